@@ -1,0 +1,24 @@
+// Bundles each entry point with what it imports, because loading zod, execa and the MCP SDK file by file
+// would cost every job and hook several times Node's own start-up.
+import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+const entries = readdirSync("src/bin").map((file) => file.replace(/\.ts$/, ""));
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: entries.map((name) => `src/bin/${name}.ts`),
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  external: ["better-sqlite3", "node-pty"],
+  banner: {
+    js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+for (const name of entries) chmodSync(`dist/${name}.js`, 0o755);

@@ -1,0 +1,24 @@
+const MASK = "[redacted]";
+
+const TOKENS: readonly RegExp[] = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
+  /\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|sk-|xox[abeprs]-)[\w-]{16,}/g,
+  /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
+  /\beyJ[\w-]{8,4000}\.[\w-]{8,8000}\.[\w-]*/g,
+];
+
+/** The first group is the label, which stays so that the reader knows what was there. */
+const LABELLED: readonly RegExp[] = [
+  /(:\/\/)[^\s/@"']{1,500}(?=@)/g,
+  /(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g,
+  /((?:token|secret|password|passwd|api_?key|access_key|_auth)\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?)[^\s"'\\]{8,}/gi,
+];
+
+/** Masks well-known credential shapes, and each of `known` wherever it stands. */
+export function redact(text: string, known: readonly string[] = []): string {
+  let result = text;
+  for (const secret of known) if (secret.length >= 8) result = result.replaceAll(secret, MASK);
+  for (const pattern of TOKENS) result = result.replace(pattern, MASK);
+  for (const pattern of LABELLED) result = result.replace(pattern, `$1${MASK}`);
+  return result;
+}

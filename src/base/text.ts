@@ -1,0 +1,23 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Removes whatever a terminal would obey rather than show: escape sequences, controls and direction overrides. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+export function clip(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export function oneLine(text: string, maxChars: number): string {
+  return clip(printable(text).replace(/\s+/g, " ").trim(), maxChars);
+}
+
+/** Quotes one word for a POSIX shell. */
+export function shellWord(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

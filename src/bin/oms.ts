@@ -1,0 +1,4 @@
+#!/usr/bin/env node
+import { packageVersion } from "../base/package.ts";
+
+console.log(packageVersion());

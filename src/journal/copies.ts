@@ -1,0 +1,111 @@
+import { existsSync, linkSync, renameSync, rmSync } from "node:fs";
+import { codeOf } from "../base/errors.ts";
+import { DamagedJournalError, explainFault } from "./faults.ts";
+import { chainHash, type Row, Store } from "./store.ts";
+
+/** Yields rows for as long as each one follows from the one before, and throws at the first that does not. */
+export function* chained(store: Store, afterSeq: number, afterHash: string): Generator<Row> {
+  let hash = afterHash;
+  for (const row of store.after(afterSeq)) {
+    if (row.hash !== chainHash(hash, row))
+      throw new DamagedJournalError(store.path, `its chain breaks at event ${row.seq}`);
+    hash = row.hash;
+    yield row;
+  }
+}
+
+/** Gives `target` the rows that it lacks. */
+export function copyRows(source: Store, target: Store): void {
+  target.transaction(() => {
+    const head = target.head();
+    for (const row of chained(source, head.seq, head.hash)) target.insert(row);
+  });
+}
+
+/** Brings back a journal that was deleted. Of several processes that notice at once, exactly one succeeds. */
+export function restoreIfMissing(path: string, copyPath: string): void {
+  if (existsSync(path) || !existsSync(copyPath)) return;
+  const draft = `${path}.${process.pid}.restoring`;
+  removeDatabase(draft);
+  salvage(copyPath, draft);
+  try {
+    linkSync(draft, path);
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  } finally {
+    removeDatabase(draft);
+  }
+}
+
+export interface Health {
+  /** How many events, from the first, are readable and chained. */
+  sound: number;
+  damage: DamagedJournalError | null;
+}
+
+/** Reads every event, so it takes time in proportion to the journal. */
+export function inspectJournal(path: string, onRow: (row: Row) => void = () => {}): Health {
+  let sound = 0;
+  let store: Store | undefined;
+  try {
+    if (!existsSync(path)) return { sound, damage: null };
+    store = new Store(path);
+    for (const row of chained(store, 0, "")) {
+      onRow(row);
+      sound = row.seq;
+    }
+    return { sound, damage: null };
+  } catch (error) {
+    const fault = explainFault(error, path);
+    if (fault instanceof DamagedJournalError) return { sound, damage: fault };
+    throw fault;
+  } finally {
+    store?.close();
+  }
+}
+
+export interface Repair {
+  events: number;
+  /** Where the damaged files are now. */
+  kept: string[];
+  /** False when the journal and its copy were both damaged, so that the newest events may be gone. */
+  whole: boolean;
+}
+
+/** Rebuilds the journal and its copy from whichever has more sound events. No other process may have them open. */
+export function repairJournal(path: string, copyPath: string): Repair {
+  const files = [path, copyPath].map((file) => ({ file, present: existsSync(file), ...inspectJournal(file) }));
+  const best = files.reduce((one, other) => (other.sound > one.sound ? other : one));
+  const draft = `${path}.repairing`;
+  removeDatabase(draft);
+  salvage(best.file, draft);
+  // The best file goes last, so that a crash part of the way leaves it in place.
+  const kept = files
+    .filter(({ file, present, damage }) => present && (damage !== null || file !== best.file))
+    .sort((one, other) => one.sound - other.sound)
+    .map(({ file }) => setAside(file));
+  if (!existsSync(path)) renameSync(draft, path);
+  removeDatabase(draft);
+  return { events: best.sound, kept, whole: best.damage === null };
+}
+
+function salvage(sourcePath: string, targetPath: string): void {
+  const target = new Store(targetPath);
+  try {
+    target.transaction(() => inspectJournal(sourcePath, (row) => target.insert(row)));
+  } finally {
+    target.close();
+  }
+}
+
+const DATABASE_SUFFIXES = ["-wal", "-shm", ""];
+
+function setAside(path: string): string {
+  const kept = `${path}.damaged-${Date.now()}`;
+  for (const suffix of DATABASE_SUFFIXES) if (existsSync(path + suffix)) renameSync(path + suffix, kept + suffix);
+  return kept;
+}
+
+function removeDatabase(path: string): void {
+  for (const suffix of DATABASE_SUFFIXES) rmSync(path + suffix, { force: true });
+}

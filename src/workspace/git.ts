@@ -1,0 +1,83 @@
+import { execa } from "execa";
+import { OmsError } from "../base/errors.ts";
+import { redact } from "../base/redact.ts";
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const MAX_OUTPUT_BYTES = 512 * 1024 * 1024;
+
+/** Nothing that a repository configures may run on OMS's behalf, or start work that outlives the call. */
+const INERT = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
+
+/** Variables by which a caller's own Git command would redirect ours. */
+const REDIRECTS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+
+export interface GitOptions {
+  /** Named on the command line, so that a `.git` file which a worker rewrote is never followed. */
+  workTree?: string;
+  indexFile?: string;
+  input?: string | Uint8Array;
+  env?: Readonly<Record<string, string>>;
+  timeoutMs?: number;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs Git against one Git directory. */
+export class Git {
+  constructor(readonly gitDir: string) {}
+
+  /** Standard output without its last newline. Throws when Git fails. */
+  async text(args: readonly string[], options: GitOptions = {}): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, "");
+  }
+
+  /** The fields of a command that was given `-z`. */
+  async list(args: readonly string[], options: GitOptions = {}): Promise<string[]> {
+    return (await this.bytes(args, options)).toString().split("\0").filter(Boolean);
+  }
+
+  async bytes(args: readonly string[], options: GitOptions = {}): Promise<Buffer> {
+    const result = await this.attempt(args, options);
+    if (result.ok) return result.stdout;
+    throw new OmsError(
+      `git ${args[0]} failed: ${redact(result.stderr.trim())}`,
+      "Put right what Git reports, then try again.",
+    );
+  }
+
+  /** As `text`, but null when Git fails: for questions whose answer may be no. */
+  async optional(args: readonly string[], options: GitOptions = {}): Promise<string | null> {
+    const result = await this.attempt(args, options);
+    return result.ok ? result.stdout.toString().replace(/\n$/, "") : null;
+  }
+
+  async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const { workTree, indexFile, input = "", env, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
+    const location = [`--git-dir=${this.gitDir}`, ...(workTree ? [`--work-tree=${workTree}`] : [])];
+    const result = await execa("git", [...location, ...INERT.flatMap((setting) => ["-c", setting]), ...args], {
+      cwd: workTree ?? this.gitDir,
+      extendEnv: false,
+      env: {
+        ...Object.fromEntries(inherited),
+        GIT_TERMINAL_PROMPT: "0",
+        GIT_OPTIONAL_LOCKS: "0",
+        GIT_NO_REPLACE_OBJECTS: "1",
+        ...(indexFile ? { GIT_INDEX_FILE: indexFile } : {}),
+        ...env,
+      },
+      input,
+      encoding: "buffer",
+      stripFinalNewline: false,
+      maxBuffer: MAX_OUTPUT_BYTES,
+      timeout: timeoutMs,
+      reject: false,
+    });
+    const stderr = Buffer.from(result.stderr ?? []).toString() || (result.failed ? (result.shortMessage ?? "") : "");
+    return { ok: !result.failed, stdout: Buffer.from(result.stdout ?? []), stderr };
+  }
+}
