@@ -1,4 +1,14 @@
+import { Tree } from "../workspace/tree.ts";
+import { baseline } from "./baseline.ts";
+import { type Context, createContext } from "./context.ts";
+import { provision } from "./dependencies/provision.ts";
+import { formatTree, runCommand } from "./errands.ts";
 import type { Baseline, Plan, Verification, VerifyRequest } from "./results.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { Store } from "./store.ts";
+import { verify } from "./verify.ts";
+
+export { provisionedEnv } from "./dependencies/provision.ts";
 
 export interface VerifierOptions {
   /** Holds the commits to verify. */
@@ -12,16 +22,44 @@ export interface VerifierOptions {
   saveEvidence(text: string): string;
   /** One line for each step as it starts or ends. */
   onProgress?(line: string): void;
+  /** Bubblewrap by default. */
+  sandbox?: Sandbox;
 }
 
-/** Each method throws an `OmsError` for a fault of the sandbox or the machine, which is never the worker's failure. */
+/**
+ * Each method throws an `OmsError` for a fault of the sandbox or the machine, which is never the worker's failure.
+ * Give `base` with a worker's commit: install scripts and registry settings are then the base's, so that none of the
+ * worker's code has the network, and the install is shared with `verify`.
+ */
 export interface Verifier {
   baseline(commit: string): Promise<Baseline>;
   verify(request: VerifyRequest): Promise<Verification>;
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
-  provision(commit: string, worktree: string): Promise<string[]>;
+  provision(commit: string, worktree: string, base?: string): Promise<string[]>;
   /** Runs one shell command on a clean checkout of `commit`, as a check would run. */
-  run(commit: string, command: string): Promise<{ exit: number | null; output: string }>;
+  run(commit: string, command: string, base?: string): Promise<{ exit: number | null; output: string }>;
   /** The tree of `commit` after the plan's `format`; its own tree when there is none, or it fails. */
-  format(commit: string): Promise<string>;
+  format(commit: string, base?: string): Promise<string>;
+}
+
+export function createVerifier(options: VerifierOptions): Verifier {
+  const call = <Result>(work: (context: Context) => Promise<Result>): Promise<Result> =>
+    Store.during(options.folder, (store) => work(createContext(options, store)));
+  const onTrees = <Result>(
+    commit: string,
+    base: string | undefined,
+    work: (context: Context, tree: Tree, base: Tree | null) => Promise<Result>,
+  ): Promise<Result> =>
+    call(async (context) =>
+      work(context, await Tree.read(context.git, commit), base ? await Tree.read(context.git, base) : null),
+    );
+  return {
+    baseline: (commit) => onTrees(commit, undefined, (context, tree) => baseline(context, tree)),
+    verify: (request) => call((context) => verify(context, request)),
+    provision: (commit, worktree, base) =>
+      onTrees(commit, base, (context, tree, trusted) => provision(context, tree, trusted, worktree)),
+    run: (commit, command, base) =>
+      onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command)),
+    format: (commit, base) => onTrees(commit, base, formatTree),
+  };
 }

@@ -1,0 +1,59 @@
+import { realpathSync, statSync } from "node:fs";
+import { redact } from "../base/redact.ts";
+import { Git } from "../workspace/git.ts";
+import { type Copies, readCopies } from "./copies.ts";
+import { findProgram } from "./folders.ts";
+import type { Plan } from "./results.ts";
+import { bubblewrap, type Sandbox } from "./sandbox.ts";
+import type { Store } from "./store.ts";
+import { type Toolchains, toolchains } from "./toolchains.ts";
+import type { VerifierOptions } from "./verifier.ts";
+
+const RUNTIMES = ["node", "python3", "cargo", "go", "java", "ruby"];
+export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
+
+/** What one call of the verifier works with. */
+export interface Context {
+  plan: Plan;
+  git: Git;
+  checkout: string;
+  hidden: string[];
+  sandbox: Sandbox;
+  store: Store;
+  tools: Toolchains;
+  copies: Copies;
+  /** Changes when cached results stop being true of this machine. */
+  machine: string;
+  /** What limits the evidence. */
+  notes: Set<string>;
+  redact(text: string): string;
+  saveEvidence(text: string): string;
+  progress(line: string): void;
+}
+
+export function createContext(options: VerifierOptions, store: Store): Context {
+  const { plan, checkout, sandbox = bubblewrap } = options;
+  const hidden = [checkout, options.gitDir, options.folder];
+  const tools = toolchains(process.env, hidden);
+  const copies = readCopies(checkout, plan.copy);
+  const secrets = [
+    ...copies.secrets,
+    ...Object.entries(plan.env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
+  ];
+  const runtimes = RUNTIMES.flatMap((name) => findProgram(name, tools.env.PATH) ?? []);
+  return {
+    plan,
+    git: new Git(options.gitDir),
+    checkout,
+    hidden,
+    sandbox,
+    store,
+    tools,
+    copies,
+    machine: JSON.stringify([sandbox.note, runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs])]),
+    notes: new Set(sandbox.note ? [sandbox.note] : []),
+    redact: (text) => redact(text, secrets),
+    saveEvidence: (text) => options.saveEvidence(text),
+    progress: (line) => options.onProgress?.(line),
+  };
+}

@@ -1,0 +1,131 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { OmsError } from "../../base/errors.ts";
+import { redact } from "../../base/redact.ts";
+import type { Context } from "../context.ts";
+import { compiledInstallers } from "../ecosystems/compiled.ts";
+import type { Installer, Texts } from "../ecosystems/ecosystem.ts";
+import { nodeInstallers } from "../ecosystems/node.ts";
+import { pythonInstallers, requirementsOf } from "../ecosystems/python.ts";
+import { forceFolder, isDirectPath } from "../folders.ts";
+import { endingOf, tailOf } from "../logs.ts";
+import type { Outcome } from "../sandbox.ts";
+import type { Workbench } from "../workbench.ts";
+import { type RegistrySettings, readRegistry } from "./registry.ts";
+
+const SETUP_TIMEOUT_SECONDS = 3600;
+const OUTAGE =
+  /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOSPC|E50[234])\b|No space left on device|Temporary failure in name resolution|Could not resolve host/;
+
+/** `setup` failed on the manifests that it was given. */
+export class SetupFailure extends OmsError {
+  constructor(
+    command: string,
+    outcome: Outcome,
+    readonly output: string,
+  ) {
+    super(
+      `Setup (${command}) ${endingOf(outcome)}:\n${tailOf(output)}`,
+      'Correct the manifests, or name a command that works as "setup" in .oms.json.',
+    );
+  }
+
+  /** Whether the network or the disk failed, and not the manifests. */
+  get isOutage(): boolean {
+    return OUTAGE.test(this.output);
+  }
+}
+
+export interface Setup {
+  command: string;
+  installers: Installer[];
+  /** Whether it is nothing but package managers' own install commands. */
+  standard: boolean;
+}
+
+export function parseSetup(command: string): Setup {
+  const installers = [...nodeInstallers, ...pythonInstallers, ...compiledInstallers].filter((installer) =>
+    installer.command.test(command),
+  );
+  const rest = installers.reduce((text, installer) => text.replace(installer.command, ""), command);
+  return { command, installers, standard: /^[\s&]*$/.test(rest) };
+}
+
+/** Runs commands that have the network, on one bench and with one download cache. */
+export class Installation {
+  private readonly registry;
+
+  constructor(
+    private readonly context: Context,
+    private readonly bench: Workbench,
+    private readonly manifests: Texts,
+  ) {
+    this.registry = readRegistry(manifests);
+    writeFileSync(join(bench.places.tmp, "requirements.txt"), requirementsOf(manifests, bench.inside.work));
+  }
+
+  /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
+  async install({ command, installers }: Setup): Promise<void> {
+    const { secret, open } = this.registry;
+    if (secret) {
+      for (const installer of installers) await this.run(installer.download(this.manifests), secret);
+      // Package managers run install scripts only for what they have just put in place.
+      await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
+    }
+    this.require(command, await this.run(command, open));
+    for (const { finish } of installers) if (finish) await this.run(finish, open);
+  }
+
+  async relock(command: string): Promise<void> {
+    this.require(command, await this.run(command, this.registry.secret ?? this.registry.open));
+  }
+
+  private require(command: string, outcome: Outcome): void {
+    if (outcome.exit === 0) return;
+    throw new SetupFailure(
+      command,
+      outcome,
+      this.context.redact(redact(outcome.output.slice(-100_000), this.registry.credentials)),
+    );
+  }
+
+  private async run(command: string, settings: RegistrySettings): Promise<Outcome> {
+    const { home } = this.bench.places;
+    const { tmp } = this.bench.inside;
+    for (const [path, content] of Object.entries(settings.files)) {
+      if (path.includes("/")) forceFolder(home, dirname(path));
+      rmSync(join(home, path), { recursive: true, force: true });
+      writeFileSync(join(home, path), `${content}\n`);
+    }
+    const env = {
+      ...settings.env,
+      OMS_REQUIREMENTS: join(tmp, "requirements.txt"),
+      npm_config_cache: join(tmp, "npm"),
+      npm_config_prefer_offline: "true",
+      npm_config_audit: "false",
+      npm_config_fund: "false",
+      YARN_ENABLE_GLOBAL_CACHE: "false",
+      PIP_CACHE_DIR: join(tmp, "pip"),
+      PIP_DISABLE_PIP_VERSION_CHECK: "1",
+      UV_CACHE_DIR: join(tmp, "uv"),
+      UV_LINK_MODE: "copy",
+      GOFLAGS: "-modcacherw",
+      ...this.context.plan.env,
+    };
+    try {
+      return await this.bench.run(command, {
+        env,
+        network: true,
+        readPaths: this.registry.readPaths,
+        timeoutSeconds: SETUP_TIMEOUT_SECONDS,
+      });
+    } finally {
+      // Cargo's stays, without credentials: offline it must name the same registries to find what was fetched.
+      const spent = Object.keys(settings.files).filter(
+        (path) => path !== ".cargo/config.toml" || settings !== this.registry.open,
+      );
+      for (const path of spent)
+        if (isDirectPath(home, path)) rmSync(join(home, path), { recursive: true, force: true });
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { OmsError } from "../../base/errors.ts";
+import { shellWord } from "../../base/text.ts";
+import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
+import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import { entriesOf, isDirectPath, readPlainFile, walk } from "../folders.ts";
+import { isDependencyOutput, isLockfile, isManifest } from "../paths.ts";
+import { createPlaces } from "../sandbox.ts";
+import { Workbench } from "../workbench.ts";
+import { dependenciesOf, manifestsOf } from "./cache.ts";
+import { Installation, parseSetup, SetupFailure } from "./install.ts";
+
+/** Holds what package managers keep under HOME. */
+const HOME_COPY = ".oms-home";
+const COPY_TIMEOUT_SECONDS = 1800;
+
+/** The variables under which a worker's tools find what `provision` put in its worktree. */
+export function provisionedEnv(worktree: string, path: string): Record<string, string> {
+  const home = join(worktree, HOME_COPY);
+  const folders = {
+    CARGO_HOME: ".cargo",
+    GOMODCACHE: "go/pkg/mod",
+    GOCACHE: ".cache/go-build",
+    COREPACK_HOME: ".cache/node/corepack",
+  };
+  const wanted = {
+    CARGO_HOME: "Cargo.toml",
+    GOMODCACHE: "go.mod",
+    GOCACHE: "go.mod",
+    COREPACK_HOME: join(HOME_COPY, folders.COREPACK_HOME),
+  };
+  const names = (Object.keys(folders) as (keyof typeof folders)[]).filter((name) =>
+    existsSync(join(worktree, wanted[name])),
+  );
+  return {
+    ...Object.fromEntries(names.map((name) => [name, join(home, folders[name])])),
+    PATH: `${join(worktree, ".venv/bin")}${delimiter}${path}`,
+    CARGO_NET_OFFLINE: "true",
+    UV_NO_SYNC: "1",
+  };
+}
+
+export async function provision(
+  context: Context,
+  asked: Tree,
+  trusted: Tree | null,
+  worktree: string,
+): Promise<string[]> {
+  const changed = trusted?.differences(asked).some(isManifest) ?? false;
+  let tree = changed ? await relocked(context, asked) : asked;
+  const dependencies = await dependenciesOf(context, tree, trusted).catch(async (error) => {
+    if (changed || !(error instanceof SetupFailure)) throw error;
+    tree = await relocked(context, asked);
+    if (tree === asked) throw error;
+    return dependenciesOf(context, tree, trusted);
+  });
+
+  const staging = context.store.newFolder();
+  const sources = new Map<string, string>();
+  const stage = (path: string, content: string | Buffer, mode = 0o644): void => {
+    mkdirSync(dirname(join(staging, path)), { recursive: true });
+    writeFileSync(join(staging, path), content, { mode });
+    sources.set(path, join(staging, path));
+  };
+  const installed = dependencies.paths.filter((path) => !asked.files.has(path));
+  const { folder } = dependencies;
+  if (folder) {
+    // What setup built from the project's own code may since have been edited.
+    const wanted = installed.filter((path) => isDependencyOutput(path) || !existsSync(join(worktree, path)));
+    for (const path of wanted) sources.set(path, join(folder, "work", path));
+    if (walk(join(folder, "home"), () => true).length > 0) sources.set(HOME_COPY, join(folder, "home"));
+  }
+  const submodules = submodulesOf(tree);
+  if (submodules.length > 0) await checkOut(tree, staging, context.checkout);
+  for (const path of submodules)
+    if (entriesOf(join(worktree, path)).length === 0) sources.set(path, join(staging, path));
+  for (const { path, content, mode } of context.copies.files) if (!asked.files.has(path)) stage(path, content, mode);
+  const before = await asked.texts(asked.differences(tree));
+  for (const [path, text] of await tree.texts(asked.differences(tree))) {
+    if (readPlainFile(join(worktree, path)) === (before.get(path) ?? null)) stage(path, text);
+  }
+
+  await copyInto(context, worktree, sources, folder ? [folder, staging] : [staging]);
+  const usesHome = sources.has(HOME_COPY) || tree.files.has("Cargo.toml") || tree.files.has("go.mod");
+  return [...installed, ...submodules, ...context.plan.copy, ...(usesHome ? [HOME_COPY] : [])];
+}
+
+/** The tree with its lockfiles brought in line with its manifests. */
+async function relocked(context: Context, tree: Tree): Promise<Tree> {
+  const { command, installers } = parseSetup(context.plan.setup ?? "");
+  const manifests = await manifestsOf(tree, command);
+  const commands = installers.flatMap((installer) => installer.relock?.(manifests) ?? []);
+  if (commands.length === 0) return tree;
+  return Workbench.during(context, tree, null, async (bench) => {
+    await new Installation(context, bench, manifests).relock(commands.join(" && "));
+    const edits = new Map<string, Entry>();
+    for (const path of new Set([...tree.paths.filter(isLockfile), "go.sum"])) {
+      const text = isDirectPath(bench.places.work, path) ? readPlainFile(join(bench.places.work, path)) : null;
+      if (text !== null && text !== manifests.get(path)) edits.set(path, composedEntry(path, text));
+    }
+    return tree.with(edits);
+  });
+}
+
+/** Copies inside the sandbox, so that a link planted even while this runs leads nowhere outside the worktree. */
+async function copyInto(
+  context: Context,
+  worktree: string,
+  sources: ReadonlyMap<string, string>,
+  readPaths: string[],
+): Promise<void> {
+  const steps = [...sources]
+    .filter(([path]) => isDirectPath(worktree, path))
+    .map(([path, source]) => {
+      const target = shellWord(`./${path}`);
+      return `rm -rf ${target}\nmkdir -p ${shellWord(`./${dirname(path)}`)}\ncp -RPp ${shellWord(source)} ${target}\n`;
+    });
+  if (steps.length === 0) return;
+  const places = { ...createPlaces(context.store.newFolder()), work: worktree };
+  writeFileSync(join(places.home, "copy.sh"), steps.join(""));
+  const { exit, output } = await context.sandbox.run({
+    command: `sh -e ${shellWord(join(context.sandbox.inside(places).home, "copy.sh"))}`,
+    places,
+    env: { PATH: `/usr/bin:/bin:${context.tools.env.PATH}` },
+    readPaths,
+    timeoutSeconds: COPY_TIMEOUT_SECONDS,
+  });
+  if (exit !== 0)
+    throw new OmsError(
+      `Dependencies could not be copied to ${worktree}: ${output.slice(-2000)}`,
+      "Free some disk space, then retry.",
+    );
+}

@@ -1,0 +1,143 @@
+// Follows the plan's commands through package scripts, Makefiles and shell scripts, to all that decides how they check.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Tree } from "../../workspace/tree.ts";
+import { jsonTable, named, type Texts, table } from "../ecosystems/ecosystem.ts";
+import { INSTALL_SCRIPTS } from "../ecosystems/node.ts";
+import { isTest } from "../paths.ts";
+
+export interface Command {
+  /** Where it runs, relative to the root. */
+  folder: string;
+  text: string;
+}
+
+export interface Reach {
+  commands: Command[];
+  /** Package scripts that run, in any package. */
+  scripts: Set<string>;
+  /** Scripts and configuration files that the commands execute or load. */
+  files: Set<string>;
+  words: Set<string>;
+}
+
+const INTERPRETER = /^(node|tsx|ts-node|bun|deno|zx|(ba|z|da)?sh|python[\d.]*|ruby|perl|php|source|\.)$/;
+const LOADS =
+  /^(-r|-c|-f|-p|--(require|import|config|project|loader|experimental-loader|file|setup\w*|reporter|test-reporter|env-file|ignore-path|rcfile))$/;
+const WRAPPER = /^(\w+=.*|env|exec|time|cross-env|npx|c8|nyc|then|do|if|!|[@-]+)$/;
+const RUNS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|wireit)\b|--run\b/;
+const MAKEFILE = /(^|\/)(GNUmakefile|[Mm]akefile|[^/]*\.mk)$/;
+/** A program outside these is the product under test, even when a check runs it. */
+const TOOLING =
+  /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
+
+export function wordsOf(text: string): string[] {
+  return text.split(/[\s"'`=,;&|()<>]+/).filter(Boolean);
+}
+
+export function installScripts(manifests: Texts): Command[] {
+  return packageScripts(manifests).filter(
+    ({ name, folder }) => INSTALL_SCRIPTS.includes(name) && !isTest(`${folder}/package.json`),
+  );
+}
+
+function packageScripts(manifests: Texts): (Command & { name: string })[] {
+  return named(manifests, "package.json").flatMap(([path, text]) =>
+    Object.entries(table(jsonTable(text).scripts)).map(([name, script]) => ({
+      name,
+      folder: posix.dirname(path),
+      text: String(script),
+    })),
+  );
+}
+
+/** The files of `tree` that the commands execute or load, as opposed to those that they merely examine. */
+export function filesNamedBy(commands: readonly Command[], tree: Tree): string[] {
+  return commands.flatMap(({ folder, text }) => {
+    const folders = [
+      folder,
+      ...[...text.matchAll(/\bcd +["']?([\w./-]+)/g)].map((match) => posix.join(folder, match[1] ?? "")),
+    ];
+    const words = text.split(/[;&|\n()`]+/).flatMap(executedWords);
+    return words
+      .flatMap((word) => folders.map((from) => posix.join(from, word)))
+      .flatMap((path) => [path, `${path}.js`].filter((name) => tree.files.has(name)));
+  });
+}
+
+function executedWords(statement: string): string[] {
+  const all = statement
+    .trim()
+    .replace(/^[@-]+/, "")
+    .split(/\s+/)
+    .map((word) => word.replace(/["']/g, ""));
+  const words = all
+    .slice(
+      Math.max(
+        0,
+        all.findIndex((word) => !WRAPPER.test(word)),
+      ),
+    )
+    .flatMap((word) => word.split("="));
+  const loaded = words.filter((_, index) => LOADS.test(words[index - 1] ?? ""));
+  const interpreter = words.findIndex(
+    (word, index) => INTERPRETER.test(posix.basename(word)) && (word !== "." || index === 0),
+  );
+  const rest = interpreter < 0 ? [] : words.slice(interpreter + 1);
+  const examines = rest.some((word) => ["-m", "--check", "-n"].includes(word));
+  const script = examines
+    ? undefined
+    : rest.find((word, index) => !word.startsWith("-") && word !== "run" && !LOADS.test(rest[index - 1] ?? ""));
+  return [...loaded, words[0] ?? "", script ?? ""].filter(
+    (word) => TOOLING.test(word) || (loaded.includes(word) && /(^|\/)\.|\.(json|ya?ml|toml|ini)$/.test(word)),
+  );
+}
+
+export async function reachOf(tree: Tree, roots: readonly string[]): Promise<Reach> {
+  const available = packageScripts(
+    await tree.texts(tree.paths.filter((path) => posix.basename(path) === "package.json" && !isTest(path))),
+  );
+  const reach: Reach = {
+    commands: roots.map((text) => ({ folder: ".", text })),
+    scripts: new Set(),
+    files: new Set(),
+    words: new Set(),
+  };
+  // The list grows while it is read. Each script and file joins it once.
+  for (const command of reach.commands) {
+    const words = wordsOf(command.text);
+    for (const word of words) reach.words.add(word);
+    for (const name of RUNS_SCRIPTS.test(command.text)
+      ? scriptsNamedBy(
+          words,
+          available.map((script) => script.name),
+        )
+      : []) {
+      if (reach.scripts.has(name)) continue;
+      reach.scripts.add(name);
+      reach.commands.push(...available.filter((script) => script.name === name));
+    }
+    const makefiles = words.includes("make") ? tree.paths.filter((path) => MAKEFILE.test(path)) : [];
+    const files = [...filesNamedBy([command], tree), ...makefiles].filter((path) => !reach.files.has(path));
+    for (const [path, text] of await tree.texts(files)) {
+      reach.files.add(path);
+      if (MAKEFILE.test(path)) reach.commands.push({ folder: posix.dirname(path), text });
+      else if (/\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text)) reach.commands.push({ folder: command.folder, text });
+    }
+  }
+  return reach;
+}
+
+/** With their `pre` and `post` scripts, whether or not those exist yet. */
+function scriptsNamedBy(words: readonly string[], known: readonly string[]): string[] {
+  const names = words.flatMap((word) => {
+    const name = word === "t" ? "test" : word.replace(/^(npm|pnpm|yarn):/, "");
+    if (!/^[\w:.-]+\*/.test(name)) return known.includes(name) ? [name] : [];
+    return known.filter((script) => picomatch.isMatch(script, name));
+  });
+  return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
+}
+
+export function isMakefile(path: string): boolean {
+  return MAKEFILE.test(path);
+}

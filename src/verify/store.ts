@@ -1,0 +1,97 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
+import { codeOf } from "../base/errors.ts";
+import { entriesOf, removeFolder } from "./folders.ts";
+
+const MAX_ENTRIES = { dependencies: 8, baselines: 64 };
+type Shelf = keyof typeof MAX_ENTRIES;
+
+/**
+ * One call's share of the verifier's folder. Its scratch space is named after its process, so that whoever comes next
+ * can tell the leftovers of a killed run. Cache entries are folders that appear by one rename.
+ */
+export class Store {
+  private constructor(
+    private readonly root: string,
+    readonly scratch: string,
+  ) {}
+
+  static async during<Result>(folder: string, work: (store: Store) => Promise<Result>): Promise<Result> {
+    mkdirSync(join(folder, "runs"), { recursive: true, mode: 0o700 });
+    const runs = realpathSync(join(folder, "runs"));
+    for (const { name } of entriesOf(runs))
+      if (!isAlive(Number.parseInt(name, 10))) await removeFolder(join(runs, name));
+    const store = new Store(realpathSync(folder), mkdtempSync(join(runs, `${process.pid}-`)));
+    try {
+      return await work(store);
+    } finally {
+      await removeFolder(store.scratch);
+    }
+  }
+
+  newFolder(): string {
+    return mkdtempSync(join(this.scratch, "run-"));
+  }
+
+  /** The entry's folder, which stays until this call ends, or null. */
+  find(shelf: Shelf, key: string): string | null {
+    writeFileSync(join(this.scratch, `uses-${key}`), "");
+    const entry = join(this.root, shelf, key);
+    try {
+      utimesSync(entry, new Date(), new Date());
+      return entry;
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return null;
+      throw error;
+    }
+  }
+
+  /** Moves `draft` into the cache. When another process was first, its entry stands. */
+  publish(shelf: Shelf, key: string, draft: string): string {
+    const entry = join(this.root, shelf, key);
+    mkdirSync(join(this.root, shelf), { recursive: true });
+    try {
+      renameSync(draft, entry);
+    } catch (error) {
+      if (!existsSync(entry)) throw error;
+    }
+    this.find(shelf, key);
+    this.evict(shelf);
+    return entry;
+  }
+
+  /** Takes an entry out of the cache. It goes with this call's scratch space. */
+  discard(entry: string): void {
+    try {
+      renameSync(entry, join(this.newFolder(), "discarded"));
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT") throw error;
+    }
+  }
+
+  private evict(shelf: Shelf): void {
+    const usedAt = (entry: string): number => statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const entries = entriesOf(join(this.root, shelf)).map(({ name }) => join(this.root, shelf, name));
+    const runs = entriesOf(join(this.root, "runs")).map(({ name }) => join(this.root, "runs", name));
+    for (const entry of entries.sort((left, right) => usedAt(right) - usedAt(left)).slice(MAX_ENTRIES[shelf])) {
+      if (!runs.some((run) => existsSync(join(run, `uses-${basename(entry)}`)))) this.discard(entry);
+    }
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}

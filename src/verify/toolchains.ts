@@ -1,0 +1,132 @@
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import known from "../../config/verify/toolchains.json" with { type: "json" };
+import { isInside } from "../base/files.ts";
+import { entriesOf } from "./folders.ts";
+
+/** Readable in every sandbox. */
+export const SYSTEM_FOLDERS = [
+  "/usr",
+  "/bin",
+  "/sbin",
+  "/lib",
+  "/lib32",
+  "/lib64",
+  "/libx32",
+  "/etc",
+  "/opt",
+  "/nix",
+  "/snap",
+];
+
+const MAX_LINK_HOPS = 8;
+
+export interface Toolchains {
+  readPaths: string[];
+  env: Record<string, string>;
+}
+
+/**
+ * What must be readable, and set, for the programs on PATH to work under another HOME. Of each installation only the
+ * parts that hold programs and libraries are named, so a credentials file beside them is never exposed.
+ */
+export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonly string[] = []): Toolchains {
+  const home = env.HOME || homedir();
+  const path = [
+    ...new Set(
+      (env.PATH ?? "")
+        .split(delimiter)
+        .filter(isAbsolute)
+        .map((folder) => resolve(folder)),
+    ),
+  ];
+  // PATH may name another HOME's toolchains than the one in force.
+  const homes = [
+    ...new Set([home, ...path.flatMap((folder) => folder.match(/^\/root|^\/(?:home|Users)\/[^/]+/) ?? [])]),
+  ];
+  const forbidden = [...hidden, ...homes.flatMap((folder) => known.secrets.map((name) => join(folder, name)))].flatMap(
+    bothNames,
+  );
+  const broad = [
+    ...homes,
+    ...homes.map((folder) => join(folder, ".local/share")),
+    tmpdir(),
+    "/tmp",
+    "/var",
+    "/run",
+  ].flatMap(bothNames);
+  const allowed = (folder: string): boolean =>
+    bothNames(folder).every(
+      (name) =>
+        !broad.some((wide) => isInside(wide, name)) &&
+        !forbidden.some((secret) => isInside(secret, name) || isInside(name, secret)),
+    );
+
+  const found = new Set<string>();
+  const add = (folder: string): boolean => {
+    if (found.has(folder) || !existsSync(folder) || !allowed(folder)) return false;
+    found.add(folder);
+    return true;
+  };
+  const addInstallation = (root: string): void => {
+    // A `src` or `tools` beside someone's own `bin` is no part of a toolchain.
+    if (broad.includes(root) || (existsSync(join(root, ".git")) && !Object.hasOwn(known.managers, basename(root))))
+      return;
+    for (const name of known.besideBin) add(join(root, name));
+  };
+  const scanned = new Set<string>();
+  const addPrograms = (folder: string, hops: number): void => {
+    if (scanned.has(folder) || hops > MAX_LINK_HOPS || !existsSync(folder) || !allowed(folder)) return;
+    scanned.add(folder);
+    if (isSystem(folder) && folder !== "/usr/local/bin") return;
+    add(folder);
+    if (/^(s?bin|shims|condabin)$/.test(basename(folder))) addInstallation(dirname(folder));
+    for (const entry of entriesOf(folder).filter((item) => item.isSymbolicLink())) {
+      const target = resolve(folder, readlinkSync(join(folder, entry.name)));
+      const modules = target.match(/^.*?\/node_modules(?=\/)/)?.[0];
+      if (modules) add(modules);
+      else if (basename(dirname(target)) === "bin") addPrograms(dirname(target), hops + 1);
+      else add(target);
+    }
+  };
+  for (const folder of path) addPrograms(folder, 0);
+
+  const usable = path.filter((folder) =>
+    isSystem(folder) ? allowed(folder) || SYSTEM_FOLDERS.includes(folder) : found.has(folder),
+  );
+  const variables: Record<string, string> = { PATH: usable.join(delimiter), ...impliedVariables(usable) };
+  for (const name of [...known.folderVariables, ...known.plainVariables, "RUSTUP_HOME"]) {
+    if (env[name]) variables[name] = env[name];
+  }
+  for (const name of known.folderVariables) if (variables[name]) addInstallation(variables[name]);
+  const { RUSTUP_HOME: rustup } = variables;
+  if (rustup) for (const name of ["toolchains", "settings.toml"]) add(join(rustup, name));
+  add(join(home, ".tool-versions"));
+
+  const outside = [...found].filter((folder) => !isSystem(folder) || homes.some((parent) => isInside(folder, parent)));
+  const readPaths = outside.filter((folder) => !outside.some((other) => other !== folder && isInside(folder, other)));
+  return { readPaths: readPaths.sort(), env: variables };
+}
+
+/** Version managers find their files through HOME unless a variable says where they are. */
+function impliedVariables(path: readonly string[]): Record<string, string> {
+  const variables: Record<string, string> = {};
+  const managers: Record<string, string | undefined> = known.managers;
+  for (const root of path.map(dirname)) {
+    const name = managers[basename(root)];
+    const rustup = join(dirname(root), ".rustup");
+    if (name) variables[name] ??= root;
+    if (basename(root) === ".cargo" && existsSync(rustup)) variables.RUSTUP_HOME ??= rustup;
+    if (basename(root) === ".local") variables.PYTHONUSERBASE ??= root;
+  }
+  return variables;
+}
+
+function isSystem(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isInside(path, folder));
+}
+
+function bothNames(path: string): string[] {
+  return existsSync(path) ? [resolve(path), realpathSync(path)] : [resolve(path)];
+}

@@ -1,0 +1,127 @@
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, userInfo } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { readIfPresent } from "../base/files.ts";
+import { checkOut } from "../workspace/checkout.ts";
+import type { Tree } from "../workspace/tree.ts";
+import type { Context } from "./context.ts";
+import type { Dependencies } from "./dependencies/cache.ts";
+import { copyPath, entriesOf, forceFolder, removeFolder } from "./folders.ts";
+import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "./sandbox.ts";
+
+const REBUILD_TIMEOUT_SECONDS = 1800;
+
+type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & { timeoutSeconds: number };
+
+/** A clean checkout with a HOME of its own, in which sandboxed commands run one after another. */
+export class Workbench {
+  readonly places: Places;
+  /** The places as a command sees them. */
+  readonly inside: Places;
+  private readonly layers: Layer[] = [];
+  private hasVenv = false;
+
+  private constructor(
+    private readonly context: Context,
+    readonly tree: Tree,
+    private readonly folder: string,
+  ) {
+    this.places = createPlaces(folder);
+    this.inside = context.sandbox.inside(this.places);
+  }
+
+  /** With null for `dependencies` the bench is for installing them, and gets none of the `copy` files. */
+  static async during<Result>(
+    context: Context,
+    tree: Tree,
+    dependencies: Dependencies | null,
+    work: (bench: Workbench) => Promise<Result>,
+  ): Promise<Result> {
+    const bench = new Workbench(context, tree, context.store.newFolder());
+    try {
+      for (const path of await checkOut(tree, bench.places.work, context.checkout)) {
+        context.notes.add(
+          `The submodule ${path} was empty: run "git submodule update --init --recursive" in the checkout.`,
+        );
+      }
+      if (dependencies) await bench.furnish(dependencies);
+      return await work(bench);
+    } finally {
+      await removeFolder(bench.folder);
+    }
+  }
+
+  get env(): Record<string, string> {
+    const { tools, plan } = this.context;
+    const venv = join(this.inside.work, ".venv");
+    return {
+      ...tools.env,
+      ...(this.hasVenv ? { VIRTUAL_ENV: venv, PATH: `${venv}/bin${delimiter}${tools.env.PATH}` } : {}),
+      HOME: this.inside.home,
+      TMPDIR: this.inside.tmp,
+      USER: process.env.USER ?? String(userInfo().uid),
+      LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+      CI: "true",
+      npm_config_update_notifier: "false",
+      COREPACK_ENABLE_AUTO_PIN: "0",
+      ...plan.env,
+    };
+  }
+
+  run(command: string, { env, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
+    const { sandbox, tools, hidden, plan } = this.context;
+    const offline = {
+      CARGO_NET_OFFLINE: "true",
+      GOPROXY: "off",
+      UV_OFFLINE: "1",
+      UV_NO_SYNC: "1",
+      npm_config_offline: "true",
+      pnpm_config_verify_deps_before_run: "false",
+    };
+    return sandbox.run({
+      command,
+      places: this.places,
+      env: { ...(network ? {} : offline), ...this.env, ...env },
+      timeoutSeconds,
+      network,
+      forwardPorts: network ? [] : plan.forwardPorts,
+      readPaths: [...tools.readPaths, ...readPaths],
+      hidden,
+      layers: this.layers,
+    });
+  }
+
+  private async furnish({ folder, paths, rebuild }: Dependencies): Promise<void> {
+    const { work, home } = this.places;
+    if (folder) {
+      for (const path of paths) await this.place(join(folder, "work", path), "work", path);
+      if (entriesOf(join(folder, "home")).length > 0) await this.place(join(folder, "home"), "home", "");
+    }
+    this.hasVenv = paths.includes(".venv");
+    for (const { path, content, mode } of this.context.copies.files) {
+      if (path.includes("/")) forceFolder(work, dirname(path));
+      rmSync(join(work, path), { recursive: true, force: true });
+      writeFileSync(join(work, path), content, { mode });
+    }
+    const unlisted = [...paths, ...this.context.plan.copy].map((path) => `/${path.replace(/[\\*?[]/g, "\\$&")}\n`);
+    writeFileSync(join(work, ".git/info/exclude"), unlisted.join(""));
+    const versions = readIfPresent(join(homedir(), ".tool-versions"));
+    if (versions && !existsSync(join(home, ".tool-versions")))
+      writeFileSync(join(home, ".tool-versions"), versions, { flag: "wx" });
+    if (rebuild && (await this.run(rebuild, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS })).exit !== 0) {
+      this.context.notes.add(`The project's own install scripts failed without the network: ${rebuild}`);
+    }
+  }
+
+  private async place(source: string, place: Layer["place"], path: string): Promise<void> {
+    const root = this.places[place];
+    if (path.includes("/")) forceFolder(root, dirname(path));
+    rmSync(join(root, path), { recursive: true, force: true });
+    if (lstatSync(source).isDirectory() && (await this.context.sandbox.canLayer(this.folder))) {
+      mkdirSync(join(root, path));
+      this.layers.push({ source, place, path, changes: join(this.folder, `layer-${this.layers.length}`) });
+    } else {
+      await copyPath(source, join(root, path));
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readIfPresent } from "../base/files.ts";
+import { Git } from "./git.ts";
+import { SUBMODULE_MODE, Tree } from "./tree.ts";
+
+const IDENTITY = { NAME: "OMS", EMAIL: "oms@localhost", DATE: "2000-01-01T00:00:00Z" };
+
+/**
+ * Writes a tree into `folder`, as a repository that holds this one commit: a check can ask about HEAD, and finds no
+ * other commit, remote or setting. Submodules come from those of `origin`. Returns the ones that `origin` lacks.
+ */
+export async function checkOut(tree: Tree, folder: string, origin: string): Promise<string[]> {
+  const git = new Git(join(folder, ".git"));
+  const env = {
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectsOf(tree.git.gitDir)),
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+  createGitDir(git.gitDir, tree.commit);
+  const head = tree.edited ? await commitEdited(tree, git, env) : tree.commit;
+  writeFileSync(join(git.gitDir, "refs/heads/main"), `${head}\n`);
+  await git.bytes(["read-tree", "--reset", "-u", head], { workTree: folder, env });
+  const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
+  await git.bytes(pack, { input: `${head}\n`, env });
+  return checkOutSubmodules(tree, folder, origin);
+}
+
+export function submodulesOf(tree: Tree): string[] {
+  return tree.paths.filter((path) => tree.files.get(path)?.mode === SUBMODULE_MODE);
+}
+
+async function checkOutSubmodules(tree: Tree, folder: string, origin: string): Promise<string[]> {
+  const missing: string[] = [];
+  for (const path of submodulesOf(tree)) {
+    const gitDir = gitDirOf(join(origin, path));
+    const commit = tree.files.get(path)?.id ?? "";
+    if (gitDir === null || (await new Git(gitDir).optional(["cat-file", "-e", commit])) === null) {
+      missing.push(path);
+      continue;
+    }
+    const inner = await checkOut(await Tree.read(new Git(gitDir), commit), join(folder, path), join(origin, path));
+    missing.push(...inner.map((name) => `${path}/${name}`));
+  }
+  return missing;
+}
+
+function gitDirOf(checkout: string): string | null {
+  const dotGit = join(checkout, ".git");
+  if (existsSync(join(dotGit, "HEAD"))) return dotGit;
+  const pointer = readIfPresent(dotGit)?.match(/^gitdir: (.+)/)?.[1];
+  return pointer ? resolve(checkout, pointer) : null;
+}
+
+function objectsOf(gitDir: string): string {
+  return resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".", "objects");
+}
+
+function createGitDir(gitDir: string, commit: string): void {
+  for (const part of ["objects/pack", "refs/heads", "hooks", "info"])
+    mkdirSync(join(gitDir, part), { recursive: true });
+  const format = commit.length === 64 ? "1\n[extensions]\nobjectFormat = sha256" : "0";
+  writeFileSync(join(gitDir, "config"), `[core]\nbare = false\nrepositoryFormatVersion = ${format}\n`);
+  writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
+  writeFileSync(join(gitDir, "shallow"), `${commit}\n`);
+}
+
+/** Commits the edits, so that a check which wants a clean `git status` finds one. */
+async function commitEdited(tree: Tree, git: Git, env: Record<string, string>): Promise<string> {
+  const lines: Buffer[] = [];
+  for (const { mode, id, rawPath, content } of tree.files.values()) {
+    const blob = content === undefined ? id : await git.text(["hash-object", "-w", "--stdin"], { input: content, env });
+    lines.push(Buffer.from(`${mode} ${blob}\t`), rawPath, Buffer.from([0]));
+  }
+  await git.bytes(["update-index", "-z", "--index-info"], { input: Buffer.concat(lines), env });
+  const identity = Object.entries(IDENTITY).flatMap(([field, value]) => [
+    [`GIT_AUTHOR_${field}`, value],
+    [`GIT_COMMITTER_${field}`, value],
+  ]);
+  const id = await git.text(["write-tree"], { env });
+  return git.text(["commit-tree", "-m", "Sealed", id], { env: { ...env, ...Object.fromEntries(identity) } });
+}

@@ -1,0 +1,111 @@
+import { sha256 } from "../base/digest.ts";
+import { must } from "../base/errors.ts";
+import type { Git } from "./git.ts";
+
+export const SUBMODULE_MODE = "160000";
+
+export interface Entry {
+  mode: string;
+  /** The object id, or a digest of `content`. */
+  id: string;
+  /** The path as Git stores it, which need not be UTF-8. */
+  rawPath: Buffer;
+  /** Set for a file that was composed here and is in no repository. */
+  content?: string;
+}
+
+/** Replacements by path. Null removes the file. */
+export type Edits = ReadonlyMap<string, Entry | null>;
+
+/** The files of a commit, with edits that are never written to its repository. */
+export class Tree {
+  private constructor(
+    readonly git: Git,
+    readonly commit: string,
+    /** The id of the commit's own tree, before any edit. */
+    readonly id: string,
+    readonly files: ReadonlyMap<string, Entry>,
+    readonly edited: boolean,
+    private readonly blobs: Map<string, string>,
+  ) {}
+
+  static async read(git: Git, revision: string): Promise<Tree> {
+    const [ids, listing] = await Promise.all([
+      git.text(["rev-parse", `${revision}^{commit}`, `${revision}^{tree}`]),
+      git.bytes(["ls-tree", "-r", "-z", "--full-tree", revision]),
+    ]);
+    const files = new Map<string, Entry>();
+    for (const line of listing.toString("latin1").split("\0").filter(Boolean)) {
+      const tab = line.indexOf("\t");
+      const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
+      const rawPath = Buffer.from(line.slice(tab + 1), "latin1");
+      files.set(rawPath.toString(), { mode, id, rawPath });
+    }
+    const [commit = "", id = ""] = ids.split("\n");
+    return new Tree(git, commit, id, files, false, new Map());
+  }
+
+  get paths(): string[] {
+    return [...this.files.keys()];
+  }
+
+  with(edits: Edits): Tree {
+    const real = [...edits].filter(([path, entry]) => !sameEntry(entry, this.files.get(path)));
+    if (real.length === 0) return this;
+    // An edit also displaces a file where it needs a folder, and a folder where it is a file.
+    const added = new Set(real.filter(([, entry]) => entry).map(([path]) => path));
+    const folders = new Set([...added].flatMap(ancestors));
+    const files = new Map(
+      [...this.files].filter(([path]) => !folders.has(path) && !ancestors(path).some((folder) => added.has(folder))),
+    );
+    for (const [path, entry] of real) {
+      if (entry) files.set(path, entry);
+      else files.delete(path);
+    }
+    return new Tree(this.git, this.commit, this.id, files, true, this.blobs);
+  }
+
+  /** The paths whose content or mode differs between the two trees. */
+  differences(other: Tree): string[] {
+    const all = new Set([...this.paths, ...other.paths]);
+    return [...all].filter((path) => !sameEntry(this.files.get(path), other.files.get(path))).sort();
+  }
+
+  /** The text of those of `paths` that are files here. */
+  async texts(paths: Iterable<string>): Promise<Map<string, string>> {
+    const entries = [...paths].flatMap((path) => {
+      const entry = this.files.get(path);
+      return entry && entry.mode !== SUBMODULE_MODE ? [{ path, ...entry }] : [];
+    });
+    await this.load(entries.filter(({ id, content }) => content === undefined && !this.blobs.has(id)));
+    return new Map(entries.map(({ path, id, content }) => [path, content ?? must(this.blobs.get(id), "blob")]));
+  }
+
+  private async load(entries: readonly Entry[]): Promise<void> {
+    if (entries.length === 0) return;
+    const output = await this.git.bytes(["cat-file", "--batch"], {
+      input: entries.map(({ id }) => `${id}\n`).join(""),
+    });
+    let offset = 0;
+    for (const { id } of entries) {
+      const start = output.indexOf("\n", offset) + 1;
+      const size = Number(output.toString("latin1", offset, start).split(" ")[2]);
+      if (Number.isNaN(size)) await this.git.bytes(["cat-file", "blob", id]);
+      this.blobs.set(id, output.toString("utf8", start, start + size));
+      offset = start + size + 1;
+    }
+  }
+}
+
+export function ancestors(path: string): string[] {
+  const parts = path.split("/");
+  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
+}
+
+function sameEntry(left: Entry | null | undefined, right: Entry | null | undefined): boolean {
+  return left?.id === right?.id && left?.mode === right?.mode;
+}
+
+export function composedEntry(path: string, content: string, mode = "100644"): Entry {
+  return { mode, id: sha256(content), rawPath: Buffer.from(path), content };
+}
