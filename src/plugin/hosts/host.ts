@@ -1,0 +1,37 @@
+import type { Content } from "../content.ts";
+import type { Change } from "../install/changes.ts";
+
+export const HOST_NAMES = ["snow", "claude"] as const;
+export type HostName = (typeof HOST_NAMES)[number];
+
+export const HOOK_NAMES = ["before-tool", "after-tool", "user-message", "stop", "agent-stop"] as const;
+export type HookName = (typeof HOOK_NAMES)[number];
+
+export const PARTS = ["server", "agents", "skills", "commands", "hooks"] as const;
+export type Part = (typeof PARTS)[number];
+
+/** Something of the user's that stops the plugin from working as installed. */
+export interface Obstacle {
+  kind: "shadowedHook" | "shadowedServer" | "shadowedReviewer" | "hooksDisabled" | "oldBackup";
+  path: string;
+}
+
+/** All that the installer and the prompts need to know of one coding CLI. */
+export interface Host {
+  name: HostName;
+  title: string;
+  /** The host's own tools, by purpose. The first of each is the one that prompts name. */
+  tools: Readonly<Record<string, readonly string[]>>;
+  omsTool(name: string): string;
+  agentCall(id: string): string;
+  skillId(name: string): string;
+  skillFolder(name: string): string;
+  /** What must change for each part to be present, or absent. Nothing is written here. */
+  parts(content: Content, wanted: boolean): Record<Part, () => Change[]>;
+  /** The same, for the hook files of a project that hide the user's global ones. */
+  projectHooks(root: string, wanted: boolean): Change[];
+  isInstalled(): boolean;
+  obstacles(root: string): Obstacle[];
+  /** Lets the lead spawn teammates in this project. */
+  enableTeams(root: string): Change[];
+}

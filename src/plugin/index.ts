@@ -1,0 +1,2 @@
+export { runPluginCli } from "./cli.ts";
+export { pluginChecks } from "./install/doctor.ts";

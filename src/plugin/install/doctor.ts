@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { execa } from "execa";
+import { messageOf, OmsError } from "../../base/errors.ts";
+import { loadNative } from "../../base/native.ts";
+import { packagePath } from "../../base/package.ts";
+import { renderContent } from "../content.ts";
+import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
+import { HOSTS } from "../hosts/index.ts";
+import { HOOK_SCRIPT, SERVER_SCRIPT } from "./entries.ts";
+import { say } from "./messages.ts";
+
+export interface Check {
+  name: string;
+  status: "ok" | "warn" | "fail";
+  detail: string;
+  fix: string;
+}
+
+const HARMLESS: readonly Obstacle["kind"][] = ["shadowedReviewer", "oldBackup"];
+
+/** The checks of each host that has the plugin: none when it is not installed. */
+export async function pluginChecks(cwd: string): Promise<Check[]> {
+  const installed = Object.values(HOSTS).filter((host) => host.isInstalled());
+  return installed.length === 0 ? [] : checkHosts(installed, cwd);
+}
+
+export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<Check[]> {
+  return [...hosts.flatMap((host) => [...partChecks(host), ...projectChecks(host, cwd)]), ...(await machineChecks())];
+}
+
+/** A part is sound when setup would leave it as it is. */
+function partChecks(host: Host): Check[] {
+  const parts = host.parts(renderContent(host), true);
+  return PARTS.flatMap((part) =>
+    attempt(`plugin ${host.name} ${part}`, (name) => {
+      const paths = parts[part]().map(({ path }) => path);
+      if (paths.length === 0) return [ok(name, say("current"))];
+      const detail = say("outdated", { count: paths.length, paths: paths.slice(0, 4).join(", ") });
+      return [{ name, status: "fail", detail, fix: say("runSetup", { host: host.name }) }];
+    }),
+  );
+}
+
+export function projectChecks(host: Host, cwd: string): Check[] {
+  return attempt(`plugin ${host.name} project`, (name) => {
+    const found = host.obstacles(cwd).map(({ kind, path }): Check => {
+      return {
+        name,
+        status: HARMLESS.includes(kind) ? "warn" : "fail",
+        detail: say(kind, { path }),
+        fix: say(`${kind}Fix`),
+      };
+    });
+    return found.length > 0 ? found : [ok(name, say("noObstacle"))];
+  });
+}
+
+async function machineChecks(): Promise<Check[]> {
+  const git = await execa("git", ["--version"], { reject: false });
+  return [
+    ...attempt("plugin runtime", (name) => {
+      const path = [SERVER_SCRIPT, HOOK_SCRIPT]
+        .map((file) => packagePath("dist", file))
+        .find((file) => !existsSync(file));
+      if (path) throw new OmsError(say("missingScript", { path }), say("missingScriptFix"));
+      if (git.failed) throw new OmsError(say("noGit"), say("noGitFix"));
+      loadNative<typeof import("better-sqlite3")>("better-sqlite3", (Database) => new Database(":memory:").close());
+      return [ok(name, `Node ${process.version}, SQLite, ${git.stdout}`)];
+    }),
+  ];
+}
+
+function ok(name: string, detail: string): Check {
+  return { name, status: "ok", detail, fix: "" };
+}
+
+function attempt(name: string, check: (name: string) => Check[]): Check[] {
+  try {
+    return check(name);
+  } catch (error) {
+    const [detail, fix] =
+      error instanceof OmsError ? [error.problem, error.fix] : [messageOf(error), say("cannotWriteFix")];
+    return [{ name, status: "fail", detail, fix }];
+  }
+}

@@ -1,0 +1,29 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, relative, sep } from "node:path";
+
+/** The folders of the state folder that belong to the skills. Any stage may write them, and uninstall keeps them. */
+export const NOTE_FOLDERS = ["wiki", "plans", "specs", "notes"] as const;
+
+/** Both hosts use Snow's folder, so that a session can move between them. */
+export function statePath(root: string, ...parts: string[]): string {
+  return join(root, ".snow", "oms-state", ...parts);
+}
+
+/** Snapshots and checkouts stay out of the project, where its test runner would collect them. */
+export function privatePath(...parts: string[]): string {
+  return join(homedir(), ".oms", "plugin", ...parts);
+}
+
+export function snowPath(...parts: string[]): string {
+  return join(homedir(), ".snow", ...parts);
+}
+
+export function claudePath(...parts: string[]): string {
+  return join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), ...parts);
+}
+
+/** Follows the platform's own separators and drive letters. */
+export function within(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
