@@ -1,10 +1,73 @@
 import { z } from "zod";
 
+/** Holds no credential, so it can be journaled. `host` includes a web port, if there is one. */
+export const remoteSchema = z.object({
+  name: z.string(),
+  url: z.string(),
+  host: z.string(),
+  owner: z.string(),
+  repo: z.string(),
+  apiUrl: z.string(),
+});
+export type Remote = z.infer<typeof remoteSchema>;
+
 /** Says where a secret is, and holds no part of it. */
-export const SecretFinding = z.object({
+export const secretFindingSchema = z.object({
   scanner: z.enum(["secretlint", "gitleaks", "oms"]),
   rule: z.string(),
   where: z.string(),
   line: z.number().int(),
 });
-export type SecretFinding = z.infer<typeof SecretFinding>;
+export type SecretFinding = z.infer<typeof secretFindingSchema>;
+
+/** Every poll reports a fact again for as long as it is true, under the same `id`. */
+const aboutIssue = { id: z.string(), number: z.number().int() };
+
+/** `title` and `body` may be a stranger's words. A `reason` is OMS's own sentence. */
+export const issueFactSchema = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("admitted"),
+    ...aboutIssue,
+    title: z.string(),
+    body: z.string(),
+    url: z.string(),
+    labeller: z.string(),
+    labelEventId: z.number(),
+  }),
+  z.object({ kind: z.literal("refused"), ...aboutIssue, reason: z.string() }),
+  z.object({ kind: z.literal("deferred"), ...aboutIssue, reason: z.string(), blockers: z.array(z.string()) }),
+  z.object({ kind: z.literal("skipped"), ...aboutIssue, reason: z.string() }),
+  z.object({ kind: z.literal("withdrawn"), ...aboutIssue, reason: z.string(), labelEventId: z.number() }),
+]);
+export type IssueFact = z.infer<typeof issueFactSchema>;
+export type AdmittedIssue = Extract<IssueFact, { kind: "admitted" }>;
+
+/** A reason for a follow-up. `title` and `text` are other people's words: data for a worker, never an instruction. */
+export const feedbackSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["check", "review", "conflict"]),
+  title: z.string(),
+  text: z.string(),
+  url: z.string(),
+});
+export type Feedback = z.infer<typeof feedbackSchema>;
+
+export const pullRequestSchema = z.object({
+  number: z.number().int(),
+  url: z.string(),
+  state: z.enum(["open", "closed", "merged"]),
+});
+export type PullRequest = z.infer<typeof pullRequestSchema>;
+
+export const pullFactSchema = pullRequestSchema.extend({
+  /** The same for the same state, which can recur: compare it with the last one recorded for this pull request. */
+  id: z.string(),
+  head: z.string(),
+  /** `failed` as soon as one has. `none` is also what GitHub says in the seconds before CI starts. */
+  checks: z.enum(["none", "pending", "passed", "failed"]),
+  pendingChecks: z.number().int(),
+  /** Null while GitHub is still working it out. */
+  conflict: z.boolean().nullable(),
+  feedback: z.array(feedbackSchema),
+});
+export type PullFact = z.infer<typeof pullFactSchema>;

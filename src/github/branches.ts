@@ -1,0 +1,122 @@
+import { sha256 } from "../base/digest.ts";
+import { oneLine } from "../base/text.ts";
+import type { Git, GitResult } from "../workspace/git.ts";
+import type { GitHub } from "./client.ts";
+import { GitHubError, loginError, outageError } from "./errors.ts";
+import type { SecretFinding } from "./facts.ts";
+import { scanCommits } from "./scan.ts";
+
+/** A remote that exists for one command. The operator's own would move their tracking refs, and might be a mirror. */
+const REMOTE = "oms-transient";
+const TOKEN_HELPER =
+  '!f() { test "$1" != get || printf "username=x-access-token\\npassword=%s\\n" "$OMS_GIT_TOKEN"; }; f';
+const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
+
+export type PushResult =
+  /** `already_there` includes a branch on which someone has since built. */
+  | { state: "pushed" | "already_there" }
+  /** The branch holds commits that this one lacks. `head` has been fetched. */
+  | { state: "moved"; head: string }
+  /** Nothing was sent. */
+  | { state: "secrets"; findings: SecretFinding[] };
+
+export async function defaultBranch(git: Git, github: GitHub): Promise<string> {
+  const listing = await output(git, github, ["ls-remote", "--symref", REMOTE, "HEAD"]);
+  const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing)?.[1];
+  if (branch) return branch;
+  throw new GitHubError("refused", `${github.remote.url} has no default branch.`, "Push a first commit to it.");
+}
+
+/** The commit at the tip of a branch on GitHub, now also in this repository. Null when there is no such branch. */
+export async function fetchBranch(git: Git, github: GitHub, branch: string): Promise<string | null> {
+  const ref = `refs/heads/${branch}`;
+  const lines = (await output(git, github, ["ls-remote", REMOTE, ref])).split("\n");
+  const commit = lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+  if (!commit) return null;
+  const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
+  await output(git, github, ["fetch", ...flags, REMOTE, commit]);
+  // The ref only keeps the commit from garbage collection, so a lock held by a rival or left by a crash is no obstacle.
+  await git.attempt(["update-ref", `refs/oms/fetched/${sha256(branch).slice(0, 16)}`, commit]);
+  return commit;
+}
+
+/** Scans whatever GitHub does not have on `base` or `branch`, then pushes without force. A rejection is `refused`. */
+export async function push(
+  git: Git,
+  github: GitHub,
+  { commit, branch, base }: { commit: string; branch: string; base: string },
+): Promise<PushResult> {
+  const ref = `refs/heads/${branch}`;
+  const valid = /^[0-9a-f]{40,64}$/.test(commit) && (await git.attempt(["check-ref-format", ref])).ok;
+  if (!valid || !branch.startsWith("oms/")) throw new Error(`Broken invariant: a push of ${commit} to ${branch}`);
+
+  const head = await fetchBranch(git, github, branch);
+  const settled = await compare(git, commit, head);
+  if (settled) return settled;
+  const from = [head, await fetchBranch(git, github, base)].filter((id) => id !== null);
+  const findings = await scanCommits(git, { from, to: commit });
+  if (findings.length > 0) return { state: "secrets", findings };
+
+  const flags = ["--no-follow-tags", "--no-recurse-submodules"];
+  const result = await run(git, github, ["push", ...flags, REMOTE, `${commit}:${ref}`]);
+  if (result.ok) return { state: "pushed" };
+  // The reply may have been lost, or someone may have pushed first.
+  const after = await compare(git, commit, await fetchBranch(git, github, branch));
+  if (after) return after;
+  throw failure(github, result.stderr);
+}
+
+/** Null when `commit` would be a fast-forward. */
+async function compare(git: Git, commit: string, head: string | null): Promise<PushResult | null> {
+  if (!head) return null;
+  const counts = await git.text(["rev-list", "--left-right", "--count", `${commit}...${head}`]);
+  const [ahead, behind] = counts.split("\t").map(Number);
+  if (ahead === 0) return { state: "already_there" };
+  return behind === 0 ? null : { state: "moved", head };
+}
+
+async function output(git: Git, github: GitHub, args: readonly string[]): Promise<string> {
+  const result = await run(git, github, args);
+  if (result.ok) return result.stdout.toString();
+  throw failure(github, result.stderr);
+}
+
+async function run(git: Git, github: GitHub, args: readonly string[]): Promise<GitResult> {
+  const { name, url } = github.remote;
+  // The empty helper drops the operator's own for this host, which would otherwise be asked to store the token.
+  const helper = `credential.${new URL(url).origin}.helper`;
+  const settings = [
+    [helper, ""],
+    [helper, TOKEN_HELPER],
+  ];
+  for (const key of ["url", "pushurl", "proxy"]) {
+    const values = await git.optional(["config", "--get-all", `remote.${name}.${key}`]);
+    const value = values?.split("\n")[0] ?? (key === "url" ? `${url}.git` : null);
+    if (value !== null) settings.push([`remote.${REMOTE}.${key}`, value]);
+  }
+  // In the environment, which other users cannot read: a remote's address may hold a password.
+  const env: Record<string, string> = { ...NO_PROMPTS, ...github.gitEnvironment, LC_ALL: "C" };
+  let count = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  for (const [key = "", value = ""] of settings) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count++}`] = value;
+  }
+  return git.attempt(args, { env: { ...env, GIT_CONFIG_COUNT: String(count) } });
+}
+
+function failure(github: GitHub, stderr: string): GitHubError {
+  const { host, url } = github.remote;
+  const said = oneLine(github.redact(stderr), 2000);
+  if (/\[remote rejected\]|repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
+    const fix = "Allow this account to push oms/* branches, or put right what GitHub reports.";
+    return new GitHubError("refused", `${url} refused Git: ${said}`, fix);
+  }
+  if (/Permission denied \(|Host key verification failed/.test(said)) {
+    const fix = `OMS cannot answer SSH's prompts. Load your key with ssh-add, and check: ssh -T git@${host}`;
+    return new GitHubError("login", `SSH could not log in to ${host}: ${said}`, fix);
+  }
+  if (/Authentication failed|could not read (Username|Password)|returned error: 401/.test(said)) {
+    return loginError(host, `Git could not log in to ${host}: ${said}`);
+  }
+  return outageError(host, said);
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { ReplyCache } from "./cache.ts";
+import type { GitHub } from "./client.ts";
+import { GitHubError, outageError } from "./errors.ts";
+import type { PullRequest } from "./facts.ts";
+import { issueOfPull, type PullReport, pullText } from "./pull-text.ts";
+
+const sideSchema = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+export const pullSchema = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  state: z.enum(["open", "closed"]),
+  merged_at: z.string().nullable(),
+  head: sideSchema,
+  base: sideSchema,
+});
+
+export function asPullRequest({ number, html_url, state, merged_at }: z.infer<typeof pullSchema>): PullRequest {
+  return { number, url: html_url, state: merged_at ? "merged" : state };
+}
+
+/** A branch gets one pull request, ever: one that exists is returned, even if a person has since closed it. */
+export async function openDraft(
+  github: GitHub,
+  { branch, base, report }: { branch: string; base: string; report: PullReport },
+): Promise<PullRequest> {
+  const existing = await findPull(github, branch);
+  if (existing) return existing;
+  const text = await pullText(github, report);
+  try {
+    return asPullRequest(await github.write("openDraft", { head: branch, base, ...text }, pullSchema));
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    if (/draft pull requests are not supported/i.test(error.problem)) {
+      const fix = `OMS opens only drafts. The work is on the branch ${branch}: open a pull request from it yourself.`;
+      throw new GitHubError("refused", error.problem, fix);
+    }
+    const duplicate = /pull request already exists/i.test(error.problem);
+    if (!duplicate && error.kind !== "outage") throw error;
+    const made = await findPull(github, branch);
+    if (made) return made;
+    throw duplicate ? outageError(github.remote.host, `it does not yet list the pull request for ${branch}`) : error;
+  }
+}
+
+async function findPull(github: GitHub, branch: string): Promise<PullRequest | null> {
+  // After a rename or a transfer the remote's owner still redirects, but no longer matches as a filter.
+  const { owner } = await github.get("repository", {}, z.object({ owner: z.object({ login: z.string() }) }));
+  const pulls = await github.list("pulls", { head: `${owner.login}:${branch}`, state: "all" }, z.array(pullSchema));
+  const ours = pulls.filter((pull) => pull.head.ref === branch && isFromOms(pull)).map(asPullRequest);
+  return ours.find(({ state }) => state === "open") ?? ours[0] ?? null;
+}
+
+/** Only someone with write access can make a branch in the repository itself. Anyone can in a fork. */
+function isFromOms({ head, base }: z.infer<typeof pullSchema>): boolean {
+  return head.ref.startsWith("oms/") && head.repo !== null && head.repo.id === base.repo?.id;
+}
+
+export interface OpenPull {
+  number: number;
+  branch: string;
+  /** Null unless some operator's OMS opened it for an issue. */
+  issue: number | null;
+}
+
+export function openPulls(github: GitHub, cache?: ReplyCache): Promise<OpenPull[]> {
+  const schema = pullSchema.extend({ body: z.string().nullable() }).transform((pull) => ({
+    number: pull.number,
+    branch: pull.head.ref,
+    issue: isFromOms(pull) ? issueOfPull(pull.body ?? "") : null,
+  }));
+  // Oldest first, so that a new pull request changes only the last page.
+  return github.list("pulls", { sort: "created", direction: "asc" }, z.array(schema), cache);
+}

@@ -1,0 +1,111 @@
+// The REST operations that the loopback serves. A request for any other is a violation.
+const REPO = "/repos/{owner}/{repo}";
+
+export const problem = (status, message, more = {}) => ({
+  status,
+  body: { message, documentation_url: "https://docs.github.com/rest", ...more },
+});
+export const NOT_FOUND = problem(404, "Not Found");
+export const canWrite = ({ role }) => ["admin", "maintain", "write"].includes(role);
+
+const invalid = (details) =>
+  problem(422, "Validation Failed", { errors: [{ resource: "PullRequest", code: "custom", ...details }] });
+const latest = (all, commit) => [
+  ...new Map(all.filter((one) => one.commit === commit).map((one) => [one.name, one])).values(),
+];
+
+/** A handler returns `{ status, body }`, or `{ items, view, wrap }` for a list to be cut into pages. */
+export function createApi(world, repository, views, { owner, logsUrl }) {
+  const withIssue = (handle) => (request) => {
+    const issue = world.issues.get(Number(request.path.issue_number ?? request.path.pull_number));
+    return issue && (issue.pull || !request.path.pull_number) ? handle(issue, request) : NOT_FOUND;
+  };
+  const withComment = (handle) => (request) => {
+    const all = [...world.issues.values()].flatMap(({ comments }) => comments);
+    const comment = all.find(({ id }) => id === Number(request.path.comment_id));
+    return comment ? handle(comment, request) : NOT_FOUND;
+  };
+
+  function select({ state = "open", sort = "created", direction = "desc" }, keep) {
+    const items = [...world.issues.values()].filter(
+      (issue) => (state === "all" || issue.state === state) && keep(issue),
+    );
+    if (sort === "updated") items.sort((a, b) => Date.parse(a.updatedAt) - Date.parse(b.updatedAt));
+    return direction === "desc" ? items.reverse() : items;
+  }
+
+  function openPull({ body: { head, base, title, body, draft }, user }) {
+    if (draft && !world.settings.drafts)
+      return problem(422, "Draft pull requests are not supported in this repository.");
+    if (!repository.head(head)) return invalid({ field: "head", code: "invalid" });
+    if (!repository.head(base)) return invalid({ field: "base", code: "invalid" });
+    if (title.length > 256 || body.length > 65_536) return invalid({ message: "The title or the body is too long" });
+    if (world.pulls().some((pull) => pull.state === "open" && pull.branch === head && !pull.fork)) {
+      return invalid({ message: `A pull request already exists for ${owner}:${head}.` });
+    }
+    const number = world.addPull({ branch: head, base, title, body, draft, by: user.login });
+    return { status: 201, body: views.pull(world.issues.get(number)) };
+  }
+
+  return {
+    [`GET ${REPO}`]: () => ({ body: views.repository() }),
+    [`GET ${REPO}/collaborators/{username}/permission`]: ({ path, user }) => {
+      if (!canWrite(user)) return problem(403, "Must have push access to view collaborator permission.");
+      return world.users.has(path.username) ? { body: views.permission(world.users.get(path.username)) } : NOT_FOUND;
+    },
+
+    [`GET ${REPO}/issues`]: ({ query }) => {
+      const wanted = query.labels?.toLowerCase().split(",") ?? [];
+      const keep = ({ labels }) => wanted.every((name) => labels.some((label) => label.toLowerCase() === name));
+      return { items: select(query, keep), view: views.issue };
+    },
+    [`GET ${REPO}/issues/{issue_number}`]: withIssue((issue) => ({ body: views.issue(issue) })),
+    [`GET ${REPO}/issues/{issue_number}/events`]: withIssue(({ events }) => ({ items: events, view: views.event })),
+    [`GET ${REPO}/issues/{issue_number}/dependencies/blocked_by`]: withIssue(({ blockers }) => {
+      if (!world.settings.dependencies) return NOT_FOUND;
+      return { items: blockers.map((number) => world.issues.get(number)), view: views.issue };
+    }),
+
+    [`GET ${REPO}/issues/{issue_number}/comments`]: withIssue(({ comments }) => ({
+      items: comments,
+      view: views.comment,
+    })),
+    [`POST ${REPO}/issues/{issue_number}/comments`]: withIssue(({ number }, { body: { body }, user }) => {
+      if (body.length > 65_536) return invalid({ resource: "IssueComment", message: "Body is too long" });
+      return { status: 201, body: views.comment(world.comment(number, body, user.login)) };
+    }),
+    [`PATCH ${REPO}/issues/comments/{comment_id}`]: withComment((comment, { body }) => ({
+      body: views.comment(world.editComment(comment, body.body)),
+    })),
+    [`DELETE ${REPO}/issues/comments/{comment_id}`]: withComment((comment) => {
+      world.deleteComment(comment);
+      return { status: 204 };
+    }),
+
+    [`GET ${REPO}/pulls`]: ({ query }) => {
+      const keep = ({ pull }) => pull && (!query.head || (!pull.fork && query.head === `${owner}:${pull.branch}`));
+      return { items: select(query, keep), view: views.listedPull };
+    },
+    [`POST ${REPO}/pulls`]: openPull,
+    [`GET ${REPO}/pulls/{pull_number}`]: withIssue((issue) => ({ body: views.pull(issue) })),
+    [`GET ${REPO}/pulls/{pull_number}/reviews`]: withIssue(({ pull }) => ({ items: pull.reviews, view: views.review })),
+    [`GET ${REPO}/pulls/{pull_number}/reviews/{review_id}/comments`]: withIssue(({ pull }, { path }) => ({
+      items: pull.reviews.find(({ id }) => id === Number(path.review_id)).comments,
+      view: views.reviewComment,
+    })),
+
+    [`GET ${REPO}/commits/{ref}/check-runs`]: ({ path }) => {
+      const items = latest(world.checks, path.ref);
+      return { items, view: views.checkRun, wrap: (page) => ({ total_count: items.length, check_runs: page }) };
+    },
+    [`GET ${REPO}/commits/{ref}/status`]: ({ path }) => ({
+      items: latest(world.statuses, path.ref),
+      view: views.status,
+      wrap: views.combinedStatus,
+    }),
+    [`GET ${REPO}/actions/jobs/{job_id}/logs`]: ({ path }) => {
+      const check = world.checks.find(({ id, log }) => id === Number(path.job_id) && log !== null);
+      return check ? { status: 302, headers: { location: `${logsUrl}/${check.id}` } } : NOT_FOUND;
+    },
+  };
+}

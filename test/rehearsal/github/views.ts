@@ -1,0 +1,101 @@
+// The world in the shapes of GitHub's API.
+import { make } from "./openapi.ts";
+
+export function createViews(world, repository, { owner, repo, url }) {
+  const user = (login) => login && make("simple-user", { login, type: login.endsWith("[bot]") ? "Bot" : "User" });
+  const repoFields = { id: 1, name: repo, full_name: `${owner}/${repo}`, owner: user(owner) };
+
+  function pullFields({ number, title, body, by, state, pull }) {
+    const side = (ref, id) => ({ ref, sha: repository.head(ref) ?? "0".repeat(40), repo: { ...repoFields, id } });
+    const sides = { head: side(pull.branch, pull.fork ? 2 : 1), base: side(pull.base, 1) };
+    const html_url = `${url}/pull/${number}`;
+    return {
+      number,
+      title,
+      body,
+      state,
+      html_url,
+      user: user(by),
+      draft: pull.draft,
+      merged_at: pull.mergedAt,
+      ...sides,
+    };
+  }
+
+  return {
+    repository: () => make("full-repository", { ...repoFields, default_branch: world.defaultBranch }),
+    permission({ login, role }) {
+      const permission = { maintain: "write", triage: "read" }[role] ?? role;
+      return make("repository-collaborator-permission", { permission, role_name: role, user: { login } });
+    },
+    issue({ number, title, body, by, state, labels, comments, blockers, createdAt, updatedAt, pull }) {
+      const blocked_by = blockers.filter((blocker) => world.issues.get(blocker).state === "open").length;
+      return make("issue", {
+        number,
+        title,
+        state,
+        body: body || null,
+        user: user(by),
+        labels: labels.map((name) => ({ name })),
+        comments: comments.length,
+        created_at: createdAt,
+        updated_at: updatedAt,
+        html_url: `${url}/issues/${number}`,
+        ...(pull && { pull_request: {} }),
+        ...(world.settings.dependencies && { issue_dependencies_summary: { blocked_by } }),
+      });
+    },
+    event({ id, event, by, at, label, rename }) {
+      // The description has no shape of its own for a closing. A lock's has the same fields.
+      const shape = label || rename ? event : "locked";
+      const details = { ...(label && { label }), ...(rename && { rename }) };
+      return make(`${shape}-issue-event`, { id, event, actor: user(by), created_at: at, ...details });
+    },
+    comment({ id, number, body, by, createdAt, updatedAt }) {
+      const html_url = `${url}/issues/${number}#issuecomment-${id}`;
+      return make("issue-comment", {
+        id,
+        body,
+        html_url,
+        user: user(by),
+        created_at: createdAt,
+        updated_at: updatedAt,
+      });
+    },
+    listedPull: (issue) => make("pull-request-simple", pullFields(issue)),
+    pull(issue) {
+      const { base, branch, computing, mergedAt } = issue.pull;
+      const mergeable = computing ? null : !repository.conflicts(base, branch);
+      return make("pull-request", { ...pullFields(issue), mergeable, merged: mergedAt !== null });
+    },
+    review: ({ id, state, body, by }) => make("pull-request-review", { id, state, body, user: user(by) }),
+    reviewComment({ id, path, line, body }) {
+      return make("review-comment", { id, path, body, original_line: line, diff_hunk: "@@ -1 +1 @@\n+the line" });
+    },
+    checkRun({ id, commit, name, conclusion, summary, app }) {
+      const status = conclusion ? "completed" : "in_progress";
+      return make("check-run", {
+        id,
+        name,
+        status,
+        conclusion,
+        head_sha: commit,
+        output: { summary },
+        app: { slug: app },
+      });
+    },
+    status: ({ id, name, state, description }) =>
+      make("simple-commit-status", { id, state, description, context: name }),
+    combinedStatus(statuses) {
+      const states = statuses.map(({ state }) => state);
+      const failed = states.includes("failure") || states.includes("error");
+      const state = failed ? "failure" : states.length === 0 || states.includes("pending") ? "pending" : "success";
+      return make("combined-commit-status", { state, statuses, total_count: statuses.length, repository: repoFields });
+    },
+    edits({ body, edits }) {
+      const nodes = edits.slice(0, 100).map(({ by, at }) => ({ editedAt: at, editor: by && { login: by } }));
+      const { editedAt = null, editor = null } = nodes[0] ?? {};
+      return { body, lastEditedAt: editedAt, editor, userContentEdits: { nodes } };
+    },
+  };
+}
