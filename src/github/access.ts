@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ReplyCache } from "./cache.ts";
 import type { GitHub } from "./client.ts";
-import { unlessMissing } from "./errors.ts";
+import { GitHubError, unlessMissing } from "./errors.ts";
 
 /** A user's login, or null for a deleted account. */
 export const loginSchema = z
@@ -10,6 +10,18 @@ export const loginSchema = z
   .transform((user) => user?.login ?? null);
 
 export const timeSchema = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
+
+/** Throws unless the login works and may push, so that a campaign can find out before it spends anything. */
+export async function checkAccess(github: GitHub): Promise<void> {
+  const schema = z.object({ archived: z.boolean(), permissions: z.object({ push: z.boolean() }).optional() });
+  const { archived, permissions } = await github.get("repository", {}, schema);
+  const { url } = github.remote;
+  if (archived) throw new GitHubError("refused", `${url} is archived.`, "Unarchive it in its settings.");
+  if (permissions?.push === false) {
+    const fix = "Log in with an account that can, or make origin a repository of your own.";
+    throw new GitHubError("refused", `This account cannot push to ${url}.`, fix);
+  }
+}
 
 export type CanWrite = (login: string | null) => Promise<boolean>;
 

@@ -17,7 +17,7 @@ const cursorSchema = z.object({
   version: z.literal(1),
   scope: z.string(),
   replies: cacheSchema,
-  /** Kept only while more than a page of issues wait, so a queue is never called empty without a full reading. */
+  /** Kept only while more than a page of issues wait. */
   listing: listingSchema.nullable(),
   verdicts: z.record(z.string(), verdictSchema.extend({ stamp: z.string() })),
 });
@@ -41,7 +41,7 @@ export interface QueuePoll {
   facts: IssueFact[];
   /** Issues that this poll did not get to. */
   waiting: number;
-  /** Nothing was admitted, and nothing waits. */
+  /** The whole list was read, nothing was admitted, and nothing waits. */
   empty: boolean;
 }
 
@@ -110,7 +110,7 @@ export async function pollQueue(github: GitHub, request: QueueRequest): Promise<
     cursor: { version: 1, scope, replies: cache.kept, listing: waiting > PAGE ? listing : null, verdicts },
     facts: facts.sort((a, b) => a.number - b.number),
     waiting,
-    empty: admitted === 0 && waiting === 0,
+    empty: admitted === 0 && waiting === 0 && !earlier?.listing,
   };
 }
 

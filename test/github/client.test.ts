@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import { validate } from "@octokit/graphql-schema";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { checkAccess } from "../../src/github/access.ts";
 import { connect } from "../../src/github/client.ts";
 import { EDITS_QUERY, READS, WRITES } from "../../src/github/routes.ts";
 import { problem } from "../rehearsal/github/api.ts";
@@ -22,10 +23,21 @@ test("a read outlasts a brief 5xx and a lost reply, and a lasting 5xx is an outa
   });
 });
 
+test("an account that cannot push is told so before any work", async () => {
+  const { hub, github } = await setUp();
+  await checkAccess(github);
+  hub.addUser("operator", "triage");
+  await expect(checkAccess(github)).rejects.toThrow(/cannot push/);
+});
+
 test("a write is never retried", async () => {
   const { hub, github } = await setUp();
   hub.fault("lost_reply");
-  const write = github.write("addComment", { issue_number: hub.addIssue(), body: "Once" }, z.unknown());
+  const write = (await connect(github.remote)).write(
+    "addComment",
+    { issue_number: hub.addIssue(), body: "Once" },
+    z.unknown(),
+  );
   await expect(write).rejects.toMatchObject({ kind: "outage" });
   expect(hub.comments(1)).toHaveLength(1);
 });

@@ -146,6 +146,15 @@ test("5,000 issues are listed once, and after that only their changes are paid f
   expect(later.paid).toBeLessThan(12);
 });
 
+test("a long queue is called empty only after the whole list has been read again", async () => {
+  const { hub, poll } = await start();
+  const numbers = Array.from({ length: 110 }, () => hub.addIssue(READY));
+  await poll(0);
+  for (const number of numbers) hub.close(number);
+  expect(await poll()).toMatchObject({ waiting: 0, empty: false });
+  expect(await poll()).toMatchObject({ waiting: 0, empty: true });
+});
+
 test("a flood of untrusted labels is vetted a few at a time, and is not mistaken for an empty queue", async () => {
   const { hub, poll } = await start();
   for (let count = 0; count < 20; count++) hub.addIssue({ ...READY, labelledBy: "stranger" });

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { scanCommits, scanText } from "../../src/github/scan.ts";
 import { Git } from "../../src/workspace/git.ts";
-import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { commitAll, git, makeRepo, writeFiles } from "../support/repo.ts";
 import { dummyToken } from "./secrets.ts";
+import { bundle } from "./setup.ts";
 
 const TOKEN = dummyToken();
 
@@ -74,6 +74,12 @@ test("scans a root commit and two thousand files, and passes over a submodule", 
   expect(await scan([])).toEqual(["f/1999:1", "first.txt:1"]);
 });
 
+test("a file too large to scan is a finding", async () => {
+  const { commit, scan } = start();
+  commit({ "huge.bin": Buffer.alloc(100 * 1024 * 1024 + 1) });
+  expect(await scan()).toEqual(["huge.bin:1"]);
+});
+
 test("a range that Git cannot read is an error, never a clean scan", async () => {
   await expect(start().scan(["1".repeat(40)])).rejects.toThrow(/rev-list failed/);
 });
@@ -84,14 +90,7 @@ test("an AWS key's id is a finding, and an account's id is not", async () => {
 });
 
 test("Secretlint works from a bundle", async () => {
-  const outdir = tempFolder();
-  const js = 'import { createRequire as from } from "node:module"; const require = from(import.meta.url);';
-  const options = { bundle: true, splitting: true, format: "esm", platform: "node", mainFields: ["module", "main"] };
-  await build({ ...options, entryPoints: ["src/github/scan/secretlint.ts"], outdir, banner: { js } });
-  writeFiles(outdir, {
-    "package.json": '{"type":"module"}',
-    "main.js": `import { secretlint } from "./secretlint.js";
-      console.log((await secretlint.scan([{ name: "a", text: "${TOKEN}" }]))[0].rule);`,
-  });
-  expect(execFileSync(process.execPath, [join(outdir, "main.js")], { encoding: "utf8" })).toBe("github/GITHUB_TOKEN\n");
+  const file = JSON.stringify(await bundle("src/github/scan.ts"));
+  const code = `import(${file}).then(async ({ scanText }) => console.log((await scanText("${TOKEN}"))[0].rule))`;
+  expect(execFileSync(process.execPath, ["-e", code], { encoding: "utf8" })).toBe("github/GITHUB_TOKEN\n");
 });

@@ -1,5 +1,6 @@
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, cpSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
 import { onTestFinished, vi } from "vitest";
 import { connect } from "../../src/github/client.ts";
 import { pollQueue } from "../../src/github/queue.ts";
@@ -40,6 +41,17 @@ export function installPrograms(scripts) {
   vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
   onTestFinished(() => vi.unstubAllEnvs());
   return folder;
+}
+
+/** Bundles a program as the build does, far from node_modules. Returns the file to run. */
+export async function bundle(entry) {
+  const outdir = tempFolder();
+  writeFiles(outdir, { "package.json": '{"type":"module"}' });
+  cpSync("config", join(outdir, "config"), { recursive: true });
+  const js = 'import { createRequire as __from } from "node:module"; const require = __from(import.meta.url);';
+  const options = { bundle: true, splitting: true, format: "esm", platform: "node", mainFields: ["module", "main"] };
+  await build({ ...options, entryPoints: [entry], outdir, banner: { js } });
+  return join(outdir, `${basename(entry, ".ts")}.js`);
 }
 
 /** A checkout whose origin is a loopback GitHub, and a client logged in as its operator. */

@@ -48,7 +48,7 @@ export function createApi(world, repository, views, { owner, logsUrl }) {
   }
 
   return {
-    [`GET ${REPO}`]: () => ({ body: views.repository() }),
+    [`GET ${REPO}`]: ({ user }) => ({ body: views.repository(canWrite(user)) }),
     [`GET ${REPO}/collaborators/{username}/permission`]: ({ path, user }) => {
       if (!canWrite(user)) return problem(403, "Must have push access to view collaborator permission.");
       return world.users.has(path.username) ? { body: views.permission(world.users.get(path.username)) } : NOT_FOUND;

@@ -23,7 +23,8 @@ export function createViews(world, repository, { owner, repo, url }) {
   }
 
   return {
-    repository: () => make("full-repository", { ...repoFields, default_branch: world.defaultBranch }),
+    repository: (push) =>
+      make("full-repository", { ...repoFields, default_branch: world.defaultBranch, permissions: { push } }),
     permission({ login, role }) {
       const permission = { maintain: "write", triage: "read" }[role] ?? role;
       return make("repository-collaborator-permission", { permission, role_name: role, user: { login } });
