@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -11,4 +12,8 @@ export function packagePath(...parts: string[]): string {
 
 export function packageVersion(): string {
   return JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version;
+}
+
+export function omsHome(): string {
+  return join(homedir(), ".oms");
 }

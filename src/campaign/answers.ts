@@ -1,0 +1,74 @@
+// What models may answer. Codex's strict output needs every property required, so none here is optional.
+import { z } from "zod";
+import { MAX_PARTS, WHOLE_KEY } from "./limits.ts";
+
+const prose = z.string().min(1).max(20_000);
+const path = z.string().min(1).max(1000);
+
+export const unsealSchema = z.object({ path, reason: z.string().min(1).max(2000) });
+export type Unseal = z.infer<typeof unsealSchema>;
+
+const briefSchema = z.object({
+  key: z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/),
+  title: z.string().min(1).max(200),
+  lane: z.enum(["short", "long"]),
+  approach: prose,
+  criteria: z.array(z.string().min(1).max(2000)).min(1).max(50),
+  after: z.array(z.string()).max(MAX_PARTS),
+  unseal: z.array(unsealSchema).max(500),
+});
+export type Brief = z.infer<typeof briefSchema>;
+export type Lane = Brief["lane"];
+
+const adviceOf = (maxTickets: number) =>
+  z.object({
+    tickets: z.array(briefSchema).min(1).max(maxTickets),
+    unrelated_failures: z.array(z.string()).max(10_000),
+  });
+
+export const adviceSchema = adviceOf(MAX_PARTS);
+export type Advice = z.infer<typeof adviceSchema>;
+
+export const oneTicketAdviceSchema = adviceOf(1);
+export const splittingAdviceSchema = adviceSchema.superRefine(({ tickets }, context) => {
+  const message = graphMistake(tickets);
+  if (message) context.addIssue({ code: "custom", path: ["tickets"], message });
+});
+
+function graphMistake(briefs: readonly Brief[]): string | null {
+  const keys = new Set([WHOLE_KEY]);
+  for (const { key } of briefs) {
+    if (keys.has(key)) return `The key "${key}" is taken.`;
+    keys.add(key);
+  }
+  keys.delete(WHOLE_KEY);
+  for (const { key, after } of briefs) {
+    const unknown = after.find((other) => !keys.has(other));
+    if (unknown !== undefined) return `"${key}" comes after "${unknown}", which is not a ticket.`;
+  }
+  let waiting = briefs;
+  while (waiting.length > 0) {
+    const stuck = waiting.filter(({ after }) => waiting.some(({ key }) => after.includes(key)));
+    if (stuck.length === waiting.length)
+      return `These tickets form a cycle: ${stuck.map(({ key }) => key).join(", ")}.`;
+    waiting = stuck;
+  }
+  return null;
+}
+
+export const gradeSchema = z.object({
+  verdict: z.enum(["pass", "fail"]),
+  summary: prose,
+  findings: z.array(z.string().min(1).max(4000)).max(50),
+});
+export type Grade = z.infer<typeof gradeSchema>;
+
+export const reflectionSchema = z.object({ reflection: prose });
+
+export const rulingSchema = z.object({ unseal: z.array(unsealSchema).max(500), explanation: prose });
+
+export const unsealRequestSchema = z.object({ paths: z.array(path).min(1).max(500), reason: prose });
+export type UnsealRequest = z.infer<typeof unsealRequestSchema>;
+
+export const reportSchema = z.object({ status: z.enum(["done", "blocked"]), summary: prose });
+export type Report = z.infer<typeof reportSchema>;

@@ -1,0 +1,148 @@
+import { must } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import type { Dated, Order } from "./events.ts";
+import { release } from "./evolve-jobs.ts";
+import { endTicket, newTicket } from "./evolve-tickets.ts";
+import { MAIN_KEY } from "./limits.ts";
+import { findTicket, goalTicket, isLive, jobsOf, lastAttempt, liveCampaign, ticketOf, totalTokens } from "./queries.ts";
+import type { Campaign, State, Ticket } from "./state.ts";
+
+type Of<Type> = Dated<Extract<Order, { type: Type }>>;
+
+export function applyOrder(state: State, event: Dated<Order>): void {
+  const { campaign } = state;
+  if (event.type === "campaign.accepted") {
+    if (!liveCampaign(state)) state.campaign = newCampaign(event);
+  } else if (!campaign) {
+    return;
+  } else if (event.type === "question.answered") {
+    answer(state, campaign, event);
+  } else if (event.type === "deadline.extended") {
+    extendDeadline(campaign, event.at, event.byMs);
+    if (campaign.end?.ending === "expired") campaign.end = null;
+  } else if (event.type === "ticket.revived") {
+    revive(campaign, ticketOf(campaign, event.ticket), event);
+  } else if (event.type === "ticket.guided") {
+    guide(campaign, ticketOf(campaign, event.ticket), event.words);
+  } else {
+    endTicket(campaign, ticketOf(campaign, event.ticket), {
+      kind: "dropped",
+      reason: "The operator dropped it.",
+      at: event.at,
+    });
+  }
+}
+
+function newCampaign(event: Of<"campaign.accepted">): Campaign {
+  const { id, goal, words, base, branch, plan, rules, label, push, at } = event;
+  return {
+    ...{ id, goal, words, base, branch, plan, rules, push },
+    replan: null,
+    startedAt: at,
+    deadlineAt: at + rules.deadlineMs,
+    deadlineMissed: false,
+    tokenLimit: rules.tokenBudget,
+    awaitsPlanApproval: event.approvePlan && label === null,
+    queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [], needsHuman: false },
+    tickets: label === null ? [newTicket({ key: MAIN_KEY, title: oneLine(goal, 72), kind: "goal", base })] : [],
+    jobs: [],
+    questions: [],
+    notWaived: [],
+    approved: [],
+    conductorTokens: { input: 0, output: 0 },
+    declined: null,
+    end: null,
+  };
+}
+
+function extendDeadline(campaign: Campaign, now: number, byMs: number): void {
+  campaign.deadlineAt = Math.max(campaign.deadlineAt, now) + byMs;
+  campaign.deadlineMissed = false;
+  campaign.questions = campaign.questions.filter(({ kind }) => kind !== "deadline");
+}
+
+/** A running worker is restarted in its own conversation, which is how it comes to hear at once. */
+function guide(campaign: Campaign, ticket: Ticket, words: string): void {
+  ticket.notes.push(words);
+  for (const job of jobsOf(campaign, ticket)) if (job.kind === "work" && isLive(job)) release(campaign, job);
+}
+
+function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"ticket.revived">): void {
+  const { title, kind, issue, after, base, baseline, brief, unrelated, unsealed, head, branchAt, pull } = old;
+  const last = lastAttempt(old);
+  const ground = { ...last.ground, start: edits ?? last.commit ?? last.ground.start };
+  campaign.tickets.push(
+    newTicket({
+      ...{ key, title, kind, issue, base, baseline, brief, head, branchAt, pull: pull && { ...pull, feedback: [] } },
+      ...{ after: [...after], unrelated: [...unrelated], unsealed: [...unsealed], notes: [...old.notes, words] },
+      next: { ground, feedback: null },
+      revives: old.key,
+    }),
+  );
+  old.revivedAs = key;
+  for (const ticket of campaign.tickets) {
+    ticket.after = ticket.after.map((other) => (other === old.key ? key : other));
+    // A ticket that was blocked without an attempt of its own was only waiting for another.
+    if (ticket.outcome?.kind === "blocked" && ticket.attempts.length === 0) ticket.outcome = null;
+  }
+  campaign.end = null;
+  if (campaign.deadlineAt <= at) extendDeadline(campaign, at, campaign.rules.deadlineMs);
+}
+
+function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<"question.answered">): void {
+  const question = campaign.questions.find((open) => open.id === id);
+  if (!question) return;
+  campaign.questions = campaign.questions.filter((open) => open.id !== id);
+  const ticket = findTicket(campaign, question.ticket);
+  const { kind, subjects } = question;
+  switch (kind) {
+    case "checks":
+      campaign.replan = { command: agreed ? words : null };
+      return;
+    case "waive":
+      (agreed ? state.waived : campaign.notWaived).push(...subjects);
+      return;
+    case "approve":
+    case "flake": {
+      const attempt = lastAttempt(must(ticket, "ticket for the question"));
+      const verification = must(attempt.verification, "verification in question");
+      if (agreed) (kind === "approve" ? campaign.approved : state.knownFlakes).push(...subjects);
+      const problems = [...verification.problems, "The operator was asked about this, and said no."];
+      attempt.verification = agreed ? null : { ...verification, verdict: "fail", problems };
+      return;
+    }
+    case "push":
+      campaign.push = agreed ? "allowed" : "never";
+      return;
+    case "plan":
+      if (agreed) campaign.awaitsPlanApproval = false;
+      else redoPlan(campaign, words);
+      return;
+    case "deadline":
+      if (agreed) extendDeadline(campaign, at, campaign.rules.deadlineMs);
+      else campaign.deadlineMissed = false;
+      return;
+    case "budget":
+      if (agreed) campaign.tokenLimit = totalTokens(campaign) + (campaign.rules.tokenBudget ?? 0);
+      else campaign.declined = { ending: "stopped", reason: "The token budget was used up." };
+      return;
+    case "job":
+    case "dialog":
+      for (const job of campaign.jobs.filter((open) => open.id === subjects[0])) {
+        if (job.interruption?.cause === "blocked") {
+          ticket?.notes.push(`Asked: ${job.interruption.message}\nAnswered: ${words}`);
+        }
+        release(campaign, job);
+        Object.assign(job, { interruption: null, failures: 0 });
+      }
+      return;
+    case "fault":
+      if (campaign.queue) campaign.queue.needsHuman = false;
+  }
+}
+
+function redoPlan(campaign: Campaign, words: string): void {
+  const goal = must(goalTicket(campaign), "goal with a plan");
+  Object.assign(goal, { key: MAIN_KEY, brief: null, advised: false, unsealed: [], notes: [...goal.notes, words] });
+  campaign.tickets = [goal];
+}

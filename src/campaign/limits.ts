@@ -1,0 +1,13 @@
+export const MAX_ATTEMPTS = 3;
+/** Conflicts, a failed grade of the whole goal and feedback on a pull request draw on this, not on the attempts. */
+export const MAX_FOLLOW_UPS = 3;
+export const MAX_REMINDERS = 2;
+export const MAX_PARTS = 50;
+export const MAX_GOAL_CHARS = 500_000;
+export const EMPTY_POLLS_TO_COMPLETE = 2;
+/** A job that ran this long before it broke was making progress, so its count of failures starts again. */
+export const HEALTHY_RUN_MS = 10 * 60_000;
+
+export const MAIN_KEY = "main";
+/** The goal's own ticket takes this key when the goal is split. */
+export const WHOLE_KEY = "whole-goal";

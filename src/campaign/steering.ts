@@ -1,0 +1,40 @@
+// Which of the operator's orders the campaign can take now.
+import type { Order } from "./events.ts";
+import { findTicket, liveCampaign } from "./queries.ts";
+import type { Campaign, State, Ticket } from "./state.ts";
+
+/** Why the order cannot be taken, or null when it can. */
+export function refusal(state: State, order: Order): string | null {
+  const { campaign } = state;
+  if (order.type === "campaign.accepted") {
+    return liveCampaign(state) ? "A campaign is still running. Let it finish, or stop it first." : null;
+  }
+  if (!campaign) return "There is no campaign yet.";
+  const ending = campaign.end?.ending;
+  const ended = `The campaign is over (${ending}). Give a new goal instead.`;
+  if (order.type === "deadline.extended") return ending && ending !== "expired" ? ended : null;
+  if (order.type === "question.answered") {
+    return campaign.questions.some(({ id }) => id === order.id) ? null : `The question ${order.id} is not open.`;
+  }
+  const ticket = findTicket(campaign, order.ticket);
+  if (!ticket)
+    return `There is no ticket ${order.ticket}. There are: ${campaign.tickets.map(({ key }) => key).join(", ")}.`;
+  if (order.type === "ticket.revived") return ending === "stopped" ? ended : cannotRevive(ticket);
+  if (ending) return ended;
+  if (ticket.outcome) return `${ticket.key} is already ${ticket.outcome.kind}.`;
+  const leavesParts = ticket.kind === "goal" && campaign.tickets.some((other) => other !== ticket && !other.outcome);
+  return order.type === "ticket.dropped" && leavesParts ? "That is the whole goal. Stop the campaign instead." : null;
+}
+
+function cannotRevive({ key, outcome, attempts, revivedAs }: Ticket): string | null {
+  if (outcome?.kind !== "blocked") return `${key} is not blocked.`;
+  if (revivedAs) return `${key} was already revived as ${revivedAs}.`;
+  return attempts.length === 0 ? `${key} only waits for another ticket. Revive that one.` : null;
+}
+
+/** The first of `key-2`, `key-3`… that no ticket has. */
+export function freshKey(campaign: Campaign, key: string): string {
+  let number = 2;
+  while (findTicket(campaign, `${key}-${number}`)) number++;
+  return `${key}-${number}`;
+}

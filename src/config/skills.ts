@@ -1,0 +1,22 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Mustache from "mustache";
+import { readIfPresent, writeAtomic } from "../base/files.ts";
+import { omsHome, packagePath } from "../base/package.ts";
+
+const shippedFolder = (): string => packagePath("skills", "campaign");
+const installed = (file: string): string => join(omsHome(), "skills", file);
+
+/** Makes OMS's own files under ~/.oms/skills the ones that it ships. Any other file there is left alone. */
+export function refreshSkills(): void {
+  for (const file of readdirSync(shippedFolder())) {
+    const text = readFileSync(join(shippedFolder(), file), "utf8");
+    if (readIfPresent(installed(file)) !== text) writeAtomic(installed(file), text);
+  }
+}
+
+/** A prompt with `view` filled in. Values go in as they are, and are never read as template. */
+export function renderSkill(name: string, view: object = {}): string {
+  const template = readIfPresent(installed(`${name}.md`)) ?? readFileSync(join(shippedFolder(), `${name}.md`), "utf8");
+  return Mustache.render(template, view, {}, { escape: String }).trim();
+}

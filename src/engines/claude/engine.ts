@@ -1,0 +1,96 @@
+import { existsSync, rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { shellWord } from "../../base/text.ts";
+import { type Deferred, deferred } from "../../base/watch.ts";
+import { type Report, reportSchema } from "../../campaign/answers.ts";
+import { watchForDialogs } from "../cli-process.ts";
+import { type Conversation, type Engine, Interruption } from "../engine.ts";
+import { assignmentTool, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";
+import { examineClaude } from "./examine.ts";
+import { startClaude } from "./session.ts";
+import { claudeConfigFolder, type Profile, READER_PROFILE, SANDBOX_LITTER, workerProfile } from "./settings.ts";
+
+export const claude: Engine = {
+  consult(conversation, assignment, schema) {
+    const answer = deferred<(typeof schema)["_output"]>();
+    const submit = tool("submit_answer", "Give your answer. This ends your work.", schema, settle(answer));
+    return converse(conversation, READER_PROFILE, [assignmentTool(() => assignment), submit], answer);
+  },
+
+  async work(conversation, tools) {
+    const { confinement, controlFolder, checkout } = conversation;
+    // The repository's variables are for the worker's commands. Given to the CLI, one could change its endpoint or key.
+    const envFile = join(controlFolder, "commands.env");
+    const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
+    writeFileSync(envFile, exports.join(""));
+    const report = deferred<Report>();
+    const reportTool = tool("report", REPORT_DESCRIPTION, reportSchema, settle(report));
+    try {
+      return await converse(conversation, workerProfile(confinement, envFile), [...tools, reportTool], report);
+    } finally {
+      removeSandboxFolder(checkout);
+    }
+  },
+
+  examine: examineClaude,
+  personalInstructions: () => join(claudeConfigFolder(), "CLAUDE.md"),
+  litter: SANDBOX_LITTER,
+};
+
+/** The call is never answered: the CLI is ended instead, which spares a last model request. */
+function settle<Result>(result: Deferred<Result>): (value: Result) => Promise<string> {
+  return (value) => {
+    result.resolve(value);
+    return new Promise(() => {});
+  };
+}
+
+async function converse<Result>(
+  conversation: Conversation,
+  profile: Profile,
+  tools: readonly Tool[],
+  result: Deferred<Result>,
+): Promise<Result> {
+  const endDialogWatch = watchForDialogs(conversation);
+  const session = await startClaude({
+    ...conversation,
+    cwd: conversation.confinement.worktree,
+    profile,
+    tools,
+    onSession(id) {
+      endDialogWatch();
+      conversation.onSession(id);
+    },
+    onPermissionPrompt: () => void conversation.pane.screen().then(conversation.onDialog),
+    onTurnEnd: () =>
+      result.reject(new Interruption("silent", "Claude ended its turn without calling the tool that ends its work.")),
+    onTrouble: result.reject,
+  });
+  void session.exited.then(async (code) => {
+    result.reject(
+      new Interruption(
+        "lost",
+        `Claude exited (${code ?? "killed"}): ${(await conversation.pane.screen()).slice(-500)}`,
+      ),
+    );
+  });
+  try {
+    return await result.promise;
+  } finally {
+    endDialogWatch();
+    await session.stop();
+    conversation.onAction("Claude has ended", session.tokens());
+  }
+}
+
+/** The sandbox leaves an empty `.claude/.cc-writes` in the main checkout. */
+function removeSandboxFolder(checkout: string): void {
+  const folder = join(checkout, ".claude");
+  if (!existsSync(join(folder, ".cc-writes"))) return;
+  try {
+    rmdirSync(join(folder, ".cc-writes"));
+    rmdirSync(folder);
+  } catch {
+    // It holds something of the operator's.
+  }
+}

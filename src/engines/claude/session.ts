@@ -1,0 +1,173 @@
+// One interactive Claude Code in this pane, and what its hooks say, as typed signals.
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { shellWord } from "../../base/text.ts";
+import { waitFor, watchFolder } from "../../base/watch.ts";
+import type { Tokens } from "../../campaign/events.ts";
+import type { Model } from "../../config/config.ts";
+import { type CliProcess, runInPane } from "../cli-process.ts";
+import { Interruption, type Listener, parkUntil } from "../engine.ts";
+import { describeToolCall, HookFolder } from "../hooks.ts";
+import { serveTools, type Tool, toolCommand, toolsListedFile } from "../tools.ts";
+import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, type Profile } from "./settings.ts";
+import { Transcript } from "./transcript.ts";
+
+/** The status line gets its payload as a hook does, with no event name. */
+export const payloadSchema = z.object({
+  session_id: z.string().regex(/^[\w-]{1,100}$/),
+  transcript_path: z.string(),
+  hook_event_name: z.string().optional(),
+  prompt: z.string().optional(),
+  tool_name: z.string().optional(),
+  tool_input: z.unknown().optional(),
+  background_tasks: z.array(z.unknown()).optional(),
+  error: z.string().optional(),
+  last_assistant_message: z.string().nullish(),
+  notification_type: z.string().optional(),
+  rate_limits: z
+    .record(
+      z.string(),
+      z.object({ used_percentage: z.number(), resets_at: z.number() }).catch({ used_percentage: 0, resets_at: 0 }),
+    )
+    .nullish(),
+});
+type Payload = z.infer<typeof payloadSchema>;
+
+const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
+
+export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAllowanceUsed"> {
+  model: Model;
+  instructions: string;
+  opening: string | null;
+  session: string | null;
+  controlFolder: string;
+  cwd: string;
+  profile: Profile;
+  tools: readonly Tool[];
+  onPrompt?(prompt: string): void;
+  onPermissionPrompt?(): void;
+  onTurnEnd(): void;
+  onTrouble(trouble: Interruption): void;
+}
+
+export interface ClaudeSession extends CliProcess {
+  /** Handles the hooks that have fired so far, without waiting to be told of them. */
+  listen(): void;
+  tokens(): Tokens | null;
+}
+
+export async function startClaude(launch: Launch): Promise<ClaudeSession> {
+  const hooks = new HookFolder(join(launch.controlFolder, "hooks"), payloadSchema);
+  const args = writeControlFiles(launch, hooks.command);
+  const stopServing = await serveTools(launch.controlFolder, launch.tools);
+  const current: { session?: string; transcript?: Transcript } = {};
+  const listen = (): void => {
+    for (const payload of hooks.take()) {
+      if (payload.hook_event_name === "SessionStart" && payload.session_id !== current.session) {
+        Object.assign(current, { session: payload.session_id, transcript: new Transcript(payload.transcript_path) });
+        launch.onSession(payload.session_id);
+      } else if (current.transcript) {
+        interpret(payload, current.transcript, launch);
+      }
+    }
+  };
+  const stopWatching = watchFolder(hooks.path, listen);
+
+  const env = { ...claudeEnvironment(), ...launch.profile.env };
+  const opening = launch.opening === null ? [] : ["--", launch.opening];
+  const run = (more: string[]): CliProcess => {
+    rmSync(toolsListedFile(launch.controlFolder), { force: true });
+    return runInPane("claude", [...args, ...more, ...opening], launch.cwd, env);
+  };
+  let cli = run(launch.session ? ["--resume", launch.session] : []);
+  let stopping = false;
+  const exited = cli.exited
+    .then((code) => {
+      listen();
+      // A conversation that was killed before its first message was never saved, and cannot be resumed.
+      if (!launch.session || current.session || stopping || code !== 1) return code;
+      cli = run([]);
+      return cli.exited;
+    })
+    .finally(() => {
+      stopWatching();
+      stopServing();
+    });
+  return {
+    exited,
+    listen,
+    tokens: () => current.transcript?.tokens() ?? null,
+    async stop() {
+      stopping = true;
+      await cli.stop();
+      await exited;
+    },
+  };
+}
+
+function writeControlFiles({ controlFolder, profile, instructions, model }: Launch, drop: string): string[] {
+  const write = (name: string, content: string): string => {
+    writeFileSync(join(controlFolder, name), content);
+    return join(controlFolder, name);
+  };
+  // The first prompt races the MCP client, and would go out with no tools, so the start is held until they are listed.
+  const listed = shellWord(toolsListedFile(controlFolder));
+  const awaitTools = `i=0; until [ -e ${listed} ] || [ $((i += 1)) -gt 2500 ]; do sleep 0.02; done; sleep 0.2`;
+  const hooks = HOOKED.map((event) => {
+    const commands = event === "SessionStart" ? [drop, awaitTools] : [drop];
+    const ours = commands.map((command) => ({ type: "command", command }));
+    return [event, [{ hooks: [...ours, ...(profile.hooks?.[event] ?? [])] }]];
+  });
+  const statusLine = { type: "command", command: drop };
+  const settings = { ...COMMON_SETTINGS, ...profile.settings, hooks: Object.fromEntries(hooks), statusLine };
+  return [
+    ...["--model", model.id, "--tools", profile.builtIn.join(","), ...ISOLATION_FLAGS],
+    ...["--settings", write("settings.json", JSON.stringify(settings))],
+    ...["--mcp-config", write("mcp.json", JSON.stringify({ mcpServers: { oms: toolCommand(controlFolder) } }))],
+    ...["--append-system-prompt-file", write("instructions.md", instructions), "--system-prompt-snapshot", "off"],
+  ];
+}
+
+function interpret(payload: Payload, transcript: Transcript, launch: Launch): void {
+  switch (payload.hook_event_name) {
+    case "UserPromptSubmit":
+      launch.onPrompt?.(payload.prompt ?? "");
+      return;
+    case "PreToolUse":
+      launch.onAction(describeToolCall(payload.tool_name ?? "", payload.tool_input), transcript.tokens());
+      return;
+    case "Stop":
+      // A command that runs in the background starts another turn when it ends.
+      if (!payload.background_tasks?.length) launch.onTurnEnd();
+      return;
+    case "StopFailure":
+      void classify(payload, transcript, launch).then(launch.onTrouble);
+      return;
+    case "Notification":
+      if (payload.notification_type === "permission_prompt") launch.onPermissionPrompt?.();
+      return;
+    case undefined: {
+      // Paid extra usage starts with no error. This is the only sign of it.
+      const spent = Object.values(payload.rate_limits ?? {}).filter(({ used_percentage }) => used_percentage >= 100);
+      const until = Math.max(0, ...spent.map(({ resets_at }) => resets_at * 1000));
+      if (until <= Date.now()) return;
+      const message = "Claude reports its allowance used up.";
+      launch.onAllowanceUsed(until, message);
+      launch.onTrouble(new Interruption("quota", message));
+    }
+  }
+}
+
+/** The hook calls a plain 429 a rate limit too, so only the transcript can say that it is the quota. */
+async function classify(payload: Payload, transcript: Transcript, launch: Launch): Promise<Interruption> {
+  const message = payload.last_assistant_message ?? payload.error ?? "Claude's request failed.";
+  if (payload.error === "authentication_failed") {
+    return new Interruption("login", `${message}\nLog in again in another terminal: claude auth login`);
+  }
+  if (payload.error === "billing_error") return new Interruption("refused", message);
+  const failure = await waitFor(() => transcript.takeFailure(), { timeoutMs: 5000, everyMs: 25 });
+  if (!failure?.isQuota) return new Interruption("outage", message);
+  launch.onAllowanceUsed(parkUntil(failure.resetsAt), message);
+  return new Interruption("quota", message);
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import type { Tokens } from "../../campaign/events.ts";
+import { RecordTail } from "../cli-process.ts";
+
+const count = z.number().catch(0);
+const entrySchema = z.object({
+  type: z.literal("assistant"),
+  apiError: z.string().optional(),
+  isApiErrorMessage: z.boolean().optional(),
+  quotaLimits: z.object({ resetsAt: z.number().optional() }).nullish(),
+  message: z.object({
+    id: z.string(),
+    usage: z.object({
+      input_tokens: count,
+      cache_creation_input_tokens: count,
+      cache_read_input_tokens: count,
+      output_tokens: count,
+    }),
+  }),
+});
+
+/** What Claude Code records of a conversation: the only place with its tokens, and with a limit's true reset time. */
+export class Transcript {
+  private readonly tail: RecordTail;
+  /** One reply is written as several entries that repeat its usage. */
+  private readonly usage = new Map<string, Tokens>();
+  private failure: { isQuota: boolean; resetsAt: number | undefined } | null = null;
+
+  constructor(path: string) {
+    this.tail = new RecordTail(path);
+    // What is there already belongs to an earlier launch, so a limit that it records parks nothing now.
+    this.takeFailure();
+  }
+
+  tokens(): Tokens {
+    this.catchUp();
+    const sum = { input: 0, output: 0 };
+    for (const { input, output } of this.usage.values()) {
+      sum.input += input;
+      sum.output += output;
+    }
+    return sum;
+  }
+
+  /** The provider error that was recorded since the last call, if any. */
+  takeFailure(): Transcript["failure"] {
+    this.catchUp();
+    const { failure } = this;
+    this.failure = null;
+    return failure;
+  }
+
+  private catchUp(): void {
+    for (const line of this.tail.read()) {
+      const { data } = entrySchema.safeParse(line);
+      if (!data) continue;
+      const { id, usage } = data.message;
+      const input = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+      this.usage.set(id, { input, output: usage.output_tokens });
+      const isQuota = data.apiError === "usage_limit_reached";
+      this.failure = data.isApiErrorMessage ? { isQuota, resetsAt: data.quotaLimits?.resetsAt } : null;
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { messageOf } from "../../base/errors.ts";
+import { readIfPresent } from "../../base/files.ts";
+import { parseJson } from "../../base/text.ts";
+import type { Engine, Finding } from "../engine.ts";
+import { judgeVersion } from "../environment.ts";
+import { rememberRuntime, withAppServer } from "./app-server.ts";
+import { consultCodex } from "./exec.ts";
+import { pursueGoal } from "./goal.ts";
+import { CodexHome, operatorCodexHome } from "./home.ts";
+
+const TESTED_VERSION = "0.177.3";
+const INSTALL = "npm install --global @openai/codex";
+
+export const codex: Engine = {
+  consult: consultCodex,
+  work: pursueGoal,
+  examine,
+  personalInstructions: () => join(operatorCodexHome(), "AGENTS.md"),
+  litter: [],
+};
+
+async function examine(scratch: string): Promise<Finding[]> {
+  const home = new CodexHome(scratch);
+  // With no login in this home, starting Codex asks nothing of the network.
+  home.forgetLogin();
+  const confinement = { worktree: scratch, scratch, readPaths: [], env: {}, domains: [] };
+  home.configure(
+    { model: { id: "gpt-5.6-sol", effort: "medium" }, instructions: "", confinement, checkout: scratch },
+    "write",
+    [],
+  );
+  try {
+    const version = await withAppServer(home, async (_, userAgent) => {
+      rememberRuntime(home);
+      return judgeVersion("codex", userAgent, TESTED_VERSION, INSTALL);
+    });
+    return [version, { name: "codex settings", status: "ok", detail: "accepted", fix: "" }, judgeLogin()];
+  } catch (error) {
+    const detail = `Codex does not start with OMS's settings: ${messageOf(error)}`;
+    return [{ name: "codex settings", status: "fail", detail, fix: `${INSTALL}@${TESTED_VERSION}` }];
+  }
+}
+
+/** Only a login in this file can be shared with a private home: the keyring's is bound to the home's path. */
+function judgeLogin(): Finding {
+  const name = "codex login";
+  const file = join(operatorCodexHome(), "auth.json");
+  const authSchema = z.object({
+    auth_mode: z.string().nullish(),
+    OPENAI_API_KEY: z.string().nullish(),
+    tokens: z.object({}).nullish(),
+  });
+  const { data } = authSchema.safeParse(parseJson(readIfPresent(file) ?? ""));
+  const mode = data?.auth_mode ?? (data?.OPENAI_API_KEY ? "apikey" : "chatgpt");
+  if (data?.tokens && mode === "chatgpt") return { name, status: "ok", detail: "ChatGPT subscription", fix: "" };
+  return {
+    name,
+    status: "fail",
+    detail:
+      mode === "chatgpt"
+        ? `Codex is not logged in: ${file} holds no login.`
+        : "Codex is logged in with a key, which is billed by use.",
+    fix: "Run `codex -c cli_auth_credentials_store=file login`, and sign in with ChatGPT. Without Codex, set claude_only in ~/.oms/config/oms-config.json.",
+  };
+}

@@ -1,0 +1,90 @@
+// Advice and grades: `codex exec`, read-only, with a schema for its last message.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { z } from "zod";
+import { oneLine, parseJson, printable } from "../../base/text.ts";
+import { type Conversation, Interruption } from "../engine.ts";
+import { describeToolCall } from "../hooks.ts";
+import { codexRuntime } from "./app-server.ts";
+import { CodexHome } from "./home.ts";
+import { providerTrouble, Rollout } from "./rollout.ts";
+
+const eventSchema = z.object({
+  type: z.string(),
+  thread_id: z
+    .string()
+    .regex(/^[\w-]{1,100}$/)
+    .optional(),
+  item: z.object({ type: z.string(), text: z.string().optional(), command: z.string().optional() }).optional(),
+  error: z.object({ message: z.string() }).optional(),
+});
+
+export async function consultCodex<Answer>(
+  conversation: Conversation,
+  assignment: string,
+  schema: z.ZodType<Answer>,
+): Promise<Answer> {
+  const home = new CodexHome(conversation.controlFolder);
+  home.configure(conversation, "read", await codexRuntime(home));
+  const schemaFile = join(conversation.controlFolder, "answer-schema.json");
+  writeFileSync(schemaFile, JSON.stringify(strictSchema(schema)));
+
+  const { session } = conversation;
+  let rollout = session ? new Rollout(home, session) : undefined;
+  const resume = session && rollout?.exists ? ["resume", session] : [];
+  const flags = ["--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--output-schema", schemaFile];
+  const child = execa("codex", ["exec", ...resume, ...flags, "-"], {
+    cwd: conversation.confinement.worktree,
+    env: home.env,
+    extendEnv: false,
+    input: `${conversation.opening}\n\n${assignment}`,
+    buffer: { stdout: false },
+    reject: false,
+  });
+
+  let trouble: Interruption | null = null;
+  let failure = "";
+  let lastMessage = "";
+  for await (const line of child) {
+    const { data } = eventSchema.safeParse(parseJson(line));
+    if (data?.thread_id) {
+      conversation.onSession(data.thread_id);
+      if (resume.length === 0) rollout = new Rollout(home, data.thread_id, "new");
+    }
+    trouble = rollout?.trouble(conversation) ?? trouble;
+    if (data?.type === "turn.failed") failure = data.error?.message ?? "";
+    if (data?.item?.type === "agent_message") lastMessage = data.item.text ?? "";
+    if (data?.type !== "item.started") continue;
+    const action = describeToolCall("Bash", data.item);
+    console.log(printable(action));
+    conversation.onAction(action, rollout?.tokens ?? null);
+    if (trouble) child.kill();
+  }
+  const { exitCode, stderr } = await child;
+  trouble = rollout?.trouble(conversation) ?? trouble;
+  conversation.onAction("Codex has ended", rollout?.tokens ?? null);
+
+  // Codex does not check its output against the schema.
+  const answer = schema.safeParse(parseJson(lastMessage));
+  if (exitCode === 0 && answer.success) return answer.data;
+  if (trouble) throw trouble;
+  if (failure) throw providerTrouble(failure);
+  if (exitCode !== 0)
+    throw new Interruption("lost", `Codex exited (${exitCode ?? "killed"}): ${oneLine(stderr.slice(-500), 500)}`);
+  throw new Interruption(
+    "silent",
+    `Codex's answer is not valid: ${answer.error ? z.prettifyError(answer.error).slice(0, 2000) : ""}`,
+  );
+}
+
+/** The server's strict mode takes few keywords. The bounds that are left out here are checked on the answer. */
+function strictSchema(schema: z.ZodType): object {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    override({ jsonSchema }) {
+      jsonSchema.minLength = undefined;
+      jsonSchema.maxLength = undefined;
+    },
+  });
+  return rest;
+}

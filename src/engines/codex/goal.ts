@@ -1,0 +1,140 @@
+// The long lane: Codex's native Goal mode, in this pane. It is over when the goal's status says so, not when a turn ends.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { deferred, watchFolder } from "../../base/watch.ts";
+import { type Report, reportSchema } from "../../campaign/answers.ts";
+import { renderSkill } from "../../config/skills.ts";
+import { runInPane, watchForDialogs } from "../cli-process.ts";
+import { type Conversation, Interruption } from "../engine.ts";
+import { describeToolCall, HookFolder } from "../hooks.ts";
+import { REPORT_DESCRIPTION, serveTools, type Tool, tool, toolCommand } from "../tools.ts";
+import { codexRuntime, withAppServer } from "./app-server.ts";
+import { CodexHome } from "./home.ts";
+import { Rollout } from "./rollout.ts";
+
+/** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
+const MAX_IDLE_TURNS = 3;
+const TOOL_TIMEOUT_SECONDS = 86_400;
+
+const goalSchema = z.object({ goal: z.object({ status: z.string() }).nullish() });
+export const payloadSchema = z.object({
+  session_id: z.string(),
+  hook_event_name: z.string(),
+  tool_name: z.string().optional(),
+  tool_input: z.unknown().optional(),
+  tool_response: z.unknown().optional(),
+  last_assistant_message: z.string().nullish(),
+});
+
+export async function pursueGoal(conversation: Conversation, tools: readonly Tool[]): Promise<Report> {
+  const { controlFolder, confinement, pane } = conversation;
+  const home = new CodexHome(controlFolder);
+  const hooks = new HookFolder(join(controlFolder, "hooks"), payloadSchema);
+  const outcome = deferred<Report>();
+  const seen = { summary: "", status: "active", idleTurns: 0, acted: false };
+  const report = tool("report", REPORT_DESCRIPTION, reportSchema, ({ status, summary }) => {
+    seen.summary = summary;
+    return renderSkill("goal-reported", { status: status === "done" ? "complete" : "blocked" });
+  });
+  const stopServing = await serveTools(controlFolder, [...tools, report]);
+  const thread = await seedGoal(conversation, home, hooks.command);
+  conversation.onSession(thread);
+  const rollout = new Rollout(home, thread);
+
+  let answered = false;
+  const endDialogWatch = watchForDialogs(conversation, async (screen) => {
+    // Codex asks this on every launch in an untrusted project. Enter is pressed only on the restricted choice.
+    if (answered || !/[›>] 1\. Open restricted/.test(screen)) return false;
+    answered = true;
+    await pane.press("Enter");
+    return true;
+  });
+  const stopWatching = watchFolder(hooks.path, () => {
+    const trouble = rollout.trouble(conversation);
+    for (const payload of hooks.take().filter(({ session_id }) => session_id === thread)) {
+      endDialogWatch();
+      const { hook_event_name: event, tool_name: name = "" } = payload;
+      if (event === "PreToolUse") {
+        seen.acted = true;
+        conversation.onAction(describeToolCall(name, payload.tool_input), rollout.tokens);
+      } else if (event === "PostToolUse" && name === "update_goal") {
+        seen.status = goalSchema.safeParse(payload.tool_response).data?.goal?.status ?? seen.status;
+      } else if (event === "Stop") {
+        const summary =
+          seen.summary || payload.last_assistant_message?.slice(0, 20_000) || "The worker gave no summary.";
+        if (seen.status !== "active")
+          outcome.resolve({ status: seen.status === "complete" ? "done" : "blocked", summary });
+        seen.idleTurns = seen.acted ? 0 : seen.idleTurns + 1;
+        seen.acted = false;
+        if (seen.idleTurns >= MAX_IDLE_TURNS)
+          outcome.reject(new Interruption("silent", "Codex talks, but does nothing."));
+      }
+    }
+    if (trouble) outcome.reject(trouble);
+  });
+
+  const cli = runInPane("codex", ["resume", "--no-daemon", "--strict-config", thread], confinement.worktree, home.env);
+  void cli.exited.then(async (code) => {
+    outcome.reject(
+      new Interruption("lost", `Codex exited (${code ?? "killed"}): ${(await pane.screen()).slice(-500)}`),
+    );
+  });
+  try {
+    return await outcome.promise;
+  } finally {
+    endDialogWatch();
+    stopWatching();
+    await cli.stop();
+    stopServing();
+    rollout.trouble(conversation);
+    conversation.onAction("Codex has ended", rollout.tokens);
+  }
+}
+
+/** Leaves an active goal on a thread that no process has loaded, so that no model is called before the pane's Codex starts. */
+async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand: string): Promise<string> {
+  const { controlFolder, confinement, session, opening } = conversation;
+  const hook = { hooks: [{ type: "command", command: hookCommand, timeout: 30 }] };
+  const hooks = {
+    SessionStart: [hook],
+    PreToolUse: [hook],
+    PostToolUse: [{ ...hook, matcher: "update_goal" }],
+    Stop: [hook],
+  };
+  writeFileSync(join(home.path, "hooks.json"), JSON.stringify({ hooks }));
+  const oms = {
+    ...toolCommand(controlFolder),
+    default_tools_approval_mode: "approve",
+    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+    required: true,
+  };
+  const runtime = await codexRuntime(home);
+  home.configure(conversation, "write", runtime);
+
+  const objective = `${opening}\n\n${renderSkill("goal")}`;
+  const threadId = await withAppServer(home, async (call) => {
+    // Codex runs only hooks whose hash is on record. Ours are the ones in this home; a repository's stay untrusted.
+    const listed = z.object({ key: z.string(), currentHash: z.string(), sourcePath: z.string() });
+    const { data } = await call(
+      "hooks/list",
+      { cwds: [home.path] },
+      z.object({ data: z.array(z.object({ hooks: z.array(listed) })) }),
+    );
+    const ours = data
+      .flatMap((entry) => entry.hooks)
+      .filter(({ sourcePath }) => sourcePath.endsWith("/codex/hooks.json"));
+    const state = Object.fromEntries(ours.map(({ key, currentHash }) => [key, { trusted_hash: currentHash }]));
+
+    let id = session && new Rollout(home, session).exists ? session : null;
+    if (id === null) {
+      const started = z.object({ thread: z.object({ id: z.string() }) });
+      id = (await call("thread/start", { cwd: confinement.worktree }, started)).thread.id;
+      await call("thread/goal/set", { threadId: id, objective, status: "paused" }, goalSchema);
+    }
+    home.configure(conversation, "write", runtime, { hooks: { state }, mcp_servers: { oms } });
+    return id;
+  });
+  await withAppServer(home, (call) => call("thread/goal/set", { threadId, objective, status: "active" }, goalSchema));
+  return threadId;
+}

@@ -1,0 +1,93 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Tokens } from "../../campaign/events.ts";
+import { RecordTail } from "../cli-process.ts";
+import { Interruption, type Listener, parkUntil } from "../engine.ts";
+import type { CodexHome } from "./home.ts";
+
+const window = z.object({ used_percent: z.number(), resets_at: z.number().nullish() }).nullish();
+export const lineSchema = z.object({
+  type: z.literal("event_msg"),
+  payload: z.discriminatedUnion("type", [
+    z.object({
+      type: z.literal("token_count"),
+      info: z
+        .object({ total_token_usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) })
+        .nullish(),
+      rate_limits: z.object({ primary: window, secondary: window }).nullish(),
+    }),
+    z.object({
+      type: z.literal("task_complete"),
+      error: z.object({ message: z.string(), codex_error_info: z.unknown().optional() }).nullish(),
+    }),
+  ]),
+});
+
+/**
+ * Codex's own record of one thread. It fires no hook on an error, and its banner has no time zone, can be printed by
+ * any command, and is replayed on resume. So the screen is never read for trouble: this record is.
+ */
+export class Rollout {
+  tokens: Tokens | null = null;
+  private tail: RecordTail | undefined;
+  private spentUntil: number | undefined;
+
+  constructor(
+    private readonly home: CodexHome,
+    private readonly thread: string,
+    age: "new" | "resumed" = "resumed",
+  ) {
+    if (age === "new") return;
+    // What is there already belongs to an earlier launch.
+    this.trouble({ onAllowanceUsed() {} });
+    this.spentUntil = undefined;
+  }
+
+  get exists(): boolean {
+    return this.find() !== undefined;
+  }
+
+  /** What has gone wrong since the last call, if anything. */
+  trouble(listener: Pick<Listener, "onAllowanceUsed">): Interruption | null {
+    let trouble: Interruption | null = null;
+    const park = (message: string): Interruption => {
+      listener.onAllowanceUsed(parkUntil(this.spentUntil), message);
+      return new Interruption("quota", message);
+    };
+    for (const line of this.find()?.read() ?? []) {
+      const payload = lineSchema.safeParse(line).data?.payload;
+      if (payload?.type === "token_count") {
+        const usage = payload.info?.total_token_usage;
+        if (usage) this.tokens = { input: usage.input_tokens, output: usage.output_tokens };
+        const spent = [payload.rate_limits?.primary, payload.rate_limits?.secondary].filter(
+          (one) => one && one.used_percent >= 100,
+        );
+        this.spentUntil = Math.max(0, ...spent.map((one) => one?.resets_at ?? 0)) || undefined;
+        // With credits on the account, Codex would go on and be billed.
+        if ((this.spentUntil ?? 0) * 1000 > Date.now()) trouble = park("Codex reports its allowance used up.");
+      } else if (payload?.error) {
+        const { message, codex_error_info } = payload.error;
+        trouble = codex_error_info === "usage_limit_exceeded" ? park(message) : providerTrouble(message);
+      }
+    }
+    return trouble;
+  }
+
+  private find(): RecordTail | undefined {
+    const sessions = join(this.home.path, "sessions");
+    if (this.tail || !existsSync(sessions)) return this.tail;
+    const file = readdirSync(sessions, { recursive: true, encoding: "utf8" }).find((name) =>
+      name.endsWith(`${this.thread}.jsonl`),
+    );
+    this.tail = file ? new RecordTail(join(sessions, file)) : undefined;
+    return this.tail;
+  }
+}
+
+export function providerTrouble(message: string): Interruption {
+  const isLogin = /\b401\b|unauthorized|(log|sign) in again|refresh token/i.test(message);
+  return isLogin
+    ? new Interruption("login", `${message}\nLog in again in another terminal: codex login`)
+    : new Interruption("outage", message);
+}

@@ -1,0 +1,6 @@
+import type { EngineName } from "../campaign/events.ts";
+import { claude } from "./claude/engine.ts";
+import { codex } from "./codex/engine.ts";
+import type { Engine } from "./engine.ts";
+
+export const engines: Record<EngineName, Engine> = { claude, codex };

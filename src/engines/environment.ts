@@ -1,0 +1,26 @@
+import { compareVersion } from "../base/programs.ts";
+import type { Finding } from "./engine.ts";
+
+/** An allow-list, so that no exported key, endpoint or cloud switch can change who is billed. */
+const PASSED =
+  /^(HOME|PATH|USER|LOGNAME|TERM|COLORTERM|NO_COLOR|LANG|LC_[A-Z]+|TZ|(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|OMS_(OWNER|PANE))$/;
+
+/** The environment of a provider's CLI. `also` names the variables that locate its subscription login. */
+export function providerEnvironment(also: readonly string[]): Record<string, string> {
+  const entries = Object.entries(process.env).filter(
+    ([name, value]) => value && (PASSED.test(name) || also.includes(name)),
+  );
+  // The models write POSIX commands, whatever shell the operator prefers.
+  return { ...(Object.fromEntries(entries) as Record<string, string>), SHELL: "/bin/bash" };
+}
+
+/** Both CLIs ship weekly, so a newer one draws a warning and only an older one a refusal. */
+export function judgeVersion(name: string, output: string, tested: string, install: string): Finding {
+  const version = /\d+(\.\d+)+/.exec(output)?.[0];
+  if (!version) return { name, status: "fail", detail: `${name} did not start: ${output}`, fix: install };
+  const order = compareVersion(version, tested);
+  if (order < 0) return { name, status: "fail", detail: `${name} ${version} is older than ${tested}.`, fix: install };
+  if (order === 0) return { name, status: "ok", detail: version, fix: "" };
+  const detail = `${name} ${version} is newer than the tested ${tested}.`;
+  return { name, status: "warn", detail, fix: "Nothing, unless campaigns misbehave; then try the tested version." };
+}

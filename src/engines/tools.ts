@@ -1,0 +1,82 @@
+// OMS's tools are served by the process that owns the pane. The CLI reaches it through socat, with no Node to start.
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { z } from "zod";
+import { packageVersion } from "../base/package.ts";
+
+export interface Tool {
+  name: string;
+  description: string;
+  input: z.ZodType;
+  /** Gets only input that passed the schema. What it throws goes back to the model as an error. */
+  run(input: never): string | Promise<string>;
+}
+
+export function tool<Input>(
+  name: string,
+  description: string,
+  input: z.ZodType<Input>,
+  run: (input: Input) => string | Promise<string>,
+): Tool {
+  return { name, description, input, run };
+}
+
+/** Both CLIs cut a long tool result short, so a long assignment comes in pages. */
+const PAGE_CHARS = 20_000;
+
+export function assignmentTool(read: () => string | Promise<string>): Tool {
+  const input = z.object({ page: z.int().min(1).optional() });
+  return tool("read_assignment", "Read your assignment. A long one has several pages.", input, async ({ page = 1 }) => {
+    const text = await read();
+    const pages = Math.ceil(text.length / PAGE_CHARS);
+    const more = page < pages ? `\n\n[Page ${page} of ${pages}. Call read_assignment with page ${page + 1}.]` : "";
+    return text.slice((page - 1) * PAGE_CHARS, page * PAGE_CHARS).toWellFormed() + more;
+  });
+}
+
+const SOCKET = "tools.sock";
+
+/** The server entry for a CLI's config. The socket is named from inside its folder, so the path may be any length. */
+export function toolCommand(folder: string): { command: string; args: string[] } {
+  return { command: "/bin/sh", args: ["-c", `cd "$0" && exec socat STDIO UNIX-CONNECT:${SOCKET}`, folder] };
+}
+
+/** This file appears once the CLI has been sent the list of tools. */
+export function toolsListedFile(folder: string): string {
+  return join(folder, "tools-listed");
+}
+
+/** Returns the function that stops serving. */
+export async function serveTools(folder: string, tools: readonly Tool[]): Promise<() => void> {
+  rmSync(join(folder, SOCKET), { force: true });
+  const listener = createServer((socket) => {
+    socket.on("error", () => {});
+    const server = new McpServer({ name: "oms", version: packageVersion() });
+    for (const { name, description, input, run } of tools) {
+      server.registerTool(name, { description, inputSchema: input }, async (value: unknown) => ({
+        content: [{ type: "text", text: await run(value as never) }],
+      }));
+    }
+    const transport = new StdioServerTransport(socket, socket);
+    const send = transport.send.bind(transport);
+    transport.send = async (message) => {
+      await send(message);
+      if ("result" in message && "tools" in message.result) writeFileSync(toolsListedFile(folder), "");
+    };
+    void server.connect(transport);
+  });
+  const handle = openSync(folder, "r");
+  await new Promise<void>((resolve, reject) =>
+    listener.on("error", reject).listen(`/proc/self/fd/${handle}/${SOCKET}`, resolve),
+  );
+  return () => {
+    listener.close();
+    closeSync(handle);
+  };
+}
+
+export const REPORT_DESCRIPTION =
+  'End your work. Status "done": the summary says what you changed and why. Status "blocked": it says what you need from the operator.';

@@ -1,0 +1,63 @@
+// A process is provably ours when its environment holds a mark that only our panes are given, or its parent's does.
+import { readdirSync, readFileSync } from "node:fs";
+import type { Repository } from "../workspace/repository.ts";
+
+/** A process can fork while its parent is being killed, so the sweep repeats until it finds nothing. */
+const MAX_SWEEPS = 20;
+
+export function ownerMark({ id }: Repository, session: string): string {
+  return `${id}:${session}`;
+}
+
+function read(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+/** Every live process, but this one, that has such a variable or descends from one that has. */
+export function markedProcesses(isMark: (variable: string) => boolean): number[] {
+  const all = readdirSync("/proc")
+    .map(Number)
+    .filter(Boolean)
+    .flatMap((pid) => {
+      const stat = read(pid, "stat");
+      const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      return state && state !== "Z" ? [{ pid, parent: Number(parent) }] : [];
+    });
+  const ours = new Set(all.filter(({ pid }) => read(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid));
+  // A Set visits what is added while it is walked, which takes this down every generation.
+  for (const ancestor of ours) for (const { pid, parent } of all) if (parent === ancestor) ours.add(pid);
+  ours.delete(process.pid);
+  return [...ours];
+}
+
+function killMarked(isMark: (variable: string) => boolean): void {
+  const killed = new Set<number>();
+  for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+    const pids = markedProcesses(isMark).filter((pid) => !killed.has(pid));
+    if (pids.length === 0) return;
+    for (const pid of pids) {
+      killed.add(pid);
+      try {
+        process.kill(pid, "SIGKILL");
+      } catch {}
+    }
+  }
+}
+
+export function killPaneProcesses(nonce: string): void {
+  killMarked((variable) => variable === `OMS_PANE=${nonce}`);
+}
+
+export function killSessionProcesses(owner: string): void {
+  killMarked((variable) => variable === `OMS_OWNER=${owner}`);
+}
+
+/** Ends whatever earlier sessions of this repository left, sparing the session `keep`. */
+export function killLeftovers(repository: Repository, keep?: string): void {
+  const prefix = `OMS_OWNER=${ownerMark(repository, "")}`;
+  killMarked((variable) => variable.startsWith(prefix) && variable !== `OMS_OWNER=${keep}`);
+}

@@ -1,0 +1,105 @@
+// The operator's side of the repository: read, and never changed beyond OMS's own refs and two small files.
+import { randomUUID } from "node:crypto";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, OmsError } from "../base/errors.ts";
+import { readIfPresent } from "../base/files.ts";
+import { commitTree, snapshotTree, treeOf } from "./commit.ts";
+import { Git } from "./git.ts";
+import { findRepository, ID_FILE, type Repository } from "./repository.ts";
+
+/** Gives the repository its identity and hides `.oms/` from Git. Safe to repeat. */
+export function adopt({ root, gitDir, commonDir }: Repository): Repository {
+  try {
+    writeFileSync(join(gitDir, ID_FILE), randomUUID(), { flag: "wx" });
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+  const exclude = join(commonDir, "info", "exclude");
+  const lines = (readIfPresent(exclude) ?? "").split(/\r?\n/);
+  if (!lines.includes("/.oms/")) {
+    mkdirSync(join(commonDir, "info"), { recursive: true });
+    appendFileSync(exclude, `${lines.at(-1) === "" ? "" : "\n"}/.oms/\n`);
+  }
+  const repository = findRepository(root);
+  mkdirSync(repository.home, { recursive: true, mode: 0o700 });
+  return repository;
+}
+
+export async function headCommit({ gitDir, root }: Repository): Promise<string> {
+  const head = await new Git(gitDir).optional(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]);
+  if (head) return head;
+  throw new OmsError(`${root} has no commit to start from.`, 'Make one first: git add -A && git commit -m "Start"');
+}
+
+export async function uncommittedFiles({ gitDir, root }: Repository): Promise<string[]> {
+  const lines = await new Git(gitDir).list(["status", "--porcelain", "-z", "--no-renames"], { workTree: root });
+  return lines.map((line) => line.slice(3));
+}
+
+/** The checkout as it stands, as a commit on HEAD that no branch holds. HEAD itself when nothing is uncommitted. */
+export async function commitCheckout(repository: Repository, leaveOut: readonly string[]): Promise<string> {
+  const git = new Git(repository.gitDir);
+  const head = await headCommit(repository);
+  const knownIndex = join(repository.gitDir, "index");
+  const tree = await snapshotTree(git, repository.root, { from: head, leaveOut, knownIndex });
+  if (tree === (await treeOf(git, head))) return head;
+  const commit = await commitTree(git, {
+    tree,
+    parents: [head],
+    message: "Include uncommitted work\n",
+    atMs: Date.now(),
+  });
+  await keepCommit(git, `operator/${commit}`, commit);
+  return commit;
+}
+
+/** Holds a commit against garbage collection, under refs/oms/, where no list of branches shows it. */
+export async function keepCommit(git: Git, name: string, commit: string): Promise<void> {
+  await setRef(git, `refs/oms/${name}`, [commit]);
+}
+
+/** Moves one of OMS's branches, unless the operator has moved it or stands on it. */
+export async function moveBranch(
+  repository: Repository,
+  branch: string,
+  from: string | null,
+  to: string,
+): Promise<void> {
+  const git = new Git(repository.commonDir);
+  const ref = `refs/heads/${branch}`;
+  const current = await git.optional(["rev-parse", "--verify", "--quiet", ref]);
+  if (current === to) return;
+  if (current !== null && current !== from) {
+    throw new OmsError(
+      `${branch} has commits that OMS did not make, and OMS will not overwrite them.`,
+      `Keep them under another name: git branch -m ${branch} my-work`,
+    );
+  }
+  if ((await git.text(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) {
+    throw new OmsError(
+      `${branch} is checked out, and OMS never changes your checkout.`,
+      "Leave it: git switch --detach",
+    );
+  }
+  await setRef(git, ref, [to, current ?? ""]);
+}
+
+async function setRef(git: Git, ref: string, values: readonly string[]): Promise<void> {
+  // Only one OMS job writes any one of these refs, so a lock on it was left by a kill.
+  rmSync(join(git.gitDir, `${ref}.lock`), { force: true });
+  await git.text(["update-ref", ref, ...values]);
+}
+
+export async function branchName(git: Git, goal: string, id: string): Promise<string> {
+  const words =
+    goal
+      .slice(0, 200)
+      .normalize("NFKD")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const slug = [...words.slice(0, 5).map((word) => word.slice(0, 20)), id].join("-");
+  // Git cannot hold a branch called oms beside any under oms/.
+  const taken = await git.optional(["rev-parse", "--verify", "--quiet", "refs/heads/oms"]);
+  return taken ? `oms-${slug}` : `oms/${slug}`;
+}

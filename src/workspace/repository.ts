@@ -1,0 +1,56 @@
+// Where everything of one repository lives. `oms status` loads this, so it starts no process and imports little.
+import { realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { sha256 } from "../base/digest.ts";
+import { OmsError } from "../base/errors.ts";
+import { readIfPresent } from "../base/files.ts";
+import { omsHome } from "../base/package.ts";
+
+export interface Repository {
+  /** The operator's checkout, which may itself be a linked worktree. */
+  root: string;
+  gitDir: string;
+  commonDir: string;
+  /** Journal, evidence and logs. */
+  runtime: string;
+  /** Worktrees, control files and the journal's copy: outside the checkout, and its test runner's reach. */
+  home: string;
+  /** Differs for a copy of the repository, and for a new clone at the same path. */
+  id: string;
+}
+
+export const ID_FILE = "oms-id";
+
+export function findRepository(cwd: string): Repository {
+  for (let root = realpathSync(cwd); ; root = dirname(root)) {
+    const gitDir = gitDirOf(root);
+    if (gitDir) return describe(root, gitDir);
+    if (root === dirname(root)) {
+      throw new OmsError(
+        `${cwd} is not in a Git repository.`,
+        "Go to the repository that OMS should work on, and run it there.",
+      );
+    }
+  }
+}
+
+function gitDirOf(folder: string): string | null {
+  const dotGit = join(folder, ".git");
+  const isFile = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
+  const gitDir = isFile ? resolve(folder, (readIfPresent(dotGit) ?? "").replace(/^gitdir: |\r?\n$/g, "")) : dotGit;
+  return readIfPresent(join(gitDir, "HEAD")) === null ? null : realpathSync(gitDir);
+}
+
+function describe(root: string, gitDir: string): Repository {
+  const commonDir = resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".");
+  const id = sha256(`${omsHome()}\0${root}\0${readIfPresent(join(gitDir, ID_FILE))}`).slice(0, 12);
+  return { root, gitDir, commonDir, id, runtime: join(root, ".oms", "runtime-v2"), home: join(omsHome(), "repos", id) };
+}
+
+export function journalPaths({ runtime, home }: Repository): { path: string; copyPath: string } {
+  return { path: join(runtime, "journal.sqlite"), copyPath: join(home, "journal.sqlite") };
+}
+
+export function evidenceFolders({ runtime, home }: Repository): [string, string] {
+  return [join(runtime, "evidence"), join(home, "evidence")];
+}

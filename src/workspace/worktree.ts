@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readIfPresent, writeAtomic } from "../base/files.ts";
+import { snapshotTree } from "./commit.ts";
+import { Git } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+/** A linked worktree that OMS made. Git is always told both paths, since a worker can rewrite the `.git` pointer. */
+export class Worktree {
+  readonly path: string;
+  readonly git: Git;
+  private readonly leaveOutFile: string;
+  private readonly filledFile: string;
+
+  constructor(
+    private readonly repository: Repository,
+    name: string,
+  ) {
+    this.path = join(repository.home, "worktrees", `oms-${name}`);
+    this.git = new Git(join(repository.commonDir, "worktrees", `oms-${name}`));
+    this.leaveOutFile = join(this.git.gitDir, "oms-leave-out");
+    this.filledFile = join(this.git.gitDir, "oms-filled");
+  }
+
+  get filled(): boolean {
+    return existsSync(this.filledFile) && existsSync(this.path);
+  }
+
+  /** Makes it, empty, which is quick at any size. One that is filled stays as it is; a half-made one is made again. */
+  async link(head: string): Promise<void> {
+    if (this.filled) return;
+    this.remove();
+    await new Git(this.repository.commonDir).text([
+      "worktree",
+      "add",
+      "--quiet",
+      "--detach",
+      "--no-checkout",
+      this.path,
+      head,
+    ]);
+  }
+
+  /** The files become those of `start`, and whatever differs from HEAD shows as uncommitted. */
+  async fill(start: string): Promise<void> {
+    if (this.filled) return;
+    const place = { workTree: this.path };
+    await this.git.text(
+      ["read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", start],
+      place,
+    );
+    await this.git.text(["read-tree", "--reset", "--no-sparse-checkout", "HEAD"], place);
+    writeAtomic(this.filledFile, start);
+  }
+
+  /** What OMS put there for the worker's use. Null until it has. */
+  get provided(): string[] | null {
+    return JSON.parse(readIfPresent(this.leaveOutFile) ?? "null");
+  }
+
+  set provided(paths: string[]) {
+    writeAtomic(this.leaveOutFile, JSON.stringify([...new Set([...(this.provided ?? []), ...paths])]));
+  }
+
+  /** The tree of its files. `litter` names empty files that a killed sandbox may have left. */
+  snapshot(start: string, litter: readonly string[]): Promise<string> {
+    const isEmptyFile = (name: string): boolean => {
+      try {
+        const stats = lstatSync(join(this.path, name));
+        return stats.isFile() && stats.size === 0 && (stats.mode & 0o200) === 0;
+      } catch {
+        return false;
+      }
+    };
+    return snapshotTree(this.git, this.path, {
+      from: start,
+      leaveOut: [...(this.provided ?? []), ...litter.filter(isEmptyFile)],
+      knownIndex: join(this.git.gitDir, "index"),
+    });
+  }
+
+  remove(): void {
+    discard(this.repository, this.path);
+    rmSync(this.git.gitDir, { recursive: true, force: true });
+  }
+}
+
+export function trashFolder({ home }: Repository): string {
+  return join(home, "trash");
+}
+
+/** Takes a folder of any size away at once. The watchdog empties the trash. */
+export function discard(repository: Repository, folder: string): void {
+  if (!existsSync(folder)) return;
+  mkdirSync(trashFolder(repository), { recursive: true });
+  renameSync(folder, join(trashFolder(repository), randomUUID()));
+}
