@@ -3,7 +3,10 @@
 import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const entries = readdirSync("src/bin").map((file) => file.replace(/\.ts$/, ""));
+const GUARD = "oh-my-snow-hook";
+const entries = readdirSync("src/bin")
+  .map((file) => file.replace(/\.ts$/, ""))
+  .filter((name) => name !== GUARD);
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -22,3 +25,15 @@ await build({
   logLevel: "warning",
 });
 for (const name of entries) chmodSync(`dist/${name}.js`, 0o755);
+
+// The plugin's guard runs before every tool call, and Node starts one small CommonJS file fastest.
+await build({
+  entryPoints: [`src/bin/${GUARD}.ts`],
+  outfile: `dist/${GUARD}.cjs`,
+  bundle: true,
+  minify: true,
+  format: "cjs",
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+});

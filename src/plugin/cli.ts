@@ -52,6 +52,11 @@ async function run(command: string, options: Options): Promise<number> {
       return show(uninstall(host, process.cwd()));
     case "doctor":
       return doctor(options);
+    case "mcp": {
+      const { serve } = await import("./mcp/server.ts");
+      await serve((host.name === "claude" && process.env.CLAUDE_PROJECT_DIR) || process.cwd(), host);
+      return 0;
+    }
     case "version":
       return show([packageVersion()]);
     case "help":

@@ -6,6 +6,7 @@ import { packagePath } from "../../base/package.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
+import { sandboxFault } from "../project/checks.ts";
 import { HOOK_SCRIPT, SERVER_SCRIPT } from "./entries.ts";
 import { say } from "./messages.ts";
 
@@ -57,6 +58,7 @@ export function projectChecks(host: Host, cwd: string): Check[] {
 
 async function machineChecks(): Promise<Check[]> {
   const git = await execa("git", ["--version"], { reject: false });
+  const cause = await sandboxFault();
   return [
     ...attempt("plugin runtime", (name) => {
       const path = [SERVER_SCRIPT, HOOK_SCRIPT]
@@ -67,6 +69,9 @@ async function machineChecks(): Promise<Check[]> {
       loadNative<typeof import("better-sqlite3")>("better-sqlite3", (Database) => new Database(":memory:").close());
       return [ok(name, `Node ${process.version}, SQLite, ${git.stdout}`)];
     }),
+    cause === null
+      ? ok("plugin sandbox", say("sandboxed"))
+      : { name: "plugin sandbox", status: "warn", detail: say("unconfined", { cause }), fix: say("unconfinedFix") },
   ];
 }
 

@@ -1,0 +1,1 @@
+export { handleHook } from "../plugin/hooks/handler.ts";

@@ -1,0 +1,98 @@
+// The guard keeps an honest model in its stage. It is no sandbox: what holds against any edit is that every
+// approval is bound to the tree that it saw.
+import { homedir } from "node:os";
+import { readIfPresent } from "../../base/files.ts";
+import type { HookEvent } from "../hooks/event.ts";
+import { statePath } from "../places.ts";
+import { fieldsOf, jsonOf, listOf, textOf } from "../shapes.ts";
+import { type Finding, judgeShell, worst } from "./shell.ts";
+import { Zones } from "./zones.ts";
+
+export interface GuardView {
+  stage: string;
+  /** The session's own check commands, which any stage may run. */
+  checks: string[];
+}
+
+const MAX_COMMAND_CHARS = 200_000;
+const READING =
+  /^(get|list|read|search|find|query|fetch|view|show|describe|resolve|status|screenshot|snapshot|navigate|think|sequentialthinking|docs)$/;
+const WRITING =
+  /^(write|edit|create|update|delete|remove|move|rename|replace|patch|apply|set|put|insert|save|run|exec|execute|commit|merge)$/;
+
+/** Null when no session is active. state.json serves until the state of oh-my-snow 0.4 has been imported. */
+export function readGuardView(root: string): GuardView | null {
+  const text = readIfPresent(statePath(root, "guard.json")) ?? readIfPresent(statePath(root, "state.json"));
+  if (text === null) return null;
+  const view = fieldsOf(jsonOf(text));
+  if (view.stage === "idle") return null;
+  return { stage: textOf(view.stage) || "unreadable", checks: listOf(view.checks).map(textOf) };
+}
+
+export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Finding {
+  switch (tool.kind) {
+    case "harmless":
+      return { level: "reads", cause: "" };
+    case "team":
+      return { level: "edits", cause: "spawning teammates or merging their work" };
+    case "settings":
+      return { level: "sealed", cause: "a command that changes the host's settings" };
+    case "edit":
+      return tool.paths.length > 0
+        ? judgePaths(tool.paths, cwd, new Zones(root))
+        : { level: "edits", cause: "an edit" };
+    case "shell":
+      return judgeCommand(tool.command, tool.cwd, new Zones(root), view);
+    case "unknown": {
+      const words = tool.name
+        .replace(/([a-z])([A-Z])/g, "$1 $2")
+        .toLowerCase()
+        .split(/[^a-z]+/);
+      if (words.some((word) => READING.test(word)) && !words.some((word) => WRITING.test(word)))
+        return { level: "reads", cause: "" };
+      const named = judgePaths(shortTexts(tool.input), cwd, new Zones(root));
+      return worst([{ level: "edits", cause: `the tool ${tool.name}, which may write` }, named]);
+    }
+  }
+}
+
+function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardView): Finding {
+  if (command.length > MAX_COMMAND_CHARS) {
+    return { level: "sealed", cause: `a command of more than ${MAX_COMMAND_CHARS} characters, too long to check` };
+  }
+  const finding = judgeShell(command, cwd, zones);
+  return finding.level === "edits" && view.checks.includes(command.trim()) ? { ...finding, level: "checks" } : finding;
+}
+
+function judgePaths(paths: readonly string[], cwd: string, zones: Zones): Finding {
+  const levels = { sealed: "sealed", notes: "reads", work: "edits" } as const;
+  return worst(
+    paths.map((path) => ({
+      level: levels[zones.of(path.replace(/^~(?=[\\/])/, homedir()), cwd)],
+      cause: `writing ${path}`,
+    })),
+  );
+}
+
+function shortTexts(value: unknown, depth = 0): string[] {
+  if (typeof value === "string") return value.length < 1000 ? [value] : [];
+  return depth < 5 && typeof value === "object" && value
+    ? Object.values(value).flatMap((inner) => shortTexts(inner, depth + 1))
+    : [];
+}
+
+/** Why the call may not run, or null. */
+export function refusalFor({ level, cause }: Finding, stage: string): string | null {
+  const what = cause.length > 300 ? `${cause.slice(0, 300)}…` : cause;
+  if (level === "sealed") {
+    return `OMS blocked ${what}. During a session no tool may change OMS's state, its hooks or its reviewers. Use OMS's own tools for the state. Notes belong in .snow/oms-state/ under wiki, plans, specs or notes.`;
+  }
+  if (level !== "edits" || stage === "executing") return null;
+  const ways: Record<string, string> = {
+    planning: "Add the tasks, then move to executing with OMS's set-stage tool.",
+    verifying: "To fix something, move back to executing with OMS's set-stage tool; the reviews are then repeated.",
+    done: "To edit again, end the session with OMS's stop tool, or start a new one.",
+  };
+  const way = Object.hasOwn(ways, stage) ? ways[stage] : "Call OMS's get-state tool, which rebuilds the state files.";
+  return `OMS blocked ${what}. The stage is ${stage}, where only reading, checks and notes are allowed. ${way}`;
+}

@@ -1,0 +1,128 @@
+import { NOTE_FOLDERS } from "../places.ts";
+import { type Call, readScript, type Script, UNKNOWN } from "./commands.ts";
+import { effectOf, gitWords, isPlainVariable, operandsOf, programName } from "./programs.ts";
+import type { Zones } from "./zones.ts";
+
+/** The most that a tool call may do, and the part of it that does so. */
+export interface Finding {
+  level: "reads" | "checks" | "edits" | "sealed";
+  cause: string;
+}
+
+const LEVELS: readonly Finding["level"][] = ["reads", "checks", "edits", "sealed"];
+const MAX_NESTING = 8;
+const DEVICES = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|nul)$/;
+/** The state, or the plugin's own entry points, named inside another language's program. */
+const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))`;
+
+export function worst(findings: readonly Finding[]): Finding {
+  const rank = ({ level }: Finding): number => LEVELS.indexOf(level);
+  return findings.reduce((most, next) => (rank(next) > rank(most) ? next : most), { level: "reads", cause: "" });
+}
+
+export function judgeShell(source: string, cwd: string, zones: Zones, depth = 0): Finding {
+  if (depth > MAX_NESTING) return { level: "edits", cause: "shells nested this deeply" };
+  const script = readScript(source, cwd);
+  const judge = new Judge(script, zones, depth);
+  const mentions = (): boolean => new RegExp(MENTIONS_STATE, "i").test(source);
+  return worst([
+    ...(script.whole
+      ? []
+      : [{ level: mentions() ? "sealed" : "edits", cause: "a command that does not parse" } as const]),
+    ...script.outputs.map(({ path, cwd }) => judge.write(path, cwd, false)),
+    ...script.calls.map((call) => judge.call(call)),
+    ...script.assigned
+      .filter((name) => !isPlainVariable(name))
+      .map((name): Finding => ({ level: "edits", cause: `setting ${name}` })),
+  ]);
+}
+
+class Judge {
+  constructor(
+    private readonly script: Script,
+    private readonly zones: Zones,
+    private readonly depth: number,
+  ) {}
+
+  call({ words, cwd }: Call, wrappers = 0): Finding {
+    const cause = words.join(" ").replaceAll(UNKNOWN, "…");
+    if (programName(words[0] ?? "") === "find" && words.some((word) => /^-(delete|exec|ok)/.test(word))) {
+      return this.find({ words, cwd }, cause);
+    }
+    const effect = wrappers > MAX_NESTING ? ({ kind: "unknown" } as const) : effectOf(words);
+    switch (effect.kind) {
+      case "reads":
+        return { level: "reads", cause };
+      case "runs":
+        return this.call({ words: effect.words, cwd }, wrappers + 1);
+      case "script":
+        return judgeShell(effect.source, cwd, this.zones, this.depth + 1);
+      case "writes":
+        return worst(effect.paths.map((path) => this.write(path, cwd, effect.deep)));
+      default:
+        return {
+          level: this.mayTouchSealed({ words, cwd }) ? "sealed" : effect.kind === "checks" ? "checks" : "edits",
+          cause,
+        };
+    }
+  }
+
+  write(path: string, cwd: string, deep: boolean): Finding {
+    const cause = `writing ${path.replaceAll(UNKNOWN, "…")}`;
+    if (DEVICES.test(path)) return { level: "reads", cause };
+    if ((path + cwd).includes(UNKNOWN)) return { level: this.hintsAtSealed(path, cwd) ? "sealed" : "edits", cause };
+    if (this.zones.reaches(path, cwd, deep)) return { level: "sealed", cause };
+    // Braces and patterns can climb out of the folder that they seem to be in.
+    const isNote = !/\{|(^|\/)\.[^/]*[*?[]/.test(path) && this.zones.of(path, cwd) === "notes";
+    return { level: isNote ? "reads" : "edits", cause };
+  }
+
+  /** For a path that is known only in part: its known pieces, and the words that a pipe may have fed to it. */
+  private hintsAtSealed(path: string, cwd: string): boolean {
+    if (new RegExp(`${MENTIONS_STATE}|(^|/)\\.snow/?$`, "i").test(path)) return true;
+    const fed =
+      path === UNKNOWN ? this.script.calls.filter(({ words }) => /^(echo|printf|ls|find)$/.test(words[0] ?? "")) : [];
+    const named = (word: string): boolean => /(^|\/)\.snow\/?$/.test(word) || this.isSealed(word, cwd, false);
+    return fed.some(({ words }) => words.slice(1).some(named));
+  }
+
+  private isSealed(word: string, cwd: string, deep: boolean): boolean {
+    return !(word + cwd).includes(UNKNOWN) && this.zones.reaches(word, cwd, deep);
+  }
+
+  private find({ words, cwd }: Call, cause: string): Finding {
+    const firstTest = words.findIndex((word, at) => at > 0 && /^[-(!]/.test(word));
+    const actions = words.flatMap((word, at) => {
+      if (!/^-(exec|ok)/.test(word)) return /^-(delete|fprint|fls)/.test(word) ? [["rm"]] : [];
+      const end = words.findIndex((later, index) => index > at && /^[;+]$/.test(later));
+      return [words.slice(at + 1, end < 0 ? undefined : end).map((part) => part.replaceAll("{}", `./${UNKNOWN}`))];
+    });
+    if (actions.every((action) => action[0] !== "rm" && effectOf(action).kind === "reads"))
+      return { level: "reads", cause };
+    const names = words.filter((_, at) => /^-i?name$/.test(words[at - 1] ?? ""));
+    const spares =
+      names.length > 0 &&
+      !words.some((word) => /^(!|-not)$/.test(word)) &&
+      !names.some((name) => this.zones.hasNameLike(name));
+    const starts = firstTest > 1 ? words.slice(1, firstTest) : ["."];
+    return { level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : "edits", cause };
+  }
+
+  private mayTouchSealed({ words, cwd }: Call): boolean {
+    const [first = "", ...args] = words;
+    const name = programName(first);
+    if (name === "git") {
+      const [command, ...rest] = gitWords(args);
+      // The state is ignored by Git, so only these remove it.
+      if (command === "clean")
+        return rest.some((word) => /^-\w*[xX]/.test(word)) && !rest.some((word) => /^-\w*n|^--dry/.test(word));
+      if (command === "stash") return rest.some((word) => /^(-\w*a|--all)/.test(word));
+      if (command === "commit" || command === "tag" || command === "add") return false;
+    }
+    if (new RegExp(MENTIONS_STATE, "i").test([words.join(" "), ...this.script.inputs].join("\n"))) return true;
+    if (this.isSealed(".", cwd, false)) return true;
+    const deep = /^(chmod|chown|rimraf|trash|remove-item|rd|del|ln)$/.test(name) || args.includes("--delete");
+    const sweeping = name === "mv" ? operandsOf(args).slice(0, -1) : deep ? operandsOf(args) : [];
+    return args.some((word) => this.isSealed(word.replace(/^[\w-]+=/, ""), cwd, sweeping.includes(word)));
+  }
+}

@@ -1,0 +1,96 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch/posix.js";
+import { claudePath, NOTE_FOLDERS, privatePath, snowPath, statePath, within } from "../places.ts";
+
+/** No stage may write `sealed`, and every stage may write `notes`. */
+export type Zone = "sealed" | "notes" | "work";
+
+const MAX_LINKS = 40;
+const MAX_PATH_CHARS = 4096;
+
+/** Where a write to `path` would land, through links, even when the file is not there yet. */
+function landing(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path || path.length > MAX_PATH_CHARS) return resolve(path);
+    const there = join(landing(dirname(path), links), basename(path));
+    return links < MAX_LINKS && isLink(there)
+      ? landing(resolve(dirname(there), readlinkSync(there)), links + 1)
+      : there;
+  }
+}
+
+function isLink(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  } catch {
+    return false;
+  }
+}
+
+/** Not `resolve`, which would drop `link/..` before the link is followed. */
+const land = (path: string, cwd: string): string => landing(isAbsolute(path) ? path : `${cwd}${sep}${path}`);
+
+export class Zones {
+  private readonly root: string;
+  private readonly sealed: string[];
+  private readonly notes: string[];
+
+  constructor(root: string) {
+    this.root = landing(root);
+    const snowFiles = ["hooks", "agents", "settings.json", "sub-agents.json"];
+    const claudeFiles = ["agents", "settings.json", "settings.local.json"];
+    this.sealed = [
+      statePath(root),
+      privatePath(),
+      join(root, ".oms", "runtime-v2"),
+      join(homedir(), ".claude.json"),
+      ...snowFiles.flatMap((name) => [snowPath(name), join(root, ".snow", name)]),
+      ...claudeFiles.flatMap((name) => [claudePath(name), join(root, ".claude", name)]),
+    ].map((path) => landing(path));
+    const own = NOTE_FOLDERS.map((name) => join(landing(statePath(root)), name));
+    this.notes = [...own, join(this.root, ".snow", "plan"), claudePath("plans")];
+  }
+
+  of(path: string, cwd: string): Zone {
+    const target = land(path, cwd);
+    if (this.notes.some((folder) => within(target, folder))) return "notes";
+    // macOS and Windows take any case for the same file.
+    if (this.sealed.some((place) => within(target.toLowerCase(), place.toLowerCase()))) return "sealed";
+    const scratch = [tmpdir(), "/tmp"].some((folder) => within(dirname(target), landing(folder)));
+    return scratch && !within(target, this.root) && !within(this.root, target) ? "notes" : "work";
+  }
+
+  /** Whether a shell word names something sealed, or with `deep` a folder that holds something sealed. */
+  reaches(word: string, cwd: string, deep: boolean): boolean {
+    if (word === "" || word.length > MAX_PATH_CHARS) return false;
+    if (this.of(word, cwd) === "sealed") return true;
+    const present = this.sealed.filter((place) => existsSync(place));
+    if (deep && present.some((place) => within(place, land(word, cwd)))) return true;
+    if (!/[*?[{(]/.test(word)) return false;
+    const slashed = (path: string): string => relative(cwd, path).replaceAll(sep, "/");
+    const candidates = [...(deep ? present.flatMap(withParents) : present), ...this.stateFiles()].map(slashed);
+    const patterns = [word, slashed(resolve(cwd, word))].filter(Boolean);
+    return candidates.some((path) => path !== "" && picomatch.isMatch(path, patterns, { nonegate: true }));
+  }
+
+  /** Whether `find -name` with this pattern would pick any of the state. */
+  hasNameLike(pattern: string): boolean {
+    const names = [".snow", "oms-state", ...this.stateFiles().map((path) => basename(path))];
+    return pattern === "" || names.some((name) => picomatch.isMatch(name, pattern, { dot: true, nocase: true }));
+  }
+
+  private stateFiles(): string[] {
+    const folder = landing(statePath(this.root));
+    return (existsSync(folder) ? readdirSync(folder) : [])
+      .map((name) => join(folder, name))
+      .filter((path) => !this.notes.includes(path));
+  }
+}
+
+function withParents(path: string): string[] {
+  return dirname(path) === path ? [] : [path, ...withParents(dirname(path))];
+}

@@ -1,0 +1,60 @@
+import { resolve } from "node:path";
+import type { Protocol, Reply, ToolUse } from "../../hooks/event.ts";
+import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
+import type { HookName } from "../host.ts";
+
+const HARMLESS =
+  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ScheduleWakeup|mcp__oms__.+)$/;
+
+function toolUse(name: string, input: Fields, cwd: string): ToolUse {
+  if (HARMLESS.test(name)) return { kind: "harmless" };
+  if (/^(Write|Edit|MultiEdit|NotebookEdit)$/.test(name)) {
+    return { kind: "edit", paths: [textOf(input.file_path) || textOf(input.notebook_path)] };
+  }
+  if (/^(Bash|PowerShell|Monitor)$/.test(name)) return { kind: "shell", command: textOf(input.command), cwd };
+  return { kind: "unknown", name, input };
+}
+
+function userTextOf(hook: HookName, payload: Fields): string | null {
+  // Claude Code reports finished background work through the same hook as a typed message.
+  if (hook === "user-message")
+    return textOf(payload.prompt).startsWith("<task-notification>") ? null : textOf(payload.prompt);
+  return payload.hook_event_name === "PostToolUse" && payload.tool_name === "AskUserQuestion" ? "" : null;
+}
+
+function answer({ kind, text }: NonNullable<Reply>): Fields {
+  switch (kind) {
+    case "refuse":
+      return {
+        hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: text },
+      };
+    case "inform":
+      return { hookSpecificOutput: { hookEventName: "UserPromptSubmit", additionalContext: text } };
+    case "continue":
+      return { decision: "block", reason: text };
+    case "warn":
+      return { systemMessage: text };
+  }
+}
+
+export const claudeProtocol: Protocol = {
+  read(hook, payload) {
+    const cwd = resolve(textOf(payload.cwd) || ".");
+    const name = textOf(payload.tool_name);
+    const lastMessage = textOf(payload.last_assistant_message);
+    return {
+      // The payload's folder follows the shell's `cd`.
+      root: process.env.CLAUDE_PROJECT_DIR || cwd,
+      cwd,
+      tool: toolUse(name, fieldsOf(payload.tool_input), cwd),
+      report: hook === "agent-stop" ? { agent: textOf(payload.agent_type), text: lastMessage } : null,
+      userText: userTextOf(hook, payload),
+      lastMessage,
+      busy: listOf(payload.background_tasks).length > 0,
+      conversation: textOf(payload.session_id) || null,
+      drives: payload.hook_event_name === "PostToolUse" && /^mcp__oms__(start|resume|set-stage)$/.test(name),
+    };
+  },
+
+  write: (reply) => ({ code: 0, stdout: JSON.stringify(answer(reply)), stderr: "" }),
+};

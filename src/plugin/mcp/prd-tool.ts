@@ -1,0 +1,136 @@
+import { z } from "zod";
+import { OmsError } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
+import type { Project } from "../project/project.ts";
+import { describeStory, prdSummary, storyLine } from "../session/describe.ts";
+import { readScorecard, submitGate } from "../session/gates.ts";
+import * as prd from "../session/prd.ts";
+import { GATES, type Session, timestamp } from "../session/state.ts";
+import { pendingReview, requestVerification, submitApproval } from "./review-actions.ts";
+import { needed, tool, words } from "./tool.ts";
+
+const ACTION_NAMES = [
+  "init",
+  "refine",
+  "add-story",
+  "next-story",
+  "get-story",
+  "mark-passes",
+  "unmark-passes",
+  "verify-criterion",
+  "status",
+  "init-progress",
+  "log-progress",
+  "list",
+  "request-verification",
+  "submit-approval",
+  "get-pending-verification",
+  "submit-gate",
+] as const;
+const LAST_PRIORITY = 99;
+
+const story = {
+  title: words(500),
+  acceptanceCriteria: z.array(words(2000)).min(1).max(50),
+  priority: z.int().positive(),
+};
+
+const shape = {
+  action: z.enum(ACTION_NAMES),
+  task: words(2000).optional(),
+  stories: z.array(z.object(story)).min(1).max(100).optional(),
+  ...z.object(story).partial().shape,
+  storyId: z.string().max(50).optional(),
+  criterionIndex: z.int().min(0).optional(),
+  verified: z.boolean().optional(),
+  message: words(5000).optional(),
+  scope: z.enum(["story", ...GATES]).optional(),
+  scorecard: z
+    .string()
+    .max(20_000)
+    .optional()
+    .describe("JSON: {pass, summary, evidence[], deferred?[{id,reason}], noTasksReason?, diffStat?}"),
+  requestId: z.string().max(100).optional(),
+  verdict: z.enum(["approved", "rejected"]).optional(),
+  feedback: z.string().max(10_000).optional(),
+  reviewerAgentId: z.string().max(200).optional(),
+  criticTier: z.string().max(100).optional(),
+};
+export type PrdArgs = z.output<z.ZodObject<typeof shape>>;
+
+const now = (): string => timestamp(Date.now());
+const listOf = (session: Session): string =>
+  [prdSummary(prd.needPrd(session)), ...prd.needPrd(session).stories.map(storyLine)].join("\n");
+const showStory = (session: Session, { storyId }: PrdArgs): string =>
+  describeStory(prd.findStory(session, needed(storyId, "storyId")));
+
+const ACTIONS: Record<PrdArgs["action"], (project: Project, args: PrdArgs) => Promise<string> | string> = {
+  init: (project, { task }) => listOf(project.changeSession((session) => prd.initPrd(session, needed(task, "task")))),
+  refine: (project, { task, stories }) =>
+    listOf(project.changeSession((session) => prd.refinePrd(session, task, needed(stories, "stories"), now()))),
+  "add-story": (project, { title, acceptanceCriteria, priority = LAST_PRIORITY }) => {
+    const draft = {
+      title: needed(title, "title"),
+      acceptanceCriteria: needed(acceptanceCriteria, "acceptanceCriteria"),
+      priority,
+    };
+    return listOf(project.changeSession((session) => prd.addStory(session, draft, now())));
+  },
+  "next-story": (project) => {
+    const document = prd.needPrd(project.session());
+    const next = prd.nextStory(document);
+    return next ? describeStory(next) : `No story is open. ${prdSummary(document)}.`;
+  },
+  "get-story": (project, args) => showStory(project.session(), args),
+  "verify-criterion": (project, args) => {
+    const given = [
+      needed(args.storyId, "storyId"),
+      needed(args.criterionIndex, "criterionIndex"),
+      needed(args.verified, "verified"),
+    ] as const;
+    return showStory(
+      project.changeSession((session) => prd.verifyCriterion(session, ...given)),
+      args,
+    );
+  },
+  "mark-passes": async (project, { storyId }) => {
+    const { tree } = await project.look();
+    return listOf(project.changeSession((session) => prd.markPasses(session, needed(storyId, "storyId"), tree)));
+  },
+  "unmark-passes": (project, args) =>
+    showStory(
+      project.changeSession((session) => prd.unmarkPasses(session, needed(args.storyId, "storyId"))),
+      args,
+    ),
+  list: (project) => listOf(project.session()),
+  status: (project) => {
+    const session = project.session();
+    const document = prd.needPrd(session);
+    const progress = session.progress?.split("\n").slice(-20).join("\n") ?? "(none)";
+    return `Task: ${document.task}\n${prdSummary(document)}\nNext: ${prd.nextStory(document)?.id ?? "none"}\nLatest progress:\n${clip(progress, 8000)}`;
+  },
+  "init-progress": (project) => {
+    project.changeSession((session) => prd.logProgress(session, null, now()));
+    return "The progress log is .snow/oms-state/progress.txt.";
+  },
+  "log-progress": (project, { message }) => {
+    project.changeSession((session) => prd.logProgress(session, needed(message, "message"), now()));
+    return "Logged.";
+  },
+  "submit-gate": async (project, { scope, scorecard }) => {
+    if (scope !== "task-complete" && scope !== "task-reconcile") {
+      throw new OmsError(
+        "submit-gate takes only task-complete and task-reconcile.",
+        'The other scopes need a reviewer: use "request-verification".',
+      );
+    }
+    const moment = await project.look();
+    project.changeSession((session) => submitGate(session, scope, readScorecard(scorecard), moment));
+    return `${scope} is approved for the files as they are. Next: ${scope === "task-complete" ? "move to verifying" : "request the code-quality review"}.`;
+  },
+  "request-verification": requestVerification,
+  "submit-approval": submitApproval,
+  "get-pending-verification": pendingReview,
+};
+
+export const prdTool = tool(shape, (project, args) => ACTIONS[args.action](project, args));

@@ -1,0 +1,122 @@
+// The project's files as Git trees, in a Git directory of the plugin's own: the user's is only ever read.
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, relative, resolve, sep } from "node:path";
+import { execa } from "execa";
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { OmsError } from "../../base/errors.ts";
+import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import { commitTree, snapshotTree } from "../../workspace/commit.ts";
+import { Git } from "../../workspace/git.ts";
+import { within } from "../places.ts";
+import { projectFolder } from "./folder.ts";
+
+export interface Layout {
+  git: Git;
+  /** The folder that a tree describes: the repository's top, or the project where there is none. */
+  top: string;
+  /** From `top` to the project, with forward slashes. */
+  inner: string;
+  repository: { git: Git; common: string; format: string } | null;
+}
+
+export class Files {
+  private found: Promise<Layout> | undefined;
+
+  constructor(private readonly root: string) {}
+
+  layout(): Promise<Layout> {
+    this.found ??= findLayout(realpathSync(this.root));
+    return this.found;
+  }
+
+  async head(): Promise<string | null> {
+    return (
+      (await (await this.layout()).repository?.git.optional(["rev-parse", "--verify", "-q", "HEAD^{commit}"])) ?? null
+    );
+  }
+
+  async tree(): Promise<string> {
+    const { git, top, inner, repository } = await this.layout();
+    const leaveOut = defaults.notPartOfTheTree.flatMap((path) => (inner ? [path, `${inner}/${path}`] : [path]));
+    const options = { from: await this.head(), leaveOut };
+    // The user's index spares hashing every file, unless it was told to overlook some or is split in two.
+    const marks = await repository?.git.optional(["ls-files", "-v"], { workTree: top });
+    if (!repository || /^[^H\n]/m.test(marks ?? "?")) return snapshotTree(git, top, options);
+    const knownIndex = join(repository.git.gitDir, "index");
+    return snapshotTree(git, top, { ...options, knownIndex }).catch(() => snapshotTree(git, top, options));
+  }
+
+  async commit(tree: string, parent: string | null): Promise<string> {
+    return commitTree((await this.layout()).git, {
+      tree,
+      parents: parent ? [parent] : [],
+      message: "Snapshot",
+      atMs: 0,
+    });
+  }
+
+  async has(object: string): Promise<boolean> {
+    return (await (await this.layout()).git.attempt(["cat-file", "-e", object])).ok;
+  }
+
+  async changed(from: string, to: string): Promise<string[]> {
+    return (await this.layout()).git.list(["diff-tree", "-r", "-z", "--name-only", from, to]);
+  }
+
+  async diff(from: string, to: string, form: "--patch" | "--stat"): Promise<string> {
+    return (await this.layout()).git.text(["-c", "core.quotePath=false", "diff-tree", "-r", "-M", form, from, to]);
+  }
+}
+
+async function findLayout(root: string): Promise<Layout> {
+  const ask = (...args: string[]): Promise<{ stdout: string; exitCode?: number }> =>
+    execa("git", args, { cwd: root, reject: false });
+  const answer = await ask(
+    "rev-parse",
+    "--show-toplevel",
+    "--absolute-git-dir",
+    "--git-common-dir",
+    "--show-object-format",
+  );
+  if (answer.exitCode === undefined)
+    throw new OmsError("Git could not be started.", "Install Git, which OMS needs in any folder.");
+  const [topLevel = "", gitDir = "", common = "", format = ""] = answer.stdout.split("\n");
+  // A folder that merely lies under a repository, such as one of dotfiles, is a project of its own.
+  const belongs = answer.exitCode === 0 && (resolve(topLevel) === root || (await ask("ls-files")).stdout !== "");
+  const repository = belongs ? { git: new Git(gitDir), common: resolve(root, common), format } : null;
+  const top = belongs ? resolve(topLevel) : root;
+  if (existsSync(homedir()) && within(realpathSync(homedir()), top)) {
+    throw new OmsError(
+      `${top} holds your whole home folder, which is too much to snapshot.`,
+      "Start the host in a project's folder.",
+    );
+  }
+  const git = await ownGit(projectFolder(root), repository?.format ?? "sha1");
+  const excluded = repository
+    ? (readIfPresent(join(repository.common, "info", "exclude")) ?? "")
+    : defaults.ignoredWithoutGit.join("\n");
+  keep(join(git.gitDir, "info", "exclude"), `${excluded}\n`);
+  if (repository) keep(join(git.gitDir, "objects", "info", "alternates"), `${join(repository.common, "objects")}\n`);
+  return { git, top, inner: relative(top, root).replaceAll(sep, "/"), repository };
+}
+
+/** Made aside and then renamed, so that no process finds half of one. */
+async function ownGit(folder: string, format: string): Promise<Git> {
+  const gitDir = join(folder, `snapshots-${format}.git`);
+  if (existsSync(gitDir)) return new Git(gitDir);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const draft = mkdtempSync(join(folder, "draft-"));
+  try {
+    await new Git(draft).text(["init", "--bare", "--template=", `--object-format=${format}`]);
+    renameSync(draft, gitDir);
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
+    if (!existsSync(gitDir)) throw error;
+  }
+  return new Git(gitDir);
+}
+
+function keep(path: string, content: string): void {
+  if (readIfPresent(path) !== content) writeAtomic(path, content);
+}

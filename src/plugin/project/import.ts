@@ -1,0 +1,138 @@
+// Takes in the files of oh-my-snow 0.4. They are also the plugin's own views, so a lost journal comes back this way.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { z } from "zod";
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { OmsError } from "../../base/errors.ts";
+import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import { validateSettings } from "../../base/settings-file.ts";
+import { statePath } from "../places.ts";
+import { scorecardSchema } from "../session/gates.ts";
+import { newSession } from "../session/stages.ts";
+import { type Handoff, type Session, STAGES, type State } from "../session/state.ts";
+import { jsonOf } from "../shapes.ts";
+import { VIEW_FILES } from "./views.ts";
+
+const text = z.string().default("");
+const maybeText = z.string().nullable().default(null);
+const record = z.record(z.string(), z.unknown());
+
+const progressSchema = z.object({
+  sessionId: z.string(),
+  stage: z.enum([...STAGES, "idle", "fixing"]),
+  goal: text,
+  verifyCommand: text,
+  tasks: z.array(z.object({ id: z.string(), description: z.string(), completed: z.boolean() })).default([]),
+  turnCount: z.number().default(0),
+  stageHistory: z.array(z.object({ stage: z.string(), timestamp: z.string() })).default([]),
+  logs: z.array(z.unknown()).default([]),
+  snapshots: z.array(z.object({ key: z.string(), data: z.unknown(), createdAt: text })).default([]),
+  createdAt: text,
+  updatedAt: text,
+  maxIterations: z.number().default(defaults.turns.soft),
+  hardMaxIterations: z.number().default(defaults.turns.hard),
+  gatesRequired: z.boolean().default(false),
+  lastGateFailure: record.nullable().default(null),
+  teamName: z.string().optional(),
+});
+
+const request = { scope: text, storyId: maybeText, status: text, requestId: text, requestedAt: text };
+const unbound = z
+  .unknown()
+  .optional()
+  .transform(() => null);
+
+const ledgerSchema = z.object({
+  entries: z.record(
+    z.string(),
+    z.object({
+      ...request,
+      scorecard: scorecardSchema.nullable().catch(null),
+      reviewerAgentId: maybeText,
+      reviewerFeedback: maybeText,
+      resolvedAt: maybeText,
+      tree: unbound,
+    }),
+  ),
+});
+
+const storySchema = z.object({
+  id: z.string(),
+  title: text,
+  acceptanceCriteria: z.array(z.object({ criterion: z.string(), verified: z.boolean() })),
+  passes: z.boolean(),
+  rejected: z.boolean().default(false),
+  priority: z.number(),
+  createdAt: text,
+  updatedAt: text,
+});
+const prdSchema = z.object({
+  task: text,
+  refined: z.boolean(),
+  stories: z.array(storySchema),
+  createdAt: text,
+  updatedAt: text,
+});
+
+const handoffSchema = progressSchema.extend({
+  ledger: ledgerSchema.nullish(),
+  prd: prdSchema.nullish(),
+  gitAnchor: record.nullable().default(null),
+});
+
+export function readEarlierState(root: string): Pick<State, "session" | "handoff" | "store"> {
+  const read = <Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> | null => {
+    const path = statePath(root, name);
+    const content = readIfPresent(path);
+    if (content === null) return null;
+    const value = jsonOf(content.replace(/^\ufeff/, ""));
+    if (value === undefined)
+      throw new OmsError(`${path} is not valid JSON. It is untouched.`, "Ask the user to mend or remove it.");
+    return validateSettings(path, value, schema);
+  };
+  const live = read("state.json", progressSchema);
+  const saved = read("handoff.json", handoffSchema);
+  const review = read("verification-state.json", z.object({ ...request, tree: unbound }));
+  const beside = {
+    ledger: read("verification-ledger.json", ledgerSchema)?.entries ?? {},
+    review: review && { ...review, witnessed: [] },
+    prd: read("prd.json", prdSchema),
+    progress: readIfPresent(statePath(root, "progress.txt")),
+  };
+  const halted = live?.sessionId === saved?.sessionId;
+  const session = live && live.stage !== "idle" ? { ...sessionFrom(live), ...beside, halted } : null;
+  let handoff: Handoff | null = null;
+  if (saved) {
+    const { ledger, prd, gitAnchor, ...progress } = saved;
+    const own = { ...sessionFrom(progress), ...(session ? {} : beside), ledger: ledger?.entries ?? {}, halted: true };
+    handoff = {
+      createdAt: saved.createdAt,
+      gitAnchor,
+      session: session && halted ? session : { ...own, prd: prd ?? own.prd },
+    };
+  }
+  return { session, handoff, store: readStore(root) };
+}
+
+function sessionFrom({ stage, ...progress }: z.output<typeof progressSchema>): Session {
+  return {
+    ...newSession("", 0),
+    ...progress,
+    stage: stage === "idle" ? "planning" : stage === "fixing" ? "executing" : stage,
+  };
+}
+
+function readStore(root: string): State["store"] {
+  const files = existsSync(statePath(root, "store")) ? readdirSync(statePath(root, "store")) : [];
+  return files
+    .filter((file) => /^[\w-]+\.json$/.test(file))
+    .map((file) => ({ mode: file.replace(/\.json$/, ""), json: readFileSync(statePath(root, "store", file), "utf8") }));
+}
+
+/** The views are about to take these names, and drop whatever has no session to belong to. */
+export function keepOriginals(root: string): void {
+  for (const name of VIEW_FILES) {
+    const content = readIfPresent(statePath(root, name));
+    if (content !== null && !existsSync(statePath(root, "imported", name)))
+      writeAtomic(statePath(root, "imported", name), content);
+  }
+}

@@ -1,0 +1,110 @@
+// Readable copies of the journal, in the formats of oh-my-snow 0.4. No gate is ever decided from them.
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import type { GuardView } from "../guard/guard.ts";
+import { NOTE_FOLDERS, statePath } from "../places.ts";
+import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";
+import { type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
+
+export const VIEW_FILES = [
+  "state.json",
+  "verification-ledger.json",
+  "verification-state.json",
+  "prd.json",
+  "progress.txt",
+  "handoff.json",
+] as const;
+
+const PROGRESS_FIELDS = [
+  "sessionId",
+  "stage",
+  "goal",
+  "verifyCommand",
+  "tasks",
+  "turnCount",
+  "stageHistory",
+  "logs",
+  "snapshots",
+  "createdAt",
+  "updatedAt",
+  "maxIterations",
+  "hardMaxIterations",
+  "gatesRequired",
+  "lastGateFailure",
+  "teamName",
+] as const;
+
+/** Git sees only what the user may want to commit. */
+const IGNORE_RULES = `${["/*", ...NOTE_FOLDERS.map((name) => `!/${name}/`), "!/verify.cmd"].join("\n")}\n`;
+
+const json = (value: unknown): string | null => (value ? `${JSON.stringify(value, null, 2)}\n` : null);
+const progressOf = (session: Session): object =>
+  Object.fromEntries(PROGRESS_FIELDS.map((name) => [name, session[name]]));
+
+function stateView(session: Session): object {
+  const verification = session.checkRun && { ...session.checkRun, report: undefined, question: undefined };
+  return {
+    ...progressOf(session),
+    tree: session.tree,
+    verificationPending: isVerificationPending(session),
+    verification,
+  };
+}
+
+function reviewView({ review, ledger, rejections }: Session): object | null {
+  if (!review) return null;
+  const { witnessed, ...request } = review;
+  const { resolvedAt = null, reviewerAgentId = null, reviewerFeedback = null } = ledger[ledgerKey(review)] ?? {};
+  const attempts = rejections.filter(({ key }) => key === ledgerKey(review)).length;
+  const approvedBy = witnessed.map(({ agent }) => agent);
+  return {
+    ...request,
+    attempts,
+    maxAttempts: defaults.maxRejections,
+    resolvedAt,
+    reviewerAgentId,
+    reviewerFeedback,
+    approvedBy,
+  };
+}
+
+function handoffView({ session, createdAt, gitAnchor }: Handoff): object {
+  return {
+    version: 1,
+    reason: "hard_ceiling",
+    ...progressOf(session),
+    createdAt,
+    ledger: { version: 1, entries: session.ledger },
+    prd: session.prd,
+    prdSummary: session.prd && prdSummary(session.prd),
+    verifyNote: `Verification: ${describeVerification(session)}`,
+    gitAnchor,
+  };
+}
+
+function guardView({ stage, seal, verifyCommand }: Session): GuardView {
+  return { stage, checks: [verifyCommand, ...(seal?.plan.checks.map(({ run }) => run) ?? [])].filter(Boolean) };
+}
+
+/** Writes only what differs, so that it can run after every call and mend what a crash left behind. */
+export function writeViews(root: string, { session, handoff, store }: State): void {
+  const stored = existsSync(statePath(root, "store")) ? readdirSync(statePath(root, "store")) : [];
+  const views: Record<string, string | null> = {
+    ".gitignore": IGNORE_RULES,
+    "guard.json": json(session && guardView(session)),
+    "state.json": json(session && stateView(session)),
+    "verification-ledger.json": json(session && { version: 1, entries: session.ledger }),
+    "verification-state.json": json(session && reviewView(session)),
+    "prd.json": json(session?.prd),
+    "progress.txt": session?.progress ?? null,
+    "handoff.json": json(handoff && handoffView(handoff)),
+    ...Object.fromEntries(stored.filter((file) => /^[\w-]+\.json$/.test(file)).map((file) => [`store/${file}`, null])),
+    ...Object.fromEntries(store.map(({ mode, json }) => [`store/${mode}.json`, json])),
+  };
+  for (const [name, content] of Object.entries(views)) {
+    const path = statePath(root, name);
+    if (content === null) rmSync(path, { force: true });
+    else if (readIfPresent(path) !== content) writeAtomic(path, content);
+  }
+}

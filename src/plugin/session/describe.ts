@@ -1,0 +1,79 @@
+import { clip, oneLine } from "../../base/text.ts";
+import { standing } from "./stages.ts";
+import { GATES, ledgerKey, type Prd, type Session, type Story, type Task } from "./state.ts";
+
+export function describeTasks(tasks: readonly Task[]): string {
+  return (
+    tasks
+      .map(({ id, description, completed }) => `[${completed ? "x" : " "}] ${id}: ${oneLine(description, 2000)}`)
+      .join("\n") || "(none)"
+  );
+}
+
+export function storyLine({ id, title, priority, passes, rejected }: Story): string {
+  return `[${passes ? "x" : " "}] ${id} (priority ${priority}${rejected ? ", rejected" : ""}): ${oneLine(title, 500)}`;
+}
+
+export function describeStory(story: Story): string {
+  const criteria = story.acceptanceCriteria.map(
+    ({ criterion, verified }, at) => `  ${at}. [${verified ? "x" : " "}] ${criterion}`,
+  );
+  return [storyLine(story), ...criteria].join("\n");
+}
+
+export function prdSummary({ stories, refined }: Prd): string {
+  return `PRD stories ${stories.filter(({ passes }) => passes).length}/${stories.length} pass${refined ? "" : " (not refined)"}`;
+}
+
+export function describeDeferrals(session: Session): string {
+  const deferred = session.ledger["task-complete"]?.scorecard?.deferred ?? [];
+  return deferred.map(({ id, reason }) => `${id} (${oneLine(reason, 500)})`).join("; ") || "nothing";
+}
+
+export function describeChecks({ seal }: Session): string {
+  return seal?.plan.checks.map(({ run }) => run).join(", ") || "none found yet";
+}
+
+export function isVerificationPending({ tree, seal, checkRun }: Session): boolean {
+  return tree !== null && tree !== (checkRun?.tree ?? seal?.tree);
+}
+
+export function describeVerification(session: Session): string {
+  const run = session.checkRun;
+  if (isVerificationPending(session)) return "scheduled, because the files changed";
+  return run ? `${run.passed ? "passed" : "failed"}, ${run.sandboxed ? "sandboxed" : "NOT sandboxed"}` : "not run";
+}
+
+/** Where the work stands, short enough to send on every turn. */
+export function describeProgress(session: Session): string {
+  const { goal, tasks, prd, lastGateFailure, review, teamName } = session;
+  const open = tasks.filter(({ completed }) => !completed);
+  return [
+    `Goal: ${clip(goal, 2000)}`,
+    `Tasks: ${tasks.length - open.length}/${tasks.length} complete`,
+    ...(open.length > 0 ? [clip(describeTasks(open), 1500)] : []),
+    ...(prd ? [prdSummary(prd)] : []),
+    ...(teamName ? [`Team: ${oneLine(teamName, 200)}`] : []),
+    `Verification: ${describeVerification(session)}`,
+    `Gate ledger: ${GATES.map((gate) => `${gate} ${standing(session, gate, session.tree)}`).join(", ")}`,
+    ...(review?.status === "pending" ? [`Open review: ${ledgerKey(review)}, request ${review.requestId}`] : []),
+    `Last gate failure: ${lastGateFailure ? oneLine(`${lastGateFailure.scope}: ${lastGateFailure.summary ?? lastGateFailure.reason}`, 1200) : "none"}`,
+  ].join("\n");
+}
+
+export function describeSession(session: Session): string {
+  const { sessionId, stage, halted, turnCount, maxIterations, hardMaxIterations, gatesRequired, logs, tasks } = session;
+  return [
+    `Session: ${sessionId}`,
+    `Stage: ${stage}${halted ? " (halted at the turn cap; see /oms:resume)" : ""}`,
+    `Turns: ${turnCount} (soft cap ${maxIterations}, hard cap ${hardMaxIterations})`,
+    `gatesRequired: ${gatesRequired}`,
+    `Checks: ${describeChecks(session)}`,
+    describeProgress(session),
+    `Deferred: ${describeDeferrals(session)}`,
+    `All tasks:\n${describeTasks(tasks)}`,
+    `Snapshots: ${session.snapshots.map(({ key }) => key).join(", ") || "none"}`,
+    "Recent logs:",
+    ...logs.slice(-10).map((line) => oneLine(typeof line === "string" ? line : JSON.stringify(line), 300)),
+  ].join("\n");
+}

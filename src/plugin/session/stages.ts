@@ -1,0 +1,152 @@
+// The rules of the stage machine. Each function decides from a session, and changes nothing.
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { OmsError } from "../../base/errors.ts";
+import type { Event } from "./reducer.ts";
+import { GATES, type Gate, type Session, type Stage, timestamp } from "./state.ts";
+
+/** A refusal may have events of its own, which are recorded before it is reported. */
+export interface Decision {
+  events: Event[];
+  refusal?: OmsError;
+}
+
+const NEXT: Readonly<Record<Stage, readonly Stage[]>> = {
+  planning: ["executing"],
+  executing: ["verifying", "planning"],
+  verifying: ["done", "executing"],
+  done: [],
+};
+
+const HOW_TO_PASS: Readonly<Record<Gate, string>> = {
+  "task-complete": 'In executing, call prd with action "submit-gate" and scope "task-complete".',
+  "task-reconcile": 'Call prd with action "submit-gate" and scope "task-reconcile".',
+  "code-quality": 'Call prd with action "request-verification" and scope "code-quality", and follow its answer.',
+  completion: 'Call prd with action "request-verification" and scope "completion", and follow its answer.',
+};
+
+export function newSession(goal: string, atMs: number): Session {
+  const now = timestamp(atMs);
+  return {
+    sessionId: `oms_${atMs}`,
+    stage: "planning",
+    goal,
+    verifyCommand: "",
+    tasks: [],
+    turnCount: 0,
+    stageHistory: [{ stage: "planning", timestamp: now }],
+    logs: [],
+    snapshots: [],
+    createdAt: now,
+    updatedAt: now,
+    maxIterations: defaults.turns.soft,
+    hardMaxIterations: defaults.turns.hard,
+    gatesRequired: true,
+    lastGateFailure: null,
+    ledger: {},
+    review: null,
+    rejections: [],
+    prd: null,
+    progress: null,
+    seal: null,
+    tree: null,
+    turnTree: null,
+    checkRun: null,
+    consent: { unsealed: [], approved: [], knownFlakes: [] },
+    planApproval: "unneeded",
+    halted: false,
+    hostPid: null,
+    conversation: null,
+  };
+}
+
+export type Standing = "approved" | "lapsed" | "rejected" | "missing";
+
+export function standing(session: Session, key: string, tree: string | null): Standing {
+  const entry = session.ledger[key];
+  if (entry?.status === "approved") return entry.tree !== null && entry.tree === tree ? "approved" : "lapsed";
+  return entry?.status === "rejected" ? "rejected" : "missing";
+}
+
+export function refuse(scope: string, problem: string, fix: string): Decision {
+  return { events: [{ type: "gate-refused", scope, summary: problem }], refusal: new OmsError(problem, fix) };
+}
+
+export function backToExecuting(session: Session): Event[] {
+  return session.stage === "verifying" || session.stage === "done" ? [{ type: "stage-set", stage: "executing" }] : [];
+}
+
+/** Refuses unless each of `gates` is approved for `tree`. Without task-complete, the way on is through executing. */
+export function needGates(session: Session, gates: readonly Gate[], tree: string): Decision | null {
+  const gate = gates.find((each) => standing(session, each, tree) !== "approved");
+  if (!gate) return null;
+  const why = {
+    lapsed: "has lapsed: the files are not the ones that it approved",
+    rejected: "was rejected",
+    missing: "has not been passed",
+    approved: "",
+  }[standing(session, gate, tree)];
+  const back = gate === "task-complete" ? backToExecuting(session) : [];
+  const moved = back.length > 0 ? "The stage is now executing. " : "";
+  const { events, refusal } = refuse(gate, `The ${gate} gate ${why}.`, moved + HOW_TO_PASS[gate]);
+  return { events: [...events, ...back], refusal };
+}
+
+/** Refuses unless OMS's own checks passed on `tree`. A failure sends the session back to executing. */
+export function needPassingChecks(session: Session, tree: string): Decision | null {
+  const run = session.checkRun;
+  if (run?.tree !== tree)
+    return refuse("verification", "The files changed while they were being verified.", "Try again.");
+  if (run.passed) return null;
+  return {
+    events: [
+      { type: "gate-refused", scope: "verification", summary: "The checks failed." },
+      ...backToExecuting(session),
+    ],
+    refusal: new OmsError(run.report, "The stage is now executing. Fix the cause, then pass the gates again."),
+  };
+}
+
+/** A session from before the gates needs only the completion review, and that only once a review was asked for. */
+export function gatesBeforeDone(session: Session): readonly Gate[] {
+  return session.gatesRequired ? GATES : session.review ? ["completion"] : [];
+}
+
+export function setStage(session: Session, stage: Stage, tree: string): Decision {
+  if (stage === session.stage) return { events: [] };
+  if (!NEXT[session.stage].includes(stage)) {
+    const ways = NEXT[session.stage].join(" or ");
+    throw new OmsError(
+      `There is no way from ${session.stage} to ${stage}.`,
+      ways ? `The next stage is ${ways}.` : "Start a new session for more work.",
+    );
+  }
+  if (session.stage === "planning" && session.planApproval === "awaited") {
+    throw new OmsError(
+      "The user has not answered this plan yet.",
+      "Show the plan, ask whether to go ahead, and end your turn.",
+    );
+  }
+  const refusal =
+    stage === "verifying"
+      ? needGates(session, session.gatesRequired ? ["task-complete"] : [], tree)
+      : stage === "done" && (needGates(session, gatesBeforeDone(session), tree) ?? needPassingChecks(session, tree));
+  return refusal || { events: [{ type: "stage-set", stage }] };
+}
+
+export function needStage(session: Session, stages: readonly Stage[], what: string): void {
+  if (stages.includes(session.stage)) return;
+  throw new OmsError(
+    `${what} belongs to ${stages.join(" or ")}, and the stage is ${session.stage}.`,
+    "Change the stage first.",
+  );
+}
+
+export function needRoom(count: number, limit: number, what: string): void {
+  if (count >= limit)
+    throw new OmsError(`The limit of ${limit} ${what} is reached.`, "Reuse one, or start a new session.");
+}
+
+/** One more than the highest number among `ids`, so that an imported list with gaps gets no repeat. */
+export function nextNumber(ids: readonly { id: string }[]): number {
+  return 1 + Math.max(0, ...ids.map(({ id }) => Number(/\d+$/.exec(id)?.[0] ?? 0)));
+}
