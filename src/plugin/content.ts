@@ -32,7 +32,8 @@ export function renderContent(host: Host): Content {
 
 function renderPrompt(host: Host, kind: keyof Content, name: string): Prompt {
   const source = readSource(sourcePath(kind, `${name}.md`));
-  const [, header = "", body = ""] = must(/^---\n(.*?)\n---\n(.*)$/s.exec(source), `front matter in ${name}.md`);
+  // The fields are in a comment, because the formatter takes front matter for a heading.
+  const [, header = "", body = ""] = must(/^<!--\n(.*?)\n-->\n(.*)$/s.exec(source), `header in ${name}.md`);
   const field = (key: string): string => new RegExp(`^${key}: (.*)$`, "m").exec(header)?.[1] ?? "";
   const tools = field("tools")
     .split(" ")
