@@ -30,3 +30,10 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** A Markdown block that nothing inside it can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}

@@ -2,6 +2,7 @@
 import type { JobKind } from "./events.ts";
 import { isLive, parkedUntil } from "./queries.ts";
 import { questions } from "./questions.ts";
+import { needsHuman, retryAt } from "./retries.ts";
 import type { Campaign, Job } from "./state.ts";
 import { ask, type Moment, type Step } from "./steps.ts";
 
@@ -12,8 +13,9 @@ export function decideJob(moment: Moment, job: Job): Step | null {
   if (job.status === "bound" && job.nonce) return { record: { type: "job.activated", job: job.id, nonce: job.nonce } };
   if (job.dialog !== null) return ask(moment, questions.dialog(job, job.dialog));
   if (job.status !== "waiting") return null;
-  if (job.interruption && needsHuman(campaign, job)) return ask(moment, questions.job(job, job.interruption));
-  if (now < retryAt(campaign, job) || parkedUntil(state, job.engine, now)) return null;
+  if (job.interruption && needsHuman(campaign.rules, job.interruption, job.failures))
+    return ask(moment, questions.job(job, job.interruption));
+  if (now < retryAt(campaign.rules, job.interruption, job.failures) || parkedUntil(state, job.engine, now)) return null;
 
   const verifying = campaign.jobs.filter((other) => isLive(other) && RUNS_CHECKS.includes(other.kind)).length;
   if (RUNS_CHECKS.includes(job.kind) && verifying >= campaign.rules.maxVerifications) return null;
@@ -24,15 +26,4 @@ export function decideJob(moment: Moment, job: Job): Step | null {
 export function hasRoom(campaign: Campaign, ticket: string): boolean {
   const busy = new Set(campaign.jobs.filter(isLive).map((job) => job.ticket));
   return busy.has(ticket) || busy.size < campaign.plan.maxParallel;
-}
-
-function needsHuman({ rules }: Campaign, { interruption, failures }: Job): boolean {
-  const cause = interruption?.cause;
-  return cause === "blocked" || cause === "login" || cause === "refused" || failures > rules.retryDelaysMs.length;
-}
-
-/** When a job that broke may start again. Only a provider or a machine in trouble needs the time. */
-export function retryAt({ rules }: Campaign, { interruption, failures }: Job): number {
-  if (interruption?.cause !== "outage" && interruption?.cause !== "fault") return 0;
-  return interruption.at + (rules.retryDelaysMs[failures - 1] ?? 0);
 }

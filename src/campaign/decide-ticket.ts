@@ -4,7 +4,7 @@ import { oneLine } from "../base/text.ts";
 import { hasRoom } from "./decide-job.ts";
 import type { EngineName, Ground, JobKind } from "./events.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "./limits.ts";
-import { goalTicket, integrationHead, isSplit, jobsOf, partsOf, passed, ticketOf } from "./queries.ts";
+import { failureOf, goalTicket, integrationHead, isSplit, jobsOf, partsOf, passed, ticketOf } from "./queries.ts";
 import { questions } from "./questions.ts";
 import { advisorEngine, graderEngine, REFLECTION_ENGINE, workerEngine } from "./roster.ts";
 import type { Attempt, Ticket } from "./state.ts";
@@ -26,7 +26,7 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step | null {
   if (passed(attempt)) return ticket.kind === "part" ? land(moment, ticket, attempt) : deliver(moment, ticket, attempt);
   if (attempt.reflection === null) return run(moment, ticket, "reflect", REFLECTION_ENGINE);
   const ground = { ...attempt.ground, start: attempt.commit ?? attempt.ground.start };
-  return tryAgain(moment, ticket, ground, attempt.followUp, whyFailed(attempt));
+  return tryAgain(moment, ticket, ground, attempt.followUp, failureOf(attempt));
 }
 
 /** Null when the job is already under way. */
@@ -116,13 +116,6 @@ function judge(moment: Moment, ticket: Ticket, attempt: Attempt): Step | null {
     return ask(moment, questions.approve(ticket, must(verification.approval, "change to approve")));
   }
   return run(moment, ticket, "grade", graderEngine(moment.campaign, attempt));
-}
-
-function whyFailed({ forfeit, verification, grade }: Attempt): string {
-  return (
-    forfeit ??
-    (verification?.verdict === "pass" ? `The grader said: ${grade?.summary}` : (verification?.problems[0] ?? ""))
-  );
 }
 
 /** Parts land one at a time. A part that was verified on the present head needs no second look. */

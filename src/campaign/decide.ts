@@ -18,11 +18,11 @@ const end = (ending: Ending, reason: string | null): Step => ({ record: { type: 
 
 function decideCampaign(moment: Moment): Step | null {
   const { campaign, now } = moment;
-  if (campaign.declined) return end(campaign.declined.ending, campaign.declined.reason);
   if (campaign.deadlineMissed) return ask(moment, questions.deadline(campaign));
   if (now >= campaign.deadlineAt) return end("expired", "The deadline passed before the work was done.");
   if (campaign.questions.some(({ kind }) => kind === "fault")) return null;
-  if (campaign.queue?.needsHuman) return ask(moment, questions.fault(campaign.queue.notes.join("\n")));
+  const pollTrouble = campaign.queue?.needsHuman && ask(moment, questions.github(campaign.queue.notes));
+  if (pollTrouble) return pollTrouble;
   if (campaign.replan) return { effect: { do: "seal", command: campaign.replan.command } };
   if (campaign.plan.checks.length === 0) return ask(moment, questions.noChecks());
 

@@ -1,5 +1,6 @@
 // Every event that a campaign journal can hold. A released event keeps its name and fields for good.
 import { z } from "zod";
+import { remoteSchema } from "../github/facts.ts";
 import { baselineSchema, planSchema, verificationSchema } from "../verify/results.ts";
 import { adviceSchema, gradeSchema, rulingSchema, unsealRequestSchema } from "./answers.ts";
 
@@ -30,6 +31,7 @@ const rulesSchema = z.object({
   /** Claude takes Codex's roles too, so advice and grades are not independent. */
   claudeOnly: boolean(),
   signs: boolean(),
+  sharedQueue: boolean(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 
@@ -52,7 +54,20 @@ export type Cause = z.infer<typeof cause>;
 
 const questionSchema = z.object({
   id: string(),
-  kind: z.enum(["checks", "waive", "approve", "flake", "push", "plan", "deadline", "budget", "job", "dialog", "fault"]),
+  kind: z.enum([
+    "checks",
+    "waive",
+    "approve",
+    "flake",
+    "push",
+    "plan",
+    "deadline",
+    "budget",
+    "job",
+    "dialog",
+    "fault",
+    "github",
+  ]),
   ticket: string().nullable(),
   text: string(),
   /** What an answer applies to: failure ids, an approval id or a job id. */
@@ -64,7 +79,7 @@ export type Question = z.infer<typeof questionSchema>;
 const groundSchema = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
 export type Ground = z.infer<typeof groundSchema>;
 
-const issueSchema = z.object({ number: number(), url: string(), body: digest, labelEvent: number() });
+const issueSchema = z.object({ number: number(), url: string(), body: digest, labelEvent: number(), branch: string() });
 export type Issue = z.infer<typeof issueSchema>;
 
 const ending = z.enum(["completed", "blocked", "expired", "stopped"]);
@@ -77,6 +92,8 @@ const orders = [
     id: string(),
     goal: string(),
     base: commit,
+    /** The first few uncommitted files that the base lacks, and how many there are. */
+    leftOut: z.object({ files: z.array(string()), count: number() }),
     /** Every branch of the campaign is named from this. */
     branch: string(),
     plan: planSchema,
@@ -84,12 +101,14 @@ const orders = [
     approvePlan: boolean(),
     /** The label of a GitHub queue, or null for a single goal. */
     label: string().nullable(),
+    remote: remoteSchema.nullable(),
     push: z.enum(["never", "ask", "allowed"]),
   }),
   event("question.answered", { ...words, id: string(), agreed: boolean() }),
   event("ticket.guided", { ...ticket, ...words }),
   event("ticket.dropped", { ...ticket, ...words }),
   event("ticket.revived", { ...ticket, ...words, key: string(), edits: commit.nullable() }),
+  event("campaign.stopped", words),
   event("deadline.extended", { ...words, byMs: number() }),
 ] as const;
 
@@ -119,6 +138,7 @@ const facts = [
   event("wake.sent", { wake: number() }),
   event("watchdog.repaired", { what: string() }),
   event("engine.parked", { engine, until: number(), message: string() }),
+  event("conductor.interrupted", { cause, message: string() }),
   event("conductor.used", { session: string(), tokens }),
   event("job.conversing", { ...binding, session: string() }),
   event("job.active", { ...binding, action: string(), tokens: tokens.nullable() }),
@@ -129,8 +149,9 @@ const facts = [
   event("advice.given", { ...binding, advice: adviceSchema }),
   event("unseal.requested", { ...binding, request: unsealRequestSchema }),
   event("unseal.ruled", { ...binding, ruling: rulingSchema }),
-  event("worker.reported", { ...binding, summary: string() }),
-  event("candidate.committed", { ...binding, commit, /** The worktree's files, before formatting. */ files: commit }),
+  /** `files` holds the worktree as the worker left it, before any formatting. */
+  event("worker.reported", { ...binding, summary: string(), files: commit }),
+  event("candidate.committed", { ...binding, commit }),
   event("candidate.empty", binding),
   event("candidate.verified", { ...binding, verification: verificationSchema }),
   event("grade.given", { ...binding, grade: gradeSchema }),
@@ -147,7 +168,7 @@ const facts = [
     needsHuman: boolean(),
   }),
   event("pull.changed", { ...ticket, head: commit, checks: z.enum(["pending", "settled", "closed"]) }),
-  event("pull.feedback", { ...ticket, id: string(), summary: string(), text: digest }),
+  event("pull.feedback", { ...ticket, kind: z.enum(["check", "review", "conflict"]), text: digest }),
 ] as const;
 
 export const factSchema = z.discriminatedUnion("type", facts);

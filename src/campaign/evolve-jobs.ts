@@ -74,10 +74,10 @@ export function applyJobFact(campaign: Campaign, event: Dated<JobFact>): void {
       ticket.unsealRequest ??= event.request;
       return;
     case "candidate.committed":
-      Object.assign(lastAttempt(ticket), { commit: event.commit, files: event.files });
+      lastAttempt(ticket).commit = event.commit;
       return;
     case "worker.reported":
-      lastAttempt(ticket).summary = event.summary;
+      Object.assign(lastAttempt(ticket), { summary: event.summary, files: event.files });
       job.status = "finished";
       return;
     default:
@@ -138,7 +138,7 @@ function applyResult(campaign: Campaign, ticket: Ticket, job: Job, event: Dated<
       ticket.next = { ground: event.ground, feedback: event.feedback };
       // A conflict needs no new advice. Feedback from outside may need a test unsealed, which the worker can ask for.
       ticket.advised = true;
-      if (ticket.pull) ticket.pull.feedback = ticket.pull.feedback.filter((digest) => !event.covers.includes(digest));
+      if (ticket.pull) ticket.pull.feedback = ticket.pull.feedback.filter(({ text }) => !event.covers.includes(text));
       return;
     case "candidate.integrated":
       land(campaign, ticket, event.commit);
@@ -151,7 +151,8 @@ function applyResult(campaign: Campaign, ticket: Ticket, job: Job, event: Dated<
         pushed: event.commit,
         pushedAt: event.at,
         checks: "pending",
-        feedback: ticket.pull?.feedback ?? [],
+        // Checks and conflicts were about the old head, and are reported again if they hold for the new.
+        feedback: ticket.pull?.feedback.filter(({ kind }) => kind === "review") ?? [],
       };
   }
 }

@@ -2,7 +2,7 @@ import { must } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import type { Dated, Order } from "./events.ts";
 import { release } from "./evolve-jobs.ts";
-import { endTicket, newTicket } from "./evolve-tickets.ts";
+import { endCampaign, endTicket, newTicket } from "./evolve-tickets.ts";
 import { MAIN_KEY } from "./limits.ts";
 import { findTicket, goalTicket, isLive, jobsOf, lastAttempt, liveCampaign, ticketOf, totalTokens } from "./queries.ts";
 import type { Campaign, State, Ticket } from "./state.ts";
@@ -17,6 +17,8 @@ export function applyOrder(state: State, event: Dated<Order>): void {
     return;
   } else if (event.type === "question.answered") {
     answer(state, campaign, event);
+  } else if (event.type === "campaign.stopped") {
+    endCampaign(campaign, { ending: "stopped", reason: "The operator stopped it.", at: event.at });
   } else if (event.type === "deadline.extended") {
     extendDeadline(campaign, event.at, event.byMs);
     if (campaign.end?.ending === "expired") campaign.end = null;
@@ -34,9 +36,9 @@ export function applyOrder(state: State, event: Dated<Order>): void {
 }
 
 function newCampaign(event: Of<"campaign.accepted">): Campaign {
-  const { id, goal, words, base, branch, plan, rules, label, push, at } = event;
+  const { id, goal, words, base, leftOut, branch, plan, rules, label, remote, push, at } = event;
   return {
-    ...{ id, goal, words, base, branch, plan, rules, push },
+    ...{ id, goal, words, base, leftOut, branch, plan, rules, remote, push },
     replan: null,
     startedAt: at,
     deadlineAt: at + rules.deadlineMs,
@@ -50,7 +52,6 @@ function newCampaign(event: Of<"campaign.accepted">): Campaign {
     notWaived: [],
     approved: [],
     conductorTokens: { input: 0, output: 0 },
-    declined: null,
     end: null,
   };
 }
@@ -124,7 +125,7 @@ function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<
       return;
     case "budget":
       if (agreed) campaign.tokenLimit = totalTokens(campaign) + (campaign.rules.tokenBudget ?? 0);
-      else campaign.declined = { ending: "stopped", reason: "The token budget was used up." };
+      else endCampaign(campaign, { ending: "stopped", reason: "The token budget was used up.", at });
       return;
     case "job":
     case "dialog":
@@ -136,7 +137,7 @@ function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<
         Object.assign(job, { interruption: null, failures: 0 });
       }
       return;
-    case "fault":
+    case "github":
       if (campaign.queue) campaign.queue.needsHuman = false;
   }
 }

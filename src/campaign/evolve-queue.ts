@@ -10,6 +10,7 @@ export function applyQueueFact(campaign: Campaign, event: Dated<QueueFact>): voi
   if (event.type === "queue.polled") {
     if (!queue) return;
     const { result, notes, needsHuman } = event;
+    if (!needsHuman) campaign.questions = campaign.questions.filter(({ kind }) => kind !== "github");
     // A failed poll is never empty, and breaks the run of empty ones.
     Object.assign(queue, { result, notes, needsHuman, emptyPolls: result === "empty" ? queue.emptyPolls + 1 : 0 });
     return;
@@ -37,7 +38,7 @@ export function applyQueueFact(campaign: Campaign, event: Dated<QueueFact>): voi
       return;
     case "pull.feedback":
       if (!ticket.pull || (ticket.outcome && ticket.outcome.kind !== "done")) return;
-      ticket.pull.feedback.push(event.text);
+      ticket.pull.feedback.push({ kind: event.kind, text: event.text });
       ticket.outcome = null;
   }
 }

@@ -100,3 +100,7 @@ export function endTicket(campaign: Campaign, ticket: Ticket, outcome: Ticket["o
   campaign.questions = campaign.questions.filter((question) => question.ticket !== ticket.key);
   if (campaign.queue) campaign.queue.emptyPolls = 0;
 }
+
+export function endCampaign(campaign: Campaign, end: Campaign["end"]): void {
+  Object.assign(campaign, { end, jobs: [], questions: [] });
+}

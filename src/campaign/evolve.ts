@@ -4,7 +4,7 @@ import type { CampaignEvent, Dated, Fact, Move } from "./events.ts";
 import { applyJobFact, newJob, release, tokensSince } from "./evolve-jobs.ts";
 import { applyOrder } from "./evolve-orders.ts";
 import { applyQueueFact } from "./evolve-queue.ts";
-import { endTicket, land, startAttempt } from "./evolve-tickets.ts";
+import { endCampaign, endTicket, land, startAttempt } from "./evolve-tickets.ts";
 import { isLive, isStale, liveCampaign, ticketOf } from "./queries.ts";
 import { type Campaign, initialState, type State } from "./state.ts";
 
@@ -24,6 +24,7 @@ function apply(state: State, event: Dated<CampaignEvent>): void {
     case "ticket.guided":
     case "ticket.dropped":
     case "ticket.revived":
+    case "campaign.stopped":
     case "deadline.extended":
       applyOrder(state, event);
       return;
@@ -32,6 +33,16 @@ function apply(state: State, event: Dated<CampaignEvent>): void {
       return;
     case "wake.claimed":
       state.wakes.claimed = Math.max(state.wakes.claimed, event.wake);
+      state.conductorTrouble = null;
+      return;
+    case "conductor.interrupted": {
+      const { cause, message, at } = event;
+      state.conductorTrouble = { cause, message, at, failures: (state.conductorTrouble?.failures ?? 0) + 1 };
+      return;
+    }
+    case "session.started":
+      state.conductorTrouble = null;
+      if (state.campaign && !state.campaign.end) restart(state.campaign, event.at);
       return;
     case "watchdog.repaired":
       state.lastRepair = { at: event.at, what: event.what };
@@ -53,17 +64,22 @@ function apply(state: State, event: Dated<CampaignEvent>): void {
   }
 }
 
-type AboutTheRepository = {
-  type: "wake.sent" | "wake.claimed" | "watchdog.repaired" | "engine.parked" | "conductor.used";
-};
+/** A new session has no panes. That is nobody's failure, and what failed as the old one died is tried again unasked. */
+function restart(campaign: Campaign, now: number): void {
+  campaign.deadlineMissed ||= now >= campaign.deadlineAt;
+  campaign.questions = campaign.questions.filter(({ kind }) => kind !== "fault");
+  for (const job of campaign.jobs.filter(isLive)) {
+    release(campaign, job);
+    Object.assign(job, { interruption: null, failures: 0 });
+  }
+}
+
+type AboutTheRepository = { type: `${"wake" | "watchdog" | "engine" | "conductor"}.${string}` | "session.started" };
 
 function applyToCampaign(campaign: Campaign, event: Dated<Exclude<Move | Fact, AboutTheRepository>>): void {
   switch (event.type) {
-    case "session.started":
     case "session.resumed":
       campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
-      // A new session has no panes. That is nobody's failure, so it costs the jobs nothing.
-      if (event.type === "session.started") for (const job of campaign.jobs.filter(isLive)) release(campaign, job);
       return;
     case "plan.sealed":
       campaign.plan = event.plan;
@@ -114,11 +130,10 @@ function applyToCampaign(campaign: Campaign, event: Dated<Exclude<Move | Fact, A
       ticketOf(campaign, event.ticket).tidied = true;
       return;
     case "question.asked":
-      campaign.questions.push({ ...event.question, askedAt: event.at });
+      campaign.questions.push({ ...event.question, askedSeq: event.seq });
       return;
     case "campaign.ended":
-      campaign.end = { ending: event.ending, reason: event.reason, at: event.at };
-      Object.assign(campaign, { jobs: [], questions: [], declined: null });
+      endCampaign(campaign, { ending: event.ending, reason: event.reason, at: event.at });
       return;
     case "issue.admitted":
     case "issue.withdrawn":

@@ -41,6 +41,11 @@ export function passed({ commit, verification, grade }: Attempt): boolean {
   return verification?.verdict === "pass" && verification.commit === commit && grade?.verdict === "pass";
 }
 
+export function failureOf({ forfeit, verification, grade }: Attempt): string {
+  if (forfeit) return forfeit;
+  return verification?.verdict === "pass" ? `The grader said: ${grade?.summary}` : (verification?.problems[0] ?? "");
+}
+
 export function jobsOf(campaign: Campaign, ticket: Ticket): Job[] {
   return campaign.jobs.filter((job) => job.ticket === ticket.key);
 }
@@ -70,7 +75,7 @@ export function isYesOrNo({ kind }: Question): boolean {
 }
 
 export function branchOf(campaign: Campaign, ticket: Ticket): string {
-  return ticket.issue ? `${campaign.branch}-issue-${ticket.issue.number}` : campaign.branch;
+  return ticket.issue?.branch ?? campaign.branch;
 }
 
 export function totalTokens(campaign: Campaign): number {

@@ -115,5 +115,8 @@ export const questions = {
       [job.id],
     ),
 
+  github: (notes: readonly string[]): Draft =>
+    draft("github", null, `${notes.join("\n")}\nOMS keeps polling, and goes on by itself once GitHub answers.`),
+
   fault: (message: string): Draft => draft("fault", null, `${message}\nSay when OMS should try again.`),
 };

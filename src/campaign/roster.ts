@@ -7,6 +7,8 @@ import type { Attempt, Campaign } from "./state.ts";
 export const CONDUCTOR_ENGINE: EngineName = "claude";
 export const REFLECTION_ENGINE: EngineName = "claude";
 
+export const SAME_ENGINE_NOTE = "Same engine: Claude advised, worked and graded, so the grade is not independent.";
+
 const codexIfAny = ({ rules }: Campaign): EngineName => (rules.claudeOnly ? "claude" : "codex");
 
 export const advisorEngine = codexIfAny;

@@ -1,3 +1,4 @@
+import type { Remote } from "../github/facts.ts";
 import type { Baseline, Plan, Verification } from "../verify/results.ts";
 import type { Brief, Grade, Unseal, UnsealRequest } from "./answers.ts";
 import type { Cause, Ending, EngineName, Ground, Issue, JobKind, Question, Rules, Tokens } from "./events.ts";
@@ -13,6 +14,8 @@ export interface State {
   knownFlakes: string[];
   lastRepair: { at: number; what: string } | null;
   conductor: { session: string; tokens: Tokens } | null;
+  /** Cleared when the conductor next gets as far as `advance`. */
+  conductorTrouble: (Interrupted & { failures: number }) | null;
 }
 
 export const initialState: State = {
@@ -24,6 +27,7 @@ export const initialState: State = {
   knownFlakes: [],
   lastRepair: null,
   conductor: null,
+  conductorTrouble: null,
 };
 
 export interface Campaign {
@@ -31,6 +35,7 @@ export interface Campaign {
   goal: string;
   words: string;
   base: string;
+  leftOut: { files: string[]; count: number };
   branch: string;
   plan: Plan;
   /** Set when the operator has answered about the checks: the plan is read again, with their command if any. */
@@ -43,16 +48,15 @@ export interface Campaign {
   tokenLimit: number | null;
   awaitsPlanApproval: boolean;
   push: "never" | "ask" | "allowed";
+  remote: Remote | null;
   queue: Queue | null;
   tickets: Ticket[];
   jobs: Job[];
-  questions: (Question & { askedAt: number })[];
+  questions: (Question & { askedSeq: number })[];
   /** Failure ids that the operator would not waive, and approval ids that they accepted. */
   notWaived: string[];
   approved: string[];
   conductorTokens: Tokens;
-  /** An operator's "no" that ends the campaign. */
-  declined: { ending: Ending; reason: string } | null;
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 
@@ -105,8 +109,8 @@ export interface Pull {
   pushed: string;
   pushedAt: number;
   checks: "pending" | "settled" | "closed";
-  /** Evidence digests of feedback that no attempt has been given yet. */
-  feedback: string[];
+  /** What no attempt has been given yet. `text` is an evidence digest. */
+  feedback: { kind: "check" | "review" | "conflict"; text: string }[];
 }
 
 export interface Attempt {
@@ -129,6 +133,12 @@ export interface Attempt {
   delivered: boolean;
 }
 
+export interface Interrupted {
+  cause: Cause;
+  message: string;
+  at: number;
+}
+
 export interface Job {
   id: string;
   kind: JobKind;
@@ -143,7 +153,7 @@ export interface Job {
   activatedAt: number;
   last: { seq: number; at: number; action: string };
   tokens: Tokens;
-  interruption: { cause: Cause; message: string; at: number } | null;
+  interruption: Interrupted | null;
   failures: number;
   reminders: number;
   /** The screen of a dialog that holds the job. */

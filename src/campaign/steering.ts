@@ -12,6 +12,7 @@ export function refusal(state: State, order: Order): string | null {
   if (!campaign) return "There is no campaign yet.";
   const ending = campaign.end?.ending;
   const ended = `The campaign is over (${ending}). Give a new goal instead.`;
+  if (order.type === "campaign.stopped") return ending ? ended : null;
   if (order.type === "deadline.extended") return ending && ending !== "expired" ? ended : null;
   if (order.type === "question.answered") {
     return campaign.questions.some(({ id }) => id === order.id) ? null : `The question ${order.id} is not open.`;

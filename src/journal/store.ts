@@ -45,6 +45,11 @@ export function chainHash(previousHash: string, row: Omit<Row, "hash">): string 
 
 let Database: typeof Sqlite | undefined;
 
+export function probeSqlite(): typeof Sqlite {
+  Database ??= loadNative<typeof Sqlite>("better-sqlite3", (Module) => new Module(":memory:").close());
+  return Database;
+}
+
 /** One SQLite file of chained rows. It knows nothing of what the rows mean. */
 export class Store {
   private readonly db: Sqlite.Database;
@@ -52,9 +57,8 @@ export class Store {
   private readonly statements = new Map<string, Sqlite.Statement>();
 
   constructor(readonly path: string) {
-    Database ??= loadNative<typeof Sqlite>("better-sqlite3", (Module) => new Module(":memory:").close());
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    this.db = new Database(path, { timeout: BUSY_TIMEOUT_MS });
+    this.db = new (probeSqlite())(path, { timeout: BUSY_TIMEOUT_MS });
     try {
       this.inode = statSync(path).ino;
       this.prepareFile();

@@ -52,6 +52,15 @@ export function killPaneProcesses(nonce: string): void {
   killMarked((variable) => variable === `OMS_PANE=${nonce}`);
 }
 
+/** Ends what outlived its pane. Processes are listed before panes, so that a new pane's are never taken for strays. */
+export async function killStrayPanes(livingNonces: () => Promise<string[]>): Promise<void> {
+  const ours = markedProcesses((variable) => variable === `OMS_OWNER=${process.env.OMS_OWNER}`);
+  const nonces = new Set(ours.flatMap((pid) => /(?:^|\0)OMS_PANE=(\w+)/.exec(read(pid, "environ"))?.[1] ?? []));
+  for (const nonce of await livingNonces()) nonces.delete(nonce);
+  nonces.delete(process.env.OMS_PANE ?? "");
+  for (const nonce of nonces) killPaneProcesses(nonce);
+}
+
 export function killSessionProcesses(owner: string): void {
   killMarked((variable) => variable === `OMS_OWNER=${owner}`);
 }

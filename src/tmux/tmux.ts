@@ -5,7 +5,7 @@ import { packagePath } from "../base/package.ts";
 import { oneLine } from "../base/text.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { socketPath } from "./address.ts";
-import { ownerMark } from "./processes.ts";
+import { killPaneProcesses, ownerMark } from "./processes.ts";
 
 const TIMEOUT_MS = 20_000;
 const SESSION = "=oms:";
@@ -76,6 +76,11 @@ export class Tmux {
     return { OMS_ROOT: `${repository.root}/`, OMS_OWNER: ownerMark(repository, newNonce()) };
   }
 
+  /** Whether the session that started this process is still there. */
+  async isOwnSession(): Promise<boolean> {
+    return (await this.tryRun("show-environment", "-t", "=oms", "OMS_OWNER")) === `OMS_OWNER=${process.env.OMS_OWNER}`;
+  }
+
   /** Oldest first. */
   async panes(): Promise<Pane[]> {
     const lines = (await this.run("list-panes", "-a", "-F", "#{pane_id} #{pane_start_command}")).split("\n");
@@ -94,8 +99,13 @@ export class Tmux {
   }
 
   /** Never takes the focus, so that what the operator is typing stays where they meant it. */
-  async split(pane: string, layout: readonly string[], command: readonly string[]): Promise<void> {
-    await this.run("split-window", "-d", "-t", pane, ...layout, ...command);
+  async split(pane: string, layout: readonly string[], command: readonly string[]): Promise<string> {
+    return await this.run("split-window", "-d", "-P", "-F", "#{pane_id}", "-t", pane, ...layout, ...command);
+  }
+
+  async close({ id, nonce }: Pane): Promise<void> {
+    killPaneProcesses(nonce);
+    await this.tryRun("kill-pane", "-t", id);
   }
 
   async screen(pane: string): Promise<string> {

@@ -54,3 +54,8 @@ export function journalPaths({ runtime, home }: Repository): { path: string; cop
 export function evidenceFolders({ runtime, home }: Repository): [string, string] {
   return [join(runtime, "evidence"), join(home, "evidence")];
 }
+
+/** The watchdog measures the disk in use and leaves the figure here, since that takes too long for `oms status`. */
+export function diskUseFile({ home }: Repository): string {
+  return join(home, "disk-bytes");
+}

@@ -4,8 +4,11 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { z } from "zod";
+import { sha256 } from "../../base/digest.ts";
 import { readIfPresent, writeAtomic } from "../../base/files.ts";
-import { omsHome, packageVersion } from "../../base/package.ts";
+import { packageVersion } from "../../base/package.ts";
+import { privateTempFolder } from "../../base/private-temp.ts";
+import { findProgram } from "../../base/programs.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
 import { type Deferred, deferred } from "../../base/watch.ts";
 import { Interruption } from "../engine.ts";
@@ -56,7 +59,7 @@ export async function withAppServer<T>(
   }
 }
 
-const runtimeFile = (): string => join(omsHome(), "codex-program");
+const runtimeFile = (): string => join(privateTempFolder(), `codex-${sha256(findProgram("codex") ?? "").slice(0, 12)}`);
 
 /** `codex` on PATH may be any wrapper. A running Codex links its helpers to the real program, which is how to find it. */
 export function rememberRuntime(home: CodexHome): void {

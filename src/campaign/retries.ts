@@ -1,0 +1,19 @@
+// How long trouble is borne before a person is asked. The same holds for a job and for the conductor.
+import type { Rules } from "./events.ts";
+import type { Interrupted, State } from "./state.ts";
+
+export function needsHuman(rules: Rules, { cause }: Interrupted, failures: number): boolean {
+  return cause === "blocked" || cause === "login" || cause === "refused" || failures > rules.retryDelaysMs.length;
+}
+
+/** Only a provider or a machine in trouble needs time before the next try. */
+export function retryAt(rules: Rules, interruption: Interrupted | null, failures: number): number {
+  if (interruption?.cause !== "outage" && interruption?.cause !== "fault") return 0;
+  return interruption.at + (rules.retryDelaysMs[failures - 1] ?? 0);
+}
+
+/** A conductor in trouble cannot ask its own question, so the state alone says that it needs a person, and why. */
+export function conductorNeedsHuman({ campaign, conductorTrouble: trouble }: State): string | null {
+  if (!campaign || campaign.end || !trouble || !needsHuman(campaign.rules, trouble, trouble.failures)) return null;
+  return `The conductor cannot reach Claude: ${trouble.message}\nWhen that is put right, tell it to go on.`;
+}

@@ -1,0 +1,98 @@
+// `oms doctor`: offline, and by trying things rather than by looking for them.
+import { accessSync, constants, existsSync } from "node:fs";
+import { OmsError } from "../base/errors.ts";
+import { findProgram } from "../base/programs.ts";
+import { plural, printable } from "../base/text.ts";
+import { type Config, configPath, loadConfig } from "../config/config.ts";
+import type { Finding } from "../engines/engine.ts";
+import { scanText } from "../github/scan.ts";
+import { inspectJournal } from "../journal/copies.ts";
+import { explainFault } from "../journal/faults.ts";
+import { probeSqlite } from "../journal/store.ts";
+import { pluginChecks } from "../plugin/index.ts";
+import { probeAttendance } from "../tmux/probe.ts";
+import { describePlan, readPlan } from "../verify/plan.ts";
+import { headCommit } from "../workspace/operator.ts";
+import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
+import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
+
+export async function doctor({ json }: { json?: boolean }): Promise<void> {
+  const checks = await examine();
+  if (checks.some(({ status }) => status === "fail")) process.exitCode = 1;
+  if (json) return console.log(JSON.stringify({ checks }, null, 2));
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const margin = `\n${" ".repeat(width + 8)}`;
+  for (const { name, status, detail, fix } of checks) {
+    const text = status === "ok" ? detail : `${detail}\nFix: ${fix}`;
+    console.log(printable(`${status.padEnd(4)}  ${name.padEnd(width)}  ${text.replaceAll("\n", margin)}`));
+  }
+}
+
+async function examine(): Promise<Finding[]> {
+  const platform = await finding("platform", requireLinux);
+  const plugin = pluginChecks(process.cwd());
+  if (platform.status === "fail") return [platform, ...(await plugin)];
+  let config: Config | undefined;
+  const settings = await finding("config", () => {
+    config = loadConfig();
+    return existsSync(configPath()) ? configPath() : "the defaults; `oms` will write them";
+  });
+  const warnings = (config?.warnings ?? []).map(
+    (detail): Finding => ({ name: "config", status: "warn", detail, fix: "Remove it, if it is a mistake." }),
+  );
+  const used = enginesInUse(config?.claude_only ?? false);
+  const rest = await Promise.all([
+    finding("programs", () => requirePrograms(used)),
+    examinePrograms(used),
+    findProgram("tmux") ? finding("attendance", probeAttendance) : [],
+    finding("secret scan", probeScanner),
+    examineRepository(),
+    plugin,
+  ]);
+  return [platform, settings, ...warnings, ...rest.flat()];
+}
+
+async function probeScanner(): Promise<string> {
+  const planted = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
+  const scanners = new Set((await scanText(`token = "${planted}"`)).map(({ scanner }) => scanner));
+  if (scanners.size === 0) throw new OmsError("A planted secret was not found.", "Install OMS again.");
+  return `a planted secret is found by ${[...scanners].join(" and ")}`;
+}
+
+async function examineRepository(): Promise<Finding[]> {
+  let repository: Repository | undefined;
+  const found = await finding("repository", async () => {
+    repository = findRepository(process.cwd());
+    return `${repository.root} at ${(await headCommit(repository)).slice(0, 12)}`;
+  });
+  if (!repository) return [found];
+  const where = repository;
+  let hasChecks = true;
+  const checks = await finding("checks", async () => {
+    const plan = await readPlan(where.root);
+    hasChecks = plan.checks.length > 0;
+    return describePlan(plan).join("\n");
+  });
+  const noChecks = { status: "warn", fix: 'Name them under "checks" in .oms.json, or OMS will ask.' } as const;
+  return [
+    found,
+    await finding("journal", () => examineJournal(where)),
+    hasChecks ? checks : { ...checks, ...noChecks },
+  ];
+}
+
+function examineJournal(repository: Repository): string {
+  probeSqlite();
+  const files = Object.values(journalPaths(repository)).filter((path) => existsSync(path));
+  const counts = files.map((path) => {
+    try {
+      accessSync(path, constants.W_OK);
+    } catch (error) {
+      throw explainFault(error, path);
+    }
+    const { sound, damage } = inspectJournal(path);
+    if (damage) throw damage;
+    return sound;
+  });
+  return files.length === 0 ? "none yet" : `${plural(Math.max(...counts), "event")}, and the chain holds`;
+}

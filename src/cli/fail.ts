@@ -1,0 +1,9 @@
+import { OmsError } from "../base/errors.ts";
+import { printable } from "../base/text.ts";
+
+/** An operating error is told in its own words. Only a bug gets a stack trace. */
+export function describeFailure(error: unknown): string {
+  if (error instanceof OmsError) return printable(error.message);
+  if (error instanceof Error && "syscall" in error) return `${error.message}\nPut that right, then try again.`;
+  return `OMS hit a bug. Please report it, with this:\n${error instanceof Error ? error.stack : error}`;
+}

@@ -1,0 +1,46 @@
+import { plural } from "../base/text.ts";
+import { waitFor } from "../base/watch.ts";
+import { inspectJournal, repairJournal } from "../journal/copies.ts";
+import { DamagedJournalError } from "../journal/faults.ts";
+import { openJournal } from "../loop/project.ts";
+import { isSessionLive } from "../tmux/address.ts";
+import { killLeftovers } from "../tmux/processes.ts";
+import { Tmux } from "../tmux/tmux.ts";
+import { journalPaths, type Repository } from "../workspace/repository.ts";
+
+export async function endSession(repository: Repository): Promise<void> {
+  await Tmux.of(repository).tryRun("kill-server");
+  killLeftovers(repository);
+  await waitFor(() => !isSessionLive(repository), { timeoutMs: 5000, everyMs: 20 });
+}
+
+/** Returns with a journal that is whole and writable, or throws why it cannot be. */
+export async function mendJournal(repository: Repository): Promise<void> {
+  const { path, copyPath } = journalPaths(repository);
+  const damage = findDamage(repository);
+  if (!damage) return;
+  await endSession(repository);
+  const { events, kept, whole } = repairJournal(path, copyPath);
+  console.error(damage.problem);
+  console.error(
+    `It is rebuilt with ${plural(events, "event")}. ${whole ? "Nothing is lost." : "Its copy was damaged too, so the newest events are lost."}`,
+  );
+  console.error(`The damaged original is kept: ${kept.join(", ")}`);
+}
+
+function findDamage(repository: Repository): DamagedJournalError | null {
+  const journal = openJournal(repository);
+  try {
+    journal.compareWithCopy();
+    return (
+      Object.values(journalPaths(repository))
+        .map((path) => inspectJournal(path).damage)
+        .find(Boolean) ?? null
+    );
+  } catch (error) {
+    if (error instanceof DamagedJournalError) return error;
+    throw error;
+  } finally {
+    journal.close();
+  }
+}

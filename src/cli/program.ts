@@ -1,0 +1,48 @@
+import { Command, CommanderError, Option } from "commander";
+import { packageVersion } from "../base/package.ts";
+import type { StatusOptions } from "./status.ts";
+
+const USAGE_ERROR = 2;
+/** These belong to the plugin's own binary, and are not listed here. */
+const PLUGIN_ALIASES = ["setup", "uninstall", "version"];
+
+export async function runProgram(args: string[]): Promise<void> {
+  if (PLUGIN_ALIASES.includes(args[0] ?? "")) {
+    process.exitCode = await (await import("../plugin/index.ts")).runPluginCli(args);
+    return;
+  }
+  const program = new Command("oms")
+    .description(
+      "Turns a goal into a verified branch, with your Claude Code and Codex subscriptions.\n\n" +
+        "With no command, it opens the conductor in tmux, or resumes the campaign. Detaching stops all work.",
+    )
+    .version(packageVersion())
+    .helpCommand(false)
+    .showHelpAfterError("Run `oms --help` for the commands.")
+    .exitOverride();
+  const only = (flags: string, description: string, others: string[]): Option =>
+    new Option(flags, description).conflicts(others);
+  program
+    .command("status")
+    .description("show the goal, its tickets, what needs you, and how to review the result")
+    .addOption(only("--json", "print it as JSON", ["watch", "ticket", "report"]))
+    .addOption(only("--watch", "show the live board; q leaves", ["ticket", "report"]))
+    .addOption(only("--ticket <key>", "tell one ticket's whole story", ["report"]))
+    .option("--report <file>", "write all the evidence as one HTML page")
+    .action(async (options: StatusOptions) => (await import("./status.ts")).status(options));
+  program
+    .command("doctor")
+    .description("check this machine, the logins and the repository, offline")
+    .option("--json", "print the checks as JSON")
+    .action(async (options: { json?: boolean }) => (await import("./doctor.ts")).doctor(options));
+  program
+    .command("stop")
+    .description("end the campaign for good; its branches, worktrees and evidence are kept")
+    .action(async () => (await import("./stop.ts")).stop());
+  try {
+    await (args.length === 0 ? (await import("./start.ts")).start() : program.parseAsync(args, { from: "user" }));
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
+  }
+}

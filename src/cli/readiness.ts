@@ -1,0 +1,88 @@
+// What must hold before a campaign may spend anything. `oms` refuses on a failure here, and `oms doctor` lists them all.
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { messageOf, OmsError } from "../base/errors.ts";
+import { privateTempFolder } from "../base/private-temp.ts";
+import { compareVersion, findProgram } from "../base/programs.ts";
+import type { EngineName } from "../campaign/events.ts";
+import type { Finding } from "../engines/engine.ts";
+import { engines } from "../engines/engines.ts";
+import { probeSandbox } from "../verify/sandbox.ts";
+
+const SYSTEM_PACKAGES = { git: "git", tmux: "tmux", bwrap: "bubblewrap", socat: "socat", flock: "util-linux" };
+const CLI_PACKAGES: Record<EngineName, string> = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
+const OLDEST = [
+  { name: "tmux", flag: "-V", version: "3.2" },
+  { name: "git", flag: "--version", version: "2.31" },
+];
+
+/** Runs `examine`, whose text is the detail of a pass and whose error is a failure. */
+export async function finding(name: string, examine: () => string | Promise<string>): Promise<Finding> {
+  try {
+    return { name, status: "ok", detail: await examine(), fix: "" };
+  } catch (error) {
+    const known = error instanceof OmsError;
+    return {
+      name,
+      status: "fail",
+      detail: known ? error.problem : messageOf(error),
+      fix: known ? error.fix : "Put that right, then try again.",
+    };
+  }
+}
+
+export function requireLinux(): string {
+  if (process.platform === "linux") return "Linux";
+  throw new OmsError(
+    `Campaigns need Linux, because the checks run under bubblewrap. This is ${process.platform}.`,
+    'Use WSL 2, a VM or a container: see "Other systems" in docs/troubleshooting.md. The oh-my-snow plugin works here as it is.',
+  );
+}
+
+export function enginesInUse(claudeOnly: boolean): EngineName[] {
+  return claudeOnly ? ["claude"] : ["claude", "codex"];
+}
+
+export function requirePrograms(used: readonly EngineName[]): string {
+  const system = Object.entries(SYSTEM_PACKAGES).filter(([program]) => !findProgram(program));
+  const clis = used.filter((engine) => !findProgram(engine));
+  if (system.length + clis.length === 0) return [...Object.keys(SYSTEM_PACKAGES), ...used].join(", ");
+  const fixes = [
+    system.length > 0 && `sudo apt-get install ${system.map(([, name]) => name).join(" ")}`,
+    clis.length > 0 && `npm install --global ${clis.map((engine) => CLI_PACKAGES[engine]).join(" ")}`,
+  ];
+  const alone = clis.includes("codex")
+    ? '\nTo work without Codex, put {"claude_only": true} in ~/.oms/config/oms-config.json.'
+    : "";
+  throw new OmsError(
+    `Not on PATH: ${[...system.map(([program]) => program), ...clis].join(", ")}.`,
+    `Run: ${fixes.filter(Boolean).join(" && ")}${alone}`,
+  );
+}
+
+/** Starts each program for real. One that is not installed is left to `requirePrograms`. */
+export async function examinePrograms(used: readonly EngineName[]): Promise<Finding[]> {
+  const scratch = mkdtempSync(join(privateTempFolder(), "probe-"));
+  const versions = OLDEST.filter(({ name }) => findProgram(name)).map(({ name, flag, version }) =>
+    finding(name, async () => {
+      const { stdout } = await execa(name, [flag]);
+      if (/\d\.\d/.test(stdout) && compareVersion(stdout, version) < 0) {
+        throw new OmsError(`${stdout} is too old.`, `Install ${name} ${version} or newer.`);
+      }
+      return stdout;
+    }),
+  );
+  const sandbox = findProgram("bwrap")
+    ? [finding("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
+    : [];
+  const clis = used.filter(findProgram).map((engine) => {
+    mkdirSync(join(scratch, engine));
+    return engines[engine].examine(join(scratch, engine));
+  });
+  try {
+    return (await Promise.all([...versions, ...sandbox, ...clis])).flat();
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,80 @@
+// Bare `oms`: check, set up, repair, attach. Nothing is written until every check has passed.
+import { rmSync } from "node:fs";
+import { execa } from "execa";
+import { OmsError } from "../base/errors.ts";
+import { readIfPresent } from "../base/files.ts";
+import { privateTempFolder } from "../base/private-temp.ts";
+import { printable } from "../base/text.ts";
+import { ensureWatchdog } from "../companions/session.ts";
+import { loadConfig, writeConfigIfMissing } from "../config/config.ts";
+import { refreshSkills } from "../config/skills.ts";
+import { farewellFile } from "../loop/places.ts";
+import { StatusReader } from "../status/read.ts";
+import { statusText } from "../status/text.ts";
+import { isSessionLive } from "../tmux/address.ts";
+import { killSessionProcesses } from "../tmux/processes.ts";
+import { paneCommand, Tmux } from "../tmux/tmux.ts";
+import { readPlan } from "../verify/plan.ts";
+import { adopt, headCommit } from "../workspace/operator.ts";
+import { findRepository, type Repository } from "../workspace/repository.ts";
+import { mendJournal } from "./mend.ts";
+import { enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
+
+export async function start(): Promise<void> {
+  requireLinux();
+  const found = findRepository(process.cwd());
+  const config = loadConfig();
+  const used = enginesInUse(config.claude_only);
+  requirePrograms(used);
+  await headCommit(found);
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new OmsError(
+      "OMS works only while you are attached, so it needs a terminal.",
+      "Run `oms` in one. `oms status --json` works anywhere.",
+    );
+  }
+  await readPlan(found.root);
+  const findings = isSessionLive(found) ? [] : await examinePrograms(used);
+  const failures = findings.filter(({ status }) => status === "fail");
+  if (failures.length > 0)
+    throw new OmsError(failures.map(({ detail }) => detail).join("\n"), failures.map(({ fix }) => fix).join("\n"));
+  const warnings = [
+    ...config.warnings,
+    ...findings.filter(({ status }) => status === "warn").map(({ detail }) => detail),
+  ];
+  for (const warning of warnings) console.error(`Warning: ${printable(warning)}`);
+
+  const repository = adopt(found);
+  writeConfigIfMissing();
+  refreshSkills();
+  await mendJournal(repository);
+  await attach(repository);
+}
+
+async function attach(repository: Repository): Promise<void> {
+  privateTempFolder();
+  const tmux = Tmux.of(repository);
+  if (isSessionLive(repository)) await ensureWatchdog({ repository, tmux }).catch(() => {});
+  rmSync(farewellFile(repository), { force: true });
+  const marks = Tmux.sessionEnvironment(repository);
+  // Inside the operator's own tmux this is simply another program. The marks are for the panes alone.
+  const { TMUX, TMUX_PANE, OMS_OWNER, OMS_PANE, ...env } = process.env;
+  const client = await execa("tmux", tmux.attachArguments(paneCommand("conductor"), marks), {
+    cwd: repository.home,
+    env,
+    extendEnv: false,
+    stdio: ["inherit", "inherit", "pipe"],
+    reject: false,
+  });
+  // The panes end their own session. This covers the case in which every one of them was killed first.
+  if ((await tmux.tryRun("has-session", "-t", "=oms")) === null) killSessionProcesses(marks.OMS_OWNER ?? "");
+
+  const farewell = readIfPresent(farewellFile(repository));
+  if (farewell) throw new OmsError(farewell, "Then run `oms` again.");
+  if (client.exitCode !== 0 && client.stderr)
+    throw new OmsError(
+      `tmux: ${client.stderr}`,
+      "Run `oms doctor` to see why. TERM must name a terminal that tmux knows.",
+    );
+  console.log(statusText(new StatusReader(repository).status(), Date.now()));
+}

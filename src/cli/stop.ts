@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { messageOf } from "../base/errors.ts";
+import { liveCampaign } from "../campaign/queries.ts";
+import type { Campaign } from "../campaign/state.ts";
+import { giveOrder } from "../loop/campaign-loop.ts";
+import type { CampaignJournal } from "../loop/facts.ts";
+import { openFacts, openJournal, openProject } from "../loop/project.ts";
+import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
+import { endSession, mendJournal } from "./mend.ts";
+
+const NOTHING = "No campaign is running, so there is nothing to stop.";
+
+export async function stop(): Promise<void> {
+  const repository = findRepository(process.cwd());
+  if (!Object.values(journalPaths(repository)).some((path) => existsSync(path))) return console.log(NOTHING);
+  // Typed in the session itself, this process would otherwise go down with it before the stop was recorded.
+  process.on("SIGHUP", () => {});
+  const inside = process.env.OMS_ROOT === `${repository.root}/`;
+  // The work stops even when the journal cannot take another event.
+  if (!inside) await endSession(repository);
+  await mendJournal(repository);
+  const journal = openJournal(repository);
+  openFacts(repository, journal).drain();
+  const campaign = liveCampaign(journal.state());
+  if (campaign) giveOrder(journal, { type: "campaign.stopped", words: "oms stop" });
+  if (campaign?.rules.sharedQueue) await releaseClaims(repository, journal, campaign);
+  console.log(
+    campaign ? "Stopped. Its branches, worktrees and evidence are kept. Run `oms` for a new campaign." : NOTHING,
+  );
+  if (inside) await endSession(repository);
+}
+
+async function releaseClaims(repository: Repository, journal: CampaignJournal, { remote }: Campaign): Promise<void> {
+  if (!remote) return;
+  try {
+    const [{ Claims }, { connect }] = await Promise.all([
+      import("../companions/claims.ts"),
+      import("../github/client.ts"),
+    ]);
+    await new Claims(openProject(repository, "stop", journal)).settle(await connect(remote));
+  } catch (error) {
+    console.error(`Its claims on GitHub could not be released, and will expire by themselves: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,49 @@
+// Inbox to journal to wake. It records what happened and says so; it starts no work.
+import { statSync } from "node:fs";
+import { watchFolder } from "../base/watch.ts";
+import { liveCampaign } from "../campaign/queries.ts";
+import { wakeConductor } from "../engines/claude/conductor.ts";
+import { advancingFile, conductorFolder, inboxFolder } from "../loop/places.ts";
+import type { Project } from "../loop/project.ts";
+import { Attention } from "./attention.ts";
+import type { GitHubObserver } from "./github-observer.ts";
+import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "./session.ts";
+import { Waker } from "./waker.ts";
+
+const CLOCK_JUMP_MS = 30_000;
+const LONGEST_ADVANCE_MS = 60_000;
+const REDELIVER_MS = 40;
+
+export async function runObserver(project: Project): Promise<void> {
+  if (!(await joinSession(project, "observer"))) return;
+  console.log("The observer journals what jobs and GitHub report, and wakes the conductor.");
+  const { repository, facts } = project;
+  const waker = new Waker(facts, (wake) => wakeConductor(conductorFolder(repository), `wake ${wake}`));
+  const attention = new Attention(project);
+  let github: Promise<GitHubObserver> | undefined;
+  let clockOffset = Date.now() - performance.now();
+  let again: NodeJS.Timeout | undefined;
+
+  const observe = (): void => {
+    const jumpMs = Date.now() - performance.now() - clockOffset;
+    // This comes before any wake, so that a deadline which passed in a suspend is asked about and not enforced.
+    if (Math.abs(jumpMs) > CLOCK_JUMP_MS && liveCampaign(facts.state())) {
+      facts.record(`resumed:${Date.now()}`, { type: "session.resumed", jumpMs: Math.round(jumpMs) });
+    }
+    clockOffset += jumpMs;
+    facts.drain();
+    const advancingSince = statSync(advancingFile(repository), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Math.abs(Date.now() - advancingSince) > LONGEST_ADVANCE_MS && !waker.tick(Date.now(), performance.now())) {
+      clearTimeout(again);
+      again = setTimeout(round, REDELIVER_MS);
+    }
+    void survive(project, () => attention.update());
+    if (!facts.state().campaign?.remote) return;
+    github ??= import("./github-observer.ts").then(({ GitHubObserver }) => new GitHubObserver(project));
+    void survive(project, async () => (await github)?.pollIfDue());
+  };
+  const round = (): void => void survive(project, observe);
+  watchFolder(inboxFolder(repository), round);
+  round();
+  await onEachPaneGone(project, "observer", () => ensureWatchdog(project));
+}

@@ -1,0 +1,69 @@
+// Recovery only: at once when a pane goes, and on a timer for what goes quiet.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Project } from "../loop/project.ts";
+import { killStrayPanes } from "../tmux/processes.ts";
+import { paneCommand } from "../tmux/tmux.ts";
+import { keepHouse } from "./housekeeping.ts";
+import { Recovery } from "./recovery.ts";
+import { joinSession, onEachPaneGone, survive } from "./session.ts";
+
+const BOARD_WIDTH = "40%";
+const CONDUCTOR_WIDTH = "60%";
+
+export async function runWatchdog(project: Project): Promise<void> {
+  if (!(await joinSession(project, "watchdog"))) return;
+  const { config, tmux } = project;
+  console.log(
+    `The watchdog repairs the session when a pane dies, and checks for stalls every ${config.watchdog_minutes} min.`,
+  );
+  const recovery = new Recovery(project.facts, config.stall_minutes * 60_000);
+  const livingNonces = async (): Promise<string[]> => (await tmux.panes()).map(({ nonce }) => nonce);
+  let starting = true;
+  let busy = Promise.resolve();
+  const repair = (): Promise<void> => {
+    busy = busy.then(() =>
+      survive(project, async () => {
+        await killStrayPanes(livingNonces);
+        await restorePanes(project, starting ? null : recovery);
+        starting = false;
+        await recovery.noticeDeadPanes(livingNonces);
+        void survive(project, () => keepHouse(project));
+      }),
+    );
+    return busy;
+  };
+  void onEachPaneGone(project, "watchdog", repair);
+
+  for (;;) {
+    await sleep(config.watchdog_minutes * 60_000);
+    await survive(project, async () => {
+      recovery.noticeStalls(performance.now());
+      if (!recovery.isWakeLost(Date.now())) return;
+      recovery.note("The conductor did not answer a wake, and is restarted.");
+      for (const pane of await tmux.panes()) if (pane.role === "conductor") await tmux.close(pane);
+    });
+    await repair();
+  }
+}
+
+async function restorePanes({ tmux, repository }: Project, recovery: Recovery | null): Promise<void> {
+  const panes = await tmux.panes();
+  const [conductor, board, observer] = ["conductor", "board", "observer"].map(
+    (role) => panes.find((pane) => pane.role === role)?.id,
+  );
+  if (!observer) {
+    await tmux.openWindow("observer", repository.home, paneCommand("observer"));
+    recovery?.note("The observer had died, and is restarted.");
+  }
+  let main = conductor;
+  if (!main) {
+    const command = paneCommand("conductor");
+    main = await (board
+      ? tmux.split(board, ["-h", "-b", "-l", CONDUCTOR_WIDTH], command)
+      : tmux.openWindow("conductor", repository.home, command));
+    await tmux.tryRun("select-window", "-t", main, ";", "select-pane", "-t", main);
+    recovery?.note("The conductor had died, and is restarted.");
+  }
+  // In a terminal too small to split, the conductor has it all.
+  if (!board) await tmux.split(main, ["-h", "-l", BOARD_WIDTH], paneCommand("board")).catch(() => {});
+}

@@ -1,0 +1,34 @@
+import type { CampaignEvent, Fact } from "../campaign/events.ts";
+import { factSchema } from "../campaign/events.ts";
+import { isStale } from "../campaign/queries.ts";
+import type { State } from "../campaign/state.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Inbox } from "./inbox.ts";
+
+export type CampaignJournal = Journal<State, CampaignEvent>;
+
+/** All that jobs and companions get of the journal: they can read it and add facts, so they cannot route. */
+export class Facts {
+  readonly #journal: CampaignJournal;
+
+  constructor(
+    journal: CampaignJournal,
+    readonly inbox: Inbox,
+  ) {
+    this.#journal = journal;
+  }
+
+  state(): State {
+    return this.#journal.state();
+  }
+
+  /** False for a fact that is already there, or stale. */
+  record(key: string, fact: Fact): boolean {
+    const event = factSchema.parse(fact);
+    return this.#journal.transact((state) => (isStale(state, event) ? [] : [{ key, event }])) > 0;
+  }
+
+  drain(): void {
+    this.inbox.drain((key, fact) => this.record(key, fact));
+  }
+}

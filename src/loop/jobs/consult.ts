@@ -1,0 +1,50 @@
+// The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
+import type { z } from "zod";
+import {
+  gradeSchema,
+  oneTicketAdviceSchema,
+  reflectionSchema,
+  rulingSchema,
+  splittingAdviceSchema,
+} from "../../campaign/answers.ts";
+import { jobWorktree } from "../places.ts";
+import { headFor } from "../real-world.ts";
+import { assignmentFor, maySplit } from "./assignment.ts";
+import type { JobContext, Runner } from "./context.ts";
+import { conversationFor, engineOf } from "./conversation.ts";
+
+async function consult<Answer>(context: JobContext, skill: string, schema: z.ZodType<Answer>): Promise<Answer> {
+  const { project, campaign, ticket, job } = context;
+  const attempt = ticket.attempts.at(-1);
+  const worktree = jobWorktree(project.repository, campaign, job);
+  await worktree.fill(
+    ticket.next?.ground.start ?? attempt?.commit ?? attempt?.ground.start ?? headFor(campaign, ticket),
+  );
+  const [conversation, assignment] = await Promise.all([
+    conversationFor(context, worktree, skill),
+    assignmentFor(context),
+  ]);
+  const answer = await engineOf(context).consult(conversation, assignment, schema);
+  worktree.remove();
+  return answer;
+}
+
+export const advise: Runner = async (context) => ({
+  type: "advice.given",
+  advice: await consult(context, "advisor", maySplit(context.ticket) ? splittingAdviceSchema : oneTicketAdviceSchema),
+});
+
+export const rule: Runner = async (context) => ({
+  type: "unseal.ruled",
+  ruling: await consult(context, "ruling", rulingSchema),
+});
+
+export const grade: Runner = async (context) => ({
+  type: "grade.given",
+  grade: await consult(context, "grader", gradeSchema),
+});
+
+export const reflect: Runner = async (context) => ({
+  type: "reflection.given",
+  ...(await consult(context, "reflection", reflectionSchema)),
+});

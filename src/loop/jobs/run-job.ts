@@ -1,0 +1,67 @@
+// The process in a job's pane. It is inert until the journal binds this pane's nonce and activates it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, OmsError } from "../../base/errors.ts";
+import { redact } from "../../base/redact.ts";
+import { clip } from "../../base/text.ts";
+import { waitFor } from "../../base/watch.ts";
+import type { JobKind } from "../../campaign/events.ts";
+import { Interruption } from "../../engines/engine.ts";
+import type { Project } from "../project.ts";
+import { JobContext, type JobResult, type Runner } from "./context.ts";
+
+const ACTIVATION_TIMEOUT_MS = 120_000;
+const POST_RETRY_MS = 5000;
+
+/** Loaded on demand, so that a check does not wait for the MCP SDK, nor a model for the secret scanner. */
+const runners: Record<JobKind, () => Promise<Runner>> = {
+  baseline: async () => (await import("./checks.ts")).baseline,
+  verify: async () => (await import("./checks.ts")).verify,
+  integrate: async () => (await import("./checks.ts")).integrate,
+  advice: async () => (await import("./consult.ts")).advise,
+  ruling: async () => (await import("./consult.ts")).rule,
+  grade: async () => (await import("./consult.ts")).grade,
+  reflect: async () => (await import("./consult.ts")).reflect,
+  work: async () => (await import("./work.ts")).work,
+  deliver: async () => (await import("./deliver.ts")).deliver,
+  refresh: async () => (await import("./github.ts")).refresh,
+};
+
+export async function runJob(project: Project, id: string, nonce: string): Promise<void> {
+  const activated = (): JobContext | undefined => {
+    const state = project.facts.state();
+    const job = state.campaign?.jobs.find((one) => one.id === id && one.nonce === nonce && one.status === "running");
+    return job && new JobContext(project, state, job);
+  };
+  const context = await waitFor(activated, { timeoutMs: ACTIVATION_TIMEOUT_MS, everyMs: 20 });
+  if (!context) return;
+
+  const result = await attempt(context);
+  project.log.info({ job: id, kind: context.job.kind, result: result.type }, "job ended");
+  for (;;) {
+    try {
+      context.post(result);
+      break;
+    } catch (error) {
+      // The result may have cost an hour of quota, so it is held for as long as the disk is full.
+      if (!(error instanceof Error && "syscall" in error)) throw error;
+      await project.tmux.announce(`OMS cannot save a result: ${error.message}. Free some space; it keeps trying.`);
+      await sleep(POST_RETRY_MS);
+    }
+  }
+  if (result.type !== "worker.reported") return;
+  console.log("\nThe worker has reported. This window closes when its candidate is graded.");
+  await new Promise(() => setInterval(() => {}, 3_600_000));
+}
+
+async function attempt(context: JobContext): Promise<JobResult> {
+  const { job, project } = context;
+  try {
+    const run = await runners[job.kind]();
+    return await (job.engine ? run(context) : context.busy(`Still running ${job.kind}`, () => run(context)));
+  } catch (error) {
+    const expected = error instanceof Interruption || error instanceof OmsError;
+    project.log[expected ? "warn" : "error"]({ job: job.id, err: error }, "job interrupted");
+    const cause = error instanceof Interruption ? error.reason : "fault";
+    return { type: "job.interrupted", cause, message: clip(redact(messageOf(error)), 20_000) };
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { readIfPresent } from "../base/files.ts";
+import type { CampaignEvent } from "../campaign/events.ts";
+import { campaignReducer } from "../campaign/evolve.ts";
+import { initialState, type State } from "../campaign/state.ts";
+import { Journal } from "../journal/journal.ts";
+import { isSessionLive, socketPath } from "../tmux/address.ts";
+import { diskUseFile, journalPaths, type Repository } from "../workspace/repository.ts";
+import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";
+
+const RECENT_EVENTS = 8;
+
+export interface Status {
+  schema: 1;
+  campaign: CampaignView | null;
+  tickets: TicketView[];
+  journal: { events: number; recent: { seq: number; at: string; type: string; subject: string | null }[] };
+  session: { live: boolean; socket: string };
+  watchdog: { last_repair: { at: string; what: string } | null };
+  disk_bytes: number | null;
+}
+
+/** Reads only, and makes no journal where there is none. */
+export class StatusReader {
+  private readonly journal: Journal<State, CampaignEvent>;
+
+  constructor(readonly repository: Repository) {
+    this.journal = new Journal({ ...journalPaths(repository), reducer: campaignReducer });
+  }
+
+  private get exists(): boolean {
+    return Object.values(journalPaths(this.repository)).some((path) => existsSync(path));
+  }
+
+  state(): State {
+    return this.exists ? this.journal.state() : initialState;
+  }
+
+  status(now = Date.now()): Status {
+    const state = this.state();
+    const { campaign, lastRepair } = state;
+    const moment = { state, now, attended: isSessionLive(this.repository) };
+    const recent = (this.exists ? this.journal.recent(RECENT_EVENTS) : []).map((event) => ({
+      seq: event.seq,
+      at: new Date(event.at).toISOString(),
+      type: event.type,
+      subject: "ticket" in event ? event.ticket : "job" in event ? event.job : null,
+    }));
+    return {
+      schema: 1,
+      campaign: campaign && viewCampaign(moment, campaign),
+      tickets: campaign ? listedTickets(campaign).map((ticket) => viewTicket(moment, campaign, ticket)) : [],
+      journal: { events: state.seq, recent },
+      session: { live: moment.attended, socket: socketPath(this.repository) },
+      watchdog: { last_repair: lastRepair && { at: new Date(lastRepair.at).toISOString(), what: lastRepair.what } },
+      disk_bytes: Number(readIfPresent(diskUseFile(this.repository))) || null,
+    };
+  }
+}

@@ -1,0 +1,63 @@
+// One HTML page with all of a campaign's evidence. It has no script and loads nothing.
+import { readFileSync } from "node:fs";
+import Mustache from "mustache";
+import { packagePath } from "../base/package.ts";
+import { oneLine, printable } from "../base/text.ts";
+import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
+import type { Campaign } from "../campaign/state.ts";
+import { type Section, type Sources, storyOf } from "./story.ts";
+import type { CampaignView } from "./view.ts";
+import { duration, localTime, reviewCommand } from "./words.ts";
+
+const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+export async function reportHtml(
+  campaign: Campaign,
+  view: CampaignView,
+  sources: Sources,
+  now: number,
+): Promise<string> {
+  const endedAt = campaign.end?.at ?? now;
+  const percent = (ms: number): string => ((100 * ms) / Math.max(1, endedAt - campaign.startedAt)).toFixed(2);
+  const tickets = [];
+  for (const ticket of campaign.tickets) {
+    const [intro, ...attempts] = await storyOf(ticket, sources);
+    tickets.push({
+      key: ticket.key,
+      heading: printable(intro?.title ?? ""),
+      sections: intro?.sections.map(sectionView),
+      attempts: attempts.map(({ title, outcome, startedAt, sections }, index) => {
+        const from = startedAt ?? endedAt;
+        const ms = (attempts[index + 1]?.startedAt ?? ticket.outcome?.at ?? endedAt) - from;
+        const place = {
+          number: index + 1,
+          left: percent(from - campaign.startedAt),
+          width: percent(ms),
+          took: duration(ms),
+        };
+        return { heading: title, outcome, ...place, sections: sections.map(sectionView) };
+      }),
+    });
+  }
+  const byRole = campaign.tickets.flatMap(({ key, tokens }) =>
+    Object.entries(tokens).map(([role, used]) => ({ key, role, ...used })),
+  );
+  return Mustache.render(readFileSync(packagePath("config", "report.mustache"), "utf8"), {
+    ...view,
+    headline: oneLine(campaign.goal, 100),
+    goal: campaign.goal.length > 100 && printable(campaign.goal),
+    started: localTime(view.started_at),
+    took: duration(endedAt - campaign.startedAt),
+    review: reviewCommand(view),
+    note: view.same_engine && SAME_ENGINE_NOTE,
+    tickets,
+    usage: [{ key: "", role: "conductor", ...campaign.conductorTokens }, ...byRole],
+  });
+}
+
+function sectionView({ title, text, bulk }: Section): object {
+  const clean = printable(text);
+  const lines =
+    bulk?.kind === "diff" ? clean.split("\n").map((line) => ({ line, kind: DIFF_CLASSES[line[0] ?? ""] ?? "" })) : [];
+  return { title, text: clean, lines, folded: bulk !== undefined, open: bulk?.kind === "diff" && lines.length < 200 };
+}

@@ -1,0 +1,125 @@
+// One ticket's whole story, as sections that the terminal and the HTML report both show.
+import { redact } from "../base/redact.ts";
+import { clip } from "../base/text.ts";
+import { passed } from "../campaign/queries.ts";
+import type { Attempt, Ticket } from "../campaign/state.ts";
+import type { Evidence } from "../journal/evidence.ts";
+import type { Git } from "../workspace/git.ts";
+
+const MAX_BULK_CHARS = 200_000;
+
+export interface Section {
+  title: string;
+  text: string;
+  /** A log or a diff: folded away in the report, and named but not printed in the terminal. */
+  bulk?: { kind: "log" | "diff"; where: string };
+}
+
+export interface Chapter {
+  title: string;
+  outcome: "pass" | "fail" | "open" | null;
+  startedAt: number | null;
+  sections: Section[];
+}
+
+export interface Sources {
+  git: Git;
+  evidence: Evidence;
+}
+
+const section = (title: string, text: string | readonly string[] | null | undefined): Section[] => {
+  const joined = typeof text === "string" ? text : text?.join("\n");
+  return joined ? [{ title, text: joined }] : [];
+};
+
+export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter[]> {
+  const { brief, baseline, unsealed, outcome, tokens } = ticket;
+  const sections = [
+    ...section("Outcome", outcome && `${outcome.kind}${outcome.reason ? `: ${outcome.reason}` : ""}`),
+    ...section("Issue", ticket.issue?.url),
+    ...section("Pull request", ticket.pull?.url),
+    ...section("Revives", ticket.revives),
+    ...section("After", ticket.after),
+    ...section(
+      "Acceptance criteria",
+      brief?.criteria.map((criterion) => `- ${criterion}`),
+    ),
+    ...section(`Approach (${brief?.lane} lane)`, brief?.approach),
+    ...section("Failing on the base", baseline?.failures),
+    ...section(
+      "Unsealed",
+      unsealed.map(({ path, reason }) => `${path}: ${reason}`),
+    ),
+    ...section("Advisor's rulings", ticket.rulings),
+    ...section("From the operator", ticket.notes),
+    ...section(
+      "Tokens",
+      Object.entries(tokens).map(([role, { input, output }]) => `${role}: ${input} in, ${output} out`),
+    ),
+  ];
+  const attempts = await Promise.all(ticket.attempts.map((attempt) => attemptChapter(attempt, sources)));
+  return [{ title: `${ticket.key}: ${ticket.title}`, outcome: null, startedAt: null, sections }, ...attempts];
+}
+
+async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Promise<Chapter> {
+  const { number, engine, followUp, ground, commit, verification, grade, forfeit } = attempt;
+  const checks = (verification?.checks ?? []).map(({ name, run, ok, exit, durationMs, counts, log }): Section => {
+    const tally = counts ? `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped` : "no census";
+    return {
+      title: `Check ${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit}, ${(durationMs / 1000).toFixed(1)} s, ${tally}`,
+      text: clip(evidence.read(log) ?? "The log is missing.", MAX_BULK_CHARS),
+      bulk: { kind: "log", where: `.oms/runtime-v2/evidence/${log}` },
+    };
+  });
+  const diff =
+    commit && (await git.optional(["diff", "--no-ext-diff", "--no-textconv", "--no-color", ground.base, commit]));
+  const where = `git diff ${ground.base.slice(0, 12)} ${commit?.slice(0, 12)}`;
+  const sameEngine = grade?.engine === engine ? ", the same engine" : "";
+  return {
+    title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",
+    outcome: passed(attempt) ? "pass" : forfeit || grade ? "fail" : "open",
+    startedAt: attempt.startedAt,
+    sections: [
+      ...section("Sent back because", attempt.feedback),
+      ...section("Worker's summary", attempt.summary),
+      ...section("Forfeit", forfeit),
+      ...section("Candidate", commit && `${commit}, begun from ${ground.start.slice(0, 12)}`),
+      ...(diff
+        ? [{ title: "Diff", text: redact(clip(diff, MAX_BULK_CHARS)), bulk: { kind: "diff" as const, where } }]
+        : []),
+      ...section(
+        `Verification: ${verification?.verdict}`,
+        verification && [
+          `Plan ${verification.planDigest.slice(0, 12)}`,
+          ...verification.problems,
+          ...verification.notes,
+        ],
+      ),
+      ...checks,
+      ...section("Failing part", verification?.excerpt),
+      ...section(
+        "Sealed paths",
+        verification?.sealedChanges.map(
+          ({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`,
+        ),
+      ),
+      ...section("New tests that fail on the base", verification?.redGreen?.red),
+      ...section("New tests that pass on the base too", verification?.redGreen?.green),
+      ...section(
+        `Grade: ${grade?.verdict}, by ${grade?.engine}${sameEngine}`,
+        grade && [grade.summary, ...grade.findings.map((finding) => `- ${finding}`)],
+      ),
+      ...section("Reflection", attempt.reflection),
+    ],
+  };
+}
+
+export function storyText(chapters: readonly Chapter[]): string {
+  const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
+  return chapters
+    .map(({ title, outcome, sections }) => {
+      const body = sections.map(({ title: name, text, bulk }) => `  ${name}\n${indented(bulk?.where ?? text)}`);
+      return [`${title}${outcome ? `: ${outcome}` : ""}`, ...body].join("\n");
+    })
+    .join("\n\n");
+}

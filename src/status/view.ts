@@ -1,0 +1,152 @@
+// The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
+import type { Tokens } from "../campaign/events.ts";
+import {
+  branchOf,
+  failureOf,
+  goalTicket,
+  isLive,
+  isSplit,
+  isYesOrNo,
+  jobsOf,
+  needsConsent,
+  parkedUntil,
+  passed,
+  totalTokens,
+} from "../campaign/queries.ts";
+import { conductorNeedsHuman, retryAt } from "../campaign/retries.ts";
+import { CONDUCTOR_ENGINE } from "../campaign/roster.ts";
+import type { Attempt, Campaign, Job, State, Ticket } from "../campaign/state.ts";
+
+export type CampaignView = ReturnType<typeof viewCampaign>;
+export type TicketView = ReturnType<typeof viewTicket>;
+
+export interface Now {
+  state: State;
+  now: number;
+  /** Whether a tmux session is running. */
+  attended: boolean;
+}
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+
+export function viewCampaign({ state, now }: Now, campaign: Campaign) {
+  const { id, goal, base, end, questions, queue, plan, rules } = campaign;
+  const goalOf = goalTicket(campaign);
+  const asks = conductorNeedsHuman(state) ?? questions[0]?.text ?? null;
+  const isDone = end?.ending === "completed";
+  return {
+    state: end?.ending ?? (asks === null ? ("running" as const) : ("needs_human" as const)),
+    goal,
+    reason: end ? end.reason : asks,
+    branch: goalOf?.branchAt ? campaign.branch : null,
+    commit: (isDone && goalOf?.branchAt) || null,
+    /** The branch holds verified tickets of a goal that is not done. */
+    partial: !isDone && Boolean(goalOf?.branchAt),
+    pull_request: goalOf?.pull?.url ?? null,
+    id,
+    base,
+    left_out: campaign.leftOut,
+    checks: plan.checks.map(({ name, run }) => ({ name, run })),
+    same_engine: rules.claudeOnly,
+    started_at: iso(campaign.startedAt),
+    deadline_at: iso(campaign.deadlineAt),
+    ended_at: end && iso(end.at),
+    questions: questions.map((question) => ({
+      id: question.id,
+      kind: question.kind,
+      ticket: question.ticket,
+      text: question.text,
+      yes_or_no: isYesOrNo(question),
+      consent: needsConsent(question),
+    })),
+    parked: Object.entries(state.parked)
+      .filter(([, { until }]) => until > now)
+      .map(([engine, { until, message }]) => ({ engine, until: iso(until), message })),
+    queue: queue && { label: queue.label, last_poll: queue.result, empty_polls: queue.emptyPolls, notes: queue.notes },
+    /** The check and grade of a split goal as a whole. */
+    whole: goalOf && isSplit(campaign, goalOf) ? goalOf.attempts.map(viewAttempt) : null,
+    tokens: { total: totalTokens(campaign), budget: campaign.tokenLimit, conductor: campaign.conductorTokens },
+  };
+}
+
+/** A split goal's own ticket is listed only once a worker has had to follow it up. */
+export function listedTickets(campaign: Campaign): Ticket[] {
+  return campaign.tickets.filter(
+    (ticket) => !isSplit(campaign, ticket) || ticket.attempts.some(({ engine }) => engine),
+  );
+}
+
+export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
+  const { key, title, after, outcome, attempts, issue, pull } = ticket;
+  const jobs = jobsOf(campaign, ticket);
+  const job = jobs.findLast(({ status }) => status !== "finished");
+  const waitsUntil = job && !isLive(job) ? resumesAt(moment, campaign, job) : null;
+  return {
+    key,
+    activity: activityOf(campaign, ticket),
+    health: healthOf(moment, campaign, ticket, job, waitsUntil),
+    attempts: attempts.filter(({ engine }) => engine).map(viewAttempt),
+    title,
+    stage: outcome?.kind ?? job?.kind ?? (pull && !campaign.end ? "review" : "waiting"),
+    engine: job?.engine ?? attempts.at(-1)?.engine ?? null,
+    last_action: job ? (isLive(job) ? job.last.action : (job.interruption?.message ?? job.last.action)) : null,
+    started_at: ticket.startedAt === null ? null : iso(ticket.startedAt),
+    ended_at: outcome && iso(outcome.at),
+    resumes_at: waitsUntil === null ? null : iso(waitsUntil),
+    reason: outcome?.reason ?? null,
+    after,
+    revives: ticket.revives,
+    unsealed: ticket.unsealed,
+    issue: issue?.number ?? null,
+    branch: ticket.branchAt && branchOf(campaign, ticket),
+    pull_request: pull?.url ?? null,
+    tokens: ticket.tokens as Record<string, Tokens>,
+  };
+}
+
+function viewAttempt(attempt: Attempt) {
+  const { number, engine, commit, verification, grade, forfeit, reflection, followUp, ground } = attempt;
+  const verdict = verification?.verdict;
+  return {
+    engine,
+    commit,
+    verification: forfeit ? "fail" : verdict === "pass" || verdict === "fail" ? verdict : null,
+    grade: grade && { engine: grade.engine, verdict: grade.verdict },
+    reflection,
+    number,
+    follow_up: followUp,
+    started_from: ground.start,
+    failure: (forfeit || grade) && !passed(attempt) ? failureOf(attempt) : null,
+    sealed_changes: verification?.sealedChanges ?? [],
+    notes: verification?.notes ?? [],
+  };
+}
+
+function resumesAt({ state, now }: Now, { rules }: Campaign, job: Job): number | null {
+  const times = [
+    parkedUntil(state, job.engine, now),
+    parkedUntil(state, CONDUCTOR_ENGINE, now),
+    retryAt(rules, job.interruption, job.failures),
+  ];
+  const latest = Math.max(...times.map((time) => time ?? 0));
+  return latest > now ? latest : null;
+}
+
+function activityOf(campaign: Campaign, { outcome, startedAt }: Ticket): "idle" | "working" | "done" | "blocked" {
+  if (outcome) return outcome.kind === "dropped" ? "idle" : outcome.kind;
+  return startedAt === null || campaign.end ? "idle" : "working";
+}
+
+function healthOf(
+  { state, now, attended }: Now,
+  campaign: Campaign,
+  ticket: Ticket,
+  job: Job | undefined,
+  waitsUntil: number | null,
+): "healthy" | "parked" | "stalled" | "stopped" {
+  if (ticket.outcome || campaign.end || !attended) return "stopped";
+  if (job && isLive(job) && job.dialog === null) return "healthy";
+  if (job?.interruption?.cause === "stalled") return "stalled";
+  const asks = campaign.questions.some((question) => question.ticket === null || question.ticket === ticket.key);
+  return asks || waitsUntil || parkedUntil(state, CONDUCTOR_ENGINE, now) ? "parked" : "healthy";
+}
