@@ -23,7 +23,7 @@ export interface Screen {
   inSession: boolean;
 }
 
-function fit(text: string, columns: number): string {
+function truncated(text: string, columns: number): string {
   if (stringWidth(text) <= columns) return text;
   return `${wrapAnsi(text, columns - 1, { hard: true, wordWrap: false, trim: false }).split("\n")[0]}…`;
 }
@@ -44,7 +44,7 @@ export function drawBoard(status: Status, now: number, { columns, rows, color, i
   const shown = body.length > room ? [...body.slice(0, room - 1), ["… more in `oms status`", "dim"] as Line] : body;
   const gap = Array.from({ length: inSession ? room - shown.length : 0 }, (): Line => ["", "plain"]);
   return [...shown, ...gap, ...keys].map(([text, style]) => {
-    const line = fit(printable(text).replace(/[\n\t]/g, " "), columns);
+    const line = truncated(printable(text).replace(/[\n\t]/g, " "), columns);
     return color && STYLES[style] && line ? `\x1b[${STYLES[style]}m${line}\x1b[0m` : line;
   });
 }

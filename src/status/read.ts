@@ -25,7 +25,7 @@ export class StatusReader {
   private readonly journal: Journal<State, CampaignEvent>;
 
   constructor(readonly repository: Repository) {
-    this.journal = new Journal({ ...journalPaths(repository), reducer: campaignReducer });
+    this.journal = new Journal<State, CampaignEvent>({ ...journalPaths(repository), reducer: campaignReducer });
   }
 
   private get exists(): boolean {

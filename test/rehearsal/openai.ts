@@ -40,8 +40,12 @@ export const openai = {
 
   events(reply) {
     const id = randomUUID();
-    const program = `const result = await tools.${reply.call}(${JSON.stringify(reply.input ?? {})});
-      text(result?.output ?? result?.content?.[0]?.text ?? result);`;
+    const program = `let result = await tools.${reply.call}(${JSON.stringify(reply.input ?? {})}).catch(String);
+      text(result?.output ?? result?.content?.[0]?.text ?? result);
+      while (result?.session_id) {
+        result = await tools.write_stdin({ session_id: result.session_id });
+        text(result.output);
+      }`;
     const item = reply.call
       ? {
           type: "custom_tool_call",

@@ -1,0 +1,41 @@
+import { z } from "zod";
+
+const attempt = z.strictObject({
+  run: z.array(z.string()).default([]),
+  request_unseal: z.array(z.string()).default([]),
+  /** `silent` ends the turn with no report. */
+  report: z.enum(["done", "blocked", "silent"]).default("done"),
+  grade: z.enum(["pass", "fail"]).default("pass"),
+  /** Any other tool calls, made after the commands. */
+  calls: z.array(z.strictObject({ call: z.string(), input: z.unknown() })).default([]),
+  think_ms: z.number().default(0),
+});
+
+export const scriptSchema = z.strictObject({
+  goal: z.string().min(1),
+  tickets: z
+    .array(
+      z.strictObject({
+        key: z.string().default("main"),
+        lane: z.enum(["short", "long"]).default("short"),
+        after: z.array(z.string()).default([]),
+        unseal: z.array(z.string()).default([]),
+        attempts: z.array(attempt).min(1),
+      }),
+    )
+    .min(1),
+  env: z.record(z.string(), z.string()).default({}),
+  answers: z.array(z.string()).default([]),
+  faults: z.array(z.strictObject({ after_events: z.number(), do: z.enum(["kill", "detach"]) })).default([]),
+  /** Tickets that the advisor does not make: issues, revivals and the whole goal. */
+  others: z
+    .record(
+      z.string(),
+      z.strictObject({ lane: z.enum(["short", "long"]).default("short"), attempts: z.array(attempt).min(1) }),
+    )
+    .default({}),
+  /** What the conductor passes to accept_goal. */
+  accept: z.record(z.string(), z.unknown()).default({}),
+  /** Failures on the base that the advisor takes to be no part of the goal. */
+  unrelated: z.array(z.string()).default([]),
+});
