@@ -15,7 +15,7 @@ const { repo, script, oms } = new Command("rehearse")
 
 // npm runs scripts from the package's folder, and says here where the caller stood.
 const fromCaller = (path) => path && resolve(process.env.INIT_CWD ?? ".", path);
-let rehearsal;
+let rehearsal = null;
 for (const name of ["SIGINT", "SIGTERM"])
   process.on(name, () => Promise.resolve(rehearsal?.close()).finally(() => process.exit(1)));
 try {

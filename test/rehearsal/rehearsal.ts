@@ -242,8 +242,8 @@ export class Rehearsal extends Machine {
         throw new Refusal(`oms ended while waiting for ${what}:\n${printable(this.client.output).slice(-1500)}`);
       return value;
     };
-    for (let seq; ; ) {
-      seq = this.lastState?.seq;
+    for (;;) {
+      const seq = this.lastState?.seq;
       const value = await waitFor(settled, { timeoutMs: this.patienceMs, everyMs });
       if (value) return value;
       if (seq === this.lastState?.seq) throw new Error(`Gave up waiting for ${what}.\n${await this.diagnosis()}`);
