@@ -11,6 +11,9 @@ import { Git } from "../../workspace/git.ts";
 import { within } from "../places.ts";
 import { projectFolder } from "./folder.ts";
 
+/** One date for all, so that the same files give the same commit. */
+const SNAPSHOT_DATE_MS = Date.UTC(2000, 0);
+
 export interface Layout {
   git: Git;
   /** The folder that a tree describes: the repository's top, or the project where there is none. */
@@ -52,7 +55,7 @@ export class Files {
       tree,
       parents: parent ? [parent] : [],
       message: "Snapshot",
-      atMs: 0,
+      atMs: SNAPSHOT_DATE_MS,
     });
   }
 

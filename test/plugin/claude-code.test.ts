@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { namesOf } from "../../src/plugin/content.ts";
+import { claude } from "../../src/plugin/hosts/claude/host.ts";
+import { TOOLS } from "../../src/plugin/mcp/server.ts";
+import { writeLogins, writeShims } from "../rehearsal/clis.ts";
+import { startEndpoint } from "../rehearsal/endpoint.ts";
+import { git, makeRepo, tempFolder } from "../support/repo.ts";
+import { assertFinished, autoRun, scriptedModel } from "./auto-run.ts";
+import { BROKEN_ADD, bareEnv, cli } from "./support.ts";
+
+const callsIn = (root) => (step) => {
+  if (step.oms) return { call: `mcp__oms__${step.oms}`, input: step.input };
+  if (step.shell) return { call: "Bash", input: { command: step.shell } };
+  if (step.write) return { call: "Write", input: { file_path: join(root, step.write), content: step.content } };
+  return { call: "Agent", input: { subagent_type: step.agent, description: "Review", prompt: step.prompt } };
+};
+
+test("/oms:auto reaches done in the real Claude Code, past a failed verification and a rejected review", async () => {
+  const [folder, root] = [tempFolder(), makeRepo(BROKEN_ADD)];
+  const home = join(folder, "home");
+  const model = scriptedModel(autoRun(), callsIn(root));
+  const endpoint = await startEndpoint(join(folder, "model.sock"), model.respond);
+  onTestFinished(endpoint.close);
+  writeShims(join(folder, "bin"), join(folder, "model.sock"));
+  writeLogins(home, [root]);
+  expect(cli(home, ["setup", "--host", "claude"]).status).toBe(0);
+
+  const args = [
+    "-p",
+    "--permission-mode",
+    "acceptEdits",
+    "--allowedTools",
+    "mcp__oms",
+    "Bash",
+    "--",
+    "/oms:auto Make add() add",
+  ];
+  const env = { ...bareEnv(home), ENABLE_TOOL_SEARCH: "false" };
+  await execa(join(folder, "bin/claude"), args, {
+    cwd: root,
+    env,
+    extendEnv: false,
+    stdin: "ignore",
+    timeout: 200_000,
+  });
+
+  expect(model.failure).toBeNull();
+  expect(model.finished).toBe(true);
+  assertFinished(root);
+  expect(readFileSync(join(root, "add.js"), "utf8")).toContain("a + b");
+  expect(git(root, "status", "--porcelain", "-uall")).toBe(" M add.js\n?? .snow/oms-state/plans/add.md");
+  expect(model.briefs).toEqual(Array(3).fill(expect.stringContaining("<goal>\nMake add() add")));
+
+  // Claude Code found the command, and offers all that the prompts name. Only a terminal gets AskUserQuestion.
+  const [first] = endpoint.turns.filter((turn) => turn.tools.length > 0);
+  const request = JSON.stringify(first.body);
+  expect(request).toContain("<goal>\\nMake add() add\\n</goal>");
+  const own = Object.values(claude.tools)
+    .flat()
+    .filter((name) => name !== "AskUserQuestion");
+  expect(first.tools).toEqual(expect.arrayContaining([...own, "Agent", ...Object.keys(TOOLS).map(claude.omsTool)]));
+  const listed = [
+    ...namesOf("agents").map((name) => `oms_${name}`),
+    ...namesOf("skills").map(claude.skillId),
+    ...namesOf("commands").map((name) => `oms:${name}`),
+  ];
+  expect(listed.filter((name) => !request.includes(`- ${name}`))).toEqual([]);
+});
