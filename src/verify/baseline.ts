@@ -1,40 +1,94 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sha256 } from "../base/digest.ts";
+import { packageVersion } from "../base/package.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { aliasesOf, failureId } from "./census/census.ts";
+import { type CheckRun, resultOf, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
-import { boundedLog, excerptOf } from "./logs.ts";
-import type { Baseline, CheckResult } from "./results.ts";
-import { Workbench } from "./workbench.ts";
+import { excerptsOf, tailOf } from "./logs.ts";
+import { planDigest } from "./plan.ts";
+import type { Baseline } from "./results.ts";
+import { isListening } from "./sandboxes/forward.ts";
 
-export async function baseline(
-  context: Context,
-  tree: Tree,
-  base = tree,
-  run: CheckResult["run"] = "base",
-): Promise<Baseline> {
-  const result: Baseline = { commit: tree.commit, checks: [], failures: [], excerpt: "", cannotStart: null };
-  try {
-    await Workbench.during(context, tree, await dependenciesOf(context, tree, base), async (bench) => {
-      for (const check of context.plan.checks) {
-        const { exit, durationMs, output } = await bench.run(check.run, check);
-        const log = context.redact(boundedLog(output));
-        result.checks.push({
-          name: check.name,
-          run,
-          ok: exit === 0,
-          exit,
-          durationMs,
-          counts: null,
-          log: context.saveEvidence(log),
-        });
-        if (exit === 0 || context.plan.knownFailures.includes(check.name)) continue;
-        result.failures.push(check.name);
-        result.excerpt += excerptOf(log);
-      }
-    });
-  } catch (error) {
-    if (!(error instanceof SetupFailure)) throw error;
-    result.cannotStart = error.message;
+/** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
+const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
+const MISSING_RUNNER =
+  /Missing script: |ERR_PNPM_NO_SCRIPT|^\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|tox|coverage)$|no such command: `|rustup could not choose|is not installed for the toolchain/m;
+
+export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
+  const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
+  const obstacle = await obstacleTo(context);
+  if (obstacle) return { ...nothingRan, cannotStart: obstacle };
+  const runs = await baseRuns(context, tree);
+  if (runs instanceof SetupFailure) return { ...nothingRan, excerpt: tailOf(runs.output), cannotStart: runs.message };
+  const failures = runs.map((run) => failuresOf(run, context.plan.knownFailures));
+  const stuck = runs.find((run, index) => cannotStart(run) && failures[index]?.length);
+  return {
+    commit: tree.commit,
+    checks: runs.map((run, index) => resultOf(context, "base", run, failures[index]?.length === 0)),
+    failures: [...new Set(failures.flat())],
+    excerpt: excerptsOf(runs.filter((_, index) => failures[index]?.length).map((run) => ["base", run])),
+    cannotStart: stuck
+      ? `The check ${stuck.name} cannot start:\n${tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
+      : null,
+  };
+}
+
+/** What the operator must put right before any check can mean something. */
+export async function obstacleTo({ plan, copies }: Context): Promise<string | null> {
+  const [missing] = copies.missing;
+  if (missing)
+    return `${missing} is named by "copy" in .oms.json, but the checkout has no such file. Create it, or remove the name.`;
+  for (const port of plan.forwardPorts) {
+    if (!(await isListening(port)))
+      return `Nothing listens on port ${port}, which "forward_ports" in .oms.json names. Start that service.`;
   }
-  return result;
+  return null;
+}
+
+/** The checks' results on a base, from the cache when any process has run them before. */
+export async function baseRuns(context: Context, tree: Tree): Promise<CheckRun[] | SetupFailure> {
+  const { store, plan, machine, copies, notes } = context;
+  const key = sha256(JSON.stringify([packageVersion(), tree.id, planDigest(plan), machine, copies.digest]));
+  const cached = store.find("baselines", key);
+  if (cached) {
+    try {
+      return JSON.parse(readFileSync(join(cached, "runs.json"), "utf8"));
+    } catch {
+      store.discard(cached);
+    }
+  }
+  try {
+    const runs = await runChecks(context, "base", tree, await dependenciesOf(context, tree, tree));
+    // The operator may yet install what was missing.
+    if (runs.some(cannotStart) || [...notes].some((note) => note.startsWith("The submodule"))) return runs;
+    const draft = store.newFolder();
+    writeFileSync(join(draft, "runs.json"), JSON.stringify(runs));
+    store.publish("baselines", key, draft);
+    return runs;
+  } catch (error) {
+    if (error instanceof SetupFailure) return error;
+    throw error;
+  }
+}
+
+export function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
+  if (known.includes(name)) return [];
+  const failed = census?.tests.filter(({ status }) => status === "failed") ?? [];
+  if (failed.length === 0) return exit === 0 ? [] : [name];
+  return failed
+    .filter((test) => !aliasesOf(name, test).some((id) => known.includes(id)))
+    .map((test) => failureId(name, test));
+}
+
+function cannotStart({ exit, census, log }: CheckRun): boolean {
+  if (exit === 0 || exit === null || census?.tests.length) return false;
+  const ending = tailOf(log);
+  return (
+    MISSING_RUNNER.test(ending) ||
+    (MISSING_PROGRAM.test(ending) && (exit === 127 || /Error 127|code 127|ENOENT/.test(ending)))
+  );
 }

@@ -6,6 +6,7 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { isDirectPath } from "./folders.ts";
 import { boundedLog, endingOf } from "./logs.ts";
+import { withTrustedSetup } from "./seal/configuration.ts";
 import { Workbench } from "./workbench.ts";
 
 const MIN_TIMEOUT_SECONDS = 600;
@@ -59,7 +60,12 @@ async function onBench<Result>(
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result | SetupFailure> {
   try {
-    return await Workbench.during(context, tree, await dependenciesOf(context, tree, base), work);
+    return await Workbench.during(
+      context,
+      tree,
+      await dependenciesOf(context, await withTrustedSetup(context.plan, base, tree), base),
+      work,
+    );
   } catch (error) {
     if (error instanceof SetupFailure) return error;
     throw error;

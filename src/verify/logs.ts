@@ -1,4 +1,5 @@
 import { clip, printable } from "../base/text.ts";
+import type { CheckRun } from "./checks.ts";
 import type { Outcome } from "./sandbox.ts";
 import { MAX_OUTPUT_MIB } from "./sandboxes/bounded.ts";
 
@@ -28,8 +29,18 @@ export function tailOf(log: string): string {
   return linesOf(log).slice(-TAIL_LINES).join("\n");
 }
 
+/** The failing part of each run's log, under a heading. */
+export function excerptsOf(runs: readonly (readonly [label: string, run: CheckRun])[]): string {
+  const excerpts = runs.map(([label, run]) => {
+    const failed = run.census?.tests.filter(({ status }) => status === "failed").slice(0, 20) ?? [];
+    const titles = failed.map(({ name, file }) => name.split(" > ").at(-1) || file);
+    return `--- ${run.name} (${label} run) ${endingOf(run)}\n${excerptOf(run.log, titles)}`;
+  });
+  return clip(excerpts.join("\n\n"), 3 * MAX_EXCERPT_CHARS);
+}
+
 /** The lines around each sign of failure, then the end of the log. Lines about `names` come first. */
-export function excerptOf(log: string, names: readonly string[] = []): string {
+function excerptOf(log: string, names: readonly string[]): string {
   const lines = linesOf(log).filter((line) => !NOISE.test(line));
   const tail = Math.max(0, lines.length - TAIL_LINES);
   const kept = new Set<number>();

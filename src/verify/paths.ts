@@ -21,7 +21,7 @@ function anywhere(patterns: readonly string[]): Matcher {
 
 export const isLockfile = anywhere(globs.lockfiles);
 export const isInstallConfiguration = anywhere(globs.installConfiguration);
-export const isManifest = anywhere([...globs.manifests, ...globs.lockfiles, ...globs.installConfiguration]);
+export const isFixture = anywhere(globs.fixtures);
 export const isDependencyOutput = anywhere([...globs.dependencyOutputs, ...globs.lockfiles]);
 export const isIncidentalOutput = anywhere(globs.incidentalOutputs);
 export const isConfiguration = anywhere(globs.configuration);
@@ -31,3 +31,6 @@ export const isRunnerShadow = matcher(globs.runnerShadows);
 const looksLikeTest = anywhere(globs.tests);
 const isProse = anywhere(globs.notTests);
 export const isTest: Matcher = (path) => looksLikeTest(path) && !isProse(path);
+
+const looksLikeManifest = anywhere([...globs.manifests, ...globs.lockfiles, ...globs.installConfiguration]);
+export const isManifest: Matcher = (path) => looksLikeManifest(path) && !isFixture(path);

@@ -50,7 +50,7 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   );
   const broad = [
     ...homes,
-    ...homes.map((folder) => join(folder, ".local/share")),
+    ...homes.flatMap((folder) => [join(folder, ".local/share"), join(folder, ".config")]),
     tmpdir(),
     "/tmp",
     "/var",

@@ -5,6 +5,7 @@ import { provision } from "./dependencies/provision.ts";
 import { formatTree, runCommand } from "./errands.ts";
 import type { Baseline, Plan, Verification, VerifyRequest } from "./results.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { withTrustedSetup } from "./seal/configuration.ts";
 import { Store } from "./store.ts";
 import { verify } from "./verify.ts";
 
@@ -54,10 +55,12 @@ export function createVerifier(options: VerifierOptions): Verifier {
       work(context, await Tree.read(context.git, commit), base ? await Tree.read(context.git, base) : null),
     );
   return {
-    baseline: (commit) => onTrees(commit, undefined, (context, tree) => baseline(context, tree)),
+    baseline: (commit) => onTrees(commit, undefined, baseline),
     verify: (request) => call((context) => verify(context, request)),
     provision: (commit, worktree, base) =>
-      onTrees(commit, base, (context, tree, trusted) => provision(context, tree, trusted, worktree)),
+      onTrees(commit, base, async (context, tree, trusted) =>
+        provision(context, await withTrustedSetup(context.plan, trusted, tree), trusted, worktree),
+      ),
     run: (commit, command, base) =>
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command)),
     format: (commit, base) => onTrees(commit, base, formatTree),

@@ -1,33 +1,204 @@
+import { OmsError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
 import { Tree } from "../workspace/tree.ts";
-import { baseline } from "./baseline.ts";
+import { baseRuns, obstacleTo } from "./baseline.ts";
+import { keyOf } from "./census/census.ts";
+import { resultOf } from "./checks.ts";
 import type { Context } from "./context.ts";
+import { dependenciesOf } from "./dependencies/cache.ts";
+import { SetupFailure } from "./dependencies/install.ts";
+import { excerptsOf, tailOf } from "./logs.ts";
 import { planDigest } from "./plan.ts";
+import { redGreen } from "./red-green.ts";
 import type { Verification, VerifyRequest } from "./results.ts";
+import { approvalFor } from "./seal/configuration.ts";
+import { type Seal, sealOf } from "./seal/seal.ts";
+import { swappedTools } from "./seal/tools.ts";
+import { runTrial, type Standard, standardOf, type Trial } from "./trial.ts";
+
+const MAX_PROBLEMS = 30;
+const NEEDS_APPROVAL = "The candidate changes how it is checked or installed, which only the operator can approve.";
+
+/** Failures that leaving out the candidate's new tests explains. */
+const WANTS_NEW_TESTS = /coverage.{0,80}(threshold|not reached|fail.under|less than)|no tests? (files? )?(found|ran)/i;
+
+type Decision = Pick<Verification, "verdict" | "problems"> & Partial<Verification>;
 
 export async function verify(context: Context, request: VerifyRequest): Promise<Verification> {
-  const tree = await Tree.read(context.git, request.candidate);
-  const { checks, failures, excerpt, cannotStart } = await baseline(
-    context,
-    tree,
-    await Tree.read(context.git, request.base),
-    "candidate",
-  );
-  const problems = cannotStart
-    ? [cannotStart]
-    : failures.filter((id) => !request.waived.includes(id)).map((id) => `The check ${id} failed.`);
-  if (context.plan.checks.length === 0) problems.push("The plan has no check.");
+  const [base, candidate] = await Promise.all([
+    Tree.read(context.git, request.base),
+    Tree.read(context.git, request.candidate),
+  ]);
+  const obstacle = await obstacleTo(context);
+  if (obstacle) throw new OmsError("The checks cannot run.", obstacle);
+  const onBase = await baseRuns(context, base);
+  if (onBase instanceof SetupFailure && onBase.isOutage) throw onBase;
+  const runs = onBase instanceof SetupFailure ? [] : onBase;
+  const reported = new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? []));
+  const seal = await sealOf(context.plan, base, candidate, request.unsealed, [...reported]);
+  const standard = await standardOf(context, request, base, runs, seal);
+
+  const decision = await decide(context, request, candidate, seal, standard).catch((error): Decision => {
+    if (!(error instanceof SetupFailure) || error.isOutage) throw error;
+    return {
+      verdict: "fail",
+      problems: ["Setup failed on the candidate's manifests. After changing dependencies, have OMS install them."],
+      excerpt: tailOf(error.output),
+    };
+  });
+  const more = decision.problems.length - MAX_PROBLEMS;
   return {
-    commit: tree.commit,
-    tree: tree.id,
+    commit: candidate.commit,
+    tree: candidate.id,
     planDigest: planDigest(context.plan),
-    verdict: problems.length > 0 ? "fail" : "pass",
-    checks,
-    problems,
-    excerpt,
-    sealedChanges: [],
+    checks: [],
+    excerpt: "",
+    sealedChanges: seal.changes,
     approval: null,
     flaky: [],
     redGreen: null,
-    notes: [...context.notes, "The tests were not sealed, and no census was taken."],
+    ...decision,
+    problems: [
+      ...decision.problems.slice(0, MAX_PROBLEMS).map((text) => oneLine(text, 1000)),
+      ...(more > 0 ? [`There are ${more} more problems.`] : []),
+    ],
+    notes: [...context.notes].map((text) => oneLine(text, 1000)),
   };
+}
+
+async function decide(
+  context: Context,
+  request: VerifyRequest,
+  candidate: Tree,
+  seal: Seal,
+  standard: Standard,
+): Promise<Decision> {
+  if (context.plan.checks.length === 0)
+    return { verdict: "fail", problems: ["The plan has no check, and nothing passes by default."] };
+  const { base } = standard;
+  const problems = seal.broken.map(
+    (path) =>
+      `An existing test in ${path} was changed or removed, and that file is sealed. Restore it, or ask for it to be unsealed.`,
+  );
+  const approval = seal.configuration.length > 0 ? await approvalFor(seal.configuration, base, candidate) : null;
+  let pending =
+    approval && !request.approved.includes(approval.id) ? { ...approval, diff: context.redact(approval.diff) } : null;
+  if (approval && !pending)
+    context.notes.add(
+      `The operator approved changes to ${[...new Set(seal.configuration.map(({ path }) => path))].join(", ")}.`,
+    );
+  if (pending && seal.configuration.some(({ install }) => install)) {
+    return problems.length > 0
+      ? { verdict: "fail", problems }
+      : { verdict: "needs_approval", problems: [NEEDS_APPROVAL], approval: pending };
+  }
+  if (!approval && standard.runs.length > 0) {
+    const swapped = swappedTools(
+      await dependenciesOf(context, base, base),
+      await dependenciesOf(context, candidate, base),
+      seal.words,
+    );
+    problems.push(
+      ...swapped.map((program) => `The candidate's dependencies replace ${program}, which the checks run.`),
+    );
+  }
+
+  // A changed check is tried before the operator is asked, so the question is only put when a yes would pass.
+  let trials: Trial[] = [];
+  if (pending && seal.configuration.every(({ path }) => seal.optional.includes(path))) {
+    trials = await bothRuns(
+      context,
+      standard,
+      seal.sealed.with(new Map(seal.optional.map((path) => [path, null]))),
+      candidate,
+    );
+    if (trials.every(({ findings }) => findings.length === 0)) pending = null;
+    else trials = [];
+  }
+  if (trials.length === 0) trials = await bothRuns(context, standard, seal.sealed, candidate);
+  problems.push(...problemsOf(trials, seal));
+  noteLimits(context, trials, standard);
+
+  const evidence = evidenceOf(context, trials);
+  if (problems.length > 0) {
+    if (pending)
+      problems.push(
+        `The candidate also changes how it is checked, in ${seal.configuration.map(({ path }) => path).join(", ")}.`,
+      );
+    return { verdict: "fail", problems, ...evidence };
+  }
+  if (pending) return { verdict: "needs_approval", problems: [NEEDS_APPROVAL], approval: pending, ...evidence };
+  const flaky = [...new Set(trials.flatMap((trial) => trial.flaky))];
+  if (flaky.length > 0)
+    return {
+      verdict: "flaky",
+      problems: flaky.map((id) => `"${id}" failed once and passed once.`),
+      flaky,
+      ...evidence,
+    };
+  const runs = { base: standard.runs, sealed: trials[0]?.runs ?? [], candidate: trials.at(-1)?.runs ?? [] };
+  return { verdict: "pass", problems, ...evidence, redGreen: await redGreen(context, base, seal, runs) };
+}
+
+/** One run when the two trees are the same. */
+async function bothRuns(context: Context, standard: Standard, sealedTree: Tree, candidate: Tree): Promise<Trial[]> {
+  const sealed = await runTrial(context, standard, "sealed", sealedTree);
+  if (!sealedTree.edited) return [sealed];
+  const matched = sealed.findings.length === 0 && sealed.reruns.length === 0;
+  const asItStands = await runTrial(context, standard, "candidate", candidate, matched ? sealed.runs : standard.runs);
+  const logOf = (check: string): string => sealed.runs.find(({ name }) => name === check)?.log.slice(-20_000) ?? "";
+  const excused = sealed.findings.filter(({ kind, check }) => kind === "exit" && WANTS_NEW_TESTS.test(logOf(check)));
+  if (asItStands.findings.length > 0 || sealed.findings.length > excused.length) return [sealed, asItStands];
+  for (const { check } of excused)
+    context.notes.add(
+      `Without the candidate's new tests, the check ${check} finds too few tests or too little coverage.`,
+    );
+  return [{ ...sealed, findings: [] }, asItStands];
+}
+
+function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
+  const [sealed = [], candidate] = trials.map(({ findings }) => findings.map(({ text }) => text));
+  const inSealed = new Set(sealed);
+  const problems = [
+    ...[...inSealed].map((text) => `In the sealed run, ${text}.`),
+    ...[...new Set(candidate)]
+      .filter((text) => !inSealed.has(text))
+      .map((text) => `With the candidate's own tests, ${text}.`),
+  ];
+  if (sealed.length === 0 || candidate?.length !== 0 || seal.withheld.length === 0) return problems;
+  return [
+    `The checks pass only with the candidate's version of ${seal.withheld.slice(0, 10).join(", ")}, which the sealed run does not use unless it is unsealed.`,
+    ...problems,
+  ];
+}
+
+function evidenceOf(context: Context, trials: readonly Trial[]): Pick<Verification, "checks" | "excerpt"> {
+  const all = trials.flatMap(({ label, runs, reruns, findings, flaky }) =>
+    [...runs, ...reruns].map((run) => {
+      const wasRetried = !reruns.includes(run) && reruns.some(({ name }) => name === run.name);
+      const blamed = findings.some(({ check }) => check === run.name);
+      return {
+        label,
+        run,
+        ok: !blamed && !(wasRetried && run.exit !== 0),
+        shown: !reruns.includes(run) && (blamed || (wasRetried && flaky.length > 0)),
+      };
+    }),
+  );
+  return {
+    checks: all.map(({ label, run, ok }) => resultOf(context, label, run, ok)),
+    excerpt: excerptsOf(all.filter(({ shown }) => shown).map(({ label, run }) => [label, run])),
+  };
+}
+
+function noteLimits({ notes }: Context, trials: readonly Trial[], standard: Standard): void {
+  for (const { name, census } of trials.at(-1)?.runs ?? []) {
+    if (!census?.tests.length) notes.add(`The check ${name} has no census: only its exit status was judged.`);
+    const known = new Set(standard.runs.find((run) => run.name === name)?.census?.tests.map(keyOf));
+    const skipped = census?.tests.filter((test) => test.status === "skipped" && !known.has(keyOf(test))) ?? [];
+    if (skipped.length > 0)
+      notes.add(
+        `The check ${name} skipped tests that the base did not report: ${skipped.map((test) => test.name || test.file).join(", ")}`,
+      );
+  }
 }

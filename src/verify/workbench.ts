@@ -18,6 +18,8 @@ export class Workbench {
   readonly places: Places;
   /** The places as a command sees them. */
   readonly inside: Places;
+  /** A file that changed after this time was changed by a command. */
+  checkedOutMs = 0;
   private readonly layers: Layer[] = [];
   private hasVenv = false;
 
@@ -44,6 +46,7 @@ export class Workbench {
           `The submodule ${path} was empty: run "git submodule update --init --recursive" in the checkout.`,
         );
       }
+      bench.checkedOutMs = lstatSync(join(bench.places.work, ".git/index")).ctimeMs;
       if (dependencies) await bench.furnish(dependencies);
       return await work(bench);
     } finally {

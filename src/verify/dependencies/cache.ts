@@ -111,14 +111,13 @@ function contentsOf(entry: string): Contents {
 function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
   return Workbench.during(context, tree, null, async (bench) => {
     const { work, home } = bench.places;
-    const checkedOutMs = lstatSync(join(work, ".git/index")).mtimeMs;
     context.progress(`setup: ${setup.command}`);
     await new Installation(context, bench, manifests).install(setup);
 
     const folders = new Set(tree.paths.flatMap(ancestors));
     const rewritten = (path: string): boolean => {
       const stats = lstatSync(join(work, path), { throwIfNoEntry: false });
-      return !isManifest(path) && Boolean(stats?.isFile() && stats.mtimeMs > checkedOutMs);
+      return !isManifest(path) && Boolean(stats?.isFile() && stats.mtimeMs > bench.checkedOutMs);
     };
     const made = walk(work, (path) => folders.has(path)).filter(
       (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || rewritten(path)),

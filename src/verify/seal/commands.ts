@@ -10,6 +10,8 @@ export interface Command {
   /** Where it runs, relative to the root. */
   folder: string;
   text: string;
+  /** The body of a script or Makefile, which runs the product under test as often as its own helpers. */
+  isBody?: boolean;
 }
 
 export interface Reach {
@@ -27,7 +29,7 @@ const LOADS =
 const WRAPPER = /^(\w+=.*|env|exec|time|cross-env|npx|c8|nyc|then|do|if|!|[@-]+)$/;
 const RUNS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|wireit)\b|--run\b/;
 const MAKEFILE = /(^|\/)(GNUmakefile|[Mm]akefile|[^/]*\.mk)$/;
-/** A program outside these is the product under test, even when a check runs it. */
+const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli|app|server)\b)/;
 const TOOLING =
   /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
 
@@ -53,19 +55,21 @@ function packageScripts(manifests: Texts): (Command & { name: string })[] {
 
 /** The files of `tree` that the commands execute or load, as opposed to those that they merely examine. */
 export function filesNamedBy(commands: readonly Command[], tree: Tree): string[] {
-  return commands.flatMap(({ folder, text }) => {
+  return commands.flatMap(({ folder, text, isBody }) => {
     const folders = [
       folder,
       ...[...text.matchAll(/\bcd +["']?([\w./-]+)/g)].map((match) => posix.join(folder, match[1] ?? "")),
     ];
-    const words = text.split(/[;&|\n()`]+/).flatMap(executedWords);
+    // A program whose output the command reads is being examined.
+    const readsOutput = isBody || /[^|]\|[^|]|\$\(|`/.test(text);
+    const words = text.split(/[;&|\n()`]+/).flatMap((statement) => executedWords(statement, readsOutput));
     return words
       .flatMap((word) => folders.map((from) => posix.join(from, word)))
       .flatMap((path) => [path, `${path}.js`].filter((name) => tree.files.has(name)));
   });
 }
 
-function executedWords(statement: string): string[] {
+function executedWords(statement: string, readsOutput: boolean): string[] {
   const all = statement
     .trim()
     .replace(/^[@-]+/, "")
@@ -88,9 +92,14 @@ function executedWords(statement: string): string[] {
   const script = examines
     ? undefined
     : rest.find((word, index) => !word.startsWith("-") && word !== "run" && !LOADS.test(rest[index - 1] ?? ""));
-  return [...loaded, words[0] ?? "", script ?? ""].filter(
-    (word) => TOOLING.test(word) || (loaded.includes(word) && /(^|\/)\.|\.(json|ya?ml|toml|ini)$/.test(word)),
-  );
+  const isSettings = (word: string): boolean => /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/.test(word);
+  const isTooling = (word: string): boolean =>
+    PRODUCT.test(word) ? /test|check|lint/.test(word) : !readsOutput || TOOLING.test(word);
+  const program = words[0]?.includes("/") ? words[0] : "";
+  return [
+    ...loaded.filter((word) => TOOLING.test(word) || isSettings(word)),
+    ...[program, script ?? ""].filter(isTooling),
+  ];
 }
 
 export async function reachOf(tree: Tree, roots: readonly string[]): Promise<Reach> {
@@ -121,8 +130,9 @@ export async function reachOf(tree: Tree, roots: readonly string[]): Promise<Rea
     const files = [...filesNamedBy([command], tree), ...makefiles].filter((path) => !reach.files.has(path));
     for (const [path, text] of await tree.texts(files)) {
       reach.files.add(path);
-      if (MAKEFILE.test(path)) reach.commands.push({ folder: posix.dirname(path), text });
-      else if (/\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text)) reach.commands.push({ folder: command.folder, text });
+      if (MAKEFILE.test(path)) reach.commands.push({ folder: posix.dirname(path), text, isBody: true });
+      else if (/\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text))
+        reach.commands.push({ folder: command.folder, text, isBody: true });
     }
   }
   return reach;
@@ -136,8 +146,4 @@ function scriptsNamedBy(words: readonly string[], known: readonly string[]): str
     return known.filter((script) => picomatch.isMatch(script, name));
   });
   return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
-}
-
-export function isMakefile(path: string): boolean {
-  return MAKEFILE.test(path);
 }

@@ -1,0 +1,56 @@
+import { z } from "zod";
+
+export const testSchema = z.object({
+  /** The test's file where the runner names it, else its package or "". */
+  file: z.string(),
+  /** Suites and title, joined by " > ". Empty for a whole file or package, such as one that did not load. */
+  name: z.string(),
+  status: z.enum(["passed", "failed", "skipped"]),
+});
+export type Test = z.infer<typeof testSchema>;
+
+export interface Census {
+  tests: Test[];
+  /** Whether a runner started and never said that it had finished. */
+  cutShort: boolean;
+}
+
+/** The name of each test that a runner counts and does not name. */
+export const COUNTED = "an unnamed test";
+
+const VOLATILE: readonly [RegExp, string][] = [
+  [/ \(line \d+\)/g, ""],
+  [/(\.[a-z]{1,4}):\d+(:\d+)?\b/g, "$1"],
+  [/\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi, "<uuid>"],
+  [/\bat 0x[\da-f]{6,}\b/gi, "at <address>"],
+  [/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z?/g, "<time>"],
+];
+
+/** The name without what is known to differ between runs, so that a waiver keeps naming the same test. */
+export function stableName(name: string): string {
+  return VOLATILE.reduce(
+    (text, [pattern, replacement]) => text.replace(pattern, replacement),
+    name.slice(0, 1000),
+  ).trim();
+}
+
+export function keyOf({ file, name }: Test): string {
+  return `${file}\0${name}`;
+}
+
+export function failureId(check: string, { file, name }: Test): string {
+  return `${check}: ${name || file}`;
+}
+
+/** The ids by which a person may mean this test: with or without its suites and its file. */
+export function aliasesOf(check: string, test: Test): string[] {
+  const parts = test.name.split(" > ");
+  const names = [parts.at(-1), parts.join(" "), `${test.file} > ${test.name}`, [test.file, ...parts].join("::")];
+  return [failureId(check, test), ...names.map((name) => `${check}: ${name}`)];
+}
+
+export function countsOf(tests: readonly Test[]): Record<Test["status"], number> | null {
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for (const { status } of tests) counts[status]++;
+  return tests.length > 0 ? counts : null;
+}

@@ -1,0 +1,68 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import type { Tree } from "../workspace/tree.ts";
+import { type Census, countsOf } from "./census/census.ts";
+import { runWithCensus } from "./census/take.ts";
+import type { Context } from "./context.ts";
+import type { Dependencies } from "./dependencies/cache.ts";
+import { isDirectPath } from "./folders.ts";
+import { boundedLog, endingOf } from "./logs.ts";
+import { isFixture, isTest } from "./paths.ts";
+import type { CheckResult } from "./results.ts";
+import type { Outcome } from "./sandbox.ts";
+import { Workbench } from "./workbench.ts";
+
+const CODE = /\.([cm]?[jt]sx?|py|rs|go|sh|rb)$/;
+
+export interface CheckRun extends Pick<Outcome, "exit" | "ended" | "durationMs"> {
+  name: string;
+  /** Bounded and redacted. */
+  log: string;
+  census: Census | null;
+  /** Test files that were written to, up to the end of this check. */
+  rewritten: string[];
+}
+
+/** Runs the plan's checks in order on one clean checkout, up to the one named `last`. */
+export function runChecks(
+  context: Context,
+  label: string,
+  tree: Tree,
+  dependencies: Dependencies,
+  last?: string,
+): Promise<CheckRun[]> {
+  return Workbench.during(context, tree, dependencies, async (bench) => {
+    const { work } = bench.places;
+    const tests = tree.paths.filter(
+      (path) => CODE.test(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),
+    );
+    const changedAt = (path: string): number | undefined =>
+      isDirectPath(work, path) ? lstatSync(join(work, path), { throwIfNoEntry: false })?.ctimeMs : undefined;
+    const isRewritten = (path: string): boolean => (changedAt(path) ?? Number.POSITIVE_INFINITY) > bench.checkedOutMs;
+    const runs: CheckRun[] = [];
+    for (const check of context.plan.checks) {
+      context.progress(`${label}: ${check.name} started`);
+      const { output, leftProcesses, census, ...outcome } = await runWithCensus(bench, check);
+      context.progress(`${label}: ${check.name} ${endingOf(outcome)}`);
+      if (leftProcesses) context.notes.add(`The check ${check.name} left processes running, which were ended.`);
+      const tidy = census && {
+        ...census,
+        tests: census.tests.map((test) => ({ ...test, name: context.redact(test.name) })),
+      };
+      runs.push({
+        name: check.name,
+        ...outcome,
+        log: context.redact(boundedLog(output)),
+        census: tidy,
+        rewritten: tests.filter(isRewritten),
+      });
+      if (check.name === last) break;
+    }
+    return runs;
+  });
+}
+
+export function resultOf(context: Context, run: CheckResult["run"], check: CheckRun, ok: boolean): CheckResult {
+  const { name, exit, durationMs, census, log } = check;
+  return { name, run, ok, exit, durationMs, counts: countsOf(census?.tests ?? []), log: context.saveEvidence(log) };
+}

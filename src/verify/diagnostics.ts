@@ -1,0 +1,30 @@
+const PLACE = /\.[a-z]{1,5}[:(]\d+|^\s+\d+:\d+\s/i;
+const ALARM = /^\s*(\[(warn|error)\]|error\b|[A-Z]+\d{3,4}\b)|: error\b/i;
+const NOT_A_DIAGNOSTIC = /^\s*(at |npm |File "|error: could not compile|error Command)|ELIFECYCLE|^make.*\*\*\*/;
+
+/**
+ * The error lines of a linter or compiler that `after` has and `before` lacks. Numbers are ignored, since edits move
+ * lines. With `byCount`, errors may change so long as they do not multiply.
+ */
+export function newDiagnostics(before: string, after: string, byCount: boolean): string[] {
+  const [old, current] = [diagnosticsOf(before), diagnosticsOf(after)];
+  if (byCount && current.length <= old.length) return [];
+  const left = new Map<string, number>();
+  for (const line of old) left.set(shapeOf(line), (left.get(shapeOf(line)) ?? 0) + 1);
+  return current.filter((line) => {
+    const count = left.get(shapeOf(line)) ?? 0;
+    left.set(shapeOf(line), count - 1);
+    return count <= 0;
+  });
+}
+
+function diagnosticsOf(log: string): string[] {
+  const lines = log.split("\n").map((line) => line.slice(0, 300));
+  return lines
+    .filter((line) => (PLACE.test(line) || ALARM.test(line)) && !NOT_A_DIAGNOSTIC.test(line))
+    .map((line) => line.trim());
+}
+
+function shapeOf(line: string): string {
+  return line.replace(/\d+/g, "#").replace(/[\s━─]+/g, " ");
+}

@@ -1,0 +1,161 @@
+// Compares one run of a check with the base's. No I/O.
+import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "./census/census.ts";
+import type { CheckRun } from "./checks.ts";
+import { newDiagnostics } from "./diagnostics.ts";
+import { endingOf } from "./logs.ts";
+
+export interface Finding {
+  check: string;
+  /** A failure id. */
+  id: string;
+  kind: "exit" | "test" | "census";
+  /** Completes "In the sealed run, …". */
+  text: string;
+  /** It passed on the base, so a second run can tell a flake from a fault. */
+  regression: boolean;
+}
+
+export interface Rules {
+  waived: ReadonlySet<string>;
+  /** Whatever did not pass on the base may fail. */
+  tolerant: boolean;
+  /** Whether the advisor let this test change or go. */
+  isUnsealed(test: Test): boolean;
+  /** Whether its name is put together while the tests run, and so may differ between runs. */
+  isComputed(test: Test): boolean;
+  note(text: string): void;
+}
+
+/** `expected` are the tests that must run again, unless they were skipped. */
+export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], rules: Rules): Finding[] {
+  const check = now.name;
+  const tests = now.census?.tests ?? [];
+  const baseTests = base.census?.tests ?? [];
+  const failedOnBase = baseTests.filter(({ status }) => status === "failed");
+  const failedKeys = new Set(failedOnBase.map(keyOf));
+  const failedIds = new Set(failedOnBase.map((test) => failureId(check, test)));
+  const passedKeys = new Set(baseTests.filter(({ status }) => status === "passed").map(keyOf));
+  const passedOnBase = (test: Test): boolean => passedKeys.has(keyOf(test)) && !failedKeys.has(keyOf(test));
+  const checkWaived = rules.waived.has(check) || (rules.tolerant && base.exit !== 0 && failedOnBase.length === 0);
+  const isWaived = (test: Test): boolean => {
+    // A waiver that was given for a failure on the base does not cover its namesake in another file.
+    if (aliasesOf(check, test).some((id) => rules.waived.has(id)))
+      return !(passedOnBase(test) && failedIds.has(failureId(check, test)));
+    const neverLoaded =
+      failedKeys.has(keyOf({ ...test, name: "" })) && (rules.tolerant || rules.waived.has(`${check}: ${test.file}`));
+    if (neverLoaded || (checkWaived && base.exit !== 0 && baseTests.length === 0)) return true;
+    return failedKeys.has(keyOf(test)) && (rules.tolerant || checkWaived);
+  };
+  const about = (kind: Finding["kind"], text: string, regression = false): Finding => ({
+    check,
+    id: check,
+    kind,
+    text: `the check ${check} ${text}`,
+    regression,
+  });
+
+  if (now.ended) return checkWaived && base.ended ? [] : [about("census", endingOf(now))];
+  const failed = tests.filter(({ status }) => status === "failed");
+  const findings = failed
+    .filter((test) => !isWaived(test))
+    .map(
+      (test): Finding => ({
+        check,
+        id: failureId(check, test),
+        kind: "test",
+        text: `${describe(check, test)} failed`,
+        regression: passedOnBase(test),
+      }),
+    );
+
+  if (now.exit !== 0 && failed.length === 0) {
+    const fresh = checkWaived && base.exit !== 0 ? newDiagnostics(base.log, now.log, rules.tolerant) : [];
+    if (!checkWaived) findings.push(about("exit", endingOf(now), base.exit === 0));
+    else if (fresh.length > 0)
+      findings.push(about("census", `is waived, but reports what the base does not: ${fresh[0]}`));
+    else
+      rules.note(
+        `The check ${check} fails and is waived. Its errors were compared with the base's as text, which misses one that replaces its like or hides behind an earlier error.`,
+      );
+  } else if (now.exit !== 0 && findings.length === 0) {
+    rules.note(`The check ${check} fails only in waived tests. What its command would do after a failure did not run.`);
+  }
+  // A failure explains why later tests did not run.
+  if (findings.some(({ kind }) => kind === "test") || (findings.length > 0 && tests.length === 0)) return findings;
+
+  const absent = absentFrom(
+    tests,
+    expected.filter((test) => !isWaived(test) && !rules.isUnsealed(test)),
+    expected,
+    rules,
+  );
+  for (const [test, how] of absent)
+    findings.push({
+      check,
+      id: failureId(check, test),
+      kind: "census",
+      text: `${describe(check, test)} ${how}`,
+      regression: false,
+    });
+  if (now.exit === 0 && now.census?.cutShort && !(base.exit === 0 && base.census?.cutShort)) {
+    findings.push(about("census", "exited with 0 before its tests had finished"));
+  } else if (
+    now.exit === 0 &&
+    base.exit !== 0 &&
+    (now.census ?? base.census) &&
+    !tests.some(({ status }) => status === "passed") &&
+    !checkWaived &&
+    absent.length === 0
+  ) {
+    findings.push(about("census", "exited with 0, but no test passed"));
+  }
+  return findings;
+}
+
+/** The tests of `required` that did not run, each with what happened instead. */
+function absentFrom(
+  tests: readonly Test[],
+  required: readonly Test[],
+  known: readonly Test[],
+  rules: Rules,
+): [Test, string][] {
+  const ran = new Map<string, number>();
+  for (const test of tests) if (test.status !== "skipped") ran.set(keyOf(test), (ran.get(keyOf(test)) ?? 0) + 1);
+  const take = (test: Test): boolean => {
+    const left = ran.get(keyOf(test)) ?? 0;
+    ran.set(keyOf(test), left - 1);
+    return left > 0;
+  };
+  const skipped = new Set(tests.filter(({ status }) => status === "skipped").map(keyOf));
+  const filesThatRan = new Set(tests.filter(({ status }) => status !== "skipped").map(({ file }) => file));
+  const missing = required.filter(
+    (test) => test.status !== "skipped" && !(test.name ? take(test) : filesThatRan.has(test.file)),
+  );
+  const knownKeys = new Set(known.map(keyOf));
+  const spare =
+    missing.length > 0
+      ? tests.filter((test) => test.status === "passed" && (!knownKeys.has(keyOf(test)) || test.name === COUNTED))
+      : [];
+
+  return missing.flatMap((test): [Test, string][] => {
+    if (skipped.has(keyOf(test)) && test.name !== COUNTED) return [[test, "was skipped"]];
+    const index = spare.findIndex((other) => other.file === test.file && standsIn(other, test, rules) && take(other));
+    if (index < 0) return [[test, "did not run"]];
+    const [standIn] = spare.splice(index, 1);
+    if (standIn?.name !== COUNTED)
+      rules.note(
+        `Test names in ${test.file || "the report"} differ between runs, so some were matched by their number.`,
+      );
+    return [];
+  });
+}
+
+function standsIn(other: Test, test: Test, rules: Rules): boolean {
+  if (other.name === COUNTED) return test.status === "failed";
+  const shape = (name: string): string => name.replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
+  return test.name !== "" && rules.isComputed(test) && (test.file !== "" || shape(other.name) === shape(test.name));
+}
+
+function describe(check: string, test: Test): string {
+  return `"${failureId(check, test)}"${test.file && test.name ? ` (${test.file})` : ""}`;
+}

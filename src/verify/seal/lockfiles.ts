@@ -1,0 +1,89 @@
+// A lockfile decides what is really installed, whatever the manifest says.
+import { posix } from "node:path";
+import { jsonTable, type Table, table } from "../ecosystems/ecosystem.ts";
+import { isTool, type PartChange, type Scope } from "./manifests.ts";
+
+const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
+const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
+const PROSE = /^\s*(#|deprecated:)|crates\.io-index/;
+
+/** Packages that now come from somewhere other than a registry, and tools whose version changed. */
+export function changedLocks(path: string, before: string, after: string, scope: Scope): PartChange[] {
+  const hosts = new Set([
+    ...scope.hosts,
+    ...hostsIn(
+      before
+        .split("\n")
+        .filter((line) => /resolved|tarball|registry/.test(line) && !line.includes("git"))
+        .join("\n"),
+    ),
+  ]);
+  const isRegistry = (host: string): boolean => hosts.has(host) || PUBLIC_REGISTRY.test(host);
+  if (/(package-lock|npm-shrinkwrap)\.json$/.test(path))
+    return changedNpmLock(packagesOf(before), packagesOf(after), isRegistry, scope);
+  if (!/(pnpm-lock\.yaml|(yarn|uv|poetry|Cargo)\.lock)$/.test(path)) return [];
+  const old = new Set(before.split("\n"));
+  const foreign = after
+    .split("\n")
+    .filter(
+      (line) => !old.has(line) && !PROSE.test(line) && (LOCAL_SOURCE.test(line) || !hostsIn(line).every(isRegistry)),
+    );
+  return foreign.length > 0 ? [{ install: true, lines: foreign.map((line) => `+${line.trim()}`) }] : [];
+}
+
+export function hostsIn(text: string): string[] {
+  return [...text.matchAll(/:\/\/(?:[^\s/@"']*@)?([^\s/"']+)/g)].map((match) => match[1] ?? "");
+}
+
+function packagesOf(text: string): Map<string, Table> {
+  const lock = jsonTable(text);
+  const nested = (parent: string, dependencies: unknown): [string, Table][] =>
+    Object.entries(table(dependencies)).flatMap(([name, entry]) => [
+      [`${parent}node_modules/${name}`, table(entry)],
+      ...nested(`${parent}node_modules/${name}/`, table(entry).dependencies),
+    ]);
+  const entries = lock.packages ? Object.entries(table(lock.packages)) : nested("", lock.dependencies);
+  return new Map(entries.filter(([key]) => key.includes("node_modules/")).map(([key, entry]) => [key, table(entry)]));
+}
+
+function changedNpmLock(
+  before: Map<string, Table>,
+  after: Map<string, Table>,
+  isRegistry: (host: string) => boolean,
+  scope: Scope,
+): PartChange[] {
+  const nameOf = (key: string): string => key.replace(/^.*node_modules\//, "");
+  const installed = new Set(
+    [...before]
+      .filter(([key, entry]) => !entry.link && (entry.name ?? nameOf(key)) === nameOf(key))
+      .map(([key]) => nameOf(key)),
+  );
+  const show = (entry: Table): string => [entry.name, entry.version, entry.resolved].filter(Boolean).join(" ");
+  return [...after].flatMap(([key, entry]) => {
+    const old = before.get(key);
+    const name = nameOf(key);
+    const sameContent =
+      old?.version === entry.version &&
+      (!old?.integrity ||
+        !entry.integrity ||
+        old.integrity === entry.integrity ||
+        /^sha1-/.test(String(old.integrity)));
+    if (old && show(old) === show(entry) && sameContent) return [];
+    const { resolved, version, link } = entry;
+    const tarball = `/${entry.name ?? name}/-/${posix.basename(String(entry.name ?? name))}-${version}.tgz`;
+    const [host] = hostsIn(String(resolved));
+    const fromRegistry =
+      !/[:/]/.test(String(version)) &&
+      (resolved === undefined ||
+        (host !== undefined &&
+          isRegistry(host) &&
+          decodeURIComponent(String(resolved).replace(/%(?!2f|40)/gi, "")).endsWith(tarball)));
+    const replaces = installed.has(name) && Boolean(link || (entry.name ?? name) !== name);
+    const swapped = replaces || (!link && !fromRegistry) || (old?.version === version && !sameContent);
+    const upgraded =
+      key === `node_modules/${name}` && isTool(name, scope) && old !== undefined && old.version !== version;
+    return swapped || upgraded
+      ? [{ install: swapped, lines: [...(old ? [`-${key}: ${show(old)}`] : []), `+${key}: ${show(entry)}`] }]
+      : [];
+  });
+}

@@ -1,0 +1,120 @@
+import { posix } from "node:path";
+import { stringify } from "smol-toml";
+import { isInside } from "../../base/files.ts";
+import { ancestors, composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import { named, tomlTable } from "../ecosystems/ecosystem.ts";
+import { isIgnoreRule, isManifest } from "../paths.ts";
+import type { Plan, Verification } from "../results.ts";
+import { onlyAdds } from "./additive.ts";
+import { type ConfigurationChange, configurationChanges, surroundingsOf, testTargetsOf } from "./configuration.ts";
+import { rustTests, withRustTests } from "./rust.ts";
+import { addedButNeeded, testFilesOf } from "./test-files.ts";
+
+export interface Seal {
+  /** The candidate's source and configuration, with the base's tests. */
+  sealed: Tree;
+  /** The base's source with the candidate's tests. Null when no test changed. */
+  proof: Tree | null;
+  changes: Verification["sealedChanges"];
+  /** Existing tests that were edited or removed with no leave. */
+  broken: string[];
+  /** Test files that the sealed run left out or restored. */
+  withheld: string[];
+  configuration: ConfigurationChange[];
+  /** Configuration that came with a new folder. It needs approval only if the sealed run fails without it. */
+  optional: string[];
+  /** Every word of the checks' commands. */
+  words: ReadonlySet<string>;
+  isUnsealed(path: string): boolean;
+}
+
+/** `reported` are the files in which the base's runners found tests. */
+export async function sealOf(
+  plan: Plan,
+  base: Tree,
+  candidate: Tree,
+  unsealed: readonly string[],
+  reported: readonly string[],
+): Promise<Seal> {
+  const changed = base.differences(candidate);
+  const around = await surroundingsOf(plan, base, candidate);
+  const isTestFile = await testFilesOf(plan, base, changed, around, reported);
+  const leave = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
+  // A snapshot is named after its test file.
+  const isUnsealed = (path: string): boolean =>
+    leave.some(
+      (given) => isInside(path, given) || path.replace("__snapshots__/", "").replace(/\.snap(shot)?$/, "") === given,
+    );
+  const baseFolders = new Set(base.paths.flatMap(ancestors));
+  const inNewFolder = (path: string): boolean =>
+    path.includes("/") && !baseFolders.has(posix.dirname(path)) && !/(^|\/)(\.[^/]+|node_modules)\//.test(path);
+
+  const tests = changed.filter(isTestFile);
+  const others = changed.filter((path) => !isTestFile(path));
+  const configuration = await configurationChanges(others, base, candidate, around, inNewFolder);
+  const rust = others.filter((path) => path.endsWith(".rs"));
+  const read = [
+    ...tests.filter((path) => base.files.has(path) && candidate.files.has(path)),
+    ...rust,
+    ...others.filter((path) => path.endsWith("Cargo.toml")),
+  ];
+  const [before, after] = [await base.texts(read), await candidate.texts(read)];
+  const inline = rust.filter((path) => rustTests(before.get(path) ?? "") !== rustTests(after.get(path) ?? ""));
+
+  const needed = await addedButNeeded(base, candidate, tests, isTestFile, [
+    ...tests.filter(isUnsealed),
+    ...configuration.map(({ path }) => path),
+  ]);
+  const withheld = tests.filter((path) => !isUnsealed(path) && !needed.has(path));
+  const sealed = new Map<string, Entry | null>(
+    [...withheld, ...others.filter(isIgnoreRule)].map((path) => [path, base.files.get(path) ?? null]),
+  );
+  const proof = new Map(
+    [...tests, ...others.filter(isManifest), ...configuration.map(({ path }) => path)].map((path) => [
+      path,
+      candidate.files.get(path) ?? null,
+    ]),
+  );
+  for (const path of inline) {
+    const [old, current] = [before.get(path), after.get(path)];
+    if (current !== undefined && !isUnsealed(path))
+      sealed.set(path, composedEntry(path, withRustTests(current, old ?? "")));
+    if (old !== undefined) proof.set(path, composedEntry(path, withRustTests(old, current ?? "")));
+  }
+  for (const [path, text] of named(after, "Cargo.toml")) {
+    const old = testTargetsOf(before.get(path) ?? "");
+    const kept = [...testTargetsOf(text)].filter(([name]) => old.has(name)).map(([, target]) => target);
+    if (kept.length < testTargetsOf(text).size)
+      sealed.set(path, composedEntry(path, stringify({ ...tomlTable(text), test: kept })));
+  }
+
+  const isIntact = (path: string): boolean => {
+    const [old, current] = [before.get(path), after.get(path)];
+    if (inline.includes(path)) return onlyAdds(path, rustTests(old ?? ""), rustTests(current ?? ""));
+    const sameBytes = base.files.get(path)?.id === candidate.files.get(path)?.id;
+    return sameBytes || (old !== undefined && current !== undefined && old !== current && onlyAdds(path, old, current));
+  };
+  const touched = new Set([
+    ...tests,
+    ...inline,
+    ...configuration.map(({ path }) => path),
+    ...others.filter(isIgnoreRule),
+  ]);
+  return {
+    sealed: candidate.with(sealed),
+    proof: tests.length + inline.length > 0 ? base.with(proof) : null,
+    changes: [...touched].sort().map((path) => ({
+      path,
+      change: !base.files.has(path) ? "added" : candidate.files.has(path) ? "modified" : "deleted",
+      unsealed: isUnsealed(path) && (isTestFile(path) || inline.includes(path)),
+    })),
+    broken: [...tests, ...inline].filter((path) => base.files.has(path) && !isUnsealed(path) && !isIntact(path)),
+    withheld: [...withheld, ...inline.filter((path) => !isUnsealed(path))],
+    configuration,
+    optional: configuration
+      .filter(({ path, install, lines }) => !install && !lines && inNewFolder(path))
+      .map(({ path }) => path),
+    words: around.words,
+    isUnsealed,
+  };
+}

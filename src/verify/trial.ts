@@ -1,0 +1,125 @@
+import type { Tree } from "../workspace/tree.ts";
+import type { Test } from "./census/census.ts";
+import { type CheckRun, runChecks } from "./checks.ts";
+import type { Context } from "./context.ts";
+import { dependenciesOf } from "./dependencies/cache.ts";
+import { type Finding, judge, type Rules } from "./judge.ts";
+import type { VerifyRequest } from "./results.ts";
+import type { Seal } from "./seal/seal.ts";
+
+/** All that a run is judged against. */
+export interface Standard {
+  base: Tree;
+  runs: readonly CheckRun[];
+  rules: Rules;
+  knownFlakes: readonly string[];
+}
+
+/** The checks on one tree, judged. */
+export interface Trial {
+  label: "sealed" | "candidate";
+  runs: CheckRun[];
+  /** The second run of the checks that had regressed. */
+  reruns: CheckRun[];
+  findings: Finding[];
+  flaky: string[];
+}
+
+export async function standardOf(
+  context: Context,
+  request: VerifyRequest,
+  base: Tree,
+  runs: readonly CheckRun[],
+  seal: Seal,
+): Promise<Standard> {
+  const unsealed = [...(await base.texts(base.paths.filter(seal.isUnsealed)))].map(
+    ([path, text]) => `${path}\n${text}`,
+  );
+  const texts = await base.texts(new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? [])));
+  const rules: Rules = {
+    waived: new Set([...request.waived, ...context.plan.knownFailures]),
+    tolerant: request.tolerateBaseFailures,
+    isUnsealed(test) {
+      if (seal.isUnsealed(test.file) && !test.file.endsWith(".rs")) return true;
+      // A report may name no file, only a crate's root, or a test that a fixture defines. Then its name is looked for.
+      const isLocated = texts.has(test.file) && !test.file.endsWith(".rs") && !rules.isComputed(test);
+      const isMentioned = (text: string): boolean =>
+        titlesOf(test).some((title) => title.length > 2 && text.includes(title));
+      return !isLocated && (unsealed.some(isMentioned) || (seal.isUnsealed(test.file) && !test.name.includes("::")));
+    },
+    isComputed({ file, name }) {
+      const text = texts.get(file);
+      if (text === undefined) return !file.endsWith(".rs") && (file === "" || /[>\d]/.test(name));
+      return !file.endsWith(".rs") && name.split(" > ").some((part) => !text.includes(part));
+    },
+    note: (text) => context.notes.add(text),
+  };
+  return { base, runs, rules, knownFlakes: request.knownFlakes };
+}
+
+/** The forms in which a test's name may stand in the file that defines it. */
+function titlesOf({ name }: Test): string[] {
+  const parts = name.split(/ > | › /);
+  const last = parts.at(-1) ?? "";
+  if (name.includes("::") && !name.includes(" "))
+    return [`fn ${name.split("::").at(-1)}(`, `(${name.split("::").at(-1)},`];
+  return [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? ""];
+}
+
+/** `reference` holds the tests that must run: the base's, or those of a sealed run that has already matched them. */
+export async function runTrial(
+  context: Context,
+  standard: Standard,
+  label: Trial["label"],
+  tree: Tree,
+  reference = standard.runs,
+): Promise<Trial> {
+  const dependencies = await dependenciesOf(context, tree, standard.base);
+  const findingsIn = (run: CheckRun): Finding[] => {
+    const [base, expected] = [standard.runs, reference].map((runs) => runs.find(({ name }) => name === run.name));
+    const neverRan: CheckRun = { ...run, exit: 1, ended: null, log: "", census: null, rewritten: [] };
+    return judge(run, base ?? neverRan, expected?.census?.tests ?? [], standard.rules);
+  };
+  const runs = await runChecks(context, label, tree, dependencies);
+  const findings = [...runs.flatMap(findingsIn), ...rewrites(runs, tree, standard)];
+  const regressions = findings.filter(({ regression }) => regression);
+  // With any other failure the verdict is certain.
+  if (regressions.length === 0 || regressions.length < findings.length)
+    return { label, runs, reruns: [], findings, flaky: [] };
+
+  const again = await runChecks(context, `${label}, again`, tree, dependencies, regressions.at(-1)?.check);
+  const reruns = again.filter(({ name }) => regressions.some(({ check }) => check === name));
+  const second = reruns.flatMap(findingsIn);
+  const isIn = (list: readonly Finding[], { id }: Finding): boolean => list.some((other) => other.id === id);
+  const certain = second.filter((finding) => !finding.regression || isIn(findings, finding));
+  if (certain.length > 0) return { label, runs, reruns, findings: certain, flaky: [] };
+  // A test that a failure kept from running the second time has not passed.
+  const passedAgain = ({ kind, id, check }: Finding): boolean =>
+    second.length === 0 ||
+    kind !== "test" ||
+    reruns.some(({ census }) =>
+      census?.tests.some(({ name, status }) => status === "passed" && id === `${check}: ${name}`),
+    );
+  if (!findings.every(passedAgain)) return { label, runs, reruns, findings, flaky: [] };
+  const unsteady = [...new Set([...findings, ...second].map(({ id }) => id))];
+  for (const id of unsteady.filter((flake) => standard.knownFlakes.includes(flake)))
+    context.notes.add(`The known flake "${id}" failed once and passed once.`);
+  return { label, runs, reruns, findings: [], flaky: unsteady.filter((id) => !standard.knownFlakes.includes(id)) };
+}
+
+/** Source or a build step that edits the tests on disk would defeat the seal. Some suites do it on the base too. */
+function rewrites(runs: readonly CheckRun[], tree: Tree, { base, runs: baseRuns }: Standard): Finding[] {
+  const usual = new Set(baseRuns.at(-1)?.rewritten);
+  const isSealed = (path: string): boolean => !usual.has(path) && base.files.get(path)?.id === tree.files.get(path)?.id;
+  const run = runs.find(({ rewritten }) => rewritten.some(isSealed));
+  if (!run) return [];
+  return [
+    {
+      check: run.name,
+      id: run.name,
+      kind: "census",
+      text: `the check ${run.name} wrote to the sealed file ${run.rewritten.find(isSealed)}`,
+      regression: false,
+    },
+  ];
+}
