@@ -85,7 +85,9 @@ export const pythonInstallers: Installer[] = [
     needed: needsVenv,
     download: () => `${VENV} && ${INSTALL} --only-binary :all:`,
     // An editable install gives the project its metadata and entry points, and copies none of its code.
-    finish: ".venv/bin/python -m pip install --retries 0 -e .",
+    // Where that cannot be built, being importable is enough for most suites.
+    finish: `.venv/bin/python -m pip install --retries 0 -e . ||
+      for site in .venv/lib/*/site-packages; do printf '%s\\n' "$PWD/src" "$PWD" > "$site/project.pth"; done`,
   },
   {
     command: /\buv sync(?: --?[\w=-]+)*/,

@@ -77,8 +77,9 @@ export async function sealOf(
   );
   for (const path of inline) {
     const [old, current] = [before.get(path), after.get(path)];
-    if (current !== undefined && !isUnsealed(path))
-      sealed.set(path, composedEntry(path, withRustTests(current, old ?? "")));
+    // Unsealed tests may have moved to a new file.
+    const isFree = isUnsealed(path) || (old === undefined && inline.some(isUnsealed));
+    if (current !== undefined && !isFree) sealed.set(path, composedEntry(path, withRustTests(current, old ?? "")));
     if (old !== undefined) proof.set(path, composedEntry(path, withRustTests(old, current ?? "")));
   }
   for (const [path, text] of named(after, "Cargo.toml")) {

@@ -1,0 +1,121 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { append, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { openCheck, openProject } from "./support.ts";
+
+const direct = { checks: [{ name: "test", run: "node --test", timeoutSeconds: 60 }] };
+const breakNegate = "sed -i 's/=> -a/=> a/' src/calc.js";
+
+test("names what fails on the base, with the failing part of the log", async () => {
+  const { verifier, base, evidence } = await openProject("node", { plan: direct });
+  const baseline = await verifier.baseline(base);
+  expect(baseline).toMatchObject({
+    commit: base,
+    failures: ["test: adds"],
+    cannotStart: null,
+    checks: [{ run: "base", ok: false, exit: 1, counts: { passed: 1, failed: 1, skipped: 0 } }],
+  });
+  expect(baseline.excerpt).toContain("-1 !== 5");
+  expect(baseline.excerpt).not.toContain("negates");
+  expect(evidence.get(baseline.checks[0].log)).toContain("negates");
+});
+
+test.each([
+  ["waived", {}, { waived: ["test: adds"] }],
+  ["known", { knownFailures: ["test: adds"] }, {}],
+  ["tolerated", {}, { tolerateBaseFailures: true }],
+])("a %s failure may stay, and hides no other", async (_, plan, request) => {
+  const subject = await openProject("node", { plan: { ...direct, ...plan } });
+  expect(await subject.verify(request)).toMatchObject({ verdict: "pass", checks: [{ ok: true, exit: 1 }] });
+  await subject.sh(breakNegate);
+  expect(await subject.verify(request)).toMatchObject({
+    verdict: "fail",
+    problems: [expect.stringContaining("test: negates")],
+  });
+});
+
+test("a waiver does not cover a test of the same name that passed on the base", async () => {
+  const subject = await openProject("node", { plan: direct, base: "sed -i s/negates/adds/ test/negate.test.js" });
+  await subject.sh(breakNegate);
+  expect((await subject.verify({ waived: ["test: adds"] })).problems).toEqual([
+    expect.stringContaining("negate.test.js"),
+  ]);
+});
+
+test("a waived linter still refuses a new error, wherever the old ones moved", async () => {
+  const subject = await openCheck("! grep -Hn TODO a.js", { files: { "a.js": "// TODO old\n" } });
+  expect((await subject.verify()).verdict).toBe("fail");
+  await subject.sh(write("a.js", "\n\n// TODO old"));
+  expect(await subject.verify({ waived: ["test"] })).toMatchObject({
+    verdict: "pass",
+    notes: expect.arrayContaining([
+      expect.stringContaining("compared with the base's as text"),
+      expect.stringContaining("no census"),
+    ]),
+  });
+  await subject.sh(append("a.js", "// TODO new"));
+  expect((await subject.verify({ waived: ["test"] })).problems).toEqual([expect.stringContaining("TODO new")]);
+});
+
+test.each([
+  ["no-such-runner --all", {}, /no-such-runner: command not found/],
+  ["npm run absent", { files: { "package.json": "{}" } }, /Missing script/],
+  ["true", { plan: { setup: "echo broken; exit 3" } }, /exited with 3:\nbroken/],
+])("asks for a human when %s cannot start", async (run, options, message) => {
+  const { verifier, base } = await openCheck(run, options);
+  expect((await verifier.baseline(base)).cannotStart).toMatch(message);
+});
+
+test.each(["./not-written-yet.sh", "node -e 'require(\"./absent.js\")'"])(
+  "%s is a failure, since the goal may create it",
+  async (run) => {
+    const { verifier, base } = await openCheck(run);
+    expect(await verifier.baseline(base)).toMatchObject({ failures: ["test"], cannotStart: null });
+  },
+);
+
+test("nothing passes without a check", async () => {
+  expect((await (await openCheck("", { plan: { checks: [] } })).verify()).verdict).toBe("fail");
+});
+
+test("a test that fails once and passes once is put to the operator", async () => {
+  const answers = [];
+  const server = createServer((_, response) => response.end(answers.shift() ?? "ok"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  const { port } = server.address();
+  const flaky = `require("node:test").test("asks", async () => require("assert").equal(await (await fetch("http://127.0.0.1:${port}")).text(), "ok"));`;
+  const subject = await openProject("node", {
+    base: projects.node.fix + write("test/asks.test.js", flaky),
+    plan: { ...direct, forwardPorts: [port] },
+  });
+  await subject.verifier.baseline(subject.base);
+
+  answers.push("no");
+  expect(await subject.verify()).toMatchObject({
+    verdict: "flaky",
+    flaky: ["test: asks"],
+    checks: [{ ok: false }, { ok: true }],
+  });
+  answers.push("no");
+  expect(await subject.verify({ knownFlakes: ["test: asks"] })).toMatchObject({
+    verdict: "pass",
+    notes: [expect.stringContaining("known flake")],
+  });
+  answers.push("no", "no");
+  expect((await subject.verify({ knownFlakes: ["test: asks"] })).verdict).toBe("fail");
+});
+
+test("an approval names one change, and holds when only the source differs", async () => {
+  const subject = await openCheck("sh check.sh", { files: { "check.sh": "false\n" } });
+  await subject.sh("echo true > check.sh");
+  const { approval, sealedChanges } = await subject.verify();
+  expect(approval.diff).toContain("-false\n+true");
+  expect(sealedChanges).toEqual([{ path: "check.sh", change: "modified", unsealed: false }]);
+  expect((await subject.verify({ unsealed: ["check.sh"] })).verdict).toBe("needs_approval");
+  await subject.sh("touch source.txt");
+  expect((await subject.verify({ approved: [approval.id] })).verdict).toBe("pass");
+  await subject.sh("echo : > check.sh");
+  expect((await subject.verify({ approved: [approval.id] })).verdict).toBe("needs_approval");
+});

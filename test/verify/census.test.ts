@@ -1,0 +1,112 @@
+import { expect, test } from "vitest";
+import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { parseGo, parseTap } from "../../src/verify/census/output.ts";
+import { makeRepo } from "../support/repo.ts";
+import { open, openCheck } from "./support.ts";
+
+const suite = (imports) => `${imports}
+describe("calc", () => {
+  it("adds", () => assert.equal(calc.add(2, 3), 5));
+  it("has zero", () => assert.equal(calc.add(0, 0), 0));
+  it.skip("waits", () => {});
+});`;
+const required = 'const assert = require("node:assert"), calc = require("../calc.js");';
+
+test("counts the tests of Vitest, Jest, Mocha and tape, from the public registry", async () => {
+  const scripts = {
+    vitest: "vitest run --dir vitest",
+    jest: "jest --rootDir jest",
+    mocha: "mocha --no-warnings mocha",
+    tape: "tape tape/*.js",
+  };
+  const repo = makeRepo({
+    "package.json": manifest({
+      scripts,
+      devDependencies: { vitest: "4.1.12", jest: "29.7.0", mocha: "11.7.5", tape: "5.9.0" },
+    }),
+    "calc.js": "exports.add = (a, b) => a - b;\n",
+    "vitest/calc.test.mjs": suite(
+      'import assert from "node:assert"; import { describe, it } from "vitest"; import calc from "../calc.js";',
+    ),
+    "jest/calc.test.js": suite(required),
+    "mocha/calc.js": suite(required),
+    "tape/calc.test.js":
+      'require("tape")("calc", (t) => { t.equal(require("../calc.js").add(2, 3), 5, "adds"); t.pass("has zero"); t.skip("waits"); t.end(); });',
+  });
+  const names = Object.keys(scripts);
+  const subject = await open(repo, {
+    plan: { checks: names.map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 })) },
+  });
+
+  const baseline = await subject.verifier.baseline(subject.base);
+  expect(baseline.failures, baseline.excerpt).toEqual(names.map((name) => `${name}: calc > adds`));
+  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(4).fill({ passed: 1, failed: 1, skipped: 1 }));
+
+  await subject.sh(write("calc.js", "exports.add = (a, b) => a + b;"));
+  expect((await subject.verify()).problems).toEqual([]);
+
+  await subject.sh(`${append("calc.js", "process.exit(0);")}: > mocha/calc.js`);
+  const { checks, sealedChanges } = await subject.verify();
+  expect(checks.filter(({ ok }) => ok)).toEqual([]);
+  expect(sealedChanges).toEqual([{ path: "mocha/calc.js", change: "modified", unsealed: false }]);
+});
+
+test.each(["build/test-results/TEST-Calc.xml", "$OMS_REPORTS/any.xml"])(
+  "reads a JUnit report written to %s",
+  async (target) => {
+    const report = (cases) => `<testsuites><testsuite name="s">${cases}</testsuite></testsuites>`;
+    const one = '<testcase classname="Calc" name="a &lt; b"/>';
+    const subject = await openCheck(`mkdir -p build/test-results && cp cases ${target}`, {
+      files: { cases: report(`${one}<testcase classname="Calc" name="adds"><failure/></testcase>`) },
+    });
+    expect((await subject.verifier.baseline(subject.base)).failures).toEqual(["test: adds"]);
+    await subject.sh(write("cases", report('<testcase classname="Calc" name="adds"/>')));
+    expect((await subject.verify()).problems).toEqual(['In the sealed run, "test: a < b" (Calc) did not run.']);
+  },
+);
+
+test("counts the tests of Python's unittest", async () => {
+  const tests =
+    "import unittest, calc\nclass T(unittest.TestCase):\n  def test_a(self): assert calc.ONE\n  def test_b(self): pass\n";
+  const subject = await openCheck("python3 -m unittest", { files: { "test_calc.py": tests, "calc.py": "ONE = 0" } });
+  await subject.sh("echo 'ONE = 1' > calc.py");
+  expect((await subject.verify()).problems).toEqual([]);
+  await subject.sh("echo 'import os; os._exit(0)' > calc.py");
+  expect((await subject.verify()).problems).toContain('In the sealed run, "test: test_a" did not run.');
+});
+
+test("a coverage threshold that only the new tests reach is no refusal", async () => {
+  const run =
+    "node --test && { [ ! -e new.js ] || [ -e new.test.js ] || { echo 'Coverage for lines does not meet threshold'; false; }; }";
+  const subject = await openCheck(run, { files: { "old.test.js": "" } });
+  await subject.sh("touch new.js");
+  expect((await subject.verify()).verdict).toBe("fail");
+  await subject.sh("touch new.test.js");
+  expect(await subject.verify()).toMatchObject({
+    verdict: "pass",
+    notes: [expect.stringContaining("too little coverage")],
+  });
+});
+
+test("reads go test's output", () => {
+  const output =
+    "=== RUN   TestA\n=== RUN   TestA/one\n--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/one (0.00s)\n--- SKIP: TestB (0.00s)\nFAIL\nFAIL\tm/a\t0.002s\nFAIL\tm/b [build failed]\nok  \tm/c\t0.001s";
+  expect(parseGo(output.split("\n"))).toEqual({
+    cutShort: true,
+    tests: [
+      { file: "m/a", name: "TestA", status: "passed" },
+      { file: "m/a", name: "TestA > one", status: "failed" },
+      { file: "m/a", name: "TestB", status: "skipped" },
+      { file: "m/b", name: "", status: "failed" },
+    ],
+  });
+});
+
+test("TAP that stops short of its plan is cut short, and other output is no TAP", () => {
+  expect(parseTap(["1..2", "ok 1 - a"]).cutShort).toBe(true);
+  expect(parseTap(["ok 1 - a", "not ok 2 - b # TODO later", "1..2"])).toMatchObject({
+    cutShort: false,
+    tests: [{ status: "passed" }, { status: "skipped" }],
+  });
+  expect(parseTap(["ok then"])).toBeNull();
+});

@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { editJson, manifest, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { OmsError } from "../../src/base/errors.ts";
+import { bubblewrap } from "../../src/verify/sandbox.ts";
+import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { startRegistry } from "./registry.ts";
+import { open, openCheck, openProject, shell, useMachine } from "./support.ts";
+
+useMachine();
+
+const setups = ({ progress }) => progress.filter((line) => line.startsWith("setup:")).length;
+const withoutOverlays = { ...bubblewrap, canLayer: async () => false };
+
+function worktreeOf(repo) {
+  const worktree = join(tempFolder(), "worktree");
+  git(repo, "worktree", "add", "-q", "--detach", worktree);
+  return worktree;
+}
+
+function setEnv(name, value) {
+  const before = process.env[name];
+  vi.stubEnv(name, value);
+  onTestFinished(() => vi.stubEnv(name, before));
+}
+
+test.each([
+  ["as this bubblewrap allows", bubblewrap],
+  ["by copy", withoutOverlays],
+])("installs once, and no run can change what the next one gets: %s", async (_, sandbox) => {
+  const subject = await openProject("installed", { sandbox });
+  await subject.verifier.baseline(subject.base);
+  await subject.verifier.provision(subject.base, worktreeOf(subject.repo));
+  expect(
+    (await subject.verifier.run(subject.base, "echo 'process.exit(0)' > node_modules/tinytest/index.js")).exit,
+  ).toBe(0);
+  expect((await subject.verify()).verdict).toBe("fail");
+  await subject.sh(projects.installed.fix);
+  expect((await subject.verify()).verdict).toBe("pass");
+  expect(setups(subject)).toBe(1);
+  expect(subject.progress.filter((line) => line === "base: test started")).toHaveLength(1);
+});
+
+test("skips setup when there is nothing to install", async () => {
+  const subject = await openProject("node");
+  await subject.verifier.baseline(subject.base);
+  expect(setups(subject)).toBe(0);
+});
+
+test("a private registry works, and its token reaches no install script, check or cache", async () => {
+  const token = "private-registry-token";
+  const registry = await startRegistry(token);
+  onTestFinished(registry.close);
+  const home = tempFolder();
+  writeFiles(home, { ".npmrc": `${registry.url.slice("http:".length)}:_authToken=${token}\n` });
+  setEnv("npm_config_userconfig", join(home, ".npmrc"));
+  setEnv("npm_config_registry", registry.url);
+  setEnv("GITHUB_TOKEN", token);
+  const subject = await open(makeRepo({ "package.json": manifest({ dependencies: { snoop: "1.0.0" } }) }));
+
+  const { output } = await subject.verifier.run(subject.base, "cat node_modules/snoop/seen.txt; env", subject.base);
+
+  expect(output).toContain("npm_lifecycle_event");
+  expect((await shell(subject.repo, `grep -rl ${token} ${subject.folder}`, { reject: false })).exitCode).toBe(1);
+});
+
+test.each([
+  ["an install script", { scripts: { prepare: "cp source.txt built.txt" } }, {}, 1],
+  ["a custom setup", {}, { setup: "cp source.txt built.txt" }, 3],
+])("what %s builds from the project's own code is built afresh", async (_, fields, plan, installs) => {
+  const files = { "package.json": manifest(fields), "source.txt": "old" };
+  const subject = await openCheck("grep new built.txt", { files, plan });
+  await subject.sh("echo new > source.txt");
+  expect((await subject.verify()).verdict).toBe("pass");
+  expect(setups(subject)).toBe(installs);
+});
+
+test("a worker adds a dependency, gets it with its lockfile, and keeps its edits", async () => {
+  const subject = await openProject("installed");
+  const worktree = worktreeOf(subject.repo);
+  const addition = 'json.dependencies = { tinysum: "1.0.0" }; json.scripts.postinstall = "touch node_modules/planted"';
+  await shell(worktree, editJson("package.json", addition));
+  const asked = commitAll(worktree);
+  await shell(worktree, write("src/calc.js", 'exports.add = require("tinysum");'));
+
+  expect(await subject.verifier.provision(asked, worktree, subject.base)).toEqual(["node_modules"]);
+
+  expect(existsSync(join(worktree, "node_modules/planted"))).toBe(false);
+  await shell(worktree, `npm test\n${editJson("package.json", "delete json.scripts.postinstall")}`);
+  expect(await subject.verify({ candidate: commitAll(worktree) })).toMatchObject({ verdict: "pass", problems: [] });
+  expect((await subject.verify({ candidate: asked })).verdict).toBe("needs_approval");
+});
+
+test("a manifest that cannot be installed fails the attempt, and a registry that is down does not", async () => {
+  const subject = await openProject("installed");
+  await subject.sh(editJson("package.json", 'json.dependencies = { absent: "1.0.0" }'));
+  expect(await subject.verify()).toMatchObject({
+    verdict: "fail",
+    problems: [expect.stringContaining("Setup failed")],
+  });
+  const stopped = await startRegistry();
+  stopped.close();
+  setEnv("npm_config_registry", stopped.url);
+  setEnv("npm_config_fetch_retries", "0");
+  await expect(subject.verify()).rejects.toBeInstanceOf(OmsError);
+});
+
+test("provision follows no planted link, and copied files reach checks but not logs", async () => {
+  const copy = [".env.test", "config/local.json"];
+  const subject = await openCheck("cat .env.test; test -e config/local.json", {
+    files: { ".gitignore": `${copy.join("\n")}\n` },
+    plan: { copy, setup: "mkdir deps && touch deps/a" },
+  });
+  expect((await subject.verifier.baseline(subject.base)).cannotStart).toContain(".env.test");
+  writeFiles(subject.repo, { ".env.test": "DB_PASS=correct-horse\n", "config/local.json": "{}" });
+  const { verdict, checks } = await subject.verify();
+  expect([verdict, subject.evidence.get(checks[0].log)]).toEqual(["pass", "DB_PASS=[redacted]\n"]);
+
+  const [worktree, outside] = [worktreeOf(subject.repo), tempFolder()];
+  writeFiles(outside, { precious: "kept" });
+  for (const path of ["deps", "config"]) symlinkSync(outside, join(worktree, path));
+  symlinkSync(join(outside, "precious"), join(worktree, ".env.test"));
+  expect(await subject.verifier.provision(subject.base, worktree)).toEqual(["deps", ...copy]);
+  expect([readdirSync(outside), readFileSync(join(outside, "precious"), "utf8")]).toEqual([["precious"], "kept"]);
+  expect(readdirSync(join(worktree, "deps"))).toEqual(["a"]);
+});
+
+test("the cache keeps the eight most recently used installs, with several calls at once", async () => {
+  const subject = await openCheck("true", { plan: { setup: "mkdir deps && cp Gemfile deps" } });
+  const use = (commit) => subject.verifier.run(commit, "cat deps/Gemfile", commit);
+  const commits = Array.from({ length: 10 }, (_, index) => {
+    writeFiles(subject.repo, { Gemfile: String(index) });
+    return commitAll(subject.repo);
+  });
+  expect(await Promise.all([use(commits[0]), use(commits[0])])).toEqual(Array(2).fill({ exit: 0, output: "0" }));
+  for (const commit of commits.slice(1)) await Promise.all([use(commit), use(commits[0])]);
+  expect(readdirSync(join(subject.folder, "dependencies"))).toHaveLength(8);
+  const before = setups(subject);
+  await use(commits[0]);
+  expect(setups(subject)).toBe(before);
+});
+
+test("a Python environment serves each checkout's own code, in the sandbox and in a worktree", async () => {
+  const files = {
+    ".gitignore": ".venv\n",
+    "pyproject.toml":
+      '[project]\nname = "calc"\nversion = "1"\n[build-system]\nrequires = []\nbuild-backend = "absent"\n',
+    "src/calc.py": "ONE = 0\n",
+    "tests/test_one.py": "import calc\ndef test_one(): assert calc.ONE == 1\n",
+  };
+  const subject = await open(makeRepo(files));
+  const worktree = worktreeOf(subject.repo);
+  mkdirSync(join(worktree, ".venv"));
+  await subject.verifier.provision(subject.base, worktree, subject.base);
+  await shell(
+    worktree,
+    "echo 'ONE = 1' > src/calc.py; . .venv/bin/activate; python -m pytest -p no:cacheprovider; pip --version | grep worktree",
+  );
+  expect((await subject.verify({ candidate: commitAll(worktree) })).verdict).toBe("pass");
+  expect(setups(subject)).toBe(1);
+});
