@@ -3,10 +3,10 @@
 import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const GUARD = "oh-my-snow-hook";
+const HOOKS = ["oh-my-snow-hook", "oh-my-snow-guard"];
 const entries = readdirSync("src/bin")
   .map((file) => file.replace(/\.ts$/, ""))
-  .filter((name) => name !== GUARD);
+  .filter((name) => !HOOKS.includes(name));
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -26,10 +26,11 @@ await build({
 });
 for (const name of entries) chmodSync(`dist/${name}.js`, 0o755);
 
-// The plugin's guard runs before every tool call, and Node starts one small CommonJS file fastest.
+// The plugin's guard runs before every tool call, and Node starts CommonJS faster.
 await build({
-  entryPoints: [`src/bin/${GUARD}.ts`],
-  outfile: `dist/${GUARD}.cjs`,
+  entryPoints: HOOKS.map((name) => `src/bin/${name}.ts`),
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   bundle: true,
   minify: true,
   format: "cjs",

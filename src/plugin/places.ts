@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join, sep } from "node:path";
 
 /** The folders of the state folder that belong to the skills. Any stage may write them, and uninstall keeps them. */
 export const NOTE_FOLDERS = ["wiki", "plans", "specs", "notes"] as const;
@@ -22,8 +22,7 @@ export function claudePath(...parts: string[]): string {
   return join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), ...parts);
 }
 
-/** Follows the platform's own separators and drive letters. */
+/** For resolved paths, with the platform's own separator. */
 export function within(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

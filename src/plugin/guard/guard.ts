@@ -1,7 +1,8 @@
 // The guard keeps an honest model in its stage. It is no sandbox: what holds against any edit is that every
 // approval is bound to the tree that it saw.
+
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { readIfPresent } from "../../base/files.ts";
 import type { HookEvent } from "../hooks/event.ts";
 import { statePath } from "../places.ts";
 import { fieldsOf, jsonOf, listOf, textOf } from "../shapes.ts";
@@ -22,11 +23,19 @@ const WRITING =
 
 /** Null when no session is active. state.json serves until the state of oh-my-snow 0.4 has been imported. */
 export function readGuardView(root: string): GuardView | null {
-  const text = readIfPresent(statePath(root, "guard.json")) ?? readIfPresent(statePath(root, "state.json"));
-  if (text === null) return null;
-  const view = fieldsOf(jsonOf(text));
+  const path = [statePath(root, "guard.json"), statePath(root, "state.json")].find((each) => existsSync(each));
+  if (!path) return null;
+  const view = fieldsOf(jsonOf(readOrNothing(path)));
   if (view.stage === "idle") return null;
   return { stage: textOf(view.stage) || "unreadable", checks: listOf(view.checks).map(textOf) };
+}
+
+function readOrNothing(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
 }
 
 export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Finding {

@@ -12,15 +12,10 @@ const MAX_PATH_CHARS = 4096;
 
 /** Where a write to `path` would land, through links, even when the file is not there yet. */
 function landing(path: string, links = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path || path.length > MAX_PATH_CHARS) return resolve(path);
-    const there = join(landing(dirname(path), links), basename(path));
-    return links < MAX_LINKS && isLink(there)
-      ? landing(resolve(dirname(there), readlinkSync(there)), links + 1)
-      : there;
-  }
+  if (existsSync(path)) return realpathSync.native(path);
+  if (dirname(path) === path || path.length > MAX_PATH_CHARS) return resolve(path);
+  const there = join(landing(dirname(path), links), basename(path));
+  return links < MAX_LINKS && isLink(there) ? landing(resolve(dirname(there), readlinkSync(there)), links + 1) : there;
 }
 
 function isLink(path: string): boolean {
@@ -34,41 +29,53 @@ function isLink(path: string): boolean {
 /** Not `resolve`, which would drop `link/..` before the link is followed. */
 const land = (path: string, cwd: string): string => landing(isAbsolute(path) ? path : `${cwd}${sep}${path}`);
 
-export class Zones {
-  private readonly root: string;
-  private readonly sealed: string[];
-  private readonly notes: string[];
+interface Places {
+  root: string;
+  sealed: string[];
+  notes: string[];
+}
 
-  constructor(root: string) {
-    this.root = landing(root);
-    const snowFiles = ["hooks", "agents", "settings.json", "sub-agents.json"];
-    const claudeFiles = ["agents", "settings.json", "settings.local.json"];
-    this.sealed = [
-      statePath(root),
-      privatePath(),
-      join(root, ".oms", "runtime-v2"),
-      join(homedir(), ".claude.json"),
-      ...snowFiles.flatMap((name) => [snowPath(name), join(root, ".snow", name)]),
-      ...claudeFiles.flatMap((name) => [claudePath(name), join(root, ".claude", name)]),
-    ].map((path) => landing(path));
-    const own = NOTE_FOLDERS.map((name) => join(landing(statePath(root)), name));
-    this.notes = [...own, join(this.root, ".snow", "plan"), claudePath("plans")];
+function placesOf(given: string): Places {
+  const root = landing(given);
+  const state = landing(statePath(root));
+  const snowFiles = ["hooks", "agents", "settings.json", "sub-agents.json"];
+  const claudeFiles = ["agents", "settings.json", "settings.local.json"];
+  const sealed = [
+    privatePath(),
+    join(root, ".oms", "runtime-v2"),
+    join(homedir(), ".claude.json"),
+    ...snowFiles.flatMap((name) => [snowPath(name), join(root, ".snow", name)]),
+    ...claudeFiles.flatMap((name) => [claudePath(name), join(root, ".claude", name)]),
+  ].map((path) => landing(path));
+  const notes = [...NOTE_FOLDERS.map((name) => join(state, name)), join(root, ".snow", "plan"), claudePath("plans")];
+  return { root, sealed: [state, ...sealed], notes };
+}
+
+export class Zones {
+  private found: Places | undefined;
+
+  constructor(private readonly project: string) {}
+
+  /** Found on first use, since most commands write nothing. */
+  private get places(): Places {
+    this.found ??= placesOf(this.project);
+    return this.found;
   }
 
   of(path: string, cwd: string): Zone {
     const target = land(path, cwd);
-    if (this.notes.some((folder) => within(target, folder))) return "notes";
+    if (this.places.notes.some((folder) => within(target, folder))) return "notes";
     // macOS and Windows take any case for the same file.
-    if (this.sealed.some((place) => within(target.toLowerCase(), place.toLowerCase()))) return "sealed";
+    if (this.places.sealed.some((place) => within(target.toLowerCase(), place.toLowerCase()))) return "sealed";
     const scratch = [tmpdir(), "/tmp"].some((folder) => within(dirname(target), landing(folder)));
-    return scratch && !within(target, this.root) && !within(this.root, target) ? "notes" : "work";
+    return scratch && !within(target, this.places.root) && !within(this.places.root, target) ? "notes" : "work";
   }
 
   /** Whether a shell word names something sealed, or with `deep` a folder that holds something sealed. */
   reaches(word: string, cwd: string, deep: boolean): boolean {
     if (word === "" || word.length > MAX_PATH_CHARS) return false;
     if (this.of(word, cwd) === "sealed") return true;
-    const present = this.sealed.filter((place) => existsSync(place));
+    const present = this.places.sealed.filter((place) => existsSync(place));
     if (deep && present.some((place) => within(place, land(word, cwd)))) return true;
     if (!/[*?[{(]/.test(word)) return false;
     const slashed = (path: string): string => relative(cwd, path).replaceAll(sep, "/");
@@ -84,10 +91,10 @@ export class Zones {
   }
 
   private stateFiles(): string[] {
-    const folder = landing(statePath(this.root));
+    const folder = landing(statePath(this.places.root));
     return (existsSync(folder) ? readdirSync(folder) : [])
       .map((name) => join(folder, name))
-      .filter((path) => !this.notes.includes(path));
+      .filter((path) => !this.places.notes.includes(path));
   }
 }
 

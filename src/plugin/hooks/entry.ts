@@ -1,7 +1,7 @@
 // Runs before and after every tool call, so it loads no journal, schema or Git until there is something to record.
 import { readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../../base/errors.ts";
-import { judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
+import { type GuardView, judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
 import { claudeProtocol } from "../hosts/claude/protocol.ts";
 import { HOOK_NAMES, HOST_NAMES, type HookName, type HostName } from "../hosts/host.ts";
 import { snowProtocol } from "../hosts/snow/protocol.ts";
@@ -13,34 +13,36 @@ export type Handler = (host: HostName, hook: HookName, event: HookEvent) => Prom
 /** Snow sends the whole transcript when a turn ends. */
 const MAX_PAYLOAD_BYTES = 256 * 1024 * 1024;
 
-/** Returns the exit code. */
-export async function runHook(args: readonly string[], loadHandler: () => Promise<Handler>): Promise<number> {
+/** Returns the exit code, and whether a session is active. */
+export async function runHook(
+  args: readonly string[],
+  loadHandler: () => Promise<Handler>,
+): Promise<{ code: number; active: boolean }> {
   const host = HOST_NAMES.find((name) => name === args[0]);
   const hook = HOOK_NAMES.find((name) => name === args[1]);
   if (!host || !hook) {
-    writeSync(2, "This hook's command is out of date. Run: oh-my-snow setup\n");
-    return 1;
+    writeAll(2, "This hook's command is out of date. Run: oh-my-snow setup\n");
+    return { code: 1, active: false };
   }
   const protocol = host === "snow" ? snowProtocol : claudeProtocol;
   const event = protocol.read(hook, fieldsOf(jsonOf(readInput())));
-  const reply = await answer(host, hook, event, loadHandler).catch((error) => replyToFault(hook, error));
-  if (!reply) return 0;
-  const { code, stdout, stderr } = protocol.write(reply);
-  if (stdout) process.stdout.write(stdout);
-  if (stderr) process.stderr.write(stderr);
-  return code;
+  const view = readGuardView(event.root);
+  if (!view) return { code: 0, active: false };
+  const handle = async (): Promise<Reply> => (await loadHandler())(host, hook, event);
+  const reply = await answer(hook, event, view, handle).catch((error) => replyToFault(hook, error));
+  const { code, stdout, stderr } = reply ? protocol.write(reply) : { code: 0, stdout: "", stderr: "" };
+  writeAll(1, stdout);
+  writeAll(2, stderr);
+  return { code, active: true };
 }
 
-async function answer(host: HostName, hook: HookName, event: HookEvent, load: () => Promise<Handler>): Promise<Reply> {
-  const view = readGuardView(event.root);
-  if (!view) return null;
+async function answer(hook: HookName, event: HookEvent, view: GuardView, handle: () => Promise<Reply>): Promise<Reply> {
   if (hook === "before-tool") {
     const text = refusalFor(judgeTool(event, view), view.stage);
     return text === null ? null : { kind: "refuse", text };
   }
   const isNews = event.report || event.userText !== null || event.drives;
-  if (hook === "after-tool" && !isNews && judgeTool(event, view).level === "reads") return null;
-  return (await load())(host, hook, event);
+  return hook === "after-tool" && !isNews && judgeTool(event, view).level === "reads" ? null : handle();
 }
 
 /** A guard that fails refuses. After a tool, any failing exit code would take the place of the tool's result. */
@@ -50,21 +52,33 @@ function replyToFault(hook: HookName, error: unknown): Reply {
   return { kind: kinds[hook], text: `OMS's ${hook} hook failed: ${messageOf(error)}` };
 }
 
-/** Without a stream, which costs several milliseconds to set up. Too long a payload reads as none. */
+/** Too long a payload reads as none. */
 function readInput(): string {
   const chunks: Buffer[] = [];
   for (let total = 0; total <= MAX_PAYLOAD_BYTES; ) {
     const chunk = Buffer.allocUnsafe(64 * 1024);
+    const size = transfer(() => readSync(0, chunk));
+    if (size === 0) return Buffer.concat(chunks).toString();
+    chunks.push(chunk.subarray(0, size));
+    total += size;
+  }
+  return "";
+}
+
+function writeAll(descriptor: number, text: string): void {
+  for (let rest = Buffer.from(text); rest.length > 0; ) {
+    rest = rest.subarray(transfer(() => writeSync(descriptor, rest)) || rest.length);
+  }
+}
+
+/** Moves bytes without a stream, which costs several milliseconds to set up. Returns 0 once the pipe is closed. */
+function transfer(move: () => number): number {
+  for (;;) {
     try {
-      const size = readSync(0, chunk);
-      if (size === 0) return Buffer.concat(chunks).toString();
-      chunks.push(chunk.subarray(0, size));
-      total += size;
+      return move();
     } catch (error) {
-      // Windows ends a pipe with an error, and a pipe that does not block may just be empty for now.
-      if (codeOf(error) !== "EAGAIN") return Buffer.concat(chunks).toString();
+      if (codeOf(error) !== "EAGAIN") return 0;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   }
-  return "";
 }

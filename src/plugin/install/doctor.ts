@@ -61,7 +61,7 @@ async function machineChecks(): Promise<Check[]> {
   const cause = await sandboxFault();
   return [
     ...attempt("plugin runtime", (name) => {
-      const path = [SERVER_SCRIPT, HOOK_SCRIPT]
+      const path = [SERVER_SCRIPT, HOOK_SCRIPT, "oh-my-snow-guard.cjs", "oh-my-snow-events.js"]
         .map((file) => packagePath("dist", file))
         .find((file) => !existsSync(file));
       if (path) throw new OmsError(say("missingScript", { path }), say("missingScriptFix"));

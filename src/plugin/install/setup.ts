@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { renderContent } from "../content.ts";
 import { type Host, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
-import { NOTE_FOLDERS, statePath } from "../places.ts";
+import { NOTE_FOLDERS, privatePath, statePath } from "../places.ts";
 import { projectFolder } from "../project/folder.ts";
 import { applyChanges } from "./changes.ts";
 import { projectChecks } from "./doctor.ts";
@@ -28,7 +28,9 @@ export function uninstall(host: Host, cwd: string): string[] {
   applyChanges(changes);
   const lines = [say(changes.length === 0 ? "notInstalled" : "uninstalled", { host: host.title })];
   // The hosts share a project's state, so it goes with the last of them.
-  if (Object.values(HOSTS).some((other) => other.isInstalled()) || !existsSync(statePath(cwd))) return lines;
+  if (Object.values(HOSTS).some((other) => other.isInstalled())) return lines;
+  rmSync(privatePath("bytecode"), { recursive: true, force: true });
+  if (!existsSync(statePath(cwd))) return lines;
   removeState(cwd);
   return [...lines, say("stateRemoved", { path: statePath(cwd) })];
 }
