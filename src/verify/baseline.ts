@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/digest.ts";
 import { packageVersion } from "../base/package.ts";
@@ -18,11 +18,14 @@ const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+
 const MISSING_RUNNER =
   /Missing script: |ERR_PNPM_NO_SCRIPT|^\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|tox|coverage)$|no such command: `|rustup could not choose|is not installed for the toolchain/m;
 
+/** A failure may have been the machine's, and been put right since. A new goal does not inherit it. */
+const FAILURE_MAX_AGE_MS = 10 * 60_000;
+
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
   const obstacle = await obstacleTo(context);
   if (obstacle) return { ...nothingRan, cannotStart: obstacle };
-  const runs = await baseRuns(context, tree);
+  const runs = await baseRuns(context, tree, FAILURE_MAX_AGE_MS);
   if (runs instanceof SetupFailure) return { ...nothingRan, excerpt: tailOf(runs.output), cannotStart: runs.message };
   const failures = runs.map((run) => failuresOf(run, context.plan.knownFailures));
   const stuck = runs.find((run, index) => cannotStart(run) && failures[index]?.length);
@@ -50,16 +53,18 @@ export async function obstacleTo({ plan, copies }: Context): Promise<string | nu
 }
 
 /** The checks' results on a base, from the cache when any process has run them before. */
-export async function baseRuns(context: Context, tree: Tree): Promise<CheckRun[] | SetupFailure> {
+export async function baseRuns(
+  context: Context,
+  tree: Tree,
+  failureMaxAgeMs = Number.POSITIVE_INFINITY,
+): Promise<CheckRun[] | SetupFailure> {
   const { store, plan, machine, copies, notes } = context;
   const key = sha256(JSON.stringify([packageVersion(), tree.id, planDigest(plan), machine, copies.digest]));
   const cached = store.find("baselines", key);
   if (cached) {
-    try {
-      return JSON.parse(readFileSync(join(cached, "runs.json"), "utf8"));
-    } catch {
-      store.discard(cached);
-    }
+    const runs = readRuns(join(cached, "runs.json"), failureMaxAgeMs);
+    if (runs) return runs;
+    store.discard(cached);
   }
   try {
     const runs = await runChecks(context, "base", tree, await dependenciesOf(context, tree, tree));
@@ -75,7 +80,16 @@ export async function baseRuns(context: Context, tree: Tree): Promise<CheckRun[]
   }
 }
 
-export function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
+function readRuns(file: string, failureMaxAgeMs: number): CheckRun[] | null {
+  try {
+    const runs: CheckRun[] = JSON.parse(readFileSync(file, "utf8"));
+    return runs.every(({ exit }) => exit === 0) || Date.now() - statSync(file).mtimeMs < failureMaxAgeMs ? runs : null;
+  } catch {
+    return null;
+  }
+}
+
+function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
   if (known.includes(name)) return [];
   const failed = census?.tests.filter(({ status }) => status === "failed") ?? [];
   if (failed.length === 0) return exit === 0 ? [] : [name];
@@ -89,6 +103,6 @@ function cannotStart({ exit, census, log }: CheckRun): boolean {
   const ending = tailOf(log);
   return (
     MISSING_RUNNER.test(ending) ||
-    (MISSING_PROGRAM.test(ending) && (exit === 127 || /Error 127|code 127|ENOENT/.test(ending)))
+    (MISSING_PROGRAM.test(ending) && (exit === 127 || /Error 127|code 127|ENOENT|ELIFECYCLE/.test(ending)))
   );
 }

@@ -1,11 +1,10 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Tree } from "../workspace/tree.ts";
 import { type Census, countsOf } from "./census/census.ts";
 import { runWithCensus } from "./census/take.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
-import { isDirectPath } from "./folders.ts";
+import { isDirectPath, statsOf } from "./folders.ts";
 import { boundedLog, endingOf } from "./logs.ts";
 import { isFixture, isTest } from "./paths.ts";
 import type { CheckResult } from "./results.ts";
@@ -37,7 +36,7 @@ export function runChecks(
       (path) => CODE.test(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),
     );
     const changedAt = (path: string): number | undefined =>
-      isDirectPath(work, path) ? lstatSync(join(work, path), { throwIfNoEntry: false })?.ctimeMs : undefined;
+      isDirectPath(work, path) ? statsOf(join(work, path))?.ctimeMs : undefined;
     const isRewritten = (path: string): boolean => (changedAt(path) ?? Number.POSITIVE_INFINITY) > bench.checkedOutMs;
     const runs: CheckRun[] = [];
     for (const check of context.plan.checks) {

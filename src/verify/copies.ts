@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/digest.ts";
 import { OmsError } from "../base/errors.ts";
@@ -16,8 +16,7 @@ export interface Copies {
 }
 
 export function readCopies(checkout: string, paths: readonly string[]): Copies {
-  const statsOf = (path: string): import("node:fs").Stats | undefined =>
-    statSync(join(checkout, path), { throwIfNoEntry: false });
+  const statsOf = (path: string): Stats | undefined => statSync(join(checkout, path), { throwIfNoEntry: false });
   const found = paths
     .flatMap((path) => (statsOf(path)?.isDirectory() ? walk(checkout, () => true, path) : [path]))
     .flatMap((path) => {

@@ -1,5 +1,16 @@
 // File operations on folders that untrusted code has written: none of them follows a link.
-import { accessSync, constants, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  type Dirent,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { execa } from "execa";
 import { OmsError } from "../base/errors.ts";
@@ -20,17 +31,24 @@ export async function copyPath(source: string, target: string): Promise<void> {
   if (result.failed) throw new OmsError(`Cannot copy ${source}: ${result.stderr}`, "Free some disk space, then retry.");
 }
 
+/** Of the link itself, for a link. Undefined for what is missing or out of reach. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether every folder on the way to `path` is a real one or is absent, so that writing there stays under `root`. */
 export function isDirectPath(root: string, path: string): boolean {
-  return ancestors(path).every(
-    (folder) => lstatSync(join(root, folder), { throwIfNoEntry: false })?.isDirectory() ?? true,
-  );
+  return ancestors(path).every((folder) => statsOf(join(root, folder))?.isDirectory() ?? true);
 }
 
 /** Makes `path` a real folder, removing any link or file in the way. */
 export function forceFolder(root: string, path: string): void {
   for (const folder of [...ancestors(path), path].map((part) => join(root, part))) {
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+    if (statsOf(folder)?.isDirectory()) continue;
     rmSync(folder, { force: true });
     mkdirSync(folder);
   }
@@ -38,8 +56,8 @@ export function forceFolder(root: string, path: string): void {
 
 /** Null for a link, a pipe, a missing file or one past `maxBytes`. */
 export function readPlainFile(path: string, maxBytes = 64 * 1024 * 1024): string | null {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= maxBytes ? readFileSync(path, "utf8") : null;
+  const stats = statsOf(path);
+  return stats?.isFile() && stats.mode & 0o400 && stats.size <= maxBytes ? readFileSync(path, "utf8") : null;
 }
 
 /** Paths under `root`, relative to it. A folder that `enter` refuses is listed, and its content is not. */
@@ -51,7 +69,7 @@ export function walk(root: string, enter: (path: string) => boolean, from = ""):
 }
 
 /** Empty for a folder that is missing or unreadable. */
-export function entriesOf(folder: string): import("node:fs").Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {

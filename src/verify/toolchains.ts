@@ -70,10 +70,11 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
     return true;
   };
   const addInstallation = (root: string): void => {
-    // A `src` or `tools` beside someone's own `bin` is no part of a toolchain.
+    // A `lib` or `tools` beside someone's own `bin` is no part of a toolchain.
     if (broad.includes(root) || (existsSync(join(root, ".git")) && !Object.hasOwn(known.managers, basename(root))))
       return;
     for (const name of known.besideBin) add(join(root, name));
+    if (existsSync(join(root, "pkg/tool"))) for (const name of known.goRoot) add(join(root, name));
   };
   const scanned = new Set<string>();
   const addPrograms = (folder: string, hops: number): void => {

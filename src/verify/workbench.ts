@@ -2,11 +2,13 @@ import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs
 import { homedir, userInfo } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { readIfPresent } from "../base/files.ts";
+import { packagePath } from "../base/package.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder } from "./folders.ts";
+import { isDependencyOutput } from "./paths.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "./sandbox.ts";
 
 const REBUILD_TIMEOUT_SECONDS = 1800;
@@ -59,7 +61,10 @@ export class Workbench {
     const venv = join(this.inside.work, ".venv");
     return {
       ...tools.env,
-      ...(this.hasVenv ? { VIRTUAL_ENV: venv, PATH: `${venv}/bin${delimiter}${tools.env.PATH}` } : {}),
+      ...(this.hasVenv ? { VIRTUAL_ENV: venv } : {}),
+      PATH: [...(this.hasVenv ? [join(venv, "bin")] : []), tools.env.PATH, packagePath("config/verify/bin")].join(
+        delimiter,
+      ),
       HOME: this.inside.home,
       TMPDIR: this.inside.tmp,
       USER: process.env.USER ?? String(userInfo().uid),
@@ -67,6 +72,7 @@ export class Workbench {
       CI: "true",
       npm_config_update_notifier: "false",
       COREPACK_ENABLE_AUTO_PIN: "0",
+      COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
       ...plan.env,
     };
   }
@@ -88,7 +94,7 @@ export class Workbench {
       timeoutSeconds,
       network,
       forwardPorts: network ? [] : plan.forwardPorts,
-      readPaths: [...tools.readPaths, ...readPaths],
+      readPaths: [...tools.readPaths, packagePath("config/verify"), ...readPaths],
       hidden,
       layers: this.layers,
     });
@@ -120,7 +126,9 @@ export class Workbench {
     const root = this.places[place];
     if (path.includes("/")) forceFolder(root, dirname(path));
     rmSync(join(root, path), { recursive: true, force: true });
-    if (lstatSync(source).isDirectory() && (await this.context.sandbox.canLayer(this.folder))) {
+    // A build may remove its output folder, which it could not do to a mount.
+    const isThirdParty = place === "home" || isDependencyOutput(path);
+    if (isThirdParty && lstatSync(source).isDirectory() && (await this.context.sandbox.canLayer(this.folder))) {
       mkdirSync(join(root, path));
       this.layers.push({ source, place, path, changes: join(this.folder, `layer-${this.layers.length}`) });
     } else {

@@ -68,6 +68,7 @@ test("a private registry works, and its token reaches no install script, check o
 test.each([
   ["an install script", { scripts: { prepare: "cp source.txt built.txt" } }, {}, 1],
   ["a custom setup", {}, { setup: "cp source.txt built.txt" }, 3],
+  ["a build in setup", { scripts: { build: "cp source.txt built.txt" } }, { setup: "npm run build" }, 2],
 ])("what %s builds from the project's own code is built afresh", async (_, fields, plan, installs) => {
   const files = { "package.json": manifest(fields), "source.txt": "old" };
   const subject = await openCheck("grep new built.txt", { files, plan });

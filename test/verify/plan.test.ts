@@ -77,9 +77,8 @@ test.each([
   ["nothing in an empty folder", {}, null, []],
 ])("detects %s", async (_, files, setup, runs) => {
   const plan = await planOf(files);
-  const direct = (command) => command?.replace("corepack ", "") ?? null;
-  expect(direct(plan.setup)).toEqual(setup);
-  expect(plan.checks.map(({ run }) => direct(run))).toEqual(runs);
+  expect(plan.setup).toEqual(setup);
+  expect(plan.checks.map(({ run }) => run)).toEqual(runs);
 });
 
 test(".oms.json overrides what it names, and the description shows no variable's value", async () => {

@@ -1,9 +1,8 @@
-import { lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { packagePath } from "../../base/package.ts";
 import { shellWord } from "../../base/text.ts";
-import { entriesOf, readPlainFile, removeFolder, walk } from "../folders.ts";
+import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../folders.ts";
 import type { Plan } from "../results.ts";
 import type { Outcome } from "../sandbox.ts";
 import type { Workbench } from "../workbench.ts";
@@ -23,7 +22,7 @@ export async function runWithCensus(
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
     return bench.run(check.run, {
       env: reportingEnv(bench, hasOwnReporter),
-      readPaths: [packagePath("config/verify")],
+
       timeoutSeconds: check.timeoutSeconds,
     });
   };
@@ -89,11 +88,7 @@ function junitFiles({ places, tree }: Workbench): Map<string, number> {
   const reports = paths.filter(
     (path) => /(junit|report|result|(^|\/)TEST-).*\.xml$/i.test(path) && !tree.files.has(path),
   );
-  return new Map(
-    reports
-      .map((path) => join(places.work, path))
-      .map((path) => [path, lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0]),
-  );
+  return new Map(reports.map((path) => join(places.work, path)).map((path) => [path, statsOf(path)?.mtimeMs ?? 0]));
 }
 
 function censusOf(tests: Test[]): Census | null {

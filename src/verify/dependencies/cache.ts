@@ -1,12 +1,12 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { ancestors, type Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import type { Texts } from "../ecosystems/ecosystem.ts";
-import { walk } from "../folders.ts";
+import { statsOf, walk } from "../folders.ts";
 import { isDependencyOutput, isIncidentalOutput, isManifest } from "../paths.ts";
-import { filesNamedBy, installScripts } from "../seal/commands.ts";
+import { setupReachOf } from "../seal/commands.ts";
 import { Workbench } from "../workbench.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
 import { holdsOwnCode, makeRelocatable } from "./venv.ts";
@@ -27,7 +27,8 @@ interface Contents {
 }
 
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
-const INSTALLS_OWN_CODE = /\b(cargo (install|build)|go (install|build)|mvnw? .*install|publishToMavenLocal)\b/;
+const BUILDS_OWN_CODE =
+  /\b(cargo (install|build)|go (install|build)|mvnw? .*install|publishToMavenLocal|(run|yarn|pnpm) (build|compile|generate)|tsc)\b/;
 
 /**
  * The dependencies of `tree`, installed once for each set of manifests. The install sees those manifests among the
@@ -53,31 +54,29 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
     context.store.find("dependencies", key) ??
     context.store.publish("dependencies", key, await install(context, source, setup, manifests, whole));
 
-  const sharedKey = keyOf(manifests.keys(), "shared");
-  const shared = trusted
-    ? await obtain(sharedKey, await withManifests(trusted, tree, setup.command), false)
-    : context.store.find("dependencies", sharedKey);
+  const sharedEntry = async (): Promise<string | null> => {
+    const key = keyOf(manifests.keys(), "shared");
+    return trusted
+      ? obtain(key, await withManifests(trusted, tree, setup.command), false)
+      : context.store.find("dependencies", key);
+  };
+
+  const shared = BUILDS_OWN_CODE.test(setup.command) ? null : await sharedEntry();
   if (shared) {
     const { paths, own } = contentsOf(shared);
     const rebuild =
-      own === "built"
-        ? setup.installers
-            .map((installer) => installer.rebuild?.(manifests))
-            .filter(Boolean)
-            .join("; ")
-        : "";
-    if (own === "untouched" || (setup.standard && rebuild)) return { folder: shared, paths, rebuild };
-    context.notes.add("Setup builds the project's own code, so it ran again on this tree, with the network.");
+      own === "built" ? setup.installers.flatMap((installer) => installer.rebuild?.(manifests) || []) : [];
+    if (own === "untouched" || (setup.standard && rebuild.length > 0))
+      return { folder: shared, paths, rebuild: rebuild.join("; ") };
   }
+  context.notes.add("Setup builds the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
   return { folder, paths: contentsOf(folder).paths, rebuild: "" };
 }
 
 /** The files that decide what `setup` installs. */
 export async function manifestsOf(tree: Tree, setup: string): Promise<Texts> {
-  const manifests = await tree.texts(tree.paths.filter(isManifest));
-  const scripts = filesNamedBy([{ folder: "", text: setup }, ...installScripts(manifests)], tree);
-  return new Map([...manifests, ...(await tree.texts(scripts))]);
+  return tree.texts([...tree.paths.filter(isManifest), ...(await setupReachOf(tree, setup)).files]);
 }
 
 async function withManifests(trusted: Tree, tree: Tree, setup: string): Promise<Tree> {
@@ -87,7 +86,7 @@ async function withManifests(trusted: Tree, tree: Tree, setup: string): Promise<
   const fresh = [...wanted.keys()]
     .filter((path) => /\/(Cargo|pyproject)\.toml$/.test(path) && !folders.has(dirname(path)))
     .map(dirname);
-  const targets = [...wanted].filter(([path]) => path.endsWith("Cargo.toml")).length > 0;
+  const targets = wanted.has("Cargo.toml");
   const taken = (path: string): boolean =>
     wanted.has(path) ||
     isManifest(path) ||
@@ -116,7 +115,7 @@ function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, w
 
     const folders = new Set(tree.paths.flatMap(ancestors));
     const rewritten = (path: string): boolean => {
-      const stats = lstatSync(join(work, path), { throwIfNoEntry: false });
+      const stats = statsOf(join(work, path));
       return !isManifest(path) && Boolean(stats?.isFile() && stats.mtimeMs > bench.checkedOutMs);
     };
     const made = walk(work, (path) => folders.has(path)).filter(
@@ -126,10 +125,7 @@ function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, w
     const copiesLocalPackages =
       !/\bnpm /.test(setup.command) &&
       [...manifests].some(([path, text]) => path.endsWith("package.json") && text.includes('"file:'));
-    const mixed =
-      copiesLocalPackages ||
-      INSTALLS_OWN_CODE.test(setup.command) ||
-      paths.some((path) => holdsOwnCode(join(work, path)));
+    const mixed = copiesLocalPackages || paths.some((path) => holdsOwnCode(join(work, path)));
     const contents: Contents = { paths, own: mixed ? "mixed" : made.length > paths.length ? "built" : "untouched" };
 
     const draft = context.store.newFolder();

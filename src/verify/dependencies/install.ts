@@ -97,6 +97,8 @@ export class Installation {
       rmSync(join(home, path), { recursive: true, force: true });
       writeFileSync(join(home, path), `${content}\n`);
     }
+    const usesPnpm = this.context.plan.setup?.includes("pnpm");
+    const usesYarn1 = this.manifests.get("yarn.lock")?.includes("yarn lockfile v1");
     const env = {
       ...settings.env,
       OMS_REQUIREMENTS: join(tmp, "requirements.txt"),
@@ -104,6 +106,8 @@ export class Installation {
       npm_config_prefer_offline: "true",
       npm_config_audit: "false",
       npm_config_fund: "false",
+      ...(usesPnpm ? { npm_config_store_dir: join(tmp, "pnpm"), pnpm_config_store_dir: join(tmp, "pnpm") } : {}),
+      ...(usesYarn1 ? { YARN_CACHE_FOLDER: join(tmp, "yarn") } : {}),
       YARN_ENABLE_GLOBAL_CACHE: "false",
       PIP_CACHE_DIR: join(tmp, "pip"),
       PIP_DISABLE_PIP_VERSION_CHECK: "1",

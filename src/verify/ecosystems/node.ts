@@ -1,7 +1,6 @@
 import { dirname } from "node:path";
 import picomatch from "picomatch";
 import { shellWord } from "../../base/text.ts";
-import { findProgram } from "../folders.ts";
 import {
   at,
   type Detected,
@@ -83,8 +82,7 @@ function managerOf(project: Project): Manager {
 }
 
 function programOf(manager: Manager): string {
-  const name = manager === "berry" ? "yarn" : manager;
-  return name === "npm" || findProgram(name) || !findProgram("corepack") ? name : `corepack ${name}`;
+  return manager === "berry" ? "yarn" : manager;
 }
 
 function installCommand(manager: Manager, project: Project): string {
@@ -173,19 +171,19 @@ export const nodeInstallers: Installer[] = [
   {
     command: /\b(?:corepack )?pnpm (?:install|i)(?: --?[\w=-]+)*/,
     needed: () => true,
-    download: () => `${programOf("pnpm")} install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile`,
-    relock: () => `${programOf("pnpm")} install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
-    rebuild: (manifests) => rebuildWith(programOf("pnpm"), manifests),
+    download: () => `pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile`,
+    relock: () => `pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
+    rebuild: (manifests) => rebuildWith("pnpm", manifests),
   },
   {
     command: /\b(?:corepack )?yarn(?: install)?(?: --?[\w=-]+)*(?=\s*(?:$|&&|;))/,
     needed: () => true,
     download: yarnWithoutScripts,
     relock: yarnWithoutScripts,
-    rebuild: (manifests) => rebuildWith(programOf("yarn"), manifests),
+    rebuild: (manifests) => rebuildWith("yarn", manifests),
   },
 ];
 
 function yarnWithoutScripts(manifests: Texts): string {
-  return `${programOf("yarn")} install ${isBerry(manifests) ? "--mode=skip-build --no-immutable" : "--ignore-scripts"}`;
+  return `yarn install ${isBerry(manifests) ? "--mode=skip-build --no-immutable" : "--ignore-scripts"}`;
 }

@@ -87,7 +87,7 @@ function mounts({ places, readPaths = [], hidden = [], layers = [], network }: S
       lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
     ),
     ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", "--tmpfs", "/var/tmp"],
-    ...masked.flatMap((path) => (statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path])),
+    ...masked.flatMap((path) => (statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path])),
     ...Object.entries(INSIDE).flatMap(([name, path]) => ["--bind", places[name as keyof Places], path]),
     ...[...readPaths, ...resolver].flatMap((path) => ["--ro-bind-try", path, path]),
     ...layers.flatMap((layer) => overlay(layer, places)),

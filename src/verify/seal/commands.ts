@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import type { Tree } from "../../workspace/tree.ts";
 import { jsonTable, named, type Texts, table } from "../ecosystems/ecosystem.ts";
 import { INSTALL_SCRIPTS } from "../ecosystems/node.ts";
-import { isTest } from "../paths.ts";
+import { isFixture } from "../paths.ts";
 
 export interface Command {
   /** Where it runs, relative to the root. */
@@ -33,14 +33,23 @@ const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli
 const TOOLING =
   /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
 
-export function wordsOf(text: string): string[] {
+function wordsOf(text: string): string[] {
   return text.split(/[\s"'`=,;&|()<>]+/).filter(Boolean);
 }
 
-export function installScripts(manifests: Texts): Command[] {
-  return packageScripts(manifests).filter(
-    ({ name, folder }) => INSTALL_SCRIPTS.includes(name) && !isTest(`${folder}/package.json`),
-  );
+/** All that runs with the network: `setup`, the project's install scripts, and what they call. */
+export async function setupReachOf(tree: Tree, setup: string | null): Promise<Reach> {
+  const scripts = setup === null ? [] : installScripts(await packagesIn(tree));
+  const reach = await reachOf(tree, [{ folder: ".", text: setup ?? "" }, ...scripts]);
+  return { ...reach, scripts: new Set([...INSTALL_SCRIPTS, ...reach.scripts]) };
+}
+
+function packagesIn(tree: Tree): Promise<Texts> {
+  return tree.texts(tree.paths.filter((path) => posix.basename(path) === "package.json" && !isFixture(path)));
+}
+
+function installScripts(manifests: Texts): Command[] {
+  return packageScripts(manifests).filter(({ name }) => INSTALL_SCRIPTS.includes(name));
 }
 
 function packageScripts(manifests: Texts): (Command & { name: string })[] {
@@ -54,7 +63,7 @@ function packageScripts(manifests: Texts): (Command & { name: string })[] {
 }
 
 /** The files of `tree` that the commands execute or load, as opposed to those that they merely examine. */
-export function filesNamedBy(commands: readonly Command[], tree: Tree): string[] {
+function filesNamedBy(commands: readonly Command[], tree: Tree): string[] {
   return commands.flatMap(({ folder, text, isBody }) => {
     const folders = [
       folder,
@@ -102,19 +111,17 @@ function executedWords(statement: string, readsOutput: boolean): string[] {
   ];
 }
 
-export async function reachOf(tree: Tree, roots: readonly string[]): Promise<Reach> {
-  const available = packageScripts(
-    await tree.texts(tree.paths.filter((path) => posix.basename(path) === "package.json" && !isTest(path))),
-  );
+export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Reach> {
+  const available = packageScripts(await packagesIn(tree));
   const reach: Reach = {
-    commands: roots.map((text) => ({ folder: ".", text })),
+    commands: [...roots],
     scripts: new Set(),
     files: new Set(),
     words: new Set(),
   };
   // The list grows while it is read. Each script and file joins it once.
   for (const command of reach.commands) {
-    const words = wordsOf(command.text);
+    const words = wordsOf(command.text.replace(/\bnpm ci\b/g, "npm"));
     for (const word of words) reach.words.add(word);
     for (const name of RUNS_SCRIPTS.test(command.text)
       ? scriptsNamedBy(

@@ -5,10 +5,10 @@ import { clip, printable } from "../../base/text.ts";
 import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
 import { readRegistry } from "../dependencies/registry.ts";
 import { at, jsonTable, named, table, tomlTable } from "../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "../ecosystems/node.ts";
+import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
 import { isConfiguration, isInstallConfiguration, isLockfile, isManifest, isRunnerShadow } from "../paths.ts";
 import type { Plan, Verification } from "../results.ts";
-import { filesNamedBy, installScripts, reachOf } from "./commands.ts";
+import { reachOf, setupReachOf } from "./commands.ts";
 import { changedLocks, hostsIn } from "./lockfiles.ts";
 import { changedParts, isMixed, type PartChange, type Scope } from "./manifests.ts";
 
@@ -33,7 +33,8 @@ export interface Surroundings extends Scope {
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
 export async function surroundingsOf(plan: Plan, base: Tree, candidate: Tree): Promise<Surroundings> {
-  const commands = [...plan.checks.map(({ run }) => run), plan.format ?? ""];
+  const commands = [...plan.checks.map(({ run }) => run), plan.format ?? ""].map((text) => ({ folder: ".", text }));
+  const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
   const packages = named(manifests, "package.json").map(([, text]) => jsonTable(text));
@@ -45,11 +46,8 @@ export async function surroundingsOf(plan: Plan, base: Tree, candidate: Tree): P
     registryPackages: new Set(declared.filter((name) => !packages.some((json) => json.name === name))),
     hosts: hostsIn([...Object.values(open.env), ...Object.values(open.files), manifests.get(".npmrc")].join("\n")),
     checkFiles: new Set(reaches.flatMap(({ files }) => [...files])),
-    installFiles: new Set(
-      [base, candidate].flatMap((tree) =>
-        filesNamedBy([{ folder: "", text: plan.setup ?? "" }, ...installScripts(manifests)], tree),
-      ),
-    ),
+    installScripts: new Set(setups.flatMap(({ scripts }) => [...scripts])),
+    installFiles: new Set(setups.flatMap(({ files }) => [...files])),
   };
 }
 
@@ -150,10 +148,10 @@ export async function withTrustedSetup(plan: Plan, base: Tree | null, tree: Tree
   const before = await base.texts(changed.filter(isManifest));
   for (const [path, text] of named(await tree.texts(changed.filter(isManifest)), "package.json")) {
     const [old, current] = [table(jsonTable(before.get(path)).scripts), jsonTable(text)];
-    if (INSTALL_SCRIPTS.every((name) => old[name] === at(current, "scripts", name))) continue;
+    if ([...around.installScripts].every((name) => old[name] === at(current, "scripts", name))) continue;
     const scripts = {
       ...table(current.scripts),
-      ...Object.fromEntries(INSTALL_SCRIPTS.map((name) => [name, old[name]])),
+      ...Object.fromEntries([...around.installScripts].map((name) => [name, old[name]])),
     };
     edits.set(path, composedEntry(path, JSON.stringify({ ...current, scripts }, null, 2)));
   }

@@ -2,11 +2,13 @@
 import { posix } from "node:path";
 import sealed from "../../../config/verify/manifests.json" with { type: "json" };
 import { at, jsonTable, strings, type Table, table, tomlTable } from "../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "../ecosystems/node.ts";
+import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
 
 export interface Scope {
   /** Package scripts that the checks run. */
   scripts: ReadonlySet<string>;
+  /** Package scripts that run during setup. */
+  installScripts: ReadonlySet<string>;
   /** Every word of the checks' commands, and so every tool. */
   words: ReadonlySet<string>;
   /** Packages that the base takes from a registry. */
@@ -48,11 +50,16 @@ const packageJson: Parts = (text, scope) => {
   const programs = typeof json.bin === "string" ? [posix.basename(name)] : Object.keys(table(json.bin));
   return {
     check: {
-      ...pick(json, [...sealed.packageJson.check, ...[...scope.scripts].map((script) => `scripts/${script}`)]),
+      ...pick(json, [
+        ...sealed.packageJson.check,
+        ...[...scope.scripts]
+          .filter((script) => !scope.installScripts.has(script))
+          .map((script) => `scripts/${script}`),
+      ]),
       ...specs((dependency) => isTool(dependency, scope)),
     },
     install: {
-      ...pick(json, [...sealed.packageJson.install, ...INSTALL_SCRIPTS.map((script) => `scripts/${script}`)]),
+      ...pick(json, [...sealed.packageJson.install, ...[...scope.installScripts].map((script) => `scripts/${script}`)]),
       ...specs((_, spec) => FOREIGN_SPEC.test(spec)),
       ...Object.fromEntries(
         programs

@@ -51,7 +51,13 @@ export async function sealOf(
 
   const tests = changed.filter(isTestFile);
   const others = changed.filter((path) => !isTestFile(path));
-  const configuration = await configurationChanges(others, base, candidate, around, inNewFolder);
+  const configuration = await configurationChanges(
+    changed.filter((path) => !isTestFile(path) || isManifest(path) || around.installFiles.has(path)),
+    base,
+    candidate,
+    around,
+    inNewFolder,
+  );
   const rust = others.filter((path) => path.endsWith(".rs"));
   const read = [
     ...tests.filter((path) => base.files.has(path) && candidate.files.has(path)),

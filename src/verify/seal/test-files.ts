@@ -56,7 +56,8 @@ export async function testFilesOf(
       for (const file of rustTestFiles(path, text)) found.add(file);
     }
   }
-  return (path) => isProtected(path) || ((isTest(path) || found.has(path)) && !isManifest(path));
+  const isInstalled = (path: string): boolean => isManifest(path) || around.installFiles.has(path);
+  return (path) => isProtected(path) || ((isTest(path) || found.has(path)) && !isInstalled(path));
 }
 
 /**
