@@ -63,7 +63,7 @@ async function onBench<Result>(
     return await Workbench.during(
       context,
       tree,
-      await dependenciesOf(context, await withTrustedSetup(context.plan, base, tree), base),
+      await dependenciesOf(context, await withTrustedSetup(context, base, tree), base),
       work,
     );
   } catch (error) {

@@ -44,14 +44,20 @@ const settingsSchema = z.strictObject({
     .max(50)
     .refine((checks) => new Set(checks.map(({ name }) => name)).size === checks.length, "each check needs its own name")
     .optional(),
-  protected: z.array(innerPath).max(1000).default([]),
+  protected: z
+    .array(innerPath.regex(/^[^!]/, "cannot exclude: a glob only adds to the sealed files"))
+    .max(1000)
+    .default([]),
   format: command.nullable().default(null),
   env: z
     .record(z.string().regex(/^[A-Za-z_]\w{0,199}$/, "must be a variable's name"), text(32_000))
     .refine((env) => Object.keys(env).length <= 200, "must have at most 200 variables")
     .default({}),
   copy: z.array(innerPath).max(100).default([]),
-  forward_ports: z.array(z.int().min(1).max(65_535)).max(32).default([]),
+  forward_ports: z
+    .array(z.int().min(1024, "must be 1024 or more, since a check has no privileges").max(65_535))
+    .max(32)
+    .default([]),
   known_failures: z.array(text(2000).min(1)).max(10_000).default([]),
   max_parallel: z.int().min(1).max(32).default(DEFAULT_MAX_PARALLEL),
 });

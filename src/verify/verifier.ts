@@ -59,7 +59,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
     verify: (request) => call((context) => verify(context, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>
-        provision(context, await withTrustedSetup(context.plan, trusted, tree), trusted, worktree),
+        provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),
       ),
     run: (commit, command, base) =>
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command)),

@@ -35,7 +35,7 @@ export async function verify(context: Context, request: VerifyRequest): Promise<
   if (onBase instanceof SetupFailure && onBase.isOutage) throw onBase;
   const runs = onBase instanceof SetupFailure ? [] : onBase;
   const reported = new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? []));
-  const seal = await sealOf(context.plan, base, candidate, request.unsealed, [...reported]);
+  const seal = await sealOf(context, base, candidate, request.unsealed, [...reported]);
   const standard = await standardOf(context, request, base, runs, seal);
 
   const decision = await decide(context, request, candidate, seal, standard).catch((error): Decision => {
@@ -116,7 +116,7 @@ async function decide(
     else trials = [];
   }
   if (trials.length === 0) trials = await bothRuns(context, standard, seal.sealed, candidate);
-  problems.push(...problemsOf(trials, seal));
+  for (const problem of problemsOf(trials, seal)) problems.push(problem);
   noteLimits(context, trials, standard);
 
   const evidence = evidenceOf(context, trials);

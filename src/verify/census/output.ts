@@ -43,6 +43,8 @@ export function parseGo(output: readonly string[]): Census | null {
         status: result === "PASS" ? "passed" : result === "FAIL" ? "failed" : "skipped",
       });
     if (line === "PASS") concluded = true;
+    const untested = line.match(/^\? +\t(\S+)\t\[no test files\]/)?.[1];
+    if (untested) tests.push({ file: untested, name: "", status: "passed" });
     const [, verdict, file] = line.match(/^(ok {2}|FAIL)\t(\S+)(?:\t| \[)/) ?? [];
     if (!file) continue;
     const failed = pending.filter((test) => test.status === "failed").map((test) => test.name);
@@ -53,7 +55,7 @@ export function parseGo(output: readonly string[]): Census | null {
     cutShort ||= verbose && verdict !== "FAIL" && !concluded;
     [pending, seen, concluded] = [[], true, false];
   }
-  return seen ? { tests, cutShort } : null;
+  return tests.length > 0 || seen ? { tests, cutShort } : null;
 }
 
 export function parseTap(lines: readonly string[]): Census | null {

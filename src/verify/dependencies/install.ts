@@ -11,7 +11,7 @@ import { forceFolder, isDirectPath } from "../folders.ts";
 import { endingOf, tailOf } from "../logs.ts";
 import type { Outcome } from "../sandbox.ts";
 import type { Workbench } from "../workbench.ts";
-import { type RegistrySettings, readRegistry } from "./registry.ts";
+import { type Registry, type RegistrySettings, readRegistry } from "./registry.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;
 const OUTAGE =
@@ -53,14 +53,14 @@ export function parseSetup(command: string): Setup {
 
 /** Runs commands that have the network, on one bench and with one download cache. */
 export class Installation {
-  private readonly registry;
+  private readonly registry: Registry;
 
   constructor(
     private readonly context: Context,
     private readonly bench: Workbench,
     private readonly manifests: Texts,
   ) {
-    this.registry = readRegistry(manifests);
+    this.registry = readRegistry(manifests, context.checkout);
     writeFileSync(join(bench.places.tmp, "requirements.txt"), requirementsOf(manifests, bench.inside.work));
   }
 

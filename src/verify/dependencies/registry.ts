@@ -44,7 +44,10 @@ export interface Registry {
 }
 
 /** The operator's registry, proxy and certificate settings, and nothing else of their environment. */
-export function readRegistry(manifests: Texts, env: NodeJS.ProcessEnv = process.env): Registry {
+export function readRegistry(manifests: Texts, checkout: string): Registry {
+  const { env } = process;
+  // A project's .npmrc is often ignored by Git, because it holds a token.
+  const local = manifests.has(".npmrc") ? [] : [join(checkout, ".npmrc")];
   const open: RegistrySettings = { env: {}, files: {} };
   const secret: RegistrySettings = { env: {}, files: {} };
   const credentials: string[] = [];
@@ -52,7 +55,7 @@ export function readRegistry(manifests: Texts, env: NodeJS.ProcessEnv = process.
   const withoutCredentials = (name: string, value: string): string | null => {
     credentials.push(...(value.match(URL_CREDENTIALS) ?? []));
     if (/proxy\s*$/i.test(name) && name !== "GOPROXY") return value;
-    if (!SECRET_NAME.test(name.replace(/^\s*\/\/.*:/, "").replace(/always.auth/, "")))
+    if (!SECRET_NAME.test(name.replace(/^\s*\/\/.*:/, "").replace(/always.auth|^\s*@.*:registry/, "")))
       return value.replace(URL_CREDENTIALS, "");
     credentials.push(value.trim().replace(/^"|"$/g, ""));
     return null;
@@ -66,7 +69,7 @@ export function readRegistry(manifests: Texts, env: NodeJS.ProcessEnv = process.
   }
   for (const [path, wanted] of Object.entries(FILES)) {
     const lines = expand(
-      sourcesOf(path, env)
+      [...sourcesOf(path, env), ...(path === ".npmrc" ? local : [])]
         .map((source) => readIfPresent(source) ?? "")
         .join("\n"),
     )

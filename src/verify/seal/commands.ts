@@ -28,7 +28,15 @@ const LOADS =
   /^(-r|-c|-f|-p|--(require|import|config|project|loader|experimental-loader|file|setup\w*|reporter|test-reporter|env-file|ignore-path|rcfile))$/;
 const WRAPPER = /^(\w+=.*|env|exec|time|cross-env|npx|c8|nyc|then|do|if|!|[@-]+)$/;
 const RUNS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|wireit)\b|--run\b/;
-const MAKEFILE = /(^|\/)(GNUmakefile|[Mm]akefile|[^/]*\.mk)$/;
+/** Where each task runner keeps its commands. */
+const RECIPES = {
+  make: /(^|\/)(GNUmakefile|[Mm]akefile|[^/]*\.mk)$/,
+  just: /^\.?[Jj]ustfile$/,
+  task: /^[Tt]askfile\.ya?ml$/,
+  rake: /^Rakefile$|\.rake$/,
+  nox: /^noxfile\.py$/,
+  ctest: /(^|\/)CMakeLists\.txt$/,
+};
 const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli|app|server)\b)/;
 const TOOLING =
   /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
@@ -104,9 +112,10 @@ function executedWords(statement: string, readsOutput: boolean): string[] {
   const isSettings = (word: string): boolean => /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/.test(word);
   const isTooling = (word: string): boolean =>
     PRODUCT.test(word) ? /test|check|lint/.test(word) : !readsOutput || TOOLING.test(word);
+  const module = rest[0] === "-m" ? `${rest[1]?.replaceAll(".", "/")}.py` : "";
   const program = words[0]?.includes("/") ? words[0] : "";
   return [
-    ...loaded.filter((word) => TOOLING.test(word) || isSettings(word)),
+    ...[...loaded, module].filter((word) => TOOLING.test(word) || isSettings(word)),
     ...[program, script ?? ""].filter(isTooling),
   ];
 }
@@ -133,11 +142,13 @@ export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Re
       reach.scripts.add(name);
       reach.commands.push(...available.filter((script) => script.name === name));
     }
-    const makefiles = words.includes("make") ? tree.paths.filter((path) => MAKEFILE.test(path)) : [];
-    const files = [...filesNamedBy([command], tree), ...makefiles].filter((path) => !reach.files.has(path));
+    const recipes = Object.entries(RECIPES).flatMap(([program, pattern]) =>
+      words.includes(program) ? tree.paths.filter((path) => pattern.test(path)) : [],
+    );
+    const files = [...filesNamedBy([command], tree), ...recipes].filter((path) => !reach.files.has(path));
     for (const [path, text] of await tree.texts(files)) {
       reach.files.add(path);
-      if (MAKEFILE.test(path)) reach.commands.push({ folder: posix.dirname(path), text, isBody: true });
+      if (recipes.includes(path)) reach.commands.push({ folder: posix.dirname(path), text, isBody: true });
       else if (/\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text))
         reach.commands.push({ folder: command.folder, text, isBody: true });
     }

@@ -3,11 +3,12 @@ import { posix } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { clip, printable } from "../../base/text.ts";
 import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
 import { readRegistry } from "../dependencies/registry.ts";
 import { at, jsonTable, named, table, tomlTable } from "../ecosystems/ecosystem.ts";
 import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
 import { isConfiguration, isInstallConfiguration, isLockfile, isManifest, isRunnerShadow } from "../paths.ts";
-import type { Plan, Verification } from "../results.ts";
+import type { Verification } from "../results.ts";
 import { reachOf, setupReachOf } from "./commands.ts";
 import { changedLocks, hostsIn } from "./lockfiles.ts";
 import { changedParts, isMixed, type PartChange, type Scope } from "./manifests.ts";
@@ -32,14 +33,14 @@ export interface Surroundings extends Scope {
 }
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
-export async function surroundingsOf(plan: Plan, base: Tree, candidate: Tree): Promise<Surroundings> {
+export async function surroundingsOf({ plan, checkout }: Context, base: Tree, candidate: Tree): Promise<Surroundings> {
   const commands = [...plan.checks.map(({ run }) => run), plan.format ?? ""].map((text) => ({ folder: ".", text }));
   const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
   const packages = named(manifests, "package.json").map(([, text]) => jsonTable(text));
   const declared = packages.flatMap((json) => DEPENDENCY_TABLES.flatMap((name) => Object.keys(table(json[name]))));
-  const { open } = readRegistry(manifests);
+  const { open } = readRegistry(manifests, checkout);
   return {
     scripts: new Set(reaches.flatMap(({ scripts }) => [...scripts])),
     words: new Set([...ALWAYS_RUN, ...reaches.flatMap(({ words }) => [...words])]),
@@ -138,9 +139,9 @@ export async function approvalFor(
 }
 
 /** A worker's files with the base's install scripts and registry settings, so that its own code never has the network. */
-export async function withTrustedSetup(plan: Plan, base: Tree | null, tree: Tree): Promise<Tree> {
+export async function withTrustedSetup(context: Context, base: Tree | null, tree: Tree): Promise<Tree> {
   if (base === null) return tree;
-  const around = await surroundingsOf(plan, base, tree);
+  const around = await surroundingsOf(context, base, tree);
   const changed = base.differences(tree);
   const edits = new Map<string, Entry | null>(
     changed.filter((path) => runsInSetup(path, around)).map((path) => [path, base.files.get(path) ?? null]),

@@ -2,9 +2,10 @@ import { posix } from "node:path";
 import { stringify } from "smol-toml";
 import { isInside } from "../../base/files.ts";
 import { ancestors, composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
 import { named, tomlTable } from "../ecosystems/ecosystem.ts";
 import { isIgnoreRule, isManifest } from "../paths.ts";
-import type { Plan, Verification } from "../results.ts";
+import type { Verification } from "../results.ts";
 import { onlyAdds } from "./additive.ts";
 import { type ConfigurationChange, configurationChanges, surroundingsOf, testTargetsOf } from "./configuration.ts";
 import { rustTests, withRustTests } from "./rust.ts";
@@ -30,15 +31,15 @@ export interface Seal {
 
 /** `reported` are the files in which the base's runners found tests. */
 export async function sealOf(
-  plan: Plan,
+  context: Context,
   base: Tree,
   candidate: Tree,
   unsealed: readonly string[],
   reported: readonly string[],
 ): Promise<Seal> {
   const changed = base.differences(candidate);
-  const around = await surroundingsOf(plan, base, candidate);
-  const isTestFile = await testFilesOf(plan, base, changed, around, reported);
+  const around = await surroundingsOf(context, base, candidate);
+  const isTestFile = await testFilesOf(context.plan, base, changed, around, reported);
   const leave = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
   // A snapshot is named after its test file.
   const isUnsealed = (path: string): boolean =>
@@ -67,10 +68,14 @@ export async function sealOf(
   const [before, after] = [await base.texts(read), await candidate.texts(read)];
   const inline = rust.filter((path) => rustTests(before.get(path) ?? "") !== rustTests(after.get(path) ?? ""));
 
-  const needed = await addedButNeeded(base, candidate, tests, isTestFile, [
-    ...tests.filter(isUnsealed),
-    ...configuration.map(({ path }) => path),
-  ]);
+  const needed = await addedButNeeded(
+    base,
+    candidate,
+    tests,
+    isTestFile,
+    [...tests.filter(isUnsealed), ...configuration.map(({ path }) => path)],
+    reported,
+  );
   const withheld = tests.filter((path) => !isUnsealed(path) && !needed.has(path));
   const sealed = new Map<string, Entry | null>(
     [...withheld, ...others.filter(isIgnoreRule)].map((path) => [path, base.files.get(path) ?? null]),

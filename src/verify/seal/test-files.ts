@@ -22,9 +22,7 @@ export async function testFilesOf(
     plan.protected.map((glob) => posix.normalize(glob).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]),
   );
   // Python's doctests and Vitest's in-source tests are reported in source files.
-  const hosts = await base.texts(
-    reported.filter((path) => /\.[cm]?[jt]sx?$|\.py$/.test(path) && changed.includes(path)),
-  );
+  const hosts = await base.texts(reported.filter((path) => /\.[cm]?[jt]sx?$|\.py$/.test(path) && !isTest(path)));
   const found = new Set(
     [...hosts]
       .filter(([path, text]) =>
@@ -70,6 +68,7 @@ export async function addedButNeeded(
   changedTests: readonly string[],
   isTestFile: Matcher,
   loaders: readonly string[],
+  reported: readonly string[],
 ): Promise<Set<string>> {
   // pytest loads a conftest.py for every test, whoever mentions it.
   const added = changedTests.filter((path) => !base.files.has(path) && posix.basename(path) !== "conftest.py");
@@ -78,7 +77,7 @@ export async function addedButNeeded(
     ancestors(path).findLast((folder) =>
       PACKAGE_MARKS.some((mark) => base.files.has(`${folder}/${mark}`) || candidate.files.has(`${folder}/${mark}`)),
     ) ?? "";
-  const surviving = base.paths.filter((path) => isTestFile(path) && candidate.files.has(path));
+  const surviving = [...base.paths.filter(isTestFile), ...reported].filter((path) => candidate.files.has(path));
   const tested = new Set(surviving.flatMap((path) => [packageOf(path), ...ancestors(path)]));
   const needed = new Set(
     added.filter((path) => !tested.has(packageOf(path)) && (packageOf(path) !== "" || surviving.length === 0)),
