@@ -11,7 +11,7 @@ import { Zones } from "./zones.ts";
 
 export interface GuardView {
   stage: string;
-  /** The session's own check commands, which any stage may run. */
+  /** The project's own check commands, which any stage may run. */
   checks: string[];
 }
 

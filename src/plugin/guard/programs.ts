@@ -6,8 +6,8 @@ export type Effect =
   | { kind: "reads" }
   /** Runs the project's tests or build, whose changes to the tree would make approvals lapse. */
   | { kind: "checks" }
-  /** Changes `paths` and nothing else. `deep` reaches all that lies under them. */
-  | { kind: "writes"; paths: string[]; deep: boolean }
+  /** Changes these and nothing else. All that lies under a removed path goes with it. */
+  | { kind: "writes"; written: string[]; removed: string[] }
   | { kind: "runs"; words: string[] }
   | { kind: "script"; source: string }
   | { kind: "unknown" };
@@ -97,11 +97,15 @@ function writerEffect(name: string, args: readonly string[]): Effect | null {
   if (args.some((word) => /^--target/.test(word) || (/^(cp|mv)$/.test(name) && /^-\w*[tls]|^--(sym|link)/.test(word))))
     return ANYTHING;
   const paths = operandsOf(args);
-  const last = paths.slice(-1);
-  if (name === "cp") return { kind: "writes", paths: last, deep: false };
-  // A move destroys its sources but only adds to its target.
-  if (name === "mv" && /^\.?\.\/?$/.test(last[0] ?? "")) return ANYTHING;
-  return { kind: "writes", paths, deep: name === "rm" || name === "mv" };
+  if (name === "rm") return { kind: "writes", written: [], removed: paths };
+  if (name !== "cp" && name !== "mv") return { kind: "writes", written: paths, removed: [] };
+  // A copy into `.snow` may replace what is there.
+  const replaced = paths.slice(-1).filter((path) => /(^|\/)\.snow\/?$/.test(path));
+  return {
+    kind: "writes",
+    written: paths.slice(-1),
+    removed: [...replaced, ...(name === "mv" ? paths.slice(0, -1) : [])],
+  };
 }
 
 function sedEffect(args: readonly string[]): Effect {

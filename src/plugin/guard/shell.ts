@@ -56,9 +56,12 @@ class Judge {
       case "runs":
         return this.call({ words: effect.words, cwd }, wrappers + 1);
       case "script":
-        return judgeShell(effect.source, cwd, this.zones, this.depth + 1);
+        return judgeShell(effect.source, this.script.guessed ? UNKNOWN : cwd, this.zones, this.depth + 1);
       case "writes":
-        return worst(effect.paths.map((path) => this.write(path, cwd, effect.deep)));
+        return worst([
+          ...effect.written.map((path) => this.write(path, cwd, false)),
+          ...effect.removed.map((path) => this.write(path, cwd, true)),
+        ]);
       default:
         return {
           level: this.mayTouchSealed({ words, cwd }) ? "sealed" : effect.kind === "checks" ? "checks" : "edits",
@@ -73,7 +76,7 @@ class Judge {
     if ((path + cwd).includes(UNKNOWN)) return { level: this.hintsAtSealed(path, cwd) ? "sealed" : "edits", cause };
     if (this.zones.reaches(path, cwd, deep)) return { level: "sealed", cause };
     // Braces and patterns can climb out of the folder that they seem to be in.
-    const isNote = !/\{|(^|\/)\.[^/]*[*?[]/.test(path) && this.zones.of(path, cwd) === "notes";
+    const isNote = !this.script.guessed && !/\{|(^|\/)\.[^/]*[*?[]/.test(path) && this.zones.of(path, cwd) === "notes";
     return { level: isNote ? "reads" : "edits", cause };
   }
 

@@ -77,11 +77,11 @@ export class Zones {
     if (this.of(word, cwd) === "sealed") return true;
     const present = this.places.sealed.filter((place) => existsSync(place));
     if (deep && present.some((place) => within(place, land(word, cwd)))) return true;
-    if (!/[*?[{(]/.test(word)) return false;
+    if (!/[*?[{(]/.test(word) || /\s/.test(word)) return false;
     const slashed = (path: string): string => relative(cwd, path).replaceAll(sep, "/");
     const candidates = [...(deep ? present.flatMap(withParents) : present), ...this.stateFiles()].map(slashed);
-    const patterns = [word, slashed(resolve(cwd, word))].filter(Boolean);
-    return candidates.some((path) => path !== "" && picomatch.isMatch(path, patterns, { nonegate: true }));
+    const matches = picomatch([word, slashed(resolve(cwd, word))].filter(Boolean), { nonegate: true });
+    return candidates.some((path) => matches(path));
   }
 
   /** Whether `find -name` with this pattern would pick any of the state. */

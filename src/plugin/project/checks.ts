@@ -9,10 +9,9 @@ import { planWithCheck, readPlan } from "../../verify/plan.ts";
 import type { Plan, Verification } from "../../verify/results.ts";
 import { probeSandbox, unconfined } from "../../verify/sandbox.ts";
 import { createVerifier } from "../../verify/verifier.ts";
-import { treeOf } from "../../workspace/commit.ts";
 import { guidance } from "../content.ts";
 import { statePath } from "../places.ts";
-import type { CheckRun, Seal, Session } from "../session/state.ts";
+import { type CheckRun, GIVEN_CHECK, type Seal, type Session } from "../session/state.ts";
 import { projectFolder } from "./folder.ts";
 import type { Project } from "./project.ts";
 
@@ -51,13 +50,7 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
   const plan = usual ? planWithCheck(found, here(usual)) : found;
   if (!verifyCommand || plan.checks.some(({ run }) => run === here(verifyCommand))) return plan;
   const given = must(planWithCheck(plan, here(verifyCommand)).checks.at(-1), "check");
-  return {
-    ...plan,
-    checks: [
-      ...plan.checks,
-      plan.checks.some(({ name }) => name === given.name) ? { ...given, name: "verifyCommand" } : given,
-    ],
-  };
+  return { ...plan, checks: [...plan.checks, { ...given, name: GIVEN_CHECK }] };
 }
 
 /** An imported session is sealed at the last commit. A project that had no check is sealed with the first it gains. */
@@ -67,8 +60,7 @@ export async function sealOf(project: Project, session: Session, tree: string): 
   if (known && known.plan.checks.length > 0) return known;
   const plan = session.seal?.plan.checks.length ? session.seal.plan : await planFor(project, session.verifyCommand);
   if (known && plan.checks.length === 0) return known;
-  const head = await files.head();
-  const base = known?.tree ?? (head ? await treeOf((await files.layout()).git, head) : tree);
+  const base = known?.tree ?? (await files.committedTree()) ?? tree;
   const seal = { tree: base, commit: await files.commit(base, null), plan };
   project.changeSession((now) => (now.sessionId === session.sessionId ? [{ type: "sealed", seal }] : []));
   return seal;

@@ -1,4 +1,5 @@
 // The project's files as Git trees, in a Git directory of the plugin's own: the user's is only ever read.
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
@@ -40,14 +41,44 @@ export class Files {
   }
 
   async tree(): Promise<string> {
-    const { git, top, inner, repository } = await this.layout();
-    const leaveOut = defaults.notPartOfTheTree.flatMap((path) => (inner ? [path, `${inner}/${path}`] : [path]));
-    const options = { from: await this.head(), leaveOut };
+    const { git, top, repository } = await this.layout();
+    const options = { from: await this.committedTree(), leaveOut: await this.leftOut() };
     // The user's index spares hashing every file, unless it was told to overlook some or is split in two.
     const marks = await repository?.git.optional(["ls-files", "-v"], { workTree: top });
     if (!repository || /^[^H\n]/m.test(marks ?? "?")) return snapshotTree(git, top, options);
     const knownIndex = join(repository.git.gitDir, "index");
     return snapshotTree(git, top, { ...options, knownIndex }).catch(() => snapshotTree(git, top, options));
+  }
+
+  /** The last commit's tree without the hosts' folders, so that committing a note changes no approval. */
+  async committedTree(): Promise<string | null> {
+    const { git, top, repository } = await this.layout();
+    const tree = await repository?.git.optional(["rev-parse", "--verify", "-q", "HEAD^{tree}"]);
+    if (!tree) return null;
+    const input = await git.bytes([
+      "--literal-pathspecs",
+      "ls-tree",
+      "-r",
+      "-z",
+      "--name-only",
+      tree,
+      "--",
+      ...(await this.leftOut()),
+    ]);
+    if (input.length === 0) return tree;
+    const place = { workTree: top, indexFile: join(git.gitDir, `index-${randomUUID()}`) };
+    try {
+      await git.text(["read-tree", tree], place);
+      await git.text(["update-index", "--force-remove", "-z", "--stdin"], { ...place, input });
+      return await git.text(["write-tree"], place);
+    } finally {
+      rmSync(place.indexFile, { force: true });
+    }
+  }
+
+  private async leftOut(): Promise<string[]> {
+    const { inner } = await this.layout();
+    return defaults.notPartOfTheTree.flatMap((path) => (inner ? [path, `${inner}/${path}`] : [path]));
   }
 
   async commit(tree: string, parent: string | null): Promise<string> {

@@ -5,7 +5,7 @@ import { readIfPresent, writeAtomic } from "../../base/files.ts";
 import type { GuardView } from "../guard/guard.ts";
 import { NOTE_FOLDERS, statePath } from "../places.ts";
 import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";
-import { type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
+import { GIVEN_CHECK, type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
 
 export const VIEW_FILES = [
   "state.json",
@@ -83,8 +83,9 @@ function handoffView({ session, createdAt, gitAnchor }: Handoff): object {
   };
 }
 
-function guardView({ stage, seal, verifyCommand }: Session): GuardView {
-  return { stage, checks: [verifyCommand, ...(seal?.plan.checks.map(({ run }) => run) ?? [])].filter(Boolean) };
+/** A command that the model named earns no pass from the guard, or it could name an edit. */
+function guardView({ stage, seal }: Session): GuardView {
+  return { stage, checks: seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [] };
 }
 
 /** Writes only what differs, so that it can run after every call and mend what a crash left behind. */

@@ -88,6 +88,9 @@ export interface CheckRun {
   question: (Consent & { code: string }) | null;
 }
 
+/** The name of the check that the model gave to `start`. */
+export const GIVEN_CHECK = "verifyCommand";
+
 /** The files and the checks as they were when the session began. */
 export interface Seal {
   commit: string;

@@ -7,10 +7,13 @@ const MAX_REPLY_BYTES = 8000;
 
 const HARMLESS =
   /^(filesystem-read|session-command-list|(oms|ace|codebase|websearch|snow-docs|ide|askuser|todo|notebook|goal|skill|subagent|scheduler)-.+)$/;
+/** What sub-agents and teammates use among themselves. */
+const TALK =
+  /^(send_message_to_agent|query_agents_status|spawn_sub_agent|message_teammate|wait_for_messages|(claim|complete)_task)$/;
 const READING_COMMAND = /^(?:[\w-]+[. ])?(help|status|list|current|snapshot)$/;
 
 function toolUse(name: string, args: Fields, root: string): ToolUse {
-  if (HARMLESS.test(name)) return { kind: "harmless" };
+  if (HARMLESS.test(name) || TALK.test(name)) return { kind: "harmless" };
   if (name.startsWith("filesystem-")) return { kind: "edit", paths: pathsOf(args.filePath) };
   if (name === "terminal-execute") {
     return { kind: "shell", command: textOf(args.command), cwd: resolve(root, textOf(args.workingDirectory)) };

@@ -1,0 +1,363 @@
+import { spawnSync } from "node:child_process";
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
+import { judgeTool, refusalFor } from "../../src/plugin/guard/guard.ts";
+import { claudeProtocol } from "../../src/plugin/hosts/claude/protocol.ts";
+import { HOOK_NAMES } from "../../src/plugin/hosts/host.ts";
+import { snowProtocol } from "../../src/plugin/hosts/snow/protocol.ts";
+import { writeFiles } from "../support/repo.ts";
+import { folderOf, useHome } from "./rig.ts";
+import { filesIn } from "./support.ts";
+
+const FILES = {
+  "a.txt": "one\ntwo\n",
+  "src/b.txt": "b\n",
+  ".snow/oms-state/state.json": "{}",
+  ".snow/oms-state/wiki/page.md": "",
+};
+const VIEW = { stage: "planning", checks: ["./run-checks"] };
+
+function guarded() {
+  const home = useHome();
+  const root = folderOf(FILES);
+  symlinkSync(".snow/oms-state", join(root, "link"));
+  symlinkSync("../../../src", join(root, ".snow/oms-state/wiki/out"));
+  const tool = (toolName, args) =>
+    judgeTool(snowProtocol.read("before-tool", { toolName, args, cwd: root }), VIEW).level;
+  return { root, home, tool, shell: (command) => tool("terminal-execute", { command, workingDirectory: root }) };
+}
+
+const lines = (text) => text.trim().split("\n");
+
+const SHELL = {
+  reads: lines(`
+ls -la && git log --oneline -5 | head -3
+grep -rn "rm -rf > x" src 2>/dev/null || true
+cat .snow/oms-state/state.json 2>/dev/null | jq .stage
+cd src; git -C .. diff HEAD --stat 2>&1
+git branch -a; git tag --list 'v*'; git stash list
+sed -n '1,20p;/one/p' a.txt | sed 's/one/two/g' | sort -u | uniq -c
+awk '$1 > 2 {print $1}' a.txt
+find . -name '*.txt' -exec grep -l one {} +
+git ls-files | xargs wc -l
+for f in a.txt src/b.txt; do echo "$f: $(wc -l < $f)"; done
+[[ -f a.txt && b > a ]] && bash -c 'cat a.txt'
+mkdir -p .snow/oms-state/plans && echo plan | tee .snow/oms-state/plans/a.md
+cd .snow/oms-state/wiki && echo entry >> log.md
+git diff > /tmp/review.diff`),
+  checks: lines(`
+npm test
+CI=1 timeout 60 npm run -s build 2>&1 | tail
+python3 -m pytest -q
+./run-checks`),
+  edits: lines(String.raw`
+sed -i s/one/1/ a.txt
+sed -ni p a.txt
+sed 'w c.txt' a.txt
+sed 's/one/1/w c.txt' a.txt
+echo x > a.txt
+echo x >& a.txt
+{ ls; } >> a.txt
+echo x | tee a.txt
+git checkout -- a.txt
+git branch new
+git -c core.pager=./x log
+git diff --output=a.txt
+GIT_EXTERNAL_DIFF=./x git diff
+python3 -c "open('a.txt','w')"
+r\m a.txt
+"r"m a.txt
+$EDITOR a.txt
+echo $(touch c.txt)
+cat <(rm a.txt)
+ls && sh -c "eval 'rm a.txt'"
+env LANG=C nice -n 5 rm a.txt
+ls src | xargs rm
+find . -name '*.txt' -delete
+awk '{print > "c.txt"}' a.txt
+sort -o a.txt a.txt
+uniq a.txt c.txt
+./cat a.txt
+npm install
+npm run lint -- --fix
+npx vitest -u
+echo x > .snow/oms-state/wiki/out/b.txt
+cd .snow/oms-state/wiki | cat; echo x > a.txt
+false && cd .snow/oms-state/wiki; echo x > a.txt
+cd /tmp/no-such-folder; echo x > a.txt
+f=.snow/oms-state/wiki/x; for i in 1 2; do echo x > $f; f=a.txt; done
+ln -s ../../../a.txt .snow/oms-state/wiki/x
+mv src/b.txt .
+mv src/b.txt ~
+rm -rf *
+git clean -fd
+git commit -m "Ignore .snow/oms-state"
+echo "unclosed`),
+  sealed: lines(`
+sed -i s/planning/done/ .snow/oms-state/state.json
+cp a.txt .snow/oms-state/state.json
+cp -r src/. .snow
+echo {} > ./src/../.snow/oms-state/verification-ledger.json
+echo {} > .snow/oms-state/wiki/../state.json
+echo {} > link/state.json
+rm -rf .snow
+rm -rf .
+rm -rf .s*
+rm -r .{snow,x}
+rm .snow/*/state.json
+mv .snow elsewhere
+d=.snow; rm -rf "$d"
+rm -rf "$SOMEWHERE/.snow"
+cd .snow && cd oms-state && truncate -s0 state.json
+dd if=a.txt of=link/state.json
+echo .snow | xargs rm -rf
+find . -name '*.json' -delete
+git clean -fdx
+git stash --all
+python3 -c "open('.snow/oms-state/state.json','w')"
+sqlite3 .snow/oms-state/journal.sqlite 'drop table events'
+echo {} | node dist/oh-my-snow-hook.cjs snow after-tool
+oh-my-snow uninstall
+echo [] > .snow/hooks/onStop.json
+rm -rf ~/.oms/plugin`),
+};
+
+test.each(Object.keys(SHELL))("shell commands whose level is %s", (level) => {
+  const { shell } = guarded();
+  expect(SHELL[level].map((command) => [command, shell(command)]).filter(([, found]) => found !== level)).toEqual([]);
+});
+
+test("here-documents are text, unless they are a program or hold a substitution", () => {
+  const { shell } = guarded();
+  expect(shell("cat > .snow/oms-state/notes/a.md <<'EOF'\n$(rm a.txt) .snow/oms-state/state.json\nEOF")).toBe("reads");
+  expect(shell("cat <<EOF\n$(rm a.txt)\nEOF")).toBe("edits");
+  expect(shell("node <<'EOF'\nfs.rmSync('.snow/oms-state/state.json')\nEOF")).toBe("sealed");
+  expect(shell(`echo ${"x".repeat(200_000)}`)).toBe("sealed");
+});
+
+test("edit tools are judged by every path, however it is sent", () => {
+  const { tool, root } = guarded();
+  const state = ".snow/oms-state/state.json";
+  for (const filePath of [
+    state,
+    join(root, state),
+    ["a.txt", state],
+    [{ path: state }],
+    JSON.stringify([{ path: state }]),
+    "link/x",
+    ".SNOW/oms-state/x",
+    ".snow/agents/oms_critic.md",
+  ]) {
+    expect([filePath, tool("filesystem-replaceedit", { filePath })]).toEqual([filePath, "sealed"]);
+  }
+  for (const filePath of ["a.txt", [".snow/oms-state/wiki/a.md", "a.txt"], [], undefined])
+    expect(tool("filesystem-create", { filePath })).toBe("edits");
+  for (const folder of ["wiki", "plans", "specs", "notes"])
+    expect(tool("filesystem-create", { filePath: `.snow/oms-state/${folder}/a.md` })).toBe("reads");
+  expect(tool("terminal-execute", { command: "rm state.json", workingDirectory: ".snow/oms-state" })).toBe("sealed");
+  expect(
+    judgeTool(
+      claudeProtocol.read("before-tool", {
+        cwd: root,
+        tool_name: "NotebookEdit",
+        tool_input: { notebook_path: state },
+      }),
+      VIEW,
+    ).level,
+  ).toBe("sealed");
+});
+
+test("teams, the host's settings and other servers' tools", () => {
+  const { tool } = guarded();
+  expect(
+    ["team-spawn_teammate", "team-merge_all_teammate_work", "team-list_tasks"].map((name) => tool(name, {})),
+  ).toEqual(["edits", "edits", "reads"]);
+  expect(
+    ["mcp.disable", "config.set", "mcp.status"].map((command) => tool("session-command-run", { command })),
+  ).toEqual(["sealed", "sealed", "reads"]);
+  expect(
+    ["fs-read_file", "fs-write_file", "ide2-findAndReplace", "x-frobnicate"].map((name) =>
+      tool(name, { path: "a.txt" }),
+    ),
+  ).toEqual(["reads", "edits", "edits", "edits"]);
+  expect(tool("fs-write_file", { edits: [{ path: "link/state.json" }] })).toBe("sealed");
+});
+
+test("only executing may edit, and no stage may touch what is sealed", () => {
+  const stages = ["planning", "executing", "verifying", "done", "constructor"];
+  const allowedIn = (level) => stages.filter((stage) => refusalFor({ level, cause: "" }, stage) === null);
+  expect(["reads", "checks", "edits", "sealed"].map(allowedIn)).toEqual([stages, stages, ["executing"], []]);
+});
+
+test("fuzz: a command that the guard calls read-only changes no file when Bash runs it", () => {
+  const { root, home, shell } = guarded();
+  rmSync(join(root, "link"));
+  rmSync(join(root, ".snow/oms-state/wiki/out"));
+  // Every word is relative and stays inside this throw-away project.
+  const word = fc.constantFrom(
+    "a.txt",
+    "src/b.txt",
+    "c.txt",
+    "*.txt",
+    "$f",
+    "'a.txt'",
+    "-n",
+    "-i",
+    "-o",
+    "p",
+    "'w c.txt'",
+    "{a,c}.txt",
+    ".snow/oms-state/wiki/page.md",
+  );
+  const program = fc.constantFrom(
+    "cat",
+    "echo",
+    "sed",
+    "sort",
+    "uniq",
+    "tee",
+    "cp",
+    "rm",
+    "touch",
+    "env cat",
+    "xargs sort",
+    "true",
+    "false",
+  );
+  const redirect = fc.constantFrom(
+    "",
+    "",
+    "",
+    " > c.txt",
+    " 2>&1",
+    " < a.txt",
+    " >> $f",
+    " >/dev/null",
+    " >| .snow/oms-state/wiki/page.md",
+    " <> c.txt",
+  );
+  const simple = fc.oneof(
+    {
+      weight: 4,
+      arbitrary: fc
+        .tuple(program, fc.array(word, { maxLength: 3 }), redirect)
+        .map(([name, words, to]) => `${[name, ...words].join(" ")}${to}`),
+    },
+    {
+      weight: 1,
+      arbitrary: fc.constantFrom(
+        "f=a.txt",
+        "f=.snow/oms-state/wiki/page.md",
+        "cd .snow/oms-state/wiki",
+        "cd src",
+        "cd missing",
+      ),
+    },
+  );
+  const wrap = fc.constantFrom(
+    "%",
+    "%",
+    "%",
+    "( % )",
+    "{ %; }",
+    "echo $( % )",
+    "if false; then %; fi",
+    "for i in 1 2; do %; done",
+    "g() { %; }",
+  );
+  const part = fc
+    .tuple(wrap, simple, fc.constantFrom("; ", " && ", " || ", " | ", "\n"))
+    .map(([outer, inner, joint]) => outer.split("%").join(inner) + joint);
+  const project = () => Object.entries(filesIn(root)).filter(([path]) => !path.includes("wiki/"));
+  const before = project();
+  let ran = 0;
+  fc.assert(
+    fc.property(fc.array(part, { minLength: 1, maxLength: 3 }), (parts) => {
+      const command = `${parts.join("")}true`;
+      if (shell(command) !== "reads") return;
+      ran += 1;
+      spawnSync("bash", ["-c", command], {
+        cwd: root,
+        env: { HOME: home, PATH: process.env.PATH },
+        input: "",
+        timeout: 5000,
+      });
+      const after = project();
+      writeFiles(root, FILES);
+      expect(after).toEqual(before);
+    }),
+    { seed: 8, numRuns: 1500, endOnFailure: true },
+  );
+  expect(ran).toBeGreaterThan(100);
+});
+
+test("fuzz: no text makes the shell guard throw, or hides a write that comes before it", () => {
+  const { shell } = guarded();
+  const piece = fc.oneof(
+    fc.constantFrom(..."$(){}[]<>|&;'\"`\\\n*?~=# \0", "<<E", "rm ", "cd ", "find ", "sh -c ", "if ", "$((", ".snow"),
+    fc.string({ unit: "binary", maxLength: 3 }),
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 25, size: "max" }), (pieces) => {
+      expect(["edits", "sealed"]).toContain(shell(`rm a.txt\n${pieces.join("")}`));
+    }),
+    { seed: 8, numRuns: 1000 },
+  );
+});
+
+test("fuzz: any payload gives a well-formed event, and none that is made at random shows a reviewer", () => {
+  const { root } = guarded();
+  const names = [
+    "terminal-execute",
+    "filesystem-create",
+    "subagent-oms_critic",
+    "session-command-run",
+    "Bash",
+    "Write",
+  ];
+  const keys = [
+    "toolName",
+    "args",
+    "result",
+    "messages",
+    "message",
+    "tool_name",
+    "tool_input",
+    "prompt",
+    "background_tasks",
+    "last_assistant_message",
+  ];
+  const inner = fc.dictionary(
+    fc.constantFrom("filePath", "command", "workingDirectory", "content", "file_path"),
+    fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.json({ maxDepth: 2 })),
+  );
+  const changes = fc.dictionary(
+    fc.constantFrom(...keys),
+    fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(...names), inner),
+  );
+  const starts = fc.constantFrom(
+    {},
+    payloads.beforeToolCall,
+    payloads.afterToolCall,
+    payloads.onStop,
+    payloads.onUserMessage,
+  );
+  fc.assert(
+    fc.property(
+      fc.constantFrom(snowProtocol, claudeProtocol),
+      fc.constantFrom(...HOOK_NAMES),
+      starts,
+      changes,
+      (protocol, hook, start, change) => {
+        const event = protocol.read(hook, { ...start, ...change, cwd: root });
+        expect(event).toMatchObject({ root, lastMessage: expect.any(String), busy: expect.any(Boolean) });
+        expect(event.report?.agent ?? "").toBe("");
+        expect(Object.keys(SHELL)).toContain(judgeTool(event, VIEW).level);
+      },
+    ),
+    { seed: 8, numRuns: 1000 },
+  );
+});

@@ -1,0 +1,210 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
+import { falseClaim } from "../../src/plugin/hooks/claims.ts";
+import { handleHook } from "../../src/plugin/hooks/handler.ts";
+import { claudeProtocol } from "../../src/plugin/hosts/claude/protocol.ts";
+import { snow } from "../../src/plugin/hosts/snow/host.ts";
+import { Project } from "../../src/plugin/project/project.ts";
+import { commitAll, makeRepo } from "../support/repo.ts";
+import { QUICK, rig } from "./rig.ts";
+import { readJson, view } from "./support.ts";
+
+const passTurns = (root, count, maxIterations) =>
+  Project.during(root, snow, (project) =>
+    project.changeSession(({ tree }) => Array(count).fill({ type: "turn-ended", tree, maxIterations })),
+  );
+
+test("a shell edit schedules verification, and a failure is reported on every turn until it is fixed", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  expect(await oms.stop()).toContain("Verification: not run");
+  oms.write({ "answer.txt": "1\n" });
+  await oms.hook("after-tool", payloads.afterToolCall);
+  expect(oms.state().verificationPending).toBe(true);
+  for (const _ of [1, 2]) expect(await oms.stop()).toMatch(/FAILED.*wrong on stdout.*wrong on stderr/s);
+  expect(oms.state().verificationPending).toBe(false);
+  oms.write({ "answer.txt": "42\n" });
+  expect(await oms.stop()).toContain("Verification passed");
+});
+
+test("a claimed change is held against this session's files, whether they are dirty, untracked or committed", async () => {
+  const oms = rig(makeRepo(QUICK));
+  oms.write({ "answer.txt": "42\n" });
+  await oms.toExecuting();
+  const calledOut = async (message) => (await oms.stop(message)).includes("show no such change");
+  expect(await calledOut("I have updated answer.txt.")).toBe(true);
+  expect(await calledOut("I am still reading.")).toBe(false);
+  oms.write({ "new.txt": "x" });
+  expect(await calledOut("I created new.txt.")).toBe(false);
+  oms.write({ "other.txt": "x" });
+  commitAll(oms.root);
+  expect(await calledOut("I implemented the rest.")).toBe(false);
+  expect(await calledOut("I implemented the rest.")).toBe(true);
+});
+
+test.each([
+  ["I've now fixed the bug.", false, true],
+  ["我已经修改了代码。", false, true],
+  ["- Updated b.js", true, true],
+  ["I updated a.js to call b.js.", false, false],
+  ["I added three tasks.", false, false],
+  ["I will fix b.js next.", false, false],
+  ["I wrote .snow/oms-state/notes/a.md.", false, false],
+])("%j, with a change in this turn %s, is a false claim: %s", (message, inTurn, expected) => {
+  expect(falseClaim(message, { inTurn, paths: ["src/a.js"], isFile: (name) => name === "b.js" }) !== null).toBe(
+    expected,
+  );
+});
+
+test("the loop yields for a question, and a plan that awaits approval cannot be carried out unanswered", async () => {
+  const oms = rig();
+  await oms.call("start", { goal: "Answer" });
+  expect(await oms.stop("Still planning.")).toContain("Stage: planning");
+  expect(await oms.stop("Which database do you use?")).toBeNull();
+  await oms.stage("executing");
+  expect(await oms.stop("Shall I go on?")).toContain("Go on.");
+  expect(await oms.stop("I need the API key. [awaiting user]")).toBeNull();
+  await oms.call("stop");
+
+  await oms.call("start", { goal: "Answer", awaitApproval: true });
+  await oms.user("Add a task for the docs.");
+  await oms.call("add-task", { description: "Docs" });
+  expect(await oms.stop("Here is the plan.")).toBeNull();
+  await expect(oms.stage("executing")).rejects.toThrow("has not answered");
+  await oms.hook("after-tool", payloads.afterQuestion);
+  expect(await oms.stage("executing")).toContain("Stage: executing");
+});
+
+test("in Claude Code only the conversation that runs the session is kept going, and a wake is not the user", async () => {
+  const oms = rig();
+  await oms.call("start", { goal: "Answer" });
+  const hook = (name, payload) =>
+    handleHook("claude", name, claudeProtocol.read(name, { cwd: oms.root, session_id: "a", ...payload }));
+  await hook("after-tool", { hook_event_name: "PostToolUse", tool_name: "mcp__oms__start" });
+  expect(await hook("stop", { session_id: "b" })).toBeNull();
+  expect(await hook("stop", { background_tasks: [{}] })).toBeNull();
+  expect(await hook("user-message", { prompt: "<task-notification>done" })).toBeNull();
+  expect(await hook("stop", {})).toMatchObject({ kind: "continue" });
+});
+
+test("the soft cap extends, the hard cap hands off, and stop then resume keeps the PRD and the gates", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  await oms.prd("refine", { stories: [{ title: "Answer", acceptanceCriteria: ["It is 42"], priority: 1 }] });
+  await oms.gate("task-complete", { deferred: ["task_1", "US-001"].map((id) => ({ id, reason: "Later" })) });
+  await passTurns(oms.root, 49, 50);
+  expect(await oms.stop()).not.toContain("soft cap");
+  expect(await oms.stop()).toContain("The soft cap is now 60");
+  await passTurns(oms.root, 148, 200);
+  expect(await oms.stop()).toContain("turn 200");
+  expect(await oms.stop()).toMatch(/Hard stop.*NOT done.*\/oms:resume/s);
+  expect(await oms.stop()).toBeNull();
+  expect(await oms.user("What now?")).toContain("stopped at its turn cap");
+  expect(view(oms.root, "handoff.json")).toMatchObject({
+    reason: "hard_ceiling",
+    turnCount: 201,
+    prdSummary: "PRD stories 0/1 pass",
+  });
+
+  await oms.call("stop");
+  expect(oms.guard("filesystem-create", { filePath: "a" })).toBeNull();
+  await oms.call("start", { goal: "Another" });
+  for (const action of ["preview", "confirm"])
+    await expect(oms.call("resume", { action })).rejects.toThrow("Nothing was changed");
+  await oms.call("stop");
+  await expect(oms.call("resume", { action: "confirm" })).rejects.toThrow('"preview" first');
+  expect(await oms.call("resume", { action: "preview" })).toMatch(/Goal: Answer.*are as it left them/s);
+  expect(existsSync(join(oms.root, ".snow/oms-state/state.json"))).toBe(false);
+  expect(await oms.call("resume", { action: "confirm" })).toMatch(
+    /executing, turn 0.*PRD stories 0\/1.*task-complete approved/s,
+  );
+  expect(existsSync(join(oms.root, ".snow/oms-state/handoff.json"))).toBe(false);
+});
+
+test("a session that was idle for a day goes on, and resumes with no handoff", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  vi.setSystemTime(Date.now() + 86_400_000);
+  onTestFinished(() => vi.useRealTimers());
+  expect(oms.guard("terminal-execute", { command: "npm install" })).toBeNull();
+  await oms.call("resume", { action: "preview" });
+  expect(await oms.call("resume", { action: "confirm" })).toContain("Stage: executing");
+});
+
+test("stories pass one at a time, each with its criteria proven and a review of its files", async () => {
+  const oms = rig();
+  await oms.call("start", { goal: "Answer" });
+  await expect(oms.prd("status")).rejects.toThrow("no PRD");
+  await oms.prd("init", { task: "The answer" });
+  await oms.prd("refine", { stories: [{ title: "Explain", acceptanceCriteria: ["Has notes"], priority: 2 }] });
+  await oms.prd("add-story", { title: "Compute", acceptanceCriteria: ["It is 42"], priority: 1 });
+  expect(await oms.prd("init", { task: "Again" })).toContain("0/2 pass");
+  await oms.prd("init-progress");
+  await oms.stage("executing");
+  expect(await oms.prd("next-story")).toContain("US-002");
+
+  const story = { storyId: "US-002" };
+  const prove = (storyId, criterionIndex = 0) =>
+    oms.prd("verify-criterion", { storyId, criterionIndex, verified: true });
+  await expect(oms.request("story", "US-002")).rejects.toThrow("not verified");
+  await expect(prove("US-002", 1)).rejects.toThrow("no criterion 1");
+  await prove("US-002");
+  await expect(oms.prd("mark-passes", story)).rejects.toThrow("is missing");
+  const requestId = await oms.request("story", "US-002");
+  expect(await oms.prd("get-pending-verification")).toContain("0. [x] It is 42");
+  await oms.prd("submit-approval", {
+    requestId,
+    verdict: "rejected",
+    feedback: "It is 0",
+    reviewerAgentId: "oms_reviewer",
+  });
+  expect(await oms.prd("get-story", story)).toContain("rejected");
+  await oms.review("story", "US-002");
+  oms.write({ "answer.txt": "42\n" });
+  await expect(oms.prd("mark-passes", story)).rejects.toThrow("is lapsed");
+  await oms.review("story", "US-002");
+  await oms.prd("mark-passes", story);
+  await oms.prd("log-progress", { message: "Computed" });
+  await expect(oms.gate("task-complete")).rejects.toThrow("US-001");
+  await expect(
+    oms.prd("refine", { stories: [{ title: "Less", acceptanceCriteria: ["x"], priority: 1 }] }),
+  ).rejects.toThrow("would discard");
+
+  oms.write({ "notes.txt": "Why" });
+  await prove("US-001");
+  await oms.review("story", "US-001");
+  await oms.prd("mark-passes", { storyId: "US-001" });
+  expect(await oms.prd("status")).toMatch(/2\/2 pass\nNext: none.*Computed/s);
+  await oms.gate("task-complete");
+  await oms.prd("unmark-passes", story);
+  expect(await oms.prd("list")).toContain("[ ] US-002");
+  await expect(oms.stage("verifying")).rejects.toThrow("task-complete");
+});
+
+test("snapshots, the skills' store and team mode", async () => {
+  const oms = rig();
+  for (const mode of ["trace", "__proto__"]) await oms.call("state", { action: "write", mode, data: '{"lane":1}' });
+  await oms.call("state", { action: "write", mode: "trace", data: { lane: 2 } });
+  expect(view(oms.root, "store/trace.json")).toEqual({ lane: 2 });
+  await expect(oms.call("state", { action: "write", mode: "../state", data: "{}" })).rejects.toThrow("mode");
+  await expect(oms.call("state", { action: "write", mode: "trace", data: "{" })).rejects.toThrow("not valid JSON");
+  await oms.call("state", { action: "delete", mode: "trace" });
+  expect(await oms.call("state", { action: "list" })).toBe("__proto__");
+  expect(existsSync(join(oms.root, ".snow/oms-state/store/trace.json"))).toBe(false);
+
+  await oms.toExecuting();
+  await oms.call("snapshot", { action: "save", key: "k", data: '{"next":"test"}' });
+  await oms.call("complete-task", { taskId: "task_1" });
+  expect(JSON.parse(await oms.call("snapshot", { action: "restore", key: "k" }))).toMatchObject({
+    data: { next: "test" },
+    tasks: [{ completed: false }],
+  });
+  await expect(oms.call("snapshot", { action: "restore", key: "other" })).rejects.toThrow("no snapshot other");
+
+  oms.write({ ".snow/settings.json": '{"yoloMode":true}' });
+  await oms.call("set-team", { teamName: "{{goal}} crew" });
+  expect(readJson(oms.root, ".snow/settings.json")).toEqual({ yoloMode: true, teamMode: true });
+  expect(await oms.stop()).toMatch(/Team: \{\{goal\}\} crew.*team-spawn_teammate/s);
+});

@@ -1,0 +1,100 @@
+// A project under the plugin, driven in this process with the payloads that Snow sends.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
+import { judgeTool, readGuardView, refusalFor } from "../../src/plugin/guard/guard.ts";
+import { handleHook } from "../../src/plugin/hooks/handler.ts";
+import { snow } from "../../src/plugin/hosts/snow/host.ts";
+import { snowProtocol } from "../../src/plugin/hosts/snow/protocol.ts";
+import { callTool } from "../../src/plugin/mcp/server.ts";
+import { tempFolder, writeFiles } from "../support/repo.ts";
+import { requestIdIn, scorecard, view } from "./support.ts";
+
+/** A check with no toolchain behind it, which passes once the answer is 42. */
+export const QUICK = {
+  ".oms.json": JSON.stringify({ setup: null, checks: [{ name: "test", run: "sh test/check.sh" }] }),
+  "test/check.sh": "grep -qx 42 answer.txt || { echo wrong on stdout; echo wrong on stderr >&2; exit 1; }\n",
+  "answer.txt": "0\n",
+};
+
+export function useHome() {
+  const home = join(tempFolder(), "home");
+  mkdirSync(home);
+  vi.stubEnv("HOME", home);
+  vi.stubEnv("CLAUDE_CONFIG_DIR", "");
+  vi.stubEnv("CLAUDE_PROJECT_DIR", "");
+  vi.stubEnv("LC_ALL", "C");
+  onTestFinished(() => vi.unstubAllEnvs());
+  return home;
+}
+
+export function folderOf(files) {
+  const folder = join(tempFolder(), "project");
+  mkdirSync(folder);
+  writeFiles(folder, files);
+  return folder;
+}
+
+export const subAgentPayload = (agent, text) => ({
+  ...payloads.afterSubAgent,
+  toolName: `subagent-${agent}`,
+  result: {
+    ...payloads.afterSubAgent.result,
+    content: JSON.stringify({ ...JSON.parse(payloads.afterSubAgent.result.content), result: text }),
+  },
+});
+
+export const stopPayload = (content) => ({
+  ...payloads.onStop,
+  messages: payloads.onStop.messages.with(-1, { ...payloads.onStop.messages.at(-1), content }),
+});
+
+export function rig(root = folderOf(QUICK)) {
+  const home = useHome();
+  const event = (name, payload) => snowProtocol.read(name, { ...payload, cwd: root });
+  const self = {
+    root,
+    home,
+    call: (name, input = {}) => callTool(root, snow, name, input),
+    prd: (action, input = {}) => self.call("prd", { action, ...input }),
+    stage: (stage) => self.call("set-stage", { stage }),
+    state: () => view(root, "state.json"),
+    write: (files) => writeFiles(root, files),
+    hook: async (name, payload) => (await handleHook("snow", name, event(name, payload)))?.text ?? null,
+    stop: (lastMessage = "Pausing.") => self.hook("stop", stopPayload(lastMessage)),
+    user: (message) => self.hook("user-message", { ...payloads.onUserMessage, message }),
+    agentSays: (agent, text) => self.hook("after-tool", subAgentPayload(agent, text)),
+    guard(toolName, args) {
+      const seen = readGuardView(root);
+      return seen && refusalFor(judgeTool(event("before-tool", { toolName, args }), seen), seen.stage);
+    },
+    gate: (scope, more = {}) => self.prd("submit-gate", { scope, scorecard: scorecard(more) }),
+    request: async (scope, storyId?) => requestIdIn(await self.prd("request-verification", { scope, storyId })),
+    approve: (requestId, reviewerAgentId = "oms_reviewer", card = scorecard()) =>
+      self.prd("submit-approval", { requestId, reviewerAgentId, verdict: "approved", scorecard: card }),
+    async review(scope, storyId?) {
+      const requestId = await self.request(scope, storyId);
+      await self.agentSays("oms_reviewer", `VERDICT: APPROVED ${requestId}`);
+      return self.approve(requestId);
+    },
+    async toExecuting(input = {}) {
+      await self.call("start", { goal: "Answer", ...input });
+      await self.call("add-task", { description: "Write 42" });
+      await self.stage("executing");
+    },
+    async toReview(files = { "answer.txt": "42\n" }) {
+      self.write(files);
+      await self.call("complete-task", { taskId: "task_1" });
+      await self.gate("task-complete");
+      await self.stage("verifying");
+      await self.gate("task-reconcile");
+    },
+    async finish() {
+      await self.review("code-quality");
+      await self.review("completion");
+      return self.stage("done");
+    },
+  };
+  return self;
+}
