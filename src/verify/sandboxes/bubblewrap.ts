@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { OmsError } from "../../base/errors.ts";
 import { isInside } from "../../base/files.ts";
 import { packagePath } from "../../base/package.ts";
+import { shellWord } from "../../base/text.ts";
 import { findProgram, forceFolder, removeFolder } from "../folders.ts";
 import type { Layer, Outcome, Places, Sandbox, SandboxRequest } from "../sandbox.ts";
 import { SYSTEM_FOLDERS } from "../toolchains.ts";
@@ -26,7 +27,7 @@ const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap
 
 const LAUNCHER = `echo started >&2; "$0" -c "$1" </dev/null 2>&1; code=$?
 set -- /proc/[0-9]*; echo "processes $#" >&2; exit $code`;
-const FORWARDER = `{ NODE_OPTIONS= /oms/node /oms/forward.cjs /oms/ports & } | read -r _ || exit 1\n`;
+const FORWARDER = `{ NODE_OPTIONS= ${shellWord(process.execPath)} /oms/forward.cjs /oms/ports & } | read -r _ || exit 1\n`;
 
 let overlayWorks: Promise<boolean> | undefined;
 
@@ -45,16 +46,17 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   const ports = request.forwardPorts?.length
     ? await forwardPorts(request.forwardPorts, dirname(request.places.tmp))
     : null;
+  // Node keeps its own path, from which some builds find their libraries.
   const forwarder = {
-    node: process.execPath,
-    "forward.cjs": packagePath("config/verify/forward.cjs"),
-    ports: ports?.folder ?? "",
+    [process.execPath]: process.execPath,
+    "/oms/forward.cjs": packagePath("config/verify/forward.cjs"),
+    "/oms/ports": ports?.folder ?? "",
   };
   const args = [
     ...ISOLATION,
     ...(request.network ? ["--share-net"] : []),
     ...mounts(request),
-    ...(ports ? Object.entries(forwarder).flatMap(([name, path]) => ["--ro-bind", path, `/oms/${name}`]) : []),
+    ...(ports ? Object.entries(forwarder).flatMap(([target, source]) => ["--ro-bind", source, target]) : []),
     ...[
       "--remount-ro",
       "/",
