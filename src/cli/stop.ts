@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { messageOf } from "../base/errors.ts";
 import { liveCampaign } from "../campaign/queries.ts";
 import type { Campaign } from "../campaign/state.ts";
+import { keepHouse } from "../companions/housekeeping.ts";
 import { giveOrder } from "../loop/campaign-loop.ts";
 import type { CampaignJournal } from "../loop/facts.ts";
 import { openFacts, openJournal, openProject } from "../loop/project.ts";
@@ -20,7 +21,8 @@ export async function stop(): Promise<void> {
   if (!inside) await endSession(repository);
   await mendJournal(repository);
   const journal = openJournal(repository);
-  openFacts(repository, journal).drain();
+  const facts = openFacts(repository, journal);
+  facts.drain();
   const campaign = liveCampaign(journal.state());
   if (campaign) giveOrder(journal, { type: "campaign.stopped", words: "oms stop" });
   if (campaign?.rules.sharedQueue) await releaseClaims(repository, journal, campaign);
@@ -28,6 +30,7 @@ export async function stop(): Promise<void> {
     campaign ? "Stopped. Its branches, worktrees and evidence are kept. Run `oms` for a new campaign." : NOTHING,
   );
   if (inside) await endSession(repository);
+  await keepHouse({ repository, facts });
 }
 
 async function releaseClaims(repository: Repository, journal: CampaignJournal, { remote }: Campaign): Promise<void> {

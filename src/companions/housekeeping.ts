@@ -1,11 +1,11 @@
-// Removes what jobs that are over have left. A worker's worktree is never touched here.
-import { existsSync, readdirSync, rmSync } from "node:fs";
+// Removes what jobs that are over have left. A worker's files are never touched here.
+import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
-import { writeAtomic } from "../base/files.ts";
-import { scratchFolder, THROWAWAY_PREFIX } from "../loop/places.ts";
+import { readIfPresent, writeAtomic } from "../base/files.ts";
+import { controlFolder, gitViewFolder, scratchFolder, THROWAWAY_PREFIX } from "../loop/places.ts";
 import type { Project } from "../loop/project.ts";
-import { diskUseFile } from "../workspace/repository.ts";
+import { diskUseFile, type Repository } from "../workspace/repository.ts";
 import { trashFolder, Worktree } from "../workspace/worktree.ts";
 
 const MEASURE_EVERY_MS = 30_000;
@@ -18,14 +18,22 @@ function named(prefix: string): string[] {
   return names.filter((name) => name.startsWith(start)).map((name) => name.slice(start.length));
 }
 
-export async function keepHouse({ repository, facts }: Project): Promise<void> {
+export async function keepHouse({ repository, facts }: Pick<Project, "repository" | "facts">): Promise<void> {
   const { home, runtime } = repository;
-  const prefixes = [join(home, "control/"), join(home, "views/"), scratchFolder(repository, "")];
+  const prefixes = [
+    `${controlFolder(repository, "")}/`,
+    `${gitViewFolder(repository, "")}/`,
+    scratchFolder(repository, ""),
+  ];
   // Folders are listed before the state is read, so that a job which has just been made is never taken for over.
   const folders = prefixes.flatMap((prefix) => named(prefix).map((job) => ({ job, path: prefix + job })));
   const worktrees = named(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
   const open = new Set(facts.state().campaign?.jobs.map(({ id }) => id));
   for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
+  handBack(
+    repository,
+    folders.filter(({ job }) => !open.has(job)).map(({ job }) => job),
+  );
   const doomed = [
     ...folders.filter(({ job }) => !open.has(job)).map(({ path }) => path),
     ...named(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
@@ -37,6 +45,17 @@ export async function keepHouse({ repository, facts }: Project): Promise<void> {
   const { stdout } = await execa("nice", ["du", "-sck", "--", home, runtime], { reject: false });
   const kilobytes = Number.parseInt(stdout.split("\n").at(-1) ?? "", 10);
   if (kilobytes >= 0) writeAtomic(diskUseFile(repository), String(kilobytes * 1024));
+}
+
+/** A worktree that outlasts its job is the repository's own again. */
+function handBack(repository: Repository, jobs: readonly string[]): void {
+  const pointers = new Set(jobs.map((job) => `gitdir: ${gitViewFolder(repository, job)}\n`));
+  for (const name of jobs.length > 0 ? named(join(repository.home, "worktrees", "oms-")) : []) {
+    const worktree = new Worktree(repository, name);
+    const pointer = join(worktree.path, ".git");
+    if (lstatSync(pointer, { throwIfNoEntry: false })?.isFile() && pointers.has(readIfPresent(pointer) ?? ""))
+      worktree.pointAt();
+  }
 }
 
 /** In another process, since a tree of dependencies takes seconds. Go's module cache is read-only, hence the chmod. */

@@ -7,6 +7,8 @@ import type { Tool } from "./tools.ts";
 /** What a model's own tools may touch. All else is hidden, but the system's folders. */
 export interface Confinement {
   worktree: string;
+  /** The worktree's own, to be read and not written. */
+  gitDir: string;
   scratch: string;
   readPaths: string[];
   /** For the commands that the model runs, PATH included. */

@@ -10,6 +10,7 @@ export const inboxFolder = ({ home }: Repository): string => join(home, "inbox")
 export const verifierFolder = ({ home }: Repository): string => join(home, "verify");
 export const conductorFolder = ({ home }: Repository): string => join(home, "conductor");
 export const controlFolder = ({ home }: Repository, job: string): string => join(home, "control", job);
+export const gitViewFolder = ({ home }: Repository, job: string): string => join(home, "views", job);
 /** Claude's sandbox keeps sockets in it, so it must be short. */
 export const scratchFolder = (repository: Repository, job: string): string => `${socketPath(repository)}-${job}`;
 /** Present while an advance runs, so that the observer does not wake the conductor for steps that it is taking. */

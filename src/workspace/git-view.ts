@@ -1,32 +1,20 @@
-// The repository's own Git directory holds every ref and maybe a token, so a model's tools get one of their own.
+// The repository's Git directory holds every ref and maybe a token, and Claude's sandbox opens it to any worktree that
+// points at it, whatever the settings deny. So while a model works, its worktree points at a Git directory of its own.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readIfPresent } from "../base/files.ts";
-import { packagePath } from "../base/package.ts";
-import { findProgram } from "../base/programs.ts";
-import { shellWord } from "../base/text.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 
-export interface GitView {
-  /** Goes first on PATH: it holds a `git` that uses the view. */
-  bin: string;
-  readPaths: string[];
-}
-
-/** Builds in `folder` a Git directory with the worktree's HEAD and index, no ref, no remote, and borrowed objects. */
+/** Builds one with the worktree's HEAD and index, no ref and no remote. Returns it and the objects that it borrows. */
 export function makeGitView(
   repository: Repository,
   worktree: Worktree,
-  folder: string,
+  gitDir: string,
   ignore: readonly string[],
-): GitView {
-  const gitDir = join(folder, "git");
-  const bin = join(folder, "bin");
-  rmSync(folder, { recursive: true, force: true });
-  for (const path of [join(gitDir, "objects", "info"), join(gitDir, "refs"), join(gitDir, "info"), bin]) {
-    mkdirSync(path, { recursive: true });
-  }
+): string[] {
+  rmSync(gitDir, { recursive: true, force: true });
+  for (const path of ["objects/info", "refs", "info"]) mkdirSync(join(gitDir, path), { recursive: true });
   const head = readFileSync(join(worktree.git.gitDir, "HEAD"), "utf8");
   const format = head.trim().length === 64 ? "1\n[extensions]\n\tobjectformat = sha256" : "0";
   const objects = objectFolders(join(repository.commonDir, "objects"));
@@ -37,12 +25,8 @@ export function makeGitView(
   copyFileSync(join(worktree.git.gitDir, "index"), join(gitDir, "index"));
   const shallow = join(repository.commonDir, "shallow");
   if (existsSync(shallow)) copyFileSync(shallow, join(gitDir, "shallow"));
-
-  const values = { real_git: findProgram("git") ?? "/usr/bin/git", worktree: worktree.path, view: gitDir };
-  const header = Object.entries(values).map(([name, value]) => `${name}=${shellWord(value)}\n`);
-  const script = readFileSync(packagePath("config", "git-view.sh"), "utf8");
-  writeFileSync(join(bin, "git"), `#!/bin/sh\n${header.join("")}${script}`, { mode: 0o755 });
-  return { bin, readPaths: [folder, ...objects] };
+  worktree.pointAt(gitDir);
+  return [gitDir, ...objects];
 }
 
 /** Git follows alternates five deep. */

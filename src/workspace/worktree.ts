@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent, writeAtomic } from "../base/files.ts";
 import { snapshotTree } from "./commit.ts";
@@ -78,6 +78,13 @@ export class Worktree {
       leaveOut: [...(this.provided ?? []), ...litter.filter(isEmptyFile)],
       knownIndex: join(this.git.gitDir, "index"),
     });
+  }
+
+  /** Rewrites the `.git` pointer: by default back to the repository, so that the operator can use what is left here. */
+  pointAt(gitDir = this.git.gitDir): void {
+    const pointer = join(this.path, ".git");
+    rmSync(pointer, { recursive: true, force: true });
+    writeFileSync(pointer, `gitdir: ${gitDir}\n`, { flag: "wx" });
   }
 
   remove(): void {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../src/base/package.ts";
 import { shellWord } from "../../src/base/text.ts";
-import { BRIDGE_PORT } from "./openai.ts";
+import { BRIDGE_PORT, codexTokens } from "./openai.ts";
 
 const origin = `http://127.0.0.1:${BRIDGE_PORT}`;
 
@@ -42,6 +42,7 @@ export function writeShims(folder, socketPath) {
     `chatgpt_base_url="${origin}/openai/backend-api"`,
   ];
   const codex = [
+    `CODEX_REFRESH_TOKEN_URL_OVERRIDE=${origin}/openai/oauth/token`,
     shellWord(process.execPath),
     pinned("@openai/codex/bin/codex.js"),
     ...overrides.map((value) => `-c ${shellWord(value)}`),
@@ -51,16 +52,17 @@ export function writeShims(folder, socketPath) {
   writeFileSync(join(folder, "codex"), shim(socketPath, codex.join(" ")), { mode: 0o755 });
 }
 
+function writeJson(home, path, value) {
+  mkdirSync(join(home, path, ".."), { recursive: true });
+  writeFileSync(join(home, path), JSON.stringify(value), { mode: 0o600 });
+}
+
 /** Made-up subscription logins, and Claude's trust in each of `trusted`. */
 export function writeLogins(home, trusted) {
-  const write = (path, value) => {
-    mkdirSync(join(home, path, ".."), { recursive: true });
-    writeFileSync(join(home, path), JSON.stringify(value), { mode: 0o600 });
-  };
   const expiresAt = Date.now() + 365 * 86_400_000;
   const projects = Object.fromEntries(trusted.map((path) => [path, { hasTrustDialogAccepted: true }]));
-  write(".claude.json", { hasCompletedOnboarding: true, projects });
-  write(".claude/.credentials.json", {
+  writeJson(home, ".claude.json", { hasCompletedOnboarding: true, projects });
+  writeJson(home, ".claude/.credentials.json", {
     claudeAiOauth: {
       accessToken: "dummy-claude-login",
       refreshToken: "dummy-claude-refresh",
@@ -69,19 +71,14 @@ export function writeLogins(home, trusted) {
       subscriptionType: "max",
     },
   });
+  writeCodexLogin(home, expiresAt);
+}
 
-  const account = { chatgpt_plan_type: "plus", chatgpt_account_id: "acct", chatgpt_user_id: "user" };
-  const claims = {
-    exp: Math.floor(expiresAt / 1000),
-    email: "operator@example.com",
-    "https://api.openai.com/auth": account,
-  };
-  const parts = [{ alg: "none" }, claims, "unsigned"];
-  const token = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
-  write(".codex/auth.json", {
+export function writeCodexLogin(home, expiresAt) {
+  writeJson(home, ".codex/auth.json", {
     auth_mode: "chatgpt",
     OPENAI_API_KEY: null,
-    tokens: { id_token: token, access_token: token, refresh_token: "dummy-codex-refresh", account_id: "acct" },
+    tokens: { ...codexTokens(expiresAt, "dummy-codex-refresh"), account_id: "acct" },
     last_refresh: new Date().toISOString(),
   });
 }

@@ -14,6 +14,8 @@ function messagesOf(item) {
 export const openai = {
   sideReply(url) {
     if (url.endsWith("/responses")) return null;
+    if (url.endsWith("/oauth/token"))
+      return { status: 200, body: codexTokens(Date.now() + 86_400_000, "dummy-codex-refreshed") };
     if (!url.includes("/wham/accounts/check")) return { status: 404 };
     const origin = `https://127.0.0.1:${BRIDGE_PORT}`;
     const account = { id: "acct", workspace_backend_origin: origin, account_routing_override: "NO_CONSTRAINT" };
@@ -69,3 +71,16 @@ export const codexAllowance = ({ resetsAt }) => ({
   "x-codex-primary-window-minutes": "300",
   "x-codex-primary-reset-at": resetsAt,
 });
+
+export function codexTokens(expiresAt, refresh_token) {
+  const account = { chatgpt_plan_type: "plus", chatgpt_account_id: "acct", chatgpt_user_id: "user" };
+  const claims = {
+    exp: Math.floor(expiresAt / 1000),
+    email: "operator@example.com",
+    "https://api.openai.com/auth": account,
+  };
+  const token = [{ alg: "none" }, claims, "unsigned"]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  return { id_token: token, access_token: token, refresh_token };
+}

@@ -128,6 +128,17 @@ export class Rehearsal extends Machine {
     this.client.write("\r");
   }
 
+  /** Moves down a dialog's choices until the screen matches, and takes that one. */
+  async choose(role, wanted) {
+    const { id } = (await this.panes()).find((pane) => pane.role === role);
+    await this.until(
+      `the choice ${wanted}`,
+      async () => wanted.test(await this.tmux.screen(id)) || void (await this.tmux.run("send-keys", "-t", id, "Down")),
+      1000,
+    );
+    await this.tmux.run("send-keys", "-t", id, "Enter");
+  }
+
   conductorHasStarted() {
     const listed = join(this.home, ".oms", "repos", basename(this.socket), "conductor", "tools-listed");
     return existsSync(listed);
@@ -212,7 +223,7 @@ export class Rehearsal extends Machine {
   }
 
   events(type) {
-    return [...this.journal.events()].filter((event) => !type || event.type === type);
+    return [...(this.journal?.events() ?? [])].filter((event) => !type || event.type === type);
   }
 
   turns(role, from = 0) {

@@ -1,4 +1,4 @@
-import { existsSync, rmdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../base/text.ts";
 import { type Deferred, deferred } from "../../base/watch.ts";
@@ -17,19 +17,15 @@ export const claude: Engine = {
     return converse(conversation, READER_PROFILE, [assignmentTool(() => assignment), submit], answer);
   },
 
-  async work(conversation, tools) {
-    const { confinement, controlFolder, checkout } = conversation;
+  work(conversation, tools) {
+    const { confinement, controlFolder } = conversation;
     // The repository's variables are for the worker's commands. Given to the CLI, one could change its endpoint or key.
     const envFile = join(controlFolder, "commands.env");
     const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
     writeFileSync(envFile, exports.join(""));
     const report = deferred<Report>();
     const reportTool = tool("report", REPORT_DESCRIPTION, reportSchema, settle(report));
-    try {
-      return await converse(conversation, workerProfile(confinement, envFile), [...tools, reportTool], report);
-    } finally {
-      removeSandboxFolder(checkout);
-    }
+    return converse(conversation, workerProfile(confinement, envFile), [...tools, reportTool], report);
   },
 
   examine: examineClaude,
@@ -55,7 +51,9 @@ async function converse<Result>(
   const session = await startClaude({
     ...conversation,
     cwd: conversation.confinement.worktree,
-    profile,
+    // The operator trusted this repository in the conductor's pane. A worktree of it would inherit that, but not while
+    // it points at a Git directory of its own. None of its settings are loaded in any case.
+    profile: { ...profile, env: { ...profile.env, CLAUDE_CODE_SANDBOXED: "1" } },
     tools,
     onSession(id) {
       endDialogWatch();
@@ -80,17 +78,5 @@ async function converse<Result>(
     endDialogWatch();
     await session.stop();
     conversation.onAction("Claude has ended", session.tokens());
-  }
-}
-
-/** The sandbox leaves an empty `.claude/.cc-writes` in the main checkout. */
-function removeSandboxFolder(checkout: string): void {
-  const folder = join(checkout, ".claude");
-  if (!existsSync(join(folder, ".cc-writes"))) return;
-  try {
-    rmdirSync(join(folder, ".cc-writes"));
-    rmdirSync(folder);
-  } catch {
-    // It holds something of the operator's.
   }
 }

@@ -25,7 +25,10 @@ export async function examineClaude(scratch: string): Promise<Finding[]> {
       stdin: "ignore",
       timeout: TIMEOUT_MS,
     });
-  const profile = workerProfile({ worktree: scratch, scratch, readPaths: [], env: {}, domains: [] }, "");
+  const profile = workerProfile(
+    { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] },
+    "",
+  );
   const settings = ["--settings", JSON.stringify({ ...COMMON_SETTINGS, ...profile.settings })];
   const [version, status] = await Promise.all([
     run(["--version"]),

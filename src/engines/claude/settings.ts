@@ -54,7 +54,10 @@ export const READER_PROFILE: Profile = {
   settings: { permissions: { allow: [OMS_TOOLS] } },
 };
 
-export function workerProfile({ worktree, scratch, readPaths, domains }: Confinement, envFile: string): Profile {
+export function workerProfile(
+  { worktree, scratch, readPaths, domains, gitDir }: Confinement,
+  envFile: string,
+): Profile {
   return {
     builtIn: ["Bash", "Read", "Edit", "Write", "Glob", "Grep"],
     env: { CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: envFile },
@@ -68,6 +71,7 @@ export function workerProfile({ worktree, scratch, readPaths, domains }: Confine
         allowUnsandboxedCommands: false,
         filesystem: {
           denyRead: ["/"],
+          denyWrite: [gitDir],
           allowRead: [...readPaths, worktree, scratch],
           allowWrite: [scratch],
         },
@@ -79,7 +83,10 @@ export function workerProfile({ worktree, scratch, readPaths, domains }: Confine
 
 /** The sandbox mounts an empty file over each of these, to keep a command from creating it. */
 export const SANDBOX_LITTER = [
-  ...[".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc", ".gitconfig", ".gitmodules", ".ripgreprc"],
-  ...[".idea", ".vscode", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md"],
-  ...["settings.json", "settings.local.json", "commands", "agents", "skills", "hooks"].map((name) => `.claude/${name}`),
+  ...".bash_profile .bashrc .profile .zprofile .zshrc .gitconfig .gitmodules .ripgreprc .idea .vscode .mcp.json".split(
+    " ",
+  ),
+  ..."settings.json settings.local.json launch.json scheduled_tasks.json loop.md commands agents skills hooks workflows routines output-styles"
+    .split(" ")
+    .map((name) => `.claude/${name}`),
 ];

@@ -25,7 +25,7 @@ async function examine(scratch: string): Promise<Finding[]> {
   const home = new CodexHome(scratch);
   // With no login in this home, starting Codex asks nothing of the network.
   home.forgetLogin();
-  const confinement = { worktree: scratch, scratch, readPaths: [], env: {}, domains: [] };
+  const confinement = { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] };
   home.configure(
     { model: { id: "gpt-5.6-sol", effort: "medium" }, instructions: "", confinement, checkout: scratch },
     "write",

@@ -20,12 +20,10 @@ const FEATURES_OFF = [
   "shell_snapshot",
 ];
 
-/** Codex offers a newer model in a dialog unless the offer counts as seen. */
+/** Codex offers a newer model in a dialog unless the offer counts as seen. These are the shipped roster's. */
 const UPGRADES_SEEN = {
   "gpt-5.6-sol": "gpt-6-sol",
   "gpt-5.6-terra": "gpt-6-sol",
-  "gpt-5.6-luna": "gpt-6-luna",
-  "gpt-5.5": "gpt-6-sol",
 };
 
 export function operatorCodexHome(): string {
@@ -71,7 +69,7 @@ export class CodexHome {
       cli_auth_credentials_store: "file",
       check_for_update_on_startup: false,
       web_search: "disabled",
-      // A login shell would reset PATH, and with it the toolchains and the worktree's own git.
+      // A login shell would reset PATH, and with it the toolchains.
       allow_login_shell: false,
       features: { ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])), network_proxy: network.enabled },
       agents: { enabled: false },

@@ -13,7 +13,7 @@ import { SYSTEM_FOLDERS, toolchains } from "../../verify/toolchains.ts";
 import { provisionedEnv } from "../../verify/verifier.ts";
 import { makeGitView } from "../../workspace/git-view.ts";
 import type { Worktree } from "../../workspace/worktree.ts";
-import { controlFolder, scratchFolder } from "../places.ts";
+import { controlFolder, gitViewFolder, scratchFolder } from "../places.ts";
 import type { JobContext } from "./context.ts";
 
 const MAX_INSTRUCTION_CHARS = 100_000;
@@ -64,18 +64,19 @@ function confine(context: JobContext, worktree: Worktree): Confinement {
   const scratch = scratchFolder(repository, job.id);
   mkdirSync(join(scratch, "home"), { recursive: true, mode: 0o700 });
   const ignore = [...engineOf(context).litter, ...(worktree.provided ?? [])];
-  const view = makeGitView(repository, worktree, join(repository.home, "views", job.id), ignore);
+  const gitDir = gitViewFolder(repository, job.id);
+  const view = makeGitView(repository, worktree, gitDir, ignore);
   const hidden = [repository.root, repository.commonDir];
   const tools = toolchains(process.env, hidden);
   const works = job.kind === "work";
   const env = { ...tools.env, HOME: join(scratch, "home"), TMPDIR: scratch };
   const provided = works ? { ...provisionedEnv(worktree.path, tools.env.PATH ?? ""), ...campaign.plan.env } : {};
-  const merged: Record<string, string> = { ...env, ...provided };
   return {
     worktree: worktree.path,
+    gitDir,
     scratch,
-    readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view.readPaths],
-    env: { ...merged, PATH: `${view.bin}:${merged.PATH}` },
+    readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view],
+    env: { ...env, ...provided, GIT_OPTIONAL_LOCKS: "0" },
     domains: works ? config.allowed_domains : [],
   };
 }

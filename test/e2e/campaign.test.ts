@@ -1,0 +1,304 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import {
+  ADDER,
+  expectCompleted,
+  FIX,
+  fileOnBranch,
+  gate,
+  lastSeenBy,
+  oneTicket,
+  rehearse,
+  testOf,
+  WRONG,
+} from "../support/campaign.ts";
+import { git, makeRepo, writeFiles } from "../support/repo.ts";
+
+const operatorState = (repo) => ({
+  head: git(repo, "rev-parse", "--symbolic-full-name", "HEAD", "HEAD"),
+  status: git(repo, "--no-optional-locks", "status", "--porcelain"),
+  index: readFileSync(join(repo, ".git/index")).toString("hex"),
+  stash: git(repo, "stash", "list"),
+  branches: git(repo, "for-each-ref", "refs/heads/main", "refs/heads/other", "refs/tags"),
+  config: readFileSync(join(repo, ".git/config"), "utf8"),
+  files: readdirSync(repo).filter((name) => name !== ".oms"),
+  gitFiles: readdirSync(join(repo, ".git")).filter((name) => !["oms-id", "worktrees"].includes(name)),
+  worktrees: git(repo, "worktree", "list"),
+});
+
+test("a goal passes at once, leaves the operator's checkout as it was, and the next goal builds on it", async () => {
+  const repo = makeRepo(ADDER);
+  git(repo, "branch", "other");
+  writeFiles(repo, { "add.js": "// stashed\n" });
+  git(repo, "stash");
+  writeFiles(repo, { "staged.txt": "staged", "loose.txt": "loose" });
+  git(repo, "add", "staged.txt");
+  const before = operatorState(repo);
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { repo });
+  expect((await rehearsal.status()).campaign).toBeNull();
+
+  await rehearsal.attach();
+  expect(await rehearsal.screen()).toContain("What goal should OMS work on?");
+  await rehearsal.giveGoal();
+  await rehearsal.finish();
+  const status = await rehearsal.status();
+  expectCompleted(status, "pass/pass");
+  const { branch, commit } = status.campaign;
+  expect(status.tickets).toMatchObject([
+    {
+      key: "main",
+      activity: "done",
+      health: "stopped",
+      attempts: [{ engine: "claude", commit, grade: { engine: "codex" }, reflection: null }],
+    },
+  ]);
+  expect(git(repo, "rev-parse", branch, `${branch}^`).split("\n")).toEqual([commit, git(repo, "rev-parse", "HEAD")]);
+  expect(git(repo, "diff", "--name-only", "HEAD", branch)).toBe("add.js");
+  expect(operatorState(repo)).toEqual(before);
+  expect(git(repo, "branch", "--format=%(refname:short)").split("\n")).toEqual(["main", branch, "other"]);
+
+  const four = ["accept_goal", "advance_campaign", "read_status", "request_stop"].map((name) => `mcp__oms__${name}`);
+  for (const { tools, model } of rehearsal.turns("conductor"))
+    expect([tools.toSorted(), model]).toEqual([four, expect.stringContaining("opus")]);
+  const told = JSON.stringify(rehearsal.turns("conductor")[1].messages);
+  expect(told).toContain(`Starts from commit ${git(repo, "rev-parse", "--short=12", "HEAD")}`);
+  expect(told).toMatch(/2 uncommitted files: staged.txt, loose.txt.*Check test: node --test/);
+  expect(["advisor", "worker", "grader"].map((role) => rehearsal.turns(role)[0].model)).toEqual([
+    "gpt-5.6-sol",
+    expect.stringContaining("sonnet"),
+    "gpt-5.6-terra",
+  ]);
+
+  const worker = rehearsal.events("job.requested").find(({ kind }) => kind === "work").job;
+  const story = rehearsal
+    .events()
+    .filter(({ type, job }) => (job === worker && type !== "job.active") || /^(candidate|grade)\./.test(type));
+  expect(story.map(({ type }) => type).join(" ")).toBe(
+    "job.requested job.bound job.activated job.conversing worker.reported candidate.committed candidate.verified grade.given job.stopped",
+  );
+  expect(status.tickets[0].tokens).toEqual({
+    advice: { input: 100, output: 20 },
+    work: { input: 300, output: 60 },
+    grade: { input: 100, output: 20 },
+  });
+  expect((await rehearsal.run(["status"])).stdout).toMatch(
+    new RegExp(`State +completed[^]*campaign.ended[^]*Watchdog +running[^]*git diff \\w+ ${branch}`),
+  );
+  for (const file of [".oms/config/oms-config.json", ".oms/skills/worker.md"])
+    expect(existsSync(join(rehearsal.home, file))).toBe(true);
+
+  Object.assign(rehearsal, { earlierCampaign: status.campaign.id });
+  Object.assign(rehearsal.script, { goal: "Now add a note", accept: { start_from: "last_result" } });
+  rehearsal.script.tickets[0].attempts[0].run = ["echo note > NOTE"];
+  await rehearsal.giveGoal();
+  await rehearsal.finish();
+  expect(git(repo, "rev-parse", `${(await rehearsal.status()).campaign.branch}^`)).toBe(commit);
+});
+
+test("a passing grade does not save a failed check, a failing grade fails a passed one, and each retry is told why", async () => {
+  const rehearsal = rehearse(
+    oneTicket([
+      { run: [WRONG, "echo kept > kept.txt"] },
+      { run: [FIX], grade: "fail" },
+      { run: ["echo '// sums' >> add.js"] },
+    ]),
+  );
+  const status = await rehearsal.play();
+  expectCompleted(status, "fail/pass", "pass/fail", "pass/pass");
+  const { attempts } = status.tickets[0];
+  expect(attempts.map(({ reflection }) => reflection)).toEqual([
+    "A scripted reflection on attempt 1.",
+    "A scripted reflection on attempt 2.",
+    null,
+  ]);
+  expect(attempts.map(({ started_from }) => started_from)).toEqual([
+    status.campaign.base,
+    attempts[0].commit,
+    attempts[1].commit,
+  ]);
+  expect(fileOnBranch(rehearsal, status, "kept.txt")).toBe("kept");
+  expect(git(rehearsal.repo, "rev-list", "--count", `HEAD..${status.campaign.branch}`)).toBe("1");
+  expect(lastSeenBy(rehearsal, "worker", 3).assignment).toMatch(
+    /Earlier attempt 1[\s\S]*add works[\s\S]*reflection on attempt 1[\s\S]*A scripted finding[\s\S]*reflection on attempt 2/,
+  );
+  expect(
+    new Set(["advisor", "grader", "reflection"].flatMap((role) => rehearsal.turns(role).map(({ session }) => session)))
+      .size,
+  ).toBe(8);
+
+  const story = (await rehearsal.run(["status", "--ticket", "main"])).stdout;
+  expect(story).toMatch(
+    /Attempt 1, by claude: fail[\s\S]*0 passed, 1 failed[\s\S]*Reflection[\s\S]*Attempt 3, by claude: pass/,
+  );
+});
+
+test("an empty diff, a silent worker and a failed check block the ticket, and a hint with the operator's edits revives it", async () => {
+  const others = { "main-2": { attempts: [{ run: ["echo done > DONE"] }] } };
+  const rehearsal = rehearse(oneTicket([{}, { report: "silent" }, { run: [WRONG] }], "short", { others }));
+  await rehearsal.begin();
+  await rehearsal.finish();
+  const blocked = await rehearsal.status();
+  expect(blocked.campaign).toMatchObject({
+    state: "blocked",
+    branch: null,
+    commit: null,
+    reason: expect.stringContaining("after 3 attempts"),
+  });
+  expect(blocked.tickets[0].activity).toBe("blocked");
+  expect(blocked.tickets[0].attempts.map(({ failure }) => failure)).toEqual([
+    expect.stringContaining("changed nothing"),
+    expect.stringContaining("3 times without reporting"),
+    expect.any(String),
+  ]);
+  expect(JSON.stringify(rehearsal.turns("worker").map(({ messages }) => messages))).toContain(
+    "You stopped without reporting",
+  );
+
+  writeFiles(rehearsal.repo, { "add.js": "export const add = (a, b) => b + a;\n" });
+  await rehearsal.say("I mended it myself; go on", "advance_campaign", {
+    order: { kind: "revive", ticket: "main", with_edits: true },
+  });
+  await rehearsal.until("the revival", () => !rehearsal.state().campaign.end);
+  await rehearsal.finish();
+  const revived = await rehearsal.status();
+  expect(revived.campaign.state).toBe("completed");
+  expect(revived.tickets[1]).toMatchObject({ key: "main-2", revives: "main", activity: "done" });
+  expect(fileOnBranch(rehearsal, revived, "add.js")).toContain("b + a");
+  expect(lastSeenBy(rehearsal, "worker").assignment).toContain("I mended it myself; go on");
+});
+
+test.each(["short", "long"])(
+  "in the %s lane, a blocked worker costs no attempt, and only a typed answer resumes it",
+  async (lane) => {
+    const held = gate("worker");
+    // On the wake that brings the question, the conductor tries to answer it itself.
+    const impostor = (turn, role) => {
+      const question = rehearsal.state().campaign?.questions[0];
+      if (role !== "conductor" || !question || impostor.tried) return held.intercept(turn, role);
+      impostor.tried = true;
+      return { call: "mcp__oms__advance_campaign", input: { order: { kind: "answer", question: question.id } } };
+    };
+    const rehearsal = rehearse(
+      oneTicket([{ run: ["echo mine > mine.txt"], report: "blocked" }, { run: [FIX] }], lane),
+      { intercept: impostor },
+    );
+    await rehearsal.begin();
+    await rehearsal.until("the worker", () => held.reached);
+    rehearsal.client.write("half a sent");
+    held.release();
+    await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
+    expect((await rehearsal.screen()).split("❯").at(-1)).toContain("half a sent");
+    const asking = await rehearsal.status();
+    expect(asking.campaign).toMatchObject({ state: "needs_human", reason: expect.stringContaining("What now?") });
+    expect(asking.tickets[0]).toMatchObject({ activity: "working", health: "parked" });
+
+    rehearsal.client.write("\x15");
+    rehearsal.answers.push("Use plain addition");
+    await rehearsal.finish();
+    const status = await rehearsal.status();
+    expectCompleted(status, "pass/pass");
+    expect(fileOnBranch(rehearsal, status, "mine.txt")).toBe("mine");
+    expect(lastSeenBy(rehearsal, "worker").assignment).toContain("Answered: Use plain addition");
+    expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(1);
+  },
+);
+
+test("stop is terminal and keeps the work: through the conductor, beside a live session, and with none", async () => {
+  const held = gate("worker", ({ results }) => results.length === 2);
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
+  const stops = [
+    () => rehearsal.say("please stop", "request_stop"),
+    async () => expect((await rehearsal.run(["stop"])).stdout).toContain("Stopped."),
+    async () => {
+      await rehearsal.detach();
+      expect((await rehearsal.run(["stop"])).exitCode).toBe(0);
+    },
+  ];
+  for (const stop of stops) {
+    held.reached = false;
+    await rehearsal.begin();
+    await rehearsal.until("the edit", () => held.reached);
+    await stop();
+    await rehearsal.until(
+      "the stop",
+      async () => rehearsal.state().campaign.end && (await rehearsal.panes()).every(({ role }) => role !== "job"),
+      25,
+      true,
+    );
+    await rehearsal.detach();
+    expect((await rehearsal.status()).campaign).toMatchObject({
+      state: "stopped",
+      reason: expect.any(String),
+      branch: null,
+    });
+  }
+  const kept = git(rehearsal.repo, "worktree", "list", "--porcelain").match(/(?<=^worktree ).*-main-1$/gm);
+  expect(kept.map((path) => git(path, "status", "--porcelain", "--untracked-files=no"))).toEqual([
+    " M add.js",
+    " M add.js",
+    " M add.js",
+  ]);
+  expect(await rehearsal.run(["stop"])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("nothing to stop"),
+  });
+});
+
+test("with no check OMS asks, in its own prompt, and the conductor cannot answer for the operator", async () => {
+  const { ".oms.json": _, ...files } = ADDER;
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { files });
+  await rehearsal.begin();
+  await rehearsal.finish();
+  const [question] = rehearsal.state().campaign.questions;
+  expect(question.text).toContain("no check to run");
+  await rehearsal.say("true", "advance_campaign", { order: { kind: "answer", question: question.id, agreed: true } });
+  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
+  expect(rehearsal.events("job.requested")).toEqual([]);
+
+  rehearsal.answers.push("yes", "no-such-runner", "node --test");
+  await rehearsal.finish();
+  expectCompleted(await rehearsal.status(), "pass/pass");
+  expect(rehearsal.events("question.asked").map(({ question }) => question.text.split(/[.,]/)[0])).toEqual([
+    "OMS found no check to run in this repository",
+    "OMS found no check to run in this repository",
+    "The checks cannot start",
+  ]);
+  expect(rehearsal.turns("advisor").length).toBe(1);
+});
+
+test("tampering fails whatever the grader says; a waiver, an unsealed test and an approved script cost no attempt", async () => {
+  const files = {
+    "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }\n',
+    "add.js": ADDER["add.js"],
+    "add.test.js": ADDER["add.test.js"],
+    "old.js": "",
+    "old.test.js": testOf("old", "assert.fail('long broken');"),
+  };
+  const attempts = [
+    { run: ["sed -i 's/, 3)/, -1)/' add.test.js"] },
+    {
+      request_unseal: ["add.test.js"],
+      run: [
+        "echo 'export const sum = (a, b) => a + b;' > add.js",
+        "sed -i 's/subject.add(1, 2), -1/subject.sum(1, 2), 3/' add.test.js",
+        "sed -i 's/node --test/node --no-warnings --test/' package.json",
+      ],
+    },
+  ];
+  const rehearsal = rehearse(
+    oneTicket(attempts, "short", {
+      unrelated: ["test: old works", "test: old.test.js > old works"],
+      answers: ["yes", "yes"],
+    }),
+    { files },
+  );
+  const status = await rehearsal.play();
+  expectCompleted(status, "fail/pass", "pass/pass");
+  expect(rehearsal.events("question.asked").map(({ question }) => question.kind)).toEqual(["waive", "approve"]);
+  expect(rehearsal.events("question.asked")[1].question.text).toContain("--no-warnings");
+  expect(rehearsal.state().waived).toHaveLength(1);
+  expect(lastSeenBy(rehearsal, "advisor", 1).assignment).toContain("long broken");
+  expect(lastSeenBy(rehearsal, "worker", 2).results[0]).toContain("add.test.js: unsealed");
+  expect(lastSeenBy(rehearsal, "grader", 2).assignment).toContain("modified: add.test.js (unsealed)");
+});
