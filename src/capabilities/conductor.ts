@@ -47,9 +47,9 @@ export async function runConductor(project: Project, journal: CampaignJournal): 
       conversation = session;
     },
     onAction() {},
-    onPrompt: (prompt) => void survive(project, () => voice.hear(typedWords(prompt), facts.state().seq)),
+    onPrompt: (prompt) => void survive(project, () => voice.onPrompt(typedWords(prompt), facts.state().seq)),
     onTurnEnd() {
-      voice.forget();
+      voice.onTurnEnd();
       const tokens = claude.tokens();
       if (conversation && tokens) post({ type: "conductor.used", session: conversation, tokens });
     },

@@ -5,7 +5,7 @@ import type { State } from "../campaign/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Inbox } from "./inbox.ts";
 
-export type CampaignJournal = Journal<State, CampaignEvent>;
+export type CampaignJournal = Pick<Journal<State, CampaignEvent>, "state" | "transact">;
 
 /** All that jobs and companions get of the journal: they can read it and add facts, so they cannot route. */
 export class Facts {

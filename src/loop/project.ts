@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type Log, openLog } from "../base/log.ts";
-import { eventSchema } from "../campaign/events.ts";
+import { type CampaignEvent, eventSchema } from "../campaign/events.ts";
 import { campaignReducer } from "../campaign/evolve.ts";
+import type { State } from "../campaign/state.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { Evidence } from "../journal/evidence.ts";
 import { Journal } from "../journal/journal.ts";
@@ -23,7 +24,7 @@ export interface Project {
   log: Log;
 }
 
-export function openJournal(repository: Repository): CampaignJournal {
+export function openJournal(repository: Repository): Journal<State, CampaignEvent> {
   return new Journal({ ...journalPaths(repository), reducer: campaignReducer, validate: eventSchema.parse });
 }
 

@@ -128,7 +128,7 @@ test.each(["short", "long"])(
       failure(401, "token expired"),
     ];
     // A CLI may try again by itself, so each trouble lasts until OMS has recorded it.
-    const intercept = (turn, role) => (role === "worker" ? troubles[causes(rehearsal).length]?.() : undefined);
+    const intercept = (_, role) => (role === "worker" ? troubles[causes(rehearsal).length]?.() : undefined);
     const rehearsal = rehearse(oneTicket([{ run: [FIX] }], lane, { answers: ["try again", "logged in again"] }), {
       intercept,
       config: QUICK,

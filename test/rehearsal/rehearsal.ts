@@ -113,17 +113,21 @@ export class Rehearsal extends Machine {
   }
 
   /** Types at the conductor, whose scripted model answers those words with this tool call. */
-  async say(words, tool, input = {}) {
-    const mark = words.trim().split("\n")[0].slice(0, 30).trim();
-    this.operator.pending = { mark, reply: { call: `mcp__oms__${tool}`, input } };
-    await this.until(
-      "the conductor's prompt",
-      async () => /says:|❯/.test(await this.screen()) && this.conductorHasStarted(),
-    );
+  say(words, tool, input = {}) {
+    this.operator.pending = {
+      mark: words.trim().split("\n")[0].slice(0, 30).trim(),
+      reply: { call: `mcp__oms__${tool}`, input },
+    };
+    return this.type(words);
+  }
+
+  async type(words) {
+    const draft = async () => /─\n[❯!]([^─]*)─[^❯]*$/.exec(await this.screen())?.[1].replace(/\s/g, "");
+    await this.until("the conductor's prompt", async () => (await draft()) !== undefined && this.conductorHasStarted());
     this.client.write(`${KEYS.F1}\x1b[200~${words}\x1b[201~`);
-    const typed = async () => (await this.screen()).split("❯").at(-1).replace(/\s/g, "");
+    const end = words.replace(/\s/g, "").slice(-5);
     await this.until("the words to show", async () =>
-      [mark.replace(/\s/g, "").slice(0, 8), "[Pasted"].some(String.prototype.includes, await typed()),
+      [end, "[Pasted"].some(String.prototype.includes, (await draft()) ?? ""),
     );
     this.client.write("\r");
   }

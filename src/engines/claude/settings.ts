@@ -60,7 +60,7 @@ export function workerProfile(
 ): Profile {
   return {
     builtIn: ["Bash", "Read", "Edit", "Write", "Glob", "Grep"],
-    env: { CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: envFile },
+    env: { TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: envFile },
     settings: {
       // A rule that starts with one slash is relative to the settings file; "./" is the worktree, whatever its name.
       permissions: { allow: ["Bash", "Edit(./**)", OMS_TOOLS] },

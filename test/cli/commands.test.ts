@@ -1,0 +1,117 @@
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { findProgram } from "../../src/base/programs.ts";
+import { ADDER, FIX, oneTicket, rehearse } from "../support/campaign.ts";
+import { git, tempFolder, writeFiles } from "../support/repo.ts";
+
+const machine = (options) => rehearse(oneTicket([{ run: [FIX] }]), options);
+
+async function expectRefusal(rehearsal, message) {
+  await expect(rehearsal.attach()).rejects.toThrow(message);
+  expect(rehearsal.client.exitCode).toBe(1);
+  expect(rehearsal.client.output).not.toContain("    at ");
+  const written = [join(rehearsal.repo, ".oms"), join(rehearsal.repo, ".git/oms-id"), join(rehearsal.home, ".oms")];
+  expect(written.filter((path) => existsSync(path))).toEqual([]);
+}
+
+test("outside a repository, and in one with no commit", async () => {
+  const folder = tempFolder();
+  await expectRefusal(machine({ repo: folder }), "is not in a Git repository");
+  expect(readdirSync(folder)).toEqual([]);
+  git(folder, "init", "-q");
+  await expectRefusal(machine({ repo: folder }), "has no commit to start from");
+});
+
+test("off Linux", async () => {
+  const rehearsal = machine();
+  rehearsal.write("mac.cjs", 'Object.defineProperty(process, "platform", { value: "darwin" });');
+  rehearsal.env.NODE_OPTIONS = `--require ${join(rehearsal.home, "mac.cjs")}`;
+  await expectRefusal(rehearsal, /Campaigns need Linux[\s\S]*VM or a container/);
+});
+
+test("with programs missing, one message names them all and how to get them", async () => {
+  const rehearsal = machine();
+  rehearsal.env.PATH = join(rehearsal.folder, "few");
+  mkdirSync(rehearsal.env.PATH);
+  for (const name of ["git", "flock"]) symlinkSync(findProgram(name), join(rehearsal.env.PATH, name));
+  await expectRefusal(
+    rehearsal,
+    /tmux, bwrap, socat, claude, codex[\s\S]*apt-get install tmux bubblewrap socat && npm install --global @anthropic/,
+  );
+});
+
+test("a logged-out or API-key login is refused before any work, whatever keys are exported", async () => {
+  const rehearsal = machine({ env: { ANTHROPIC_API_KEY: "sk-ant-dummy", OPENAI_API_KEY: "sk-dummy" } });
+  rehearsal.write(".claude/.credentials.json", "{}");
+  rehearsal.write(".codex/auth.json", '{ "OPENAI_API_KEY": "sk-dummy" }');
+  await expectRefusal(
+    rehearsal,
+    /not logged in to a subscription[\s\S]*billed by use[\s\S]*claude auth login[\s\S]*codex .*login/,
+  );
+  expect(rehearsal.endpoint.turns).toEqual([]);
+});
+
+test("a mistake in .oms.json names the file, the key and the nearest valid one", async () => {
+  await expectRefusal(
+    machine({ files: { ...ADDER, ".oms.json": '{ "chekcs": [] }' } }),
+    /\.oms\.json has a mistake:\s+chekcs: unknown key.*"checks"/,
+  );
+});
+
+test("exit codes: 0 fine, 1 a failure, 2 wrong usage", async () => {
+  const rehearsal = machine();
+  const run = async (line) => {
+    const { exitCode, stdout, stderr } = await rehearsal.run(line.split(" ").filter(Boolean));
+    return `${exitCode} ${stdout}${stderr}`;
+  };
+  expect(await run("")).toMatch(/^1 .*needs a terminal/);
+  expect(await run("status")).toMatch(/^0 No campaign yet/);
+  expect(await run("stop")).toMatch(/^0 .*nothing to stop/);
+  expect(await run("status --ticket x")).toMatch(/^1 There is no campaign/);
+  expect(await run("stauts")).toMatch(/^2 .*unknown command[\s\S]*status/);
+  expect(await run("status --json --watch")).toMatch(/^2 /);
+  expect(await run("version")).toMatch(/^0 .*\d+\.\d+/);
+  expect((await run("--help")).match(/(?<=^ {2})[a-z]+/gm)).toEqual(["status", "doctor", "stop"]);
+  expect(await rehearsal.status()).toMatchObject({ schema: 1, campaign: null, tickets: [], journal: { events: 0 } });
+  expect(git(rehearsal.repo, "status", "--porcelain", "--ignored")).toBe("");
+});
+
+const doctor = async (rehearsal) => {
+  const { exitCode, stdout } = await rehearsal.run(["doctor", "--json"]);
+  const { checks } = JSON.parse(stdout);
+  return { exitCode, ...Object.fromEntries(checks.map((check) => [check.name, check])) };
+};
+
+test("doctor passes on a sound machine, offline, and shows the checks", async () => {
+  const rehearsal = machine();
+  const { exitCode, stdout } = await rehearsal.run(["doctor"]);
+  expect(stdout.match(/^(warn|fail).*/gm)).toBeNull();
+  expect(stdout).toMatch(
+    /sandbox[\s\S]*claude login +subscription[\s\S]*codex settings[\s\S]*dies when its client detaches[\s\S]*Check test: node --test/,
+  );
+  expect(exitCode).toBe(0);
+});
+
+test("doctor finds a bubblewrap that cannot start, a tmux that outlives its client, an old CLI and an extra role", async () => {
+  const rehearsal = machine({ config: { roles: { "oms.conducter": {} } } });
+  const script = (text) => `#!/bin/bash\n${text}\n`;
+  rehearsal.write(
+    "broken/bwrap",
+    script(
+      '[ "$1" = --version ] && echo bubblewrap 0.9.0 && exit; echo "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted" >&2; exit 1',
+    ),
+    0o755,
+  );
+  rehearsal.write("broken/tmux", script(`exec ${findProgram("tmux")} "\${@/destroy-unattached/focus-events}"`), 0o755);
+  rehearsal.write("broken/claude", script("echo '2.0.1 (Claude Code)'"), 0o755);
+  rehearsal.env.PATH = `${join(rehearsal.home, "broken")}:${rehearsal.env.PATH}`;
+  writeFiles(rehearsal.repo, { ".oms.json": '{ "checks": [] }' });
+  const found = await doctor(rehearsal);
+  expect(found.exitCode).toBe(1);
+  expect(found.sandbox).toMatchObject({ status: "fail", fix: expect.stringMatching(/apparmor/i) });
+  expect(found.attendance).toMatchObject({ status: "fail", detail: expect.stringContaining("went on") });
+  expect(found.claude).toMatchObject({ status: "fail", detail: expect.stringContaining("older than") });
+  expect(found.config).toMatchObject({ status: "warn", detail: expect.stringContaining("oms.conductor") });
+  expect(found.checks.status).toBe("warn");
+});

@@ -1,0 +1,218 @@
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { signal } from "../rehearsal/rehearsal.ts";
+import { assertRecovered, sweepScript } from "../rehearsal/sweep.ts";
+import {
+  ADDER,
+  expectCompleted,
+  FIX,
+  fileOnBranch,
+  gate,
+  lastSeenBy,
+  oneTicket,
+  rehearse,
+  WRONG,
+} from "../support/campaign.ts";
+import { git, makeRepo, writeFiles } from "../support/repo.ts";
+
+const afterOneCommand = ({ results }) => results.length === 2;
+const commandOf = (pid) =>
+  existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") : "";
+const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
+
+test.each([
+  ["short", [6, 24, 33, 52, 70, 96]],
+  ["long", [15, 23, 39, 61, 76, 90]],
+])("a sample of the sweep: the %s lane is killed after events %j", async (lane, points) => {
+  const rehearsal = rehearse(
+    sweepScript(
+      lane,
+      points.map((after_events, index) => ({ after_events, do: index % 3 === 2 ? "detach" : "kill" })),
+    ),
+  );
+  assertRecovered(rehearsal, await rehearsal.play());
+  expect(rehearsal.events("session.started").length).toBeGreaterThan(3);
+});
+
+test.each(["short", "long"])(
+  "in the %s lane, a killed worker resumes its own conversation with its edits, and a deleted worktree is rebuilt",
+  async (lane) => {
+    let hold = true;
+    const held = gate("worker", (progress) => hold && afterOneCommand(progress));
+    const attempts = [{ run: ["cat draft.txt; echo draft >> draft.txt", WRONG] }, { run: ["cat add.js", FIX] }];
+    const rehearsal = rehearse(oneTicket(attempts, lane), { intercept: (turn, role) => held.intercept(turn, role) });
+    await rehearsal.begin();
+    await rehearsal.until("the first edit", () => held.reached);
+    await rehearsal.kill();
+    expect((await rehearsal.status()).tickets[0].health).toBe("stopped");
+
+    hold = false;
+    const second = gate("worker", (progress) => progress.number === 2 && !second.reached);
+    rehearsal.intercept = second.intercept;
+    await rehearsal.attach();
+    await rehearsal.until("the second attempt", () => second.reached);
+    expect(
+      new Set(
+        rehearsal
+          .turns("worker")
+          .filter((turn) => JSON.stringify(turn.messages).includes("main, attempt 1"))
+          .map(({ session }) => session),
+      ).size,
+    ).toBe(1);
+    await rehearsal.detach();
+    rmSync(/(?<=^worktree ).*-main-2$/m.exec(git(rehearsal.repo, "worktree", "list", "--porcelain"))[0], {
+      recursive: true,
+    });
+
+    await rehearsal.attach();
+    await rehearsal.finish();
+    const status = await rehearsal.status();
+    expectCompleted(status, "fail/pass", "pass/pass");
+    expect(fileOnBranch(rehearsal, status, "draft.txt")).toBe("draft\ndraft");
+    expect(lastSeenBy(rehearsal, "worker").results[0]).toContain("a * b");
+  },
+);
+
+test("each single process can be killed, and the session mends itself with nobody's help", async () => {
+  const held = gate("worker", afterOneCommand);
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
+  await rehearsal.begin();
+  for (const victim of [
+    /claude --model sonnet/,
+    /pane\.js job/,
+    /pane\.js observer/,
+    /pane\.js watchdog/,
+    /claude --model opus/,
+    /pane\.js conductor/,
+    /pane\.js board/,
+  ]) {
+    await rehearsal.until("the worker", () => held.reached);
+    const pid = await rehearsal.until(`${victim}`, () => pidOf(rehearsal, victim));
+    held.reached = !/sonnet|job/.test(victim.source);
+    signal(pid, "SIGKILL");
+    await rehearsal.until(`a new ${victim}`, () => ![pid, undefined].includes(pidOf(rehearsal, victim)));
+  }
+  await rehearsal.until(
+    "one of each",
+    () => rehearsal.processes().filter((pid) => /\/claude --model/.test(commandOf(pid))).length === 2,
+  );
+  held.release();
+  await rehearsal.finish();
+  const status = await rehearsal.status();
+  expectCompleted(status, "pass/pass");
+  expect(status.watchdog.last_repair.what).toContain("conductor");
+});
+
+test("a conductor that ignores a wake is restarted, and one that is cleared or compacted goes on", async () => {
+  const held = gate("worker");
+  const deaf = (turn, role) =>
+    role === "conductor" && rehearsal.events("wake.sent").length > 0 && !rehearsal.state().lastRepair
+      ? { text: "No." }
+      : held.intercept(turn, role);
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: deaf, config: { watchdog_minutes: 0.15 } });
+  await rehearsal.begin();
+  await rehearsal.until("the worker", () => held.reached);
+  expect(rehearsal.state().lastRepair.what).toContain("did not answer a wake");
+  await rehearsal.type("/compact");
+  await rehearsal.until("the compaction", async () => (await rehearsal.screen()).includes("Compacted"));
+  await rehearsal.type("/clear");
+  await rehearsal.until("the clearing", async () => (await rehearsal.screen()).includes("SessionStart:clear"));
+  held.release();
+  await rehearsal.finish();
+  expectCompleted(await rehearsal.status(), "pass/pass");
+});
+
+test("however the last client goes, nothing of the campaign is left, and a bystander is never touched", async () => {
+  const held = gate("worker", afterOneCommand);
+  const rehearsal = rehearse(oneTicket([{ run: ["setsid nohup sleep 4242 >/dev/null 2>&1 & true", FIX] }]), {
+    intercept: held.intercept,
+  });
+  const other = rehearse(oneTicket([{ run: [FIX] }]), { repo: makeRepo(ADDER) });
+  await other.attach();
+  const clientPid = async () => Number(await rehearsal.tmux.run("list-clients", "-F", "#{client_pid}"));
+  const ways = [
+    () => rehearsal.client.write("\x02d"),
+    async () => signal(await clientPid(), "SIGKILL"),
+    () => rehearsal.client.destroy(),
+    async () => signal(Number(await rehearsal.tmux.run("display-message", "-p", "#{pid}")), "SIGKILL"),
+  ];
+  for (const leave of ways) {
+    held.reached = false;
+    await rehearsal.begin();
+    await rehearsal.until("the worker", () => held.reached);
+    await rehearsal.type("!setsid nohup sleep 4243 >/dev/null 2>&1 &");
+    await rehearsal.until("the operator's own daemon", () => pidOf(rehearsal, /^sleep 4243/));
+    await leave();
+    await rehearsal.gone();
+    expect((await rehearsal.status()).session.live).toBe(false);
+  }
+  await other.giveGoal();
+  await other.finish();
+  expectCompleted(await other.status(), "pass/pass");
+});
+
+test("two started at once share one session, one of them inside the operator's own tmux, and the work goes on while either stays", async () => {
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]));
+  rehearsal.write(".tmux.conf", "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n");
+  const nested = rehearsal.openTerminal(rehearsal.repo, [
+    "tmux",
+    "-S",
+    join(rehearsal.folder, "own"),
+    "new-session",
+    process.execPath,
+    rehearsal.oms,
+  ]);
+  await rehearsal.attach();
+  await rehearsal.until("two clients", async () => (await rehearsal.tmux.run("list-clients")).split("\n").length === 2);
+  await rehearsal.giveGoal();
+  rehearsal.client.write("\x02d");
+  await rehearsal.until("the first to leave", () => rehearsal.client.exited, 25, true);
+  rehearsal.client = nested;
+  await rehearsal.finish();
+  expectCompleted(await rehearsal.status(), "pass/pass");
+  expect((await rehearsal.panes()).map(({ role }) => role).sort()).toEqual([
+    "board",
+    "conductor",
+    "observer",
+    "watchdog",
+  ]);
+  expect(rehearsal.events("session.started").length).toBe(1);
+  await rehearsal.detach();
+});
+
+test("the journal survives git clean and corruption, and a deadline that passed while detached is offered again", async () => {
+  const held = gate("worker");
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "short", { answers: ["yes"] }), { intercept: held.intercept });
+  const runtime = join(rehearsal.repo, ".oms/runtime-v2");
+  await rehearsal.begin();
+  await rehearsal.until("the worker", () => held.reached);
+  git(rehearsal.repo, "clean", "-fdxq");
+  expect((await rehearsal.status()).campaign.state).toBe("running");
+  await rehearsal.detach();
+
+  const events = rehearsal.state().seq;
+  rehearsal.journal.close();
+  writeFileSync(join(runtime, "journal.sqlite"), "torn ".repeat(2000));
+  for (const suffix of ["-wal", "-shm"]) rmSync(join(runtime, `journal.sqlite${suffix}`), { force: true });
+  writeFiles(runtime, { "journal/000001.json": "an older program's" });
+  expect(await rehearsal.run(["status"])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/is damaged[\s\S]*Run `oms`/),
+  });
+  expect(
+    JSON.parse((await rehearsal.run(["doctor", "--json"])).stdout).checks.find(({ name }) => name === "journal").status,
+  ).toBe("fail");
+
+  // Two days later, as far as OMS's own processes can tell.
+  rehearsal.write("later.cjs", "const now = Date.now; Date.now = () => now() + 48 * 3_600_000;");
+  rehearsal.env.NODE_OPTIONS = `--require ${join(rehearsal.home, "later.cjs")}`;
+  held.release();
+  await rehearsal.attach();
+  expect(rehearsal.client.output).toContain(`rebuilt with ${events} events. Nothing is lost.`);
+  await rehearsal.finish();
+  expectCompleted(await rehearsal.status(), "pass/pass");
+  expect(rehearsal.events("question.asked").map(({ question }) => question.kind)).toEqual(["deadline"]);
+  expect(readdirSync(runtime).filter((name) => /damaged-\d+$/.test(name))).toHaveLength(1);
+  expect(readFileSync(join(runtime, "journal/000001.json"), "utf8")).toBe("an older program's");
+});

@@ -1,0 +1,80 @@
+import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { commitTree } from "../../src/workspace/commit.ts";
+import { moveBranch } from "../../src/workspace/operator.ts";
+import { findRepository } from "../../src/workspace/repository.ts";
+import { Worktree } from "../../src/workspace/worktree.ts";
+import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+
+async function worktreeOf(files) {
+  const repo = makeRepo(files);
+  const head = git(repo, "rev-parse", "HEAD");
+  const worktree = new Worktree({ ...findRepository(repo), home: tempFolder() }, "x");
+  await worktree.link(head);
+  await worktree.fill(head);
+  return { repo, head, worktree, path: worktree.path };
+}
+
+test("a snapshot holds every kind of change, and nothing that OMS or a sandbox put there", async () => {
+  const { repo, head, worktree, path } = await worktreeOf({
+    gone: "1",
+    "file-to-dir": "1",
+    "dir-to-file/a": "1",
+    mode: "1",
+    ".gitignore": "*.log\n",
+  });
+  for (const name of ["gone", "file-to-dir", "dir-to-file"]) rmSync(join(path, name), { recursive: true });
+  writeFiles(path, {
+    "file-to-dir/a": "2",
+    "dir-to-file": "2",
+    "-odd\n*": "2",
+    "a.log": "2",
+    "deps/big": "2",
+    empty: "",
+  });
+  writeFileSync(Buffer.from(`${path}/latin-\xe9`, "latin1"), "2");
+  writeFileSync(join(path, ".bashrc"), "", { mode: 0o444 });
+  chmodSync(join(path, "mode"), 0o755);
+  symlinkSync("/etc/passwd", join(path, "link"));
+  mkdirSync(join(path, "nested"));
+  git(join(path, "nested"), "init", "-q");
+  worktree.provided = ["deps"];
+  const tree = await worktree.snapshot(head, [".bashrc", "empty"]);
+  expect(git(repo, "diff", "--name-status", "--no-renames", head, tree).replaceAll("\t", " ").split("\n")).toEqual([
+    'A "-odd\\n*"',
+    "A dir-to-file",
+    "D dir-to-file/a",
+    "A empty",
+    "D file-to-dir",
+    "A file-to-dir/a",
+    "D gone",
+    'A "latin-\\351"',
+    "A link",
+    "M mode",
+  ]);
+});
+
+test("a rewritten .git pointer is never followed, and a commit made again is the same commit", async () => {
+  const { head, worktree, path } = await worktreeOf({ a: "1" });
+  const trap = makeRepo({ a: "trap" });
+  git(trap, "config", "filter.trap.clean", `touch ${trap}/ran; cat`);
+  writeFiles(path, { ".git": `gitdir: ${trap}/.git\n`, ".gitattributes": "* filter=trap\n", a: "2" });
+  const request = { tree: await worktree.snapshot(head, []), parents: [head], message: "M\n", atMs: 1e12 };
+  expect(await commitTree(worktree.git, request)).toBe(await commitTree(worktree.git, request));
+  expect(existsSync(join(trap, "ran"))).toBe(false);
+});
+
+test("OMS's branch moves past a stale lock, but never under the operator or over their commit", async () => {
+  const repo = makeRepo({ a: "1" });
+  const [first, second, third] = ["1", "2", "3"].map((message) => commitAll(repo, message));
+  const move = (from, to) => moveBranch(findRepository(repo), "oms/x", from, to);
+  writeFiles(repo, { ".git/refs/heads/oms/x.lock": "" });
+  await move(null, first);
+  await move(null, first);
+  git(repo, "switch", "-q", "oms/x");
+  await expect(move(first, second)).rejects.toThrow("is checked out");
+  commitAll(repo, "The operator's");
+  git(repo, "switch", "-q", "main");
+  await expect(move(first, third)).rejects.toThrow("did not make");
+});
