@@ -32,7 +32,7 @@ export function openFacts(repository: Repository, journal: CampaignJournal): Fac
   return new Facts(journal, new FileInbox(inboxFolder(repository)));
 }
 
-export function openProject(repository: Repository, name: string, journal = openJournal(repository)): Project {
+export function openProject(repository: Repository, name: string, journal: CampaignJournal): Project {
   return {
     repository,
     config: loadConfig(),

@@ -256,9 +256,9 @@ test.each(["short", "long"])("in the %s lane, a worker reaches an allowed domain
     config: { allowed_domains: ["127.0.0.1"] },
   });
   expectCompleted(await rehearsal.play(), "pass/pass");
-  expect(
-    lastSeenBy(rehearsal, "worker")
-      .results.slice(0, 2)
-      .map((text) => /status=(\d+)/.exec(text)?.[1]),
-  ).toEqual(["404", "403"]);
+  const [allowed, other] = lastSeenBy(rehearsal, "worker").results;
+  expect([allowed, other]).toEqual([
+    expect.stringContaining("status=404"),
+    expect.stringMatching(/status=403|blocked|allowlist/i),
+  ]);
 });

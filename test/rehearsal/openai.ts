@@ -7,6 +7,8 @@ const textOf = (content) => (typeof content === "string" ? content : content.map
 
 function messagesOf(item) {
   if (item.type === "message") return [{ role: item.role, text: textOf(item.content) }];
+  // A goal's objective comes in this form, whenever it has changed.
+  if (item.type === "function_call_output") return [{ role: "user", text: textOf(item.output) }];
   if (item.type === "custom_tool_call") return [{ role: "assistant", text: item.input, call: item.name }];
   return item.type === "custom_tool_call_output" ? [{ role: "tool", text: textOf(item.output) }] : [];
 }

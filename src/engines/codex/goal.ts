@@ -112,7 +112,8 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
   const runtime = await codexRuntime(home);
   home.configure(conversation, "write", runtime);
 
-  const objective = `${opening}\n\n${renderSkill("goal")}`;
+  // Codex shows the model an objective only when it has changed, and the time makes sure that it has.
+  const objective = renderSkill("goal", { opening, time: new Date().toISOString() });
   const threadId = await withAppServer(home, async (call) => {
     // Codex runs only hooks whose hash is on record. Ours are the ones in this home; a repository's stay untrusted.
     const listed = z.object({ key: z.string(), currentHash: z.string(), sourcePath: z.string() });
