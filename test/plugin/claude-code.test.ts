@@ -28,24 +28,11 @@ test("/oms:auto reaches done in the real Claude Code, past a failed verification
   writeLogins(home, [root]);
   expect(cli(home, ["setup", "--host", "claude"]).status).toBe(0);
 
-  const args = [
-    "-p",
-    "--permission-mode",
-    "acceptEdits",
-    "--allowedTools",
-    "mcp__oms",
-    "Bash",
-    "--",
-    "/oms:auto Make add() add",
-  ];
-  const env = { ...bareEnv(home), ENABLE_TOOL_SEARCH: "false" };
-  await execa(join(folder, "bin/claude"), args, {
-    cwd: root,
-    env,
-    extendEnv: false,
-    stdin: "ignore",
-    timeout: 200_000,
-  });
+  const options = ["-p", "--permission-mode", "acceptEdits", "--allowedTools", "mcp__oms", "Bash", "--"];
+  const place = { cwd: root, env: { ...bareEnv(home), ENABLE_TOOL_SEARCH: "false" }, extendEnv: false };
+  const type = (prompt) =>
+    execa(join(folder, "bin/claude"), [...options, prompt], { ...place, stdin: "ignore", timeout: 200_000 });
+  await type("/oms:auto Make add() add");
 
   expect(model.failure).toBeNull();
   expect(model.finished).toBe(true);
@@ -53,6 +40,9 @@ test("/oms:auto reaches done in the real Claude Code, past a failed verification
   expect(readFileSync(join(root, "add.js"), "utf8")).toContain("a + b");
   expect(git(root, "status", "--porcelain", "-uall")).toBe(" M add.js\n?? .snow/oms-state/plans/add.md");
   expect(model.briefs).toEqual(Array(3).fill(expect.stringContaining("<goal>\nMake add() add")));
+
+  await type("What next?");
+  expect(JSON.stringify(endpoint.turns.findLast((turn) => turn.tools.length > 0).body)).toContain("[OMS] Stage: done");
 
   // Claude Code found the command, and offers all that the prompts name. Only a terminal gets AskUserQuestion.
   const [first] = endpoint.turns.filter((turn) => turn.tools.length > 0);

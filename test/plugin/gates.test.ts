@@ -51,6 +51,7 @@ test("task-complete needs a sound scorecard and a reason for each open task, and
 
 test("failing checks get no review, whatever easier command the lead named", async () => {
   const oms = rig();
+  oms.write({ ".snow/oms-state/verify.cmd": "true" });
   await oms.toExecuting({ verifyCommand: "true" });
   await oms.toReview({ "answer.txt": "41\n" });
   await expect(oms.request("code-quality")).rejects.toThrow(/FAILED.*wrong on stdout.*wrong on stderr/s);
@@ -206,6 +207,7 @@ test.each([
   ["Fine.\r\nVerdict: approved", "approved"],
   ["APPROVED", "approved"],
   ["VERDICT: REJECTED r1\nVERDICT: APPROVED r1", "rejected"],
+  ["VERDICT: REJECTED 87984b8a-e137-4251-82c3-18773a51fde0\nThat is fixed.\nVERDICT: APPROVED r1", "approved"],
   ["REJECTED: the test is wrong", "rejected"],
   ["VERDICT: APPROVED r1\nbut only once the leak is fixed", null],
   ["NOT APPROVED", null],

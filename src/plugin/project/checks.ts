@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../base/digest.ts";
 import { must, OmsError } from "../../base/errors.ts";
@@ -33,7 +33,8 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
   const { top, inner } = await files.layout();
   const here = (run: string): string => (inner ? `cd ${shellWord(inner)} && ${run}` : run);
   const whole = await readPlan(top);
-  const part = inner && readIfPresent(join(top, ".oms.json")) === null ? await readPlan(root) : null;
+  const isConfigured = existsSync(join(top, ".oms.json"));
+  const part = inner && !isConfigured ? await readPlan(root) : null;
   const found = part?.checks.length
     ? {
         ...part,
@@ -46,7 +47,8 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
     .replaceAll("\r\n", "\n")
     .trim();
   const dotnet = found.checks.length === 0 && readdirSync(root).some((name) => /\.(csproj|sln)$/.test(name));
-  const usual = written || (dotnet ? "dotnet build" : "");
+  // oh-my-snow 0.4 left its last session's command in that file, so the user's settings outrank it.
+  const usual = (!(isConfigured && found.checks.length > 0) && written) || (dotnet ? "dotnet build" : "");
   const plan = usual ? planWithCheck(found, here(usual)) : found;
   if (!verifyCommand || plan.checks.some(({ run }) => run === here(verifyCommand))) return plan;
   const given = must(planWithCheck(plan, here(verifyCommand)).checks.at(-1), "check");

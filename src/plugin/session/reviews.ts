@@ -67,8 +67,10 @@ export function verdictIn(report: string, requestId: string): Verdict | null {
     .split(/\r\n?|\n/)
     .map((line) => line.replace(/[*`#]/g, "").trim())
     .filter(Boolean);
-  if (lines.some((line) => /^(VERDICT:\s*)?REJECTED\b/.test(line) || /^verdict:\s*rejected\b/i.test(line)))
-    return "rejected";
+  // A report may quote the rejection of an earlier request.
+  const isOfAnother = (line: string): boolean => /[\da-f]{8}-[\da-f-]{27}/.test(line) && !line.includes(requestId);
+  const rejects = (line: string): boolean => /^REJECTED\b/.test(line) || /^verdict:\s*rejected\b/i.test(line);
+  if (lines.some((line) => rejects(line) && !isOfAnother(line))) return "rejected";
   const approval = /^(?:VERDICT:\s*)?APPROVED(?:\s+([\w-]+))?\.?$/i.exec(lines.at(-1) ?? "");
   return approval && (approval[1] ?? requestId) === requestId ? "approved" : null;
 }
