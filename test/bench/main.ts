@@ -85,7 +85,7 @@ function atSize(count, events, suffix, idleMs) {
     await client.close();
 
     const place = { cwd: rehearsal.repo, env: rehearsal.env };
-    const status = ratioToNode([process.execPath, rehearsal.oms, "status"], place);
+    const status = ratioToNode([...rehearsal.oms, "status"], place);
     const control = join(home, "control", rehearsal.state().campaign.jobs[0].id);
     const { command } = JSON.parse(readFileSync(join(control, "settings.json"), "utf8")).hooks.PreToolUse[0].hooks[0];
     const payload = {

@@ -160,8 +160,7 @@ test("two started at once share one session, one of them inside the operator's o
     "-S",
     join(rehearsal.folder, "own"),
     "new-session",
-    process.execPath,
-    rehearsal.oms,
+    ...rehearsal.oms,
   ]);
   await rehearsal.attach();
   await rehearsal.until("two clients", async () => (await rehearsal.tmux.run("list-clients")).split("\n").length === 2);

@@ -14,9 +14,10 @@ const REGISTRY_VARIABLES =
 const REGISTRY_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pip/pip.conf", ".cargo/config.toml"];
 
 export class Machine {
-  constructor({ repo, oms = packagePath("dist", "oms.js"), homeName = "home", env = {}, config, trusted = true }) {
+  constructor({ repo, oms, homeName = "home", env = {}, config, trusted = true }) {
     this.repo = realpathSync(repo);
-    this.oms = oms;
+    // An installed `oms` finds its own Node, as it would for an operator.
+    this.oms = oms ? [oms] : [process.execPath, packagePath("dist", "oms.js")];
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), "oms-rehearsal-")));
     this.home = join(this.folder, homeName);
     this.endpointSocket = join(this.folder, "models.sock");
@@ -48,7 +49,7 @@ export class Machine {
 
   /** Runs `oms` with no terminal. */
   run(args, options = {}) {
-    return execa(process.execPath, [this.oms, ...args], {
+    return execa(this.oms[0], [...this.oms.slice(1), ...args], {
       cwd: this.repo,
       env: this.env,
       extendEnv: false,

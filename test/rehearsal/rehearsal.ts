@@ -164,7 +164,7 @@ export class Rehearsal extends Machine {
       await this.until("the conductor's greeting", async () => (await this.screen()).includes("says:"));
   }
 
-  openTerminal(cwd = this.repo, command = [process.execPath, this.oms]) {
+  openTerminal(cwd = this.repo, command = this.oms) {
     const [cols, rows] = this.size;
     const client = pty.spawn(command[0], command.slice(1), { cwd, env: this.env, name: this.env.TERM, cols, rows });
     client.output = "";
@@ -249,7 +249,7 @@ export class Rehearsal extends Machine {
   }
 
   /** Fails with all that is on screen once the journal has stood still for too long, or `oms` has gone. */
-  async until(what, probe, everyMs = 25, mayExit = false) {
+  async until(what, probe, everyMs = 60, mayExit = false) {
     const settled = async () => {
       if (this.endpoint?.failures.length > 0) throw this.endpoint.failures[0];
       const value = await probe();

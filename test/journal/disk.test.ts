@@ -1,0 +1,72 @@
+import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { packagePath } from "../../src/base/package.ts";
+import { eventSchema } from "../../src/campaign/events.ts";
+import { campaignReducer } from "../../src/campaign/evolve.ts";
+import { inspectJournal } from "../../src/journal/copies.ts";
+import { Journal } from "../../src/journal/journal.ts";
+import { FORMAT_VERSION } from "../../src/journal/store.ts";
+import { makeRepo, tempFolder } from "../support/repo.ts";
+
+test("a disk that fills, and then turns read-only, is named, and loses nothing that was acknowledged", async () => {
+  const disk = tempFolder();
+  const program = `
+    import { execSync } from "node:child_process";
+    import { Journal } from ${JSON.stringify(packagePath("src/journal/journal.ts"))};
+    const disk = ${JSON.stringify(disk)};
+    const journal = new Journal({ path: disk + "/j.sqlite", reducer: { name: "n", initial: 0, evolve: (count) => count + 1 } });
+    const fillUp = () => { try { for (let i = 0; i < 1000; i++) { journal.append("k" + acknowledged, { text: "x".repeat(5000) }); acknowledged++; } } catch (error) { return error.message; } };
+    let acknowledged = 0;
+    const full = fillUp();
+    const whenFull = [acknowledged, journal.state()];
+    execSync("mount -o remount,size=8m " + disk);
+    journal.append("after", {});
+    journal.close();
+    const afterwards = journal.state();
+    journal.close();
+    execSync("mount -o remount,ro " + disk);
+    console.log(JSON.stringify({ full, whenFull, afterwards, readOnly: fillUp() }));`;
+  const script = 'mount -t tmpfs -o size=300k tmpfs "$0" && exec "$1" --import tsx --input-type=module -e "$2"';
+  const { stdout } = await execa("unshare", [
+    "--mount",
+    "--map-root-user",
+    "sh",
+    "-c",
+    script,
+    disk,
+    process.execPath,
+    program,
+  ]);
+  const { full, whenFull, afterwards, readOnly } = JSON.parse(stdout);
+  expect(full).toMatch(/j\.sqlite.*disk is full[\s\S]*Free some space/);
+  expect(whenFull[0]).toBeGreaterThan(0);
+  expect([whenFull[1], afterwards]).toEqual([whenFull[0], whenFull[0] + 1]);
+  expect(readOnly).toMatch(/j\.sqlite.*read-only[\s\S]*writable/);
+});
+
+const released = readdirSync(packagePath("fixtures/journals"));
+
+test("each format has a fixture", () => {
+  expect(released).toContain(`format-${FORMAT_VERSION}`);
+});
+
+test.each(released)("a journal of %s opens whole, and gives the status that it gave then", async (format) => {
+  const repo = makeRepo({});
+  const path = join(repo, ".oms/runtime-v2/journal.sqlite");
+  mkdirSync(join(path, ".."), { recursive: true });
+  copyFileSync(packagePath("fixtures/journals", format, "journal.sqlite"), path);
+  const expected = JSON.parse(readFileSync(packagePath("fixtures/journals", format, "status.json"), "utf8"));
+
+  const { stdout } = await execa(process.execPath, [packagePath("dist/oms.js"), "status", "--json"], {
+    cwd: repo,
+    env: { HOME: tempFolder() },
+  });
+  expect(JSON.parse(stdout)).toMatchObject(expected);
+  expect(inspectJournal(path)).toEqual({ sound: expected.journal.events, damage: null });
+  const journal = new Journal({ path, reducer: campaignReducer });
+  const events = [...journal.events()];
+  for (const event of events) eventSchema.parse(event);
+  expect(events.reduce(campaignReducer.evolve, campaignReducer.initial)).toEqual(journal.state());
+});
