@@ -4,7 +4,7 @@ import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 import type { HookName } from "../host.ts";
 
 const HARMLESS =
-  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ScheduleWakeup|mcp__oms__.+)$/;
+  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|ScheduleWakeup|mcp__oms__.+)$/;
 
 function toolUse(name: string, input: Fields, cwd: string): ToolUse {
   if (HARMLESS.test(name)) return { kind: "harmless" };
