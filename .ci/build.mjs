@@ -3,10 +3,17 @@
 import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const HOOKS = ["oh-my-snow-hook", "oh-my-snow-guard"];
+// These run on every tool call or poll, and Node starts CommonJS faster.
+const QUICK = ["oms", "oh-my-snow-hook", "oh-my-snow-guard"];
 const entries = readdirSync("src/bin")
   .map((file) => file.replace(/\.ts$/, ""))
-  .filter((name) => !HOOKS.includes(name));
+  .filter((name) => !QUICK.includes(name));
+
+// zod's translations are half of its size, and each job would parse them. English is imported by itself.
+const withoutZodLocales = {
+  name: "without-zod-locales",
+  setup: (bundle) => bundle.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {};" })),
+};
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -14,6 +21,10 @@ await build({
   outdir: "dist",
   bundle: true,
   splitting: true,
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  plugins: [withoutZodLocales],
   format: "esm",
   platform: "node",
   target: "node20",
@@ -24,17 +35,19 @@ await build({
   },
   logLevel: "warning",
 });
-for (const name of entries) chmodSync(`dist/${name}.js`, 0o755);
 
-// The plugin's guard runs before every tool call, and Node starts CommonJS faster.
 await build({
-  entryPoints: HOOKS.map((name) => `src/bin/${name}.ts`),
+  entryPoints: QUICK.map((name) => `src/bin/${name}.ts`),
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
-  minify: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
   format: "cjs",
+  define: { "import.meta.url": "__import_url" },
+  banner: { js: '"use strict"; const __import_url = require("node:url").pathToFileURL(__filename).href;' },
   platform: "node",
   target: "node20",
   logLevel: "warning",
 });
+for (const file of ["oms.cjs", "oh-my-snow.js"]) chmodSync(`dist/${file}`, 0o755);

@@ -1,15 +1,17 @@
 #!/usr/bin/env node
+// Scripts poll `oms status`, so this file holds it and nothing more. Every other command is loaded from `commands.js`.
+import { pathToFileURL } from "node:url";
+import { packagePath } from "../base/package.ts";
 import { describeFailure } from "../cli/fail.ts";
+import { printStatus } from "../cli/print-status.ts";
 
-const args = process.argv.slice(2);
-// A reader such as `head` may leave before the output ends.
-process.stdout.on("error", () => process.exit());
-try {
-  // Scripts poll these two, so they skip the argument parser.
-  if (["status", "status --json"].includes(args.join(" ")))
-    await (await import("../cli/status.ts")).status({ json: args.length > 1 });
-  else await (await import("../cli/program.ts")).runProgram(args);
-} catch (error) {
+async function main(args: string[]): Promise<void> {
+  if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json")) return printStatus(args.length > 1);
+  const commands: typeof import("./commands.ts") = await import(pathToFileURL(packagePath("dist", "commands.js")).href);
+  await commands.run(args);
+}
+
+main(process.argv.slice(2)).catch((error) => {
   console.error(describeFailure(error));
   process.exitCode = 1;
-}
+});

@@ -3,8 +3,8 @@ import { messageOf, OmsError } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
 import { findTicket } from "../campaign/queries.ts";
 import { StatusReader } from "../status/read.ts";
-import { statusText } from "../status/text.ts";
 import { evidenceFolders, findRepository } from "../workspace/repository.ts";
+import { printStatus } from "./print-status.ts";
 
 export interface StatusOptions {
   json?: boolean;
@@ -22,9 +22,7 @@ export async function status({ json, watch, ticket, report }: StatusOptions): Pr
   } else if (ticket !== undefined || report !== undefined) {
     await showEvidence(reader, ticket, report);
   } else {
-    process.stdout.write(
-      `${json ? JSON.stringify(reader.status(), null, 2) : statusText(reader.status(), Date.now())}\n`,
-    );
+    printStatus(json ?? false);
   }
 }
 

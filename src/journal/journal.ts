@@ -2,7 +2,7 @@ import { chained, copyRows, restoreIfMissing } from "./copies.ts";
 import { DamagedJournalError, explainFault } from "./faults.ts";
 import { chainHash, type Row, Store } from "./store.ts";
 
-const EVENTS_PER_SNAPSHOT = 50;
+const EVENTS_PER_SNAPSHOT = 20;
 
 export type Recorded<Event> = Event & { seq: number; at: number };
 

@@ -21,7 +21,7 @@ test("the demo: a React app with real dependencies fails once, is killed, passes
   ]);
 
   const report = join(folder, "report.html");
-  await execa(process.execPath, [packagePath("dist/oms.js"), "status", "--report", report], {
+  await execa(process.execPath, [packagePath("dist/oms.cjs"), "status", "--report", report], {
     cwd: repo,
     env: { HOME: folder },
   });

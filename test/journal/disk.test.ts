@@ -59,7 +59,7 @@ test.each(released)("a journal of %s opens whole, and gives the status that it g
   copyFileSync(packagePath("fixtures/journals", format, "journal.sqlite"), path);
   const expected = JSON.parse(readFileSync(packagePath("fixtures/journals", format, "status.json"), "utf8"));
 
-  const { stdout } = await execa(process.execPath, [packagePath("dist/oms.js"), "status", "--json"], {
+  const { stdout } = await execa(process.execPath, [packagePath("dist/oms.cjs"), "status", "--json"], {
     cwd: repo,
     env: { HOME: tempFolder() },
   });

@@ -58,18 +58,18 @@ test("an event that the reducer cannot take is not stored, nor any of its batch"
 });
 
 test("a snapshot spares the replay, and a deleted or altered one changes nothing", () => {
-  const { path, open } = filled(120);
+  const { path, open } = filled(125);
   let evolved = 0;
   const evolve = (sum, event) => {
     evolved++;
     return sum + event.add;
   };
-  expect(new Journal({ path, reducer: { ...reducer, evolve } }).state()).toBe(120);
-  expect(evolved).toBe(20);
+  expect(new Journal({ path, reducer: { ...reducer, evolve } }).state()).toBe(125);
+  expect(evolved).toBe(5);
   tamper(path, "UPDATE snapshots SET state = '7'");
-  expect(open().state()).toBe(120);
+  expect(open().state()).toBe(125);
   tamper(path, "DELETE FROM snapshots");
-  expect(open().state()).toBe(120);
+  expect(open().state()).toBe(125);
 });
 
 test("four processes that create and write one journal at once lose nothing", async () => {

@@ -8,16 +8,16 @@ import { toolchains } from "../../src/verify/toolchains.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
 import { writeLogins, writeShims } from "./clis.ts";
 
-/** What a repository's `setup` needs in order to reach its registry. */
+/** What a repository's `setup` needs in order to reach its registry. Only on request: extra certificates slow each start of Node. */
 const REGISTRY_VARIABLES =
   /^(npm_config_(registry|cafile|nodedir)|(https?|no|all)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|PIP_\w+|UV_\w+|COREPACK_\w+|GOPROXY)$/i;
 const REGISTRY_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pip/pip.conf", ".cargo/config.toml"];
 
 export class Machine {
-  constructor({ repo, oms, homeName = "home", env = {}, config, trusted = true }) {
+  constructor({ repo, oms, homeName = "home", env = {}, config, trusted = true, registry = false }) {
     this.repo = realpathSync(repo);
     // An installed `oms` finds its own Node, as it would for an operator.
-    this.oms = oms ? [oms] : [process.execPath, packagePath("dist", "oms.js")];
+    this.oms = oms ? [oms] : [process.execPath, packagePath("dist", "oms.cjs")];
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), "oms-rehearsal-")));
     this.home = join(this.folder, homeName);
     this.endpointSocket = join(this.folder, "models.sock");
@@ -32,7 +32,7 @@ export class Machine {
     // `npm run` puts this project's own tools on PATH, and they are no part of the operator's machine.
     const path = process.env.PATH.split(":").filter((folder) => !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
     this.env = {
-      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => REGISTRY_VARIABLES.test(name))),
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => registry && REGISTRY_VARIABLES.test(name))),
       ...toolchains().env,
       HOME: this.home,
       TERM: "xterm-256color",

@@ -57,7 +57,7 @@ test("--watch honours NO_COLOR, writes only the lines that change, and leaves on
   const { repository, journal } = await crowded();
   journal.append("stop", { type: "campaign.stopped", words: "" });
   const env = { HOME: tempFolder(), NO_COLOR: "1" };
-  const watcher = pty.spawn(process.execPath, [packagePath("dist/oms.js"), "status", "--watch"], {
+  const watcher = pty.spawn(process.execPath, [packagePath("dist/oms.cjs"), "status", "--watch"], {
     cwd: repository.root,
     env,
     cols: 80,

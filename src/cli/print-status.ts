@@ -1,0 +1,17 @@
+import { writeSync } from "node:fs";
+import { codeOf } from "../base/errors.ts";
+import { StatusReader } from "../status/read.ts";
+import { statusText } from "../status/text.ts";
+import { findRepository } from "../workspace/repository.ts";
+
+export function printStatus(json: boolean): void {
+  const status = new StatusReader(findRepository(process.cwd())).status();
+  let bytes = Buffer.from(`${json ? JSON.stringify(status, null, 2) : statusText(status, Date.now())}\n`);
+  // Making `process.stdout` takes longer than reading the journal, so it is kept for a reader that is slow.
+  try {
+    while (bytes.length > 0) bytes = bytes.subarray(writeSync(1, bytes));
+  } catch (error) {
+    if (codeOf(error) === "EAGAIN") process.stdout.write(bytes);
+    else if (codeOf(error) !== "EPIPE") throw error;
+  }
+}
