@@ -9,17 +9,18 @@ export function writeAtomic(path: string, content: string | Uint8Array, mode = 0
   const draft = join(folder, `.${basename(path)}.${process.pid}.tmp`);
   try {
     writeFileSync(draft, content, { mode });
-    syncToDisk(draft);
+    syncToDisk(draft, "r+");
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
   }
-  syncToDisk(folder);
+  // Windows cannot open a folder to sync it.
+  if (process.platform !== "win32") syncToDisk(folder, "r");
 }
 
-function syncToDisk(path: string): void {
-  const descriptor = openSync(path, "r");
+function syncToDisk(path: string, flags: string): void {
+  const descriptor = openSync(path, flags);
   try {
     fsyncSync(descriptor);
   } finally {

@@ -6,7 +6,8 @@ import { describeFailure } from "../cli/fail.ts";
 import { printStatus } from "../cli/print-status.ts";
 
 async function main(args: string[]): Promise<void> {
-  if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json")) return printStatus(args.length > 1);
+  if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json"))
+    return printStatus(args.length > 1);
   const commands: typeof import("./commands.ts") = await import(pathToFileURL(packagePath("dist", "commands.js")).href);
   await commands.run(args);
 }

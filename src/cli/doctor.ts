@@ -8,7 +8,7 @@ import type { Finding } from "../engines/engine.ts";
 import { scanText } from "../github/scan.ts";
 import { inspectJournal } from "../journal/copies.ts";
 import { explainFault } from "../journal/faults.ts";
-import { probeSqlite } from "../journal/store.ts";
+import { sqliteAddon } from "../journal/store.ts";
 import { pluginChecks } from "../plugin/index.ts";
 import { probeAttendance } from "../tmux/probe.ts";
 import { describePlan, readPlan } from "../verify/plan.ts";
@@ -82,7 +82,7 @@ async function examineRepository(): Promise<Finding[]> {
 }
 
 function examineJournal(repository: Repository): string {
-  probeSqlite();
+  sqliteAddon();
   const files = Object.values(journalPaths(repository)).filter((path) => existsSync(path));
   const counts = files.map((path) => {
     try {

@@ -1,6 +1,6 @@
 import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import type Sqlite from "better-sqlite3";
+import Sqlite from "better-sqlite3";
 import { sha256 } from "../base/digest.ts";
 import { OmsError } from "../base/errors.ts";
 import { loadNative } from "../base/native.ts";
@@ -43,11 +43,9 @@ export function chainHash(previousHash: string, row: Omit<Row, "hash">): string 
   return sha256(`${previousHash}\n${row.seq}\n${row.at}\n${JSON.stringify(row.key)}\n${row.body}`);
 }
 
-let Database: typeof Sqlite | undefined;
-
-export function probeSqlite(): typeof Sqlite {
-  Database ??= loadNative<typeof Sqlite>("better-sqlite3", (Module) => new Module(":memory:").close());
-  return Database;
+/** The addon itself, which the library takes although its types say a path. Naming it spares a search that costs more than opening the journal. */
+export function sqliteAddon(): string {
+  return loadNative("better-sqlite3/build/Release/better_sqlite3.node");
 }
 
 /** One SQLite file of chained rows. It knows nothing of what the rows mean. */
@@ -58,7 +56,7 @@ export class Store {
 
   constructor(readonly path: string) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    this.db = new (probeSqlite())(path, { timeout: BUSY_TIMEOUT_MS });
+    this.db = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, nativeBinding: sqliteAddon() });
     try {
       this.inode = statSync(path).ino;
       this.prepareFile();

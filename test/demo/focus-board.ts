@@ -10,7 +10,13 @@ export async function playFocusBoard(folder, { tell = () => {}, ...options } = {
     filter: (path) => !path.endsWith("node_modules"),
   });
   const script = JSON.parse(readFileSync(packagePath("fixtures/focus-board.rehearsal.json"), "utf8"));
-  const rehearsal = new Rehearsal({ repo: initRepo(folder, {}), script, patienceMs: 600_000, registry: true, ...options });
+  const rehearsal = new Rehearsal({
+    repo: initRepo(folder, {}),
+    script,
+    patienceMs: 600_000,
+    registry: true,
+    ...options,
+  });
   try {
     await rehearsal.begin();
     const hasStopped = () => rehearsal.state().campaign.end || rehearsal.state().campaign.questions.length > 0;

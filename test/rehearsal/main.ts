@@ -23,7 +23,13 @@ try {
   if (!parsed) throw new Error(`There is no script at ${fromCaller(script)}.`);
   // A repository's own checks may be silent for a long time.
   const patienceMs = Number(process.env.OMS_PATIENCE_SECONDS ?? 1800) * 1000;
-  rehearsal = new Rehearsal({ repo: fromCaller(repo), oms: fromCaller(oms), script: parsed, patienceMs, registry: true });
+  rehearsal = new Rehearsal({
+    repo: fromCaller(repo),
+    oms: fromCaller(oms),
+    script: parsed,
+    patienceMs,
+    registry: true,
+  });
   console.log(JSON.stringify(await rehearsal.play(), null, 2));
 } catch (error) {
   console.error(error.message);

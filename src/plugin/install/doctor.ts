@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { messageOf, OmsError } from "../../base/errors.ts";
-import { loadNative } from "../../base/native.ts";
 import { packagePath } from "../../base/package.ts";
+import { sqliteAddon } from "../../journal/store.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
@@ -66,7 +66,7 @@ async function machineChecks(): Promise<Check[]> {
         .find((file) => !existsSync(file));
       if (path) throw new OmsError(say("missingScript", { path }), say("missingScriptFix"));
       if (git.failed) throw new OmsError(say("noGit"), say("noGitFix"));
-      loadNative<typeof import("better-sqlite3")>("better-sqlite3", (Database) => new Database(":memory:").close());
+      sqliteAddon();
       return [ok(name, `Node ${process.version}, SQLite, ${git.stdout}`)];
     }),
     cause === null
