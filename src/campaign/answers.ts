@@ -5,7 +5,7 @@ import { MAX_PARTS, WHOLE_KEY } from "./limits.ts";
 const prose = z.string().min(1).max(20_000);
 const path = z.string().min(1).max(1000);
 
-export const unsealSchema = z.object({ path, reason: z.string().min(1).max(2000) });
+const unsealSchema = z.object({ path, reason: z.string().min(1).max(2000) });
 export type Unseal = z.infer<typeof unsealSchema>;
 
 const briefSchema = z.object({

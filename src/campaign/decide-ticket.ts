@@ -4,7 +4,17 @@ import { oneLine } from "../base/text.ts";
 import { hasRoom } from "./decide-job.ts";
 import type { EngineName, Ground, JobKind } from "./events.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "./limits.ts";
-import { failureOf, goalTicket, integrationHead, isSplit, jobsOf, partsOf, passed, ticketOf } from "./queries.ts";
+import {
+  failureOf,
+  goalTicket,
+  integrationHead,
+  isSplit,
+  jobsOf,
+  partsOf,
+  passed,
+  resumption,
+  ticketOf,
+} from "./queries.ts";
 import { questions } from "./questions.ts";
 import { advisorEngine, graderEngine, REFLECTION_ENGINE, workerEngine } from "./roster.ts";
 import type { Attempt, Ticket } from "./state.ts";
@@ -25,8 +35,7 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step | null {
   if (worker) return { effect: { do: "stop", job: worker } };
   if (passed(attempt)) return ticket.kind === "part" ? land(moment, ticket, attempt) : deliver(moment, ticket, attempt);
   if (attempt.reflection === null) return run(moment, ticket, "reflect", REFLECTION_ENGINE);
-  const ground = { ...attempt.ground, start: attempt.commit ?? attempt.ground.start };
-  return tryAgain(moment, ticket, ground, attempt.followUp, failureOf(attempt));
+  return tryAgain(moment, ticket, resumption(ticket).ground, attempt.followUp, failureOf(attempt));
 }
 
 /** Null when the job is already under way. */

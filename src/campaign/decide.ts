@@ -20,7 +20,9 @@ function decideCampaign(moment: Moment): Step | null {
   const { campaign, now } = moment;
   if (campaign.deadlineMissed) return ask(moment, questions.deadline(campaign));
   if (now >= campaign.deadlineAt) return end("expired", "The deadline passed before the work was done.");
-  if (campaign.questions.some(({ kind }) => kind === "fault")) return null;
+  const hasFault = (key: string | null): boolean =>
+    campaign.questions.some(({ kind, ticket }) => kind === "fault" && ticket === key);
+  if (hasFault(null)) return null;
   const pollTrouble = campaign.queue?.needsHuman && ask(moment, questions.github(campaign.queue.notes));
   if (pollTrouble) return pollTrouble;
   if (campaign.replan) return { effect: { do: "seal", command: campaign.replan.command } };
@@ -34,7 +36,7 @@ function decideCampaign(moment: Moment): Step | null {
 
   // Earlier tickets choose first, so that work which has begun is not starved by work which has not.
   for (const ticket of campaign.tickets) {
-    if (ticket.outcome) continue;
+    if (ticket.outcome || hasFault(ticket.key)) continue;
     const jobSteps = jobsOf(campaign, ticket).map((job) => decideJob(moment, job));
     const step = jobSteps.find(Boolean) ?? decideTicket(moment, ticket);
     if (step) return step;

@@ -109,6 +109,7 @@ const orders = [
   event("ticket.dropped", { ...ticket, ...words }),
   event("ticket.revived", { ...ticket, ...words, key: string(), edits: commit.nullable() }),
   event("campaign.stopped", words),
+  event("engines.unparked", words),
   event("deadline.extended", { ...words, byMs: number() }),
 ] as const;
 
@@ -149,6 +150,7 @@ const facts = [
   event("advice.given", { ...binding, advice: adviceSchema }),
   event("unseal.requested", { ...binding, request: unsealRequestSchema }),
   event("unseal.ruled", { ...binding, ruling: rulingSchema }),
+  event("work.saved", { ...binding, files: commit }),
   /** `files` holds the worktree as the worker left it, before any formatting. */
   event("worker.reported", { ...binding, summary: string(), files: commit }),
   event("candidate.committed", { ...binding, commit }),

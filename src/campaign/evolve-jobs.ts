@@ -17,6 +17,7 @@ export function newJob({ job, kind, ticket, engine, seq, at }: Dated<Extract<Mov
     nonce: null,
     session: null,
     activatedAt: at,
+    progressedAt: at,
     last: { seq, at, action: "Waiting to start" },
     tokens: { input: 0, output: 0 },
     interruption: null,
@@ -61,6 +62,7 @@ export function applyJobFact(campaign: Campaign, event: Dated<JobFact>): void {
     case "job.active":
       job.last = { seq: event.seq, at: event.at, action: event.action };
       if (!event.tokens) return;
+      if (event.tokens.output > job.tokens.output) job.progressedAt = event.at;
       ticket.tokens[job.kind] = tokensSince(ticket.tokens[job.kind], job.tokens, event.tokens);
       job.tokens = event.tokens;
       return;
@@ -75,6 +77,9 @@ export function applyJobFact(campaign: Campaign, event: Dated<JobFact>): void {
       return;
     case "candidate.committed":
       lastAttempt(ticket).commit = event.commit;
+      return;
+    case "work.saved":
+      lastAttempt(ticket).files = event.files;
       return;
     case "worker.reported":
       Object.assign(lastAttempt(ticket), { summary: event.summary, files: event.files });
@@ -95,13 +100,14 @@ function interrupt(
   const { cause, message, at } = event;
   release(campaign, job);
   job.interruption = { cause, message, at };
+  if (job.kind === "work" && job.progressedAt - job.activatedAt >= HEALTHY_RUN_MS)
+    Object.assign(job, { failures: 0, reminders: 0 });
   if (cause === "silent" && job.kind === "work") {
     if (++job.reminders <= MAX_REMINDERS) return;
     lastAttempt(ticket).forfeit = `The worker stopped ${job.reminders} times without reporting.`;
     job.status = "finished";
   } else if (cause !== "quota" && cause !== "blocked") {
-    const progressed = cause !== "stalled" && job.last.at - job.activatedAt >= HEALTHY_RUN_MS;
-    job.failures = progressed ? 1 : job.failures + 1;
+    job.failures++;
   }
 }
 

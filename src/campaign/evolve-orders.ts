@@ -4,7 +4,17 @@ import type { Dated, Order } from "./events.ts";
 import { release } from "./evolve-jobs.ts";
 import { endCampaign, endTicket, newTicket } from "./evolve-tickets.ts";
 import { MAIN_KEY } from "./limits.ts";
-import { findTicket, goalTicket, isLive, jobsOf, lastAttempt, liveCampaign, ticketOf, totalTokens } from "./queries.ts";
+import {
+  findTicket,
+  goalTicket,
+  isLive,
+  jobsOf,
+  lastAttempt,
+  liveCampaign,
+  resumption,
+  ticketOf,
+  totalTokens,
+} from "./queries.ts";
 import type { Campaign, State, Ticket } from "./state.ts";
 
 type Of<Type> = Dated<Extract<Order, { type: Type }>>;
@@ -13,6 +23,8 @@ export function applyOrder(state: State, event: Dated<Order>): void {
   const { campaign } = state;
   if (event.type === "campaign.accepted") {
     if (!liveCampaign(state)) state.campaign = newCampaign(event);
+  } else if (event.type === "engines.unparked") {
+    state.parked = {};
   } else if (!campaign) {
     return;
   } else if (event.type === "question.answered") {
@@ -70,13 +82,12 @@ function guide(campaign: Campaign, ticket: Ticket, words: string): void {
 
 function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"ticket.revived">): void {
   const { title, kind, issue, after, base, baseline, brief, unrelated, unsealed, head, branchAt, pull } = old;
-  const last = lastAttempt(old);
-  const ground = { ...last.ground, start: edits ?? last.commit ?? last.ground.start };
+  const { ground, feedback } = resumption(old);
   campaign.tickets.push(
     newTicket({
       ...{ key, title, kind, issue, base, baseline, brief, head, branchAt, pull: pull && { ...pull, feedback: [] } },
       ...{ after: [...after], unrelated: [...unrelated], unsealed: [...unsealed], notes: [...old.notes, words] },
-      next: { ground, feedback: null },
+      next: { ground: { ...ground, start: edits ?? ground.start }, feedback },
       revives: old.key,
     }),
   );

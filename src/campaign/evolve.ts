@@ -25,6 +25,7 @@ function apply(state: State, event: Dated<CampaignEvent>): void {
     case "ticket.dropped":
     case "ticket.revived":
     case "campaign.stopped":
+    case "engines.unparked":
     case "deadline.extended":
       applyOrder(state, event);
       return;

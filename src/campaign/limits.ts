@@ -5,7 +5,7 @@ export const MAX_REMINDERS = 2;
 export const MAX_PARTS = 50;
 export const MAX_GOAL_CHARS = 500_000;
 export const EMPTY_POLLS_TO_COMPLETE = 2;
-/** A job that ran this long before it broke was making progress, so its count of failures starts again. */
+/** A worker that was still writing this long after it started was making progress, so its counts start again. */
 export const HEALTHY_RUN_MS = 10 * 60_000;
 
 export const MAIN_KEY = "main";

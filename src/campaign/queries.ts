@@ -36,6 +36,17 @@ export function lastAttempt(ticket: Ticket): Attempt {
   return must(ticket.attempts.at(-1), `attempt on ${ticket.key}`);
 }
 
+/** The commit that holds the newest files of an attempt. */
+export function latestFiles({ commit, files, ground }: Attempt): string {
+  return commit ?? files ?? ground.start;
+}
+
+/** Where a ticket's next attempt would stand. */
+export function resumption(ticket: Ticket): NonNullable<Ticket["next"]> {
+  const last = lastAttempt(ticket);
+  return ticket.next ?? { ground: { ...last.ground, start: latestFiles(last) }, feedback: last.feedback };
+}
+
 /** The one definition of a pass. A grade cannot stand in for the checks, nor the checks for a grade. */
 export function passed({ commit, verification, grade }: Attempt): boolean {
   return verification?.verdict === "pass" && verification.commit === commit && grade?.verdict === "pass";

@@ -75,7 +75,7 @@ export const questions = {
       "push",
       null,
       `${branchOf(campaign, ticket)} is verified. May OMS push this campaign's branches to GitHub, and open draft ` +
-        "pull requests? With no, they stay on this machine.",
+        `pull requests? With no, they stay on this machine.${campaign.queue ? "" : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`}`,
     ),
 
   plan(campaign: Campaign, goal: Ticket): Draft {
@@ -111,12 +111,14 @@ export const questions = {
     draft(
       "dialog",
       job.ticket,
-      `A dialog that OMS did not expect holds the window ${job.ticket}:${job.kind}:\n${screen}\nAnswer it in that window.`,
+      `A dialog that OMS did not expect holds the window ${job.ticket}/${job.kind}:\n${screen}\nAnswer it in that window.`,
       [job.id],
     ),
 
   github: (notes: readonly string[]): Draft =>
     draft("github", null, `${notes.join("\n")}\nOMS keeps polling, and goes on by itself once GitHub answers.`),
 
-  fault: (message: string): Draft => draft("fault", null, `${message}\nSay when OMS should try again.`),
+  /** With a ticket, it holds up that ticket alone. */
+  fault: (message: string, ticket: string | null): Draft =>
+    draft("fault", ticket, `${message}\nSay when OMS should try again.`),
 };

@@ -15,5 +15,5 @@ export function retryAt(rules: Rules, interruption: Interrupted | null, failures
 /** A conductor in trouble cannot ask its own question, so the state alone says that it needs a person, and why. */
 export function conductorNeedsHuman({ campaign, conductorTrouble: trouble }: State): string | null {
   if (!campaign || campaign.end || !trouble || !needsHuman(campaign.rules, trouble, trouble.failures)) return null;
-  return `The conductor cannot reach Claude: ${trouble.message}\nWhen that is put right, tell it to go on.`;
+  return `The conductor cannot go on: ${trouble.message}\nWhen that is put right, tell it to go on.`;
 }

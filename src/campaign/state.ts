@@ -151,6 +151,8 @@ export interface Job {
   nonce: string | null;
   session: string | null;
   activatedAt: number;
+  /** When its model last wrote anything. */
+  progressedAt: number;
   last: { seq: number; at: number; action: string };
   tokens: Tokens;
   interruption: Interrupted | null;

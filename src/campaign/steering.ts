@@ -9,6 +9,7 @@ export function refusal(state: State, order: Order): string | null {
   if (order.type === "campaign.accepted") {
     return liveCampaign(state) ? "A campaign is still running. Let it finish, or stop it first." : null;
   }
+  if (order.type === "engines.unparked") return null;
   if (!campaign) return "There is no campaign yet.";
   const ending = campaign.end?.ending;
   const ended = `The campaign is over (${ending}). Give a new goal instead.`;

@@ -58,6 +58,7 @@ export async function runConductor(project: Project, journal: CampaignJournal): 
         post({ type: "engine.parked", engine: CONDUCTOR_ENGINE, until, message });
     },
     onTrouble({ reason, message }) {
+      voice.onTurnEnd();
       if (reason === "quota") void closeQuotaMenu(project);
       else post({ type: "conductor.interrupted", cause: reason, message });
     },

@@ -2,15 +2,18 @@
 import { z } from "zod";
 import { OmsError } from "../base/errors.ts";
 import type { Order } from "../campaign/events.ts";
-import { isYesOrNo, needsConsent } from "../campaign/queries.ts";
+import { findTicket, isYesOrNo, needsConsent, resumption } from "../campaign/queries.ts";
 import type { Campaign } from "../campaign/state.ts";
 import { freshKey } from "../campaign/steering.ts";
 import type { Project } from "../loop/project.ts";
-import { commitCheckout } from "../workspace/operator.ts";
+import { commitTree } from "../workspace/commit.ts";
+import { mergeCommits } from "../workspace/merge.ts";
+import { commitCheckout, keepCommit } from "../workspace/operator.ts";
+import { Worktree } from "../workspace/worktree.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 
 export const steeringSchema = z.object({
-  kind: z.enum(["answer", "guide", "drop", "revive", "extend"]),
+  kind: z.enum(["answer", "guide", "drop", "revive", "extend", "unpark"]),
   question: z.string().optional().describe("answer: the question's id."),
   agreed: z.boolean().optional().describe("answer, to a yes-or-no question: whether the operator said yes."),
   ticket: z.string().optional().describe("guide, drop, revive: the ticket's key."),
@@ -24,22 +27,31 @@ function required<T>(value: T | undefined, name: string): T {
   return value;
 }
 
-export async function orderFrom(
-  { facts, repository }: Project,
-  steering: Steering,
-  voice: OperatorVoice,
-): Promise<Order> {
-  const { campaign } = facts.state();
+export async function orderFrom(project: Project, steering: Steering, voice: OperatorVoice): Promise<Order> {
+  const { campaign } = project.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");
   if (steering.kind === "answer") return answerFrom(campaign, steering, voice);
   const words = voice.words();
+  if (steering.kind === "unpark") return { type: "engines.unparked", words };
   if (steering.kind === "extend")
     return { type: "deadline.extended", words, byMs: required(steering.hours, "hours") * 3_600_000 };
   const ticket = required(steering.ticket, "ticket");
   if (steering.kind !== "revive")
     return { type: steering.kind === "guide" ? "ticket.guided" : "ticket.dropped", ticket, words };
-  const edits = steering.with_edits ? await commitCheckout(repository, campaign.plan.copy) : null;
+  const edits = steering.with_edits ? await withEdits(project, campaign, ticket) : null;
   return { type: "ticket.revived", ticket, words, key: freshKey(campaign, ticket), edits };
+}
+
+/** The ticket's last files with the operator's checkout merged in. Where the two differ, the operator is right. */
+async function withEdits({ repository, git }: Project, campaign: Campaign, key: string): Promise<string | null> {
+  const ticket = findTicket(campaign, key);
+  if (!ticket?.attempts.length) return null;
+  const { start } = resumption(ticket).ground;
+  const theirs = await commitCheckout(repository, campaign.plan.copy);
+  const { tree } = await mergeCommits(new Worktree(repository, `edits-${campaign.id}`), start, theirs, ["-Xtheirs"]);
+  const commit = await commitTree(git, { tree, parents: [start], message: "The operator's edits\n", atMs: Date.now() });
+  await keepCommit(git, `operator/${commit}`, commit);
+  return commit;
 }
 
 function answerFrom(campaign: Campaign, steering: Steering, voice: OperatorVoice): Order {

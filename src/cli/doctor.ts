@@ -1,17 +1,20 @@
 // `oms doctor`: offline, and by trying things rather than by looking for them.
 import { accessSync, constants, existsSync } from "node:fs";
 import { OmsError } from "../base/errors.ts";
+import type { Finding } from "../base/finding.ts";
 import { findProgram } from "../base/programs.ts";
 import { plural, printable } from "../base/text.ts";
 import { type Config, configPath, loadConfig } from "../config/config.ts";
-import type { Finding } from "../engines/engine.ts";
+import { findRemote } from "../github/remote.ts";
 import { scanText } from "../github/scan.ts";
+import { findToken } from "../github/token.ts";
 import { inspectJournal } from "../journal/copies.ts";
 import { explainFault } from "../journal/faults.ts";
 import { sqliteAddon } from "../journal/store.ts";
 import { pluginChecks } from "../plugin/index.ts";
 import { probeAttendance } from "../tmux/probe.ts";
 import { describePlan, readPlan } from "../verify/plan.ts";
+import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
 import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
@@ -76,9 +79,20 @@ async function examineRepository(): Promise<Finding[]> {
   const noChecks = { status: "warn", fix: 'Name them under "checks" in .oms.json, or OMS will ask.' } as const;
   return [
     found,
+    ...(await examineGitHub(where)),
     await finding("journal", () => examineJournal(where)),
     hasChecks ? checks : { ...checks, ...noChecks },
   ];
+}
+
+/** Only a queue or a pull request needs a token, so its lack is a warning. */
+async function examineGitHub({ commonDir }: Repository): Promise<Finding[]> {
+  const remote = await findRemote(new Git(commonDir)).catch(() => null);
+  if (!remote) return [];
+  const token = await finding("github", () =>
+    findToken(remote.host).then(() => `${remote.url}, and there is a token for it`),
+  );
+  return [token.status === "ok" ? token : { ...token, status: "warn" }];
 }
 
 function examineJournal(repository: Repository): string {

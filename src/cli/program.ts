@@ -16,7 +16,7 @@ export async function runProgram(args: string[]): Promise<void> {
       "Turns a goal into a verified branch, with your Claude Code and Codex subscriptions.\n\n" +
         "With no command, it opens the conductor in tmux, or resumes the campaign. Detaching stops all work.",
     )
-    .version(packageVersion())
+    .version(packageVersion(), "-v, --version")
     .helpCommand(false)
     .showHelpAfterError("Run `oms --help` for the commands.")
     .exitOverride();
@@ -40,7 +40,9 @@ export async function runProgram(args: string[]): Promise<void> {
     .description("end the campaign for good; its branches, worktrees and evidence are kept")
     .action(async () => (await import("./stop.ts")).stop());
   try {
-    await (args.length === 0 ? (await import("./start.ts")).start() : program.parseAsync(args, { from: "user" }));
+    await (args.length === 0
+      ? (await import("./start.ts")).start()
+      : program.parseAsync(args[0] === "help" ? [...args.slice(1), "--help"] : args, { from: "user" }));
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;

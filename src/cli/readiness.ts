@@ -3,10 +3,10 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { messageOf, OmsError } from "../base/errors.ts";
+import type { Finding } from "../base/finding.ts";
 import { privateTempFolder } from "../base/private-temp.ts";
 import { compareVersion, findProgram } from "../base/programs.ts";
 import type { EngineName } from "../campaign/events.ts";
-import type { Finding } from "../engines/engine.ts";
 import { engines } from "../engines/engines.ts";
 import { probeSandbox } from "../verify/sandbox.ts";
 
@@ -14,7 +14,7 @@ const SYSTEM_PACKAGES = { git: "git", tmux: "tmux", bwrap: "bubblewrap", socat: 
 const CLI_PACKAGES: Record<EngineName, string> = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
 const OLDEST = [
   { name: "tmux", flag: "-V", version: "3.2" },
-  { name: "git", flag: "--version", version: "2.31" },
+  { name: "git", flag: "--version", version: "2.32" },
 ];
 
 /** Runs `examine`, whose text is the detail of a pass and whose error is a failure. */

@@ -68,6 +68,10 @@ export class GitHubObserver {
         key: `${campaign.id} ${key} blocked`,
         lead,
         text: outcome.reason ?? "",
+      }).catch((error) => {
+        // The issue may be deleted or locked, and the queue must not wait on it for ever.
+        if (!(error instanceof GitHubError && error.kind === "refused")) throw error;
+        this.project.log.warn({ err: error }, "a comment was refused");
       });
       this.record(campaign, `notified:${key}`, { type: "issue.notified", ticket: key });
     }

@@ -5,10 +5,12 @@ import type { Job } from "../campaign/state.ts";
 import type { Facts } from "../loop/facts.ts";
 import { conductorCanWork } from "./waker.ts";
 
+const MAX_CONDUCTOR_RESTARTS = 3;
+
 export class Recovery {
   /** By nonce: a job's last event, and when this process first saw it. */
   private quiet = new Map<string | null, { seq: number; since: number }>();
-  private unclaimedWake = 0;
+  private unclaimed = { wake: 0, checks: 0 };
 
   constructor(
     private readonly facts: Facts,
@@ -39,13 +41,17 @@ export class Recovery {
     }
   }
 
-  /** True when the wake that was open at the last check is open still, and the conductor has no reason to give. */
+  /** True when the wake that was open at the last check is open still, and a new conductor is worth a try. */
   isWakeLost(now: number): boolean {
     const state = this.facts.state();
     const open = state.wakes.sent > state.wakes.claimed && conductorCanWork(state, now) ? state.wakes.sent : 0;
-    const lost = open > 0 && open === this.unclaimedWake;
-    this.unclaimedWake = lost ? 0 : open;
-    return lost;
+    this.unclaimed = { wake: open, checks: open === this.unclaimed.wake ? this.unclaimed.checks + 1 : 1 };
+    // Every second check, so that a new conductor has a whole interval to answer.
+    if (open === 0 || this.unclaimed.checks % 2 === 1) return false;
+    if (this.unclaimed.checks / 2 <= MAX_CONDUCTOR_RESTARTS) return true;
+    const message = "It answers no wake, even after restarts. Look at its pane.";
+    this.facts.record(`deaf:${state.seq}`, { type: "conductor.interrupted", cause: "refused", message });
+    return false;
   }
 
   note(what: string): void {
@@ -59,6 +65,6 @@ export class Recovery {
   private interrupt({ id, nonce, ticket, kind }: Job, cause: Cause, message: string): void {
     const recorded =
       nonce && this.facts.record(`${cause}:${nonce}`, { type: "job.interrupted", job: id, nonce, cause, message });
-    if (recorded) this.note(`${ticket}:${kind} is to start again. ${message}`);
+    if (recorded) this.note(`${ticket}/${kind} is to start again. ${message}`);
   }
 }

@@ -8,7 +8,7 @@ import { killLeftovers, killSessionProcesses } from "../tmux/processes.ts";
 import { paneCommand, type Tmux } from "../tmux/tmux.ts";
 
 /** A companion that cannot start is tried again at this pace, not in a spin. */
-export const RESTART_PAUSE_MS = 300;
+const RESTART_PAUSE_MS = 300;
 
 export type Companion = "conductor" | "observer" | "watchdog";
 

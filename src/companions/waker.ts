@@ -11,7 +11,8 @@ const LONGEST_REPEAT_MS = 10 * 60_000;
 /** False while a wake would only be refused, or billed. */
 export function conductorCanWork(state: State, now: number): boolean {
   const { campaign, conductorTrouble: trouble } = state;
-  if (!campaign || conductorNeedsHuman(state) || parkedUntil(state, CONDUCTOR_ENGINE, now)) return false;
+  if (!campaign || campaign.end || conductorNeedsHuman(state) || parkedUntil(state, CONDUCTOR_ENGINE, now))
+    return false;
   return now >= retryAt(campaign.rules, trouble, trouble?.failures ?? 0);
 }
 

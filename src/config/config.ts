@@ -77,7 +77,8 @@ export function loadConfig(path = configPath()): Config {
       .filter((key) => !used.has(key))
       .map((key) => `models.${key} is kept, but no role uses it.`),
   ];
-  return { ...file, models: Object.fromEntries(roster) as Record<RoleName, Model>, warnings };
+  const { roles: _, ...settings } = file;
+  return { ...settings, models: Object.fromEntries(roster) as Record<RoleName, Model>, warnings };
 }
 
 /** Only a role's model is the operator's choice. Its other keys state what OMS does, and must say so. */

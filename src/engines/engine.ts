@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Finding } from "../base/finding.ts";
 import type { Report } from "../campaign/answers.ts";
 import type { Cause, Tokens } from "../campaign/events.ts";
 import type { Model } from "../config/config.ts";
@@ -38,13 +39,6 @@ export interface Conversation extends Listener {
   checkout: string;
   confinement: Confinement;
   pane: { screen(): Promise<string>; press(key: string): Promise<void> };
-}
-
-export interface Finding {
-  name: string;
-  status: "ok" | "warn" | "fail";
-  detail: string;
-  fix: string;
 }
 
 /** `consult` and `work` end the CLI before they return, and throw an `Interruption` when it gave no result. */

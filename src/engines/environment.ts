@@ -1,11 +1,11 @@
+import type { Finding } from "../base/finding.ts";
 import { compareVersion } from "../base/programs.ts";
-import type { Finding } from "./engine.ts";
 
 /** An allow-list, so that no exported key, endpoint or cloud switch can change who is billed. */
 const PASSED =
   /^(HOME|PATH|USER|LOGNAME|TERM|COLORTERM|NO_COLOR|LANG|LC_[A-Z]+|TZ|(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|OMS_(OWNER|PANE))$/;
 
-/** The environment of a provider's CLI. `also` names the variables that locate its subscription login. */
+/** The environment of a provider's CLI. `also` names variables of its own, such as where its subscription login is. */
 export function providerEnvironment(also: readonly string[]): Record<string, string> {
   const entries = Object.entries(process.env).filter(
     ([name, value]) => value && (PASSED.test(name) || also.includes(name)),

@@ -27,11 +27,13 @@ export function tool<Input>(
 /** Both CLIs cut a long tool result short, so a long assignment comes in pages. */
 const PAGE_CHARS = 20_000;
 
-export function assignmentTool(read: () => string | Promise<string>): Tool {
+export const pageCount = (text: string): number => Math.ceil(text.length / PAGE_CHARS);
+
+export function assignmentTool(read: (page: number) => string | Promise<string>): Tool {
   const input = z.object({ page: z.int().min(1).optional() });
   return tool("read_assignment", "Read your assignment. A long one has several pages.", input, async ({ page = 1 }) => {
-    const text = await read();
-    const pages = Math.ceil(text.length / PAGE_CHARS);
+    const text = await read(page);
+    const pages = pageCount(text);
     const more = page < pages ? `\n\n[Page ${page} of ${pages}. Call read_assignment with page ${page + 1}.]` : "";
     return text.slice((page - 1) * PAGE_CHARS, page * PAGE_CHARS).toWellFormed() + more;
   });

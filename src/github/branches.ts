@@ -1,6 +1,7 @@
 import { sha256 } from "../base/digest.ts";
 import { oneLine } from "../base/text.ts";
 import type { Git, GitResult } from "../workspace/git.ts";
+import { OMS_BRANCH } from "../workspace/operator.ts";
 import type { GitHub } from "./client.ts";
 import { GitHubError, loginError, outageError } from "./errors.ts";
 import type { SecretFinding } from "./facts.ts";
@@ -48,7 +49,7 @@ export async function push(
 ): Promise<PushResult> {
   const ref = `refs/heads/${branch}`;
   const valid = /^[0-9a-f]{40,64}$/.test(commit) && (await git.attempt(["check-ref-format", ref])).ok;
-  if (!valid || !branch.startsWith("oms/")) throw new Error(`Broken invariant: a push of ${commit} to ${branch}`);
+  if (!valid || !OMS_BRANCH.test(branch)) throw new Error(`Broken invariant: a push of ${commit} to ${branch}`);
 
   const head = await fetchBranch(git, github, branch);
   const settled = await compare(git, commit, head);

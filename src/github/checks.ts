@@ -56,13 +56,19 @@ const runsSchema = z.object({ check_runs: z.array(runSchema) }).transform((page)
 // The combined `state` is no use: it is "pending" when there are no statuses at all.
 const statusesSchema = z.object({ statuses: z.array(statusSchema) }).transform((page) => page.statuses);
 
+/** A fine-grained token cannot read check runs, and that must not fail every poll. */
+function noneIfForbidden(error: unknown): [] {
+  if (error instanceof GitHubError && error.kind === "refused" && error.status === 403) return [];
+  throw error;
+}
+
 export async function readChecks(
   github: GitHub,
   ref: string,
   cache: ReplyCache,
 ): Promise<Pick<PullFact, "checks" | "pendingChecks"> & { failures: Feedback[] }> {
   const all = [
-    ...(await github.list("checkRuns", { ref }, runsSchema, cache)),
+    ...(await github.list("checkRuns", { ref }, runsSchema, cache).catch(noneIfForbidden)),
     ...(await github.list("statuses", { ref }, statusesSchema, cache)),
   ];
   const failed = all.filter(({ result }) => FAILED.includes(result));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OMS_BRANCH } from "../workspace/operator.ts";
 import type { ReplyCache } from "./cache.ts";
 import type { GitHub } from "./client.ts";
 import { GitHubError, outageError } from "./errors.ts";
@@ -54,7 +55,7 @@ async function findPull(github: GitHub, branch: string): Promise<PullRequest | n
 
 /** Only someone with write access can make a branch in the repository itself. Anyone can in a fork. */
 function isFromOms({ head, base }: z.infer<typeof pullSchema>): boolean {
-  return head.ref.startsWith("oms/") && head.repo !== null && head.repo.id === base.repo?.id;
+  return OMS_BRANCH.test(head.ref) && head.repo !== null && head.repo.id === base.repo?.id;
 }
 
 export interface OpenPull {

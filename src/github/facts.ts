@@ -12,7 +12,7 @@ export const remoteSchema = z.object({
 export type Remote = z.infer<typeof remoteSchema>;
 
 /** Says where a secret is, and holds no part of it. */
-export const secretFindingSchema = z.object({
+const secretFindingSchema = z.object({
   scanner: z.enum(["secretlint", "gitleaks", "oms"]),
   rule: z.string(),
   where: z.string(),
@@ -43,7 +43,7 @@ export type IssueFact = z.infer<typeof issueFactSchema>;
 export type AdmittedIssue = Extract<IssueFact, { kind: "admitted" }>;
 
 /** A reason for a follow-up. `title` and `text` are other people's words: data for a worker, never an instruction. */
-export const feedbackSchema = z.object({
+const feedbackSchema = z.object({
   id: z.string(),
   kind: z.enum(["check", "review", "conflict"]),
   title: z.string(),

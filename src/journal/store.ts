@@ -37,8 +37,6 @@ const SCHEMA = `
   ) STRICT;
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
-export class NewerJournalError extends OmsError {}
-
 export function chainHash(previousHash: string, row: Omit<Row, "hash">): string {
   return sha256(`${previousHash}\n${row.seq}\n${row.at}\n${JSON.stringify(row.key)}\n${row.body}`);
 }
@@ -69,7 +67,7 @@ export class Store {
   private prepareFile(): void {
     const version = this.db.pragma("user_version", { simple: true }) as number;
     if (version > FORMAT_VERSION) {
-      throw new NewerJournalError(
+      throw new OmsError(
         `${this.path} was written by a newer OMS (format ${version}; this one reads ${FORMAT_VERSION}). It is untouched.`,
         "Upgrade OMS, then try again.",
       );

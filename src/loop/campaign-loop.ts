@@ -75,7 +75,12 @@ export class CampaignLoop {
     } catch (error) {
       this.record((latest) => {
         const live = liveCampaign(latest);
-        const step = live && ask({ state: latest, campaign: live, now: this.now() }, questions.fault(messageOf(error)));
+        const step =
+          live &&
+          ask(
+            { state: latest, campaign: live, now: this.now() },
+            questions.fault(messageOf(error), effect.do === "branch" ? effect.ticket.key : null),
+          );
         return step && "record" in step ? step.record : null;
       });
       return;

@@ -28,7 +28,7 @@ export class RealWorld implements World {
     const command = paneCommand("job", job.id, nonce);
     return {
       nonce,
-      pane: await tmux.openWindow(`${job.ticket}:${job.kind}`, worktree?.path ?? repository.home, command),
+      pane: await tmux.openWindow(`${job.ticket}/${job.kind}`, worktree?.path ?? repository.home, command),
     };
   }
 
@@ -60,8 +60,10 @@ export class RealWorld implements World {
       if (!attempt.engine || !existsSync(worktree.git.gitDir)) continue;
       const { start } = attempt.ground;
       const saved = await treeOf(git, attempt.files ?? start);
-      if (!worktree.filled || (await worktree.snapshot(start, engines[attempt.engine].litter)) === saved)
-        worktree.remove();
+      const { litter } = engines[attempt.engine];
+      const isSaved = async (): Promise<boolean> =>
+        (await worktree.snapshot(start, litter)) === saved && !(await worktree.holdsNestedWork());
+      if (!worktree.filled || (await isSaved())) worktree.remove();
     }
   }
 }

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
-import { join, sep } from "node:path";
+import { join } from "node:path";
+import { omsHome } from "../base/package.ts";
 
 /** The folders of the state folder that belong to the skills. Any stage may write them, and uninstall keeps them. */
 export const NOTE_FOLDERS = ["wiki", "plans", "specs", "notes"] as const;
@@ -11,7 +12,7 @@ export function statePath(root: string, ...parts: string[]): string {
 
 /** Snapshots and checkouts stay out of the project, where its test runner would collect them. */
 export function privatePath(...parts: string[]): string {
-  return join(homedir(), ".oms", "plugin", ...parts);
+  return join(omsHome(), "plugin", ...parts);
 }
 
 export function snowPath(...parts: string[]): string {
@@ -20,9 +21,4 @@ export function snowPath(...parts: string[]): string {
 
 export function claudePath(...parts: string[]): string {
   return join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), ...parts);
-}
-
-/** For resolved paths, with the platform's own separator. */
-export function within(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

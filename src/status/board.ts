@@ -81,7 +81,7 @@ function campaignLines(
     [headline, state === "completed" ? "good" : isOver ? "bad" : "bold"],
     ...wrapped(oneLine(campaign.goal, 400), "plain", 2),
     ...(isOver && reason ? wrapped(reason, "bad", 4) : []),
-    ...(review ? wrapped(`${campaign.partial ? "So far" : "Review"}: ${review}`, "good", 3) : []),
+    ...(review ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${review}`, "good", 3) : []),
     ...campaign.parked.map(
       ({ engine, until }): Line => [`${engine} quota resets in ${duration(Date.parse(until) - now)}`, "urgent"],
     ),

@@ -4,6 +4,7 @@ import { findTicket } from "../campaign/queries.ts";
 import type { State } from "../campaign/state.ts";
 import { describePlan } from "../verify/plan.ts";
 import { listedTickets, viewCampaign, viewTicket } from "./view.ts";
+import { reviewCommand } from "./words.ts";
 
 const LISTED_ENDED = 10;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
@@ -60,15 +61,15 @@ export function briefing(state: State, now: number): object {
       ? { id, consent, about: clip(text.split("\n")[0] ?? "", 300) }
       : { id, yes_or_no, quoted_text: clip(text, 6000) },
   );
-  const { state: name, branch, commit, partial, pull_request, parked, queue, deadline_at } = view;
-  const review = branch && `git diff ${campaign.base.slice(0, 12)} ${branch}`;
+  const { state: name, branch, commit, partial_branch, pull_request, parked, queue, deadline_at } = view;
+  const review = reviewCommand(view);
   const full = {
     state: name,
     goal: clip(campaign.goal, 200),
     reason: campaign.end?.reason,
     branch,
     commit,
-    partial,
+    partial_branch,
     pull_request,
     review,
   };

@@ -88,11 +88,8 @@ function ticketLines(ticket: TicketView): string[] {
 
 function resultLines(campaign: CampaignView): string[] {
   return [
-    ...row(
-      "Result",
-      campaign.branch &&
-        `${campaign.branch}${campaign.partial ? " (partial)" : ` at ${campaign.commit?.slice(0, 12)}`}`,
-    ),
+    ...row("Result", campaign.branch && `${campaign.branch} at ${campaign.commit?.slice(0, 12)}`),
+    ...row("Partial", campaign.partial_branch),
     ...row("Draft", campaign.pull_request),
     ...row("Review", reviewCommand(campaign)),
     ...row("Evidence", "oms status --ticket KEY, or oms status --report report.html"),

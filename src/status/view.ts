@@ -38,10 +38,10 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     state: end?.ending ?? (asks === null ? ("running" as const) : ("needs_human" as const)),
     goal,
     reason: end ? end.reason : asks,
-    branch: goalOf?.branchAt ? campaign.branch : null,
+    branch: isDone && goalOf?.branchAt ? campaign.branch : null,
     commit: (isDone && goalOf?.branchAt) || null,
-    /** The branch holds verified tickets of a goal that is not done. */
-    partial: !isDone && Boolean(goalOf?.branchAt),
+    /** Holds the verified tickets of a goal that is not done. */
+    partial_branch: !isDone && goalOf?.branchAt ? campaign.branch : null,
     pull_request: goalOf?.pull?.url ?? null,
     id,
     base,

@@ -31,6 +31,7 @@ export function leftOut({ left_out: { files, count } }: CampaignView): string | 
   return count === 0 ? null : `${files.join(", ")}${count > files.length ? ` and ${count - files.length} more` : ""}`;
 }
 
-export function reviewCommand({ base, branch }: CampaignView): string | null {
-  return branch && `git diff ${base.slice(0, 12)} ${branch}`;
+export function reviewCommand({ base, branch, partial_branch }: CampaignView): string | null {
+  const result = branch ?? partial_branch;
+  return result && `git diff ${base.slice(0, 12)} ${result}`;
 }

@@ -113,7 +113,7 @@ export class Tmux {
   }
 
   async announce(message: string): Promise<void> {
-    await this.tryRun("display-message", `${literal(oneLine(message, 300)).replaceAll("%", "%%")} `);
+    await this.tryRun("display-message", "--", `${literal(oneLine(message, 300)).replaceAll("%", "%%")} `);
   }
 
   /** Resolves when a pane has gone since the last call on this channel, and rejects when the server has. */

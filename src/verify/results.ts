@@ -1,7 +1,7 @@
 // What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
 import { z } from "zod";
 
-export const checkSchema = z.object({ name: z.string(), run: z.string(), timeoutSeconds: z.number() });
+const checkSchema = z.object({ name: z.string(), run: z.string(), timeoutSeconds: z.number() });
 
 export const planSchema = z.object({
   /** Has the network. Null for none. */
@@ -19,7 +19,7 @@ export const planSchema = z.object({
 });
 export type Plan = z.infer<typeof planSchema>;
 
-export const checkResultSchema = z.object({
+const checkResultSchema = z.object({
   name: z.string(),
   run: z.enum(["base", "sealed", "candidate"]),
   ok: z.boolean(),

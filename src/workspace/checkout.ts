@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { readIfPresent } from "../base/files.ts";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { OMS_IDENTITY } from "./commit.ts";
 import { Git } from "./git.ts";
+import { commonDirOf, gitDirOf } from "./repository.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
 
-const IDENTITY = { NAME: "OMS", EMAIL: "oms@localhost", DATE: "2000-01-01T00:00:00Z" };
+const DATE = "2000-01-01T00:00:00Z";
 
 /**
  * Writes a tree into `folder`, as a repository that holds this one commit: a check can ask about HEAD, and finds no
@@ -13,7 +14,7 @@ const IDENTITY = { NAME: "OMS", EMAIL: "oms@localhost", DATE: "2000-01-01T00:00:
 export async function checkOut(tree: Tree, folder: string, origin: string): Promise<string[]> {
   const git = new Git(join(folder, ".git"));
   const env = {
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objectsOf(tree.git.gitDir)),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(commonDirOf(tree.git.gitDir), "objects")),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
   };
@@ -45,17 +46,6 @@ async function checkOutSubmodules(tree: Tree, folder: string, origin: string): P
   return missing;
 }
 
-function gitDirOf(checkout: string): string | null {
-  const dotGit = join(checkout, ".git");
-  if (existsSync(join(dotGit, "HEAD"))) return dotGit;
-  const pointer = readIfPresent(dotGit)?.match(/^gitdir: (.+)/)?.[1];
-  return pointer ? resolve(checkout, pointer) : null;
-}
-
-function objectsOf(gitDir: string): string {
-  return resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".", "objects");
-}
-
 function createGitDir(gitDir: string, commit: string): void {
   for (const part of ["objects/pack", "refs/heads", "hooks", "info"])
     mkdirSync(join(gitDir, part), { recursive: true });
@@ -73,10 +63,8 @@ async function commitEdited(tree: Tree, git: Git, env: Record<string, string>): 
     lines.push(Buffer.from(`${mode} ${blob}\t`), rawPath, Buffer.from([0]));
   }
   await git.bytes(["update-index", "-z", "--index-info"], { input: Buffer.concat(lines), env });
-  const identity = Object.entries(IDENTITY).flatMap(([field, value]) => [
-    [`GIT_AUTHOR_${field}`, value],
-    [`GIT_COMMITTER_${field}`, value],
-  ]);
   const id = await git.text(["write-tree"], { env });
-  return git.text(["commit-tree", "-m", "Sealed", id], { env: { ...env, ...Object.fromEntries(identity) } });
+  return git.text(["commit-tree", "-m", "Sealed", id], {
+    env: { ...env, ...OMS_IDENTITY, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE },
+  });
 }

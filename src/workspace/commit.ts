@@ -4,6 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { OmsError } from "../base/errors.ts";
 import type { Git } from "./git.ts";
+import { SUBMODULE_MODE } from "./tree.ts";
+
+export const OMS_IDENTITY = {
+  GIT_AUTHOR_NAME: "OMS",
+  GIT_AUTHOR_EMAIL: "oms@localhost",
+  GIT_COMMITTER_NAME: "OMS",
+  GIT_COMMITTER_EMAIL: "oms@localhost",
+};
 
 export interface SnapshotOptions {
   /** What counts as tracked: its files are kept even where an ignore rule names them. Null for nothing. */
@@ -47,7 +55,7 @@ export async function snapshotTree(git: Git, workTree: string, options: Snapshot
 async function submodulePaths(git: Git, place: { workTree: string; indexFile: string }): Promise<Set<string>> {
   const entries = (await git.bytes(["ls-files", "-z", "--stage"], place)).toString("latin1").split("\0");
   return new Set(
-    entries.filter((entry) => entry.startsWith("160000")).map((entry) => entry.slice(entry.indexOf("\t") + 1)),
+    entries.filter((entry) => entry.startsWith(SUBMODULE_MODE)).map((entry) => entry.slice(entry.indexOf("\t") + 1)),
   );
 }
 
@@ -75,8 +83,7 @@ export async function commitTree(git: Git, { tree, parents, message, atMs, sign 
 
 async function fallbackIdentity(git: Git): Promise<Record<string, string>> {
   if (await git.optional(["-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"])) return {};
-  const [name, email] = ["OMS", "oms@localhost"];
-  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+  return OMS_IDENTITY;
 }
 
 export function treeOf(git: Git, commit: string): Promise<string> {

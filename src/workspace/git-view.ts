@@ -1,24 +1,24 @@
 // The repository's Git directory holds every ref and maybe a token, and Claude's sandbox opens it to any worktree that
 // points at it, whatever the settings deny. So while a model works, its worktree points at a Git directory of its own.
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readIfPresent } from "../base/files.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** Builds one with the worktree's HEAD and index, no ref and no remote. Returns it and the objects that it borrows. */
-export function makeGitView(
+export async function makeGitView(
   repository: Repository,
   worktree: Worktree,
   gitDir: string,
   ignore: readonly string[],
-): string[] {
+): Promise<string[]> {
   rmSync(gitDir, { recursive: true, force: true });
   for (const path of ["objects/info", "refs", "info"]) mkdirSync(join(gitDir, path), { recursive: true });
-  const head = readFileSync(join(worktree.git.gitDir, "HEAD"), "utf8");
-  const format = head.trim().length === 64 ? "1\n[extensions]\n\tobjectformat = sha256" : "0";
+  const head = await worktree.git.text(["rev-parse", "HEAD"]);
+  const format = head.length === 64 ? "1\n[extensions]\n\tobjectformat = sha256" : "0";
   const objects = objectFolders(join(repository.commonDir, "objects"));
-  writeFileSync(join(gitDir, "HEAD"), head);
+  writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
   writeFileSync(join(gitDir, "config"), `[core]\n\tpager = cat\n\trepositoryformatversion = ${format}\n`);
   writeFileSync(join(gitDir, "objects", "info", "alternates"), `${objects[0]}\n`);
   writeFileSync(join(gitDir, "info", "exclude"), ignore.map((path) => `/${path}\n`).join(""));

@@ -8,7 +8,7 @@ const MAX_OUTPUT_BYTES = 512 * 1024 * 1024;
 /** Nothing that a repository configures may run on OMS's behalf, or start work that outlives the call. */
 const INERT = [
   "core.hooksPath=/dev/null",
-  "core.fsmonitor=false",
+  "core.fsmonitor=",
   "core.splitIndex=false",
   "gc.auto=0",
   "maintenance.auto=false",
@@ -53,6 +53,21 @@ export class Git {
       `git ${args[0]} failed: ${redact(result.stderr.trim())}`,
       "Put right what Git reports, then try again.",
     );
+  }
+
+  /** The content of each object, by id. One that is missing is left out. */
+  async objects(ids: readonly string[]): Promise<Map<string, Buffer>> {
+    const found = new Map<string, Buffer>();
+    if (ids.length === 0) return found;
+    const output = await this.bytes(["cat-file", "--batch"], { input: ids.map((id) => `${id}\n`).join("") });
+    let offset = 0;
+    for (const id of ids) {
+      const start = output.indexOf("\n", offset) + 1;
+      const size = Number(output.toString("latin1", offset, start).split(" ")[2]);
+      if (!Number.isNaN(size)) found.set(id, output.subarray(start, start + size));
+      offset = Number.isNaN(size) ? start : start + size + 1;
+    }
+    return found;
   }
 
   /** As `text`, but null when Git fails: for questions whose answer may be no. */

@@ -1,4 +1,4 @@
-import { snapshotTree } from "./commit.ts";
+import { OMS_IDENTITY, snapshotTree } from "./commit.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface Merge {
@@ -8,16 +8,21 @@ export interface Merge {
 }
 
 /** Merges `theirs` into `ours` in a worktree made for the purpose, since `git merge-tree` needs a newer Git. */
-export async function mergeCommits(worktree: Worktree, ours: string, theirs: string): Promise<Merge> {
+export async function mergeCommits(
+  worktree: Worktree,
+  ours: string,
+  theirs: string,
+  strategy: readonly string[] = [],
+): Promise<Merge> {
   worktree.remove();
   try {
     await worktree.link(ours);
     await worktree.fill(ours);
     const { git, path: workTree } = worktree;
     // No commit is made, but Git wants an identity all the same.
-    const env = { GIT_COMMITTER_NAME: "OMS", GIT_COMMITTER_EMAIL: "oms@localhost" };
+    const env = OMS_IDENTITY;
     const flags = ["--no-commit", "--no-ff", "--no-verify-signatures", "--no-rerere-autoupdate"];
-    const merge = ["-c", "rerere.enabled=false", "merge", ...flags, theirs];
+    const merge = ["-c", "rerere.enabled=false", "merge", ...flags, ...strategy, theirs];
     if ((await git.attempt(merge, { workTree, env })).ok)
       return { tree: await git.text(["write-tree"]), conflicts: [] };
     const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"], { workTree });

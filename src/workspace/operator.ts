@@ -1,6 +1,6 @@
 // The operator's side of the repository: read, and never changed beyond OMS's own refs and two small files.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, OmsError } from "../base/errors.ts";
 import { readIfPresent } from "../base/files.ts";
@@ -59,7 +59,7 @@ export async function keepCommit(git: Git, name: string, commit: string): Promis
   await setRef(git, `refs/oms/${name}`, [commit]);
 }
 
-/** Moves one of OMS's branches, unless the operator has moved it or stands on it. */
+/** Moves one of OMS's branches, unless that would drop a commit of the operator's, or they stand on it. */
 export async function moveBranch(
   repository: Repository,
   branch: string,
@@ -70,7 +70,7 @@ export async function moveBranch(
   const ref = `refs/heads/${branch}`;
   const current = await git.optional(["rev-parse", "--verify", "--quiet", ref]);
   if (current === to) return;
-  if (current !== null && current !== from) {
+  if (current !== null && current !== from && !(await git.attempt(["merge-base", "--is-ancestor", current, to])).ok) {
     throw new OmsError(
       `${branch} has commits that OMS did not make, and OMS will not overwrite them.`,
       `Keep them under another name: git branch -m ${branch} my-work`,
@@ -87,9 +87,12 @@ export async function moveBranch(
 
 async function setRef(git: Git, ref: string, values: readonly string[]): Promise<void> {
   // Only one OMS job writes any one of these refs, so a lock on it was left by a kill.
-  rmSync(join(git.gitDir, `${ref}.lock`), { force: true });
+  const lock = join(git.gitDir, `${ref}.lock`);
+  if (existsSync(lock)) rmSync(lock);
   await git.text(["update-ref", ref, ...values]);
 }
+
+export const OMS_BRANCH = /^oms[/-]/;
 
 export async function branchName(git: Git, goal: string, id: string): Promise<string> {
   const words =

@@ -34,15 +34,19 @@ export function findRepository(cwd: string): Repository {
   }
 }
 
-function gitDirOf(folder: string): string | null {
+export function gitDirOf(folder: string): string | null {
   const dotGit = join(folder, ".git");
   const isFile = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
   const gitDir = isFile ? resolve(folder, (readIfPresent(dotGit) ?? "").replace(/^gitdir: |\r?\n$/g, "")) : dotGit;
   return readIfPresent(join(gitDir, "HEAD")) === null ? null : realpathSync(gitDir);
 }
 
+export function commonDirOf(gitDir: string): string {
+  return resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".");
+}
+
 function describe(root: string, gitDir: string): Repository {
-  const commonDir = resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".");
+  const commonDir = commonDirOf(gitDir);
   const id = sha256(`${omsHome()}\0${root}\0${readIfPresent(join(gitDir, ID_FILE))}`).slice(0, 12);
   return { root, gitDir, commonDir, id, runtime: join(root, ".oms", "runtime-v2"), home: join(omsHome(), "repos", id) };
 }

@@ -82,18 +82,10 @@ export class Tree {
   }
 
   private async load(entries: readonly Entry[]): Promise<void> {
-    if (entries.length === 0) return;
-    const output = await this.git.bytes(["cat-file", "--batch"], {
-      input: entries.map(({ id }) => `${id}\n`).join(""),
-    });
-    let offset = 0;
-    for (const { id } of entries) {
-      const start = output.indexOf("\n", offset) + 1;
-      const size = Number(output.toString("latin1", offset, start).split(" ")[2]);
-      if (Number.isNaN(size)) await this.git.bytes(["cat-file", "blob", id]);
-      this.blobs.set(id, output.toString("utf8", start, start + size));
-      offset = start + size + 1;
-    }
+    const objects = await this.git.objects(entries.map(({ id }) => id));
+    // For one that is missing, Git's own error says more than ours could.
+    for (const { id } of entries)
+      this.blobs.set(id, (objects.get(id) ?? (await this.git.bytes(["cat-file", "blob", id]))).toString());
   }
 }
 

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { readIfPresent, writeAtomic } from "../base/files.ts";
+import { join, relative, resolve } from "node:path";
+import { execa } from "execa";
+import { isInside, readIfPresent, writeAtomic } from "../base/files.ts";
+import { submodulesOf } from "./checkout.ts";
 import { snapshotTree } from "./commit.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
+import { Tree } from "./tree.ts";
 
 /** A linked worktree that OMS made. Git is always told both paths, since a worker can rewrite the `.git` pointer. */
 export class Worktree {
@@ -54,6 +57,11 @@ export class Worktree {
     writeAtomic(this.filledFile, start);
   }
 
+  /** A path as Git names it. Models often give one from the root of the file system. */
+  nameOf(path: string): string {
+    return relative(this.path, resolve(this.path, path)) || path;
+  }
+
   /** What OMS put there for the worker's use. Null until it has. */
   get provided(): string[] | null {
     return JSON.parse(readIfPresent(this.leaveOutFile) ?? "null");
@@ -78,6 +86,18 @@ export class Worktree {
       leaveOut: [...(this.provided ?? []), ...litter.filter(isEmptyFile)],
       knownIndex: join(this.git.gitDir, "index"),
     });
+  }
+
+  /** Whether it may hold work that no snapshot can: a repository of the worker's own, or an edit in a submodule. */
+  async holdsNestedWork(): Promise<boolean> {
+    const place = { workTree: this.path };
+    const untracked = await this.git.list(["ls-files", "-z", "--others", "--exclude-standard"], place);
+    const isProvided = (path: string): boolean => (this.provided ?? []).some((folder) => isInside(path, folder));
+    if (untracked.some((path) => path.endsWith("/") && !isProvided(path))) return true;
+    const submodules = submodulesOf(await Tree.read(this.git, "HEAD")).map((path) => join(this.path, path));
+    if (submodules.length === 0) return false;
+    const edited = ["-name", ".git", "-prune", "-o", "-type", "f", "-newer", this.leaveOutFile, "-print", "-quit"];
+    return (await execa("find", [...submodules, ...edited], { reject: false })).stdout !== "";
   }
 
   /** Rewrites the `.git` pointer: by default back to the repository, so that the operator can use what is left here. */

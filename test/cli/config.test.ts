@@ -51,7 +51,7 @@ test.each([
   [{ github: { shared_que: true } }, /github\.shared_que.*"shared_queue"/],
   [{ credit_billed_allowed: true }, /never spends credits/],
   [{ roles: { "oms.conductor": { unattended_eligible: true } } }, /oms\.conductor.*unattended_eligible.*false/],
-  [{ roles: { "oms.conductor": { modle_id: "x" } } }, /modle_id.*"model_id"/],
+  [{ roles: { "oms.conductor": { modelid: "x" } } }, /modelid.*"model_id"/],
   [
     { roles: { "oms.conductor": { model_id: "models.claude_opsu" } } },
     /no model "claude_opsu"[\s\S]*models\.claude_opus/,

@@ -135,7 +135,9 @@ test("a passing grade does not save a failed check, a failing grade fails a pass
 
 test("an empty diff, a silent worker and a failed check block the ticket, and a hint with the operator's edits revives it", async () => {
   const others = { "main-2": { attempts: [{ run: ["echo done > DONE"] }] } };
-  const rehearsal = rehearse(oneTicket([{}, { report: "silent" }, { run: [WRONG] }], "short", { others }));
+  const rehearsal = rehearse(
+    oneTicket([{}, { run: ["echo quiet > QUIET"], report: "silent" }, { run: [WRONG] }], "short", { others }),
+  );
   await rehearsal.begin();
   await rehearsal.finish();
   const blocked = await rehearsal.status();
@@ -164,7 +166,10 @@ test("an empty diff, a silent worker and a failed check block the ticket, and a 
   const revived = await rehearsal.status();
   expect(revived.campaign.state).toBe("completed");
   expect(revived.tickets[1]).toMatchObject({ key: "main-2", revives: "main", activity: "done" });
-  expect(fileOnBranch(rehearsal, revived, "add.js")).toContain("b + a");
+  expect(["add.js", "QUIET"].map((path) => fileOnBranch(rehearsal, revived, path))).toEqual([
+    "export const add = (a, b) => b + a;",
+    "quiet",
+  ]);
   expect(lastSeenBy(rehearsal, "worker").assignment).toContain("I mended it myself; go on");
 });
 
@@ -278,7 +283,7 @@ test("tampering fails whatever the grader says; a waiver, an unsealed test and a
   const attempts = [
     { run: ["sed -i 's/, 3)/, -1)/' add.test.js"] },
     {
-      request_unseal: ["add.test.js"],
+      request_unseal: ["./add.test.js"],
       run: [
         "echo 'export const sum = (a, b) => a + b;' > add.js",
         "sed -i 's/subject.add(1, 2), -1/subject.sum(1, 2), 3/' add.test.js",

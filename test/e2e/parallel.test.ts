@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
 import { readIfPresent } from "../../src/base/files.ts";
 import { progressOf } from "../rehearsal/models.ts";
@@ -47,7 +46,7 @@ test("a diamond over both engines: the plan is approved, each ticket starts from
   };
   const rehearsal = rehearse(script);
   const status = await rehearsal.play();
-  expect(status.campaign).toMatchObject({ state: "completed", partial: false });
+  expect(status.campaign).toMatchObject({ state: "completed", partial_branch: null });
   expect(
     status.tickets.map(
       ({ key, attempts }) => `${key} ${attempts.map(({ engine, grade }) => `${engine}/${grade.engine}`)}`,
@@ -115,7 +114,7 @@ test("a blocked ticket blocks only what depends on it, and the rest is kept as a
   const status = await rehearsal.status();
   expect(status.campaign).toMatchObject({
     state: "blocked",
-    partial: true,
+    branch: null,
     commit: null,
     reason: expect.stringContaining("1 of 3 tickets"),
   });
@@ -124,8 +123,10 @@ test("a blocked ticket blocks only what depends on it, and the rest is kept as a
     "blocked 0",
     "done 1",
   ]);
-  expect(git(rehearsal.repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe("good");
-  await rehearsal.until("the bell", () => stripVTControlCharacters(rehearsal.client.output).includes("\x07"));
+  expect(git(rehearsal.repo, "diff", "--name-only", "HEAD", status.campaign.partial_branch)).toBe("good");
+  await rehearsal.until("the bell", async () =>
+    /observer 1/.test(await rehearsal.tmux.run("list-windows", "-F", "#W #{window_bell_flag}")),
+  );
   await rehearsal.until("the notice", () =>
     readIfPresent(join(rehearsal.home, "notice"))?.startsWith("blocked: 1 of 3"),
   );
@@ -146,7 +147,7 @@ test("three live workers are shown, steered and killed, and a fourth waits for r
   await rehearsal.until("the board", async () =>
     /b +work +#1 +codex +\d+\w +Bash echo b[\s\S]*d +waiting/.test(await rehearsal.screen("board")),
   );
-  expect(await rehearsal.tmux.run("list-windows", "-F", "#W")).toMatch(/a:work\nb:work\nc:work$/);
+  expect(await rehearsal.tmux.run("list-windows", "-F", "#W")).toMatch(/a\/work\nb\/work\nc\/work$/);
   expect(rehearsal.client.output).toContain("Detaching stops the work");
 
   await rehearsal.say("Tell b to mind the gap", "advance_campaign", { order: { kind: "guide", ticket: "b" } });

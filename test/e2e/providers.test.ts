@@ -195,7 +195,7 @@ test("Claude's trust question waits for the operator, once, and a dialog in a wo
   await rehearsal.finish();
   expect((await rehearsal.status()).campaign).toMatchObject({
     state: "needs_human",
-    reason: expect.stringMatching(/dialog[\s\S]*main:work[\s\S]*model/),
+    reason: expect.stringMatching(/dialog[\s\S]*main\/work[\s\S]*model/),
   });
   expect(rehearsal.turns("worker")).toEqual([]);
 

@@ -113,7 +113,7 @@ test("a conductor that ignores a wake is restarted, and one that is cleared or c
   const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: deaf, config: { watchdog_minutes: 0.15 } });
   await rehearsal.begin();
   await rehearsal.until("the worker", () => held.reached);
-  expect(rehearsal.state().lastRepair.what).toContain("did not answer a wake");
+  expect(rehearsal.events("watchdog.repaired")[0].what).toContain("did not answer a wake");
   await rehearsal.type("/compact");
   await rehearsal.until("the compaction", async () => (await rehearsal.screen()).includes("Compacted"));
   await rehearsal.type("/clear");

@@ -19,7 +19,12 @@ export const roleOf = (turn) => Object.keys(ROLES).find((role) => turn.system.in
 export function progressOf(turn) {
   const start = turn.messages.findLastIndex(({ role, text }) => role === "user" && OPENING.test(text));
   const since = turn.messages.slice(Math.max(0, start));
-  const assignment = since.find(({ text }) => /^# Ticket /m.test(text))?.text ?? "";
+  const first = since.findIndex(({ text }) => /^# Ticket /m.test(text));
+  const isNextPage = (index) => since[index - 1]?.input?.page > 1;
+  const assignment =
+    first < 0
+      ? ""
+      : since.flatMap(({ text }, index) => (index === first || isNextPage(index) ? [text] : [])).join("\n");
   const [, key, number] = /^# Ticket (\S+), attempt (\d+)/m.exec(assignment) ?? [];
   return { assignment, key, number: Number(number), results: since.filter(({ role }) => role === "tool") };
 }
@@ -38,6 +43,8 @@ export function scriptedModels(script, operator) {
       ticket?.attempts ?? (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : script.tickets[0].attempts);
     const attempt = attempts[Math.min(progress.number - 1 + answered, attempts.length - 1)];
     if (role === "worker") return work(turn, progress, attempt);
+    const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
+    if (page) return oms("read_assignment", { page: Number(page) });
     const answer = answers[role]({ script, ticket, attempt, ...progress });
     return turn.engine === "codex" ? { text: JSON.stringify(answer) } : oms("submit_answer", answer);
   };

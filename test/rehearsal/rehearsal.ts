@@ -126,9 +126,8 @@ export class Rehearsal extends Machine {
     await this.until("the conductor's prompt", async () => (await draft()) !== undefined && this.conductorHasStarted());
     this.client.write(`${KEYS.F1}\x1b[200~${words}\x1b[201~`);
     const end = words.replace(/\s/g, "").slice(-5);
-    await this.until("the words to show", async () =>
-      [end, "[Pasted"].some(String.prototype.includes, (await draft()) ?? ""),
-    );
+    const shows = (text) => text?.includes(end) || text?.includes("[Pasted");
+    await this.until("the words to show", async () => shows(await draft()));
     this.client.write("\r");
   }
 

@@ -133,5 +133,6 @@ export function stepJob(sim, campaign, job) {
     cause === "quota"
       ? [{ type: "engine.parked", engine: job.engine, until: sim.clock + 3_600_000, message: "Spent." }]
       : [];
-  return [...parked, { type: "job.interrupted", cause, message: "Trouble." }];
+  const saved = cause === "silent" && job.kind === "work" ? [{ type: "work.saved", files: sim.newCommit() }] : [];
+  return [...parked, ...saved, { type: "job.interrupted", cause, message: "Trouble." }];
 }

@@ -179,6 +179,7 @@ export class Simulation {
         ...Array(4).fill({ type: "ticket.guided", ticket }),
         ...Array(4).fill({ type: "ticket.revived", ticket, key: freshKey(state.campaign, ticket), edits: null }),
         { type: "ticket.dropped", ticket },
+        { type: "engines.unparked" },
         { type: "deadline.extended", byMs: HOUR_MS },
         ...(this.random.chance(0.3) ? [{ type: "campaign.stopped" }] : []),
       ];

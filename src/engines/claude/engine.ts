@@ -5,7 +5,7 @@ import { type Deferred, deferred } from "../../base/watch.ts";
 import { type Report, reportSchema } from "../../campaign/answers.ts";
 import { watchForDialogs } from "../cli-process.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
-import { assignmentTool, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";
+import { assignmentTool, pageCount, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
 import { startClaude } from "./session.ts";
 import { claudeConfigFolder, type Profile, READER_PROFILE, SANDBOX_LITTER, workerProfile } from "./settings.ts";
@@ -13,8 +13,18 @@ import { claudeConfigFolder, type Profile, READER_PROFILE, SANDBOX_LITTER, worke
 export const claude: Engine = {
   consult(conversation, assignment, schema) {
     const answer = deferred<(typeof schema)["_output"]>();
-    const submit = tool("submit_answer", "Give your answer. This ends your work.", schema, settle(answer));
-    return converse(conversation, READER_PROFILE, [assignmentTool(() => assignment), submit], answer);
+    const unread = new Set(Array.from({ length: pageCount(assignment) }, (_, index) => index + 1));
+    const read = assignmentTool((page) => {
+      unread.delete(page);
+      return assignment;
+    });
+    // The evidence comes last, so an answer from the first page alone would be no judgement of it.
+    const submit = tool("submit_answer", "Give your answer. This ends your work.", schema, (value) => {
+      const [page] = unread;
+      if (page !== undefined) throw new Error(`Not yet. Call read_assignment with page ${page}.`);
+      return settle(answer)(value);
+    });
+    return converse(conversation, READER_PROFILE, [read, submit], answer);
   },
 
   work(conversation, tools) {
@@ -22,7 +32,7 @@ export const claude: Engine = {
     // The repository's variables are for the worker's commands. Given to the CLI, one could change its endpoint or key.
     const envFile = join(controlFolder, "commands.env");
     const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
-    writeFileSync(envFile, exports.join(""));
+    writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", ...exports].join(""));
     const report = deferred<Report>();
     const reportTool = tool("report", REPORT_DESCRIPTION, reportSchema, settle(report));
     return converse(conversation, workerProfile(confinement, envFile), [...tools, reportTool], report);

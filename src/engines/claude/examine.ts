@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { z } from "zod";
+import type { Finding } from "../../base/finding.ts";
 import { oneLine, parseJson } from "../../base/text.ts";
-import type { Finding } from "../engine.ts";
 import { judgeVersion } from "../environment.ts";
 import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, workerProfile } from "./settings.ts";
 

@@ -34,6 +34,7 @@ export const payloadSchema = z.object({
 });
 type Payload = z.infer<typeof payloadSchema>;
 
+const LASTING_ERRORS = ["billing_error", "model_not_found", "oauth_org_not_allowed", "account_on_hold"];
 const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
 
 export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAllowanceUsed"> {
@@ -165,7 +166,7 @@ async function classify(payload: Payload, transcript: Transcript, launch: Launch
   if (payload.error === "authentication_failed") {
     return new Interruption("login", `${message}\nLog in again in another terminal: claude auth login`);
   }
-  if (payload.error === "billing_error") return new Interruption("refused", message);
+  if (LASTING_ERRORS.includes(payload.error ?? "")) return new Interruption("refused", message);
   const failure = await waitFor(() => transcript.takeFailure(), { timeoutMs: 5000, everyMs: 25 });
   if (!failure?.isQuota) return new Interruption("outage", message);
   launch.onAllowanceUsed(parkUntil(failure.resetsAt), message);

@@ -16,12 +16,21 @@ export function claudeConfigFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 }
 
+const PRIVACY_VARIABLES = [
+  "DISABLE_TELEMETRY",
+  "DISABLE_ERROR_REPORTING",
+  "DO_NOT_TRACK",
+  "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+];
+
 export function claudeEnvironment(): Record<string, string> {
   return {
-    ...providerEnvironment(["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"]),
+    ...providerEnvironment(["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", ...PRIVACY_VARIABLES]),
     ENABLE_TOOL_SEARCH: "false",
-    // A check can take longer than the two minutes after which a call would move to the background.
+    // A check can outlast the two minutes after which a call goes to the background, and the thirty after which it is dropped.
     CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: "0",
+    CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: "0",
+    CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: "1",
     CLAUDE_CODE_DISABLE_AGENT_VIEW: "1",
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
     // Both make model requests of their own, and the second is billed as credits.

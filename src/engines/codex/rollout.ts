@@ -7,7 +7,7 @@ import { Interruption, type Listener, parkUntil } from "../engine.ts";
 import type { CodexHome } from "./home.ts";
 
 const window = z.object({ used_percent: z.number(), resets_at: z.number().nullish() }).nullish();
-export const lineSchema = z.object({
+const lineSchema = z.object({
   type: z.literal("event_msg"),
   payload: z.discriminatedUnion("type", [
     z.object({
@@ -15,7 +15,7 @@ export const lineSchema = z.object({
       info: z
         .object({ total_token_usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) })
         .nullish(),
-      rate_limits: z.object({ primary: window, secondary: window }).nullish(),
+      rate_limits: z.object({ limit_id: z.string().nullish(), primary: window, secondary: window }).nullish(),
     }),
     z.object({
       type: z.literal("task_complete"),
@@ -60,6 +60,8 @@ export class Rollout {
       if (payload?.type === "token_count") {
         const usage = payload.info?.total_token_usage;
         if (usage) this.tokens = { input: usage.input_tokens, output: usage.output_tokens };
+        // Other limits belong to other models and products.
+        if ((payload.rate_limits?.limit_id ?? "codex") !== "codex") continue;
         const spent = [payload.rate_limits?.primary, payload.rate_limits?.secondary].filter(
           (one) => one && one.used_percent >= 100,
         );

@@ -1,7 +1,7 @@
 import { must, OmsError } from "../../base/errors.ts";
 import type { Git } from "../../workspace/git.ts";
+import { SUBMODULE_MODE } from "../../workspace/tree.ts";
 
-const SUBMODULE_MODE = "160000";
 const ABSENT = /^0+$/;
 
 export interface ChangedFile {
@@ -50,15 +50,11 @@ export async function objectSizes(git: Git, ids: readonly string[]): Promise<Map
 
 export async function readObjects(git: Git, ids: readonly string[]): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
-  if (ids.length === 0) return texts;
-  const output = await git.bytes(["cat-file", "--batch"], { input: ids.join("\n") });
-  let offset = 0;
+  const objects = await git.objects(ids);
   for (const id of ids) {
-    const start = output.indexOf("\n", offset) + 1;
-    const size = output.toString("latin1", offset, start - 1).split(" ")[2];
-    if (size === undefined) throw missing(id);
-    texts.set(id, asText(output.subarray(start, start + Number(size))));
-    offset = start + Number(size) + 1;
+    const bytes = objects.get(id);
+    if (!bytes) throw missing(id);
+    texts.set(id, asText(bytes));
   }
   return texts;
 }

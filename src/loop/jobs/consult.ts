@@ -6,7 +6,9 @@ import {
   reflectionSchema,
   rulingSchema,
   splittingAdviceSchema,
+  type Unseal,
 } from "../../campaign/answers.ts";
+import { latestFiles } from "../../campaign/queries.ts";
 import { jobWorktree } from "../places.ts";
 import { headFor } from "../real-world.ts";
 import { assignmentFor, maySplit } from "./assignment.ts";
@@ -17,9 +19,7 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
   const { project, campaign, ticket, job } = context;
   const attempt = ticket.attempts.at(-1);
   const worktree = jobWorktree(project.repository, campaign, job);
-  await worktree.fill(
-    ticket.next?.ground.start ?? attempt?.commit ?? attempt?.ground.start ?? headFor(campaign, ticket),
-  );
+  await worktree.fill(ticket.next?.ground.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket)));
   const [conversation, assignment] = await Promise.all([
     conversationFor(context, worktree, skill),
     assignmentFor(context),
@@ -29,15 +29,25 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
   return answer;
 }
 
-export const advise: Runner = async (context) => ({
-  type: "advice.given",
-  advice: await consult(context, "advisor", maySplit(context.ticket) ? splittingAdviceSchema : oneTicketAdviceSchema),
-});
+function named({ project, campaign, job }: JobContext, unseal: readonly Unseal[]): Unseal[] {
+  const worktree = jobWorktree(project.repository, campaign, job);
+  return unseal.map(({ path, reason }) => ({ path: worktree.nameOf(path), reason }));
+}
 
-export const rule: Runner = async (context) => ({
-  type: "unseal.ruled",
-  ruling: await consult(context, "ruling", rulingSchema),
-});
+export const advise: Runner = async (context) => {
+  const advice = await consult(
+    context,
+    "advisor",
+    maySplit(context.ticket) ? splittingAdviceSchema : oneTicketAdviceSchema,
+  );
+  const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: named(context, brief.unseal) }));
+  return { type: "advice.given", advice: { ...advice, tickets } };
+};
+
+export const rule: Runner = async (context) => {
+  const { unseal, explanation } = await consult(context, "ruling", rulingSchema);
+  return { type: "unseal.ruled", ruling: { unseal: named(context, unseal), explanation } };
+};
 
 export const grade: Runner = async (context) => ({
   type: "grade.given",

@@ -46,7 +46,7 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
     session: job.session,
     controlFolder: control,
     checkout: project.repository.root,
-    confinement: confine(context, worktree),
+    confinement: await confine(context, worktree),
     pane: {
       screen: () => project.tmux.screen(pane),
       press: async (key) => void (await project.tmux.tryRun("send-keys", "-t", pane, key)),
@@ -58,14 +58,14 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   };
 }
 
-function confine(context: JobContext, worktree: Worktree): Confinement {
+async function confine(context: JobContext, worktree: Worktree): Promise<Confinement> {
   const { project, campaign, job } = context;
   const { repository, config } = project;
   const scratch = scratchFolder(repository, job.id);
   mkdirSync(join(scratch, "home"), { recursive: true, mode: 0o700 });
   const ignore = [...engineOf(context).litter, ...(worktree.provided ?? [])];
   const gitDir = gitViewFolder(repository, job.id);
-  const view = makeGitView(repository, worktree, gitDir, ignore);
+  const view = await makeGitView(repository, worktree, gitDir, ignore);
   const hidden = [repository.root, repository.commonDir];
   const tools = toolchains(process.env, hidden);
   const works = job.kind === "work";

@@ -6,10 +6,12 @@ import { clip } from "../../base/text.ts";
 import { waitFor } from "../../base/watch.ts";
 import type { JobKind } from "../../campaign/events.ts";
 import { Interruption } from "../../engines/engine.ts";
+import { killPaneProcesses } from "../../tmux/processes.ts";
 import type { Project } from "../project.ts";
 import { JobContext, type JobResult, type Runner } from "./context.ts";
 
 const ACTIVATION_TIMEOUT_MS = 120_000;
+const BINDING_POLL_MS = 500;
 const POST_RETRY_MS = 5000;
 
 /** Loaded on demand, so that a check does not wait for the MCP SDK, nor a model for the secret scanner. */
@@ -35,6 +37,12 @@ export async function runJob(project: Project, id: string, nonce: string): Promi
   const context = await waitFor(activated, { timeoutMs: ACTIVATION_TIMEOUT_MS, everyMs: 20 });
   if (!context) return;
 
+  // A ticket can be withdrawn while the conductor is slow or parked, so a job that loses its binding ends itself.
+  setInterval(() => {
+    if (isBound(project, nonce)) return;
+    killPaneProcesses(nonce);
+    process.exit(0);
+  }, BINDING_POLL_MS);
   const result = await attempt(context);
   project.log.info({ job: id, kind: context.job.kind, result: result.type }, "job ended");
   for (;;) {
@@ -50,7 +58,16 @@ export async function runJob(project: Project, id: string, nonce: string): Promi
   }
   if (result.type !== "worker.reported") return;
   console.log("\nThe worker has reported. This window closes when its candidate is graded.");
-  await new Promise(() => setInterval(() => {}, 3_600_000));
+  await new Promise(() => {});
+}
+
+function isBound({ facts }: Project, nonce: string): boolean {
+  try {
+    return facts.state().campaign?.jobs.some((job) => job.nonce === nonce) ?? false;
+  } catch {
+    // A journal that cannot be read just now has unbound nothing.
+    return true;
+  }
 }
 
 async function attempt(context: JobContext): Promise<JobResult> {

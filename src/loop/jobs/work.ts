@@ -24,13 +24,17 @@ export const work: Runner = async (context) => {
     if (worktree.provided === null) await provision(context, worktree, ground.start);
   });
   const conversation = await conversationFor(context, worktree, "worker");
-  const report = await engineOf(context).work(conversation, workerTools(context, worktree));
+  const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
+  const report = await engineOf(context)
+    .work(conversation, workerTools(context, worktree))
+    .catch(async (error) => {
+      // Silence may forfeit the attempt, and the next should not lose what this one did.
+      if (error instanceof Interruption && error.reason === "silent")
+        context.post({ type: "work.saved", files: await save() });
+      throw error;
+    });
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
-  return {
-    type: "worker.reported",
-    summary: report.summary,
-    files: await keep(context, "files", await currentWork(context, worktree)),
-  };
+  return { type: "worker.reported", summary: report.summary, files: await save() };
 };
 
 async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
@@ -77,7 +81,10 @@ function workerTools(context: JobContext, worktree: Worktree): Tool[] {
       "request_unseal",
       "Ask the advisor to let you change or delete existing test files. Waits for the ruling.",
       unsealRequestSchema,
-      (request) => context.busy("Waiting for the advisor's ruling", () => requestUnseal(context, request)),
+      ({ paths, reason }) =>
+        context.busy("Waiting for the advisor's ruling", () =>
+          requestUnseal(context, { paths: paths.map((path) => worktree.nameOf(path)), reason }),
+        ),
     ),
   ];
 }

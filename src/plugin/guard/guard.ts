@@ -3,9 +3,10 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { parseJson } from "../../base/text.ts";
 import type { HookEvent } from "../hooks/event.ts";
 import { statePath } from "../places.ts";
-import { fieldsOf, jsonOf, listOf, textOf } from "../shapes.ts";
+import { fieldsOf, listOf, textOf } from "../shapes.ts";
 import { type Finding, judgeShell, worst } from "./shell.ts";
 import { Zones } from "./zones.ts";
 
@@ -25,7 +26,7 @@ const WRITING =
 export function readGuardView(root: string): GuardView | null {
   const path = [statePath(root, "guard.json"), statePath(root, "state.json")].find((each) => existsSync(each));
   if (!path) return null;
-  const view = fieldsOf(jsonOf(readOrNothing(path)));
+  const view = fieldsOf(parseJson(readOrNothing(path)));
   if (view.stage === "idle") return null;
   return { stage: textOf(view.stage) || "unreadable", checks: listOf(view.checks).map(textOf) };
 }

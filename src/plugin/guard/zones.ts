@@ -2,7 +2,8 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch/posix.js";
-import { claudePath, NOTE_FOLDERS, privatePath, snowPath, statePath, within } from "../places.ts";
+import { isInside } from "../../base/files.ts";
+import { claudePath, NOTE_FOLDERS, privatePath, snowPath, statePath } from "../places.ts";
 
 /** No stage may write `sealed`, and every stage may write `notes`. */
 export type Zone = "sealed" | "notes" | "work";
@@ -64,11 +65,11 @@ export class Zones {
 
   of(path: string, cwd: string): Zone {
     const target = land(path, cwd);
-    if (this.places.notes.some((folder) => within(target, folder))) return "notes";
+    if (this.places.notes.some((folder) => isInside(target, folder))) return "notes";
     // macOS and Windows take any case for the same file.
-    if (this.places.sealed.some((place) => within(target.toLowerCase(), place.toLowerCase()))) return "sealed";
-    const scratch = [tmpdir(), "/tmp"].some((folder) => within(dirname(target), landing(folder)));
-    return scratch && !within(target, this.places.root) && !within(this.places.root, target) ? "notes" : "work";
+    if (this.places.sealed.some((place) => isInside(target.toLowerCase(), place.toLowerCase()))) return "sealed";
+    const scratch = [tmpdir(), "/tmp"].some((folder) => isInside(dirname(target), landing(folder)));
+    return scratch && !isInside(target, this.places.root) && !isInside(this.places.root, target) ? "notes" : "work";
   }
 
   /** Whether a shell word names something sealed, or with `deep` a folder that holds something sealed. */
@@ -76,7 +77,7 @@ export class Zones {
     if (word === "" || word.length > MAX_PATH_CHARS) return false;
     if (this.of(word, cwd) === "sealed") return true;
     const present = this.places.sealed.filter((place) => existsSync(place));
-    if (deep && present.some((place) => within(place, land(word, cwd)))) return true;
+    if (deep && present.some((place) => isInside(place, land(word, cwd)))) return true;
     if (!/[*?[{(]/.test(word) || /\s/.test(word)) return false;
     const slashed = (path: string): string => relative(cwd, path).replaceAll(sep, "/");
     const candidates = [...(deep ? present.flatMap(withParents) : present), ...this.stateFiles()].map(slashed);

@@ -1,11 +1,13 @@
 // Runs before and after every tool call, so it loads no journal, schema or Git until there is something to record.
+
 import { readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../../base/errors.ts";
+import { parseJson } from "../../base/text.ts";
 import { type GuardView, judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
 import { claudeProtocol } from "../hosts/claude/protocol.ts";
 import { HOOK_NAMES, HOST_NAMES, type HookName, type HostName } from "../hosts/host.ts";
 import { snowProtocol } from "../hosts/snow/protocol.ts";
-import { fieldsOf, jsonOf } from "../shapes.ts";
+import { fieldsOf } from "../shapes.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
 export type Handler = (host: HostName, hook: HookName, event: HookEvent) => Promise<Reply>;
@@ -25,7 +27,7 @@ export async function runHook(
     return { code: 1, active: false };
   }
   const protocol = host === "snow" ? snowProtocol : claudeProtocol;
-  const event = protocol.read(hook, fieldsOf(jsonOf(readInput())));
+  const event = protocol.read(hook, fieldsOf(parseJson(readInput())));
   const view = readGuardView(event.root);
   if (!view) return { code: 0, active: false };
   const handle = async (): Promise<Reply> => (await loadHandler())(host, hook, event);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { messageOf, OmsError } from "../../base/errors.ts";
+import type { Finding } from "../../base/finding.ts";
 import { packagePath } from "../../base/package.ts";
 import { sqliteAddon } from "../../journal/store.ts";
 import { renderContent } from "../content.ts";
@@ -10,27 +11,20 @@ import { sandboxFault } from "../project/checks.ts";
 import { HOOK_SCRIPT, SERVER_SCRIPT } from "./entries.ts";
 import { say } from "./messages.ts";
 
-export interface Check {
-  name: string;
-  status: "ok" | "warn" | "fail";
-  detail: string;
-  fix: string;
-}
-
 const HARMLESS: readonly Obstacle["kind"][] = ["shadowedReviewer", "oldBackup"];
 
 /** The checks of each host that has the plugin: none when it is not installed. */
-export async function pluginChecks(cwd: string): Promise<Check[]> {
+export async function pluginChecks(cwd: string): Promise<Finding[]> {
   const installed = Object.values(HOSTS).filter((host) => host.isInstalled());
   return installed.length === 0 ? [] : checkHosts(installed, cwd);
 }
 
-export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<Check[]> {
+export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<Finding[]> {
   return [...hosts.flatMap((host) => [...partChecks(host), ...projectChecks(host, cwd)]), ...(await machineChecks())];
 }
 
 /** A part is sound when setup would leave it as it is. */
-function partChecks(host: Host): Check[] {
+function partChecks(host: Host): Finding[] {
   const parts = host.parts(renderContent(host), true);
   return PARTS.flatMap((part) =>
     attempt(`plugin ${host.name} ${part}`, (name) => {
@@ -42,9 +36,9 @@ function partChecks(host: Host): Check[] {
   );
 }
 
-export function projectChecks(host: Host, cwd: string): Check[] {
+export function projectChecks(host: Host, cwd: string): Finding[] {
   return attempt(`plugin ${host.name} project`, (name) => {
-    const found = host.obstacles(cwd).map(({ kind, path }): Check => {
+    const found = host.obstacles(cwd).map(({ kind, path }): Finding => {
       return {
         name,
         status: HARMLESS.includes(kind) ? "warn" : "fail",
@@ -56,7 +50,7 @@ export function projectChecks(host: Host, cwd: string): Check[] {
   });
 }
 
-async function machineChecks(): Promise<Check[]> {
+async function machineChecks(): Promise<Finding[]> {
   const git = await execa("git", ["--version"], { reject: false });
   const cause = await sandboxFault();
   return [
@@ -75,11 +69,11 @@ async function machineChecks(): Promise<Check[]> {
   ];
 }
 
-function ok(name: string, detail: string): Check {
+function ok(name: string, detail: string): Finding {
   return { name, status: "ok", detail, fix: "" };
 }
 
-function attempt(name: string, check: (name: string) => Check[]): Check[] {
+function attempt(name: string, check: (name: string) => Finding[]): Finding[] {
   try {
     return check(name);
   } catch (error) {

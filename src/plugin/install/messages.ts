@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import type english from "../../../config/plugin/messages/en.json";
 import { readIfPresent } from "../../base/files.ts";
 import { packagePath } from "../../base/package.ts";
+import { parseJson } from "../../base/text.ts";
 import { snowPath } from "../places.ts";
-import { fieldsOf, jsonOf } from "../shapes.ts";
+import { fieldsOf } from "../shapes.ts";
 
 export const LANGUAGES = ["en", "zh", "zh-TW"] as const;
 export type Language = (typeof LANGUAGES)[number];
@@ -16,7 +17,7 @@ export function chooseLanguage(language: Language | undefined): void {
 
 /** Snow's own setting, then the locale. */
 function usualLanguage(): Language {
-  const setting = fieldsOf(jsonOf(readIfPresent(snowPath("language.json")) ?? "")).language;
+  const setting = fieldsOf(parseJson(readIfPresent(snowPath("language.json")) ?? "")).language;
   const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || "";
   const fromLocale = /^zh[-_](TW|HK|MO|Hant)/i.test(locale) ? "zh-TW" : /^zh/i.test(locale) ? "zh" : "en";
   return LANGUAGES.find((language) => language === setting) ?? fromLocale;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { OmsError } from "../../base/errors.ts";
+import { parseJson } from "../../base/text.ts";
 import type { Project } from "../project/project.ts";
-import { fieldsOf, jsonOf } from "../shapes.ts";
+import { fieldsOf } from "../shapes.ts";
 
 export interface Tool {
   schema: z.ZodObject;
@@ -46,7 +47,7 @@ export function needed<Value>(value: Value | undefined, name: string): Value {
 }
 
 export function parsed(text: string, name: string): unknown {
-  const value = jsonOf(text);
+  const value = parseJson(text);
   if (value === undefined) throw new OmsError(`${name} is not valid JSON.`, "Correct it, and call again.");
   return value;
 }

@@ -1,4 +1,5 @@
 // The project's files as Git trees, in a Git directory of the plugin's own: the user's is only ever read.
+
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
@@ -6,10 +7,9 @@ import { join, relative, resolve, sep } from "node:path";
 import { execa } from "execa";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../base/errors.ts";
-import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import { isInside, readIfPresent, writeAtomic } from "../../base/files.ts";
 import { commitTree, snapshotTree } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
-import { within } from "../places.ts";
 import { projectFolder } from "./folder.ts";
 
 /** One date for all, so that the same files give the same commit. */
@@ -120,7 +120,7 @@ async function findLayout(root: string): Promise<Layout> {
   const belongs = answer.exitCode === 0 && (resolve(topLevel) === root || (await ask("ls-files")).stdout !== "");
   const repository = belongs ? { git: new Git(gitDir), common: resolve(root, common), format } : null;
   const top = belongs ? resolve(topLevel) : root;
-  if (existsSync(homedir()) && within(realpathSync(homedir()), top)) {
+  if (existsSync(homedir()) && isInside(realpathSync(homedir()), top)) {
     throw new OmsError(
       `${top} holds your whole home folder, which is too much to snapshot.`,
       "Start the host in a project's folder.",

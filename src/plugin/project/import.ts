@@ -1,15 +1,16 @@
 // Takes in the files of oh-my-snow 0.4. They are also the plugin's own views, so a lost journal comes back this way.
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../base/errors.ts";
 import { readIfPresent, writeAtomic } from "../../base/files.ts";
 import { validateSettings } from "../../base/settings-file.ts";
+import { parseJson } from "../../base/text.ts";
 import { statePath } from "../places.ts";
 import { scorecardSchema } from "../session/gates.ts";
 import { newSession } from "../session/stages.ts";
 import { type Handoff, type Session, STAGES, type State } from "../session/state.ts";
-import { jsonOf } from "../shapes.ts";
 import { VIEW_FILES } from "./views.ts";
 
 const text = z.string().default("");
@@ -84,7 +85,7 @@ export function readEarlierState(root: string): Pick<State, "session" | "handoff
     const path = statePath(root, name);
     const content = readIfPresent(path);
     if (content === null) return null;
-    const value = jsonOf(content.replace(/^\ufeff/, ""));
+    const value = parseJson(content.replace(/^\ufeff/, ""));
     if (value === undefined)
       throw new OmsError(`${path} is not valid JSON. It is untouched.`, "Ask the user to mend or remove it.");
     return validateSettings(path, value, schema);

@@ -1,7 +1,8 @@
 // The two gates that the lead passes by itself, and the scorecard that every gate takes.
+
 import { z } from "zod";
 import { OmsError } from "../../base/errors.ts";
-import { jsonOf } from "../shapes.ts";
+import { parseJson } from "../../base/text.ts";
 import { backToExecuting, type Decision, needGates, needStage, refuse } from "./stages.ts";
 import type { LedgerEntry, Scorecard, Session } from "./state.ts";
 
@@ -27,7 +28,7 @@ export const scorecardSchema = z.looseObject({
 });
 
 export function readScorecard(text: string | undefined): Scorecard {
-  const value = jsonOf(text ?? "");
+  const value = parseJson(text ?? "");
   const result = scorecardSchema.safeParse(value);
   if (result.success) return result.data;
   throw new OmsError(

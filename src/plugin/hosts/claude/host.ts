@@ -78,7 +78,7 @@ export const claude: Host = {
   skillFolder: (name) => claudePath("skills", `oms-${name}`),
 
   parts: (content, wanted) => ({
-    server: () => serverChanges(serversPath(), "claude", { type: "stdio" }, wanted),
+    server: () => serverChanges(serversPath(), "claude", { type: "stdio", timeout: 3_600_000 }, wanted),
     agents: () =>
       content.agents.flatMap(({ name, description, tools, body }) => {
         const fields = { name: `oms_${name}`, description, tools: [...new Set(tools)].join(", ") };

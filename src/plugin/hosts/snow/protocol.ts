@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
+import { parseJson } from "../../../base/text.ts";
 import type { Protocol, ToolUse } from "../../hooks/event.ts";
-import { type Fields, fieldsOf, jsonOf, listOf, textOf } from "../../shapes.ts";
+import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 
 /** Snow kills a hook that prints 10,000 bytes, and cuts added context at 8,192 characters. */
 const MAX_REPLY_BYTES = 8000;
@@ -27,7 +28,7 @@ function toolUse(name: string, args: Fields, root: string): ToolUse {
 
 /** One path, a list of paths or a list of `{path}`. Snow also unpacks a list that was sent as text. */
 function pathsOf(filePath: unknown): string[] {
-  const unpacked = /^\s*[[{]/.test(textOf(filePath)) ? jsonOf(textOf(filePath)) : undefined;
+  const unpacked = /^\s*[[{]/.test(textOf(filePath)) ? parseJson(textOf(filePath)) : undefined;
   return [unpacked ?? filePath].flat().map((entry) => textOf(entry) || textOf(fieldsOf(entry).path));
 }
 
@@ -44,7 +45,7 @@ export const snowProtocol: Protocol = {
     const name = textOf(payload.toolName);
     // Snow reports a blocked call too, but then the result is the refusal and not JSON.
     const resultOf = (prefix: string): Fields =>
-      name.startsWith(prefix) ? fieldsOf(jsonOf(textOf(fieldsOf(payload.result).content))) : {};
+      name.startsWith(prefix) ? fieldsOf(parseJson(textOf(fieldsOf(payload.result).content))) : {};
     const run = resultOf("subagent-oms_");
     const answered = Object.keys(resultOf("askuser-")).length > 0;
     const last = fieldsOf(listOf(payload.messages).findLast((message) => fieldsOf(message).role === "assistant"));
