@@ -28,7 +28,11 @@ async function run(lane, points) {
   const rehearsal = new Rehearsal({ repo: initRepo(join(folder, "repo"), ADDER), script });
   try {
     const status = await rehearsal.play();
-    return { tree: assertRecovered(rehearsal, status), events: status.journal.events };
+    return {
+      tree: assertRecovered(rehearsal, status),
+      events: status.journal.events,
+      kills: points.slice(0, points.length - rehearsal.faults.length),
+    };
   } finally {
     await rehearsal.close();
     rmSync(folder, { recursive: true, force: true });
@@ -39,17 +43,17 @@ for (const lane of options.lane) {
   const { tree, events } = await run(lane, []);
   const stride = options.stride ?? events;
   for (let first = 1; first <= stride; first++) {
-    const points = Array.from(
-      { length: Math.floor((events - first) / stride) + 1 },
-      (_, index) => first + index * stride,
-    );
+    // Each restart adds events, so the points go on past the length of a run that was never killed.
+    const points = options.stride ? Array.from({ length: 100 }, (_, index) => first + index * stride) : [first];
     const result = await run(lane, points).catch((error) =>
-      console.log(`${lane} lane, killed after ${points}: ${error.message}`),
+      console.log(`${lane} lane, killed first after ${first}: ${error.message}`),
     );
     if (result) assert.equal(result.tree, tree);
     else process.exitCode = 1;
     if (result)
-      console.log(`${lane} lane, killed after ${points} of ${events}: two attempts, tree ${tree.slice(0, 12)}`);
+      console.log(
+        `${lane} lane, killed after ${result.kills} of ${result.events} events: two attempts, tree ${tree.slice(0, 12)}`,
+      );
   }
 }
 process.exit();
