@@ -8,10 +8,10 @@ import { giveOrder } from "../loop/campaign-loop.ts";
 import type { CampaignJournal } from "../loop/facts.ts";
 import type { Project } from "../loop/project.ts";
 
-const YES = /^y(es)?$/i;
-const NO = /^no?$/i;
+const YES = /^(y$|yes\b)/i;
+const NO = /^(n$|no\b)/i;
 /** As a test command, `yes` would never end. */
-const NOT_A_COMMAND = /^(y|yes|n|no|ok|retry)$/i;
+const NOT_A_COMMAND = /^((y|n|ok|retry)$|(yes|no)\b)/i;
 const MAX_ANSWER_CHARS = 4000;
 
 export async function askConsent({ facts, tmux }: Project, journal: CampaignJournal, id: string): Promise<void> {

@@ -26,7 +26,14 @@ async function latency() {
       await rehearsal.finish();
       await rehearsal.until("the conductor's last word", async () => (await rehearsal.screen()).includes("git diff"));
       const at = (type) => rehearsal.events(type)[0].at;
+      const timeMs = async (work) => {
+        const from = performance.now();
+        await work();
+        return performance.now() - from;
+      };
       runs.push({
+        doctor: await timeMs(() => rehearsal.run(["doctor"])),
+        detach: await timeMs(() => rehearsal.detach()),
         // From the model's request that is answered with the report, to the commit that the checks then start on.
         wake: at("candidate.committed") - rehearsal.turns("worker").at(-1).at,
         overhead: at("campaign.ended") - at("campaign.accepted"),
@@ -41,6 +48,8 @@ async function latency() {
       0.95,
     ),
     attempt_overhead_ms: median(runs.map(({ overhead }) => overhead)),
+    doctor_ms: median(runs.map(({ doctor }) => doctor)),
+    detach_ms: median(runs.map(({ detach }) => detach)),
     conductor_requests_per_ticket: median(runs.map(({ requests }) => requests)),
   };
   return { figures, events: runs[0].events };

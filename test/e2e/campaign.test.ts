@@ -307,3 +307,26 @@ test("tampering fails whatever the grader says; a waiver, an unsealed test and a
   expect(lastSeenBy(rehearsal, "worker", 2).results[0]).toContain("add.test.js: unsealed");
   expect(lastSeenBy(rehearsal, "grader", 2).assignment).toContain("modified: add.test.js (unsealed)");
 });
+
+test("a worker adds a dependency through OMS, has the plan's variables and copies, and its candidate is formatted", async () => {
+  const settings = { env: { GREETING: "hello" }, copy: [".env.test"], format: "echo '// formatted' >> add.js" };
+  const manifest = { name: "adder", type: "module", scripts: { test: "node --test" } };
+  const repo = makeRepo({ ...ADDER, ".oms.json": JSON.stringify(settings), "package.json": JSON.stringify(manifest) });
+  writeFiles(repo, { ".env.test": "PRIVATE=1\n" });
+  const attempt = {
+    run: [
+      `echo '${JSON.stringify({ ...manifest, dependencies: { "is-number": "7.0.0" } })}' > package.json`,
+      "echo 'import isNumber from \"is-number\"; export const add = (a, b) => isNumber(a) && a + b;' > add.js",
+    ],
+    calls: [
+      { call: "mcp__oms__install_dependencies", input: {} },
+      { call: "Bash", input: { command: "echo $GREETING; cat .env.test; node add.js && echo IMPORTS" } },
+    ],
+  };
+  const rehearsal = rehearse(oneTicket([attempt]), { repo, registry: true });
+  const status = await rehearsal.play();
+  expectCompleted(status, "pass/pass");
+  expect(lastSeenBy(rehearsal, "worker").results[3]).toMatch(/hello\s+PRIVATE=1\s+IMPORTS/);
+  expect(git(repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe("add.js\npackage.json");
+  expect(fileOnBranch(rehearsal, status, "add.js")).toMatch(/\/\/ formatted$/);
+});

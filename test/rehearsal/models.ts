@@ -1,6 +1,6 @@
 // The scripted models. Each reply follows from the request alone, so a conversation can be killed and resumed anywhere.
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseJson } from "../../src/base/text.ts";
+import { parseJson, printable } from "../../src/base/text.ts";
 
 const ROLES = {
   conductor: "# You are the OMS conductor",
@@ -12,6 +12,9 @@ const ROLES = {
 };
 const OPENING = /Begin\. Your assignment|You were interrupted|You stopped without|You gave no valid/;
 const oms = (name, input = {}) => ({ call: `mcp__oms__${name}`, input });
+
+/** What is left of typed text whatever a terminal and a CLI do to its spaces and control codes. */
+export const lettersOf = (text) => printable(text).replace(/[^\p{L}\p{N}]/gu, "");
 
 export const roleOf = (turn) => Object.keys(ROLES).find((role) => turn.system.includes(ROLES[role]));
 
@@ -53,7 +56,8 @@ export function scriptedModels(script, operator) {
 function conduct({ messages }, operator) {
   const fresh = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   const typed =
-    operator.pending && fresh.some(({ role, text }) => role !== "tool" && text.includes(operator.pending.mark));
+    operator.pending &&
+    fresh.some(({ role, text }) => role !== "tool" && lettersOf(text).includes(operator.pending.mark));
   if (typed) return operator.pending.reply;
   const result = fresh.findLast(({ role }) => role === "tool");
   const status = parseJson(result?.text.split("\n")[0] ?? "");

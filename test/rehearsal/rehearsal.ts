@@ -15,7 +15,7 @@ import { Tmux } from "../../src/tmux/tmux.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
 import { startEndpoint } from "./endpoint.ts";
 import { Machine } from "./machine.ts";
-import { roleOf, scriptedModels } from "./models.ts";
+import { lettersOf, roleOf, scriptedModels } from "./models.ts";
 import { scriptSchema } from "./script.ts";
 
 const KEYS = { F1: "\x1bOP", F2: "\x1bOQ" };
@@ -115,7 +115,7 @@ export class Rehearsal extends Machine {
   /** Types at the conductor, whose scripted model answers those words with this tool call. */
   say(words, tool, input = {}) {
     this.operator.pending = {
-      mark: words.trim().split("\n")[0].slice(0, 30).trim(),
+      mark: lettersOf(words).slice(0, 30),
       reply: { call: `mcp__oms__${tool}`, input },
     };
     return this.type(words);
@@ -125,8 +125,8 @@ export class Rehearsal extends Machine {
     const draft = async () => /─\n[❯!]([^─]*)─[^❯]*$/.exec(await this.screen())?.[1].replace(/\s/g, "");
     await this.until("the conductor's prompt", async () => (await draft()) !== undefined && this.conductorHasStarted());
     this.client.write(`${KEYS.F1}\x1b[200~${words}\x1b[201~`);
-    const end = words.replace(/\s/g, "").slice(-5);
-    const shows = (text) => text?.includes(end) || text?.includes("[Pasted");
+    const end = lettersOf(words).slice(-5);
+    const shows = (text) => text && (lettersOf(text).includes(end) || text.includes("[Pasted"));
     await this.until("the words to show", async () => shows(await draft()));
     this.client.write("\r");
   }
