@@ -30,12 +30,10 @@ export async function keepHouse({ repository, facts }: Pick<Project, "repository
   const worktrees = named(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
   const open = new Set(facts.state().campaign?.jobs.map(({ id }) => id));
   for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
-  handBack(
-    repository,
-    folders.filter(({ job }) => !open.has(job)).map(({ job }) => job),
-  );
+  const over = folders.filter(({ job }) => !open.has(job));
+  handBack(repository, new Set(over.map(({ job }) => job)));
   const doomed = [
-    ...folders.filter(({ job }) => !open.has(job)).map(({ path }) => path),
+    ...over.map(({ path }) => path),
     ...named(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
   ];
   if (doomed.length > 0) await removeAll(doomed);
@@ -48,9 +46,9 @@ export async function keepHouse({ repository, facts }: Pick<Project, "repository
 }
 
 /** A worktree that outlasts its job is the repository's own again. */
-function handBack(repository: Repository, jobs: readonly string[]): void {
-  const pointers = new Set(jobs.map((job) => `gitdir: ${gitViewFolder(repository, job)}\n`));
-  for (const name of jobs.length > 0 ? named(join(repository.home, "worktrees", "oms-")) : []) {
+function handBack(repository: Repository, jobs: ReadonlySet<string>): void {
+  const pointers = new Set([...jobs].map((job) => `gitdir: ${gitViewFolder(repository, job)}\n`));
+  for (const name of jobs.size > 0 ? named(join(repository.home, "worktrees", "oms-")) : []) {
     const worktree = new Worktree(repository, name);
     const pointer = join(worktree.path, ".git");
     if (lstatSync(pointer, { throwIfNoEntry: false })?.isFile() && pointers.has(readIfPresent(pointer) ?? ""))

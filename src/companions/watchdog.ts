@@ -19,6 +19,7 @@ export async function runWatchdog(project: Project): Promise<void> {
   const recovery = new Recovery(project.facts, config.stall_minutes * 60_000);
   const livingNonces = async (): Promise<string[]> => (await tmux.panes()).map(({ nonce }) => nonce);
   let starting = true;
+  let tidying = Promise.resolve();
   let busy = Promise.resolve();
   const repair = (): Promise<void> => {
     busy = busy.then(() =>
@@ -27,7 +28,8 @@ export async function runWatchdog(project: Project): Promise<void> {
         await restorePanes(project, starting ? null : recovery);
         starting = false;
         await recovery.noticeDeadPanes(livingNonces);
-        void survive(project, () => keepHouse(project));
+        // Apart from the repairs, which must not wait for a large folder to go.
+        tidying = tidying.then(() => survive(project, () => keepHouse(project)));
       }),
     );
     return busy;

@@ -71,7 +71,8 @@ export class CampaignLoop {
     const campaign = state.campaign as Campaign;
     let outcome: Move;
     try {
-      outcome = await this.act(campaign, effect);
+      // Git can trip over a worktree that another job is adding or removing, so a person is asked only about a repeat.
+      outcome = await this.act(campaign, effect).catch(() => this.act(campaign, effect));
     } catch (error) {
       this.record((latest) => {
         const live = liveCampaign(latest);

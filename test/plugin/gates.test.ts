@@ -195,9 +195,9 @@ test("a project with no check cannot finish until it gains one", async () => {
 });
 
 test("a package of a larger repository is checked in its own folder, with its neighbours in the tree", async () => {
-  const top = makeRepo({ "shared.txt": "42\n", "packages/a b/answer.txt": "0\n" });
+  const top = makeRepo({ "outside.txt": "42\n", "packages/a b/answer.txt": "0\n" });
   const oms = rig(join(top, "packages/a b"));
-  await oms.toExecuting({ verifyCommand: "cmp answer.txt ../../shared.txt" });
+  await oms.toExecuting({ verifyCommand: "cmp answer.txt ../../outside.txt" });
   await oms.toReview();
   expect(await oms.finish()).toContain("Verification passed");
 });

@@ -90,7 +90,8 @@ export class Simulation {
       (act) =>
       async (...args) => {
         this.mayCrash();
-        if (this.faulty(0.005)) throw new Error("The world said no.");
+        this.refusing = this.faulty(this.refusing ? 0.5 : 0.01);
+        if (this.refusing) throw new Error("The world said no.");
         const result = act(...args);
         if (this.random.chance(0.2)) this.stepPane();
         this.mayCrash();
