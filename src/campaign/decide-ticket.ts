@@ -22,9 +22,6 @@ import { ask, type Moment, type Step } from "./steps.ts";
 
 export function decideTicket(moment: Moment, ticket: Ticket): Step | null {
   const { campaign } = moment;
-  if (ticket.kind !== "part" && ticket.head && ticket.head !== ticket.branchAt) {
-    return { effect: { do: "branch", ticket, commit: ticket.head } };
-  }
   if (ticket.unsealRequest) return run(moment, ticket, "ruling", advisorEngine(campaign));
   const attempt = ticket.attempts.at(-1);
   if (!attempt) return prepare(moment, ticket);

@@ -28,6 +28,11 @@ function decideCampaign(moment: Moment): Step | null {
   if (campaign.replan) return { effect: { do: "seal", command: campaign.replan.command } };
   if (campaign.plan.checks.length === 0) return ask(moment, questions.noChecks());
 
+  for (const ticket of campaign.tickets) {
+    const { key, kind, head, branchAt, revivedAs, outcome } = ticket;
+    const isOwed = kind !== "part" && head !== branchAt && !revivedAs && outcome?.kind !== "dropped";
+    if (head && isOwed && !hasFault(key)) return { effect: { do: "branch", ticket, commit: head } };
+  }
   const untidy = campaign.tickets.find((ticket) => ticket.outcome && !ticket.tidied);
   if (untidy) return { effect: { do: "tidy", ticket: untidy } };
   const ending = decideEnding(campaign);
@@ -50,7 +55,8 @@ function decideOverBudget(moment: Moment): Step | null {
 }
 
 function decideEnding(campaign: Campaign): Step | null {
-  if (campaign.tickets.some(({ outcome }) => !outcome)) return null;
+  if (campaign.tickets.some(({ outcome }) => !outcome) || campaign.questions.some(({ kind }) => kind === "fault"))
+    return null;
   if (campaign.queue) {
     const owesComment = campaign.tickets.some(({ outcome, notified }) => outcome?.kind === "blocked" && !notified);
     return campaign.queue.emptyPolls >= EMPTY_POLLS_TO_COMPLETE && !owesComment ? end("completed", null) : null;
