@@ -1,7 +1,11 @@
 // The journal and the inbox without the disk. Every write is a point at which the process may die.
+import { setAutoFreeze } from "immer";
 import { eventSchema } from "../../src/campaign/events.ts";
 import { evolve } from "../../src/campaign/evolve.ts";
 import { initialState } from "../../src/campaign/state.ts";
+
+// Freezing each state slows a run. The end-to-end tests run with it.
+setAutoFreeze(false);
 
 export class Crash extends Error {}
 
@@ -24,7 +28,9 @@ export class MemoryJournal {
     if (entries.length === 0) return 0;
     this.mayCrash();
     for (const { key, event } of entries) {
-      const recorded = { ...eventSchema.parse(event), seq: this.events.length + 1, at: this.now() };
+      // `Facts` has parsed the rest already.
+      const parsed = /^(move|order):/.test(key) ? eventSchema.parse(event) : event;
+      const recorded = Object.assign(parsed, { seq: this.events.length + 1, at: this.now() });
       const before = this.current;
       this.current = evolve(before, recorded);
       this.events.push(recorded);

@@ -266,6 +266,7 @@ export class Simulation {
   }
 
   async tick() {
+    const before = this.journal.state();
     const idle =
       this.panes.every(({ over, hung }) => over || hung) && this.wakes.length + this.inbox.waiting.length === 0;
     const elapsedMs = this.random.below(idle ? 60_000 : 2000);
@@ -288,7 +289,7 @@ export class Simulation {
       else this.startProcesses();
     }
     if (this.broken) throw this.broken;
-    this.checker.onPanes(this.panes, this.journal.state().campaign);
+    if (this.journal.state() !== before) this.checker.onPanes(this.panes, this.journal.state().campaign);
   }
 
   async run() {
