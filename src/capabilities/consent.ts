@@ -11,7 +11,7 @@ import type { Project } from "../loop/project.ts";
 const YES = /^(y$|yes\b)/i;
 const NO = /^(n$|no\b)/i;
 /** As a test command, `yes` would never end. */
-const NOT_A_COMMAND = /^((y|n|ok|retry)$|(yes|no)\b)/i;
+const NOT_A_COMMAND = /^((y|n|ok|retry|yes|no)[.!]?$|(yes|no)[\s,])/i;
 const MAX_ANSWER_CHARS = 4000;
 
 export async function askConsent({ facts, tmux }: Project, journal: CampaignJournal, id: string): Promise<void> {

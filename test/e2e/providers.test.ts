@@ -236,7 +236,7 @@ test("Codex runs with its effort, no daemon, and the operator's own login file, 
   await rehearsal.until("the worker", () => held.reached);
   const commands = rehearsal.processes().map((pid) => [pid, readFileSync(`/proc/${pid}/cmdline`, "utf8")]);
   const [pid] = commands.find(([, command]) => command.includes("\0resume\0--no-daemon"));
-  const home = /\0CODEX_HOME=([^\0]+)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"))[1];
+  const home = /(?:^|\0)CODEX_HOME=([^\0]+)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"))[1];
   expect(lstatSync(join(home, "auth.json")).isSymbolicLink()).toBe(true);
   expect(readFileSync(login, "utf8")).toContain("dummy-codex-refreshed");
   expect(rehearsal.turns("worker")[0]).toMatchObject({

@@ -31,7 +31,7 @@ export class Simulation {
     const random = seeded(seed);
     Object.assign(this, { random, checker: new Checker(this), inbox: new MemoryInbox() });
     Object.assign(this, {
-      skill: random.pick([0.6, 0.85, 0.95]),
+      skill: random.pick([0.3, 0.6, 0.85, 0.95]),
       parts: random.pick([1, 1, 2, 4]),
       issues: random.chance(0.25) ? 1 + random.below(3) : null,
     });
@@ -175,10 +175,19 @@ export class Simulation {
         words,
         agreed: !isYesOrNo(question) || !this.faulty(0.2),
       });
+    const blocked = tickets.find(({ outcome, revivedAs }) => outcome?.kind === "blocked" && !revivedAs)?.key;
+    if (blocked && this.faulty(0.5))
+      this.loop.order({
+        type: "ticket.revived",
+        ticket: blocked,
+        key: freshKey(state.campaign, blocked),
+        edits: null,
+        words,
+      });
     if (ticket && this.faulty(0.08)) {
       const steering = [
         ...Array(4).fill({ type: "ticket.guided", ticket }),
-        ...Array(4).fill({ type: "ticket.revived", ticket, key: freshKey(state.campaign, ticket), edits: null }),
+        { type: "ticket.revived", ticket, key: freshKey(state.campaign, ticket), edits: null },
         { type: "ticket.dropped", ticket },
         { type: "engines.unparked" },
         { type: "deadline.extended", byMs: HOUR_MS },

@@ -18,12 +18,12 @@ export function loadCompiled<Exports>(path: string, load: NodeJS.Require): Compi
   const stamp = Buffer.from(`${path} ${size} ${ctimeMs}\n`);
   const saved = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
   const cachedData = saved?.subarray(0, stamp.length).equals(stamp) ? saved.subarray(stamp.length) : undefined;
-  const script = new Script(`(function (module, require) {${readFileSync(path, "utf8")}\n})`, {
+  const script = new Script(`(function (module, require, __filename) {${readFileSync(path, "utf8")}\n})`, {
     filename: path,
     cachedData,
   });
   const module = { exports: {} as Exports };
-  script.runInThisContext()(module, load);
+  script.runInThisContext()(module, load, path);
   return {
     exports: module.exports,
     keep(warmUp) {
