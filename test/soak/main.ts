@@ -41,19 +41,21 @@ function intercept({ engine }) {
 
 const files = { ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "test ! -e broken" }] }) };
 const config = { poll_seconds: 2, retry_seconds: [1, 1, 2, 2, 4, 4], github: { push_without_asking: true } };
-const script = { ...oneTicket([{}]), goal: "Work through the queue", accept: { queue_label: "oms:ready" } };
+const others = {};
+const expected = Array.from({ length: tickets }, (_, index) => {
+  const number = index + 1;
+  const [wrong, right] = [{ run: ["touch broken"] }, { run: [`rm -f broken; echo x > ${number}.txt`] }];
+  const attempts = random.chance(0.04) ? [wrong] : random.chance(0.1) ? [wrong, right] : [right];
+  others[`issue-${number}`] = { lane: random.chance(0.3) ? "long" : "short", attempts };
+  return attempts.includes(right) ? `${number} done ${attempts.length}` : `${number} blocked 3`;
+});
+const script = { ...oneTicket([{}]), goal: "Work through the queue", accept: { queue_label: "oms:ready" }, others };
 
 await withRehearsal(files, { script, config, intercept }, async (rehearsal) => {
   const hub = await startGitHub({ from: rehearsal.repo });
   git(rehearsal.repo, "remote", "add", "origin", hub.cloneUrl);
   rehearsal.env.GH_TOKEN = hub.token;
-  const expected = Array.from({ length: tickets }, () => {
-    const number = hub.addIssue({ labels: ["oms:ready"] });
-    const [wrong, right] = [{ run: ["touch broken"] }, { run: [`rm -f broken; echo x > ${number}.txt`] }];
-    const attempts = random.chance(0.04) ? [wrong] : random.chance(0.1) ? [wrong, right] : [right];
-    rehearsal.script.others[`issue-${number}`] = { lane: random.chance(0.3) ? "long" : "short", attempts };
-    return attempts.includes(right) ? `${number} done ${attempts.length}` : `${number} blocked 3`;
-  });
+  for (let count = 0; count < tickets; count++) hub.addIssue({ labels: ["oms:ready"] });
 
   const startedAt = Date.now();
   const memory = [];
