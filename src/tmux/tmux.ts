@@ -27,9 +27,13 @@ export function newNonce(): string {
   return randomBytes(8).toString("hex");
 }
 
+/** Left to itself, V8 lets garbage pile up for speed. These panes live all day and do little, so they trade it back. */
+const FRUGAL_ROLES: readonly PaneRole[] = ["observer", "watchdog"];
+
 /** Several arguments make tmux run the program itself, with no shell to quote for. */
 export function paneCommand(role: PaneRole, subject = "-", nonce = newNonce()): string[] {
-  return ["env", `OMS_PANE=${nonce}`, process.execPath, packagePath("dist", "pane.js"), role, subject, nonce];
+  const node = [process.execPath, ...(FRUGAL_ROLES.includes(role) ? ["--optimize-for-size"] : [])];
+  return ["env", `OMS_PANE=${nonce}`, ...node, packagePath("dist", "pane.js"), role, subject, nonce];
 }
 
 /** tmux expands formats in names, messages and folders. */

@@ -44,7 +44,10 @@ const config = { poll_seconds: 2, retry_seconds: [1, 1, 2, 2, 4, 4], github: { p
 const others = {};
 const expected = Array.from({ length: tickets }, (_, index) => {
   const number = index + 1;
-  const [wrong, right] = [{ run: ["touch broken"] }, { run: [`rm -f broken; echo x > ${number}.txt`] }];
+  const [wrong, right] = [
+    { run: ["touch broken"] },
+    { run: [`test ! -e broken || rm broken; echo x > ${number}.txt`] },
+  ];
   const attempts = random.chance(0.04) ? [wrong] : random.chance(0.1) ? [wrong, right] : [right];
   others[`issue-${number}`] = { lane: random.chance(0.3) ? "long" : "short", attempts };
   return attempts.includes(right) ? `${number} done ${attempts.length}` : `${number} blocked 3`;
@@ -112,9 +115,11 @@ await withRehearsal(files, { script, config, intercept }, async (rehearsal) => {
     done: done.length,
     pull_requests: hub.pulls().length,
     events: status.journal.events,
+    observer_peak_mb: Math.round(Math.max(...memory.map(({ observer }) => observer))),
     minutes: Math.round((Date.now() - startedAt) / 6000) / 10,
   };
   console.log(JSON.stringify({ ...totals, faults, ...firstAndLastFifth }, null, 2));
+  assert(totals.observer_peak_mb < 100, "The observer passed 100 MB");
   for (const [name, [first, last]] of Object.entries(firstAndLastFifth))
     assert(last <= first * 1.5, `${name} grew from ${first} to ${last}`);
 });
