@@ -1,7 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { execa } from "execa";
-import { clip, parseJson, printable } from "../base/text.ts";
-import type { Conversation } from "./engine.ts";
+import { parseJson } from "../base/text.ts";
 
 const GRACE_MS = 3000;
 
@@ -34,37 +33,6 @@ export function runInPane(
       child.kill();
       await exited;
     },
-  };
-}
-
-const DIALOG_POLL_MS = 150;
-const DIALOG_SETTLE_MS = 3000;
-const OFFERS_A_CHOICE = /\b(enter|esc)\b.{0,20}\b(confirm|select|continue|cancel|back|quit|reject)/i;
-
-/**
- * Watches a CLI's start. No hook fires while a dialog holds it, and no model has yet had the chance to draw one.
- * `known` answers a dialog that it recognises; any other is shown to the operator. Returns the function that ends the watch.
- */
-export function watchForDialogs(
-  { pane, onDialog }: Conversation,
-  known: (screen: string) => Promise<boolean> = async () => false,
-): () => void {
-  let last = { screen: "", since: 0, shown: false };
-  let watching = true;
-  const look = async (): Promise<void> => {
-    if (!watching) return;
-    const screen = await pane.screen();
-    if (screen !== last.screen) last = { screen, since: performance.now(), shown: false };
-    const settled = performance.now() - last.since >= DIALOG_SETTLE_MS;
-    if (watching && !(await known(screen)) && settled && !last.shown && OFFERS_A_CHOICE.test(screen)) {
-      last.shown = true;
-      onDialog(clip(printable(screen), 2000));
-    }
-    setTimeout(look, DIALOG_POLL_MS).unref();
-  };
-  setTimeout(look, DIALOG_POLL_MS).unref();
-  return () => {
-    watching = false;
   };
 }
 

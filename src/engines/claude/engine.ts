@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { shellWord } from "../../base/text.ts";
 import { type Deferred, deferred } from "../../base/watch.ts";
 import { type Report, reportSchema } from "../../campaign/answers.ts";
-import { watchForDialogs } from "../cli-process.ts";
+import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
 import { assignmentTool, pageCount, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";

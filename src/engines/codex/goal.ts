@@ -5,7 +5,8 @@ import { z } from "zod";
 import { deferred, watchFolder } from "../../base/watch.ts";
 import { type Report, reportSchema } from "../../campaign/answers.ts";
 import { renderSkill } from "../../config/skills.ts";
-import { runInPane, watchForDialogs } from "../cli-process.ts";
+import { runInPane } from "../cli-process.ts";
+import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";
 import { REPORT_DESCRIPTION, serveTools, type Tool, tool, toolCommand } from "../tools.ts";
@@ -16,6 +17,8 @@ import { Rollout } from "./rollout.ts";
 /** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
 const MAX_IDLE_TURNS = 3;
 const TOOL_TIMEOUT_SECONDS = 86_400;
+/** Codex asks on every launch in an untrusted project. This is its cursor on the restricted choice. */
+const OPEN_RESTRICTED = /[›>] 1\. Open restricted/;
 
 const goalSchema = z.object({ goal: z.object({ status: z.string() }).nullish() });
 export const payloadSchema = z.object({
@@ -42,14 +45,7 @@ export async function pursueGoal(conversation: Conversation, tools: readonly Too
   conversation.onSession(thread);
   const rollout = new Rollout(home, thread);
 
-  let answered = false;
-  const endDialogWatch = watchForDialogs(conversation, async (screen) => {
-    // Codex asks this on every launch in an untrusted project. Enter is pressed only on the restricted choice.
-    if (answered || !/[›>] 1\. Open restricted/.test(screen)) return false;
-    answered = true;
-    await pane.press("Enter");
-    return true;
-  });
+  const endDialogWatch = watchForDialogs(conversation, OPEN_RESTRICTED);
   const stopWatching = watchFolder(hooks.path, () => {
     const trouble = rollout.trouble(conversation);
     for (const payload of hooks.take().filter(({ session_id }) => session_id === thread)) {
