@@ -1,5 +1,6 @@
 // Inbox to journal to wake. It records what happened and says so; it starts no work.
 import { statSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { watchFolder } from "../base/watch.ts";
 import { liveCampaign } from "../campaign/queries.ts";
 import { wakeConductor } from "../engines/claude/conductor.ts";
@@ -17,6 +18,8 @@ const REDELIVER_MS = 40;
 export async function runObserver(project: Project): Promise<void> {
   if (!(await joinSession(project, "observer"))) return;
   console.log("The observer journals what jobs and GitHub report, and wakes the conductor.");
+  // `fetch` parses HTTP in WebAssembly, and optimising that parser takes 20 MB.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const { repository, facts } = project;
   const waker = new Waker(facts, (wake) => wakeConductor(conductorFolder(repository), `wake ${wake}`));
   const attention = new Attention(project);

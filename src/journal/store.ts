@@ -74,6 +74,8 @@ export class Store {
     }
     // A reopened WAL database falls back to NORMAL, so every connection sets this.
     this.db.pragma("synchronous = FULL");
+    // Rows are read once, so the default cache of 16 MiB would only grow each process along with the journal.
+    this.db.pragma("cache_size = -256");
     if (version === FORMAT_VERSION) return;
     this.switchToWal();
     this.transaction(() => this.db.exec(SCHEMA));
