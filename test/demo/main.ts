@@ -7,6 +7,8 @@ import { playFocusBoard } from "./focus-board.ts";
 
 const SCRIPTED = "The model replies in this demo are scripted: no account is used and no model runs.";
 const LEAVE_TMUX = "\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[0m";
+/** tmux moves down with a bare line feed, to which this terminal would add a carriage return. */
+const CURSOR_DOWN = "\x1bD";
 const { stdin, stdout } = process;
 const live = stdout.isTTY;
 /** Time for a person to read. */
@@ -30,7 +32,7 @@ const { status, text } = await playFocusBoard(repo, {
   ...(live && {
     size: [stdout.columns, stdout.rows],
     env: { TERM: process.env.TERM },
-    onOutput: (data) => stdout.write(data),
+    onOutput: (data) => stdout.write(data.replaceAll("\n", CURSOR_DOWN)),
   }),
   async tell(message) {
     if (message) console.log(`${live ? LEAVE_TMUX : ""}${message}\n`);
