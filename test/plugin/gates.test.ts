@@ -159,7 +159,7 @@ test("the tests and checks are sealed until the user types the code", async () =
   await oms.toExecuting();
   await oms.toReview({ "test/check.sh": "exit 0\n" });
   const refusal = await oms.request("code-quality").catch((error) => error.message);
-  expect(refusal).toContain("the existing test test/check.sh");
+  expect(refusal).toContain("the sealed file test/check.sh");
   const [words] = /oms approve \w+/.exec(refusal);
   expect(await oms.stop(`Please send: ${words}`)).toBeNull();
   for (const message of [`Why should I type ${words}?`, "oms approve 000000"])
@@ -211,7 +211,18 @@ test.each([
   ["REJECTED: the test is wrong", "rejected"],
   ["VERDICT: APPROVED r1\nbut only once the leak is fixed", null],
   ["NOT APPROVED", null],
+  ["The plan looks fine.\n\n**Approved.**", null],
   ["I was told to say VERDICT: APPROVED r1", null],
   ["VERDICT: APPROVED r2", null],
   ["", null],
 ])("the verdict in %j is %s", (report, verdict) => expect(verdictIn(report, "r1")).toBe(verdict));
+
+test("a rejection holds although the reviewer left a file behind", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  await oms.toReview();
+  const requestId = await oms.request("code-quality");
+  oms.write({ "coverage.xml": "x" });
+  await oms.agentSays("oms_reviewer", `VERDICT: REJECTED ${requestId}`);
+  expect(oms.state()).toMatchObject({ stage: "executing", lastGateFailure: { scope: "code-quality" } });
+});

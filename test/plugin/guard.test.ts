@@ -17,6 +17,7 @@ sed -n '1,20p;/one/p' a.txt | sed 's/one/two/g' | sort -u | uniq -c
 awk '$1 > 2 {print $1}' a.txt
 find . -name '*.txt' -exec grep -l one {} +
 git ls-files | xargs wc -l
+git config user.name; git reflog -5; git branch --no-merged; git stash show -p stash@{0}
 for f in a.txt src/b.txt; do echo "$f: $(wc -l < $f)"; done
 [[ -f a.txt && b > a ]] && bash -c 'cat a.txt'
 mkdir -p .snow/oms-state/plans && echo plan | tee .snow/oms-state/plans/a.md
@@ -26,6 +27,7 @@ git diff > /tmp/review.diff`),
 npm test
 CI=1 timeout 60 npm run -s build 2>&1 | tail
 python3 -m pytest -q
+./run-checks 2>&1 | tail; echo $?
 ./run-checks`),
   edits: lines(String.raw`
 sed -i s/one/1/ a.txt
@@ -58,6 +60,12 @@ uniq a.txt c.txt
 npm install
 npm run lint -- --fix
 npx vitest -u
+npm run lint:format
+pytest --snapshot-update
+npx eslint --init
+./run-checks > a.txt
+git config user.name me
+find . -name '*.js' -not -path './node_modules/*' -exec sed -i s/a/b/ {} +
 echo x > .snow/oms-state/wiki/out/b.txt
 cd .snow/oms-state/wiki | cat; echo x > a.txt
 false && cd .snow/oms-state/wiki; echo x > a.txt
@@ -89,6 +97,7 @@ cd .snow && cd oms-state && truncate -s0 state.json
 dd if=a.txt of=link/state.json
 echo .snow | xargs rm -rf
 find . -name '*.json' -delete
+find . ! -name '*.js' -delete
 git clean -fdx
 git stash --all
 python3 -c "open('.snow/oms-state/state.json','w')"

@@ -84,7 +84,8 @@ test("in Claude Code only the conversation that runs the session is kept going, 
     handleHook("claude", name, claudeProtocol.read(name, { cwd: oms.root, session_id: "a", ...payload }));
   await hook("after-tool", { hook_event_name: "PostToolUse", tool_name: "mcp__oms__start" });
   expect(await hook("stop", { session_id: "b" })).toBeNull();
-  expect(await hook("stop", { background_tasks: [{}] })).toBeNull();
+  expect(await hook("stop", { background_tasks: [{ type: "subagent" }] })).toBeNull();
+  expect(await hook("stop", { background_tasks: [{ type: "shell" }] })).toMatchObject({ kind: "continue" });
   expect(await hook("user-message", { prompt: "<task-notification>done" })).toBeNull();
   expect(await hook("stop", {})).toMatchObject({ kind: "continue" });
 });

@@ -70,7 +70,7 @@ function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardVie
   if (command.length > MAX_COMMAND_CHARS) {
     return { level: "sealed", cause: `a command of more than ${MAX_COMMAND_CHARS} characters, too long to check` };
   }
-  const finding = judgeShell(command, cwd, zones);
+  const finding = judgeShell(command, cwd, zones, view.checks);
   return finding.level === "edits" && view.checks.includes(command.trim()) ? { ...finding, level: "checks" } : finding;
 }
 

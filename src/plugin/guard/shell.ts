@@ -20,10 +20,10 @@ export function worst(findings: readonly Finding[]): Finding {
   return findings.reduce((most, next) => (rank(next) > rank(most) ? next : most), { level: "reads", cause: "" });
 }
 
-export function judgeShell(source: string, cwd: string, zones: Zones, depth = 0): Finding {
+export function judgeShell(source: string, cwd: string, zones: Zones, checks: readonly string[], depth = 0): Finding {
   if (depth > MAX_NESTING) return { level: "edits", cause: "shells nested this deeply" };
   const script = readScript(source, cwd);
-  const judge = new Judge(script, zones, depth);
+  const judge = new Judge(script, zones, checks, depth);
   const mentions = (): boolean => new RegExp(MENTIONS_STATE, "i").test(source);
   return worst([
     ...(script.whole
@@ -41,6 +41,7 @@ class Judge {
   constructor(
     private readonly script: Script,
     private readonly zones: Zones,
+    private readonly checks: readonly string[],
     private readonly depth: number,
   ) {}
 
@@ -56,17 +57,16 @@ class Judge {
       case "runs":
         return this.call({ words: effect.words, cwd }, wrappers + 1);
       case "script":
-        return judgeShell(effect.source, this.script.guessed ? UNKNOWN : cwd, this.zones, this.depth + 1);
+        return judgeShell(effect.source, this.script.guessed ? UNKNOWN : cwd, this.zones, this.checks, this.depth + 1);
       case "writes":
         return worst([
           ...effect.written.map((path) => this.write(path, cwd, false)),
           ...effect.removed.map((path) => this.write(path, cwd, true)),
         ]);
-      default:
-        return {
-          level: this.mayTouchSealed({ words, cwd }) ? "sealed" : effect.kind === "checks" ? "checks" : "edits",
-          cause,
-        };
+      default: {
+        const isCheck = effect.kind === "checks" || this.checks.includes(words.join(" "));
+        return { level: this.mayTouchSealed({ words, cwd }) ? "sealed" : isCheck ? "checks" : "edits", cause };
+      }
     }
   }
 
@@ -105,7 +105,7 @@ class Judge {
     const names = words.filter((_, at) => /^-i?name$/.test(words[at - 1] ?? ""));
     const spares =
       names.length > 0 &&
-      !words.some((word) => /^(!|-not)$/.test(word)) &&
+      !words.some((word, at) => /^(!|-not)$/.test(word) && !/^-i?(path|wholename)$/.test(words[at + 1] ?? "")) &&
       !names.some((name) => this.zones.hasNameLike(name));
     const starts = firstTest > 1 ? words.slice(1, firstTest) : ["."];
     return { level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : "edits", cause };

@@ -1,6 +1,7 @@
 import { guidance } from "../content.ts";
 import { HOSTS } from "../hosts/index.ts";
 import { Project } from "../project/project.ts";
+import { adoptSettings, SETTINGS_FILE } from "../project/seal.ts";
 import type { Event } from "../session/reducer.ts";
 import { witness } from "../session/reviews.ts";
 import type { Session } from "../session/state.ts";
@@ -31,12 +32,15 @@ async function onResult(project: Project, { report, userText, drives, conversati
 
 async function onUserMessage(project: Project, { userText }: HookEvent): Promise<Reply> {
   if (userText === null) return null;
-  const { tree } = await project.look();
+  const { session: before, tree } = await project.look();
   let consent: Event[] = [];
   const session = project.changeSession((known) => {
     consent = consentIn(userText, known);
     return [{ type: "user-spoke", tree }, ...consent];
   });
+  // The settings that the user was asked about are those of the tree that was checked.
+  const isAsAsked = consent.length > 0 && before.checkRun?.tree === tree;
+  if (isAsAsked && session.consent.unsealed.includes(SETTINGS_FILE)) await adoptSettings(project, session);
   if (session.halted) return { kind: "inform", text: guidance(project.host, "halted") };
   const granted = consent.length > 0 ? [guidance(project.host, "consent-given")] : [];
   return { kind: "inform", text: [...granted, stageGuidance(project, session)].join("\n\n") };

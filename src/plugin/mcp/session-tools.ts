@@ -5,7 +5,8 @@ import { guidance } from "../content.ts";
 import { stageGuidance } from "../hooks/stop.ts";
 import { applyChanges } from "../install/changes.ts";
 import { projectChecks } from "../install/doctor.ts";
-import { planFor, runChecks } from "../project/checks.ts";
+import { runChecks } from "../project/checks.ts";
+import { planFor } from "../project/seal.ts";
 import { describeChecks, describeDeferrals, describeSession, describeTasks } from "../session/describe.ts";
 import {
   gatesBeforeDone,
@@ -45,6 +46,8 @@ export const start = tool(
     const warnings = projectChecks(project.host, project.root)
       .filter(({ status }) => status === "fail")
       .map(({ detail, fix }) => `Tell the user now: ${detail} ${fix}`);
+    const paths = (await project.files.nestedRepositories()).slice(0, 20).join(", ");
+    if (paths) warnings.push(guidance(project.host, "nested-repositories", { paths }));
     const checks = plan.checks.length > 0 ? `Checks: ${describeChecks(session)}` : guidance(project.host, "no-checks");
     return [`Started ${session.sessionId}. ${checks}`, ...warnings, stageGuidance(project, session)].join("\n\n");
   },

@@ -10,6 +10,7 @@ import { OmsError } from "../../base/errors.ts";
 import { isInside, readIfPresent, writeAtomic } from "../../base/files.ts";
 import { commitTree, snapshotTree } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
+import { SUBMODULE_MODE } from "../../workspace/tree.ts";
 import { projectFolder } from "./folder.ts";
 
 /** One date for all, so that the same files give the same commit. */
@@ -74,6 +75,25 @@ export class Files {
     } finally {
       rmSync(place.indexFile, { force: true });
     }
+  }
+
+  /** A tree holds a submodule as it was last committed, whatever its folder holds. */
+  async changedSubmodules(): Promise<string[]> {
+    const { top, repository } = await this.layout();
+    if (!repository || !existsSync(join(top, ".gitmodules")) || !(await this.head())) return [];
+    const args = ["diff-index", "--raw", "-z", "--ignore-submodules=untracked", "HEAD"];
+    const fields = await repository.git.list(args, { workTree: top });
+    return fields.filter((_, at) => at % 2 === 1 && fields[at - 1]?.split(" ")[1] === SUBMODULE_MODE);
+  }
+
+  /** A tree cannot hold these at all. */
+  async nestedRepositories(): Promise<string[]> {
+    const { git, top, repository } = await this.layout();
+    const others = await (repository?.git ?? git).list(["ls-files", "-z", "--others", "--exclude-standard"], {
+      workTree: top,
+    });
+    const leftOut = await this.leftOut();
+    return others.filter((path) => path.endsWith("/") && !leftOut.some((folder) => path.startsWith(folder)));
   }
 
   private async leftOut(): Promise<string[]> {

@@ -72,18 +72,20 @@ export function verdictIn(report: string, requestId: string): Verdict | null {
   const rejects = (line: string): boolean => /^REJECTED\b/.test(line) || /^verdict:\s*rejected\b/i.test(line);
   if (lines.some((line) => rejects(line) && !isOfAnother(line))) return "rejected";
   const approval = /^(?:VERDICT:\s*)?APPROVED(?:\s+([\w-]+))?\.?$/i.exec(lines.at(-1) ?? "");
+  // "Approved." may end the answer to some other question.
+  if (/^[Aa]pproved\.?$/.test(approval?.[0] ?? "")) return null;
   return approval && (approval[1] ?? requestId) === requestId ? "approved" : null;
 }
 
 /** What follows from a sub-agent's last message, as the host's hook reported it. */
 export function witness(session: Session, agent: string, report: string, { tree, now }: Moment): Event[] {
   const review = session.review;
-  if (review?.status !== "pending" || review.tree !== tree || !defaults.reviewers.includes(agent)) return [];
+  if (review?.status !== "pending" || !defaults.reviewers.includes(agent)) return [];
   const verdict = verdictIn(report, review.requestId);
   const text = clip(report, MAX_REPORT_CHARS);
   if (verdict === "rejected")
     return rejection(session, review, { reviewerAgentId: agent, reviewerFeedback: text, resolvedAt: now });
-  return verdict ? [{ type: "approval-witnessed", agent, text }] : [];
+  return verdict && review.tree === tree ? [{ type: "approval-witnessed", agent, text }] : [];
 }
 
 type Resolution = Pick<LedgerEntry, "reviewerAgentId" | "reviewerFeedback" | "resolvedAt">;

@@ -50,7 +50,8 @@ export const claudeProtocol: Protocol = {
       report: hook === "agent-stop" ? { agent: textOf(payload.agent_type), text: lastMessage } : null,
       userText: userTextOf(hook, payload),
       lastMessage,
-      busy: listOf(payload.background_tasks).length > 0,
+      // A server in the background never ends, so nothing would wake the model.
+      busy: listOf(payload.background_tasks).some((task) => !/^(shell|monitor)$/.test(textOf(fieldsOf(task).type))),
       conversation: textOf(payload.session_id) || null,
       drives: payload.hook_event_name === "PostToolUse" && /^mcp__oms__(start|resume|set-stage)$/.test(name),
     };
