@@ -8,7 +8,7 @@ import { freshKey } from "../campaign/steering.ts";
 import type { Project } from "../loop/project.ts";
 import { commitTree } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
-import { commitCheckout, keepCommit } from "../workspace/operator.ts";
+import { commitEditsSince, keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 
@@ -47,7 +47,7 @@ async function withEdits({ repository, git }: Project, campaign: Campaign, key: 
   const ticket = findTicket(campaign, key);
   if (!ticket?.attempts.length) return null;
   const { start } = resumption(ticket).ground;
-  const theirs = await commitCheckout(repository, campaign.plan.copy);
+  const theirs = await commitEditsSince(repository, campaign.base, campaign.plan.copy);
   const { tree } = await mergeCommits(new Worktree(repository, `edits-${campaign.id}`), start, theirs, ["-Xtheirs"]);
   const commit = await commitTree(git, { tree, parents: [start], message: "The operator's edits\n", atMs: Date.now() });
   await keepCommit(git, `operator/${commit}`, commit);

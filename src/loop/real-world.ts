@@ -63,7 +63,7 @@ export class RealWorld implements World {
       const { litter } = engines[attempt.engine];
       const isSaved = async (): Promise<boolean> =>
         (await worktree.snapshot(start, litter)) === saved && !(await worktree.holdsNestedWork());
-      if (!worktree.filled || (await isSaved())) worktree.remove();
+      if (!worktree.filled || (await isSaved().catch(() => false))) worktree.remove();
     }
   }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { OmsError } from "../base/errors.ts";
@@ -44,12 +44,31 @@ export async function snapshotTree(git: Git, workTree: string, options: Snapshot
     const links = await submodulePaths(git, place);
     // Tracked names come last in the list and go first here, so that a file may become a folder and the reverse.
     const names = changed.filter((path) => !links.has(path)).reverse();
-    const input = Buffer.from(names.map((path) => `${path}\0`).join(""), "latin1");
-    await git.text(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...place, input });
+    const update = async (flags: readonly string[], paths: readonly string[]): Promise<void> => {
+      const input = Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
+      if (paths.length > 0) await git.text(["update-index", ...flags, "-z", "--stdin"], { ...place, input });
+    };
+    // Git refuses to look at a file whose folder has become a link.
+    const gone = new Set(names.filter((path) => liesBeyondLink(workTree, path)));
+    await update(["--force-remove"], [...gone]);
+    await update(
+      ["--add", "--remove", "--replace"],
+      names.filter((path) => !gone.has(path)),
+    );
     return await git.text(["write-tree"], place);
   } finally {
     rmSync(place.indexFile, { force: true });
   }
+}
+
+function liesBeyondLink(workTree: string, latin1Path: string): boolean {
+  let folder = Buffer.from(workTree);
+  for (const name of latin1Path.split("/").slice(0, -1)) {
+    folder = Buffer.concat([folder, Buffer.from(`/${name}`, "latin1")]);
+    const stats = lstatSync(folder, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return stats?.isSymbolicLink() ?? false;
+  }
+  return false;
 }
 
 async function submodulePaths(git: Git, place: { workTree: string; indexFile: string }): Promise<Set<string>> {

@@ -22,7 +22,17 @@ export async function mergeCommits(
     // No commit is made, but Git wants an identity all the same.
     const env = OMS_IDENTITY;
     const flags = ["--no-commit", "--no-ff", "--no-verify-signatures", "--no-rerere-autoupdate"];
-    const merge = ["-c", "rerere.enabled=false", "merge", ...flags, ...strategy, theirs];
+    // The operator's sparse patterns would hide files, which a snapshot then takes for deleted.
+    const merge = [
+      "-c",
+      "rerere.enabled=false",
+      "-c",
+      "core.sparseCheckout=false",
+      "merge",
+      ...flags,
+      ...strategy,
+      theirs,
+    ];
     if ((await git.attempt(merge, { workTree, env })).ok)
       return { tree: await git.text(["write-tree"]), conflicts: [] };
     const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"], { workTree });

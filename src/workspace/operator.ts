@@ -54,6 +54,19 @@ export async function commitCheckout(repository: Repository, leaveOut: readonly 
   return commit;
 }
 
+/** As `commitCheckout`, but on `base` when that holds the same uncommitted work, so that only newer edits count as changes. */
+export async function commitEditsSince(
+  repository: Repository,
+  base: string,
+  leaveOut: readonly string[],
+): Promise<string> {
+  const git = new Git(repository.gitDir);
+  const checkout = await commitCheckout(repository, leaveOut);
+  const takenAt = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/operator/${base}^`]);
+  if (takenAt !== (await headCommit(repository))) return checkout;
+  return commitTree(git, { tree: await treeOf(git, checkout), parents: [base], message: "Edits\n", atMs: Date.now() });
+}
+
 /** Holds a commit against garbage collection, under refs/oms/, where no list of branches shows it. */
 export async function keepCommit(git: Git, name: string, commit: string): Promise<void> {
   await setRef(git, `refs/oms/${name}`, [commit]);

@@ -1,8 +1,9 @@
-import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commitTree } from "../../src/workspace/commit.ts";
-import { moveBranch } from "../../src/workspace/operator.ts";
+import { mergeCommits } from "../../src/workspace/merge.ts";
+import { commitCheckout, commitEditsSince, moveBranch } from "../../src/workspace/operator.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
 import { Worktree } from "../../src/workspace/worktree.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
@@ -77,4 +78,36 @@ test("OMS's branch moves past a stale lock, but never under the operator or over
   commitAll(repo, "The operator's");
   git(repo, "switch", "-q", "main");
   await expect(move(first, third)).rejects.toThrow("did not make");
+});
+
+test("a folder may become a link", async () => {
+  const { repo, head, worktree, path } = await worktreeOf({ "lib/deep/a.js": "1", "lib/b.js": "1" });
+  renameSync(join(path, "lib"), join(path, "pkg"));
+  symlinkSync("pkg", join(path, "lib"));
+  writeFiles(path, { "pkg/deep/a.js": "22" });
+  const tree = await worktree.snapshot(head, []);
+  expect(git(repo, "ls-tree", "-r", "--name-only", tree)).toBe("lib\npkg/b.js\npkg/deep/a.js");
+});
+
+test("a conflict loses no file outside the operator's sparse checkout", async () => {
+  const { repo, head, worktree } = await worktreeOf({ "lib/a.js": "0\n", "other/big.txt": "big" });
+  const [ours, theirs] = ["1\n", "2\n"].map((text) => {
+    git(repo, "switch", "-q", "--detach", head);
+    writeFiles(repo, { "lib/a.js": text });
+    commitAll(repo);
+    return git(repo, "rev-parse", "HEAD");
+  });
+  git(repo, "sparse-checkout", "set", "lib");
+  const { tree, conflicts } = await mergeCommits(worktree, ours, theirs);
+  expect(conflicts).toEqual(["lib/a.js"]);
+  expect(git(repo, "diff", "--name-only", head, tree)).toBe("lib/a.js");
+});
+
+test("uncommitted files that a campaign began with are not the operator's later edits", async () => {
+  const repo = makeRepo({ "a.txt": "a" });
+  writeFiles(repo, { "stub.js": "stub" });
+  const base = await commitCheckout(findRepository(repo), []);
+  writeFiles(repo, { "hint.txt": "hint" });
+  const edits = await commitEditsSince(findRepository(repo), base, []);
+  expect(git(repo, "diff", "--name-only", `${edits}^`, edits)).toBe("hint.txt");
 });
