@@ -145,6 +145,6 @@ function deliver(moment: Moment, ticket: Ticket, attempt: Attempt): Step | null 
   const { pull } = ticket;
   if (pull && pull.feedback.length > 0) return run(moment, ticket, "refresh");
   if (pull?.checks !== "pending") return end(ticket, "done");
-  if (now < pull.pushedAt + campaign.rules.checksWaitMs) return null;
+  if (now < pull.pushedAt + campaign.rules.checksWaitMs || campaign.pollTrouble) return null;
   return end(ticket, "done", "GitHub's checks were still pending when OMS stopped waiting.");
 }

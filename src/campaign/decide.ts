@@ -23,7 +23,7 @@ function decideCampaign(moment: Moment): Step | null {
   const hasFault = (key: string | null): boolean =>
     campaign.questions.some(({ kind, ticket }) => kind === "fault" && ticket === key);
   if (hasFault(null)) return null;
-  const pollTrouble = campaign.queue?.needsHuman && ask(moment, questions.github(campaign.queue.notes));
+  const pollTrouble = campaign.pollTrouble && ask(moment, questions.github(campaign.pollTrouble));
   if (pollTrouble) return pollTrouble;
   if (campaign.replan) return { effect: { do: "seal", command: campaign.replan.command } };
   if (campaign.plan.checks.length === 0) return ask(moment, questions.noChecks());

@@ -11,6 +11,7 @@ import {
   jobsOf,
   lastAttempt,
   liveCampaign,
+  partsOf,
   resumption,
   ticketOf,
   totalTokens,
@@ -39,11 +40,7 @@ export function applyOrder(state: State, event: Dated<Order>): void {
   } else if (event.type === "ticket.guided") {
     guide(campaign, ticketOf(campaign, event.ticket), event.words);
   } else {
-    endTicket(campaign, ticketOf(campaign, event.ticket), {
-      kind: "dropped",
-      reason: "The operator dropped it.",
-      at: event.at,
-    });
+    drop(campaign, ticketOf(campaign, event.ticket), event);
   }
 }
 
@@ -57,7 +54,8 @@ function newCampaign(event: Of<"campaign.accepted">): Campaign {
     deadlineMissed: false,
     tokenLimit: rules.tokenBudget,
     awaitsPlanApproval: event.approvePlan && label === null,
-    queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [], needsHuman: false },
+    queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [] },
+    pollTrouble: null,
     tickets: label === null ? [newTicket({ key: MAIN_KEY, title: oneLine(goal, 72), kind: "goal", base })] : [],
     jobs: [],
     questions: [],
@@ -74,10 +72,31 @@ function extendDeadline(campaign: Campaign, now: number, byMs: number): void {
   campaign.questions = campaign.questions.filter(({ kind }) => kind !== "deadline");
 }
 
-/** A running worker is restarted in its own conversation, which is how it comes to hear at once. */
+/** A running worker or grader is restarted in its own conversation, which is how it comes to hear at once. */
 function guide(campaign: Campaign, ticket: Ticket, words: string): void {
   ticket.notes.push(words);
-  for (const job of jobsOf(campaign, ticket)) if (job.kind === "work" && isLive(job)) release(campaign, job);
+  for (const job of ticket.kind === "goal" ? campaign.jobs : jobsOf(campaign, ticket)) {
+    const listens = job.kind === "work" || job.kind === "grade";
+    if (listens && isLive(job)) release(campaign, job);
+  }
+}
+
+/** The whole goal is then judged without a dropped part, or its follow-up would do what the operator called off. */
+function drop(campaign: Campaign, ticket: Ticket, { words, at }: Of<"ticket.dropped">): void {
+  endTicket(campaign, ticket, { kind: "dropped", reason: "The operator dropped it.", at });
+  if (ticket.kind !== "part") return;
+  const goal = must(goalTicket(campaign), "goal for a part");
+  const wanted = partsOf(campaign).filter(({ outcome }) => outcome?.kind !== "dropped");
+  goal.brief = { ...must(goal.brief, "brief"), criteria: wanted.flatMap(({ brief }) => brief?.criteria ?? []) };
+  goal.notes.push(`"${ticket.title}" is dropped, and is no longer part of the goal: ${words}`);
+  if (goal.outcome?.kind !== "blocked") return;
+  goal.outcome = null;
+  reopen(campaign, at);
+}
+
+function reopen(campaign: Campaign, now: number): void {
+  campaign.end = null;
+  if (campaign.deadlineAt <= now) extendDeadline(campaign, now, campaign.rules.deadlineMs);
 }
 
 function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"ticket.revived">): void {
@@ -97,8 +116,7 @@ function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"
     // A ticket that was blocked without an attempt of its own was only waiting for another.
     if (ticket.outcome?.kind === "blocked" && ticket.attempts.length === 0) ticket.outcome = null;
   }
-  campaign.end = null;
-  if (campaign.deadlineAt <= at) extendDeadline(campaign, at, campaign.rules.deadlineMs);
+  reopen(campaign, at);
 }
 
 function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<"question.answered">): void {
@@ -149,7 +167,7 @@ function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<
       }
       return;
     case "github":
-      if (campaign.queue) campaign.queue.needsHuman = false;
+      campaign.pollTrouble = null;
   }
 }
 

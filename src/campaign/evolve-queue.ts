@@ -8,11 +8,11 @@ type QueueFact = Extract<Fact, { type: `${"issue" | "queue" | "pull"}.${string}`
 export function applyQueueFact(campaign: Campaign, event: Dated<QueueFact>): void {
   const { queue } = campaign;
   if (event.type === "queue.polled") {
-    if (!queue) return;
     const { result, notes, needsHuman } = event;
+    campaign.pollTrouble = needsHuman ? notes : null;
     if (!needsHuman) campaign.questions = campaign.questions.filter(({ kind }) => kind !== "github");
     // A failed poll is never empty, and breaks the run of empty ones.
-    Object.assign(queue, { result, notes, needsHuman, emptyPolls: result === "empty" ? queue.emptyPolls + 1 : 0 });
+    if (queue) Object.assign(queue, { result, notes, emptyPolls: result === "empty" ? queue.emptyPolls + 1 : 0 });
     return;
   }
   if (event.type === "issue.admitted") {

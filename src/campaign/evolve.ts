@@ -15,7 +15,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-1", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-2", initial: initialState, evolve };
 
 function apply(state: State, event: Dated<CampaignEvent>): void {
   switch (event.type) {

@@ -16,13 +16,14 @@ export function admissionLimit({ tickets, plan, questions }: Campaign): number {
 
 /** Null for a poll that says nothing new, so that an idle campaign appends nothing. */
 export function pollToRecord(campaign: Campaign | null, poll: Omit<Polled, "type">): Polled | null {
-  if (!campaign?.queue) return null;
-  const { queue, tickets } = campaign;
+  if (!campaign) return null;
+  const { queue, tickets, pollTrouble } = campaign;
   const result = poll.result === "empty" && tickets.some(({ outcome }) => !outcome) ? "waiting" : poll.result;
-  const isNews =
-    result !== queue.result ||
-    poll.needsHuman !== queue.needsHuman ||
-    poll.notes.join("\n") !== queue.notes.join("\n") ||
-    (result === "empty" && queue.emptyPolls < EMPTY_POLLS_TO_COMPLETE);
+  const changesQueue =
+    queue !== null &&
+    (result !== queue.result ||
+      poll.notes.join("\n") !== queue.notes.join("\n") ||
+      (result === "empty" && queue.emptyPolls < EMPTY_POLLS_TO_COMPLETE));
+  const isNews = changesQueue || poll.needsHuman !== (pollTrouble !== null);
   return isNews ? { ...poll, type: "queue.polled", result } : null;
 }

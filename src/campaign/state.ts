@@ -50,6 +50,8 @@ export interface Campaign {
   push: "never" | "ask" | "allowed";
   remote: Remote | null;
   queue: Queue | null;
+  /** Why GitHub cannot be polled until the operator acts. */
+  pollTrouble: string[] | null;
   tickets: Ticket[];
   jobs: Job[];
   questions: (Question & { askedSeq: number })[];
@@ -65,7 +67,6 @@ export interface Queue {
   emptyPolls: number;
   result: "empty" | "waiting" | "failed";
   notes: string[];
-  needsHuman: boolean;
 }
 
 export interface Ticket {

@@ -75,7 +75,7 @@ export class GitHubObserver {
       });
       this.record(campaign, `notified:${key}`, { type: "issue.notified", ticket: key });
     }
-    if (!campaign.queue) return;
+    if (!campaign.queue) return this.recordPoll(campaign, { result: "waiting", notes: [], needsHuman: false });
 
     const known = campaign.tickets.flatMap(({ issue }) =>
       issue ? [{ number: issue.number, labelEventId: issue.labelEvent }] : [],

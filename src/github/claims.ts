@@ -31,7 +31,8 @@ export interface Claim {
  * `branch` is this ticket's own, once it has one: a pull request from any other means that a rival has delivered.
  */
 export async function claimIssue(github: GitHub, request: ClaimRequest & { branch?: string }): Promise<ClaimResult> {
-  const result = await contend(github, request);
+  const result = await unlessMissing(contend(github, request));
+  if (!result) return { won: false, reason: "The issue has been deleted or transferred." };
   if (!result.won) return result;
   // A rival opens its pull request before it releases its claim, so looking in this order misses neither.
   const rival = (await openPulls(github)).find(

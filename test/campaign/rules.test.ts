@@ -1,6 +1,8 @@
 // The rules as transcripts: given these facts, the loop takes these steps.
 import { expect, test } from "vitest";
 import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
+import { pollToRecord } from "../../src/campaign/queue.ts";
+import { refusal } from "../../src/campaign/steering.ts";
 import { verification } from "../simulator/jobs.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 
@@ -99,4 +101,45 @@ test.each([
   expect(splittingAdviceSchema.safeParse({ tickets, unrelated_failures: [] }).error.issues[0].message).toContain(
     message,
   );
+});
+
+test("guidance restarts a grader, and is refused once the ticket has passed", async () => {
+  const scenario = await verified("pass");
+  const guidance = { type: "ticket.guided", ticket: "main", words: "Keep the old names." };
+  scenario.loop.order(guidance);
+  expect(await scenario.advance()).toBe("job.bound job.activated => wait");
+  const { id, nonce } = scenario.campaign.jobs.find(({ kind }) => kind === "grade");
+  scenario.facts.record("grade", { job: id, nonce, ...grade("pass") });
+  expect(refusal(scenario.journal.state(), guidance)).toContain("has already passed");
+});
+
+test("dropping a part and the one that it blocks reopens the goal, which is judged without them", async () => {
+  const parts = [brief("a"), brief("b"), brief("c", "short", ["b"])];
+  const scenario = await Scenario.advised(parts.map((part) => ({ ...part, criteria: [`${part.key} works.`] })));
+  const drop = (ticket) => scenario.loop.order({ type: "ticket.dropped", ticket, words: "Not now." });
+  drop("b");
+  await scenario.from("work", { type: "worker.reported", summary: "Done.", files: COMMIT });
+  await scenario.from("verify", { type: "candidate.committed", commit: COMMIT });
+  await scenario.from("verify", { type: "candidate.verified", verification: verification(COMMIT, "pass") });
+  await scenario.from("grade", grade("pass"));
+  expect(scenario.campaign.end.ending).toBe("blocked");
+  drop("c");
+  expect(await scenario.advance()).toContain("attempt.started job.requested(verify)");
+  expect(scenario.campaign.tickets[0]).toMatchObject({
+    brief: { criteria: ["a works."] },
+    notes: [expect.stringMatching(/"b" is dropped.*Not now/), expect.stringContaining('"c" is dropped')],
+  });
+});
+
+test("a revoked token is asked about with no queue too, and the question goes when a poll succeeds", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  const [failed, fine] = [true, false].map((needsHuman) => ({
+    result: needsHuman ? "failed" : "waiting",
+    notes: [],
+    needsHuman,
+  }));
+  expect(pollToRecord(scenario.campaign, fine)).toBeNull();
+  expect(await scenario.fact(pollToRecord(scenario.campaign, failed))).toBe("question.asked => needs_human");
+  expect(pollToRecord(scenario.campaign, failed)).toBeNull();
+  expect(await scenario.fact(pollToRecord(scenario.campaign, fine))).toBe("=> wait");
 });

@@ -102,3 +102,13 @@ test("the queue skips a rival's issues, at no cost, until they are released or e
   hub.advanceClock(31 * MINUTE);
   expect((await poll()).said).toEqual(["admitted 2"]);
 });
+
+test("a claim on an issue that has been deleted is lost, and is no error", async () => {
+  const { hub, github, issue, wins } = await start();
+  expect(await wins("a")).toBe(true);
+  hub.deleteIssue(issue);
+  expect(await claimIssue(github, { issue, holder: "a" })).toEqual({
+    won: false,
+    reason: expect.stringContaining("deleted"),
+  });
+});
