@@ -1,6 +1,7 @@
 // Loaded into every Node process of a check. When the process is a test runner, this asks it for a report.
 // `<id>.started` is written first and `<id>.json` last, so a runner that exits early leaves the first alone.
-const { existsSync, realpathSync, writeFileSync } = require("node:fs");
+const { copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
+const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
@@ -22,6 +23,54 @@ function addArguments(...words) {
 function askForJson(...words) {
   writeFileSync(`${id}.started`, "");
   addArguments(...words);
+}
+
+/** Each use of an option, whether written `--name=value` or `--name value`. */
+function usesOf(option) {
+  const end = process.argv.indexOf("--");
+  return process.argv.slice(0, end < 0 ? undefined : end).flatMap((word, index) => {
+    const [name, ...value] = word.split("=");
+    if (!option.test(name)) return [];
+    return value.length > 0
+      ? [{ index, length: 1, value: value.join("=") }]
+      : [{ index, length: 2, value: process.argv[index + 1] }];
+  });
+}
+
+/** Removes an option that the runner would not take beside ours, and returns its value. */
+function takeOption(option) {
+  const uses = usesOf(option);
+  for (const { index, length } of [...uses].reverse()) process.argv.splice(index, length);
+  return uses.at(-1)?.value;
+}
+
+/** A runner writes one JSON report, so a command that asked for its own gets a copy of ours. */
+function shareReport(target) {
+  process.on("exit", () => {
+    if (!existsSync(`${id}.json`)) return;
+    mkdirSync(dirname(target), { recursive: true });
+    copyFileSync(`${id}.json`, target);
+  });
+}
+
+function askJest() {
+  const ownFile = takeOption(/^--output(F|-f)ile$/);
+  if (ownFile) shareReport(resolve(ownFile));
+  askForJson("--json", `--outputFile=${id}.json`);
+}
+
+function askVitest() {
+  const reporters = usesOf(/^--reporters?$/).map(({ value }) => value);
+  const plainFile = takeOption(/^--output(F|-f)ile$/);
+  const jsonFile = takeOption(/^--output(F|-f)ile\.json$/) ?? (reporters.includes("json") && plainFile);
+  if (jsonFile) shareReport(resolve(usesOf(/^(--root|-r)$/).at(-1)?.value ?? ".", jsonFile));
+  const builtIn = reporters.filter((name) => name !== "json" && /^[\w-]+$/.test(name));
+  askForJson(
+    ...(plainFile ? builtIn.map((name) => `--outputFile.${name}=${plainFile}`) : []),
+    ...(reporters.length > 0 ? [] : ["--reporter=default"]),
+    ...(reporters.includes("json") ? [] : ["--reporter=json"]),
+    `--outputFile.json=${id}.json`,
+  );
 }
 
 function watchMocha(root) {
@@ -56,16 +105,13 @@ function watchExit() {
 
 function attach(program) {
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
-  const hasReporter = process.argv.some((word) => word.startsWith("--reporter"));
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
     leaveChildrenAlone();
   } else if (mocha) watchMocha(mocha);
-  else if (/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) {
-    askForJson("--json", `--outputFile=${id}.json`);
-  } else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) {
-    askForJson(...(hasReporter ? [] : ["--reporter=default"]), "--reporter=json", `--outputFile.json=${id}.json`);
-  } else if (/\/node_modules\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) addArguments("--tap");
+  else if (/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) askJest();
+  else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) askVitest();
+  else if (/\/node_modules\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) addArguments("--tap");
   else if (!program.includes("node_modules") && TEST_FILE.test(program.split(process.env.OMS_ROOT)[1] ?? ""))
     watchExit();
 }

@@ -83,9 +83,13 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
   // A failure explains why later tests did not run.
   if (findings.some(({ kind }) => kind === "test") || (findings.length > 0 && tests.length === 0)) return findings;
 
+  // A package with no tests can fail only to build, so building is all that is asked of it.
+  const untested = new Set(now.census?.untested);
+  const builds = ({ file, name }: Test): boolean => name === "" && untested.has(file);
+  const hasNoTests = tests.length === 0 && untested.size > 0;
   const absent = absentFrom(
     tests,
-    expected.filter((test) => !isWaived(test) && !rules.isUnsealed(test)),
+    expected.filter((test) => !isWaived(test) && !builds(test) && !rules.isUnsealed(test)),
     expected,
     rules,
   );
@@ -104,6 +108,7 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     base.exit !== 0 &&
     (now.census ?? base.census) &&
     !tests.some(({ status }) => status === "passed") &&
+    !hasNoTests &&
     !checkWaived &&
     absent.length === 0
   ) {

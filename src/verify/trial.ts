@@ -1,5 +1,6 @@
 import type { Tree } from "../workspace/tree.ts";
 import type { Test } from "./census/census.ts";
+import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
@@ -11,6 +12,8 @@ import type { Seal } from "./seal/seal.ts";
 export interface Standard {
   base: Tree;
   runs: readonly CheckRun[];
+  /** The base's runs, less the unnamed tests that the candidate was free to remove. */
+  required: readonly CheckRun[];
   rules: Rules;
   knownFlakes: readonly string[];
 }
@@ -40,7 +43,9 @@ export async function standardOf(
     waived: new Set([...request.waived, ...context.plan.knownFailures]),
     tolerant: request.tolerateBaseFailures,
     isUnsealed(test) {
-      if (seal.isUnsealed(test.file) && !test.file.endsWith(".rs")) return true;
+      // Cargo names the very file of a doctest, but only the crate's root for other tests.
+      const namesOwnFile = !test.file.endsWith(".rs") || test.name.startsWith(`${test.file} - `);
+      if (seal.isUnsealed(test.file) && namesOwnFile) return true;
       // A report may name no file, only a crate's root, or a test that a fixture defines. Then its name is looked for.
       const isLocated = texts.has(test.file) && !test.file.endsWith(".rs") && !rules.isComputed(test);
       const isMentioned = (text: string): boolean =>
@@ -54,7 +59,8 @@ export async function standardOf(
     },
     note: (text) => context.notes.add(text),
   };
-  return { base, runs, rules, knownFlakes: request.knownFlakes };
+  const required = await withoutRemovedTests(runs, base, seal, rules.note);
+  return { base, runs, required, rules, knownFlakes: request.knownFlakes };
 }
 
 /** The forms in which a test's name may stand in the file that defines it. */
@@ -72,7 +78,7 @@ export async function runTrial(
   standard: Standard,
   label: Trial["label"],
   tree: Tree,
-  reference = standard.runs,
+  reference = standard.required,
 ): Promise<Trial> {
   const dependencies = await dependenciesOf(context, tree, standard.base);
   const findingsIn = (run: CheckRun): Finding[] => {

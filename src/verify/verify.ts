@@ -145,7 +145,13 @@ async function bothRuns(context: Context, standard: Standard, sealedTree: Tree, 
   const sealed = await runTrial(context, standard, "sealed", sealedTree);
   if (!sealedTree.edited) return [sealed];
   const matched = sealed.findings.length === 0 && sealed.reruns.length === 0;
-  const asItStands = await runTrial(context, standard, "candidate", candidate, matched ? sealed.runs : standard.runs);
+  const asItStands = await runTrial(
+    context,
+    standard,
+    "candidate",
+    candidate,
+    matched ? sealed.runs : standard.required,
+  );
   const logOf = (check: string): string => sealed.runs.find(({ name }) => name === check)?.log.slice(-20_000) ?? "";
   const excused = sealed.findings.filter(({ kind, check }) => kind === "exit" && WANTS_NEW_TESTS.test(logOf(check)));
   if (asItStands.findings.length > 0 || sealed.findings.length > excused.length) return [sealed, asItStands];

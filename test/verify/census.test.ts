@@ -51,6 +51,26 @@ test("counts the tests of Vitest, Jest, Mocha and tape, from the public registry
   expect(sealedChanges).toEqual([{ path: "mocha/calc.js", change: "modified", unsealed: false }]);
 });
 
+test("a script that names its own report file gets that file, and is counted", async () => {
+  const scripts = {
+    joined: "vitest run --dir vitest --reporter=junit --outputFile=a.xml && grep -q '<testcase' a.xml",
+    spaced: "vitest run --dir vitest --reporter junit --outputFile b.xml && grep -q '<testcase' b.xml",
+    json: "vitest run --dir vitest --reporter=json --outputFile=out/c.json && grep -q numTotalTests out/c.json",
+    jest: "jest --rootDir jest --json --outputFile=d.json && grep -q numTotalTests d.json",
+  };
+  const repo = makeRepo({
+    "package.json": manifest({ scripts, devDependencies: { vitest: "4.1.12", jest: "29.7.0" } }),
+    "vitest/a.test.mjs": 'import { it } from "vitest"; it("runs", () => {});',
+    "jest/a.test.js": 'it("runs", () => {});',
+  });
+  const checks = Object.keys(scripts).map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 }));
+  const subject = await open(repo, { plan: { checks } });
+
+  const baseline = await subject.verifier.baseline(subject.base);
+  expect(baseline.failures, baseline.excerpt).toEqual([]);
+  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(4).fill({ passed: 1, failed: 0, skipped: 0 }));
+});
+
 test.each(["build/test-results/TEST-Calc.xml", "$OMS_REPORTS/any.xml"])(
   "reads a JUnit report written to %s",
   async (target) => {
@@ -75,6 +95,43 @@ test("counts the tests of Python's unittest", async () => {
   expect((await subject.verify()).problems).toContain('In the sealed run, "test: test_a" did not run.');
 });
 
+test("unittest may run as many tests fewer as unsealed files lost, and no more", async () => {
+  const header = "import unittest, calc\nclass T(unittest.TestCase):\n";
+  const files = {
+    "calc.py": "",
+    "test_free.py": `${header}  def test_a(self): pass\n  def test_b(self): pass\n`,
+    "test_kept.py": `${header}  @unittest.skipIf(hasattr(calc, "SKIP"), "")\n  def test_c(self): pass\n`,
+  };
+  const subject = await openCheck("python3 -m unittest", { files });
+  const request = { unsealed: ["test_free.py"] };
+  await subject.sh("sed -i /test_b/d test_free.py");
+  expect(await subject.verify(request)).toMatchObject({
+    verdict: "pass",
+    notes: [expect.stringContaining("may run 1 fewer")],
+  });
+  await subject.sh("sed -i '/skipIf/i\\  @unittest.skip(\"\")' test_kept.py");
+  expect((await subject.verify(request)).problems).toEqual([
+    `With the candidate's own tests, "test: an unnamed test" did not run.`,
+  ]);
+  await subject.sh("echo 'SKIP = 1' > calc.py");
+  expect((await subject.verify(request)).problems).toEqual(['In the sealed run, "test: an unnamed test" did not run.']);
+});
+
+const goUntested = (name) => `?   \t${name}\t[no test files]\n`;
+const goTested = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tm\t0.002s\n";
+
+test.each([
+  ["moves", goTested + goUntested("m/util"), goTested + goUntested("m/internal/util"), 1],
+  ["is deleted", goTested + goUntested("m/util"), goTested, 1],
+  ["moves in a module with no tests", goUntested("m/util"), goUntested("m/internal/util"), undefined],
+  ["builds again in a module with no tests", "FAIL\tm/util [build failed]\n", goUntested("m/util"), undefined],
+])("a Go package with no tests is no test: it %s", async (_, before, after, passed) => {
+  const subject = await openCheck("cat output; ! grep -q FAIL output", { files: { output: before } });
+  await subject.sh(write("output", after));
+  const { problems, checks } = await subject.verify();
+  expect([problems, checks[0].counts?.passed]).toEqual([[], passed]);
+});
+
 test("a coverage threshold that only the new tests reach is no refusal", async () => {
   const run =
     "node --test && { [ ! -e new.js ] || [ -e new.test.js ] || { echo 'Coverage for lines does not meet threshold'; false; }; }";
@@ -93,6 +150,7 @@ test("reads go test's output", () => {
     "=== RUN   TestA\n=== RUN   TestA/one\n--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/one (0.00s)\n--- SKIP: TestB (0.00s)\nFAIL\nFAIL\tm/a\t0.002s\nFAIL\tm/b [build failed]\nok  \tm/c\t0.001s";
   expect(parseGo(output.split("\n"))).toEqual({
     cutShort: true,
+    untested: [],
     tests: [
       { file: "m/a", name: "TestA", status: "passed" },
       { file: "m/a", name: "TestA > one", status: "failed" },

@@ -13,6 +13,8 @@ export interface Census {
   tests: Test[];
   /** Whether a runner started and never said that it had finished. */
   cutShort: boolean;
+  /** Packages that were built and have no tests. */
+  untested?: string[];
 }
 
 /** The name of each test that a runner counts and does not name. */

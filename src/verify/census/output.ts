@@ -32,6 +32,7 @@ export function parseGo(output: readonly string[]): Census | null {
     /^\{"(Time|Action)":/.test(line) ? String(jsonTable(line).Output ?? "").trimEnd() : line,
   );
   const tests: Test[] = [];
+  const untested: string[] = [];
   let pending: Omit<Test, "file">[] = [];
   let [seen, cutShort, concluded] = [false, false, false];
   const verbose = lines.some((line) => /^(=== RUN|PASS$)/.test(line));
@@ -43,8 +44,9 @@ export function parseGo(output: readonly string[]): Census | null {
         status: result === "PASS" ? "passed" : result === "FAIL" ? "failed" : "skipped",
       });
     if (line === "PASS") concluded = true;
-    const untested = line.match(/^\? +\t(\S+)\t\[no test files\]/)?.[1];
-    if (untested) tests.push({ file: untested, name: "", status: "passed" });
+    // With -cover, Go gives such a package's coverage in place of the remark.
+    const bare = line.match(/^(?:\? +)?\t(\S+)\t(?:\[no test files\]|\tcoverage: )/)?.[1];
+    if (bare) untested.push(bare);
     const [, verdict, file] = line.match(/^(ok {2}|FAIL)\t(\S+)(?:\t| \[)/) ?? [];
     if (!file) continue;
     const failed = pending.filter((test) => test.status === "failed").map((test) => test.name);
@@ -55,7 +57,7 @@ export function parseGo(output: readonly string[]): Census | null {
     cutShort ||= verbose && verdict !== "FAIL" && !concluded;
     [pending, seen, concluded] = [[], true, false];
   }
-  return tests.length > 0 || seen ? { tests, cutShort } : null;
+  return untested.length > 0 || seen ? { tests, cutShort, untested } : null;
 }
 
 export function parseTap(lines: readonly string[]): Census | null {

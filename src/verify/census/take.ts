@@ -46,7 +46,7 @@ export async function runWithCensus(
   const local = (text: string): string => text.replace(/^file:\/\//, "").replaceAll(`${bench.inside.work}/`, "");
   const tests =
     census?.tests.map(({ file, name, status }) => ({ file: local(file), name: stableName(local(name)), status })) ?? [];
-  return { ...outcome, census: census && { tests, cutShort: census.cutShort } };
+  return { ...outcome, census: census && { ...census, tests } };
 }
 
 function reportingEnv({ env, inside }: Workbench, hasOwnReporter: boolean): Record<string, string> {
@@ -98,6 +98,10 @@ function censusOf(tests: Test[]): Census | null {
 function merge(parts: readonly (Census | null)[]): Census | null {
   const found = parts.filter((part) => part !== null);
   return found.length > 0
-    ? { tests: found.flatMap(({ tests }) => tests), cutShort: found.some(({ cutShort }) => cutShort) }
+    ? {
+        tests: found.flatMap(({ tests }) => tests),
+        cutShort: found.some(({ cutShort }) => cutShort),
+        untested: found.flatMap(({ untested }) => untested ?? []),
+      }
     : null;
 }
