@@ -1,13 +1,4 @@
-const CODE = /\.([cm]?[jt]sx?|py|rs|go|sh|bats|rb|java|kt|c|cc|cpp|h|cs|php|swift)$/;
-const HASH_COMMENTS = /\.(py|sh|bats|rb)$/;
-
-/** Adding a test often rewrites these. The sealed run has the base's, so nothing hides in them. */
-const IMPORTS = [
-  /^[ \t]*import\s[^;"'()]{0,4000}["'][^"'\n]*["']/gm,
-  /^[ \t]*(?:from \S+ )?import (?:\([^)]{0,4000}\)|.*)/gm,
-  /^[ \t]*(?:const|let|var) (?:\{[^}]{0,4000}\}|\w+) = require\(.*/gm,
-  /^[ \t]*use [^;]{0,4000};/gm,
-];
+import { type Wording, wordingOf } from "./wording.ts";
 
 /**
  * Whether `after` keeps every line of `before`, in order: tests were added, and none was edited or removed. Layout,
@@ -16,21 +7,34 @@ const IMPORTS = [
 export function onlyAdds(path: string, before: string, after: string): boolean {
   if (before === after) return true;
   if (/[\0\ufffd]/.test(before + after)) return false;
-  const kept = ` ${linesOf(path, after).join(" ")} `;
-  let from = 0;
-  return linesOf(path, before).every((line) => {
-    const index = kept.indexOf(` ${line} `, from);
-    from = index + line.length + 1;
-    return index >= 0;
-  });
+  const { lines } = wordingOf(path, before);
+  const current = wordingOf(path, after);
+  const text = current.lines.join("");
+  let [matched, from] = [0, 0];
+  while (matched < lines.length) {
+    const start = text.indexOf(lines[matched] ?? "", from);
+    if (start < 0) return false;
+    const run = runAt(text, current.seams, start, lines, matched);
+    [matched, from] = run ? [run.matched, run.end] : [matched, start + 1];
+  }
+  return true;
 }
 
-function linesOf(path: string, text: string): string[] {
-  const comments = HASH_COMMENTS.test(path)
-    ? /(^|[ \t])#(?![^\n]*["']).*|^[ \t]*#.*/gm
-    : /^[ \t]*\/\*[\s\S]*?(?:\*\/|(?![\s\S]))|(^|[ \t])\/\/ .*|^[ \t]*\/\/.*/gm;
-  const code = CODE.test(path)
-    ? [comments, ...IMPORTS].reduce((rest, pattern) => rest.replace(pattern, ""), text)
-    : text;
-  return code.split("\n").flatMap((line) => line.match(/[^\s"'`,;:.()[\]{}\\=!<>+*/-]+|[=!<>+*/-]/gu)?.join(" ") ?? []);
+/** A formatter may join old lines, so they are taken together until one ends where something may be added. */
+function runAt(
+  text: string,
+  seams: Wording["seams"],
+  start: number,
+  lines: readonly string[],
+  first: number,
+): { matched: number; end: number } | null {
+  if (!seams.has(start)) return null;
+  let end = start;
+  for (let index = first; index < lines.length; index++) {
+    const line = lines[index] ?? "";
+    if (!text.startsWith(line, end)) break;
+    end += line.length;
+    if (seams.has(end)) return { matched: index + 1, end };
+  }
+  return null;
 }
