@@ -93,6 +93,28 @@ test("a worker adds a dependency, gets it with its lockfile, and keeps its edits
   expect((await subject.verify({ candidate: asked })).verdict).toBe("needs_approval");
 });
 
+test.each(["cd web && npm ci", "(cd docs && true) && npm --prefix web ci"])(
+  "a worker adds a private dependency where setup installs: %s",
+  async (setup) => {
+    const registry = await startRegistry("token-for-web");
+    onTestFinished(registry.close);
+    const home = tempFolder();
+    writeFiles(home, { ".npmrc": `${registry.url.slice("http:".length)}:_authToken=token-for-web\n` });
+    setEnv("npm_config_userconfig", join(home, ".npmrc"));
+    setEnv("npm_config_registry", registry.url);
+    const repo = makeRepo({ ".gitignore": "node_modules\n", "docs/a.md": "", "web/package.json": manifest({}) });
+    await shell(repo, "cd web && npm install --no-audit --no-fund");
+    const subject = await open(repo, { plan: { setup } });
+    const worktree = worktreeOf(repo);
+    await shell(worktree, editJson("web/package.json", 'json.dependencies = { tinysum: "1.0.0" }'));
+
+    expect(await subject.verifier.provision(commitAll(worktree), worktree, subject.base)).toEqual(["web/node_modules"]);
+
+    expect(existsSync(join(worktree, "web/node_modules/tinysum/index.js"))).toBe(true);
+    expect(readFileSync(join(worktree, "web/package-lock.json"), "utf8")).toContain("node_modules/tinysum");
+  },
+);
+
 test("a manifest that cannot be installed fails the attempt, and a registry that is down does not", async () => {
   const subject = await openProject("installed");
   await subject.sh(editJson("package.json", 'json.dependencies = { absent: "1.0.0" }'));

@@ -4,7 +4,7 @@ import { OmsError } from "../../base/errors.ts";
 import { redact } from "../../base/redact.ts";
 import type { Context } from "../context.ts";
 import { compiledInstallers } from "../ecosystems/compiled.ts";
-import type { Installer, Texts } from "../ecosystems/ecosystem.ts";
+import { type Installer, named, type Texts, within } from "../ecosystems/ecosystem.ts";
 import { nodeInstallers } from "../ecosystems/node.ts";
 import { pythonInstallers, requirementsOf } from "../ecosystems/python.ts";
 import { forceFolder, isDirectPath } from "../folders.ts";
@@ -12,6 +12,7 @@ import { endingOf, tailOf } from "../logs.ts";
 import type { Outcome } from "../sandbox.ts";
 import type { Workbench } from "../workbench.ts";
 import { type Registry, type RegistrySettings, readRegistry } from "./registry.ts";
+import { inFolder, stepsOf } from "./steps.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;
 const OUTAGE =
@@ -43,10 +44,10 @@ export interface Setup {
   standard: boolean;
 }
 
+export const INSTALLERS = [...nodeInstallers, ...pythonInstallers, ...compiledInstallers];
+
 export function parseSetup(command: string): Setup {
-  const installers = [...nodeInstallers, ...pythonInstallers, ...compiledInstallers].filter((installer) =>
-    installer.command.test(command),
-  );
+  const installers = INSTALLERS.filter((installer) => installer.command.test(command));
   const rest = installers.reduce((text, installer) => text.replace(installer.command, ""), command);
   return { command, installers, standard: /^[\s&]*$/.test(rest) };
 }
@@ -65,15 +66,18 @@ export class Installation {
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
-  async install({ command, installers }: Setup): Promise<void> {
+  async install({ command }: Setup): Promise<void> {
+    const steps = stepsOf(command, INSTALLERS, this.manifests);
     const { secret, open } = this.registry;
     if (secret) {
-      for (const installer of installers) await this.run(installer.download(this.manifests), secret);
+      for (const { installer, folder } of steps)
+        await this.run(inFolder(folder, installer.download(within(this.manifests, folder))), secret);
       // Package managers run install scripts only for what they have just put in place.
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
     this.require(command, await this.run(command, open));
-    for (const { finish } of installers) if (finish) await this.run(finish, open);
+    for (const { installer, folder } of steps)
+      if (installer.finish) await this.run(inFolder(folder, installer.finish), open);
   }
 
   async relock(command: string): Promise<void> {
@@ -98,7 +102,7 @@ export class Installation {
       writeFileSync(join(home, path), `${content}\n`);
     }
     const usesPnpm = this.context.plan.setup?.includes("pnpm");
-    const usesYarn1 = this.manifests.get("yarn.lock")?.includes("yarn lockfile v1");
+    const usesYarn1 = named(this.manifests, "yarn.lock").some(([, text]) => text.includes("yarn lockfile v1"));
     const env = {
       ...settings.env,
       OMS_REQUIREMENTS: join(tmp, "requirements.txt"),

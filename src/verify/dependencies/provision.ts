@@ -10,7 +10,8 @@ import { isDependencyOutput, isLockfile, isManifest } from "../paths.ts";
 import { createPlaces } from "../sandbox.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
-import { Installation, parseSetup, SetupFailure } from "./install.ts";
+import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
+import { relockCommand, stepsOf } from "./steps.ts";
 
 /** Holds what package managers keep under HOME. */
 const HOME_COPY = ".oms-home";
@@ -89,14 +90,18 @@ export async function provision(
 
 /** The tree with its lockfiles brought in line with its manifests. */
 async function relocked(context: Context, tree: Tree): Promise<Tree> {
-  const { command, installers } = parseSetup(context.plan.setup ?? "");
+  const command = context.plan.setup ?? "";
   const manifests = await manifestsOf(tree, command);
-  const commands = installers.flatMap((installer) => installer.relock?.(manifests) ?? []);
+  const steps = stepsOf(command, INSTALLERS, manifests);
+  const commands = steps.flatMap((step) => relockCommand(step, manifests) ?? []);
   if (commands.length === 0) return tree;
   return Workbench.during(context, tree, null, async (bench) => {
     await new Installation(context, bench, manifests).relock(commands.join(" && "));
     const edits = new Map<string, Entry>();
-    for (const path of new Set([...tree.paths.filter(isLockfile), "go.sum"])) {
+    for (const path of new Set([
+      ...tree.paths.filter(isLockfile),
+      ...steps.map(({ folder }) => join(folder, "go.sum")),
+    ])) {
       const text = isDirectPath(bench.places.work, path) ? readPlainFile(join(bench.places.work, path)) : null;
       if (text !== null && text !== manifests.get(path)) edits.set(path, composedEntry(path, text));
     }

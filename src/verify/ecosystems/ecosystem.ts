@@ -62,6 +62,13 @@ export function tomlTable(text = ""): Table {
   }
 }
 
+/** The files inside `folder`, by their paths from there. */
+export function within(texts: Texts, folder: string): Texts {
+  if (folder === ".") return texts;
+  const inside = [...texts].filter(([path]) => path.startsWith(`${folder}/`));
+  return new Map(inside.map(([path, text]) => [path.slice(folder.length + 1), text]));
+}
+
 export function named(texts: Texts, name: string): [path: string, text: string][] {
   return [...texts].filter(([path]) => path === name || path.endsWith(`/${name}`));
 }

@@ -1,0 +1,54 @@
+// Finds the folder in which `setup` runs each package manager.
+import { posix } from "node:path";
+import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { shellWord } from "../../base/text.ts";
+import { ancestors } from "../../workspace/tree.ts";
+import { type Installer, type Texts, within } from "../ecosystems/ecosystem.ts";
+
+export interface Step {
+  installer: Installer;
+  /** Relative to the root. */
+  folder: string;
+}
+
+const FOLDER_OPTION = /\s(?:--prefix|--dir|--cwd|--directory|--project|--manifest-path|-C)[= ]["']?([^\s"']+)["']?/;
+
+export function stepsOf(setup: string, installers: readonly Installer[], manifests: Texts): Step[] {
+  const steps: Step[] = [];
+  let current = ".";
+  const visit = (node: SyntaxNode): void => {
+    const outside = current;
+    if (node.type !== "Command") forEachChild(node, visit);
+    else if (node.name?.value === "cd") {
+      const target = node.args.at(-1);
+      current = target?.type === "Word" ? posix.join(current, target.value) : ".";
+    } else {
+      const text = setup.slice(node.pos, node.end);
+      const given = text.match(FOLDER_OPTION)?.[1]?.replace(/Cargo\.toml$/, "") ?? ".";
+      const folder = posix.join(current, given, ".").replace(/\/$/, "");
+      const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
+      // A folder that only running the command would tell has no manifests under that name.
+      if (installer) steps.push({ installer, folder: within(manifests, folder).size > 0 ? folder : "." });
+    }
+    if (node.type === "Subshell") current = outside;
+  };
+  visit(parse(setup));
+  // These span several commands, or stand inside a quoted one.
+  const unplaced = installers.filter(
+    (installer) => installer.command.test(setup) && !steps.some((step) => step.installer === installer),
+  );
+  return [...steps, ...unplaced.map((installer) => ({ installer, folder: "." }))];
+}
+
+export function inFolder(folder: string, command: string): string {
+  return folder === "." ? command : `(cd ${shellWord(`./${folder}`)} && ${command})`;
+}
+
+/** Null with no lockfile. A workspace's member has its lockfile in a folder above. */
+export function relockCommand({ installer, folder }: Step, manifests: Texts): string | null {
+  for (const place of [folder, ...ancestors(folder).reverse(), "."]) {
+    const command = installer.relock?.(within(manifests, place));
+    if (command) return inFolder(place, command);
+  }
+  return null;
+}
