@@ -32,6 +32,9 @@ const CHECK_SCRIPTS = {
   test: ["test", "test:unit"],
 };
 
+/** The list of members in `pnpm-workspace.yaml`. */
+export const PNPM_MEMBERS = /^packages:(.*(?:\r?\n(?:[ -].*)?)*)/m;
+
 type Manager = "npm" | "pnpm" | "yarn" | "berry";
 
 export function detectNode(project: Project): Detected | null {
@@ -111,18 +114,22 @@ function inEach(manager: Manager, script: string, members: readonly string[]): s
   return members.map((member) => `${programOf(manager)} ${select} ${shellWord(member)} run ${script}`).join(" && ");
 }
 
-function workspaceManifests(project: Project): string[] {
+/** The manifests of the members of the workspace at the project's root. */
+export function workspaceManifests(project: Pick<Project, "read" | "paths">): string[] {
   const { workspaces } = jsonTable(project.read("package.json"));
-  const listed = [...project.read("pnpm-workspace.yaml").matchAll(/^\s*-\s*["']?([^"'\s#]+)/gm)].map(
-    (match) => match[1] ?? "",
-  );
+  const section =
+    project
+      .read("pnpm-workspace.yaml")
+      .replace(/(^|\s)#.*/g, "$1")
+      .match(PNPM_MEMBERS)?.[1] ?? "";
+  const listed = [...section.matchAll(/["']([^"']+)["']|[^\s,[\]-][^\s,\]]*/g)].map(([word, quoted]) => quoted ?? word);
   const globs = [...strings(workspaces), ...strings(at(workspaces, "packages")), ...listed].map((glob) =>
     glob.replace(/\/$/, ""),
   );
   const ignore = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const isMember = picomatch(
     globs.filter((glob) => glob && !glob.startsWith("!")),
-    { ignore },
+    { ignore: ignore.filter(Boolean) },
   );
   return project.paths.filter((path) => path.endsWith("/package.json") && isMember(dirname(path)));
 }

@@ -1,6 +1,7 @@
 // Changes to how a candidate is checked. Only the operator can approve these.
 import { posix } from "node:path";
 import { sha256 } from "../../base/digest.ts";
+import { isInside } from "../../base/files.ts";
 import { clip, printable } from "../../base/text.ts";
 import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
@@ -10,8 +11,10 @@ import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
 import { isConfiguration, isInstallConfiguration, isLockfile, isManifest, isRunnerShadow } from "../paths.ts";
 import type { Verification } from "../results.ts";
 import { reachOf, setupReachOf } from "./commands.ts";
+import { type Inheritance, inheritanceOf } from "./inherited.ts";
 import { changedLocks, hostsIn } from "./lockfiles.ts";
 import { changedParts, isMixed, type PartChange, type Scope } from "./manifests.ts";
+import { membershipChanges } from "./workspaces.ts";
 
 const MAX_DIFF_CHARS = 60_000;
 
@@ -61,7 +64,13 @@ export async function configurationChanges(
 ): Promise<ConfigurationChange[]> {
   const inParts = paths.filter((path) => isMixed(path) || isLockfile(path));
   const [before, after] = [await base.texts(inParts), await candidate.texts(inParts)];
-  return paths.flatMap((path): ConfigurationChange[] => {
+  const inherited = await inheritanceOf(base, around.checkFiles);
+  const inheritedNow = await inheritanceOf(candidate, around.checkFiles);
+  const { dropped, deleted } = await membershipChanges(base, candidate);
+  const edits = paths.flatMap((path): ConfigurationChange[] => {
+    const isInherited = inherited.files.has(path) || inheritedNow.files.has(path);
+    // A deleted member's own settings have nothing left to check.
+    if (deleted.some((folder) => isInside(path, folder)) && !isInherited) return [];
     const [old, current] = [before.get(path) ?? "", after.get(path) ?? ""];
     const isLink = [base, candidate].some((tree) => tree.files.get(path)?.mode === "120000");
     const of = (changes: PartChange[]): ConfigurationChange[] => changes.map((change) => ({ path, ...change }));
@@ -71,9 +80,28 @@ export async function configurationChanges(
       return of([...changedParts(path, old, current, around, isNew(path)), ...changedTestTargets(path, old, current)]);
     if (runsInSetup(path, around)) return [{ path, install: true, lines: null }];
     const shadows = isRunnerShadow(path) && !base.paths.some(isRunnerShadow);
-    return isConfiguration(path) || shadows || around.checkFiles.has(path)
+    return isConfiguration(path) || shadows || around.checkFiles.has(path) || isInherited
       ? [{ path, install: false, lines: null }]
       : [];
+  });
+  return [
+    ...edits,
+    ...redirections(inherited, inheritedNow).filter(({ path }) => paths.includes(path)),
+    ...dropped.map(({ folder, listedIn }) => ({
+      path: listedIn,
+      install: false,
+      lines: [`-workspace member ${folder}`],
+    })),
+  ];
+}
+
+/** Names of shared configurations that lead to other files than they did. */
+function redirections(before: Inheritance, after: Inheritance): ConfigurationChange[] {
+  return [...after.links].flatMap(([name, { manifest, targets }]) => {
+    const [old, current] = [before.links.get(name)?.targets.join(", "), targets.join(", ")];
+    return old === undefined || old === current
+      ? []
+      : [{ path: manifest, install: false, lines: [`-${name}: ${old}`, `+${name}: ${current}`] }];
   });
 }
 

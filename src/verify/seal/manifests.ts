@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import sealed from "../../../config/verify/manifests.json" with { type: "json" };
 import { at, jsonTable, strings, type Table, table, tomlTable } from "../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
+import { DEPENDENCY_TABLES, PNPM_MEMBERS } from "../ecosystems/node.ts";
 
 export interface Scope {
   /** Package scripts that the checks run. */
@@ -124,10 +124,7 @@ const PARTS: [RegExp, Parts][] = [
   [/(^|\/)(setup\.cfg|tox\.ini)$/, ini],
   [/(requirements|constraints)[^/]*(\/[^/]*)?\.txt$/, requirements],
   [/(^|\/)go\.(mod|work)$/, (text) => ({ install: listed(text.split("\n").filter((line) => line.includes("=>"))) })],
-  [
-    /(^|\/)pnpm-workspace\.yaml$/,
-    (text) => ({ install: listed(text.replace(/^packages:.*(\n([ -].*)?)*/m, "").split("\n")) }),
-  ],
+  [/(^|\/)pnpm-workspace\.yaml$/, (text) => ({ install: listed(text.replace(PNPM_MEMBERS, "").split("\n")) })],
 ];
 
 export function isMixed(path: string): boolean {

@@ -1,0 +1,116 @@
+// A configuration may take its settings from a file of any name. This follows it there.
+import { posix } from "node:path";
+import { parse as parseJsonc } from "jsonc-parser";
+import type { Tree } from "../../workspace/tree.ts";
+import { at, jsonTable, strings, type Table, table, tomlTable } from "../ecosystems/ecosystem.ts";
+import { isConfiguration, isFixture, isManifest } from "../paths.ts";
+
+export interface Inheritance {
+  /** The files that a configuration extends or imports, at any depth. */
+  files: Set<string>;
+  /** Where each name of a repository's own package led, since its manifest can point the name elsewhere. */
+  links: Map<string, { manifest: string; targets: string[] }>;
+}
+
+interface Package {
+  manifest: string;
+  json: Table;
+}
+
+const SCRIPT_OR_YAML = /\.([cm]?[jt]s|ya?ml)$/;
+const IMPORT = /\b(?:from|import|require|resolve)\s*\(?\s*["']([^"'\n]+)["']/g;
+const EXTENDS = /\b(?:extends|preset)["']?\s*[:(]\s*(\[[^\]]*\]|(?:-\s+\S+\s*)+|\S+)/g;
+/** A configuration also imports the product by path, which stays free to change. */
+const SETTINGS_NAME = /config|lint|preset/i;
+const PARENT_KEYS = [
+  "extends",
+  "preset",
+  "extend",
+  "tool/ruff/extend",
+  "eslintConfig/extends",
+  "stylelint/extends",
+  "jest/preset",
+  "prettier",
+];
+const ENDINGS = ["", ".json", ".js", ".cjs", ".mjs", ".ts", ".mts", "/index.js", "/index.ts", "/index.json"];
+const FOLDER_DEFAULTS = ["/tsconfig.json", "/jest-preset.js", "/jest-preset.json"];
+
+/** `checkFiles` are those that the checks' commands name, such as the argument of `--project`. */
+export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>): Promise<Inheritance> {
+  const own = tree.paths.filter((path) => !isFixture(path) && !/(^|\/)(node_modules|\.venv)\//.test(path));
+  const manifests = own.filter((path) => /(^|\/)(package\.json|pyproject\.toml)$/.test(path));
+  const packages = [...(await tree.texts(manifests))].map(([manifest, text]) => ({ manifest, json: jsonTable(text) }));
+  const named = [...checkFiles].filter((path) => SETTINGS_NAME.test(path) || /\.(json|toml|ya?ml)$/.test(path));
+  const existing = (stems: readonly string[]): string[] =>
+    stems
+      // TypeScript imports `a.ts` as `a.js`.
+      .flatMap((stem) => [stem, stem.replace(/\.([cm]?)js$/, ".$1ts")])
+      .flatMap((stem) => [...ENDINGS, ...FOLDER_DEFAULTS].map((ending) => posix.normalize(stem + ending)))
+      .filter((path) => tree.files.has(path) && !isManifest(path));
+
+  const found: Inheritance = { files: new Set(), links: new Map() };
+  for (let next = [...own.filter(isConfiguration), ...manifests, ...named]; next.length > 0; ) {
+    const reached: string[] = [];
+    for (const [path, text] of await tree.texts(next)) {
+      const { parents, imports } = referencesIn(path, text);
+      const beside = (names: string[]): string[] =>
+        existing(names.map((name) => posix.join(posix.dirname(path), name)));
+      reached.push(...beside(parents));
+      reached.push(
+        ...beside(imports.filter((name) => name.startsWith("."))).filter((file) => SETTINGS_NAME.test(file)),
+      );
+      for (const name of [...parents.flatMap(withEslintPrefix), ...imports]) {
+        const owner = packages.find(
+          ({ json }) => typeof json.name === "string" && `${name}/`.startsWith(`${json.name}/`),
+        );
+        if (!owner) continue;
+        const targets = [...new Set(existing(entriesOf(owner, name)))];
+        found.links.set(name, { manifest: owner.manifest, targets });
+        reached.push(...targets);
+      }
+    }
+    next = [...new Set(reached)].filter((path) => !found.files.has(path));
+    for (const path of next) found.files.add(path);
+  }
+  return found;
+}
+
+function referencesIn(path: string, text: string): { parents: string[]; imports: string[] } {
+  if (SCRIPT_OR_YAML.test(path)) {
+    return {
+      parents: [...text.matchAll(EXTENDS)].flatMap(([, value = ""]) => value.match(/[\w@.][\w@./-]*/g) ?? []),
+      imports: [...text.matchAll(IMPORT)].map(([, name = ""]) => name),
+    };
+  }
+  const settings: unknown = path.endsWith(".toml") ? tomlTable(text) : parseJsonc(text);
+  // Prettier's file may be nothing but the name of another.
+  const values = [settings, ...PARENT_KEYS.map((key) => at(settings, ...key.split("/")))];
+  return { parents: strings(values.flat()), imports: [] };
+}
+
+/** ESLint lets `extends` leave out "eslint-config". */
+function withEslintPrefix(name: string): string[] {
+  const [, scope = "", rest = ""] = name.match(/^(?:(@[^/]+)\/?)?(.*)/) ?? [];
+  return [name, posix.join(scope, rest ? `eslint-config-${rest}` : "eslint-config")];
+}
+
+/** The paths that `name` may mean in its package, under any condition of `exports`. */
+function entriesOf({ manifest, json }: Package, name: string): string[] {
+  const subpath = `.${name.slice(String(json.name).length)}`;
+  const hasSubpaths = Object.keys(table(json.exports)).some((key) => key.startsWith("."));
+  const exported = Object.entries(hasSubpaths ? table(json.exports) : { ".": json.exports }).flatMap(([key, value]) => {
+    const [start = "", end] = key.split("*");
+    if (end === undefined) return key === subpath ? leavesOf(value) : [];
+    if (!subpath.startsWith(start) || !subpath.endsWith(end)) return [];
+    return leavesOf(value).map((target) =>
+      target.replaceAll("*", subpath.slice(start.length, subpath.length - end.length)),
+    );
+  });
+  const declared = subpath === "." ? strings([json.main, json.tsconfig]) : [];
+  return [...exported, ...declared, subpath].map((target) => posix.join(posix.dirname(manifest), target));
+}
+
+function leavesOf(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [];
+}

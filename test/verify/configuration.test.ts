@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { editJson, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { openCheck } from "./support.ts";
+
+const shared = (fields = {}) => ({ "packages/shared/package.json": manifest({ name: "@repo/shared", ...fields }) });
+const extending = (name) => ({ "tsconfig.json": `// Shared.\n{ "extends": ${JSON.stringify(name)}, }` });
+const BASE = "packages/shared/base.json";
+const RULES = "packages/shared/rules.js";
+
+async function verdictAfter(files, script, run = "true") {
+  const subject = await openCheck(run, { files, plan: { setup: null } });
+  await subject.sh(script);
+  const { verdict, approval } = await subject.verify();
+  return [verdict, approval?.diff];
+}
+
+test.each([
+  ["a path", extending("./packages/shared/base.json"), BASE],
+  ["a chain", { ...extending(["./strict"]), "strict.json": '{"extends":"./packages/shared/base"}' }, BASE],
+  ["a package's name", { ...extending("@repo/shared/base.json"), ...shared() }, BASE],
+  [
+    "a package's exports",
+    { ...extending("@repo/shared/ts/base"), ...shared({ exports: { "./ts/*": "./*.json" } }) },
+    BASE,
+  ],
+  [
+    "an import",
+    { "eslint.config.js": 'import a from "@repo/shared";', ...shared({ exports: { import: "./rules.js" } }) },
+    RULES,
+  ],
+  [
+    "ESLint's short name",
+    { ".eslintrc.yml": "extends:\n  - own\n", ...shared({ name: "eslint-config-own", main: "rules.js" }) },
+    RULES,
+  ],
+  ["Ruff's extend", { "ruff.toml": 'extend = "style.toml"', "style.toml": "" }, "style.toml"],
+])("a configuration that is reached by %s needs approval", async (_, files, path) => {
+  expect(await verdictAfter({ [BASE]: "{}", [RULES]: "", ...files }, `echo >> ${path}`)).toEqual([
+    "needs_approval",
+    expect.stringContaining(`Changed: ${path}\n`),
+  ]);
+});
+
+test("pointing a shared configuration's name at another file needs approval", async () => {
+  const files = {
+    ...extending("@repo/shared"),
+    ...shared({ exports: "./base.json" }),
+    [BASE]: "{}",
+    "packages/shared/lax.json": "{}",
+  };
+  expect(await verdictAfter(files, editJson("packages/shared/package.json", 'json.exports = "./lax.json"'))).toEqual([
+    "needs_approval",
+    expect.stringContaining("+@repo/shared: packages/shared/lax.json"),
+  ]);
+});
+
+test("source that a configuration imports by path stays free", async () => {
+  const files = { "vite.config.js": 'import "./src/routes.js";', "src/routes.js": "" };
+  expect(await verdictAfter(files, "echo >> src/routes.js")).toEqual(["pass", undefined]);
+});
+
+const member = (name) => manifest({ name, scripts: { lint: "true" } });
+const members = {
+  "packages/a/package.json": member("a"),
+  "packages/a/tsconfig.json": "{}",
+  "packages/b/package.json": member("b"),
+};
+const npm = { ...members, "package.json": manifest({ workspaces: ["packages/*"] }) };
+const pnpm = { ...members, "package.json": manifest({}), "pnpm-workspace.yaml": "packages:\n  - packages/*\n" };
+const lint = "npm run lint --workspaces --if-present || true";
+const setMembers = (...globs) => editJson("package.json", `json.workspaces = ${JSON.stringify(globs)}`);
+
+test.each([
+  ["a narrower glob", npm, setMembers("packages/b")],
+  ["an exclusion", npm, setMembers("packages/*", "!packages/a")],
+  ["pnpm's list", pnpm, write("pnpm-workspace.yaml", 'packages: ["packages/b"] # packages/a')],
+])("a member that leaves its workspace by %s needs approval", async (_, files, script) => {
+  expect(await verdictAfter(files, script, lint)).toEqual([
+    "needs_approval",
+    expect.stringMatching(/\n-workspace member packages\/a$/),
+  ]);
+});
+
+test.each([
+  ["adds a member", npm, setMembers("packages/*", "apps/c") + write("apps/c/package.json", member("c")), "pass"],
+  ["deletes a member", npm, `${setMembers("packages/b")}rm -r packages/a`, "pass"],
+  [
+    "lists the same members in another way",
+    pnpm,
+    write("pnpm-workspace.yaml", "packages: [packages/a, './packages/b']"),
+    "pass",
+  ],
+  ["moves a member out", npm, "mkdir old && git mv packages/a old", "needs_approval"],
+  ["deletes only a member's manifest", npm, "rm packages/a/package.json", "needs_approval"],
+])("judges a candidate that %s", async (_, files, script, verdict) => {
+  expect((await verdictAfter(files, script, lint))[0]).toBe(verdict);
+});
