@@ -9,7 +9,7 @@ import { findRemote } from "../github/remote.ts";
 import { scanText } from "../github/scan.ts";
 import { findToken } from "../github/token.ts";
 import { inspectJournal } from "../journal/copies.ts";
-import { explainFault } from "../journal/faults.ts";
+import { DamagedJournalError, explainFault } from "../journal/faults.ts";
 import { sqliteAddon } from "../journal/store.ts";
 import { pluginChecks } from "../plugin/index.ts";
 import { probeAttendance } from "../tmux/probe.ts";
@@ -97,7 +97,9 @@ async function examineGitHub({ commonDir }: Repository): Promise<Finding[]> {
 
 function examineJournal(repository: Repository): string {
   sqliteAddon();
-  const files = Object.values(journalPaths(repository)).filter((path) => existsSync(path));
+  const paths = journalPaths(repository);
+  // The copy is written second, so it is read first.
+  const files = [paths.copyPath, paths.path].filter((path) => existsSync(path));
   const counts = files.map((path) => {
     try {
       accessSync(path, constants.W_OK);
@@ -108,5 +110,8 @@ function examineJournal(repository: Repository): string {
     if (damage) throw damage;
     return sound;
   });
-  return files.length === 0 ? "none yet" : `${plural(Math.max(...counts), "event")}, and the chain holds`;
+  const [copied = 0, events = copied] = counts;
+  if (events < copied)
+    throw new DamagedJournalError(paths.path, `it has ${events} of the ${copied} events in its copy`);
+  return files.length === 0 ? "none yet" : `${plural(events, "event")}, and the chain holds`;
 }

@@ -27,8 +27,9 @@ export function restoreIfMissing(path: string, copyPath: string): void {
   if (existsSync(path) || !existsSync(copyPath)) return;
   const draft = `${path}.${process.pid}.restoring`;
   removeDatabase(draft);
-  salvage(copyPath, draft);
+  const { damage, cut } = salvage(copyPath, draft);
   try {
+    if (cut) throw damage;
     linkSync(draft, path);
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
@@ -41,23 +42,28 @@ export interface Health {
   /** How many events, from the first, are readable and chained. */
   sound: number;
   damage: DamagedJournalError | null;
+  /** Whether the damage hides events. It may lie in an index or a snapshot instead. */
+  cut: boolean;
 }
 
 /** Reads every event, so it takes time in proportion to the journal. */
 export function inspectJournal(path: string, onRow: (row: Row) => void = () => {}): Health {
   let sound = 0;
+  let cut = true;
   let store: Store | undefined;
   try {
-    if (!existsSync(path)) return { sound, damage: null };
+    if (!existsSync(path)) return { sound, damage: null, cut: false };
     store = new Store(path);
     for (const row of chained(store, 0, "")) {
       onRow(row);
       sound = row.seq;
     }
-    return { sound, damage: null };
+    cut = false;
+    const flaw = store.flaw();
+    return { sound, damage: flaw ? new DamagedJournalError(path, flaw) : null, cut };
   } catch (error) {
     const fault = explainFault(error, path);
-    if (fault instanceof DamagedJournalError) return { sound, damage: fault };
+    if (fault instanceof DamagedJournalError) return { sound, damage: fault, cut };
     throw fault;
   } finally {
     store?.close();
@@ -75,7 +81,8 @@ export interface Repair {
 /** Rebuilds the journal and its copy from whichever has more sound events. No other process may have them open. */
 export function repairJournal(path: string, copyPath: string): Repair {
   const files = [path, copyPath].map((file) => ({ file, present: existsSync(file), ...inspectJournal(file) }));
-  const best = files.reduce((one, other) => (other.sound > one.sound ? other : one));
+  const merit = ({ sound, damage }: Health): number => sound + (damage ? 0 : 0.5);
+  const best = files.reduce((one, other) => (merit(other) > merit(one) ? other : one));
   const draft = `${path}.repairing`;
   removeDatabase(draft);
   salvage(best.file, draft);
@@ -86,13 +93,13 @@ export function repairJournal(path: string, copyPath: string): Repair {
     .map(({ file }) => setAside(file));
   if (!existsSync(path)) renameSync(draft, path);
   removeDatabase(draft);
-  return { events: best.sound, kept, whole: best.damage === null };
+  return { events: best.sound, kept, whole: !files.some(({ cut, sound }) => cut && sound === best.sound) };
 }
 
-function salvage(sourcePath: string, targetPath: string): void {
+function salvage(sourcePath: string, targetPath: string): Health {
   const target = new Store(targetPath);
   try {
-    target.transaction(() => inspectJournal(sourcePath, (row) => target.insert(row)));
+    return target.transaction(() => inspectJournal(sourcePath, (row) => target.insert(row)));
   } finally {
     target.close();
   }

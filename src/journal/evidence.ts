@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/digest.ts";
 import { readIfPresent, writeAtomic } from "../base/files.ts";
@@ -11,6 +12,10 @@ export class Evidence {
     const digest = sha256(bytes);
     for (const folder of this.folders) writeAtomic(join(folder, digest), bytes);
     return digest;
+  }
+
+  pathOf(digest: string): string {
+    return join(this.folders.find((folder) => existsSync(join(folder, digest))) ?? this.folders[0], digest);
   }
 
   /** Null when no folder has a file that still matches the digest. */

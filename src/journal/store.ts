@@ -129,11 +129,23 @@ export class Store {
   *after(seq: number): Generator<Row> {
     const pageSize = 1000;
     for (let from = seq; ; ) {
-      const rows = this.sql("SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?").all(from, pageSize) as Row[];
-      yield* rows;
+      const page = this.sql("SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?").iterate(from, pageSize);
+      const rows: Row[] = [];
+      try {
+        for (const row of page) rows.push(row as Row);
+      } finally {
+        // The rows before a damaged one are still good.
+        yield* rows;
+      }
       if (rows.length < pageSize) return;
       from = rows[pageSize - 1]?.seq ?? from;
     }
+  }
+
+  /** What SQLite finds wrong with any page of the file, or null. */
+  flaw(): string | null {
+    const result = String(this.db.pragma("quick_check(1)", { simple: true }));
+    return result === "ok" ? null : result.replaceAll("\n", " ");
   }
 
   insert(row: Row): void {

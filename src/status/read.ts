@@ -33,7 +33,11 @@ export class StatusReader {
   }
 
   state(): State {
-    return this.exists ? this.journal.state() : initialState;
+    if (!this.exists) return initialState;
+    const state = this.journal.state();
+    // SQLite takes an emptied file for a new one.
+    if (state.seq === 0) this.journal.compareWithCopy();
+    return state;
   }
 
   status(now = Date.now()): Status {

@@ -68,7 +68,7 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
     return {
       title: `Check ${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit}, ${(durationMs / 1000).toFixed(1)} s, ${tally}`,
       text: clip(evidence.read(log) ?? "The log is missing.", MAX_BULK_CHARS),
-      bulk: { kind: "log", where: `.oms/runtime-v2/evidence/${log}` },
+      bulk: { kind: "log", where: evidence.pathOf(log) },
     };
   });
   const diff =

@@ -115,3 +115,25 @@ test("doctor finds a bubblewrap that cannot start, a tmux that outlives its clie
   expect(found.config).toMatchObject({ status: "warn", detail: expect.stringContaining("oms.conductor") });
   expect(found.checks.status).toBe("warn");
 });
+
+test("status and doctor report a journal that has been emptied", async () => {
+  const rehearsal = machine();
+  await rehearsal.begin();
+  await rehearsal.detach();
+  rehearsal.journal.close();
+  writeFiles(rehearsal.repo, { ".oms/runtime-v2/journal.sqlite": "", ".oms/runtime-v2/journal.sqlite-wal": "" });
+  expect(await rehearsal.run(["status"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("is damaged") });
+  expect((await doctor(rehearsal)).journal).toMatchObject({
+    status: "fail",
+    detail: expect.stringContaining("has 0 of the"),
+  });
+});
+
+test("Ctrl-Z does not suspend the conductor", async () => {
+  const rehearsal = machine();
+  await rehearsal.attach();
+  rehearsal.client.write("\x1a");
+  await rehearsal.until("the hint", () => rehearsal.client.output.includes("To pause the campaign"));
+  await rehearsal.giveGoal();
+  expect(await rehearsal.screen()).not.toContain("suspended");
+});

@@ -64,7 +64,7 @@ test.each(released)("a journal of %s opens whole, and gives the status that it g
     env: { HOME: tempFolder() },
   });
   expect(JSON.parse(stdout)).toMatchObject(expected);
-  expect(inspectJournal(path)).toEqual({ sound: expected.journal.events, damage: null });
+  expect(inspectJournal(path)).toEqual({ sound: expected.journal.events, damage: null, cut: false });
   const journal = new Journal({ path, reducer: campaignReducer });
   const events = [...journal.events()];
   for (const event of events) eventSchema.parse(event);

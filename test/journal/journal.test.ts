@@ -80,8 +80,8 @@ test("four processes that create and write one journal at once lose nothing", as
     const journal = new Journal({ ...${JSON.stringify(paths)}, reducer: { name: "sum", initial: 0, evolve: (s, e) => s + e.add } });
     for (let i = 0; i < 50; i++) { journal.append(process.pid + ":" + i, { add: 1 }); journal.append("shared:" + i, { add: 1 }); }`;
   await Promise.all([1, 2, 3, 4].map(() => execa("node", ["--import", "tsx", "--input-type=module", "-e", program])));
-  expect(inspectJournal(paths.path)).toEqual({ sound: 250, damage: null });
-  expect(inspectJournal(paths.copyPath)).toEqual({ sound: 250, damage: null });
+  expect(inspectJournal(paths.path)).toEqual({ sound: 250, damage: null, cut: false });
+  expect(inspectJournal(paths.copyPath)).toEqual({ sound: 250, damage: null, cut: false });
 });
 
 test("a journal that is deleted while open comes back from its copy", () => {
@@ -116,12 +116,40 @@ test.each([
   expect(open().state()).toBe(70);
 });
 
+/** Wipes the last leaf page of a table or an index. */
+function wipePage(path, name) {
+  const db = new Database(path);
+  const { pageno, pgsize } = db.prepare("SELECT * FROM dbstat WHERE name = ? AND pagetype = 'leaf'").all(name).at(-1);
+  db.close();
+  writeFileSync(path, readFileSync(path).fill(0, (pageno - 1) * pgsize, pageno * pgsize));
+}
+
+test.each(["snapshots", "sqlite_autoindex_events_1"])("damage in %s is found, and repaired with no loss", (name) => {
+  const { path, copyPath, open } = filled(70);
+  wipePage(path, name);
+  expect(inspectJournal(path).damage.message).toContain("is damaged");
+  expect(repairJournal(path, copyPath)).toMatchObject({ events: 70, whole: true, kept: [expect.any(String)] });
+  const journal = open();
+  journal.append("next", { add: 1 });
+  expect(journal.state()).toBe(71);
+});
+
+test("with the journal gone and its copy damaged, what is sound is kept and the loss is told", () => {
+  const { path, copyPath, open } = filled(70);
+  rmSync(path);
+  wipePage(copyPath, "events");
+  expect(() => open().state()).toThrow("is damaged");
+  const { events, whole } = repairJournal(path, copyPath);
+  expect([events > 30, events < 70, whole]).toEqual([true, true, false]);
+  expect(open().state()).toBe(events);
+});
+
 test("a damaged copy is rebuilt from the journal", () => {
   const { path, copyPath, open } = filled(5);
   writeFileSync(copyPath, "not a database, ".repeat(500));
   expect(repairJournal(path, copyPath)).toMatchObject({ events: 5, whole: true });
   open().compareWithCopy();
-  expect(inspectJournal(copyPath)).toEqual({ sound: 5, damage: null });
+  expect(inspectJournal(copyPath)).toMatchObject({ sound: 5, damage: null });
 });
 
 test("a journal from a newer version is refused and untouched", () => {
