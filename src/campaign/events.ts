@@ -102,6 +102,8 @@ const orders = [
     /** The label of a GitHub queue, or null for a single goal. */
     label: string().nullable(),
     remote: remoteSchema.nullable(),
+    /** The branch that a goal's pull request is for. Without one, the default branch. */
+    target: string().nullish(),
     push: z.enum(["never", "ask", "allowed"]),
   }),
   event("question.answered", { ...words, id: string(), agreed: boolean() }),

@@ -48,6 +48,7 @@ function newCampaign(event: Of<"campaign.accepted">): Campaign {
   const { id, goal, words, base, leftOut, branch, plan, rules, label, remote, push, at } = event;
   return {
     ...{ id, goal, words, base, leftOut, branch, plan, rules, remote, push },
+    target: event.target ?? null,
     replan: null,
     startedAt: at,
     deadlineAt: at + rules.deadlineMs,
@@ -104,7 +105,9 @@ function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"
   const { ground, feedback } = resumption(old);
   campaign.tickets.push(
     newTicket({
-      ...{ key, title, kind, issue, base, baseline, brief, head, branchAt, pull: pull && { ...pull, feedback: [] } },
+      ...{ key, title, kind, issue, base, baseline, brief, head, branchAt },
+      // A person's request stands. A failed check or a conflict will be reported again if it is still true.
+      pull: pull && { ...pull, feedback: pull.feedback.filter((item) => item.kind === "review") },
       ...{ after: [...after], unrelated: [...unrelated], unsealed: [...unsealed], notes: [...old.notes, words] },
       next: { ground: { ...ground, start: edits ?? ground.start }, feedback },
       revives: old.key,

@@ -37,8 +37,7 @@ export function applyQueueFact(campaign: Campaign, event: Dated<QueueFact>): voi
       endTicket(campaign, ticket, { kind: "done", reason: "Its pull request was closed.", at: event.at });
       return;
     case "pull.feedback":
-      if (!ticket.pull || (ticket.outcome && ticket.outcome.kind !== "done")) return;
-      ticket.pull.feedback.push({ kind: event.kind, text: event.text });
-      ticket.outcome = null;
+      ticket.pull?.feedback.push({ kind: event.kind, text: event.text });
+      if (ticket.pull && ticket.outcome?.kind === "done") ticket.outcome = null;
   }
 }

@@ -75,7 +75,7 @@ export const questions = {
       "push",
       null,
       `${branchOf(campaign, ticket)} is verified. May OMS push this campaign's branches to GitHub, and open draft ` +
-        `pull requests? With no, they stay on this machine.${campaign.queue ? "" : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`}`,
+        `pull requests${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.${campaign.queue ? "" : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`}`,
     ),
 
   plan(campaign: Campaign, goal: Ticket): Draft {

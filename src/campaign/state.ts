@@ -49,6 +49,7 @@ export interface Campaign {
   awaitsPlanApproval: boolean;
   push: "never" | "ask" | "allowed";
   remote: Remote | null;
+  target: string | null;
   queue: Queue | null;
   /** Why GitHub cannot be polled until the operator acts. */
   pollTrouble: string[] | null;

@@ -45,6 +45,11 @@ export async function openDraft(
   }
 }
 
+/** Asked afresh, since a person may have changed it. */
+export async function baseOfPull(github: GitHub, number: number): Promise<string> {
+  return (await github.get("pull", { pull_number: number }, pullSchema)).base.ref;
+}
+
 async function findPull(github: GitHub, branch: string): Promise<PullRequest | null> {
   // After a rename or a transfer the remote's owner still redirects, but no longer matches as a filter.
   const { owner } = await github.get("repository", {}, z.object({ owner: z.object({ login: z.string() }) }));

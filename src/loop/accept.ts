@@ -10,7 +10,14 @@ import type { Remote } from "../github/facts.ts";
 import { checkLabel } from "../github/queue.ts";
 import { findRemote } from "../github/remote.ts";
 import { readPlan } from "../verify/plan.ts";
-import { branchName, commitCheckout, headCommit, keepCommit, uncommittedFiles } from "../workspace/operator.ts";
+import {
+  branchName,
+  commitCheckout,
+  headCommit,
+  keepCommit,
+  uncommittedFiles,
+  upstreamBranch,
+} from "../workspace/operator.ts";
 import type { Project } from "./project.ts";
 
 const LISTED_FILES = 20;
@@ -43,6 +50,7 @@ export async function acceptance(
   return {
     type: "campaign.accepted",
     ...{ id, goal, words, base, branch, plan, label, remote, approvePlan },
+    target: remote && label === null ? await upstreamBranch(repository, remote.name) : null,
     leftOut: { files: uncommitted.slice(0, LISTED_FILES), count: uncommitted.length },
     push: remote ? (config.github.push_without_asking ? "allowed" : "ask") : "never",
     rules: {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OMS_IDENTITY } from "./commit.ts";
 import { Git } from "./git.ts";
@@ -18,6 +18,7 @@ export async function checkOut(tree: Tree, folder: string, origin: string): Prom
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
   };
+  await fetchMissingFiles(tree);
   createGitDir(git.gitDir, tree.commit);
   const head = tree.edited ? await commitEdited(tree, git, env) : tree.commit;
   writeFileSync(join(git.gitDir, "refs/heads/main"), `${head}\n`);
@@ -25,6 +26,14 @@ export async function checkOut(tree: Tree, folder: string, origin: string): Prom
   const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
   await git.bytes(pack, { input: `${head}\n`, env });
   return checkOutSubmodules(tree, folder, origin);
+}
+
+/** A partial clone fetches files when they are needed, which a repository that borrows its objects cannot do. */
+async function fetchMissingFiles({ git, commit }: Tree): Promise<void> {
+  const packs = join(commonDirOf(git.gitDir), "objects", "pack");
+  if (!existsSync(packs) || !readdirSync(packs).some((name) => name.endsWith(".promisor"))) return;
+  // A diff asks for them all at once.
+  await git.text(["diff-tree", "-r", "--shortstat", await git.text(["hash-object", "-t", "tree", "--stdin"]), commit]);
 }
 
 export function submodulesOf(tree: Tree): string[] {

@@ -1,4 +1,5 @@
-import { OMS_IDENTITY, snapshotTree } from "./commit.ts";
+import { OMS_IDENTITY } from "./commit.ts";
+import { conflictedTree } from "./snapshot.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface Merge {
@@ -22,7 +23,7 @@ export async function mergeCommits(
     // No commit is made, but Git wants an identity all the same.
     const env = OMS_IDENTITY;
     const flags = ["--no-commit", "--no-ff", "--no-verify-signatures", "--no-rerere-autoupdate"];
-    // The operator's sparse patterns would hide files, which a snapshot then takes for deleted.
+    // The operator's sparse patterns would hide files, which would then be taken for deleted.
     const merge = [
       "-c",
       "rerere.enabled=false",
@@ -38,7 +39,7 @@ export async function mergeCommits(
     const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"], { workTree });
     // With no conflict to explain the failure, running it again throws Git's own message.
     if (conflicts.length === 0) await git.text(merge, { workTree, env });
-    return { tree: await snapshotTree(git, workTree, { from: ours }), conflicts };
+    return { tree: await conflictedTree(git, workTree), conflicts };
   } finally {
     worktree.remove();
   }

@@ -4,9 +4,10 @@ import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { codeOf, OmsError } from "../base/errors.ts";
 import { readIfPresent } from "../base/files.ts";
-import { commitTree, snapshotTree, treeOf } from "./commit.ts";
+import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
 import { findRepository, ID_FILE, type Repository } from "./repository.ts";
+import { snapshotTree } from "./snapshot.ts";
 
 /** Gives the repository its identity and hides `.oms/` from Git. Safe to repeat. */
 export function adopt({ root, gitDir, commonDir }: Repository): Repository {
@@ -54,6 +55,18 @@ export async function commitCheckout(repository: Repository, leaveOut: readonly 
   return commit;
 }
 
+/** The operator's own commit under one that `commitCheckout` made. Null for any other. */
+export function commitUnder(git: Git, commit: string): Promise<string | null> {
+  return git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/operator/${commit}^`]);
+}
+
+/** The branch of that remote which the checkout's branch follows, if it follows one. */
+export async function upstreamBranch({ gitDir }: Repository, remote: string): Promise<string | null> {
+  const ref = await new Git(gitDir).optional(["rev-parse", "--symbolic-full-name", "@{upstream}"]);
+  const prefix = `refs/remotes/${remote}/`;
+  return ref?.startsWith(prefix) ? ref.slice(prefix.length) : null;
+}
+
 /** As `commitCheckout`, but on `base` when that holds the same uncommitted work, so that only newer edits count as changes. */
 export async function commitEditsSince(
   repository: Repository,
@@ -62,8 +75,7 @@ export async function commitEditsSince(
 ): Promise<string> {
   const git = new Git(repository.gitDir);
   const checkout = await commitCheckout(repository, leaveOut);
-  const takenAt = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/operator/${base}^`]);
-  if (takenAt !== (await headCommit(repository))) return checkout;
+  if ((await commitUnder(git, base)) !== (await headCommit(repository))) return checkout;
   return commitTree(git, { tree: await treeOf(git, checkout), parents: [base], message: "Edits\n", atMs: Date.now() });
 }
 

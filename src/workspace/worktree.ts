@@ -4,9 +4,9 @@ import { join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { isInside, readIfPresent, writeAtomic } from "../base/files.ts";
 import { submodulesOf } from "./checkout.ts";
-import { snapshotTree } from "./commit.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
+import { snapshotTree } from "./snapshot.ts";
 import { Tree } from "./tree.ts";
 
 /** A linked worktree that OMS made. Git is always told both paths, since a worker can rewrite the `.git` pointer. */

@@ -94,7 +94,10 @@ test("a subfolder of a dirty, detached, linked worktree of a shallow clone, with
     git(repo, "cat-file", "commit", id),
   );
   expect(delivered).toMatch(/author Op <op@example.com>[\s\S]*BEGIN SSH SIGNATURE/);
-  expect(delivered.split("\n").slice(0, 2)).toEqual(verified.split("\n").slice(0, 2));
+  expect(delivered.split("\n")[0]).toBe(verified.split("\n")[0]);
+  expect(git(repo, "cat-file", "commit", `${status.campaign.commit}^`)).toMatch(
+    /BEGIN SSH SIGNATURE.*uncommitted work/s,
+  );
   expect(git(repo, "status", "--porcelain")).toBe("?? mine.txt");
 });
 

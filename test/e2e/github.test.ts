@@ -154,6 +154,14 @@ test("a failed check, a change request and a conflict each get a follow-up on th
 
 test("a single goal is delivered once, through a kill at each step, limits, a rejected push, refused drafts and a lost reply", async () => {
   const { repo, hub } = await hosted({ ...SOUND, "add.js": "export const add = () => 0;\n" });
+  git(
+    repo,
+    "fetch",
+    "-q",
+    hub.git("rev-parse", "--absolute-git-dir"),
+    `${hub.commit("develop", { "next.txt": "next" })}:refs/remotes/origin/develop`,
+  );
+  git(repo, "switch", "-q", "develop");
   const config = { poll_seconds: 0.5, retry_seconds: [0.1, 0.1, 0.1], github: { push_without_asking: true } };
   const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "short", { accept: { pull_request: true } }), {
     repo,
@@ -196,7 +204,7 @@ test("a single goal is delivered once, through a kill at each step, limits, a re
   const status = await rehearsal.status();
   expect(status.campaign).toMatchObject({ state: "completed", pull_request: expect.stringContaining("/pull/") });
   expect(verdicts(status.tickets[0])).toEqual(["pass/pass"]);
-  expect(hub.pulls()).toMatchObject([{ draft: true, branch: status.campaign.branch }]);
+  expect(hub.pulls()).toMatchObject([{ draft: true, branch: status.campaign.branch, base: "develop" }]);
   expect(hub.head(status.campaign.branch)).toBe(status.campaign.commit);
 });
 

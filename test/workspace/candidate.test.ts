@@ -1,10 +1,23 @@
-import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { checkOut } from "../../src/workspace/checkout.ts";
 import { commitTree } from "../../src/workspace/commit.ts";
+import { Git } from "../../src/workspace/git.ts";
 import { mergeCommits } from "../../src/workspace/merge.ts";
 import { commitCheckout, commitEditsSince, moveBranch } from "../../src/workspace/operator.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
+import { Tree } from "../../src/workspace/tree.ts";
 import { Worktree } from "../../src/workspace/worktree.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
@@ -110,4 +123,43 @@ test("uncommitted files that a campaign began with are not the operator's later 
   writeFiles(repo, { "hint.txt": "hint" });
   const edits = await commitEditsSince(findRepository(repo), base, []);
   expect(git(repo, "diff", "--name-only", `${edits}^`, edits)).toBe("hint.txt");
+});
+
+test("a conflict keeps the other side's submodules, and the ignored files that it tracks", async () => {
+  const { repo, head, worktree } = await worktreeOf({ a: "0\n", ".gitignore": "dist/\n" });
+  const side = (from, files, links) => {
+    git(repo, "switch", "-qf", "--detach", from);
+    writeFiles(repo, files);
+    git(repo, "add", "-f", ...Object.keys(files));
+    for (const [path, digit] of Object.entries(links))
+      git(repo, "update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},${path}`);
+    git(repo, "commit", "-qm", "Side");
+    return git(repo, "rev-parse", "HEAD");
+  };
+  const base = side(head, { b: "" }, { bumped: "1", disputed: "1" });
+  const ours = side(base, { a: "ours\n" }, { disputed: "2" });
+  const theirs = side(base, { a: "theirs\n", "dist/index.js": "x" }, { bumped: "3", disputed: "3", added: "3" });
+  const { tree } = await mergeCommits(worktree, ours, theirs);
+  expect(git(repo, "diff", "--name-only", theirs, tree)).toBe("a");
+  expect(git(repo, "show", `${tree}:a`)).toMatch(/<<<<<<<.*ours.*theirs/s);
+});
+
+test("a file that nobody touched keeps its line ends, whatever .gitattributes has come to say", async () => {
+  const { repo, worktree, path } = await worktreeOf({ "old.csv": "a\r\n", "edited.csv": "a\r\n" });
+  const head = git(repo, "rev-parse", "HEAD");
+  writeFiles(path, { ".gitattributes": "*.csv text\n", "edited.csv": "b\r\n" });
+  utimesSync(join(path, "old.csv"), 1, 1);
+  expect(git(repo, "diff", "--name-only", head, await worktree.snapshot(head, []))).toBe(".gitattributes\nedited.csv");
+});
+
+test("a partial clone's missing files are fetched for the checks", async () => {
+  const origin = makeRepo({ "a.txt": "old" });
+  git(origin, "config", "uploadpack.allowFilter", "true");
+  const [clone, folder] = [tempFolder(), tempFolder()];
+  git(clone, "clone", "-q", "--filter=blob:none", `file://${origin}`, ".");
+  writeFiles(origin, { "a.txt": "new" });
+  commitAll(origin);
+  git(clone, "fetch", "-q");
+  await checkOut(await Tree.read(new Git(join(clone, ".git")), "origin/main"), folder, clone);
+  expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("new");
 });

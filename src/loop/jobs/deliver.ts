@@ -3,7 +3,7 @@ import { readlinkSync } from "node:fs";
 import { must } from "../../base/errors.ts";
 import { lastAttempt } from "../../campaign/queries.ts";
 import { commitTree } from "../../workspace/commit.ts";
-import { keepCommit } from "../../workspace/operator.ts";
+import { commitUnder, keepCommit } from "../../workspace/operator.ts";
 import type { JobContext, Runner } from "./context.ts";
 
 const PASSPHRASE_NOTICE_MS = 10_000;
@@ -25,7 +25,7 @@ async function signed(context: JobContext, candidate: string): Promise<string> {
   if (before) return before;
 
   const { ground } = lastAttempt(ticket);
-  const theirs = ticket.pull ? ground.parents : [ground.base];
+  const theirs = ticket.pull ? ground.parents : [(await commitUnder(git, ground.base)) ?? ground.base];
   const format = "--format=%T %P%n%ct%n%B";
   const commits = await git.list([
     "log",

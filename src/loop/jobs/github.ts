@@ -10,7 +10,7 @@ import { Interruption } from "../../engines/engine.ts";
 import { defaultBranch, fetchBranch, push } from "../../github/branches.ts";
 import { claimIssue } from "../../github/claims.ts";
 import { connect, type GitHub } from "../../github/client.ts";
-import { openDraft } from "../../github/drafts.ts";
+import { baseOfPull, openDraft } from "../../github/drafts.ts";
 import { GitHubError } from "../../github/errors.ts";
 import type { PullReport } from "../../github/pull-text.ts";
 import { describeFindings } from "../../github/scan.ts";
@@ -39,6 +39,11 @@ async function tipOf({ project }: JobContext, github: GitHub, branch: string): P
   throw new Interruption("refused", `The branch ${branch} is gone from GitHub. Restore it, or drop the ticket.`);
 }
 
+/** The branch that the goal began on may have been merged and deleted since. */
+async function targetBranch({ project, campaign: { target } }: JobContext, github: GitHub): Promise<string> {
+  return target && (await fetchBranch(project.git, github, target)) ? target : defaultBranch(project.git, github);
+}
+
 export function fetchDefaultBranch(context: JobContext): Promise<string> {
   return onGitHub(context, async (github) => tipOf(context, github, await defaultBranch(context.project.git, github)));
 }
@@ -54,7 +59,7 @@ export function publish(context: JobContext, commit: string): Promise<JobResult>
         throw new Interruption("refused", claim.reason);
       }
     }
-    const base = await defaultBranch(project.git, github);
+    const base = await targetBranch(context, github);
     context.progress(`Pushing ${branch}`);
     const pushed = await push(project.git, github, { commit, branch, base });
     if (pushed.state === "secrets") {
@@ -96,10 +101,10 @@ async function merged(
 export const refresh: Runner = (context) =>
   onGitHub(context, async (github) => {
     const { project, campaign, ticket } = context;
-    const { feedback } = must(ticket.pull, "pull request");
+    const { number, feedback } = must(ticket.pull, "pull request");
     const head = await tipOf(context, github, branchOf(campaign, ticket));
     const conflicted = feedback.some(({ kind }) => kind === "conflict");
-    const base = conflicted ? await tipOf(context, github, await defaultBranch(project.git, github)) : head;
+    const base = conflicted ? await tipOf(context, github, await baseOfPull(github, number)) : head;
     const { start, conflicts } = conflicted ? await merged(context, head, base) : { start: head, conflicts: [] };
     const items = feedback.map(({ text }) => fenced(project.evidence.read(text) ?? ""));
     return {

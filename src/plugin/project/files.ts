@@ -8,8 +8,9 @@ import { execa } from "execa";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../base/errors.ts";
 import { isInside, readIfPresent, writeAtomic } from "../../base/files.ts";
-import { commitTree, snapshotTree } from "../../workspace/commit.ts";
+import { commitTree } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
+import { snapshotTree } from "../../workspace/snapshot.ts";
 import { SUBMODULE_MODE } from "../../workspace/tree.ts";
 import { projectFolder } from "./folder.ts";
 
