@@ -98,7 +98,8 @@ const jobs = {
   deliver(sim, { campaign, ticket }) {
     const { commit } = lastAttempt(ticket);
     const pushes = campaign.push === "allowed";
-    if (pushes && ticket.pull && sim.faulty(0.1)) return [followUp(sim.newCommit(), sim.newCommit(), [])];
+    if (pushes && ticket.pull && sim.faulty(0.1))
+      return [followUp(sim.newCommit(ticket.pull.pushed), sim.newCommit(), [])];
     if (pushes) sim.checker.onPush(commit);
     return [{ type: "candidate.delivered", commit, pull: pushes ? { number: 1, url: "pull" } : null }];
   },
