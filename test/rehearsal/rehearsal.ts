@@ -122,7 +122,8 @@ export class Rehearsal extends Machine {
   }
 
   async type(words) {
-    const draft = async () => /─\n[❯!]([^─]*)─[^❯]*$/.exec(await this.screen())?.[1].replace(/\s/g, "");
+    // A cursor below the prompt is a dialog's, unless it is on the menu of slash commands.
+    const draft = async () => /─\n[❯!]([^─]*)─(?:[^❯]|❯\s\/)*$/.exec(await this.screen())?.[1].replace(/\s/g, "");
     await this.until("the conductor's prompt", async () => (await draft()) !== undefined && this.conductorHasStarted());
     this.client.write(`${KEYS.F1}\x1b[200~${words}\x1b[201~`);
     const end = lettersOf(words).slice(-5);
