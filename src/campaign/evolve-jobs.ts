@@ -2,7 +2,7 @@ import { must } from "../base/errors.ts";
 import type { Dated, JobFact, Move, Tokens } from "./events.ts";
 import { addUnsealed, land, takeAdvice } from "./evolve-tickets.ts";
 import { HEALTHY_RUN_MS, MAX_REMINDERS } from "./limits.ts";
-import { lastAttempt, ticketOf } from "./queries.ts";
+import { lastAttempt, standingFeedback, ticketOf } from "./queries.ts";
 import type { Campaign, Job, Ticket } from "./state.ts";
 
 export function newJob({ job, kind, ticket, engine, seq, at }: Dated<Extract<Move, { type: "job.requested" }>>): Job {
@@ -157,8 +157,7 @@ function applyResult(campaign: Campaign, ticket: Ticket, job: Job, event: Dated<
         pushed: event.commit,
         pushedAt: event.at,
         checks: "pending",
-        // Checks and conflicts were about the old head, and are reported again if they hold for the new.
-        feedback: ticket.pull?.feedback.filter(({ kind }) => kind === "review") ?? [],
+        feedback: standingFeedback(ticket),
       };
   }
 }

@@ -13,6 +13,7 @@ import {
   liveCampaign,
   partsOf,
   resumption,
+  standingFeedback,
   ticketOf,
   totalTokens,
 } from "./queries.ts";
@@ -106,8 +107,7 @@ function revive(campaign: Campaign, old: Ticket, { key, words, edits, at }: Of<"
   campaign.tickets.push(
     newTicket({
       ...{ key, title, kind, issue, base, baseline, brief, head, branchAt },
-      // A person's request stands. A failed check or a conflict will be reported again if it is still true.
-      pull: pull && { ...pull, feedback: pull.feedback.filter((item) => item.kind === "review") },
+      pull: pull && { ...pull, feedback: standingFeedback(old) },
       ...{ after: [...after], unrelated: [...unrelated], unsealed: [...unsealed], notes: [...old.notes, words] },
       next: { ground: { ...ground, start: edits ?? ground.start }, feedback },
       revives: old.key,

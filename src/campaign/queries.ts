@@ -93,3 +93,8 @@ export function totalTokens(campaign: Campaign): number {
   const all: Tokens[] = [campaign.conductorTokens, ...campaign.tickets.flatMap(({ tokens }) => Object.values(tokens))];
   return all.reduce((sum, { input, output }) => sum + input + output, 0);
 }
+
+/** What outlasts a push or a revival. A failed check or a conflict is reported again if it is still true. */
+export function standingFeedback({ pull }: Ticket): NonNullable<Ticket["pull"]>["feedback"] {
+  return pull?.feedback.filter(({ kind }) => kind === "review") ?? [];
+}
