@@ -41,18 +41,13 @@ export async function snapshotTree(git: Git, workTree: string, options: Snapshot
     // Tracked names come last in the list and go first here, so that a file may become a folder and the reverse.
     const names = changed.filter((path) => index.get(path)?.mode !== SUBMODULE_MODE).reverse();
     // Git refuses to look at a file whose folder has become a link.
-    const gone = new Set(
-      names.filter((path) => ancestors(path).some((folder) => statOf(workTree, folder)?.isSymbolicLink())),
-    );
+    const isLink = (folder: string): boolean => statOf(workTree, folder)?.isSymbolicLink() ?? false;
+    const gone = new Set(names.filter((path) => index.has(path) && ancestors(path).some(isLink)));
     const present = names.filter((path) => !gone.has(path));
     const same = await untouched(git, place, index, present);
+    const edited = present.filter((path) => !same.has(path));
     await updateIndex(git, place, ["--force-remove", "--stdin"], [...gone]);
-    await updateIndex(
-      git,
-      place,
-      STAGE_FILES,
-      present.filter((path) => !same.has(path)),
-    );
+    await updateIndex(git, place, STAGE_FILES, edited);
     return await git.text(["write-tree"], place);
   } finally {
     rmSync(place.indexFile, { force: true });
