@@ -1,24 +1,30 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { expect, test } from "vitest";
-import { packagePath } from "../src/base/package.ts";
+import { packagePath } from "../src/platform/package.ts";
 
-/** What each folder of src/ may import, besides `base`. Each names only folders above it, so imports run one way. */
+/** What each folder of src/ may import, besides `platform`. Each names only folders above it, so imports run one way. */
 const MAY_IMPORT = {
-  base: [],
+  platform: [],
+  campaign: [],
   journal: [],
   workspace: [],
   config: [],
-  verify: ["workspace"],
-  github: ["workspace"],
+  sandbox: [],
+  syntax: [],
+  ecosystems: ["syntax"],
+  secrets: ["workspace"],
+  verify: ["campaign", "workspace", "sandbox", "syntax", "ecosystems", "secrets"],
+  github: ["campaign", "workspace", "secrets"],
   tmux: ["workspace"],
-  campaign: ["verify", "github"],
   engines: ["campaign", "config"],
   status: ["campaign", "journal", "workspace", "tmux", "verify"],
-  loop: ["campaign", "journal", "workspace", "config", "verify", "github", "tmux", "engines"],
-  companions: ["campaign", "workspace", "github", "tmux", "engines", "loop"],
-  capabilities: ["campaign", "workspace", "config", "engines", "status", "loop", "companions"],
-  plugin: ["journal", "workspace", "verify"],
+  runtime: ["campaign", "journal", "workspace", "config", "verify", "tmux", "engines"],
+  jobs: ["campaign", "workspace", "config", "sandbox", "secrets", "verify", "github", "tmux", "engines", "runtime"],
+  conductor: ["campaign", "workspace", "config", "verify", "github", "engines", "status", "runtime"],
+  observer: ["campaign", "workspace", "github", "tmux", "runtime", "conductor"],
+  watchdog: ["campaign", "workspace", "tmux", "runtime", "conductor"],
+  plugin: ["campaign", "journal", "workspace", "sandbox", "verify"],
 };
 const ENTRY_FOLDERS = ["cli", "bin"];
 
@@ -45,7 +51,7 @@ test("imports run one way", () => {
   const wrong = files
     .filter((file) => !ENTRY_FOLDERS.includes(folderOf(file)))
     .flatMap((file) => {
-      const allowed = [folderOf(file), "base", ...MAY_IMPORT[folderOf(file)]];
+      const allowed = [folderOf(file), "platform", ...MAY_IMPORT[folderOf(file)]];
       return importsOf(file).flatMap((other) =>
         files.includes(other) && !allowed.includes(folderOf(other)) ? [`${file} -> ${other}`] : [],
       );
@@ -62,9 +68,9 @@ test("the campaign's rules reach no I/O, clock or randomness", () => {
 });
 
 test("the observer and the watchdog cannot route", () => {
-  const companions = files.filter((file) => folderOf(file) === "companions");
-  expect(reachedFrom(companions).filter((file) => /campaign-loop|real-world|loop\/jobs/.test(file))).toEqual([]);
-  expect(companions.filter((file) => /openJournal|new Journal/.test(source(file)))).toEqual([]);
+  const watchers = files.filter((file) => ["observer", "watchdog"].includes(folderOf(file)));
+  expect(reachedFrom(watchers).filter((file) => /campaign-loop|real-world|^jobs\//.test(file))).toEqual([]);
+  expect(watchers.filter((file) => /openJournal|new Journal/.test(source(file)))).toEqual([]);
 });
 
 test("every file is reached from a binary", () => {

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 // Scripts poll `oms status`, so this file holds it and nothing more. Every other command is loaded from `commands.js`.
 import { pathToFileURL } from "node:url";
-import { packagePath } from "../base/package.ts";
 import { describeFailure } from "../cli/fail.ts";
 import { printStatus } from "../cli/print-status.ts";
+import { packagePath } from "../platform/package.ts";
 
 async function main(args: string[]): Promise<void> {
   if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json"))

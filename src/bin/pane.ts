@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-// What runs in each pane of OMS's tmux session. It is no command for people.
-import { must } from "../base/errors.ts";
 import { describeFailure } from "../cli/fail.ts";
+// What runs in each pane of OMS's tmux session. It is no command for people.
+import { must } from "../platform/errors.ts";
 import type { PaneRole } from "../tmux/tmux.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 
@@ -15,20 +15,20 @@ async function run(repository: Repository): Promise<void> {
     ]);
     return watchBoard(new StatusReader(repository), true);
   }
-  const { openJournal, openProject } = await import("../loop/project.ts");
+  const { openJournal, openServices } = await import("../runtime/services.ts");
   const journal = openJournal(repository);
-  const project = openProject(repository, role, journal);
+  const services = openServices(repository, role, journal);
   switch (role) {
     case "job":
-      return (await import("../loop/jobs/run-job.ts")).runJob(project, subject, nonce);
+      return (await import("../jobs/run-job.ts")).runJob(services, subject, nonce);
     case "observer":
-      return (await import("../companions/observer.ts")).runObserver(project);
+      return (await import("../observer/observer.ts")).runObserver(services);
     case "watchdog":
-      return (await import("../companions/watchdog.ts")).runWatchdog(project);
+      return (await import("../watchdog/watchdog.ts")).runWatchdog(services);
     case "conductor":
-      return (await import("../capabilities/conductor.ts")).runConductor(project, journal);
+      return (await import("../conductor/conductor.ts")).runConductor(services, journal);
     case "question":
-      return (await import("../capabilities/consent.ts")).askConsent(project, journal, subject);
+      return (await import("../conductor/consent.ts")).askConsent(services, journal, subject);
   }
 }
 

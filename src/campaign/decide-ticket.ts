@@ -1,6 +1,6 @@
 // One ticket's road, top to bottom: baseline, advice, attempts, landing. Null means that it is waiting.
-import { must } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { must } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
 import { hasRoom } from "./decide-job.ts";
 import type { EngineName, Ground, JobKind } from "./events.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "./limits.ts";

@@ -1,8 +1,8 @@
 // Every event that a campaign journal can hold. A released event keeps its name and fields for good.
 import { z } from "zod";
-import { remoteSchema } from "../github/facts.ts";
-import { baselineSchema, planSchema, verificationSchema } from "../verify/results.ts";
 import { adviceSchema, gradeSchema, rulingSchema, unsealRequestSchema } from "./answers.ts";
+import { remoteSchema } from "./remote.ts";
+import { baselineSchema, planSchema, verificationSchema } from "./verification.ts";
 
 const { string, number, boolean } = z;
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>

@@ -1,4 +1,4 @@
-import { must } from "../base/errors.ts";
+import { must } from "../platform/errors.ts";
 import type { Dated, JobFact, Move, Tokens } from "./events.ts";
 import { addUnsealed, land, takeAdvice } from "./evolve-tickets.ts";
 import { HEALTHY_RUN_MS, MAX_REMINDERS } from "./limits.ts";

@@ -1,5 +1,5 @@
-import { must } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { must } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
 import type { Dated, Order } from "./events.ts";
 import { release } from "./evolve-jobs.ts";
 import { endCampaign, endTicket, newTicket } from "./evolve-tickets.ts";

@@ -1,4 +1,4 @@
-import { must } from "../base/errors.ts";
+import { must } from "../platform/errors.ts";
 import type { Advice, Brief } from "./answers.ts";
 import type { Dated, Move } from "./events.ts";
 import { WHOLE_KEY } from "./limits.ts";

@@ -1,5 +1,5 @@
 // Readings of the state that both the rules and the views need.
-import { must } from "../base/errors.ts";
+import { must } from "../platform/errors.ts";
 import type { CampaignEvent, EngineName, Question, Tokens } from "./events.ts";
 import type { Attempt, Campaign, Job, State, Ticket } from "./state.ts";
 

@@ -1,9 +1,9 @@
 // The wording of each question to the operator.
-import { clip, plural } from "../base/text.ts";
-import type { Verification } from "../verify/results.ts";
+import { clip, plural } from "../platform/text.ts";
 import type { Cause, Question } from "./events.ts";
 import { branchOf, isSplit, partsOf, totalTokens } from "./queries.ts";
 import type { Campaign, Job, Ticket } from "./state.ts";
+import type { Verification } from "./verification.ts";
 
 type Draft = Omit<Question, "id">;
 

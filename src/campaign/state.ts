@@ -1,7 +1,7 @@
-import type { Remote } from "../github/facts.ts";
-import type { Baseline, Plan, Verification } from "../verify/results.ts";
 import type { Brief, Grade, Unseal, UnsealRequest } from "./answers.ts";
 import type { Cause, Ending, EngineName, Ground, Issue, JobKind, Question, Rules, Tokens } from "./events.ts";
+import type { Remote } from "./remote.ts";
+import type { Baseline, Plan, Verification } from "./verification.ts";
 
 export interface State {
   seq: number;

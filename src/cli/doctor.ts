@@ -1,17 +1,17 @@
 // `oms doctor`: offline, and by trying things rather than by looking for them.
 import { accessSync, constants, existsSync } from "node:fs";
-import { OmsError } from "../base/errors.ts";
-import type { Finding } from "../base/finding.ts";
-import { findProgram } from "../base/programs.ts";
-import { plural, printable } from "../base/text.ts";
 import { type Config, configPath, loadConfig } from "../config/config.ts";
 import { findRemote } from "../github/remote.ts";
-import { scanText } from "../github/scan.ts";
 import { findToken } from "../github/token.ts";
 import { inspectJournal } from "../journal/copies.ts";
 import { DamagedJournalError, explainFault } from "../journal/faults.ts";
 import { sqliteAddon } from "../journal/store.ts";
+import { OmsError } from "../platform/errors.ts";
+import type { HealthCheck } from "../platform/health-check.ts";
+import { findProgram } from "../platform/programs.ts";
+import { plural, printable } from "../platform/text.ts";
 import { pluginChecks } from "../plugin/index.ts";
+import { scanText } from "../secrets/scan.ts";
 import { probeAttendance } from "../tmux/probe.ts";
 import { describePlan, readPlan } from "../verify/plan.ts";
 import { Git } from "../workspace/git.ts";
@@ -31,7 +31,7 @@ export async function doctor({ json }: { json?: boolean }): Promise<void> {
   }
 }
 
-async function examine(): Promise<Finding[]> {
+async function examine(): Promise<HealthCheck[]> {
   const platform = await finding("platform", requireLinux);
   const plugin = pluginChecks(process.cwd());
   if (platform.status === "fail") return [platform, ...(await plugin)];
@@ -41,7 +41,7 @@ async function examine(): Promise<Finding[]> {
     return existsSync(configPath()) ? configPath() : "the defaults; `oms` will write them";
   });
   const warnings = (config?.warnings ?? []).map(
-    (detail): Finding => ({ name: "config", status: "warn", detail, fix: "Remove it, if it is a mistake." }),
+    (detail): HealthCheck => ({ name: "config", status: "warn", detail, fix: "Remove it, if it is a mistake." }),
   );
   const used = enginesInUse(config?.claude_only ?? false);
   const rest = await Promise.all([
@@ -62,7 +62,7 @@ async function probeScanner(): Promise<string> {
   return `a planted secret is found by ${[...scanners].join(" and ")}`;
 }
 
-async function examineRepository(): Promise<Finding[]> {
+async function examineRepository(): Promise<HealthCheck[]> {
   let repository: Repository | undefined;
   const found = await finding("repository", async () => {
     repository = findRepository(process.cwd());
@@ -86,7 +86,7 @@ async function examineRepository(): Promise<Finding[]> {
 }
 
 /** Only a queue or a pull request needs a token, so its lack is a warning. */
-async function examineGitHub({ commonDir }: Repository): Promise<Finding[]> {
+async function examineGitHub({ commonDir }: Repository): Promise<HealthCheck[]> {
   const remote = await findRemote(new Git(commonDir)).catch(() => null);
   if (!remote) return [];
   const token = await finding("github", () =>

@@ -1,5 +1,5 @@
-import { OmsError } from "../base/errors.ts";
-import { printable } from "../base/text.ts";
+import { OmsError } from "../platform/errors.ts";
+import { printable } from "../platform/text.ts";
 
 /** An operating error is told in its own words. Only a bug gets a stack trace. */
 export function describeFailure(error: unknown): string {

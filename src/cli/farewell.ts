@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { farewellFile } from "../loop/places.ts";
+import { farewellFile } from "../runtime/paths.ts";
 import { Tmux } from "../tmux/tmux.ts";
 import type { Repository } from "../workspace/repository.ts";
 

@@ -1,8 +1,8 @@
-import { plural } from "../base/text.ts";
-import { waitFor } from "../base/watch.ts";
 import { inspectJournal, repairJournal } from "../journal/copies.ts";
 import { DamagedJournalError } from "../journal/faults.ts";
-import { openJournal } from "../loop/project.ts";
+import { plural } from "../platform/text.ts";
+import { waitFor } from "../platform/watch.ts";
+import { openJournal } from "../runtime/services.ts";
 import { isSessionLive } from "../tmux/address.ts";
 import { killLeftovers } from "../tmux/processes.ts";
 import { Tmux } from "../tmux/tmux.ts";

@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { codeOf } from "../base/errors.ts";
+import { codeOf } from "../platform/errors.ts";
 import { StatusReader } from "../status/read.ts";
 import { statusText } from "../status/text.ts";
 import { findRepository } from "../workspace/repository.ts";

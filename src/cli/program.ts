@@ -1,5 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
-import { packageVersion } from "../base/package.ts";
+import { packageVersion } from "../platform/package.ts";
 import type { StatusOptions } from "./status.ts";
 
 const USAGE_ERROR = 2;

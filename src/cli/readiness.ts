@@ -2,13 +2,13 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { messageOf, OmsError } from "../base/errors.ts";
-import type { Finding } from "../base/finding.ts";
-import { privateTempFolder } from "../base/private-temp.ts";
-import { compareVersion, findProgram } from "../base/programs.ts";
 import type { EngineName } from "../campaign/events.ts";
 import { engines } from "../engines/engines.ts";
-import { probeSandbox } from "../verify/sandbox.ts";
+import { messageOf, OmsError } from "../platform/errors.ts";
+import type { HealthCheck } from "../platform/health-check.ts";
+import { privateTempFolder } from "../platform/private-temp.ts";
+import { compareVersion, findProgram } from "../platform/programs.ts";
+import { probeSandbox } from "../sandbox/bubblewrap.ts";
 
 const SYSTEM_PACKAGES = { git: "git", tmux: "tmux", bwrap: "bubblewrap", socat: "socat", flock: "util-linux" };
 const CLI_PACKAGES: Record<EngineName, string> = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
@@ -18,7 +18,7 @@ const OLDEST = [
 ];
 
 /** Runs `examine`, whose text is the detail of a pass and whose error is a failure. */
-export async function finding(name: string, examine: () => string | Promise<string>): Promise<Finding> {
+export async function finding(name: string, examine: () => string | Promise<string>): Promise<HealthCheck> {
   try {
     return { name, status: "ok", detail: await examine(), fix: "" };
   } catch (error) {
@@ -62,7 +62,7 @@ export function requirePrograms(used: readonly EngineName[]): string {
 }
 
 /** Starts each program for real. One that is not installed is left to `requirePrograms`. */
-export async function examinePrograms(used: readonly EngineName[]): Promise<Finding[]> {
+export async function examinePrograms(used: readonly EngineName[]): Promise<HealthCheck[]> {
   const scratch = mkdtempSync(join(privateTempFolder(), "probe-"));
   const versions = OLDEST.filter(({ name }) => findProgram(name)).map(({ name, flag, version }) =>
     finding(name, async () => {
@@ -76,10 +76,12 @@ export async function examinePrograms(used: readonly EngineName[]): Promise<Find
   const sandbox = findProgram("bwrap")
     ? [finding("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
     : [];
-  const clis = used.filter(findProgram).map((engine) => {
-    mkdirSync(join(scratch, engine));
-    return engines[engine].examine(join(scratch, engine));
-  });
+  const clis = used
+    .filter((name) => findProgram(name))
+    .map((engine) => {
+      mkdirSync(join(scratch, engine));
+      return engines[engine].examine(join(scratch, engine));
+    });
   try {
     return (await Promise.all([...versions, ...sandbox, ...clis])).flat();
   } finally {

@@ -1,14 +1,14 @@
 // Bare `oms`: check, set up, repair, attach. Nothing is written until every check has passed.
 import { rmSync } from "node:fs";
 import { execa } from "execa";
-import { OmsError } from "../base/errors.ts";
-import { readIfPresent } from "../base/files.ts";
-import { privateTempFolder } from "../base/private-temp.ts";
-import { printable } from "../base/text.ts";
-import { ensureWatchdog } from "../companions/session.ts";
 import { loadConfig, writeConfigIfMissing } from "../config/config.ts";
 import { refreshSkills } from "../config/skills.ts";
-import { farewellFile } from "../loop/places.ts";
+import { OmsError } from "../platform/errors.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { privateTempFolder } from "../platform/private-temp.ts";
+import { printable } from "../platform/text.ts";
+import { farewellFile } from "../runtime/paths.ts";
+import { ensureWatchdog } from "../runtime/session.ts";
 import { StatusReader } from "../status/read.ts";
 import { statusText } from "../status/text.ts";
 import { isSessionLive } from "../tmux/address.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { messageOf, OmsError } from "../base/errors.ts";
-import { printable } from "../base/text.ts";
 import { findTicket } from "../campaign/queries.ts";
+import { messageOf, OmsError } from "../platform/errors.ts";
+import { printable } from "../platform/text.ts";
 import { StatusReader } from "../status/read.ts";
 import { evidenceFolders, findRepository } from "../workspace/repository.ts";
 import { printStatus } from "./print-status.ts";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { messageOf } from "../base/errors.ts";
 import { liveCampaign } from "../campaign/queries.ts";
 import type { Campaign } from "../campaign/state.ts";
-import { keepHouse } from "../companions/housekeeping.ts";
-import { giveOrder } from "../loop/campaign-loop.ts";
-import type { CampaignJournal } from "../loop/facts.ts";
-import { openFacts, openJournal, openProject } from "../loop/project.ts";
+import { messageOf } from "../platform/errors.ts";
+import { giveOrder } from "../runtime/campaign-loop.ts";
+import type { CampaignJournal } from "../runtime/facts.ts";
+import { openFacts, openJournal, openServices } from "../runtime/services.ts";
+import { keepHouse } from "../watchdog/housekeeping.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
 import { endSession, mendJournal } from "./mend.ts";
 
@@ -37,10 +37,10 @@ async function releaseClaims(repository: Repository, journal: CampaignJournal, {
   if (!remote) return;
   try {
     const [{ Claims }, { connect }] = await Promise.all([
-      import("../companions/claims.ts"),
+      import("../observer/claims.ts"),
       import("../github/client.ts"),
     ]);
-    await new Claims(openProject(repository, "stop", journal)).settle(await connect(remote));
+    await new Claims(openServices(repository, "stop", journal)).settle(await connect(remote));
   } catch (error) {
     console.error(`Its claims on GitHub could not be released, and will expire by themselves: ${messageOf(error)}`);
   }

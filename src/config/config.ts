@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import shipped from "../../config/oms-config.json" with { type: "json" };
-import { OmsError } from "../base/errors.ts";
-import { writeAtomic } from "../base/files.ts";
-import { omsHome, packagePath } from "../base/package.ts";
-import { readSettingsFile, validateSettings } from "../base/settings-file.ts";
+import { OmsError } from "../platform/errors.ts";
+import { writeAtomic } from "../platform/files.ts";
+import { omsHome, packagePath } from "../platform/package.ts";
+import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 
 export type RoleName = keyof typeof shipped.roles;
 const ROLE_NAMES = Object.keys(shipped.roles) as RoleName[];

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Mustache from "mustache";
-import { readIfPresent, writeAtomic } from "../base/files.ts";
-import { omsHome, packagePath } from "../base/package.ts";
+import { readIfPresent, writeAtomic } from "../platform/files.ts";
+import { omsHome, packagePath } from "../platform/package.ts";
 
 const shippedFolder = (): string => packagePath("skills", "campaign");
 const installed = (file: string): string => join(omsHome(), "skills", file);

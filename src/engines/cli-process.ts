@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { execa } from "execa";
-import { parseJson } from "../base/text.ts";
+import { parseJson } from "../platform/text.ts";
 
 const GRACE_MS = 3000;
 

@@ -1,4 +1,4 @@
-import { clip, printable } from "../base/text.ts";
+import { clip, printable } from "../platform/text.ts";
 import type { Conversation } from "./engine.ts";
 
 const POLL_MS = 150;

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { Finding } from "../base/finding.ts";
 import type { Report } from "../campaign/answers.ts";
 import type { Cause, Tokens } from "../campaign/events.ts";
 import type { Model } from "../config/config.ts";
+import type { HealthCheck } from "../platform/health-check.ts";
 import type { Tool } from "./tools.ts";
 
 /** What a model's own tools may touch. All else is hidden, but the system's folders. */
@@ -47,7 +47,7 @@ export interface Engine {
   consult<Answer>(conversation: Conversation, assignment: string, schema: z.ZodType<Answer>): Promise<Answer>;
   work(conversation: Conversation, tools: readonly Tool[]): Promise<Report>;
   /** Offline: is the CLI recent, logged in to a subscription, and willing to take our settings? */
-  examine(scratch: string): Promise<Finding[]>;
+  examine(scratch: string): Promise<HealthCheck[]>;
   /** The operator's own instruction file for this CLI. */
   personalInstructions(): string;
   /** Files that its sandbox puts in a worktree while a command runs. */

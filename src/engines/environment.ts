@@ -1,5 +1,5 @@
-import type { Finding } from "../base/finding.ts";
-import { compareVersion } from "../base/programs.ts";
+import type { HealthCheck } from "../platform/health-check.ts";
+import { compareVersion } from "../platform/programs.ts";
 
 /** An allow-list, so that no exported key, endpoint or cloud switch can change who is billed. */
 const PASSED =
@@ -15,7 +15,7 @@ export function providerEnvironment(also: readonly string[]): Record<string, str
 }
 
 /** Both CLIs ship weekly, so a newer one draws a warning and only an older one a refusal. */
-export function judgeVersion(name: string, output: string, tested: string, install: string): Finding {
+export function judgeVersion(name: string, output: string, tested: string, install: string): HealthCheck {
   const version = /\d+(\.\d+)+/.exec(output)?.[0];
   if (!version) return { name, status: "fail", detail: `${name} did not start: ${output}`, fix: install };
   const order = compareVersion(version, tested);

@@ -2,8 +2,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
-import { redact } from "../base/redact.ts";
-import { oneLine, parseJson, shellWord } from "../base/text.ts";
+import { redact } from "../platform/redact.ts";
+import { oneLine, parseJson, shellWord } from "../platform/text.ts";
 
 const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 

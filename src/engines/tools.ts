@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { z } from "zod";
-import { packageVersion } from "../base/package.ts";
+import { packageVersion } from "../platform/package.ts";
 
 export interface Tool {
   name: string;

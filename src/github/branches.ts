@@ -1,11 +1,11 @@
-import { sha256 } from "../base/digest.ts";
-import { oneLine } from "../base/text.ts";
+import { sha256 } from "../platform/digest.ts";
+import { oneLine } from "../platform/text.ts";
+import type { SecretFinding } from "../secrets/scan.ts";
+import { scanCommits } from "../secrets/scan.ts";
 import type { Git, GitResult } from "../workspace/git.ts";
 import { OMS_BRANCH } from "../workspace/operator.ts";
 import type { GitHub } from "./client.ts";
 import { GitHubError, loginError, outageError } from "./errors.ts";
-import type { SecretFinding } from "./facts.ts";
-import { scanCommits } from "./scan.ts";
 
 /** A remote that exists for one command. The operator's own would move their tracking refs, and might be a mirror. */
 const REMOTE = "oms-transient";

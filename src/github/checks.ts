@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip, oneLine, printable } from "../base/text.ts";
+import { clip, oneLine, printable } from "../platform/text.ts";
 import type { ReplyCache } from "./cache.ts";
 import type { GitHub } from "./client.ts";
 import { GitHubError } from "./errors.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sha256 } from "../base/digest.ts";
+import { sha256 } from "../platform/digest.ts";
 import { type CanWrite, writeAccess } from "./access.ts";
 import type { GitHub } from "./client.ts";
 import { type Comment, commentSchema, listComments } from "./comments.ts";

@@ -2,11 +2,11 @@ import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
 import { z } from "zod";
-import { must } from "../base/errors.ts";
-import { redact } from "../base/redact.ts";
+import type { Remote } from "../campaign/remote.ts";
+import { must } from "../platform/errors.ts";
+import { redact } from "../platform/redact.ts";
 import type { ReplyCache } from "./cache.ts";
 import { classify, GitHubError, outageError } from "./errors.ts";
-import type { Remote } from "./facts.ts";
 import { EDITS_QUERY, READS, WRITES } from "./routes.ts";
 import { findToken } from "./token.ts";
 

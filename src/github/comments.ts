@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sha256 } from "../base/digest.ts";
+import { sha256 } from "../platform/digest.ts";
 import { loginSchema, timeSchema, writeAccess } from "./access.ts";
 import type { GitHub } from "./client.ts";
 import { quoted, withoutSecrets } from "./markdown.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { messageOf, OmsError } from "../base/errors.ts";
-import { redact } from "../base/redact.ts";
-import { oneLine } from "../base/text.ts";
+import { messageOf, OmsError } from "../platform/errors.ts";
+import { redact } from "../platform/redact.ts";
+import { oneLine } from "../platform/text.ts";
 
 const DEFAULT_LIMIT_WAIT_MS = 60_000;
 const MAX_LIMIT_WAIT_MS = 61 * 60_000;

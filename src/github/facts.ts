@@ -1,25 +1,5 @@
 import { z } from "zod";
 
-/** Holds no credential, so it can be journaled. `host` includes a web port, if there is one. */
-export const remoteSchema = z.object({
-  name: z.string(),
-  url: z.string(),
-  host: z.string(),
-  owner: z.string(),
-  repo: z.string(),
-  apiUrl: z.string(),
-});
-export type Remote = z.infer<typeof remoteSchema>;
-
-/** Says where a secret is, and holds no part of it. */
-const secretFindingSchema = z.object({
-  scanner: z.enum(["secretlint", "gitleaks", "oms"]),
-  rule: z.string(),
-  where: z.string(),
-  line: z.number().int(),
-});
-export type SecretFinding = z.infer<typeof secretFindingSchema>;
-
 /** Every poll reports a fact again for as long as it is true, under the same `id`. */
 const aboutIssue = { id: z.string(), number: z.number().int() };
 

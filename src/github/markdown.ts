@@ -1,6 +1,6 @@
-import { clip, oneLine, printable } from "../base/text.ts";
+import { clip, oneLine, printable } from "../platform/text.ts";
+import { scanText } from "../secrets/scan.ts";
 import type { GitHub } from "./client.ts";
-import { scanText } from "./scan.ts";
 
 const WORD_JOINER = "\u2060";
 const WITHHELD = "(Withheld: it seems to hold a secret.)";

@@ -1,4 +1,4 @@
-import { clip, oneLine, plural } from "../base/text.ts";
+import { clip, oneLine, plural } from "../platform/text.ts";
 import type { GitHub } from "./client.ts";
 import { inline, quoted, withoutReferences, withoutSecrets } from "./markdown.ts";
 

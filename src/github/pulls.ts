@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { sha256 } from "../base/digest.ts";
-import { clip, printable } from "../base/text.ts";
+import { sha256 } from "../platform/digest.ts";
+import { clip, printable } from "../platform/text.ts";
 import { type CanWrite, loginSchema, writeAccess } from "./access.ts";
 import { cacheSchema, ReplyCache } from "./cache.ts";
 import { readChecks } from "./checks.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { OmsError } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { OmsError } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
 import { cacheSchema, ReplyCache } from "./cache.ts";
 import type { GitHub } from "./client.ts";
 import type { IssueFact } from "./facts.ts";
-import { type Entry, listingSchema, PAGE, readListing } from "./queue/listing.ts";
+import { type ListedIssue, listingSchema, PAGE, readListing } from "./queue/listing.ts";
 import { type Verdict, Vetting, verdictSchema } from "./queue/vetting.ts";
 
 /** Issues vetted in a poll beyond its `limit`. At about four requests each, 60 polls use half an hour's quota. */
@@ -70,7 +70,10 @@ export async function pollQueue(github: GitHub, request: QueueRequest): Promise<
   const listed = new Set(listing.entries.map(({ number }) => number));
   // A list can skip an issue when its pages shift, so one that has gone is looked up before it is called withdrawn.
   const gone = [...known.keys()].filter((number) => !listed.has(number));
-  const entries: Entry[] = [...gone.map((number) => ({ number, updatedMs: 0, stamp: "gone" })), ...listing.entries];
+  const entries: ListedIssue[] = [
+    ...gone.map((number) => ({ number, updatedMs: 0, stamp: "gone" })),
+    ...listing.entries,
+  ];
 
   const vetting = new Vetting(github, label, holder, cache);
   const isStillTrue = recheck(github, vetting);

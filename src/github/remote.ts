@@ -1,6 +1,6 @@
 import { execa } from "execa";
+import type { Remote } from "../campaign/remote.ts";
 import type { Git } from "../workspace/git.ts";
-import type { Remote } from "./facts.ts";
 import { isCloud, isGitHubHost, isLoopback } from "./token.ts";
 
 /** The remote on GitHub: `origin` if it is, or else the first that is. Makes no request. */

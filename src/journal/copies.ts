@@ -1,5 +1,5 @@
 import { existsSync, linkSync, renameSync, rmSync } from "node:fs";
-import { codeOf } from "../base/errors.ts";
+import { codeOf } from "../platform/errors.ts";
 import { DamagedJournalError, explainFault } from "./faults.ts";
 import { chainHash, type Row, Store } from "./store.ts";
 

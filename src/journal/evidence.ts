@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../base/digest.ts";
-import { readIfPresent, writeAtomic } from "../base/files.ts";
+import { sha256 } from "../platform/digest.ts";
+import { readIfPresent, writeAtomic } from "../platform/files.ts";
 
 /** Text too large for an event, in files named by digest. Each folder holds a full copy. */
 export class Evidence {

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, OmsError } from "../base/errors.ts";
+import { codeOf, messageOf, OmsError } from "../platform/errors.ts";
 
 /** The file is unreadable or its chain is broken. `repairJournal` mends both. */
 export class DamagedJournalError extends OmsError {

@@ -14,7 +14,7 @@ export interface Reducer<State, Event> {
   evolve(state: State, event: Recorded<Event>): State;
 }
 
-export interface Entry<Event> {
+export interface JournalRecord<Event> {
   /** An entry whose key is already in the journal is dropped, which makes every write safe to repeat. */
   key: string;
   event: Event;
@@ -67,7 +67,7 @@ export class Journal<State, Event> {
   }
 
   /** Decides and writes under one lock, so that no other writer comes between. Returns how many were new. */
-  transact(decide: (state: State) => readonly Entry<Event>[]): number {
+  transact(decide: (state: State) => readonly JournalRecord<Event>[]): number {
     return this.using((store) => {
       const { position, added } = store.transaction(() => {
         const before = this.catchUp(store);
@@ -86,7 +86,7 @@ export class Journal<State, Event> {
     this.store = this.copy = this.position = undefined;
   }
 
-  private write(store: Store, before: Position<State>, { key, event }: Entry<Event>): Position<State> {
+  private write(store: Store, before: Position<State>, { key, event }: JournalRecord<Event>): Position<State> {
     if (store.has(key)) return before;
     const { reducer, validate, now = Date.now } = this.options;
     const content = { seq: before.seq + 1, key, at: now(), body: JSON.stringify(validate ? validate(event) : event) };

@@ -1,9 +1,9 @@
 import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { sha256 } from "../base/digest.ts";
-import { OmsError } from "../base/errors.ts";
-import { loadNative } from "../base/native.ts";
+import { sha256 } from "../platform/digest.ts";
+import { OmsError } from "../platform/errors.ts";
+import { loadNative } from "../platform/native.ts";
 
 export const FORMAT_VERSION = 1;
 const BUSY_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
-import { codeOf, messageOf, OmsError } from "../base/errors.ts";
-import { packageVersion } from "../base/package.ts";
-import { printable } from "../base/text.ts";
+import { codeOf, messageOf, OmsError } from "../platform/errors.ts";
+import { packageVersion } from "../platform/package.ts";
+import { printable } from "../platform/text.ts";
 import { HOST_NAMES, type HostName } from "./hosts/host.ts";
 import { HOSTS } from "./hosts/index.ts";
 import { checkHosts } from "./install/doctor.ts";

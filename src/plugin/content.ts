@@ -1,7 +1,7 @@
 // The prompts under skills/plugin have one source. `{{kind:name}}` becomes the host's own word for the thing.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { must } from "../base/errors.ts";
-import { packagePath } from "../base/package.ts";
+import { must } from "../platform/errors.ts";
+import { packagePath } from "../platform/package.ts";
 import type { Host } from "./hosts/host.ts";
 
 export interface Prompt {

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { omsHome } from "../base/package.ts";
+import { omsHome } from "../platform/package.ts";
 
 /** The folders of the state folder that belong to the skills. Any stage may write them, and uninstall keeps them. */
 export const NOTE_FOLDERS = ["wiki", "plans", "specs", "notes"] as const;

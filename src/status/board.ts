@@ -1,8 +1,8 @@
 // The live board: beside the conductor, and as `oms status --watch`.
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { messageOf } from "../base/errors.ts";
-import { oneLine, printable } from "../base/text.ts";
+import { messageOf } from "../platform/errors.ts";
+import { oneLine, printable } from "../platform/text.ts";
 import type { Status, StatusReader } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 import { duration, elapsed, leftOut, quantity, reviewCommand } from "./words.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { readIfPresent } from "../base/files.ts";
 import type { CampaignEvent } from "../campaign/events.ts";
 import { campaignReducer } from "../campaign/evolve.ts";
 import { initialState, type State } from "../campaign/state.ts";
 import { Journal } from "../journal/journal.ts";
+import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
 import { diskUseFile, journalPaths, type Repository } from "../workspace/repository.ts";
 import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";

@@ -1,10 +1,10 @@
 // One HTML page with all of a campaign's evidence. It has no script and loads nothing.
 import { readFileSync } from "node:fs";
 import Mustache from "mustache";
-import { packagePath } from "../base/package.ts";
-import { oneLine, printable } from "../base/text.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
 import type { Campaign } from "../campaign/state.ts";
+import { packagePath } from "../platform/package.ts";
+import { oneLine, printable } from "../platform/text.ts";
 import { type Section, type Sources, storyOf } from "./story.ts";
 import type { CampaignView } from "./view.ts";
 import { duration, localTime, reviewCommand } from "./words.ts";

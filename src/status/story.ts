@@ -1,9 +1,10 @@
 // One ticket's whole story, as sections that the terminal and the HTML report both show.
-import { redact } from "../base/redact.ts";
-import { clip } from "../base/text.ts";
+
 import { passed } from "../campaign/queries.ts";
 import type { Attempt, Ticket } from "../campaign/state.ts";
 import type { Evidence } from "../journal/evidence.ts";
+import { redact } from "../platform/redact.ts";
+import { clip } from "../platform/text.ts";
 import type { Git } from "../workspace/git.ts";
 
 const MAX_BULK_CHARS = 200_000;

@@ -1,6 +1,7 @@
 // `oms status`, for a person.
-import { clip, oneLine, printable } from "../base/text.ts";
+
 import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
+import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 import { duration, leftOut, localTime, megabytes, quantity, reviewCommand } from "./words.ts";

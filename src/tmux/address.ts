@@ -1,7 +1,7 @@
 // How to find a repository's tmux server without starting a process.
 import { join } from "node:path";
-import { readIfPresent } from "../base/files.ts";
-import { PRIVATE_TEMP } from "../base/private-temp.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { PRIVATE_TEMP } from "../platform/private-temp.ts";
 import type { Repository } from "../workspace/repository.ts";
 
 export function socketPath({ id }: Repository): string {

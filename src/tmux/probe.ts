@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type * as Pty from "node-pty";
-import { OmsError } from "../base/errors.ts";
-import { loadNative } from "../base/native.ts";
-import { privateTempFolder } from "../base/private-temp.ts";
-import { oneLine } from "../base/text.ts";
-import { waitFor } from "../base/watch.ts";
+import { OmsError } from "../platform/errors.ts";
+import { loadNative } from "../platform/native.ts";
+import { privateTempFolder } from "../platform/private-temp.ts";
+import { oneLine } from "../platform/text.ts";
+import { waitFor } from "../platform/watch.ts";
 import { killPaneProcesses, markedProcesses } from "./processes.ts";
 import { newNonce, Tmux } from "./tmux.ts";
 

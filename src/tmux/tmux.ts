@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { execa } from "execa";
-import { OmsError } from "../base/errors.ts";
-import { packagePath } from "../base/package.ts";
-import { oneLine } from "../base/text.ts";
+import { OmsError } from "../platform/errors.ts";
+import { packagePath } from "../platform/package.ts";
+import { oneLine } from "../platform/text.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { socketPath } from "./address.ts";
 import { killPaneProcesses, ownerMark } from "./processes.ts";

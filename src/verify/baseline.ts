@@ -1,7 +1,9 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../base/digest.ts";
-import { packageVersion } from "../base/package.ts";
+import type { Baseline } from "../campaign/verification.ts";
+import { sha256 } from "../platform/digest.ts";
+import { packageVersion } from "../platform/package.ts";
+import { isListening } from "../sandbox/forward.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { aliasesOf, failureId } from "./census/census.ts";
 import { type CheckRun, resultOf, runChecks } from "./checks.ts";
@@ -10,8 +12,6 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { planDigest } from "./plan.ts";
-import type { Baseline } from "./results.ts";
-import { isListening } from "./sandboxes/forward.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;

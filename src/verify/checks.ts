@@ -1,14 +1,14 @@
 import { join } from "node:path";
+import type { CheckResult } from "../campaign/verification.ts";
+import { isDirectPath, statsOf } from "../platform/folders.ts";
+import type { Outcome } from "../sandbox/sandbox.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { type Census, countsOf } from "./census/census.ts";
 import { runWithCensus } from "./census/take.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
-import { isDirectPath, statsOf } from "./folders.ts";
 import { boundedLog, endingOf } from "./logs.ts";
 import { isFixture, isTest } from "./paths.ts";
-import type { CheckResult } from "./results.ts";
-import type { Outcome } from "./sandbox.ts";
 import { Workbench } from "./workbench.ts";
 
 const CODE = /\.([cm]?[jt]sx?|py|rs|go|sh|rb)$/;

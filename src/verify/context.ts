@@ -1,10 +1,11 @@
 import { realpathSync, statSync } from "node:fs";
-import { redact } from "../base/redact.ts";
+import type { Plan } from "../campaign/verification.ts";
+import { findProgram } from "../platform/programs.ts";
+import { redact } from "../platform/redact.ts";
+import { bubblewrap } from "../sandbox/bubblewrap.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
 import { type Copies, readCopies } from "./copies.ts";
-import { findProgram } from "./folders.ts";
-import type { Plan } from "./results.ts";
-import { bubblewrap, type Sandbox } from "./sandbox.ts";
 import type { Store } from "./store.ts";
 import { type Toolchains, toolchains } from "./toolchains.ts";
 import type { VerifierOptions } from "./verifier.ts";

@@ -1,8 +1,8 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../base/digest.ts";
-import { OmsError } from "../base/errors.ts";
-import { walk } from "./folders.ts";
+import { sha256 } from "../platform/digest.ts";
+import { OmsError } from "../platform/errors.ts";
+import { walk } from "../platform/folders.ts";
 
 const MAX_MIB = 256;
 

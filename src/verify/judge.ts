@@ -4,7 +4,7 @@ import type { CheckRun } from "./checks.ts";
 import { newDiagnostics } from "./diagnostics.ts";
 import { endingOf } from "./logs.ts";
 
-export interface Finding {
+export interface Failure {
   check: string;
   /** A failure id. */
   id: string;
@@ -15,7 +15,7 @@ export interface Finding {
   regression: boolean;
 }
 
-export interface Rules {
+export interface Allowances {
   waived: ReadonlySet<string>;
   /** Whatever did not pass on the base may fail. */
   tolerant: boolean;
@@ -27,7 +27,7 @@ export interface Rules {
 }
 
 /** `expected` are the tests that must run again, unless they were skipped. */
-export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], rules: Rules): Finding[] {
+export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], allowances: Allowances): Failure[] {
   const check = now.name;
   const tests = now.census?.tests ?? [];
   const baseTests = base.census?.tests ?? [];
@@ -36,17 +36,19 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
   const failedIds = new Set(failedOnBase.map((test) => failureId(check, test)));
   const passedKeys = new Set(baseTests.filter(({ status }) => status === "passed").map(keyOf));
   const passedOnBase = (test: Test): boolean => passedKeys.has(keyOf(test)) && !failedKeys.has(keyOf(test));
-  const checkWaived = rules.waived.has(check) || (rules.tolerant && base.exit !== 0 && failedOnBase.length === 0);
+  const checkWaived =
+    allowances.waived.has(check) || (allowances.tolerant && base.exit !== 0 && failedOnBase.length === 0);
   const isWaived = (test: Test): boolean => {
     // A waiver that was given for a failure on the base does not cover its namesake in another file.
-    if (aliasesOf(check, test).some((id) => rules.waived.has(id)))
+    if (aliasesOf(check, test).some((id) => allowances.waived.has(id)))
       return !(passedOnBase(test) && failedIds.has(failureId(check, test)));
     const neverLoaded =
-      failedKeys.has(keyOf({ ...test, name: "" })) && (rules.tolerant || rules.waived.has(`${check}: ${test.file}`));
+      failedKeys.has(keyOf({ ...test, name: "" })) &&
+      (allowances.tolerant || allowances.waived.has(`${check}: ${test.file}`));
     if (neverLoaded || (checkWaived && base.exit !== 0 && baseTests.length === 0)) return true;
-    return failedKeys.has(keyOf(test)) && (rules.tolerant || checkWaived);
+    return failedKeys.has(keyOf(test)) && (allowances.tolerant || checkWaived);
   };
-  const about = (kind: Finding["kind"], text: string, regression = false): Finding => ({
+  const about = (kind: Failure["kind"], text: string, regression = false): Failure => ({
     check,
     id: check,
     kind,
@@ -56,10 +58,10 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
 
   if (now.ended) return checkWaived && base.ended ? [] : [about("census", endingOf(now))];
   const failed = tests.filter(({ status }) => status === "failed");
-  const findings = failed
+  const failures = failed
     .filter((test) => !isWaived(test))
     .map(
-      (test): Finding => ({
+      (test): Failure => ({
         check,
         id: failureId(check, test),
         kind: "test",
@@ -69,19 +71,21 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     );
 
   if (now.exit !== 0 && failed.length === 0) {
-    const fresh = checkWaived && base.exit !== 0 ? newDiagnostics(base.log, now.log, rules.tolerant) : [];
-    if (!checkWaived) findings.push(about("exit", endingOf(now), base.exit === 0));
+    const fresh = checkWaived && base.exit !== 0 ? newDiagnostics(base.log, now.log, allowances.tolerant) : [];
+    if (!checkWaived) failures.push(about("exit", endingOf(now), base.exit === 0));
     else if (fresh.length > 0)
-      findings.push(about("census", `is waived, but reports what the base does not: ${fresh[0]}`));
+      failures.push(about("census", `is waived, but reports what the base does not: ${fresh[0]}`));
     else
-      rules.note(
+      allowances.note(
         `The check ${check} fails and is waived. Its errors were compared with the base's as text, which misses one that replaces its like or hides behind an earlier error.`,
       );
-  } else if (now.exit !== 0 && findings.length === 0) {
-    rules.note(`The check ${check} fails only in waived tests. What its command would do after a failure did not run.`);
+  } else if (now.exit !== 0 && failures.length === 0) {
+    allowances.note(
+      `The check ${check} fails only in waived tests. What its command would do after a failure did not run.`,
+    );
   }
   // A failure explains why later tests did not run.
-  if (findings.some(({ kind }) => kind === "test") || (findings.length > 0 && tests.length === 0)) return findings;
+  if (failures.some(({ kind }) => kind === "test") || (failures.length > 0 && tests.length === 0)) return failures;
 
   // A package with no tests can fail only to build, so building is all that is asked of it.
   const untested = new Set(now.census?.untested);
@@ -89,12 +93,12 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
   const hasNoTests = tests.length === 0 && untested.size > 0;
   const absent = absentFrom(
     tests,
-    expected.filter((test) => !isWaived(test) && !builds(test) && !rules.isUnsealed(test)),
+    expected.filter((test) => !isWaived(test) && !builds(test) && !allowances.isUnsealed(test)),
     expected,
-    rules,
+    allowances,
   );
   for (const [test, how] of absent)
-    findings.push({
+    failures.push({
       check,
       id: failureId(check, test),
       kind: "census",
@@ -102,7 +106,7 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
       regression: false,
     });
   if (now.exit === 0 && now.census?.cutShort && !(base.exit === 0 && base.census?.cutShort)) {
-    findings.push(about("census", "exited with 0 before its tests had finished"));
+    failures.push(about("census", "exited with 0 before its tests had finished"));
   } else if (
     now.exit === 0 &&
     base.exit !== 0 &&
@@ -112,9 +116,9 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     !checkWaived &&
     absent.length === 0
   ) {
-    findings.push(about("census", "exited with 0, but no test passed"));
+    failures.push(about("census", "exited with 0, but no test passed"));
   }
-  return findings;
+  return failures;
 }
 
 /** The tests of `required` that did not run, each with what happened instead. */
@@ -122,7 +126,7 @@ function absentFrom(
   tests: readonly Test[],
   required: readonly Test[],
   known: readonly Test[],
-  rules: Rules,
+  allowances: Allowances,
 ): [Test, string][] {
   const ran = new Map<string, number>();
   for (const test of tests) if (test.status !== "skipped") ran.set(keyOf(test), (ran.get(keyOf(test)) ?? 0) + 1);
@@ -144,21 +148,25 @@ function absentFrom(
 
   return missing.flatMap((test): [Test, string][] => {
     if (skipped.has(keyOf(test)) && test.name !== COUNTED) return [[test, "was skipped"]];
-    const index = spare.findIndex((other) => other.file === test.file && standsIn(other, test, rules) && take(other));
+    const index = spare.findIndex(
+      (other) => other.file === test.file && standsIn(other, test, allowances) && take(other),
+    );
     if (index < 0) return [[test, "did not run"]];
     const [standIn] = spare.splice(index, 1);
     if (standIn?.name !== COUNTED)
-      rules.note(
+      allowances.note(
         `Test names in ${test.file || "the report"} differ between runs, so some were matched by their number.`,
       );
     return [];
   });
 }
 
-function standsIn(other: Test, test: Test, rules: Rules): boolean {
+function standsIn(other: Test, test: Test, allowances: Allowances): boolean {
   if (other.name === COUNTED) return test.status === "failed";
   const shape = (name: string): string => name.replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
-  return test.name !== "" && rules.isComputed(test) && (test.file !== "" || shape(other.name) === shape(test.name));
+  return (
+    test.name !== "" && allowances.isComputed(test) && (test.file !== "" || shape(other.name) === shape(test.name))
+  );
 }
 
 function describe(check: string, test: Test): string {

@@ -1,7 +1,7 @@
-import { clip, printable } from "../base/text.ts";
+import { clip, printable } from "../platform/text.ts";
+import { MAX_OUTPUT_MIB } from "../sandbox/bounded.ts";
+import type { Outcome } from "../sandbox/sandbox.ts";
 import type { CheckRun } from "./checks.ts";
-import type { Outcome } from "./sandbox.ts";
-import { MAX_OUTPUT_MIB } from "./sandboxes/bounded.ts";
 
 const MAX_LOG_CHARS = 1_000_000;
 const MAX_EXCERPT_CHARS = 6000;

@@ -1,16 +1,16 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { z } from "zod";
-import { sha256 } from "../base/digest.ts";
-import { readIfPresent } from "../base/files.ts";
-import { readSettingsFile, validateSettings } from "../base/settings-file.ts";
-import { oneLine } from "../base/text.ts";
-import { detectCargo, detectGo, detectMake } from "./ecosystems/compiled.ts";
-import type { Detected, Project } from "./ecosystems/ecosystem.ts";
-import { detectNode } from "./ecosystems/node.ts";
-import { detectPython } from "./ecosystems/python.ts";
-import { walk } from "./folders.ts";
-import { type Plan, planSchema } from "./results.ts";
+import { type Plan, planSchema } from "../campaign/verification.ts";
+import { detectCargo, detectGo, detectMake } from "../ecosystems/compiled.ts";
+import type { Detected, Project } from "../ecosystems/ecosystem.ts";
+import { detectNode } from "../ecosystems/node.ts";
+import { detectPython } from "../ecosystems/python.ts";
+import { sha256 } from "../platform/digest.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { walk } from "../platform/folders.ts";
+import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
+import { oneLine } from "../platform/text.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 const DEFAULT_MAX_PARALLEL = 3;

@@ -1,10 +1,10 @@
+import type { Verification } from "../campaign/verification.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { failureId, keyOf } from "./census/census.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
-import type { Verification } from "./results.ts";
 import type { Seal } from "./seal/seal.ts";
 
 type Runs = Record<"base" | "sealed" | "candidate", readonly CheckRun[]>;

@@ -9,8 +9,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { codeOf } from "../base/errors.ts";
-import { entriesOf, removeFolder } from "./folders.ts";
+import { codeOf } from "../platform/errors.ts";
+import { entriesOf, removeFolder } from "../platform/folders.ts";
 
 const MAX_ENTRIES = { dependencies: 8, baselines: 64 };
 type Shelf = keyof typeof MAX_ENTRIES;

@@ -2,23 +2,9 @@ import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import known from "../../config/verify/toolchains.json" with { type: "json" };
-import { isInside } from "../base/files.ts";
-import { entriesOf } from "./folders.ts";
-
-/** Readable in every sandbox. */
-export const SYSTEM_FOLDERS = [
-  "/usr",
-  "/bin",
-  "/sbin",
-  "/lib",
-  "/lib32",
-  "/lib64",
-  "/libx32",
-  "/etc",
-  "/opt",
-  "/nix",
-  "/snap",
-];
+import { isInside } from "../platform/files.ts";
+import { entriesOf } from "../platform/folders.ts";
+import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
 
 const MAX_LINK_HOPS = 8;
 

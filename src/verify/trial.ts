@@ -1,20 +1,20 @@
+import type { VerifyRequest } from "../campaign/verification.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Test } from "./census/census.ts";
 import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
-import { type Finding, judge, type Rules } from "./judge.ts";
-import type { VerifyRequest } from "./results.ts";
+import { type Allowances, type Failure, judge } from "./judge.ts";
 import type { Seal } from "./seal/seal.ts";
 
 /** All that a run is judged against. */
-export interface Standard {
+export interface Expectations {
   base: Tree;
   runs: readonly CheckRun[];
   /** The base's runs, less the unnamed tests that the candidate was free to remove. */
   required: readonly CheckRun[];
-  rules: Rules;
+  allowances: Allowances;
   knownFlakes: readonly string[];
 }
 
@@ -24,22 +24,22 @@ export interface Trial {
   runs: CheckRun[];
   /** The second run of the checks that had regressed. */
   reruns: CheckRun[];
-  findings: Finding[];
+  failures: Failure[];
   flaky: string[];
 }
 
-export async function standardOf(
+export async function expectationsOf(
   context: Context,
   request: VerifyRequest,
   base: Tree,
   runs: readonly CheckRun[],
   seal: Seal,
-): Promise<Standard> {
+): Promise<Expectations> {
   const unsealed = [...(await base.texts(base.paths.filter(seal.isUnsealed)))].map(
     ([path, text]) => `${path}\n${text}`,
   );
   const texts = await base.texts(new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? [])));
-  const rules: Rules = {
+  const allowances: Allowances = {
     waived: new Set([...request.waived, ...context.plan.knownFailures]),
     tolerant: request.tolerateBaseFailures,
     isUnsealed(test) {
@@ -47,7 +47,7 @@ export async function standardOf(
       const namesOwnFile = !test.file.endsWith(".rs") || test.name.startsWith(`${test.file} - `);
       if (seal.isUnsealed(test.file) && namesOwnFile) return true;
       // A report may name no file, only a crate's root, or a test that a fixture defines. Then its name is looked for.
-      const isLocated = texts.has(test.file) && !test.file.endsWith(".rs") && !rules.isComputed(test);
+      const isLocated = texts.has(test.file) && !test.file.endsWith(".rs") && !allowances.isComputed(test);
       const isMentioned = (text: string): boolean =>
         titlesOf(test).some((title) => title.length > 2 && text.includes(title));
       return !isLocated && (unsealed.some(isMentioned) || (seal.isUnsealed(test.file) && !test.name.includes("::")));
@@ -59,8 +59,8 @@ export async function standardOf(
     },
     note: (text) => context.notes.add(text),
   };
-  const required = await withoutRemovedTests(runs, base, seal, rules.note);
-  return { base, runs, required, rules, knownFlakes: request.knownFlakes };
+  const required = await withoutRemovedTests(runs, base, seal, allowances.note);
+  return { base, runs, required, allowances, knownFlakes: request.knownFlakes };
 }
 
 /** The forms in which a test's name may stand in the file that defines it. */
@@ -75,46 +75,46 @@ function titlesOf({ name }: Test): string[] {
 /** `reference` holds the tests that must run: the base's, or those of a sealed run that has already matched them. */
 export async function runTrial(
   context: Context,
-  standard: Standard,
+  expectations: Expectations,
   label: Trial["label"],
   tree: Tree,
-  reference = standard.required,
+  reference = expectations.required,
 ): Promise<Trial> {
-  const dependencies = await dependenciesOf(context, tree, standard.base);
-  const findingsIn = (run: CheckRun): Finding[] => {
-    const [base, expected] = [standard.runs, reference].map((runs) => runs.find(({ name }) => name === run.name));
+  const dependencies = await dependenciesOf(context, tree, expectations.base);
+  const failuresIn = (run: CheckRun): Failure[] => {
+    const [base, expected] = [expectations.runs, reference].map((runs) => runs.find(({ name }) => name === run.name));
     const neverRan: CheckRun = { ...run, exit: 1, ended: null, log: "", census: null, rewritten: [] };
-    return judge(run, base ?? neverRan, expected?.census?.tests ?? [], standard.rules);
+    return judge(run, base ?? neverRan, expected?.census?.tests ?? [], expectations.allowances);
   };
   const runs = await runChecks(context, label, tree, dependencies);
-  const findings = [...runs.flatMap(findingsIn), ...rewrites(runs, tree, standard)];
-  const regressions = findings.filter(({ regression }) => regression);
+  const failures = [...runs.flatMap(failuresIn), ...rewrites(runs, tree, expectations)];
+  const regressions = failures.filter(({ regression }) => regression);
   // With any other failure the verdict is certain.
-  if (regressions.length === 0 || regressions.length < findings.length)
-    return { label, runs, reruns: [], findings, flaky: [] };
+  if (regressions.length === 0 || regressions.length < failures.length)
+    return { label, runs, reruns: [], failures, flaky: [] };
 
   const again = await runChecks(context, `${label}, again`, tree, dependencies, regressions.at(-1)?.check);
   const reruns = again.filter(({ name }) => regressions.some(({ check }) => check === name));
-  const second = reruns.flatMap(findingsIn);
-  const isIn = (list: readonly Finding[], { id }: Finding): boolean => list.some((other) => other.id === id);
-  const certain = second.filter((finding) => !finding.regression || isIn(findings, finding));
-  if (certain.length > 0) return { label, runs, reruns, findings: certain, flaky: [] };
+  const second = reruns.flatMap(failuresIn);
+  const isIn = (list: readonly Failure[], { id }: Failure): boolean => list.some((other) => other.id === id);
+  const certain = second.filter((failure) => !failure.regression || isIn(failures, failure));
+  if (certain.length > 0) return { label, runs, reruns, failures: certain, flaky: [] };
   // A test that a failure kept from running the second time has not passed.
-  const passedAgain = ({ kind, id, check }: Finding): boolean =>
+  const passedAgain = ({ kind, id, check }: Failure): boolean =>
     second.length === 0 ||
     kind !== "test" ||
     reruns.some(({ census }) =>
       census?.tests.some(({ name, status }) => status === "passed" && id === `${check}: ${name}`),
     );
-  if (!findings.every(passedAgain)) return { label, runs, reruns, findings, flaky: [] };
-  const unsteady = [...new Set([...findings, ...second].map(({ id }) => id))];
-  for (const id of unsteady.filter((flake) => standard.knownFlakes.includes(flake)))
+  if (!failures.every(passedAgain)) return { label, runs, reruns, failures, flaky: [] };
+  const unsteady = [...new Set([...failures, ...second].map(({ id }) => id))];
+  for (const id of unsteady.filter((flake) => expectations.knownFlakes.includes(flake)))
     context.notes.add(`The known flake "${id}" failed once and passed once.`);
-  return { label, runs, reruns, findings: [], flaky: unsteady.filter((id) => !standard.knownFlakes.includes(id)) };
+  return { label, runs, reruns, failures: [], flaky: unsteady.filter((id) => !expectations.knownFlakes.includes(id)) };
 }
 
 /** Source or a build step that edits the tests on disk would defeat the seal. Some suites do it on the base too. */
-function rewrites(runs: readonly CheckRun[], tree: Tree, { base, runs: baseRuns }: Standard): Finding[] {
+function rewrites(runs: readonly CheckRun[], tree: Tree, { base, runs: baseRuns }: Expectations): Failure[] {
   const usual = new Set(baseRuns.at(-1)?.rewritten);
   const isSealed = (path: string): boolean => !usual.has(path) && base.files.get(path)?.id === tree.files.get(path)?.id;
   const run = runs.find(({ rewritten }) => rewritten.some(isSealed));

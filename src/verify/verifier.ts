@@ -1,10 +1,10 @@
+import type { Baseline, Plan, Verification, VerifyRequest } from "../campaign/verification.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseline } from "./baseline.ts";
 import { type Context, createContext } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
-import { formatTree, runCommand } from "./errands.ts";
-import type { Baseline, Plan, Verification, VerifyRequest } from "./results.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { Store } from "./store.ts";
 import { verify } from "./verify.ts";

@@ -1,5 +1,6 @@
-import { OmsError } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import type { Verification, VerifyRequest } from "../campaign/verification.ts";
+import { OmsError } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseRuns, obstacleTo } from "./baseline.ts";
 import { keyOf } from "./census/census.ts";
@@ -10,11 +11,10 @@ import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { planDigest } from "./plan.ts";
 import { redGreen } from "./red-green.ts";
-import type { Verification, VerifyRequest } from "./results.ts";
 import { approvalFor } from "./seal/configuration.ts";
 import { type Seal, sealOf } from "./seal/seal.ts";
 import { swappedTools } from "./seal/tools.ts";
-import { runTrial, type Standard, standardOf, type Trial } from "./trial.ts";
+import { type Expectations, expectationsOf, runTrial, type Trial } from "./trial.ts";
 
 const MAX_PROBLEMS = 30;
 const NEEDS_APPROVAL = "The candidate changes how it is checked or installed, which only the operator can approve.";
@@ -36,9 +36,9 @@ export async function verify(context: Context, request: VerifyRequest): Promise<
   const runs = onBase instanceof SetupFailure ? [] : onBase;
   const reported = new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? []));
   const seal = await sealOf(context, base, candidate, request.unsealed, [...reported]);
-  const standard = await standardOf(context, request, base, runs, seal);
+  const expectations = await expectationsOf(context, request, base, runs, seal);
 
-  const decision = await decide(context, request, candidate, seal, standard).catch((error): Decision => {
+  const decision = await decide(context, request, candidate, seal, expectations).catch((error): Decision => {
     if (!(error instanceof SetupFailure) || error.isOutage) throw error;
     return {
       verdict: "fail",
@@ -71,11 +71,11 @@ async function decide(
   request: VerifyRequest,
   candidate: Tree,
   seal: Seal,
-  standard: Standard,
+  expectations: Expectations,
 ): Promise<Decision> {
   if (context.plan.checks.length === 0)
     return { verdict: "fail", problems: ["The plan has no check, and nothing passes by default."] };
-  const { base } = standard;
+  const { base } = expectations;
   const problems = seal.broken.map(
     (path) =>
       `An existing test in ${path} was changed or removed, and that file is sealed. Restore it, or ask for it to be unsealed.`,
@@ -92,7 +92,7 @@ async function decide(
       ? { verdict: "fail", problems }
       : { verdict: "needs_approval", problems: [NEEDS_APPROVAL], approval: pending };
   }
-  if (!approval && standard.runs.length > 0) {
+  if (!approval && expectations.runs.length > 0) {
     const swapped = swappedTools(
       await dependenciesOf(context, base, base),
       await dependenciesOf(context, candidate, base),
@@ -108,16 +108,16 @@ async function decide(
   if (pending && seal.configuration.every(({ path }) => seal.optional.includes(path))) {
     trials = await bothRuns(
       context,
-      standard,
+      expectations,
       seal.sealed.with(new Map(seal.optional.map((path) => [path, null]))),
       candidate,
     );
-    if (trials.every(({ findings }) => findings.length === 0)) pending = null;
+    if (trials.every(({ failures }) => failures.length === 0)) pending = null;
     else trials = [];
   }
-  if (trials.length === 0) trials = await bothRuns(context, standard, seal.sealed, candidate);
+  if (trials.length === 0) trials = await bothRuns(context, expectations, seal.sealed, candidate);
   for (const problem of problemsOf(trials, seal)) problems.push(problem);
-  noteLimits(context, trials, standard);
+  noteLimits(context, trials, expectations);
 
   const evidence = evidenceOf(context, trials);
   if (problems.length > 0) {
@@ -136,34 +136,39 @@ async function decide(
       flaky,
       ...evidence,
     };
-  const runs = { base: standard.runs, sealed: trials[0]?.runs ?? [], candidate: trials.at(-1)?.runs ?? [] };
+  const runs = { base: expectations.runs, sealed: trials[0]?.runs ?? [], candidate: trials.at(-1)?.runs ?? [] };
   return { verdict: "pass", problems, ...evidence, redGreen: await redGreen(context, base, seal, runs) };
 }
 
 /** One run when the two trees are the same. */
-async function bothRuns(context: Context, standard: Standard, sealedTree: Tree, candidate: Tree): Promise<Trial[]> {
-  const sealed = await runTrial(context, standard, "sealed", sealedTree);
+async function bothRuns(
+  context: Context,
+  expectations: Expectations,
+  sealedTree: Tree,
+  candidate: Tree,
+): Promise<Trial[]> {
+  const sealed = await runTrial(context, expectations, "sealed", sealedTree);
   if (!sealedTree.edited) return [sealed];
-  const matched = sealed.findings.length === 0 && sealed.reruns.length === 0;
+  const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
   const asItStands = await runTrial(
     context,
-    standard,
+    expectations,
     "candidate",
     candidate,
-    matched ? sealed.runs : standard.required,
+    matched ? sealed.runs : expectations.required,
   );
   const logOf = (check: string): string => sealed.runs.find(({ name }) => name === check)?.log.slice(-20_000) ?? "";
-  const excused = sealed.findings.filter(({ kind, check }) => kind === "exit" && WANTS_NEW_TESTS.test(logOf(check)));
-  if (asItStands.findings.length > 0 || sealed.findings.length > excused.length) return [sealed, asItStands];
+  const excused = sealed.failures.filter(({ kind, check }) => kind === "exit" && WANTS_NEW_TESTS.test(logOf(check)));
+  if (asItStands.failures.length > 0 || sealed.failures.length > excused.length) return [sealed, asItStands];
   for (const { check } of excused)
     context.notes.add(
       `Without the candidate's new tests, the check ${check} finds too few tests or too little coverage.`,
     );
-  return [{ ...sealed, findings: [] }, asItStands];
+  return [{ ...sealed, failures: [] }, asItStands];
 }
 
 function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
-  const [sealed = [], candidate] = trials.map(({ findings }) => findings.map(({ text }) => text));
+  const [sealed = [], candidate] = trials.map(({ failures }) => failures.map(({ text }) => text));
   const inSealed = new Set(sealed);
   const problems = [
     ...[...inSealed].map((text) => `In the sealed run, ${text}.`),
@@ -179,10 +184,10 @@ function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
 }
 
 function evidenceOf(context: Context, trials: readonly Trial[]): Pick<Verification, "checks" | "excerpt"> {
-  const all = trials.flatMap(({ label, runs, reruns, findings, flaky }) =>
+  const all = trials.flatMap(({ label, runs, reruns, failures, flaky }) =>
     [...runs, ...reruns].map((run) => {
       const wasRetried = !reruns.includes(run) && reruns.some(({ name }) => name === run.name);
-      const blamed = findings.some(({ check }) => check === run.name);
+      const blamed = failures.some(({ check }) => check === run.name);
       return {
         label,
         run,
@@ -197,10 +202,10 @@ function evidenceOf(context: Context, trials: readonly Trial[]): Pick<Verificati
   };
 }
 
-function noteLimits({ notes }: Context, trials: readonly Trial[], standard: Standard): void {
+function noteLimits({ notes }: Context, trials: readonly Trial[], expectations: Expectations): void {
   for (const { name, census } of trials.at(-1)?.runs ?? []) {
     if (!census?.tests.length) notes.add(`The check ${name} has no census: only its exit status was judged.`);
-    const known = new Set(standard.runs.find((run) => run.name === name)?.census?.tests.map(keyOf));
+    const known = new Set(expectations.runs.find((run) => run.name === name)?.census?.tests.map(keyOf));
     const skipped = census?.tests.filter((test) => test.status === "skipped" && !known.has(keyOf(test))) ?? [];
     if (skipped.length > 0)
       notes.add(

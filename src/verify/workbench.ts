@@ -1,15 +1,15 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { readIfPresent } from "../base/files.ts";
-import { packagePath } from "../base/package.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/folders.ts";
+import { packagePath } from "../platform/package.ts";
+import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
-import { copyPath, entriesOf, forceFolder, removeFolder } from "./folders.ts";
 import { isDependencyOutput } from "./paths.ts";
-import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "./sandbox.ts";
 
 const REBUILD_TIMEOUT_SECONDS = 1800;
 

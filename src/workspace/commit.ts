@@ -1,4 +1,4 @@
-import { OmsError } from "../base/errors.ts";
+import { OmsError } from "../platform/errors.ts";
 import type { Git } from "./git.ts";
 
 export const OMS_IDENTITY = {

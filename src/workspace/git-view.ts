@@ -2,7 +2,7 @@
 // points at it, whatever the settings deny. So while a model works, its worktree points at a Git directory of its own.
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { readIfPresent } from "../base/files.ts";
+import { readIfPresent } from "../platform/files.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 

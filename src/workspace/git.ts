@@ -1,6 +1,6 @@
 import { execa } from "execa";
-import { OmsError } from "../base/errors.ts";
-import { redact } from "../base/redact.ts";
+import { OmsError } from "../platform/errors.ts";
+import { redact } from "../platform/redact.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MAX_OUTPUT_BYTES = 512 * 1024 * 1024;

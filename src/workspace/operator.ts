@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, OmsError } from "../base/errors.ts";
-import { readIfPresent } from "../base/files.ts";
+import { codeOf, OmsError } from "../platform/errors.ts";
+import { readIfPresent } from "../platform/files.ts";
 import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
 import { findRepository, ID_FILE, type Repository } from "./repository.ts";

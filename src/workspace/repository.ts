@@ -1,10 +1,10 @@
 // Where everything of one repository lives. `oms status` loads this, so it starts no process and imports little.
 import { realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { sha256 } from "../base/digest.ts";
-import { OmsError } from "../base/errors.ts";
-import { readIfPresent } from "../base/files.ts";
-import { omsHome } from "../base/package.ts";
+import { sha256 } from "../platform/digest.ts";
+import { OmsError } from "../platform/errors.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { omsHome } from "../platform/package.ts";
 
 export interface Repository {
   /** The operator's checkout, which may itself be a linked worktree. */

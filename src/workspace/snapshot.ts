@@ -3,8 +3,9 @@ import { randomUUID } from "node:crypto";
 import { copyFileSync, existsSync, lstatSync, rmSync, type Stats, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ancestors } from "../platform/files.ts";
 import type { Git, GitOptions } from "./git.ts";
-import { ancestors, SUBMODULE_MODE } from "./tree.ts";
+import { SUBMODULE_MODE } from "./tree.ts";
 
 const STAGE_FILES = ["--add", "--remove", "--replace", "--stdin"];
 

@@ -1,10 +1,11 @@
-import { sha256 } from "../base/digest.ts";
-import { must } from "../base/errors.ts";
+import { sha256 } from "../platform/digest.ts";
+import { must } from "../platform/errors.ts";
+import { ancestors } from "../platform/files.ts";
 import type { Git } from "./git.ts";
 
 export const SUBMODULE_MODE = "160000";
 
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   /** The object id, or a digest of `content`. */
   id: string;
@@ -15,7 +16,7 @@ export interface Entry {
 }
 
 /** Replacements by path. Null removes the file. */
-export type Edits = ReadonlyMap<string, Entry | null>;
+export type Edits = ReadonlyMap<string, TreeEntry | null>;
 
 /** The files of a commit, with edits that are never written to its repository. */
 export class Tree {
@@ -24,7 +25,7 @@ export class Tree {
     readonly commit: string,
     /** The id of the commit's own tree, before any edit. */
     readonly id: string,
-    readonly files: ReadonlyMap<string, Entry>,
+    readonly files: ReadonlyMap<string, TreeEntry>,
     readonly edited: boolean,
     private readonly blobs: Map<string, string>,
   ) {}
@@ -34,7 +35,7 @@ export class Tree {
       git.text(["rev-parse", `${revision}^{commit}`, `${revision}^{tree}`]),
       git.bytes(["ls-tree", "-r", "-z", "--full-tree", revision]),
     ]);
-    const files = new Map<string, Entry>();
+    const files = new Map<string, TreeEntry>();
     for (const line of listing.toString("latin1").split("\0").filter(Boolean)) {
       const tab = line.indexOf("\t");
       const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
@@ -81,7 +82,7 @@ export class Tree {
     return new Map(entries.map(({ path, id, content }) => [path, content ?? must(this.blobs.get(id), "blob")]));
   }
 
-  private async load(entries: readonly Entry[]): Promise<void> {
+  private async load(entries: readonly TreeEntry[]): Promise<void> {
     const objects = await this.git.objects(entries.map(({ id }) => id));
     // For one that is missing, Git's own error says more than ours could.
     for (const { id } of entries)
@@ -89,15 +90,10 @@ export class Tree {
   }
 }
 
-export function ancestors(path: string): string[] {
-  const parts = path.split("/");
-  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
-}
-
-function sameEntry(left: Entry | null | undefined, right: Entry | null | undefined): boolean {
+function sameEntry(left: TreeEntry | null | undefined, right: TreeEntry | null | undefined): boolean {
   return left?.id === right?.id && left?.mode === right?.mode;
 }
 
-export function composedEntry(path: string, content: string, mode = "100644"): Entry {
+export function composedEntry(path: string, content: string, mode = "100644"): TreeEntry {
   return { mode, id: sha256(content), rawPath: Buffer.from(path), content };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { execa } from "execa";
-import { isInside, readIfPresent, writeAtomic } from "../base/files.ts";
+import { isInside, readIfPresent, writeAtomic } from "../platform/files.ts";
 import { submodulesOf } from "./checkout.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";

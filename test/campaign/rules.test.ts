@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
 import { pollToRecord } from "../../src/campaign/queue.ts";
 import { refusal } from "../../src/campaign/steering.ts";
-import { verification } from "../simulator/jobs.ts";
+import { verification } from "../tools/simulator/jobs.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 
 const HOUR_MS = 3_600_000;

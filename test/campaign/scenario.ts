@@ -1,7 +1,7 @@
-import { CampaignLoop } from "../../src/loop/campaign-loop.ts";
-import { Facts } from "../../src/loop/facts.ts";
-import { PLAN } from "../simulator/jobs.ts";
-import { MemoryInbox, MemoryJournal } from "../simulator/memory.ts";
+import { CampaignLoop } from "../../src/runtime/campaign-loop.ts";
+import { Facts } from "../../src/runtime/facts.ts";
+import { PLAN } from "../tools/simulator/jobs.ts";
+import { MemoryInbox, MemoryJournal } from "../tools/simulator/memory.ts";
 
 export const COMMIT = "c".repeat(40);
 const BASE = "b".repeat(40);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/base/programs.ts";
+import { findProgram } from "../../src/platform/programs.ts";
 import { ADDER, FIX, oneTicket, rehearse } from "../support/campaign.ts";
 import { git, tempFolder, writeFiles } from "../support/repo.ts";
 

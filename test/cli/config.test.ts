@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/base/package.ts";
 import { loadConfig } from "../../src/config/config.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { tempFolder } from "../support/repo.ts";
 
 const shipped = JSON.parse(readFileSync(packagePath("config/oms-config.json"), "utf8"));

@@ -3,7 +3,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/base/programs.ts";
+import { findProgram } from "../../src/platform/programs.ts";
 import {
   ADDER,
   expectCompleted,

@@ -2,7 +2,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { progressOf } from "../rehearsal/models.ts";
 import {
   ADDER,
   expectCompleted,
@@ -14,6 +13,7 @@ import {
   WRONG,
 } from "../support/campaign.ts";
 import { git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { progressOf } from "../tools/rehearsal/models.ts";
 
 /** Would each leave a file in `folder`, if a CLI obeyed the repository. */
 const hostileSettings = (folder) => {

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/base/package.ts";
-import { playFocusBoard } from "../demo/focus-board.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { expectCompleted } from "../support/campaign.ts";
 import { git, tempFolder } from "../support/repo.ts";
+import { playFocusBoard } from "../tools/demo/focus-board.ts";
 
 test("the demo: a React app with real dependencies fails once, is killed, passes, and its report renders", {
   timeout: 600_000,

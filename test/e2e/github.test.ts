@@ -1,8 +1,8 @@
 // Whole campaigns against a GitHub on loopback, which checks every request and reply against GitHub's own description.
 import { expect, onTestFinished, test } from "vitest";
-import { startGitHub } from "../rehearsal/github/index.ts";
 import { FIX, gate, lastSeenBy, oneTicket, rehearse, SOUND, verdicts } from "../support/campaign.ts";
 import { git, makeRepo } from "../support/repo.ts";
+import { startGitHub } from "../tools/rehearsal/github/index.ts";
 
 const LABEL = "oms:ready";
 const SECRET = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");

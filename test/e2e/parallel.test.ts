@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readIfPresent } from "../../src/base/files.ts";
-import { progressOf } from "../rehearsal/models.ts";
+import { readIfPresent } from "../../src/platform/files.ts";
 import {
   ADDER,
   FIX,
@@ -15,6 +14,7 @@ import {
   verdicts,
 } from "../support/campaign.ts";
 import { git } from "../support/repo.ts";
+import { progressOf } from "../tools/rehearsal/models.ts";
 
 const part = (key, run, more = {}) => ({ key, attempts: [{ run }], ...more });
 const byKey = ({ tickets }) => Object.fromEntries(tickets.map((ticket) => [ticket.key, ticket]));

@@ -5,9 +5,6 @@ import { expect, test } from "vitest";
 import { evolve } from "../../src/campaign/evolve.ts";
 import { initialState } from "../../src/campaign/state.ts";
 import { viewTicket } from "../../src/status/view.ts";
-import { claudeAllowance } from "../rehearsal/anthropic.ts";
-import { writeCodexLogin } from "../rehearsal/clis.ts";
-import { codexAllowance } from "../rehearsal/openai.ts";
 import {
   either,
   expectCompleted,
@@ -19,6 +16,9 @@ import {
   rehearse,
   WRONG,
 } from "../support/campaign.ts";
+import { claudeAllowance } from "../tools/rehearsal/anthropic.ts";
+import { writeCodexLogin } from "../tools/rehearsal/clis.ts";
+import { codexAllowance } from "../tools/rehearsal/openai.ts";
 
 const QUICK = { retry_seconds: [0.1, 0.2] };
 const inSeconds = (seconds) => Math.ceil(Date.now() / 1000) + seconds;

@@ -1,8 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { signal } from "../rehearsal/rehearsal.ts";
-import { assertRecovered, sweepScript } from "../rehearsal/sweep.ts";
 import {
   ADDER,
   expectCompleted,
@@ -15,6 +13,8 @@ import {
   WRONG,
 } from "../support/campaign.ts";
 import { git, makeRepo, writeFiles } from "../support/repo.ts";
+import { signal } from "../tools/rehearsal/rehearsal.ts";
+import { assertRecovered, sweepScript } from "../tools/rehearsal/sweep.ts";
 
 const afterOneCommand = ({ results }) => results.length === 2;
 const commandOf = (pid) =>

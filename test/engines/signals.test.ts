@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { typedWords } from "../../src/engines/claude/conductor.ts";
+import { typedWords } from "../../src/conductor/hooks.ts";
 import { payloadSchema } from "../../src/engines/claude/session.ts";
 import { Transcript } from "../../src/engines/claude/transcript.ts";
 import { Rollout } from "../../src/engines/codex/rollout.ts";
 import { describeToolCall, HookFolder } from "../../src/engines/hooks.ts";
-import { FileInbox } from "../../src/loop/inbox.ts";
+import { FileInbox } from "../../src/runtime/inbox.ts";
 import { tempFolder } from "../support/repo.ts";
 
 const keys = "type payload message usage id error info rate_limits primary tool_input command session_id".split(" ");

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { sha256 } from "../../src/base/digest.ts";
 import { defaultBranch, fetchBranch, push } from "../../src/github/branches.ts";
 import { GitHub } from "../../src/github/client.ts";
+import { sha256 } from "../../src/platform/digest.ts";
 import { git, tempFolder, writeFiles } from "../support/repo.ts";
 import { dummyToken } from "./secrets.ts";
 import { installPrograms, setUp } from "./setup.ts";

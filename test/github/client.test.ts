@@ -5,7 +5,7 @@ import { z } from "zod";
 import { checkAccess } from "../../src/github/access.ts";
 import { connect } from "../../src/github/client.ts";
 import { EDITS_QUERY, READS, WRITES } from "../../src/github/routes.ts";
-import { problem } from "../rehearsal/github/api.ts";
+import { problem } from "../tools/rehearsal/github/api.ts";
 import { setUp } from "./setup.ts";
 
 const read = (github) => github.get("repository", {}, z.object({ name: z.string() }));

@@ -4,7 +4,7 @@ import { commentOnce } from "../../src/github/comments.ts";
 import { openDraft } from "../../src/github/drafts.ts";
 import { pullText } from "../../src/github/pull-text.ts";
 import { READS, WRITES } from "../../src/github/routes.ts";
-import { problem } from "../rehearsal/github/api.ts";
+import { problem } from "../tools/rehearsal/github/api.ts";
 import { dummyToken } from "./secrets.ts";
 import { bundle, READY, REPORT, setUp } from "./setup.ts";
 

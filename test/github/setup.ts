@@ -7,8 +7,8 @@ import { pollQueue } from "../../src/github/queue.ts";
 import { findRemote } from "../../src/github/remote.ts";
 import { TOKEN_VARIABLES } from "../../src/github/token.ts";
 import { Git } from "../../src/workspace/git.ts";
-import { startGitHub } from "../rehearsal/github/index.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { startGitHub } from "../tools/rehearsal/github/index.ts";
 
 export const LABEL = "oms:ready";
 export const READY = { labels: [LABEL] };

@@ -2,12 +2,12 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/base/package.ts";
 import { eventSchema } from "../../src/campaign/events.ts";
 import { campaignReducer } from "../../src/campaign/evolve.ts";
 import { inspectJournal } from "../../src/journal/copies.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { FORMAT_VERSION } from "../../src/journal/store.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { makeRepo, tempFolder } from "../support/repo.ts";
 
 test("a disk that fills, and then turns read-only, is named, and loses nothing that was acknowledged", async () => {

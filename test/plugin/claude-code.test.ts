@@ -5,9 +5,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { namesOf } from "../../src/plugin/content.ts";
 import { claude } from "../../src/plugin/hosts/claude/host.ts";
 import { TOOLS } from "../../src/plugin/mcp/server.ts";
-import { writeLogins, writeShims } from "../rehearsal/clis.ts";
-import { startEndpoint } from "../rehearsal/endpoint.ts";
 import { git, makeRepo, tempFolder } from "../support/repo.ts";
+import { writeLogins, writeShims } from "../tools/rehearsal/clis.ts";
+import { startEndpoint } from "../tools/rehearsal/endpoint.ts";
 import { assertFinished, autoRun, scriptedModel } from "./auto-run.ts";
 import { BROKEN_ADD, bareEnv, cli } from "./support.ts";
 

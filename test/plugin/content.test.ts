@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import snowTools from "../../fixtures/plugin/snow-tools.json" with { type: "json" };
-import { packagePath } from "../../src/base/package.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { guidance, namesOf, renderContent } from "../../src/plugin/content.ts";
 import { HOSTS } from "../../src/plugin/hosts/index.ts";
 import { TOOLS } from "../../src/plugin/mcp/server.ts";

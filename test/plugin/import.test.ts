@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/base/package.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { makeRepo } from "../support/repo.ts";
 import { folderOf, QUICK, rig } from "./rig.ts";
 import { filesIn, readJson, view } from "./support.ts";

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { packagePath, packageVersion } from "../../src/base/package.ts";
+import { packagePath, packageVersion } from "../../src/platform/package.ts";
 import { pluginChecks, runPluginCli } from "../../src/plugin/index.ts";
 import { applyChanges } from "../../src/plugin/install/changes.ts";
 import { writeFiles } from "../support/repo.ts";

@@ -6,7 +6,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
 import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
-import { shellWord } from "../../src/base/text.ts";
+import { shellWord } from "../../src/platform/text.ts";
 import { makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { assertFinished, autoRun } from "./auto-run.ts";
 import { folderOf, QUICK, stopPayload, subAgentPayload } from "./rig.ts";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { packagePath } from "../../src/base/package.ts";
+import { packagePath } from "../../src/platform/package.ts";
 
 export const CLI = packagePath("dist", "oh-my-snow.js");
 export const HOOK = packagePath("dist", "oh-my-snow-hook.cjs");

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import { progressOf } from "../rehearsal/models.ts";
-import { Rehearsal } from "../rehearsal/rehearsal.ts";
+import { progressOf } from "../tools/rehearsal/models.ts";
+import { Rehearsal } from "../tools/rehearsal/rehearsal.ts";
 import { ADDER } from "./projects.ts";
 import { git, makeRepo } from "./repo.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { packagePath } from "../../src/base/package.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { tempFolder } from "./repo.ts";
 
 const NOBODY = 65534;
@@ -16,7 +16,7 @@ export async function rehearseAsNobody(repo, script, more = []) {
     process.execPath,
     "--import",
     "tsx",
-    join(root, "test/rehearsal/main.ts"),
+    join(root, "test/tools/rehearsal/main.ts"),
     "--repo",
     repo,
     "--script",

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { editJson, manifest, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
-import { OmsError } from "../../src/base/errors.ts";
-import { bubblewrap } from "../../src/verify/sandbox.ts";
+import { OmsError } from "../../src/platform/errors.ts";
+import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
 import { open, openCheck, openProject, shell, useMachine } from "./support.ts";

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isInside } from "../../src/base/files.ts";
+import { isInside } from "../../src/platform/files.ts";
 import { toolchains } from "../../src/verify/toolchains.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../base/text.ts";
-import { type Deferred, deferred } from "../../base/watch.ts";
 import { type Report, reportSchema } from "../../campaign/answers.ts";
+import { shellWord } from "../../platform/text.ts";
+import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
 import { assignmentTool, pageCount, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";

@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { z } from "zod";
-import type { Finding } from "../../base/finding.ts";
-import { oneLine, parseJson } from "../../base/text.ts";
+import type { HealthCheck } from "../../platform/health-check.ts";
+import { oneLine, parseJson } from "../../platform/text.ts";
 import { judgeVersion } from "../environment.ts";
 import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, workerProfile } from "./settings.ts";
 
@@ -15,7 +15,7 @@ const statusSchema = z.object({
   subscriptionType: z.string().nullish(),
 });
 
-export async function examineClaude(scratch: string): Promise<Finding[]> {
+export async function examineClaude(scratch: string): Promise<HealthCheck[]> {
   const run = (args: string[]) =>
     execa("claude", args, {
       cwd: scratch,
@@ -49,7 +49,7 @@ export async function examineClaude(scratch: string): Promise<Finding[]> {
   return [found, { name: "claude settings", status: "ok", detail: "accepted", fix: "" }, judgeLogin(data)];
 }
 
-function judgeLogin({ authMethod, apiProvider, subscriptionType }: z.infer<typeof statusSchema>): Finding {
+function judgeLogin({ authMethod, apiProvider, subscriptionType }: z.infer<typeof statusSchema>): HealthCheck {
   const name = "claude login";
   if (apiProvider === "firstParty" && (authMethod === "claude.ai" || authMethod === "oauth_token")) {
     return { name, status: "ok", detail: `subscription (${subscriptionType ?? "token"})`, fix: "" };

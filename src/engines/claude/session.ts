@@ -2,10 +2,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { shellWord } from "../../base/text.ts";
-import { waitFor, watchFolder } from "../../base/watch.ts";
 import type { Tokens } from "../../campaign/events.ts";
 import type { Model } from "../../config/config.ts";
+import { shellWord } from "../../platform/text.ts";
+import { waitFor, watchFolder } from "../../platform/watch.ts";
 import { type CliProcess, runInPane } from "../cli-process.ts";
 import { Interruption, type Listener, parkUntil } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";

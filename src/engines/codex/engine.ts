@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../base/errors.ts";
-import { readIfPresent } from "../../base/files.ts";
-import type { Finding } from "../../base/finding.ts";
-import { parseJson } from "../../base/text.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { readIfPresent } from "../../platform/files.ts";
+import type { HealthCheck } from "../../platform/health-check.ts";
+import { parseJson } from "../../platform/text.ts";
 import type { Engine } from "../engine.ts";
 import { judgeVersion } from "../environment.ts";
 import { rememberRuntime, withAppServer } from "./app-server.ts";
@@ -22,7 +22,7 @@ export const codex: Engine = {
   litter: [],
 };
 
-async function examine(scratch: string): Promise<Finding[]> {
+async function examine(scratch: string): Promise<HealthCheck[]> {
   const home = new CodexHome(scratch);
   // With no login in this home, starting Codex asks nothing of the network.
   home.forgetLogin();
@@ -45,7 +45,7 @@ async function examine(scratch: string): Promise<Finding[]> {
 }
 
 /** Only a login in this file can be shared with a private home: the keyring's is bound to the home's path. */
-function judgeLogin(): Finding {
+function judgeLogin(): HealthCheck {
   const name = "codex login";
   const file = join(operatorCodexHome(), "auth.json");
   const authSchema = z.object({

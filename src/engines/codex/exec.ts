@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
-import { oneLine, parseJson, printable } from "../../base/text.ts";
+import { oneLine, parseJson, printable } from "../../platform/text.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall } from "../hooks.ts";
 import { codexRuntime } from "./app-server.ts";

@@ -2,9 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { deferred, watchFolder } from "../../base/watch.ts";
 import { type Report, reportSchema } from "../../campaign/answers.ts";
 import { renderSkill } from "../../config/skills.ts";
+import { deferred, watchFolder } from "../../platform/watch.ts";
 import { runInPane } from "../cli-process.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, Interruption } from "../engine.ts";

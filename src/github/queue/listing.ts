@@ -8,10 +8,10 @@ const OVERLAP_MS = 2 * 60_000;
 export const PAGE = 100;
 
 /** `stamp` differs whenever something happened that could change a verdict on the issue. */
-const entrySchema = z.object({ number: z.number(), updatedMs: z.number(), stamp: z.string() });
-export type Entry = z.infer<typeof entrySchema>;
+const listedIssueSchema = z.object({ number: z.number(), updatedMs: z.number(), stamp: z.string() });
+export type ListedIssue = z.infer<typeof listedIssueSchema>;
 
-export const listingSchema = z.object({ entries: z.array(entrySchema), watermarkMs: z.number() });
+export const listingSchema = z.object({ entries: z.array(listedIssueSchema), watermarkMs: z.number() });
 export type Listing = z.infer<typeof listingSchema>;
 
 export const issueSchema = z.object({
@@ -46,7 +46,7 @@ export async function readListing(
   return listing.entries.length > PAGE ? withChanges(github, label, listing, cache) : listing;
 }
 
-function pageSchema(label: string): z.ZodType<(Entry & { queued: boolean })[]> {
+function pageSchema(label: string): z.ZodType<(ListedIssue & { queued: boolean })[]> {
   return z.array(
     issueSchema.transform((issue) => ({
       number: issue.number,
@@ -59,7 +59,7 @@ function pageSchema(label: string): z.ZodType<(Entry & { queued: boolean })[]> {
 
 async function readAll(github: GitHub, label: string, cache: ReplyCache): Promise<Listing> {
   const query = { labels: label, state: "open", sort: "created", direction: "asc" };
-  const entries = new Map<number, Entry>();
+  const entries = new Map<number, ListedIssue>();
   let startedMs: number | undefined;
   for await (const { items } of github.pages("issues", query, pageSchema(label), cache)) {
     startedMs ??= github.nowMs;

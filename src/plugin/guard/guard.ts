@@ -3,11 +3,11 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { parseJson } from "../../base/text.ts";
+import { parseJson } from "../../platform/text.ts";
 import type { HookEvent } from "../hooks/event.ts";
 import { statePath } from "../places.ts";
 import { fieldsOf, listOf, textOf } from "../shapes.ts";
-import { type Finding, judgeShell, worst } from "./shell.ts";
+import { judgeShell, type Objection, worst } from "./shell.ts";
 import { Zones } from "./zones.ts";
 
 export interface GuardView {
@@ -39,7 +39,7 @@ function readOrNothing(path: string): string {
   }
 }
 
-export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Finding {
+export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Objection {
   switch (tool.kind) {
     case "harmless":
       return { level: "reads", cause: "" };
@@ -66,7 +66,7 @@ export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Find
   }
 }
 
-function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardView): Finding {
+function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardView): Objection {
   if (command.length > MAX_COMMAND_CHARS) {
     return { level: "sealed", cause: `a command of more than ${MAX_COMMAND_CHARS} characters, too long to check` };
   }
@@ -74,7 +74,7 @@ function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardVie
   return finding.level === "edits" && view.checks.includes(command.trim()) ? { ...finding, level: "checks" } : finding;
 }
 
-function judgePaths(paths: readonly string[], cwd: string, zones: Zones): Finding {
+function judgePaths(paths: readonly string[], cwd: string, zones: Zones): Objection {
   const levels = { sealed: "sealed", notes: "reads", work: "edits" } as const;
   return worst(
     paths.map((path) => ({
@@ -92,7 +92,7 @@ function shortTexts(value: unknown, depth = 0): string[] {
 }
 
 /** Why the call may not run, or null. */
-export function refusalFor({ level, cause }: Finding, stage: string): string | null {
+export function refusalFor({ level, cause }: Objection, stage: string): string | null {
   const what = cause.length > 300 ? `${cause.slice(0, 300)}…` : cause;
   if (level === "sealed") {
     return `OMS blocked ${what}. During a session no tool may change OMS's state, its hooks or its reviewers. Use OMS's own tools for the state. Notes belong in .snow/oms-state/ under wiki, plans, specs or notes.`;

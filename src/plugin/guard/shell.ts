@@ -4,23 +4,23 @@ import { effectOf, gitWords, isPlainVariable, operandsOf, programName } from "./
 import type { Zones } from "./zones.ts";
 
 /** The most that a tool call may do, and the part of it that does so. */
-export interface Finding {
+export interface Objection {
   level: "reads" | "checks" | "edits" | "sealed";
   cause: string;
 }
 
-const LEVELS: readonly Finding["level"][] = ["reads", "checks", "edits", "sealed"];
+const LEVELS: readonly Objection["level"][] = ["reads", "checks", "edits", "sealed"];
 const MAX_NESTING = 8;
 const DEVICES = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|nul)$/;
 /** The state, or the plugin's own entry points, named inside another language's program. */
 const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))`;
 
-export function worst(findings: readonly Finding[]): Finding {
-  const rank = ({ level }: Finding): number => LEVELS.indexOf(level);
+export function worst(findings: readonly Objection[]): Objection {
+  const rank = ({ level }: Objection): number => LEVELS.indexOf(level);
   return findings.reduce((most, next) => (rank(next) > rank(most) ? next : most), { level: "reads", cause: "" });
 }
 
-export function judgeShell(source: string, cwd: string, zones: Zones, checks: readonly string[], depth = 0): Finding {
+export function judgeShell(source: string, cwd: string, zones: Zones, checks: readonly string[], depth = 0): Objection {
   if (depth > MAX_NESTING) return { level: "edits", cause: "shells nested this deeply" };
   const script = readScript(source, cwd);
   const judge = new Judge(script, zones, checks, depth);
@@ -33,7 +33,7 @@ export function judgeShell(source: string, cwd: string, zones: Zones, checks: re
     ...script.calls.map((call) => judge.call(call)),
     ...script.assigned
       .filter((name) => !isPlainVariable(name))
-      .map((name): Finding => ({ level: "edits", cause: `setting ${name}` })),
+      .map((name): Objection => ({ level: "edits", cause: `setting ${name}` })),
   ]);
 }
 
@@ -45,7 +45,7 @@ class Judge {
     private readonly depth: number,
   ) {}
 
-  call({ words, cwd }: Call, wrappers = 0): Finding {
+  call({ words, cwd }: Call, wrappers = 0): Objection {
     const cause = words.join(" ").replaceAll(UNKNOWN, "…");
     if (programName(words[0] ?? "") === "find" && words.some((word) => /^-(delete|exec|ok)/.test(word))) {
       return this.find({ words, cwd }, cause);
@@ -70,7 +70,7 @@ class Judge {
     }
   }
 
-  write(path: string, cwd: string, deep: boolean): Finding {
+  write(path: string, cwd: string, deep: boolean): Objection {
     const cause = `writing ${path.replaceAll(UNKNOWN, "…")}`;
     if (DEVICES.test(path)) return { level: "reads", cause };
     if ((path + cwd).includes(UNKNOWN)) return { level: this.hintsAtSealed(path, cwd) ? "sealed" : "edits", cause };
@@ -93,7 +93,7 @@ class Judge {
     return !(word + cwd).includes(UNKNOWN) && this.zones.reaches(word, cwd, deep);
   }
 
-  private find({ words, cwd }: Call, cause: string): Finding {
+  private find({ words, cwd }: Call, cause: string): Objection {
     const firstTest = words.findIndex((word, at) => at > 0 && /^[-(!]/.test(word));
     const actions = words.flatMap((word, at) => {
       if (!/^-(exec|ok)/.test(word)) return /^-(delete|fprint|fls)/.test(word) ? [["rm"]] : [];

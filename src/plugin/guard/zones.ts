@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch/posix.js";
-import { isInside } from "../../base/files.ts";
+import { isInside } from "../../platform/files.ts";
 import { claudePath, NOTE_FOLDERS, privatePath, snowPath, statePath } from "../places.ts";
 
 /** No stage may write `sealed`, and every stage may write `notes`. */

@@ -1,7 +1,7 @@
 // Compiling the shell parser takes longer than all else that the guard does, so V8's bytecode is kept between runs.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { Script } from "node:vm";
-import { writeAtomic } from "../../base/files.ts";
+import { writeAtomic } from "../../platform/files.ts";
 import { privatePath } from "../places.ts";
 
 export interface Compiled<Exports> {

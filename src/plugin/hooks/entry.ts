@@ -1,8 +1,8 @@
 // Runs before and after every tool call, so it loads no journal, schema or Git until there is something to record.
 
 import { readSync, writeSync } from "node:fs";
-import { codeOf, messageOf } from "../../base/errors.ts";
-import { parseJson } from "../../base/text.ts";
+import { codeOf, messageOf } from "../../platform/errors.ts";
+import { parseJson } from "../../platform/text.ts";
 import { type GuardView, judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
 import { claudeProtocol } from "../hosts/claude/protocol.ts";
 import { HOOK_NAMES, HOST_NAMES, type HookName, type HostName } from "../hosts/host.ts";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { oneLine } from "../../base/text.ts";
+import { oneLine } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
 import { runChecks } from "../project/checks.ts";
 import type { Project } from "../project/project.ts";

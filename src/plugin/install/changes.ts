@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { codeOf, messageOf, OmsError } from "../../base/errors.ts";
-import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import { codeOf, messageOf, OmsError } from "../../platform/errors.ts";
+import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import { say } from "./messages.ts";
 
 export interface Change {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
-import { messageOf, OmsError } from "../../base/errors.ts";
-import type { Finding } from "../../base/finding.ts";
-import { packagePath } from "../../base/package.ts";
 import { sqliteAddon } from "../../journal/store.ts";
+import { messageOf, OmsError } from "../../platform/errors.ts";
+import type { HealthCheck } from "../../platform/health-check.ts";
+import { packagePath } from "../../platform/package.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
@@ -14,17 +14,17 @@ import { say } from "./messages.ts";
 const HARMLESS: readonly Obstacle["kind"][] = ["shadowedReviewer", "oldBackup"];
 
 /** The checks of each host that has the plugin: none when it is not installed. */
-export async function pluginChecks(cwd: string): Promise<Finding[]> {
+export async function pluginChecks(cwd: string): Promise<HealthCheck[]> {
   const installed = Object.values(HOSTS).filter((host) => host.isInstalled());
   return installed.length === 0 ? [] : checkHosts(installed, cwd);
 }
 
-export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<Finding[]> {
+export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<HealthCheck[]> {
   return [...hosts.flatMap((host) => [...partChecks(host), ...projectChecks(host, cwd)]), ...(await machineChecks())];
 }
 
 /** A part is sound when setup would leave it as it is. */
-function partChecks(host: Host): Finding[] {
+function partChecks(host: Host): HealthCheck[] {
   const parts = host.parts(renderContent(host), true);
   return PARTS.flatMap((part) =>
     attempt(`plugin ${host.name} ${part}`, (name) => {
@@ -36,9 +36,9 @@ function partChecks(host: Host): Finding[] {
   );
 }
 
-export function projectChecks(host: Host, cwd: string): Finding[] {
+export function projectChecks(host: Host, cwd: string): HealthCheck[] {
   return attempt(`plugin ${host.name} project`, (name) => {
-    const found = host.obstacles(cwd).map(({ kind, path }): Finding => {
+    const found = host.obstacles(cwd).map(({ kind, path }): HealthCheck => {
       return {
         name,
         status: HARMLESS.includes(kind) ? "warn" : "fail",
@@ -50,7 +50,7 @@ export function projectChecks(host: Host, cwd: string): Finding[] {
   });
 }
 
-async function machineChecks(): Promise<Finding[]> {
+async function machineChecks(): Promise<HealthCheck[]> {
   const git = await execa("git", ["--version"], { reject: false });
   const cause = await sandboxFault();
   return [
@@ -69,11 +69,11 @@ async function machineChecks(): Promise<Finding[]> {
   ];
 }
 
-function ok(name: string, detail: string): Finding {
+function ok(name: string, detail: string): HealthCheck {
   return { name, status: "ok", detail, fix: "" };
 }
 
-function attempt(name: string, check: (name: string) => Finding[]): Finding[] {
+function attempt(name: string, check: (name: string) => HealthCheck[]): HealthCheck[] {
   try {
     return check(name);
   } catch (error) {

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
-import { OmsError } from "../../base/errors.ts";
-import { readIfPresent } from "../../base/files.ts";
-import { packagePath } from "../../base/package.ts";
-import { shellWord } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { readIfPresent } from "../../platform/files.ts";
+import { packagePath } from "../../platform/package.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { HookName, HostName, Obstacle } from "../hosts/host.ts";
 import { type Fields, fieldsOf, listOf, textOf } from "../shapes.ts";
 import type { Change } from "./changes.ts";

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { messageOf, OmsError } from "../../base/errors.ts";
+import { messageOf, OmsError } from "../../platform/errors.ts";
 import { type Fields, isFields } from "../shapes.ts";
 import type { Change } from "./changes.ts";
 import { say } from "./messages.ts";

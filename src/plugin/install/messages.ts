@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type english from "../../../config/plugin/messages/en.json";
-import { readIfPresent } from "../../base/files.ts";
-import { packagePath } from "../../base/package.ts";
-import { parseJson } from "../../base/text.ts";
+import { readIfPresent } from "../../platform/files.ts";
+import { packagePath } from "../../platform/package.ts";
+import { parseJson } from "../../platform/text.ts";
 import { snowPath } from "../places.ts";
 import { fieldsOf } from "../shapes.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { OmsError } from "../../base/errors.ts";
-import { clip } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { clip } from "../../platform/text.ts";
 import type { Project } from "../project/project.ts";
 import { describeStory, prdSummary, storyLine } from "../session/describe.ts";
 import { readScorecard, submitGate } from "../session/gates.ts";

@@ -1,7 +1,7 @@
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
-import { writeAtomic } from "../../base/files.ts";
-import { clip } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { writeAtomic } from "../../platform/files.ts";
+import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
 import { statePath } from "../places.ts";
 import { runChecks } from "../project/checks.ts";

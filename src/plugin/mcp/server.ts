@@ -3,8 +3,8 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import descriptions from "../../../config/plugin/tools.json" with { type: "json" };
-import { messageOf, OmsError } from "../../base/errors.ts";
-import { packageVersion } from "../../base/package.ts";
+import { messageOf, OmsError } from "../../platform/errors.ts";
+import { packageVersion } from "../../platform/package.ts";
 import type { Host } from "../hosts/host.ts";
 import { Project } from "../project/project.ts";
 import { prdTool } from "./prd-tool.ts";

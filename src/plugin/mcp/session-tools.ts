@@ -1,6 +1,6 @@
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { codeOf, must, OmsError } from "../../base/errors.ts";
+import { codeOf, must, OmsError } from "../../platform/errors.ts";
 import { guidance } from "../content.ts";
 import { stageGuidance } from "../hooks/stop.ts";
 import { applyChanges } from "../install/changes.ts";

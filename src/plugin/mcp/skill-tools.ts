@@ -1,6 +1,6 @@
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
+import { OmsError } from "../../platform/errors.ts";
 import { guidance } from "../content.ts";
 import type { Project } from "../project/project.ts";
 import { needRoom } from "../session/stages.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { OmsError } from "../../base/errors.ts";
-import { parseJson } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { parseJson } from "../../platform/text.ts";
 import type { Project } from "../project/project.ts";
 import { fieldsOf } from "../shapes.ts";
 

@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { sha256 } from "../../base/digest.ts";
-import { OmsError } from "../../base/errors.ts";
-import { clip } from "../../base/text.ts";
+import type { Plan, Verification } from "../../campaign/verification.ts";
 import { Evidence } from "../../journal/evidence.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { clip } from "../../platform/text.ts";
+import { probeSandbox } from "../../sandbox/bubblewrap.ts";
+import { unconfined } from "../../sandbox/unconfined.ts";
 import { tailOf } from "../../verify/logs.ts";
-import type { Plan, Verification } from "../../verify/results.ts";
-import { probeSandbox, unconfined } from "../../verify/sandbox.ts";
 import { createVerifier, type Verifier } from "../../verify/verifier.ts";
 import { guidance } from "../content.ts";
 import { statePath } from "../places.ts";

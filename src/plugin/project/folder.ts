@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { sha256 } from "../../base/digest.ts";
+import { sha256 } from "../../platform/digest.ts";
 import { privatePath } from "../places.ts";
 
 /** The plugin's own folder for one project. */

@@ -3,10 +3,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
-import { readIfPresent, writeAtomic } from "../../base/files.ts";
-import { validateSettings } from "../../base/settings-file.ts";
-import { parseJson } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { readIfPresent, writeAtomic } from "../../platform/files.ts";
+import { validateSettings } from "../../platform/settings-file.ts";
+import { parseJson } from "../../platform/text.ts";
 import { statePath } from "../places.ts";
 import { scorecardSchema } from "../session/gates.ts";
 import { newSession } from "../session/stages.ts";

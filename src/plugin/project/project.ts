@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { OmsError } from "../../base/errors.ts";
 import { DamagedJournalError } from "../../journal/faults.ts";
 import { Journal } from "../../journal/journal.ts";
+import { OmsError } from "../../platform/errors.ts";
 import type { Host } from "../hosts/host.ts";
 import { statePath } from "../places.ts";
 import type { Moment } from "../session/gates.ts";

@@ -1,11 +1,11 @@
 // Which checks a session must pass, and against which files' tests.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { must } from "../../base/errors.ts";
-import { readIfPresent } from "../../base/files.ts";
-import { shellWord } from "../../base/text.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { must } from "../../platform/errors.ts";
+import { readIfPresent } from "../../platform/files.ts";
+import { shellWord } from "../../platform/text.ts";
 import { planWithCheck, readPlan } from "../../verify/plan.ts";
-import type { Plan } from "../../verify/results.ts";
 import { statePath } from "../places.ts";
 import { GIVEN_CHECK, type Seal, type Session } from "../session/state.ts";
 import type { Project } from "./project.ts";

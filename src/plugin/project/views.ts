@@ -1,7 +1,7 @@
 // Readable copies of the journal, in the formats of oh-my-snow 0.4. No gate is ever decided from them.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { readIfPresent, writeAtomic } from "../../base/files.ts";
+import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import type { GuardView } from "../guard/guard.ts";
 import { NOTE_FOLDERS, statePath } from "../places.ts";
 import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";

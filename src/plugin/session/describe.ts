@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../base/text.ts";
+import { clip, oneLine } from "../../platform/text.ts";
 import { standing } from "./stages.ts";
 import { GATES, ledgerKey, type Prd, type Session, type Story, type Task } from "./state.ts";
 

@@ -1,8 +1,8 @@
 // The two gates that the lead passes by itself, and the scorecard that every gate takes.
 
 import { z } from "zod";
-import { OmsError } from "../../base/errors.ts";
-import { parseJson } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { parseJson } from "../../platform/text.ts";
 import { backToExecuting, type Decision, needGates, needStage, refuse } from "./stages.ts";
 import type { LedgerEntry, Scorecard, Session } from "./state.ts";
 

@@ -1,5 +1,5 @@
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
+import { OmsError } from "../../platform/errors.ts";
 import type { Event } from "./reducer.ts";
 import { type Decision, needRoom, needStage, nextNumber, refuse, standing } from "./stages.ts";
 import type { Prd, Session, Story } from "./state.ts";

@@ -1,7 +1,7 @@
 import { produce } from "immer";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { must } from "../../base/errors.ts";
 import type { Recorded, Reducer } from "../../journal/journal.ts";
+import { must } from "../../platform/errors.ts";
 import {
   type CheckRun,
   type Consent,

@@ -1,8 +1,8 @@
 // A review has three steps: the lead asks, the host's hook shows what the reviewer said, and the lead files it.
 // The lead's word can reject, but only the hook's can approve.
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
-import { clip } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { clip } from "../../platform/text.ts";
 import { flawIn, type Moment } from "./gates.ts";
 import { findStory } from "./prd.ts";
 import type { Event } from "./reducer.ts";

@@ -1,6 +1,6 @@
 // The rules of the stage machine. Each function decides from a session, and changes nothing.
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
+import { OmsError } from "../../platform/errors.ts";
 import type { Event } from "./reducer.ts";
 import { GATES, type Gate, type Session, type Stage, timestamp } from "./state.ts";
 

@@ -1,5 +1,5 @@
 // What the journal adds up to. The fields that oh-my-snow 0.4 kept in its files have the same names here.
-import type { Plan } from "../../verify/results.ts";
+import type { Plan } from "../../campaign/verification.ts";
 
 export const STAGES = ["planning", "executing", "verifying", "done"] as const;
 export type Stage = (typeof STAGES)[number];

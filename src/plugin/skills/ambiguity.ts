@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { z } from "zod";
 import rules from "../../../config/plugin/skills.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
-import { readSettingsFile } from "../../base/settings-file.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { readSettingsFile } from "../../platform/settings-file.ts";
 import { claudePath, snowPath } from "../places.ts";
 
 const { weights, rounds, ontologistAbove } = rules.interview;

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { z } from "zod";
 import rules from "../../../config/plugin/skills.json" with { type: "json" };
-import { sha256 } from "../../base/digest.ts";
-import { OmsError } from "../../base/errors.ts";
-import { readIfPresent, writeAtomic } from "../../base/files.ts";
-import { readSettingsFile } from "../../base/settings-file.ts";
-import { oneLine } from "../../base/text.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { readIfPresent, writeAtomic } from "../../platform/files.ts";
+import { readSettingsFile } from "../../platform/settings-file.ts";
+import { oneLine } from "../../platform/text.ts";
 import { namesOf, withFrontMatter } from "../content.ts";
 import type { Host } from "../hosts/host.ts";
 

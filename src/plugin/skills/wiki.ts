@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import rules from "../../../config/plugin/skills.json" with { type: "json" };
-import { OmsError } from "../../base/errors.ts";
-import { writeAtomic } from "../../base/files.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { writeAtomic } from "../../platform/files.ts";
 import { statePath } from "../places.ts";
 
 const { maxLines, staleDays, maxPages, fields } = rules.wiki;

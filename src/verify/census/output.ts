@@ -1,5 +1,5 @@
 // Parsers for the runners that report each test in their ordinary output. Each gives null for another runner's.
-import { jsonTable } from "../ecosystems/ecosystem.ts";
+import { jsonTable } from "../../ecosystems/ecosystem.ts";
 import { type Census, COUNTED, type Test } from "./census.ts";
 
 export function parseCargo(lines: readonly string[]): Census | null {

@@ -1,7 +1,7 @@
 // Parsers for the report files of test runners.
 import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
-import { jsonTable, type Table, table } from "../ecosystems/ecosystem.ts";
+import { jsonTable, type Table, table } from "../../ecosystems/ecosystem.ts";
 import { type Test, testSchema } from "./census.ts";
 
 const ownReport = z.object({ tests: z.array(testSchema) });

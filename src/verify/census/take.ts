@@ -1,10 +1,10 @@
 import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { packagePath } from "../../base/package.ts";
-import { shellWord } from "../../base/text.ts";
-import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../folders.ts";
-import type { Plan } from "../results.ts";
-import type { Outcome } from "../sandbox.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../../platform/folders.ts";
+import { packagePath } from "../../platform/package.ts";
+import { shellWord } from "../../platform/text.ts";
+import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Workbench } from "../workbench.ts";
 import { type Census, stableName, type Test } from "./census.ts";
 import { parseCargo, parseGo, parseTap, parseUnittest } from "./output.ts";

@@ -1,10 +1,11 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { sha256 } from "../../base/digest.ts";
-import { ancestors, type Tree } from "../../workspace/tree.ts";
+import type { Texts } from "../../ecosystems/ecosystem.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { ancestors } from "../../platform/files.ts";
+import { statsOf, walk } from "../../platform/folders.ts";
+import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import type { Texts } from "../ecosystems/ecosystem.ts";
-import { statsOf, walk } from "../folders.ts";
 import { isDependencyOutput, isIncidentalOutput, isManifest } from "../paths.ts";
 import { setupReachOf } from "../seal/commands.ts";
 import { Workbench } from "../workbench.ts";

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { OmsError } from "../../base/errors.ts";
-import { shellWord } from "../../base/text.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { entriesOf, isDirectPath, readPlainFile, walk } from "../../platform/folders.ts";
+import { shellWord } from "../../platform/text.ts";
+import { createPlaces } from "../../sandbox/sandbox.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
-import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { entriesOf, isDirectPath, readPlainFile, walk } from "../folders.ts";
 import { isDependencyOutput, isLockfile, isManifest } from "../paths.ts";
-import { createPlaces } from "../sandbox.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
 import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
@@ -97,7 +97,7 @@ async function relocked(context: Context, tree: Tree): Promise<Tree> {
   if (commands.length === 0) return tree;
   return Workbench.during(context, tree, null, async (bench) => {
     await new Installation(context, bench, manifests).relock(commands.join(" && "));
-    const edits = new Map<string, Entry>();
+    const edits = new Map<string, TreeEntry>();
     for (const path of new Set([
       ...tree.paths.filter(isLockfile),
       ...steps.map(({ folder }) => join(folder, "go.sum")),

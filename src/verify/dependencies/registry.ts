@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { readIfPresent } from "../../base/files.ts";
+import type { Texts } from "../../ecosystems/ecosystem.ts";
+import { readIfPresent } from "../../platform/files.ts";
 import { SECRET_NAME } from "../context.ts";
-import type { Texts } from "../ecosystems/ecosystem.ts";
 
 const PROXY = /^(https?|all|no)_proxy$/i;
 const CERTIFICATES =

@@ -1,9 +1,9 @@
 // Finds the folder in which `setup` runs each package manager.
 import { posix } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
-import { shellWord } from "../../base/text.ts";
-import { ancestors } from "../../workspace/tree.ts";
-import { type Installer, type Texts, within } from "../ecosystems/ecosystem.ts";
+import { type Installer, type Texts, within } from "../../ecosystems/ecosystem.ts";
+import { ancestors } from "../../platform/files.ts";
+import { shellWord } from "../../platform/text.ts";
 
 export interface Step {
   installer: Installer;

@@ -1,9 +1,9 @@
 // Follows the plan's commands through package scripts, Makefiles and shell scripts, to all that decides how they check.
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { jsonTable, named, type Texts, table } from "../../ecosystems/ecosystem.ts";
+import { INSTALL_SCRIPTS } from "../../ecosystems/node.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { jsonTable, named, type Texts, table } from "../ecosystems/ecosystem.ts";
-import { INSTALL_SCRIPTS } from "../ecosystems/node.ts";
 import { isFixture } from "../paths.ts";
 
 export interface Command {

@@ -1,15 +1,15 @@
 // Changes to how a candidate is checked. Only the operator can approve these.
 import { posix } from "node:path";
-import { sha256 } from "../../base/digest.ts";
-import { isInside } from "../../base/files.ts";
-import { clip, printable } from "../../base/text.ts";
-import { composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import type { Verification } from "../../campaign/verification.ts";
+import { at, jsonTable, named, table, tomlTable } from "../../ecosystems/ecosystem.ts";
+import { DEPENDENCY_TABLES } from "../../ecosystems/node.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { isInside } from "../../platform/files.ts";
+import { clip, printable } from "../../platform/text.ts";
+import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { readRegistry } from "../dependencies/registry.ts";
-import { at, jsonTable, named, table, tomlTable } from "../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES } from "../ecosystems/node.ts";
 import { isConfiguration, isInstallConfiguration, isLockfile, isManifest, isRunnerShadow } from "../paths.ts";
-import type { Verification } from "../results.ts";
 import { reachOf, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
 import { changedLocks, hostsIn } from "./lockfiles.ts";
@@ -28,7 +28,7 @@ export interface ConfigurationChange {
   lines: string[] | null;
 }
 
-export interface Surroundings extends Scope {
+export interface SealScope extends Scope {
   /** Files that the checks execute or load. */
   checkFiles: ReadonlySet<string>;
   /** Files that `setup` executes or loads. */
@@ -36,7 +36,7 @@ export interface Surroundings extends Scope {
 }
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
-export async function surroundingsOf({ plan, checkout }: Context, base: Tree, candidate: Tree): Promise<Surroundings> {
+export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candidate: Tree): Promise<SealScope> {
   const commands = [...plan.checks.map(({ run }) => run), plan.format ?? ""].map((text) => ({ folder: ".", text }));
   const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
@@ -59,13 +59,13 @@ export async function configurationChanges(
   paths: readonly string[],
   base: Tree,
   candidate: Tree,
-  around: Surroundings,
+  scope: SealScope,
   isNew: (path: string) => boolean,
 ): Promise<ConfigurationChange[]> {
   const inParts = paths.filter((path) => isMixed(path) || isLockfile(path));
   const [before, after] = [await base.texts(inParts), await candidate.texts(inParts)];
-  const inherited = await inheritanceOf(base, around.checkFiles);
-  const inheritedNow = await inheritanceOf(candidate, around.checkFiles);
+  const inherited = await inheritanceOf(base, scope.checkFiles);
+  const inheritedNow = await inheritanceOf(candidate, scope.checkFiles);
   const { dropped, deleted } = await membershipChanges(base, candidate);
   const edits = paths.flatMap((path): ConfigurationChange[] => {
     const isInherited = inherited.files.has(path) || inheritedNow.files.has(path);
@@ -75,12 +75,12 @@ export async function configurationChanges(
     const isLink = [base, candidate].some((tree) => tree.files.get(path)?.mode === "120000");
     const of = (changes: PartChange[]): ConfigurationChange[] => changes.map((change) => ({ path, ...change }));
     if (inParts.includes(path) && isLink) return [{ path, install: true, lines: null }];
-    if (isLockfile(path)) return of(changedLocks(path, old, current, around));
+    if (isLockfile(path)) return of(changedLocks(path, old, current, scope));
     if (isMixed(path))
-      return of([...changedParts(path, old, current, around, isNew(path)), ...changedTestTargets(path, old, current)]);
-    if (runsInSetup(path, around)) return [{ path, install: true, lines: null }];
+      return of([...changedParts(path, old, current, scope, isNew(path)), ...changedTestTargets(path, old, current)]);
+    if (runsInSetup(path, scope)) return [{ path, install: true, lines: null }];
     const shadows = isRunnerShadow(path) && !base.paths.some(isRunnerShadow);
-    return isConfiguration(path) || shadows || around.checkFiles.has(path) || isInherited
+    return isConfiguration(path) || shadows || scope.checkFiles.has(path) || isInherited
       ? [{ path, install: false, lines: null }]
       : [];
   });
@@ -105,7 +105,7 @@ function redirections(before: Inheritance, after: Inheritance): ConfigurationCha
   });
 }
 
-function runsInSetup(path: string, { installFiles }: Surroundings): boolean {
+function runsInSetup(path: string, { installFiles }: SealScope): boolean {
   return (
     isInstallConfiguration(path) ||
     installFiles.has(path) ||
@@ -169,18 +169,18 @@ export async function approvalFor(
 /** A worker's files with the base's install scripts and registry settings, so that its own code never has the network. */
 export async function withTrustedSetup(context: Context, base: Tree | null, tree: Tree): Promise<Tree> {
   if (base === null) return tree;
-  const around = await surroundingsOf(context, base, tree);
+  const scope = await sealScopeOf(context, base, tree);
   const changed = base.differences(tree);
-  const edits = new Map<string, Entry | null>(
-    changed.filter((path) => runsInSetup(path, around)).map((path) => [path, base.files.get(path) ?? null]),
+  const edits = new Map<string, TreeEntry | null>(
+    changed.filter((path) => runsInSetup(path, scope)).map((path) => [path, base.files.get(path) ?? null]),
   );
   const before = await base.texts(changed.filter(isManifest));
   for (const [path, text] of named(await tree.texts(changed.filter(isManifest)), "package.json")) {
     const [old, current] = [table(jsonTable(before.get(path)).scripts), jsonTable(text)];
-    if ([...around.installScripts].every((name) => old[name] === at(current, "scripts", name))) continue;
+    if ([...scope.installScripts].every((name) => old[name] === at(current, "scripts", name))) continue;
     const scripts = {
       ...table(current.scripts),
-      ...Object.fromEntries([...around.installScripts].map((name) => [name, old[name]])),
+      ...Object.fromEntries([...scope.installScripts].map((name) => [name, old[name]])),
     };
     edits.set(path, composedEntry(path, JSON.stringify({ ...current, scripts }, null, 2)));
   }

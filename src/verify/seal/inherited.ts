@@ -1,8 +1,8 @@
 // A configuration may take its settings from a file of any name. This follows it there.
 import { posix } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
+import { at, jsonTable, strings, type Table, table, tomlTable } from "../../ecosystems/ecosystem.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { at, jsonTable, strings, type Table, table, tomlTable } from "../ecosystems/ecosystem.ts";
 import { isConfiguration, isFixture, isManifest } from "../paths.ts";
 
 export interface Inheritance {

@@ -1,6 +1,6 @@
 // A lockfile decides what is really installed, whatever the manifest says.
 import { posix } from "node:path";
-import { jsonTable, type Table, table } from "../ecosystems/ecosystem.ts";
+import { jsonTable, type Table, table } from "../../ecosystems/ecosystem.ts";
 import { isTool, type PartChange, type Scope } from "./manifests.ts";
 
 const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;

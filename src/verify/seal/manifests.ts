@@ -1,8 +1,8 @@
 // Manifests mix what a worker may change with what decides how it is checked. This finds changes to the second part.
 import { posix } from "node:path";
 import sealed from "../../../config/verify/manifests.json" with { type: "json" };
-import { at, jsonTable, strings, type Table, table, tomlTable } from "../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES, PNPM_MEMBERS } from "../ecosystems/node.ts";
+import { at, jsonTable, strings, type Table, table, tomlTable } from "../../ecosystems/ecosystem.ts";
+import { DEPENDENCY_TABLES, PNPM_MEMBERS } from "../../ecosystems/node.ts";
 
 export interface Scope {
   /** Package scripts that the checks run. */

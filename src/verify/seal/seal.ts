@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { stringify } from "smol-toml";
-import { isInside } from "../../base/files.ts";
-import { ancestors, composedEntry, type Entry, type Tree } from "../../workspace/tree.ts";
+import type { Verification } from "../../campaign/verification.ts";
+import { named, tomlTable } from "../../ecosystems/ecosystem.ts";
+import { rustTests, withRustTests } from "../../ecosystems/rust/inline-tests.ts";
+import { ancestors, isInside } from "../../platform/files.ts";
+import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { named, tomlTable } from "../ecosystems/ecosystem.ts";
 import { isIgnoreRule, isManifest } from "../paths.ts";
-import type { Verification } from "../results.ts";
 import { onlyAdds } from "./additive.ts";
-import { type ConfigurationChange, configurationChanges, surroundingsOf, testTargetsOf } from "./configuration.ts";
-import { rustTests, withRustTests } from "./rust.ts";
+import { type ConfigurationChange, configurationChanges, sealScopeOf, testTargetsOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
 export interface Seal {
@@ -38,8 +38,8 @@ export async function sealOf(
   reported: readonly string[],
 ): Promise<Seal> {
   const changed = base.differences(candidate);
-  const around = await surroundingsOf(context, base, candidate);
-  const isTestFile = await testFilesOf(context.plan, base, changed, around, reported);
+  const scope = await sealScopeOf(context, base, candidate);
+  const isTestFile = await testFilesOf(context.plan, base, changed, scope, reported);
   const leave = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
   // A snapshot is named after its test file.
   const isUnsealed = (path: string): boolean =>
@@ -53,10 +53,10 @@ export async function sealOf(
   const tests = changed.filter(isTestFile);
   const others = changed.filter((path) => !isTestFile(path));
   const configuration = await configurationChanges(
-    changed.filter((path) => !isTestFile(path) || isManifest(path) || around.installFiles.has(path)),
+    changed.filter((path) => !isTestFile(path) || isManifest(path) || scope.installFiles.has(path)),
     base,
     candidate,
-    around,
+    scope,
     inNewFolder,
   );
   const rust = others.filter((path) => path.endsWith(".rs"));
@@ -77,7 +77,7 @@ export async function sealOf(
     reported,
   );
   const withheld = tests.filter((path) => !isUnsealed(path) && !needed.has(path));
-  const sealed = new Map<string, Entry | null>(
+  const sealed = new Map<string, TreeEntry | null>(
     [...withheld, ...others.filter(isIgnoreRule)].map((path) => [path, base.files.get(path) ?? null]),
   );
   const proof = new Map(
@@ -126,7 +126,7 @@ export async function sealOf(
     optional: configuration
       .filter(({ path, install, lines }) => !install && !lines && inNewFolder(path))
       .map(({ path }) => path),
-    words: around.words,
+    words: scope.words,
     isUnsealed,
   };
 }

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
-import { ancestors, type Tree } from "../../workspace/tree.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { rustTestFiles } from "../../ecosystems/rust/inline-tests.ts";
+import { ancestors } from "../../platform/files.ts";
+import type { Tree } from "../../workspace/tree.ts";
 import { isConfiguration, isManifest, isTest, type Matcher, matcher } from "../paths.ts";
-import type { Plan } from "../results.ts";
-import type { Surroundings } from "./configuration.ts";
-import { rustTestFiles } from "./rust.ts";
+import type { SealScope } from "./configuration.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;
 const RUNNER_CONFIGURATION = /(^|\/)(vite|jest|\.mocharc|ava\.|playwright|package\.json)[^/]*$/;
@@ -15,7 +16,7 @@ export async function testFilesOf(
   plan: Plan,
   base: Tree,
   changed: readonly string[],
-  around: Surroundings,
+  scope: SealScope,
   reported: readonly string[],
 ): Promise<Matcher> {
   const isProtected = matcher(
@@ -32,7 +33,7 @@ export async function testFilesOf(
   );
 
   const loaders = [
-    ...around.checkFiles,
+    ...scope.checkFiles,
     ...base.paths.filter((path) => RUNNER_CONFIGURATION.test(path) && (isConfiguration(path) || isManifest(path))),
   ];
   for (const [loader, text] of await base.texts(loaders)) {
@@ -44,9 +45,9 @@ export async function testFilesOf(
       ENDINGS.map((ending) => posix.join(folder, name + ending)),
     );
     const isSupport = (path: string): boolean =>
-      around.checkFiles.has(loader) ? folder !== "." && posix.dirname(path) === folder : SUPPORT.test(path);
+      scope.checkFiles.has(loader) ? folder !== "." && posix.dirname(path) === folder : SUPPORT.test(path);
     for (const path of mentioned)
-      if (base.files.has(path) && isSupport(path) && !isConfiguration(path) && !around.checkFiles.has(path))
+      if (base.files.has(path) && isSupport(path) && !isConfiguration(path) && !scope.checkFiles.has(path))
         found.add(path);
   }
   if (changed.some((path) => path.endsWith(".rs"))) {
@@ -54,7 +55,7 @@ export async function testFilesOf(
       for (const file of rustTestFiles(path, text)) found.add(file);
     }
   }
-  const isInstalled = (path: string): boolean => isManifest(path) || around.installFiles.has(path);
+  const isInstalled = (path: string): boolean => isManifest(path) || scope.installFiles.has(path);
   return (path) => isProtected(path) || ((isTest(path) || found.has(path)) && !isInstalled(path));
 }
 

@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import type { Dependencies } from "../dependencies/cache.ts";
-import { entriesOf, readPlainFile } from "../folders.ts";
 
 /** Programs that the checks name, and that a different package provides once the candidate's dependencies are in. */
 export function swappedTools(base: Dependencies, candidate: Dependencies, words: ReadonlySet<string>): string[] {

@@ -1,9 +1,9 @@
 // A package that leaves its workspace leaves the checks that run in every member.
 import { posix } from "node:path";
-import { isInside } from "../../base/files.ts";
+import { named, type Texts, within } from "../../ecosystems/ecosystem.ts";
+import { workspaceManifests } from "../../ecosystems/node.ts";
+import { isInside } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { named, type Texts, within } from "../ecosystems/ecosystem.ts";
-import { workspaceManifests } from "../ecosystems/node.ts";
 import { isManifest } from "../paths.ts";
 
 export interface MembershipChanges {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { parseJson } from "../../../base/text.ts";
+import { parseJson } from "../../../platform/text.ts";
 import type { Protocol, ToolUse } from "../../hooks/event.ts";
 import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 

@@ -1,0 +1,12 @@
+import { z } from "zod";
+
+/** Holds no credential, so it can be journaled. `host` includes a web port, if there is one. */
+export const remoteSchema = z.object({
+  name: z.string(),
+  url: z.string(),
+  host: z.string(),
+  owner: z.string(),
+  repo: z.string(),
+  apiUrl: z.string(),
+});
+export type Remote = z.infer<typeof remoteSchema>;

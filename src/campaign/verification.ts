@@ -1,0 +1,91 @@
+// What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
+import { z } from "zod";
+
+const checkSchema = z.object({ name: z.string(), run: z.string(), timeoutSeconds: z.number() });
+
+export const planSchema = z.object({
+  /** Has the network. Null for none. */
+  setup: z.string().nullable(),
+  checks: z.array(checkSchema),
+  /** Globs that the operator added to the detected set. */
+  protected: z.array(z.string()),
+  format: z.string().nullable(),
+  env: z.record(z.string(), z.string()),
+  copy: z.array(z.string()),
+  forwardPorts: z.array(z.number()),
+  /** Failure ids: "<check>" for a whole check, "<check>: <test>" for one test. */
+  knownFailures: z.array(z.string()),
+  maxParallel: z.number(),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+const checkResultSchema = z.object({
+  name: z.string(),
+  run: z.enum(["base", "sealed", "candidate"]),
+  ok: z.boolean(),
+  /** Null when the check was ended. */
+  exit: z.number().nullable(),
+  durationMs: z.number(),
+  /** Null where no census is possible. */
+  counts: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).nullable(),
+  /** Evidence digest of the redacted log. */
+  log: z.string(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const baselineSchema = z.object({
+  commit: z.string(),
+  checks: z.array(checkResultSchema),
+  /** Failure ids, less the plan's known failures. */
+  failures: z.array(z.string()),
+  /** The failing part of the logs, for a model or a person. */
+  excerpt: z.string(),
+  /** Why `setup` or a check could not start at all. A human is needed before any worker. */
+  cannotStart: z.string().nullable(),
+});
+export type Baseline = z.infer<typeof baselineSchema>;
+
+export const verificationSchema = z.object({
+  commit: z.string(),
+  tree: z.string(),
+  planDigest: z.string(),
+  /** Any but `pass` and `fail` waits for the operator. Verifying again with their answer gives pass or fail. */
+  verdict: z.enum(["pass", "fail", "needs_approval", "flaky", "uncovered"]),
+  checks: z.array(checkResultSchema),
+  /** One sentence for each reason that the verdict is not pass. */
+  problems: z.array(z.string()),
+  excerpt: z.string(),
+  /** Every change to a sealed path. */
+  sealedChanges: z.array(
+    z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]), unsealed: z.boolean() }),
+  ),
+  /** With `needs_approval`: the changed check commands or configuration. `id` names exactly this change. */
+  approval: z.object({ id: z.string(), diff: z.string() }).nullable(),
+  /** With `flaky`: the failure ids that failed once and passed once. */
+  flaky: z.array(z.string()),
+  /** With `uncovered`: the changed code that no test reached. `id` names exactly these files, and is approved like a change. */
+  uncovered: z.object({ id: z.string(), paths: z.array(z.string()) }).optional(),
+  /** The limits of a pass that its reader must know, such as tests with no census. Every ending shows them. */
+  caveats: z.array(z.string()).optional(),
+  /** For a pass: which new tests fail on the base source, and which pass there too. Null when none is new. */
+  redGreen: z.object({ red: z.array(z.string()), green: z.array(z.string()) }).nullable(),
+  /** What limits this evidence, such as a check with no census. */
+  notes: z.array(z.string()),
+});
+export type Verification = z.infer<typeof verificationSchema>;
+
+export interface VerifyRequest {
+  /** The commit whose tests are sealed. */
+  base: string;
+  candidate: string;
+  /** Existing test files that may change or go. */
+  unsealed: readonly string[];
+  /** Failure ids that the operator waived. */
+  waived: readonly string[];
+  /** Failure ids that the operator called known flakes: one pass in two runs is enough. */
+  knownFlakes: readonly string[];
+  /** Approval ids that the operator accepted. */
+  approved: readonly string[];
+  /** For one part of a split goal: what already fails on the base may go on failing. */
+  tolerateBaseFailures: boolean;
+}

@@ -1,0 +1,98 @@
+// What the conductor is told. It is short, and never holds an issue's or a review's own text.
+
+import { findTicket } from "../campaign/queries.ts";
+import type { State } from "../campaign/state.ts";
+import { clip, oneLine, plural } from "../platform/text.ts";
+import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
+import { reviewCommand } from "../status/words.ts";
+import { describePlan } from "../verify/plan.ts";
+
+const LISTED_ENDED = 10;
+const ASK_FOR_GOAL = "What goal should OMS work on?";
+
+export function greeting({ campaign }: State): string {
+  if (!campaign) return ASK_FOR_GOAL;
+  return campaign.end
+    ? `The last campaign ended: ${campaign.end.ending}.\n${ASK_FOR_GOAL}`
+    : `Resuming: ${oneLine(campaign.goal, 200)}`;
+}
+
+export function acceptedLines({ campaign }: State): string[] {
+  if (!campaign) return [];
+  const { base, leftOut, plan, queue } = campaign;
+  const more = leftOut.count > leftOut.files.length ? ", …" : "";
+  const start = [
+    `Starts from commit ${base.slice(0, 12)}.`,
+    leftOut.count === 0
+      ? "No uncommitted file is left out."
+      : `Left out, ${plural(leftOut.count, "uncommitted file")}: ${leftOut.files.join(", ")}${more}`,
+  ];
+  return [
+    ...(queue ? ["Each issue starts from GitHub's default branch, freshly fetched."] : start),
+    ...describePlan(plan),
+  ];
+}
+
+export function briefing(state: State, now: number): object {
+  const { campaign } = state;
+  if (!campaign) return { state: "no campaign" };
+  const moment = { state, now, attended: true };
+  const view = viewCampaign(moment, campaign);
+  const all = listedTickets(campaign);
+  const ended = all.filter(({ outcome }) => outcome);
+  const hidden = new Set(ended.slice(0, -LISTED_ENDED));
+  const tickets = all
+    .filter((ticket) => !hidden.has(ticket))
+    .map((ticket) => {
+      const { key, stage, health, attempts, resumes_at, pull_request } = viewTicket(moment, campaign, ticket);
+      const last = attempts.at(-1);
+      return {
+        key,
+        stage,
+        health,
+        attempt: last?.number,
+        checks: last?.verification,
+        grade: last?.grade?.verdict,
+        resumes_at,
+        pull_request,
+      };
+    });
+  const questions = view.questions.map(({ id, text, yes_or_no, consent }) =>
+    consent
+      ? { id, consent, about: clip(text.split("\n")[0] ?? "", 300) }
+      : { id, yes_or_no, quoted_text: clip(text, 6000) },
+  );
+  const { state: name, branch, commit, partial_branch, pull_request, parked, queue, deadline_at } = view;
+  const review = reviewCommand(view);
+  const full = {
+    state: name,
+    goal: clip(campaign.goal, 200),
+    reason: campaign.end?.reason,
+    branch,
+    commit,
+    partial_branch,
+    pull_request,
+    review,
+  };
+  const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: `${ended.length} of ${all.length}` };
+  // Every byte here is read again on each of the conductor's requests.
+  return JSON.parse(
+    JSON.stringify({ ...full, ...rest }, (_, value) =>
+      value === null || value === false || value?.length === 0 ? undefined : value,
+    ),
+  );
+}
+
+export function ticketBriefing(state: State, key: string): object {
+  const ticket = state.campaign && findTicket(state.campaign, key);
+  if (!ticket || !state.campaign) return { error: `There is no ticket ${key}.` };
+  const { stage, reason, attempts, unsealed } = viewTicket({ state, now: 0, attended: true }, state.campaign, ticket);
+  return {
+    ...{ key, stage, quoted_reason: reason, unsealed: unsealed.map(({ path }) => path) },
+    attempts: attempts.map(({ number, engine, commit, verification, grade, failure, sealed_changes }) => ({
+      ...{ number, engine, commit, verification, grade, sealed_changes: sealed_changes.slice(0, 50) },
+      quoted_failure: failure && clip(failure, 1000),
+    })),
+    whole_story: `oms status --ticket ${key}`,
+  };
+}

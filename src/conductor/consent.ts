@@ -1,0 +1,44 @@
+// The prompt that OMS itself draws for whatever weakens a check or pushes. No model can read it or type in it.
+import { createInterface } from "node:readline/promises";
+import type { Question } from "../campaign/events.ts";
+import { isYesOrNo } from "../campaign/queries.ts";
+import { printable } from "../platform/text.ts";
+import { waitFor } from "../platform/watch.ts";
+import { giveOrder } from "../runtime/campaign-loop.ts";
+import type { CampaignJournal } from "../runtime/facts.ts";
+import type { Services } from "../runtime/services.ts";
+
+const YES = /^(y$|yes\b)/i;
+const NO = /^(n$|no\b)/i;
+/** As a test command, `yes` would never end. */
+const NOT_A_COMMAND = /^((y|n|ok|retry|yes|no)[.!]?$|(yes|no)[\s,])/i;
+const MAX_ANSWER_CHARS = 4000;
+
+export async function askConsent({ facts, tmux }: Services, journal: CampaignJournal, id: string): Promise<void> {
+  const find = (): Question | undefined => facts.state().campaign?.questions.find((open) => open.id === id);
+  const question = find();
+  if (!question) return;
+  void waitFor(() => !find(), { timeoutMs: Number.POSITIVE_INFINITY, everyMs: 300 }).then(() => process.exit(0));
+
+  const text = printable(question.text);
+  const isLong = text.split("\n").length > process.stdout.rows - 3;
+  console.log(`${text}\n${isLong ? "(There is more above: scroll up with the mouse, or Ctrl-b PageUp.)" : ""}`);
+  const terminal = createInterface({ input: process.stdin, output: process.stdout }).on("close", () => process.exit(0));
+  const yesOrNo = isYesOrNo(question);
+  for (;;) {
+    const words = (
+      await terminal.question(`OMS asks (${id}). Press F2, then type ${yesOrNo ? "yes or no" : "your answer"}: `)
+    ).trim();
+    if (words.length > MAX_ANSWER_CHARS) console.log(`An answer holds at most ${MAX_ANSWER_CHARS} characters.`);
+    else if (yesOrNo ? YES.test(words) || NO.test(words) : words !== "") {
+      await tmux.tryRun("select-pane", "-t", "{top-left}");
+      giveOrder(journal, {
+        type: "question.answered",
+        id,
+        words,
+        agreed: yesOrNo ? YES.test(words) : !NOT_A_COMMAND.test(words),
+      });
+      return;
+    }
+  }
+}

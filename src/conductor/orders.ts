@@ -1,0 +1,69 @@
+// Turns what the conductor passes on into an order, in the operator's own words.
+import { z } from "zod";
+import type { Order } from "../campaign/events.ts";
+import { findTicket, isYesOrNo, needsConsent, resumption } from "../campaign/queries.ts";
+import type { Campaign } from "../campaign/state.ts";
+import { freshKey } from "../campaign/steering.ts";
+import { OmsError } from "../platform/errors.ts";
+import type { Services } from "../runtime/services.ts";
+import { commitTree } from "../workspace/commit.ts";
+import { mergeCommits } from "../workspace/merge.ts";
+import { commitEditsSince, keepCommit } from "../workspace/operator.ts";
+import { Worktree } from "../workspace/worktree.ts";
+import type { OperatorVoice } from "./operator-voice.ts";
+
+export const steeringSchema = z.object({
+  kind: z.enum(["answer", "guide", "drop", "revive", "extend", "unpark"]),
+  question: z.string().optional().describe("answer: the question's id."),
+  agreed: z.boolean().optional().describe("answer, to a yes-or-no question: whether the operator said yes."),
+  ticket: z.string().optional().describe("guide, drop, revive: the ticket's key."),
+  with_edits: z.boolean().optional().describe("revive: start from the files in the operator's checkout."),
+  hours: z.number().positive().max(720).optional().describe("extend: by how long."),
+});
+type Steering = z.infer<typeof steeringSchema>;
+
+function required<T>(value: T | undefined, name: string): T {
+  if (value === undefined) throw new OmsError(`This order needs "${name}".`, "Call again with it.");
+  return value;
+}
+
+export async function orderFrom(services: Services, steering: Steering, voice: OperatorVoice): Promise<Order> {
+  const { campaign } = services.facts.state();
+  if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");
+  if (steering.kind === "answer") return answerFrom(campaign, steering, voice);
+  const words = voice.words();
+  if (steering.kind === "unpark") return { type: "engines.unparked", words };
+  if (steering.kind === "extend")
+    return { type: "deadline.extended", words, byMs: required(steering.hours, "hours") * 3_600_000 };
+  const ticket = required(steering.ticket, "ticket");
+  if (steering.kind !== "revive")
+    return { type: steering.kind === "guide" ? "ticket.guided" : "ticket.dropped", ticket, words };
+  const edits = steering.with_edits ? await withEdits(services, campaign, ticket) : null;
+  return { type: "ticket.revived", ticket, words, key: freshKey(campaign, ticket), edits };
+}
+
+/** The ticket's last files with the operator's checkout merged in. Where the two differ, the operator is right. */
+async function withEdits({ repository, git }: Services, campaign: Campaign, key: string): Promise<string | null> {
+  const ticket = findTicket(campaign, key);
+  if (!ticket?.attempts.length) return null;
+  const { start } = resumption(ticket).ground;
+  const theirs = await commitEditsSince(repository, campaign.base, campaign.plan.copy);
+  const { tree } = await mergeCommits(new Worktree(repository, `edits-${campaign.id}`), start, theirs, ["-Xtheirs"]);
+  const commit = await commitTree(git, { tree, parents: [start], message: "The operator's edits\n", atMs: Date.now() });
+  await keepCommit(git, `operator/${commit}`, commit);
+  return commit;
+}
+
+function answerFrom(campaign: Campaign, steering: Steering, voice: OperatorVoice): Order {
+  const id = required(steering.question, "question");
+  const question = campaign.questions.find((open) => open.id === id);
+  if (!question) throw new OmsError(`The question ${id} is not open.`, "Read the status for those that are.");
+  if (needsConsent(question)) {
+    throw new OmsError(
+      "Refused: only the operator can answer this, in OMS's own prompt.",
+      "Tell them to press F2 and answer there.",
+    );
+  }
+  const agreed = isYesOrNo(question) ? required(steering.agreed, "agreed") : true;
+  return { type: "question.answered", id, agreed, words: voice.words(question.askedSeq) };
+}

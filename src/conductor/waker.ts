@@ -1,0 +1,52 @@
+import { decide } from "../campaign/decide.ts";
+import { parkedUntil } from "../campaign/queries.ts";
+import { conductorNeedsHuman, retryAt } from "../campaign/retries.ts";
+import { CONDUCTOR_ENGINE } from "../campaign/roster.ts";
+import type { State } from "../campaign/state.ts";
+import type { Facts } from "../runtime/facts.ts";
+
+const FIRST_REPEAT_MS = 30_000;
+const LONGEST_REPEAT_MS = 10 * 60_000;
+
+/** False while a wake would only be refused, or billed. */
+export function conductorCanWork(state: State, now: number): boolean {
+  const { campaign, conductorTrouble: trouble } = state;
+  if (!campaign || campaign.end || conductorNeedsHuman(state) || parkedUntil(state, CONDUCTOR_ENGINE, now))
+    return false;
+  return now >= retryAt(campaign.rules, trouble, trouble?.failures ?? 0);
+}
+
+/**
+ * Wakes the conductor whenever the campaign has a step to take. It goes by the state and not by what has just
+ * arrived, so a lost wake, a timer and a restart all need the same nothing.
+ */
+export class Waker {
+  private delivered = { wake: 0, failures: 0, repeatMs: 0, nextAt: 0 };
+
+  constructor(
+    private readonly facts: Facts,
+    /** False when nobody was listening. */
+    private readonly deliver: (wake: number) => boolean,
+  ) {}
+
+  /** `steadyNow` is a clock that never jumps. Returns false when a wake is due and could not be delivered. */
+  tick(now: number, steadyNow: number): boolean {
+    const state = this.facts.state();
+    if (!conductorCanWork(state, now)) {
+      this.delivered.nextAt = 0;
+      return true;
+    }
+    const { sent, claimed } = state.wakes;
+    if (sent === claimed && typeof decide(state, now) === "string") return true;
+    const wake = claimed + 1;
+    if (wake > sent) this.facts.record(`wake:${wake}`, { type: "wake.sent", wake });
+
+    const failures = state.conductorTrouble?.failures ?? 0;
+    const isRepeat = this.delivered.wake === wake && this.delivered.failures === failures;
+    if (isRepeat && steadyNow < this.delivered.nextAt) return true;
+    if (!this.deliver(wake)) return false;
+    const repeatMs = isRepeat ? Math.min(this.delivered.repeatMs * 2, LONGEST_REPEAT_MS) : FIRST_REPEAT_MS;
+    this.delivered = { wake, failures, repeatMs, nextAt: steadyNow + repeatMs };
+    return true;
+  }
+}

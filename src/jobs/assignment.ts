@@ -1,0 +1,127 @@
+// What a model is told about its ticket. Every role reads the same account, so none is told a different story.
+
+import { goalTicket, isSplit, partsOf } from "../campaign/queries.ts";
+import type { Attempt, Campaign, Ticket } from "../campaign/state.ts";
+import type { Verification } from "../campaign/verification.ts";
+import { renderSkill } from "../config/skills.ts";
+import { redact } from "../platform/redact.ts";
+import { clip, fenced } from "../platform/text.ts";
+import { describePlan } from "../verify/plan.ts";
+import type { JobContext } from "./context.ts";
+
+const MAX_DIFF_CHARS = 200_000;
+const MAX_LISTED = 300;
+
+const quoted = (text: string | null | undefined): string | null => (text ? fenced(text) : null);
+const listed = (lines: readonly string[]): string | null =>
+  quoted(
+    [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? [`… ${lines.length} in all`] : [])].join("\n"),
+  );
+
+export async function assignmentFor(context: JobContext): Promise<string> {
+  const { services, state, campaign, ticket, job } = context;
+  const current = job.kind === "advice" ? undefined : ticket.attempts.at(-1);
+  const judging = job.kind === "grade" || job.kind === "reflect";
+  const baseline = (ticket.kind === "part" ? goalTicket(campaign) : ticket)?.baseline;
+  const parts = isSplit(campaign, ticket) ? partsOf(campaign) : [];
+  return renderSkill("assignment", {
+    key: ticket.key,
+    attempt: current?.number ?? ticket.attempts.length + 1,
+    maySplit: job.kind === "advice" && maySplit(ticket),
+    goal: quoted(
+      ticket.issue ? `${ticket.title}\n\n${services.evidence.read(ticket.issue.body) ?? ""}` : campaign.goal,
+    ),
+    fromIssue: ticket.issue !== null,
+    words: campaign.words === campaign.goal ? null : quoted(campaign.words),
+    part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
+    criteria: listed(ticket.brief?.criteria ?? []),
+    // The grader judges the result, and should not be anchored to one way of getting there.
+    approach: job.kind === "grade" ? null : quoted(ticket.brief?.approach),
+    notes: [ticket, ...parts]
+      .flatMap(({ notes }) => notes)
+      .concat(goalNotes(campaign, ticket))
+      .map(fenced),
+    plan: listed(describePlan(campaign.plan)),
+    baseFailures: listed(baseline?.failures ?? []),
+    baseExcerpt: quoted(baseline?.excerpt),
+    waived: listed(
+      (ticket.kind === "part" ? [] : ticket.unrelated).filter((failure) => state.waived.includes(failure)),
+    ),
+    unsealed: listed(
+      [ticket, ...parts].flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
+    ),
+    feedback: quoted(ticket.next?.feedback ?? ticket.attempts.at(-1)?.feedback),
+    earlier:
+      job.kind === "grade"
+        ? []
+        : lineage(campaign, ticket)
+            .filter((attempt) => attempt !== current)
+            .map(account),
+    candidate: judging && current && { ...account(current), diff: await diffOf(context, current) },
+    request: job.kind === "ruling" && quoted(JSON.stringify(ticket.unsealRequest, null, 2)),
+    rejected: job.kind !== "work" && job.interruption?.cause === "silent" && quoted(job.interruption.message),
+  });
+}
+
+export function maySplit(ticket: Ticket): boolean {
+  return ticket.kind === "goal" && ticket.brief === null;
+}
+
+function goalNotes(campaign: Campaign, ticket: Ticket): string[] {
+  return ticket.kind === "part" ? (goalTicket(campaign)?.notes ?? []) : [];
+}
+
+function titlesBeside(campaign: Campaign, part: Ticket): string[] {
+  return partsOf(campaign).flatMap(({ key, title }) => (key === part.key ? [] : [`${key}: ${title}`]));
+}
+
+/** A revived ticket also learns from the last attempt of the one that it revives. */
+function lineage(campaign: Campaign, ticket: Ticket): Attempt[] {
+  const revived = campaign.tickets.find(({ key }) => key === ticket.revives);
+  return [...(revived?.attempts.slice(-1) ?? []), ...ticket.attempts];
+}
+
+function account({ number, summary, forfeit, verification, grade, reflection }: Attempt): object {
+  return {
+    number,
+    summary: quoted(summary),
+    forfeit,
+    verification: verification && describeVerification(verification),
+    grade:
+      grade &&
+      quoted([`${grade.verdict}: ${grade.summary}`, ...grade.findings.map((finding) => `- ${finding}`)].join("\n")),
+    reflection: quoted(reflection),
+  };
+}
+
+export function describeVerification(verification: Verification): string {
+  const { verdict, checks, problems, excerpt, sealedChanges, redGreen, notes } = verification;
+  return renderSkill("verification", {
+    verdict,
+    checks: listed(
+      checks.map(
+        ({ name, run, ok, exit, counts }) =>
+          `${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit} ${counts ? JSON.stringify(counts) : ""}`,
+      ),
+    ),
+    problems: listed(problems),
+    excerpt: quoted(excerpt),
+    sealed: listed(
+      sealedChanges.map(({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`),
+    ),
+    red: listed(redGreen?.red ?? []),
+    green: listed(redGreen?.green ?? []),
+    notes: listed(notes),
+  });
+}
+
+/** Run with no work tree and no driver, so that a candidate's `.gitattributes` cannot hide a change from its grader. */
+async function diffOf({ services }: JobContext, { ground, commit }: Attempt): Promise<string | null> {
+  if (!commit) return null;
+  const compare = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", ground.base, commit];
+  const [files, patch] = await Promise.all([
+    services.git.text([...compare, "--name-status"]),
+    services.git.text(compare),
+  ]);
+  return quoted(`${clip(files, MAX_DIFF_CHARS / 4)}\n\n${redact(clip(patch, MAX_DIFF_CHARS))}`);
+}

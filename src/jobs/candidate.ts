@@ -1,0 +1,43 @@
+// Making candidates, and judging them by everything but a model.
+
+import { isSplit, lastAttempt, partsOf } from "../campaign/queries.ts";
+import type { Verification } from "../campaign/verification.ts";
+import { withoutReferences } from "../github/markdown.ts";
+import { redact } from "../platform/redact.ts";
+import { oneLine, printable } from "../platform/text.ts";
+import { commitTree } from "../workspace/commit.ts";
+import { keepCommit } from "../workspace/operator.ts";
+import type { JobContext } from "./context.ts";
+
+/** Dated from the attempt, so that making it again after a crash gives the same commit. */
+export function commitFor(
+  { services, ticket }: JobContext,
+  tree: string,
+  parents: readonly string[],
+  summary = "",
+): Promise<string> {
+  // GitHub would act on "fixes #12" in a message, and a model or a stranger may have written it.
+  const text = withoutReferences(`${oneLine(ticket.title, 72)}\n\n${printable(redact(summary)).trim()}`);
+  return commitTree(services.git, { tree, parents, message: `${text.trim()}\n`, atMs: lastAttempt(ticket).startedAt });
+}
+
+export async function keep({ services, campaign, ticket }: JobContext, name: string, commit: string): Promise<string> {
+  await keepCommit(services.git, `${campaign.id}/tickets/${ticket.key}/${lastAttempt(ticket).number}-${name}`, commit);
+  return commit;
+}
+
+/** The sealed checks, under every ruling that the operator and the advisor have made. */
+export function check(context: JobContext, base: string, candidate: string): Promise<Verification> {
+  const { state, campaign, ticket } = context;
+  const owners = isSplit(campaign, ticket) ? [ticket, ...partsOf(campaign)] : [ticket];
+  return context.verifier.verify({
+    base,
+    candidate,
+    unsealed: owners.flatMap(({ unsealed }) => unsealed.map(({ path }) => path)),
+    // A waiver does not hold for a failure that this very goal is about.
+    waived: ticket.unrelated.filter((failure) => state.waived.includes(failure)),
+    knownFlakes: state.knownFlakes,
+    approved: campaign.approved,
+    tolerateBaseFailures: ticket.kind === "part",
+  });
+}

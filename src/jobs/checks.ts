@@ -1,0 +1,61 @@
+// The jobs that run the repository's checks.
+
+import { integrationHead, lastAttempt } from "../campaign/queries.ts";
+import type { Verification } from "../campaign/verification.ts";
+import { renderSkill } from "../config/skills.ts";
+import { must } from "../platform/errors.ts";
+import { jobWorktree } from "../runtime/paths.ts";
+import { describeFindings, scanCommits } from "../secrets/scan.ts";
+import { treeOf } from "../workspace/commit.ts";
+import { mergeCommits } from "../workspace/merge.ts";
+import { check, commitFor, keep } from "./candidate.ts";
+import type { JobContext, Runner } from "./context.ts";
+
+export const baseline: Runner = async (context) => {
+  const base = context.ticket.base ?? (await (await import("./github.ts")).fetchDefaultBranch(context));
+  return { type: "baseline.recorded", baseline: await context.verifier.baseline(base) };
+};
+
+export const verify: Runner = async (context) => {
+  const { ground, commit: committed, files, summary } = lastAttempt(context.ticket);
+  let commit = committed;
+  if (commit === null) {
+    const tree = await context.verifier.format(must(files, "reported files"), ground.base);
+    const [parent = "", ...merged] = ground.parents;
+    if (merged.length === 0 && tree === (await treeOf(context.services.git, parent)))
+      return { type: "candidate.empty" };
+    commit = await keep(context, "candidate", await commitFor(context, tree, ground.parents, summary ?? ""));
+    context.post({ type: "candidate.committed", commit });
+  }
+  return { type: "candidate.verified", verification: await checkAndScan(context, ground.base, commit, ground.parents) };
+};
+
+async function checkAndScan(
+  context: JobContext,
+  base: string,
+  commit: string,
+  parents: readonly string[],
+): Promise<Verification> {
+  const from = parents.filter((parent) => parent !== commit);
+  const [verification, secrets] = await Promise.all([
+    check(context, base, commit),
+    scanCommits(context.services.git, { from: [base, ...from], to: commit }),
+  ]);
+  if (secrets.length === 0) return verification;
+  const problem = `The candidate holds what looks like a secret:\n${describeFindings(secrets)}`;
+  return { ...verification, verdict: "fail", problems: [problem, ...verification.problems] };
+}
+
+/** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */
+export const integrate: Runner = async (context) => {
+  const { services, campaign, ticket, job } = context;
+  const { commit: candidate, summary } = lastAttempt(ticket);
+  const head = integrationHead(campaign);
+  context.progress("Merging with the tickets that have landed");
+  const merge = await mergeCommits(jobWorktree(services.repository, campaign, job), head, must(candidate, "candidate"));
+  const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head], summary ?? ""));
+  const verification = merge.conflicts.length > 0 ? null : await checkAndScan(context, head, commit, [head]);
+  if (verification?.verdict === "pass") return { type: "candidate.integrated", commit };
+  const feedback = renderSkill("integration", { conflicts: merge.conflicts, verification });
+  return { type: "follow_up.prepared", ground: { base: head, parents: [head], start: commit }, feedback, covers: [] };
+};

@@ -1,0 +1,60 @@
+// The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
+import type { z } from "zod";
+import {
+  gradeSchema,
+  oneTicketAdviceSchema,
+  reflectionSchema,
+  rulingSchema,
+  splittingAdviceSchema,
+  type Unseal,
+} from "../campaign/answers.ts";
+import { latestFiles } from "../campaign/queries.ts";
+import { jobWorktree } from "../runtime/paths.ts";
+import { headFor } from "../runtime/real-world.ts";
+import { assignmentFor, maySplit } from "./assignment.ts";
+import type { JobContext, Runner } from "./context.ts";
+import { conversationFor, engineOf } from "./conversation.ts";
+
+async function consult<Answer>(context: JobContext, skill: string, schema: z.ZodType<Answer>): Promise<Answer> {
+  const { services, campaign, ticket, job } = context;
+  const attempt = ticket.attempts.at(-1);
+  const worktree = jobWorktree(services.repository, campaign, job);
+  await worktree.fill(ticket.next?.ground.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket)));
+  const [conversation, assignment] = await Promise.all([
+    conversationFor(context, worktree, skill),
+    assignmentFor(context),
+  ]);
+  const answer = await engineOf(context).consult(conversation, assignment, schema);
+  worktree.remove();
+  return answer;
+}
+
+function named({ services, campaign, job }: JobContext, unseal: readonly Unseal[]): Unseal[] {
+  const worktree = jobWorktree(services.repository, campaign, job);
+  return unseal.map(({ path, reason }) => ({ path: worktree.nameOf(path), reason }));
+}
+
+export const advise: Runner = async (context) => {
+  const advice = await consult(
+    context,
+    "advisor",
+    maySplit(context.ticket) ? splittingAdviceSchema : oneTicketAdviceSchema,
+  );
+  const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: named(context, brief.unseal) }));
+  return { type: "advice.given", advice: { ...advice, tickets } };
+};
+
+export const rule: Runner = async (context) => {
+  const { unseal, explanation } = await consult(context, "ruling", rulingSchema);
+  return { type: "unseal.ruled", ruling: { unseal: named(context, unseal), explanation } };
+};
+
+export const grade: Runner = async (context) => ({
+  type: "grade.given",
+  grade: await consult(context, "grader", gradeSchema),
+});
+
+export const reflect: Runner = async (context) => ({
+  type: "reflection.given",
+  ...(await consult(context, "reflection", reflectionSchema)),
+});

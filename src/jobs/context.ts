@@ -1,0 +1,69 @@
+import type { JobFact, Tokens } from "../campaign/events.ts";
+import { ticketOf } from "../campaign/queries.ts";
+import type { Campaign, Job, State, Ticket } from "../campaign/state.ts";
+import { must } from "../platform/errors.ts";
+import { clip, printable } from "../platform/text.ts";
+import { verifierFolder } from "../runtime/paths.ts";
+import type { Services } from "../runtime/services.ts";
+import { createVerifier, type Verifier } from "../verify/verifier.ts";
+
+type Unbound<Fact> = Fact extends unknown ? Omit<Fact, "job" | "nonce"> : never;
+export type JobResult = Unbound<JobFact>;
+export type Runner = (context: JobContext) => Promise<JobResult>;
+
+/** One job, and the campaign as it stood when the job was activated. */
+export class JobContext {
+  readonly campaign: Campaign;
+  readonly ticket: Ticket;
+
+  constructor(
+    readonly services: Services,
+    readonly state: State,
+    readonly job: Job,
+  ) {
+    this.campaign = must(state.campaign, "campaign");
+    this.ticket = ticketOf(this.campaign, job.ticket);
+  }
+
+  /** The same job, in the campaign as it stands now. */
+  get latest(): JobContext {
+    return new JobContext(this.services, this.services.facts.state(), this.job);
+  }
+
+  post(result: JobResult): void {
+    this.services.facts.inbox.post({ ...result, job: this.job.id, nonce: must(this.job.nonce, "nonce") });
+  }
+
+  /** Progress is only a courtesy, so a disk that cannot take it does not end the job. */
+  progress(action: string, tokens: Tokens | null = null): void {
+    // A model's CLI has the screen to itself.
+    if (!this.job.engine) console.log(printable(action));
+    try {
+      this.post({ type: "job.active", action: clip(action, 200), tokens });
+    } catch (error) {
+      this.services.log.warn({ err: error }, "progress was not posted");
+    }
+  }
+
+  /** Work of OMS's own has limits of its own, so while it runs the job is not stalled. */
+  async busy<T>(action: string, work: () => Promise<T>): Promise<T> {
+    const timer = setInterval(() => this.progress(action), (this.services.config.stall_minutes * 60_000) / 3);
+    try {
+      return await work();
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  get verifier(): Verifier {
+    const { repository, evidence } = this.services;
+    return createVerifier({
+      gitDir: repository.commonDir,
+      checkout: repository.root,
+      folder: verifierFolder(repository),
+      plan: this.campaign.plan,
+      saveEvidence: (text) => evidence.save(text),
+      onProgress: (line) => this.progress(line),
+    });
+  }
+}

@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
+import { lastAttempt } from "../campaign/queries.ts";
+import { Interruption } from "../engines/engine.ts";
+import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
+import { clip } from "../platform/text.ts";
+import { waitFor } from "../platform/watch.ts";
+import { jobWorktree } from "../runtime/paths.ts";
+import type { Worktree } from "../workspace/worktree.ts";
+import { assignmentFor, describeVerification } from "./assignment.ts";
+import { check, commitFor, keep } from "./candidate.ts";
+import type { JobContext, Runner } from "./context.ts";
+import { conversationFor, engineOf } from "./conversation.ts";
+
+const MAX_OUTPUT_CHARS = 20_000;
+const MAX_RULINGS = 10;
+
+export const work: Runner = async (context) => {
+  const { services, campaign, ticket, job } = context;
+  const { ground } = lastAttempt(ticket);
+  const worktree = jobWorktree(services.repository, campaign, job);
+  await context.busy("Preparing the worktree", async () => {
+    await worktree.fill(ground.start);
+    if (worktree.provided === null) await provision(context, worktree, ground.start);
+  });
+  const conversation = await conversationFor(context, worktree, "worker");
+  const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
+  const report = await engineOf(context)
+    .work(conversation, workerTools(context, worktree))
+    .catch(async (error) => {
+      // Silence may forfeit the attempt, and the next should not lose what this one did.
+      if (error instanceof Interruption && error.reason === "silent")
+        context.post({ type: "work.saved", files: await save() });
+      throw error;
+    });
+  if (report.status === "blocked") throw new Interruption("blocked", report.summary);
+  return { type: "worker.reported", summary: report.summary, files: await save() };
+};
+
+async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
+  const { ground } = lastAttempt(context.ticket);
+  return commitFor(context, await worktree.snapshot(ground.start, engineOf(context).litter), ground.parents);
+}
+
+async function provision(context: JobContext, worktree: Worktree, commit: string): Promise<void> {
+  worktree.provided = await context.verifier.provision(commit, worktree.path, lastAttempt(context.ticket).ground.base);
+}
+
+function workerTools(context: JobContext, worktree: Worktree): Tool[] {
+  const { base } = lastAttempt(context.ticket).ground;
+  const onCurrentWork = (action: string, run: (commit: string) => Promise<string>): Promise<string> =>
+    context.busy(action, async () => run(await currentWork(context, worktree)));
+  return [
+    assignmentTool(() => assignmentFor(context.latest)),
+    tool("run_checks", "Run the sealed checks on your current work, as OMS will when you report.", z.object({}), () =>
+      onCurrentWork("Running the checks", async (commit) =>
+        clip(describeVerification(await check(context.latest, base, commit)), MAX_OUTPUT_CHARS),
+      ),
+    ),
+    tool(
+      "run_command",
+      "Run a shell command on a copy of your current work, in the checks' sandbox, where loopback and child processes work. What it writes is discarded.",
+      z.object({ command: z.string().min(1).max(20_000) }),
+      ({ command }) =>
+        onCurrentWork("Running a command", async (commit) => {
+          const { exit, output } = await context.verifier.run(commit, command, base);
+          return `${output.slice(-MAX_OUTPUT_CHARS)}\n[exit ${exit ?? "none: it was ended"}]`;
+        }),
+    ),
+    tool(
+      "install_dependencies",
+      "Install what the manifests now ask for into your worktree, and update the lockfile.",
+      z.object({}),
+      () =>
+        onCurrentWork("Installing dependencies", async (commit) => {
+          await provision(context, worktree, commit);
+          return "Installed.";
+        }),
+    ),
+    tool(
+      "request_unseal",
+      "Ask the advisor to let you change or delete existing test files. Waits for the ruling.",
+      unsealRequestSchema,
+      ({ paths, reason }) =>
+        context.busy("Waiting for the advisor's ruling", () =>
+          requestUnseal(context, { paths: paths.map((path) => worktree.nameOf(path)), reason }),
+        ),
+    ),
+  ];
+}
+
+async function requestUnseal(context: JobContext, request: UnsealRequest): Promise<string> {
+  const forever = { timeoutMs: Number.POSITIVE_INFINITY, everyMs: 200 };
+  await waitFor(() => context.latest.ticket.unsealRequest === null, forever);
+  const before = context.latest.ticket;
+  const isUnsealed = (path: string): boolean => context.latest.ticket.unsealed.some((known) => known.path === path);
+  if (!request.paths.every(isUnsealed)) {
+    if (before.rulings.length >= MAX_RULINGS)
+      return `The advisor has ruled ${MAX_RULINGS} times on this ticket, which is the limit.`;
+    context.post({ type: "unseal.requested", request });
+    await waitFor(() => context.latest.ticket.rulings.length > before.rulings.length, forever);
+  }
+  const rulings = request.paths.map((path) => `${path}: ${isUnsealed(path) ? "unsealed" : "still sealed"}`);
+  return [...rulings, context.latest.ticket.rulings.at(-1) ?? ""].join("\n");
+}

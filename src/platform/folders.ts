@@ -1,0 +1,67 @@
+// File operations on folders that untrusted code has written: none of them follows a link.
+import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import { OmsError } from "./errors.ts";
+import { ancestors } from "./files.ts";
+
+/** Also removes read-only folders, which Go's module cache and overlayfs leave. */
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<{ failed: boolean }> => execa("rm", ["-rf", "--", folder], { reject: false });
+  if (!(await remove()).failed) return;
+  await execa("chmod", ["-R", "u+rwX", folder], { reject: false });
+  await remove();
+}
+
+export async function copyPath(source: string, target: string): Promise<void> {
+  mkdirSync(dirname(target), { recursive: true });
+  const clone = process.platform === "linux" ? ["--reflink=auto"] : [];
+  const result = await execa("cp", ["-a", ...clone, source, target], { reject: false });
+  if (result.failed) throw new OmsError(`Cannot copy ${source}: ${result.stderr}`, "Free some disk space, then retry.");
+}
+
+/** Of the link itself, for a link. Undefined for what is missing or out of reach. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether every folder on the way to `path` is a real one or is absent, so that writing there stays under `root`. */
+export function isDirectPath(root: string, path: string): boolean {
+  return ancestors(path).every((folder) => statsOf(join(root, folder))?.isDirectory() ?? true);
+}
+
+/** Makes `path` a real folder, removing any link or file in the way. */
+export function forceFolder(root: string, path: string): void {
+  for (const folder of [...ancestors(path), path].map((part) => join(root, part))) {
+    if (statsOf(folder)?.isDirectory()) continue;
+    rmSync(folder, { force: true });
+    mkdirSync(folder);
+  }
+}
+
+/** Null for a link, a pipe, a missing file or one past `maxBytes`. */
+export function readPlainFile(path: string, maxBytes = 64 * 1024 * 1024): string | null {
+  const stats = statsOf(path);
+  return stats?.isFile() && stats.mode & 0o400 && stats.size <= maxBytes ? readFileSync(path, "utf8") : null;
+}
+
+/** Paths under `root`, relative to it. A folder that `enter` refuses is listed, and its content is not. */
+export function walk(root: string, enter: (path: string) => boolean, from = ""): string[] {
+  return entriesOf(join(root, from)).flatMap((entry) => {
+    const path = from ? `${from}/${entry.name}` : entry.name;
+    return entry.isDirectory() && enter(path) ? walk(root, enter, path) : [path];
+  });
+}
+
+/** Empty for a folder that is missing or unreadable. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}

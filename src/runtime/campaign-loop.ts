@@ -1,0 +1,132 @@
+import { decide } from "../campaign/decide.ts";
+import type { Move, Order } from "../campaign/events.ts";
+import { liveCampaign } from "../campaign/queries.ts";
+import { questions } from "../campaign/questions.ts";
+import type { Campaign, Job, State, Ticket } from "../campaign/state.ts";
+import { refusal } from "../campaign/steering.ts";
+import { ask, type Boundary, type Effect } from "../campaign/steps.ts";
+import type { Plan } from "../campaign/verification.ts";
+import { messageOf } from "../platform/errors.ts";
+import type { CampaignJournal, Facts } from "./facts.ts";
+
+const MAX_STEPS = 40;
+
+/** The quick things that an advance does. Each may be cut short at any point, and is then done again from its start. */
+export interface World {
+  /** Opens an inert pane for the job, having ended any that it had before. */
+  stage(campaign: Campaign, job: Job): Promise<{ pane: string; nonce: string }>;
+  /** Ends every job's pane but those that `keep` names by nonce. */
+  closePanes(keep: readonly string[]): Promise<void>;
+  readPlan(command: string | null): Promise<Plan>;
+  moveBranch(campaign: Campaign, ticket: Ticket, commit: string): Promise<void>;
+  tidy(campaign: Campaign, ticket: Ticket): Promise<void>;
+}
+
+/** The only router. It runs `decide`, and carries out what that says. Its callers take turns. */
+export class CampaignLoop {
+  /** The journal's length when the panes last matched it. */
+  private reconciledAt = -1;
+
+  constructor(
+    private readonly journal: CampaignJournal,
+    private readonly facts: Facts,
+    private readonly world: World,
+    private readonly now: () => number = Date.now,
+  ) {}
+
+  /** Null when the order was taken, or else why not. */
+  order(order: Order): string | null {
+    return giveOrder(this.journal, order);
+  }
+
+  async advance(): Promise<Boundary> {
+    this.record(({ wakes, conductorTrouble }) =>
+      wakes.sent > wakes.claimed || conductorTrouble ? { type: "wake.claimed", wake: wakes.sent } : null,
+    );
+    let boundary: Boundary = "step_limit";
+    for (let steps = 0; steps < MAX_STEPS; steps++) {
+      this.facts.drain();
+      const state = this.journal.state();
+      const step = decide(state, this.now());
+      if (typeof step === "string") {
+        boundary = step;
+        break;
+      }
+      // If a fact has come in meanwhile, the move is dropped and decided afresh.
+      if ("record" in step) this.record((latest) => (latest.seq === state.seq ? step.record : null));
+      else await this.perform(state, step.effect);
+    }
+    await this.reconcile();
+    return boundary;
+  }
+
+  private record(choose: (state: State) => Move | null): void {
+    this.journal.transact((state) => {
+      const event = choose(state);
+      return event ? [{ key: `move:${state.seq + 1}`, event }] : [];
+    });
+  }
+
+  private async perform(state: State, effect: Effect): Promise<void> {
+    const campaign = state.campaign as Campaign;
+    let outcome: Move;
+    try {
+      // Git can trip over a worktree that another job is adding or removing, so a person is asked only about a repeat.
+      outcome = await this.act(campaign, effect).catch(() => this.act(campaign, effect));
+    } catch (error) {
+      this.record((latest) => {
+        const live = liveCampaign(latest);
+        const step =
+          live &&
+          ask(
+            { state: latest, campaign: live, now: this.now() },
+            questions.fault(messageOf(error), effect.do === "branch" ? effect.ticket.key : null),
+          );
+        return step && "record" in step ? step.record : null;
+      });
+      return;
+    }
+    this.record(() => outcome);
+  }
+
+  private async act(campaign: Campaign, effect: Effect): Promise<Move> {
+    switch (effect.do) {
+      case "stage":
+        return { type: "job.bound", job: effect.job.id, ...(await this.world.stage(campaign, effect.job)) };
+      case "stop":
+      case "pause":
+        await this.world.closePanes(nonces(campaign).filter((nonce) => nonce !== effect.job.nonce));
+        return { type: effect.do === "stop" ? "job.stopped" : "job.paused", job: effect.job.id };
+      case "seal":
+        return { type: "plan.sealed", plan: await this.world.readPlan(effect.command) };
+      case "branch":
+        await this.world.moveBranch(campaign, effect.ticket, effect.commit);
+        return { type: "branch.moved", ticket: effect.ticket.key, commit: effect.commit };
+      case "tidy":
+        await this.world.closePanes(nonces(campaign));
+        await this.world.tidy(campaign, effect.ticket);
+        return { type: "ticket.tidied", ticket: effect.ticket.key };
+    }
+  }
+
+  /** A pane that the journal does not bind has no business running, whatever took its job away. */
+  private async reconcile(): Promise<void> {
+    const { seq, campaign } = this.journal.state();
+    if (seq === this.reconciledAt) return;
+    await this.world.closePanes(campaign ? nonces(campaign) : []);
+    this.reconciledAt = seq;
+  }
+}
+
+function nonces(campaign: Campaign): string[] {
+  return campaign.jobs.flatMap(({ nonce }) => nonce ?? []);
+}
+
+export function giveOrder(journal: CampaignJournal, order: Order): string | null {
+  let refused: string | null = null;
+  journal.transact((state) => {
+    refused = refusal(state, order);
+    return refused ? [] : [{ key: `order:${state.seq + 1}`, event: order }];
+  });
+  return refused;
+}

@@ -1,0 +1,59 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Outcome, SandboxRequest } from "./sandbox.ts";
+
+export const MAX_OUTPUT_MIB = 32;
+const DRAIN_MS = 2000;
+
+export const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
+
+export interface Bounded extends Omit<Outcome, "leftProcesses"> {
+  /** Standard error, which carries only the launcher's own words. */
+  launcher: string;
+}
+
+/** Runs a launcher as a process group, which is killed at the time limit, past the output limit, and on exit. */
+export function runBounded(file: string, args: readonly string[], request: SandboxRequest): Promise<Bounded> {
+  const started = performance.now();
+  // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
+  const child = spawn(file, args, { cwd: request.places.work, env: request.env, detached: true });
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  let launcher = "";
+  let ended: Outcome["ended"] = null;
+  let drain: NodeJS.Timeout | undefined;
+
+  const end = (reason: Outcome["ended"]): void => {
+    ended ??= reason;
+    try {
+      if (child.pid) process.kill(-child.pid, "SIGKILL");
+    } catch {
+      // The group has gone already.
+    }
+  };
+  const deadline = setTimeout(end, request.timeoutSeconds * 1000, "timeout");
+  child.stdout.on("data", (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes <= MAX_OUTPUT_MIB * 1024 * 1024) chunks.push(chunk);
+    else end("flood");
+  });
+  child.stderr.on("data", (chunk: Buffer) => {
+    launcher = (launcher + chunk).slice(0, 10_000);
+  });
+  child.on("error", (error) => {
+    launcher += error.message;
+  });
+  child.on("exit", () => {
+    clearTimeout(deadline);
+    end(null);
+    drain = setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], DRAIN_MS);
+  });
+  return new Promise((resolve) => {
+    child.on("close", (code) => {
+      clearTimeout(deadline);
+      clearTimeout(drain);
+      const durationMs = Math.round(performance.now() - started);
+      resolve({ exit: ended ? null : code, ended, output: Buffer.concat(chunks).toString(), durationMs, launcher });
+    });
+  });
+}

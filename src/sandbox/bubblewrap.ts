@@ -1,0 +1,147 @@
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { OmsError } from "../platform/errors.ts";
+import { isInside } from "../platform/files.ts";
+import { forceFolder, removeFolder } from "../platform/folders.ts";
+import { packagePath } from "../platform/package.ts";
+import { findProgram } from "../platform/programs.ts";
+import { shellWord } from "../platform/text.ts";
+import { runBounded, SHELL } from "./bounded.ts";
+import { forwardPorts } from "./forward.ts";
+import type { Layer, Outcome, Places, Sandbox, SandboxRequest } from "./sandbox.ts";
+import { createPlaces, SYSTEM_FOLDERS } from "./sandbox.ts";
+
+/** The same in every run, so that paths which an installer recorded stay true. */
+const INSIDE: Places = { work: "/oms/work", home: "/oms/home", tmp: "/tmp", reports: "/oms/reports" };
+
+/** Root owns these, so dropping its capabilities does not hide them. */
+const SYSTEM_SECRETS = [
+  ...["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private", "npmrc", "pip.conf", "environment"].map(
+    (name) => `/etc/${name}`,
+  ),
+  ...["/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/usr/etc/npmrc", "/usr/local/etc/npmrc"],
+];
+
+// Descendants die only with both a process namespace and --die-with-parent. Root keeps its capabilities unless told.
+const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
+
+const LAUNCHER = `echo started >&2; "$0" -c "$1" </dev/null 2>&1; code=$?
+set -- /proc/[0-9]*; echo "processes $#" >&2; exit $code`;
+const FORWARDER = `{ NODE_OPTIONS= ${shellWord(process.execPath)} /oms/forward.cjs /oms/ports & } | read -r _ || exit 1\n`;
+
+let overlayWorks: Promise<boolean> | undefined;
+
+export const bubblewrap: Sandbox = {
+  note: null,
+  inside: () => INSIDE,
+  canLayer: (folder) => (overlayWorks ??= probeOverlay(folder)),
+  run,
+};
+
+async function run(request: SandboxRequest): Promise<Outcome> {
+  const program = findProgram("bwrap");
+  if (!program) {
+    throw new OmsError("bubblewrap (bwrap) is not installed.", "Install it: sudo apt-get install bubblewrap");
+  }
+  const ports = request.forwardPorts?.length
+    ? await forwardPorts(request.forwardPorts, dirname(request.places.tmp))
+    : null;
+  // Node keeps its own path, from which some builds find their libraries.
+  const forwarder = {
+    [process.execPath]: process.execPath,
+    "/oms/forward.cjs": packagePath("config/verify/forward.cjs"),
+    "/oms/ports": ports?.folder ?? "",
+  };
+  const args = [
+    ...ISOLATION,
+    ...(request.network ? ["--share-net"] : []),
+    ...mounts(request),
+    ...(ports ? Object.entries(forwarder).flatMap(([target, source]) => ["--ro-bind", source, target]) : []),
+    ...[
+      "--remount-ro",
+      "/",
+      "--chdir",
+      INSIDE.work,
+      "/bin/sh",
+      "-c",
+      (ports ? FORWARDER : "") + LAUNCHER,
+      SHELL,
+      request.command,
+    ],
+  ];
+  const { launcher, ...outcome } = await runBounded(program, args, request).finally(() => ports?.close());
+  if (!outcome.ended && (!/^started$/m.test(launcher) || outcome.exit === null)) throw fault(launcher);
+  // The namespace's init and the launcher are always there.
+  const expected = ports ? 3 : 2;
+  return { ...outcome, leftProcesses: Number(launcher.match(/^processes (\d+)/m)?.[1]) > expected };
+}
+
+function mounts({ places, readPaths = [], hidden = [], layers = [], network }: SandboxRequest): string[] {
+  const system = SYSTEM_FOLDERS.filter((path) => existsSync(path));
+  const masked = [...SYSTEM_SECRETS, ...hidden, homedir()]
+    .filter((path) => existsSync(path))
+    .map((path) => realpathSync(path))
+    .filter((path) => system.some((folder) => path !== folder && isInside(path, folder)));
+  // With systemd-resolved or WSL, this file is a link out of /etc.
+  const resolver = network && existsSync("/etc/resolv.conf") ? [realpathSync("/etc/resolv.conf")] : [];
+  return [
+    ...system.flatMap((path) =>
+      lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
+    ),
+    ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", "--tmpfs", "/var/tmp"],
+    ...masked.flatMap((path) => (statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path])),
+    ...Object.entries(INSIDE).flatMap(([name, path]) => ["--bind", places[name as keyof Places], path]),
+    ...[...readPaths, ...resolver].flatMap((path) => ["--ro-bind-try", path, path]),
+    ...layers.flatMap((layer) => overlay(layer, places)),
+  ];
+}
+
+function overlay({ source, place, path, changes }: Layer, places: Places): string[] {
+  // An earlier command may have left a link where the layer goes.
+  if (path) forceFolder(places[place], path);
+  const folders = ["upper", "scratch"].map((name) => join(changes, name));
+  for (const folder of folders) mkdirSync(folder, { recursive: true });
+  return ["--overlay-src", source, "--overlay", ...folders, join(INSIDE[place], path)];
+}
+
+/** Overlays need bubblewrap 0.10, Linux 5.11, and a file system that can hold the changes. */
+async function probeOverlay(parent: string): Promise<boolean> {
+  const folder = mkdtempSync(join(parent, "overlay-"));
+  const [source, work] = [join(folder, "source"), join(folder, "work")];
+  for (const path of [join(source, "old"), work]) mkdirSync(path, { recursive: true });
+  const outcome = await run({
+    command: "/bin/rmdir layer/old && /bin/mkdir layer/old",
+    places: { work, home: work, tmp: work, reports: work },
+    env: {},
+    timeoutSeconds: 30,
+    layers: [{ source, place: "work", path: "layer", changes: join(folder, "changes") }],
+  }).catch(() => null);
+  await removeFolder(folder);
+  return outcome?.exit === 0;
+}
+
+function fault(words: string): OmsError {
+  const problem = `The sandbox failed: ${words.replace(/^started$/m, "").trim() || "bubblewrap was killed"}`;
+  if (!/namespace|uid map|RTM_NEW|not permitted|permission denied/i.test(words)) {
+    return new OmsError(problem, "Put right what bubblewrap reports, check free memory and disk space, then retry.");
+  }
+  return new OmsError(
+    problem,
+    "bubblewrap needs unprivileged user namespaces. On Ubuntu 24.04 and later AppArmor withholds them; allow bwrap alone:\n" +
+      "  echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap\n" +
+      "  sudo systemctl reload apparmor\n" +
+      "Elsewhere: sudo sysctl -w kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000\n" +
+      "A container must be started with user namespaces allowed.",
+  );
+}
+
+/** Really starts bubblewrap. Throws an `OmsError` with the fix when it does not work here. */
+export async function probeSandbox(): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "oms-probe-"));
+  try {
+    await bubblewrap.run({ command: ":", places: createPlaces(folder), env: {}, timeoutSeconds: 30 });
+  } finally {
+    await removeFolder(folder);
+  }
+}

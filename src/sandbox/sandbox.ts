@@ -1,0 +1,72 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+
+/** The folders that a command may write. It starts in `work`. */
+export const PLACES = ["work", "home", "tmp", "reports"] as const;
+export type Places = Record<(typeof PLACES)[number], string>;
+
+/** A cached folder that appears at `path` inside a place. Writes go to `changes`, never to `source`. */
+export interface Layer {
+  source: string;
+  place: "work" | "home";
+  path: string;
+  changes: string;
+}
+
+export interface SandboxRequest {
+  command: string;
+  places: Places;
+  /** The whole environment. */
+  env: Readonly<Record<string, string>>;
+  timeoutSeconds: number;
+  network?: boolean;
+  forwardPorts?: readonly number[];
+  /** Readable, beside the system folders. */
+  readPaths?: readonly string[];
+  /** Unreadable, even inside a system folder. */
+  hidden?: readonly string[];
+  layers?: readonly Layer[];
+}
+
+export interface Outcome {
+  /** Null when the command was ended. */
+  exit: number | null;
+  ended: "timeout" | "flood" | null;
+  /** Standard output and error, interleaved. */
+  output: string;
+  durationMs: number;
+  /** Whether processes outlived the command, and were ended. */
+  leftProcesses: boolean;
+}
+
+export interface Sandbox {
+  /** What this sandbox fails to guarantee, for the evidence. */
+  readonly note: string | null;
+  /** The places as a command sees them. */
+  inside(places: Places): Places;
+  /** Whether `layers` work with their changes under `folder`. If not, the caller copies. */
+  canLayer(folder: string): Promise<boolean>;
+  /** Throws an `OmsError` when the sandbox itself fails. Leaves nothing running. */
+  run(request: SandboxRequest): Promise<Outcome>;
+}
+
+export function createPlaces(folder: string): Places {
+  const places = Object.fromEntries(PLACES.map((name) => [name, join(folder, name)])) as Places;
+  for (const path of Object.values(places)) mkdirSync(path, { recursive: true });
+  return places;
+}
+
+/** Readable in every sandbox. */
+export const SYSTEM_FOLDERS = [
+  "/usr",
+  "/bin",
+  "/sbin",
+  "/lib",
+  "/lib32",
+  "/lib64",
+  "/libx32",
+  "/etc",
+  "/opt",
+  "/nix",
+  "/snap",
+];

@@ -1,0 +1,21 @@
+import { OmsError } from "../platform/errors.ts";
+import { runBounded, SHELL } from "./bounded.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+// Standard input closes when the verifier dies, however it dies, and the watcher then ends the group.
+const LAUNCHER = `exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 &
+echo started >&2; "$0" -c "$1" </dev/null 2>&1 3<&-`;
+
+/** For machines where bubblewrap does not work. Time and output are bounded; files and the network are not. */
+export const unconfined: Sandbox = {
+  note: "The checks ran without a sandbox: they could reach the network and this user's files.",
+  inside: (places) => places,
+  canLayer: async () => false,
+  async run(request) {
+    const { launcher, ...outcome } = await runBounded("/bin/sh", ["-c", LAUNCHER, SHELL, request.command], request);
+    if (!outcome.ended && !launcher.includes("started")) {
+      throw new OmsError(`A shell could not be started: ${launcher.trim()}`, "Check that /bin/sh works, then retry.");
+    }
+    return { ...outcome, leftProcesses: false };
+  },
+};

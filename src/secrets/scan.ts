@@ -1,0 +1,133 @@
+import { must, OmsError } from "../platform/errors.ts";
+import { redact } from "../platform/redact.ts";
+import { oneLine } from "../platform/text.ts";
+import type { Git } from "../workspace/git.ts";
+import { findGitleaks } from "./gitleaks.ts";
+import { changedFiles, objectSizes, readObjects } from "./objects.ts";
+import type { Document, Hit, Scanner } from "./scanner.ts";
+import { secretlint } from "./secretlint.ts";
+
+const MAX_COMMITS = 10_000;
+const MAX_FINDINGS = 100;
+/** GitHub refuses a larger file too. */
+const MAX_BLOB_BYTES = 100 * 1024 * 1024;
+const BATCH_BYTES = 32 * 1024 * 1024;
+
+/** Says where a secret is, and holds no part of it. */
+export interface SecretFinding {
+  scanner: "secretlint" | "gitleaks" | "oms";
+  rule: string;
+  where: string;
+  line: number;
+}
+
+/** A Git object to scan, and the earlier versions whose secrets are not its doing. */
+interface Subject {
+  name: string;
+  id: string;
+  earlier: string[];
+}
+
+/**
+ * Scans every commit that `to` reaches and no `from` does: its message, its new file names and its new blobs.
+ * Returns at most 100 findings, none of which holds a secret. Throws when a scanner cannot run.
+ */
+export async function scanCommits(git: Git, range: { from: readonly string[]; to: string }): Promise<SecretFinding[]> {
+  const subjects: Subject[] = [];
+  const paths: string[] = [];
+  for (const commit of await commitsIn(git, range.from, range.to)) {
+    subjects.push({ name: `the message of commit ${commit.slice(0, 7)}`, id: commit, earlier: [] });
+    for (const { path, blob, earlier, isNewPath } of await changedFiles(git, commit)) {
+      if (blob) subjects.push({ name: path, id: blob, earlier });
+      if (isNewPath) paths.push(path);
+    }
+  }
+  const sizes = await objectSizes(git, subjects.flatMap(objectsOf));
+  const fits = (id: string): boolean => must(sizes.get(id), "size") <= MAX_BLOB_BYTES;
+  const findings = subjects
+    .filter(({ id }) => !fits(id))
+    .map(({ name }) => finding("oms", "larger than 100 MiB, so it cannot be scanned or pushed", name, 1));
+
+  const scanners = await installedScanners();
+  const readable = subjects.filter(({ id }) => fits(id)).map((one) => ({ ...one, earlier: one.earlier.filter(fits) }));
+  let names: Document[] = [{ name: "the names of new files", text: paths.join("\n") }];
+  for (const batch of inBatches(readable, sizes)) {
+    if (findings.length >= MAX_FINDINGS) break;
+    findings.push(...(await scanBatch(git, scanners, batch, names)));
+    names = [];
+  }
+  return findings.slice(0, MAX_FINDINGS);
+}
+
+/** `name` says in a finding what the text is. */
+export async function scanText(text: string, name = "the text"): Promise<SecretFinding[]> {
+  const findings: SecretFinding[] = [];
+  for (const scanner of await installedScanners()) {
+    findings.push(...findingsOf(scanner, await scanner.scan([{ name, text }])));
+  }
+  return findings.slice(0, MAX_FINDINGS);
+}
+
+export async function installedScanners(): Promise<Scanner[]> {
+  const gitleaks = await findGitleaks();
+  return gitleaks ? [secretlint, gitleaks] : [secretlint];
+}
+
+export function describeFindings(findings: readonly SecretFinding[]): string {
+  return findings.map(({ where, line, rule, scanner }) => `${where}, line ${line}: ${rule} (${scanner})`).join("\n");
+}
+
+async function commitsIn(git: Git, from: readonly string[], to: string): Promise<string[]> {
+  const input = [to, ...from.map((commit) => `^${commit}`), ""].join("\n");
+  const listed = await git.text(["rev-list", `--max-count=${MAX_COMMITS + 1}`, "--stdin"], { input });
+  const commits = listed.split("\n").filter(Boolean);
+  if (commits.length <= MAX_COMMITS) return commits;
+  throw new OmsError(
+    `More than ${MAX_COMMITS} commits would have to be scanned for secrets.`,
+    "Push the base branch yourself first.",
+  );
+}
+
+function objectsOf({ id, earlier }: Subject): string[] {
+  return [id, ...earlier];
+}
+
+function* inBatches(subjects: readonly Subject[], sizes: ReadonlyMap<string, number>): Generator<Subject[]> {
+  let batch: Subject[] = [];
+  let bytes = 0;
+  for (const subject of subjects) {
+    batch.push(subject);
+    for (const id of objectsOf(subject)) bytes += must(sizes.get(id), "size");
+    if (bytes < BATCH_BYTES) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+async function scanBatch(git: Git, scanners: Scanner[], batch: Subject[], extra: Document[]): Promise<SecretFinding[]> {
+  const texts = await readObjects(git, batch.flatMap(objectsOf));
+  const read = (name: string, id: string): Document => ({ name, text: must(texts.get(id), "object") });
+  const history = new Map(batch.map(({ name, id, earlier }) => [read(name, id), earlier.map((e) => read(name, e))]));
+  const findings: SecretFinding[] = [];
+  for (const scanner of scanners) {
+    const hits = await scanner.scan([...history.keys(), ...extra]);
+    const before = [...new Set(hits.flatMap((hit) => history.get(hit.document) ?? []))];
+    const inherited = new Map(before.map((document) => [document, new Set<string>()]));
+    for (const old of before.length > 0 ? await scanner.scan(before) : []) inherited.get(old.document)?.add(old.secret);
+    const isNew = (hit: Hit): boolean => !history.get(hit.document)?.some((old) => inherited.get(old)?.has(hit.secret));
+    findings.push(...findingsOf(scanner, hits.filter(isNew)));
+  }
+  return findings;
+}
+
+function findingsOf(scanner: Scanner, hits: readonly Hit[]): SecretFinding[] {
+  return hits
+    .slice(0, MAX_FINDINGS)
+    .map(({ rule, document, line }) => finding(scanner.name, rule, document.name, line));
+}
+
+function finding(scanner: SecretFinding["scanner"], rule: string, name: string, line: number): SecretFinding {
+  return { scanner, rule, where: oneLine(redact(name), 300), line };
+}

@@ -1,0 +1,77 @@
+// Commands that run as a check would, and decide no verdict.
+import { join } from "node:path";
+import { isDirectPath } from "../platform/folders.ts";
+import { SUBMODULE_MODE, type Tree } from "../workspace/tree.ts";
+import type { Context } from "./context.ts";
+import { dependenciesOf } from "./dependencies/cache.ts";
+import { SetupFailure } from "./dependencies/install.ts";
+import { boundedLog, endingOf } from "./logs.ts";
+import { withTrustedSetup } from "./seal/configuration.ts";
+import { Workbench } from "./workbench.ts";
+
+const MIN_TIMEOUT_SECONDS = 600;
+const MAX_OUTPUT_CHARS = 60_000;
+
+export async function runCommand(
+  context: Context,
+  tree: Tree,
+  base: Tree | null,
+  command: string,
+): Promise<{ exit: number | null; output: string }> {
+  const result = await onBench(context, tree, base, (bench) =>
+    bench.run(command, { timeoutSeconds: timeoutOf(context) }),
+  );
+  if (result instanceof SetupFailure) return { exit: 1, output: result.problem };
+  const ending = result.ended ? `\nThe command ${endingOf(result)}.` : "";
+  return { exit: result.exit, output: context.redact(boundedLog(result.output, MAX_OUTPUT_CHARS)) + ending };
+}
+
+export async function formatTree(context: Context, tree: Tree, base: Tree | null): Promise<string> {
+  const { git, plan, store, copies } = context;
+  const { format } = plan;
+  if (format === null) return tree.id;
+  const result = await onBench(context, tree, base, async (bench) => {
+    context.progress(`format: ${format}`);
+    if ((await bench.run(format, { timeoutSeconds: timeoutOf(context) })).exit !== 0) return tree.id;
+    // The checkout's own .git is now the formatter's, so Git is never pointed at it. Only tracked files are read back.
+    const options = { workTree: bench.places.work, indexFile: join(store.newFolder(), "index") };
+    const tracked = [...tree.files]
+      .filter(
+        ([path, { mode }]) =>
+          mode !== SUBMODULE_MODE &&
+          isDirectPath(options.workTree, path) &&
+          !copies.files.some((copy) => copy.path === path),
+      )
+      .flatMap(([, { rawPath }]) => [rawPath, Buffer.from([0])]);
+    await git.bytes(["read-tree", tree.id], options);
+    const updated = await git.attempt(["update-index", "--remove", "-z", "--stdin"], {
+      ...options,
+      input: Buffer.concat(tracked),
+    });
+    return updated.ok ? git.text(["write-tree"], options) : tree.id;
+  });
+  return result instanceof SetupFailure ? tree.id : result;
+}
+
+async function onBench<Result>(
+  context: Context,
+  tree: Tree,
+  base: Tree | null,
+  work: (bench: Workbench) => Promise<Result>,
+): Promise<Result | SetupFailure> {
+  try {
+    return await Workbench.during(
+      context,
+      tree,
+      await dependenciesOf(context, await withTrustedSetup(context, base, tree), base),
+      work,
+    );
+  } catch (error) {
+    if (error instanceof SetupFailure) return error;
+    throw error;
+  }
+}
+
+function timeoutOf({ plan }: Context): number {
+  return Math.max(MIN_TIMEOUT_SECONDS, ...plan.checks.map((check) => check.timeoutSeconds));
+}

@@ -1,0 +1,64 @@
+// Removes what jobs that are over have left. A worker's files are never touched here.
+import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { execa } from "execa";
+import { readIfPresent, writeAtomic } from "../platform/files.ts";
+import { controlFolder, gitViewFolder, scratchFolder, THROWAWAY_PREFIX } from "../runtime/paths.ts";
+import type { Services } from "../runtime/services.ts";
+import { diskUseFile, type Repository } from "../workspace/repository.ts";
+import { trashFolder, Worktree } from "../workspace/worktree.ts";
+
+const MEASURE_EVERY_MS = 30_000;
+let measuredAt = Number.NEGATIVE_INFINITY;
+
+/** The names in the parent of `prefix` that start with its last part, less that part. */
+function named(prefix: string): string[] {
+  const [folder, start] = prefix.endsWith("/") ? [prefix, ""] : [dirname(prefix), basename(prefix)];
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => name.startsWith(start)).map((name) => name.slice(start.length));
+}
+
+export async function keepHouse({ repository, facts }: Pick<Services, "repository" | "facts">): Promise<void> {
+  const { home, runtime } = repository;
+  const prefixes = [
+    `${controlFolder(repository, "")}/`,
+    `${gitViewFolder(repository, "")}/`,
+    scratchFolder(repository, ""),
+  ];
+  // Folders are listed before the state is read, so that a job which has just been made is never taken for over.
+  const folders = prefixes.flatMap((prefix) => named(prefix).map((job) => ({ job, path: prefix + job })));
+  const worktrees = named(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
+  const open = new Set(facts.state().campaign?.jobs.map(({ id }) => id));
+  for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
+  const over = folders.filter(({ job }) => !open.has(job));
+  handBack(repository, new Set(over.map(({ job }) => job)));
+  const doomed = [
+    ...over.map(({ path }) => path),
+    ...named(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
+  ];
+  if (doomed.length > 0) await removeAll(doomed);
+
+  if (performance.now() - measuredAt < MEASURE_EVERY_MS) return;
+  measuredAt = performance.now();
+  const { stdout } = await execa("nice", ["du", "-sck", "--", home, runtime], { reject: false });
+  const kilobytes = Number.parseInt(stdout.split("\n").at(-1) ?? "", 10);
+  if (kilobytes >= 0) writeAtomic(diskUseFile(repository), String(kilobytes * 1024));
+}
+
+/** A worktree that outlasts its job is the repository's own again. */
+function handBack(repository: Repository, jobs: ReadonlySet<string>): void {
+  const pointers = new Set([...jobs].map((job) => `gitdir: ${gitViewFolder(repository, job)}\n`));
+  for (const name of jobs.size > 0 ? named(join(repository.home, "worktrees", "oms-")) : []) {
+    const worktree = new Worktree(repository, name);
+    const pointer = join(worktree.path, ".git");
+    if (lstatSync(pointer, { throwIfNoEntry: false })?.isFile() && pointers.has(readIfPresent(pointer) ?? ""))
+      worktree.pointAt();
+  }
+}
+
+/** In another process, since a tree of dependencies takes seconds. Go's module cache is read-only, hence the chmod. */
+async function removeAll(paths: string[]): Promise<void> {
+  if (!(await execa("rm", ["-rf", "--", ...paths], { reject: false })).failed) return;
+  await execa("chmod", ["-R", "u+rwX", "--", ...paths], { reject: false });
+  for (const path of paths) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,47 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { initRepo } from "../../support/git.ts";
+import { Rehearsal } from "../rehearsal/rehearsal.ts";
+
+const ROUNDS = 41;
+
+export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+export const median = (values) => quantile(values, 0.5);
+
+/** A command's median time over that of `node -e 0`, the two taking turns. */
+export function ratioToNode(command, options) {
+  const time = ([program, ...args]) => {
+    const from = performance.now();
+    const { status, stderr } = spawnSync(program, args, options);
+    if (status !== 0) throw new Error(`${program} exited with ${status}: ${stderr}`);
+    return performance.now() - from;
+  };
+  const rounds = Array.from({ length: ROUNDS }, () => [time([process.execPath, "-e", "0"]), time(command)]);
+  return median(rounds.map(([, ours]) => ours)) / median(rounds.map(([bare]) => bare));
+}
+
+/** The resident memory of one of OMS's own panes, or null while it is not running. */
+export function residentMb(rehearsal, role) {
+  for (const pid of rehearsal.processes()) {
+    try {
+      if (!readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(`pane.js\0${role}\0`)) continue;
+      return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+    } catch {
+      // It ended meanwhile.
+    }
+  }
+  return null;
+}
+
+export async function withRehearsal(files, options, work) {
+  const folder = mkdtempSync(join(tmpdir(), "oms-bench-"));
+  const rehearsal = new Rehearsal({ repo: initRepo(join(folder, "repo"), files), ...options });
+  try {
+    return await work(rehearsal);
+  } finally {
+    await rehearsal.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,133 @@
+// The scripted models. Each reply follows from the request alone, so a conversation can be killed and resumed anywhere.
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson, printable } from "../../../src/platform/text.ts";
+
+const ROLES = {
+  conductor: "# You are the OMS conductor",
+  ruling: "# You are the OMS advisor, ruling",
+  advisor: "# You are the OMS advisor\n",
+  worker: "# You are an OMS worker",
+  grader: "# You are the OMS grader",
+  reflection: "# You reflect on a failed OMS attempt",
+};
+const OPENING = /Begin\. Your assignment|You were interrupted|You stopped without|You gave no valid/;
+const oms = (name, input = {}) => ({ call: `mcp__oms__${name}`, input });
+
+/** What is left of typed text whatever a terminal and a CLI do to its spaces and control codes. */
+export const lettersOf = (text) => printable(text).replace(/[^\p{L}\p{N}]/gu, "");
+
+export const roleOf = (turn) => Object.keys(ROLES).find((role) => turn.system.includes(ROLES[role]));
+
+/** What has happened since OMS last opened or resumed the conversation. */
+export function progressOf(turn) {
+  const start = turn.messages.findLastIndex(({ role, text }) => role === "user" && OPENING.test(text));
+  const since = turn.messages.slice(Math.max(0, start));
+  const first = since.findIndex(({ text }) => /^# Ticket /m.test(text));
+  const isNextPage = (index) => since[index - 1]?.input?.page > 1;
+  const assignment =
+    first < 0
+      ? ""
+      : since.flatMap(({ text }, index) => (index === first || isNextPage(index) ? [text] : [])).join("\n");
+  const [, key, number] = /^# Ticket (\S+), attempt (\d+)/m.exec(assignment) ?? [];
+  return { assignment, key, number: Number(number), results: since.filter(({ role }) => role === "tool") };
+}
+
+export function scriptedModels(script, operator) {
+  return async (turn) => {
+    const role = roleOf(turn);
+    if (!role) throw new Error(`A request came from no known role: ${turn.system.slice(-300)}`);
+    if (role === "conductor") return conduct(turn, operator);
+    const progress = progressOf(turn);
+    if (!progress.key) return progress.results.length < 3 ? oms("read_assignment") : { text: "I cannot read it." };
+    const ticket = script.others[progress.key] ?? script.tickets.find(({ key }) => key === progress.key);
+    // An answer to a blocked worker moves the script on, although it costs no attempt.
+    const answered = progress.assignment.match(/^Answered: /gm)?.length ?? 0;
+    const attempts =
+      ticket?.attempts ?? (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : script.tickets[0].attempts);
+    const attempt = attempts[Math.min(progress.number - 1 + answered, attempts.length - 1)];
+    if (role === "worker") return work(turn, progress, attempt);
+    const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
+    if (page) return oms("read_assignment", { page: Number(page) });
+    const answer = answers[role]({ script, ticket, attempt, ...progress });
+    return turn.engine === "codex" ? { text: JSON.stringify(answer) } : oms("submit_answer", answer);
+  };
+}
+
+function conduct({ messages }, operator) {
+  const fresh = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const typed =
+    operator.pending &&
+    fresh.some(({ role, text }) => role !== "tool" && lettersOf(text).includes(operator.pending.mark));
+  if (typed) return operator.pending.reply;
+  const result = fresh.findLast(({ role }) => role === "tool");
+  const status = parseJson(result?.text.split("\n")[0] ?? "");
+  const woken = fresh.some(({ text }) => text.includes("OMS event: wake"));
+  if (woken || status?.boundary === "step_limit") return oms("advance_campaign");
+  return { text: status ? narrate(status) : (result?.text ?? "Ready.") };
+}
+
+function narrate({ accepted = [], state, tickets = [], questions = [], review, reason }) {
+  const stages = tickets.map(({ key, stage, attempt }) => `${key}: ${stage}${attempt ? `, attempt ${attempt}` : ""}`);
+  const asks = questions.map(({ quoted_text }) => quoted_text ?? "Press F2, and answer OMS's question below.");
+  return [...accepted, `(scripted) ${state}. ${stages.join("; ")}`, ...asks, reason, review].filter(Boolean).join("\n");
+}
+
+async function work(
+  { engine },
+  { results },
+  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0 },
+) {
+  const shell = (command) =>
+    engine === "claude"
+      ? { call: "Bash", input: { command, timeout: 600_000 } }
+      : { call: "exec_command", input: { cmd: command } };
+  const summary = report === "done" ? "A scripted change." : "The script says that I am blocked. What now?";
+  const ending = [
+    oms("report", { status: report, summary }),
+    ...(engine === "codex"
+      ? [{ call: "goals__update_goal", input: { status: report === "done" ? "complete" : "blocked" } }]
+      : []),
+  ];
+  const steps = [
+    ...(request_unseal.length > 0
+      ? [oms("request_unseal", { paths: request_unseal, reason: "The script asks." })]
+      : []),
+    ...run.map(shell),
+    ...calls,
+    ...(report === "silent" ? [] : ending),
+  ];
+  // The first result is the assignment.
+  const step = results.length - 1;
+  if (step === 0) await sleep(think_ms);
+  return steps[step] ?? { text: "That is all." };
+}
+
+const brief = ({ key, lane = "short", after = [], unseal = [] }, title) => ({
+  key,
+  title,
+  lane,
+  after,
+  approach: "Follow the script.",
+  criteria: ["The goal is met."],
+  unseal: unseal.map((path) => ({ path, reason: "The script unseals it." })),
+});
+
+const answers = {
+  advisor({ script, ticket, key, assignment }) {
+    const title = script.goal.split("\n")[0].slice(0, 60);
+    const tickets = assignment.includes("You may split this goal")
+      ? script.tickets.map((one) => brief(one, script.tickets.length > 1 ? `Do ${one.key}` : title))
+      : [brief({ ...(ticket ?? script.tickets[0]), key, after: [] }, title)];
+    return { tickets, unrelated_failures: script.unrelated };
+  },
+  ruling({ assignment }) {
+    const { paths } = JSON.parse(/## The worker's request\s+`+\n([\s\S]*?)\n`+/.exec(assignment)[1]);
+    return { unseal: paths.map((path) => ({ path, reason: "The worker asked." })), explanation: "Agreed." };
+  },
+  grader: ({ attempt: { grade } }) => ({
+    verdict: grade,
+    summary: `The script says ${grade}.`,
+    findings: grade === "fail" ? ["A scripted finding."] : [],
+  }),
+  reflection: ({ number }) => ({ reflection: `A scripted reflection on attempt ${number}.` }),
+};

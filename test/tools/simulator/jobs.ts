@@ -1,0 +1,139 @@
+// What a simulated job does once its pane is activated. Each function gives the facts that it posts, in order.
+import { integrationHead, lastAttempt, ticketOf } from "../../../src/campaign/queries.ts";
+
+export const PLAN = {
+  setup: null,
+  checks: [{ name: "test", run: "t", timeoutSeconds: 1 }],
+  protected: [],
+  format: null,
+  env: {},
+  copy: [],
+  forwardPorts: [],
+  knownFailures: [],
+  maxParallel: 3,
+};
+
+export const verification = (commit, verdict) => ({
+  ...{
+    commit,
+    verdict,
+    tree: commit,
+    planDigest: "",
+    checks: [],
+    excerpt: "",
+    sealedChanges: [],
+    redGreen: null,
+    notes: [],
+  },
+  problems: verdict === "pass" ? [] : ["It failed."],
+  approval: verdict === "needs_approval" ? { id: commit, diff: "" } : null,
+  flaky: verdict === "flaky" ? [commit] : [],
+});
+
+const jobs = {
+  baseline(sim, { ticket }) {
+    const failures = sim.random.chance(0.2) ? ["test: old"] : [];
+    const cannotStart = sim.faulty(0.05) ? "No runner." : null;
+    return [
+      {
+        type: "baseline.recorded",
+        baseline: { commit: ticket.base ?? sim.newCommit(), checks: [], failures, excerpt: "", cannotStart },
+      },
+    ];
+  },
+
+  advice({ random, parts }, { ticket }) {
+    const count = ticket.kind === "goal" && !ticket.brief ? parts : 1;
+    const keys = Array.from({ length: count }, (_, index) => `t${index}`);
+    const tickets = keys.map((key, index) => ({
+      ...{ key, title: key, approach: "So.", criteria: ["Works."], unseal: [] },
+      lane: random.pick(["short", "long"]),
+      after: keys.slice(0, index).filter(() => random.chance(0.4)),
+    }));
+    return [{ type: "advice.given", advice: { tickets, unrelated_failures: random.chance(0.5) ? ["test: old"] : [] } }];
+  },
+
+  work(sim, { ticket }) {
+    if (ticket.unsealRequest) return [{ type: "job.active", action: "Waiting", tokens: null }];
+    if (sim.faulty(0.1)) return [{ type: "unseal.requested", request: { paths: ["a.test"], reason: "Why." } }];
+    if (sim.faulty(0.05)) return [{ type: "job.interrupted", cause: "blocked", message: "What now?" }];
+    return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit() }];
+  },
+
+  ruling: () => [
+    { type: "unseal.ruled", ruling: { unseal: [{ path: "a.test", reason: "Yes." }], explanation: "Yes." } },
+  ],
+
+  verify(sim, { ticket }) {
+    const attempt = lastAttempt(ticket);
+    if (!attempt.commit)
+      return [
+        sim.random.chance(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files },
+      ];
+    const verdict = sim.faulty(0.1)
+      ? sim.random.pick(["flaky", "needs_approval"])
+      : sim.random.chance(sim.skill)
+        ? "pass"
+        : "fail";
+    sim.truth.checked.set(attempt.commit, verdict === "pass");
+    return [{ type: "candidate.verified", verification: verification(attempt.commit, verdict) }];
+  },
+
+  grade(sim, { ticket }) {
+    const verdict = sim.random.chance(sim.skill) ? "pass" : "fail";
+    sim.truth.graded.set(lastAttempt(ticket).commit, verdict === "pass");
+    return [{ type: "grade.given", grade: { verdict, summary: "So.", findings: [] } }];
+  },
+
+  reflect: () => [{ type: "reflection.given", reflection: "Hm." }],
+
+  integrate(sim, { campaign }) {
+    const head = integrationHead(campaign);
+    const commit = sim.newCommit(head);
+    if (!sim.random.chance(sim.skill)) return [followUp(head, commit, [])];
+    sim.truth.checked.set(commit, true);
+    return [{ type: "candidate.integrated", commit }];
+  },
+
+  deliver(sim, { campaign, ticket }) {
+    const { commit } = lastAttempt(ticket);
+    const pushes = campaign.push === "allowed";
+    if (pushes && ticket.pull && sim.faulty(0.1))
+      return [followUp(sim.newCommit(ticket.pull.pushed), sim.newCommit(), [])];
+    if (pushes) sim.checker.onPush(commit);
+    return [{ type: "candidate.delivered", commit, pull: pushes ? { number: 1, url: "pull" } : null }];
+  },
+
+  refresh: (_, { ticket }) => [
+    followUp(
+      ticket.pull.pushed,
+      ticket.pull.pushed,
+      ticket.pull.feedback.map(({ text }) => text),
+    ),
+  ],
+};
+
+const followUp = (base, start, covers) => ({
+  type: "follow_up.prepared",
+  ground: { base, parents: [base], start },
+  feedback: "Again.",
+  covers,
+});
+
+export function stepJob(sim, campaign, job) {
+  const ticket = ticketOf(campaign, job.ticket);
+  if (job.engine && !job.session) return [{ type: "job.conversing", session: job.id }];
+  if (job.engine && sim.random.chance(0.2))
+    return [{ type: "job.active", action: "Bash", tokens: { input: job.tokens.input + 100, output: 0 } }];
+  if (job.engine && sim.faulty(0.02)) return [{ type: "job.held", screen: "A dialog" }];
+  if (!sim.faulty(0.12)) return jobs[job.kind](sim, { campaign, ticket });
+  const cause = sim.random.pick(
+    job.engine ? ["quota", "outage", "outage", "login", "silent", "silent"] : ["fault", "refused"],
+  );
+  const parked =
+    cause === "quota"
+      ? [{ type: "engine.parked", engine: job.engine, until: sim.clock + 3_600_000, message: "Spent." }]
+      : [];
+  const saved = cause === "silent" && job.kind === "work" ? [{ type: "work.saved", files: sim.newCommit() }] : [];
+  return [...parked, ...saved, { type: "job.interrupted", cause, message: "Trouble." }];
+}
