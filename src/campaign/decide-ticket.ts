@@ -118,6 +118,7 @@ function judge(moment: Moment, ticket: Ticket, attempt: Attempt): Step | null {
   if (attempt.engine && attempt.summary === null) return run(moment, ticket, "work", attempt.engine);
   if (!verification) return run(moment, ticket, "verify");
   if (verification.verdict === "flaky") return ask(moment, questions.flake(ticket, verification.flaky));
+  if (verification.verdict === "uncovered") return ask(moment, questions.uncovered(ticket, verification));
   if (verification.verdict === "needs_approval") {
     return ask(moment, questions.approve(ticket, must(verification.approval, "change to approve")));
   }
@@ -128,6 +129,7 @@ function judge(moment: Moment, ticket: Ticket, attempt: Attempt): Step | null {
 function land(moment: Moment, part: Ticket, attempt: Attempt): Step | null {
   const { campaign } = moment;
   if (attempt.delivered) return end(part, "done");
+  if (attempt.merged) return ask(moment, questions.uncovered(part, attempt.merged.verification));
   if (campaign.jobs.some(({ kind }) => kind === "integrate")) return null;
   if (attempt.ground.base !== integrationHead(campaign)) return run(moment, part, "integrate");
   return { record: { type: "ticket.landed", ticket: part.key, commit: must(attempt.commit, "commit that passed") } };

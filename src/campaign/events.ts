@@ -59,6 +59,7 @@ const questionSchema = z.object({
     "waive",
     "approve",
     "flake",
+    "uncovered",
     "push",
     "plan",
     "deadline",

@@ -2,7 +2,7 @@ import { must } from "../platform/errors.ts";
 import type { Dated, JobFact, Move, Tokens } from "./events.ts";
 import { addUnsealed, land, takeAdvice } from "./evolve-tickets.ts";
 import { HEALTHY_RUN_MS, MAX_REMINDERS } from "./limits.ts";
-import { lastAttempt, standingFeedback, ticketOf } from "./queries.ts";
+import { integrationHead, lastAttempt, standingFeedback, ticketOf } from "./queries.ts";
 import type { Campaign, Job, Ticket } from "./state.ts";
 
 export function newJob({ job, kind, ticket, engine, seq, at }: Dated<Extract<Move, { type: "job.requested" }>>): Job {
@@ -132,7 +132,9 @@ function applyResult(campaign: Campaign, ticket: Ticket, job: Job, event: Dated<
       lastAttempt(ticket).forfeit = "The worker reported done, but changed nothing.";
       return;
     case "candidate.verified":
-      lastAttempt(ticket).verification = event.verification;
+      if (job.kind === "integrate")
+        lastAttempt(ticket).merged = { base: integrationHead(campaign), verification: event.verification };
+      else lastAttempt(ticket).verification = event.verification;
       return;
     case "grade.given":
       lastAttempt(ticket).grade = { ...event.grade, engine: must(job.engine, "engine for a grade") };

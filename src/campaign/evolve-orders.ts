@@ -136,10 +136,21 @@ function answer(state: State, campaign: Campaign, { id, words, agreed, at }: Of<
       (agreed ? state.waived : campaign.notWaived).push(...subjects);
       return;
     case "approve":
+    case "uncovered":
     case "flake": {
-      const attempt = lastAttempt(must(ticket, "ticket for the question"));
+      const asked = must(ticket, "ticket for the question");
+      const attempt = lastAttempt(asked);
       const verification = must(attempt.verification, "verification in question");
-      if (agreed) (kind === "approve" ? campaign.approved : state.knownFlakes).push(...subjects);
+      if (agreed) (kind === "flake" ? state.knownFlakes : campaign.approved).push(...subjects);
+      if (attempt.merged) {
+        const { base, verification } = attempt.merged;
+        attempt.merged = null;
+        if (agreed) return;
+        const feedback = [...verification.problems, "The operator was asked about this, and said no."].join("\n");
+        asked.next = { ground: { base, parents: [base], start: verification.commit }, feedback };
+        asked.advised = true;
+        return;
+      }
       const problems = [...verification.problems, "The operator was asked about this, and said no."];
       attempt.verification = agreed ? null : { ...verification, verdict: "fail", problems };
       return;

@@ -80,6 +80,7 @@ export function startAttempt(ticket: Ticket, event: Dated<Extract<Move, { type: 
     files: null,
     verification: null,
     grade: null,
+    merged: null,
     forfeit: null,
     reflection: null,
     delivered: false,

@@ -78,11 +78,11 @@ export function isStale(state: State, event: CampaignEvent): boolean {
 
 /** Whatever weakens a check or pushes is asked by OMS itself, and no model can answer it. */
 export function needsConsent({ kind }: Question): boolean {
-  return ["checks", "waive", "approve", "flake", "push"].includes(kind);
+  return ["checks", "waive", "approve", "flake", "uncovered", "push"].includes(kind);
 }
 
 export function isYesOrNo({ kind }: Question): boolean {
-  return ["waive", "approve", "flake", "push", "plan", "deadline", "budget"].includes(kind);
+  return ["waive", "approve", "flake", "uncovered", "push", "plan", "deadline", "budget"].includes(kind);
 }
 
 export function branchOf(campaign: Campaign, ticket: Ticket): string {

@@ -1,4 +1,5 @@
 // The wording of each question to the operator.
+import { must } from "../platform/errors.ts";
 import { clip, plural } from "../platform/text.ts";
 import type { Cause, Question } from "./events.ts";
 import { branchOf, isSplit, partsOf, totalTokens } from "./queries.ts";
@@ -68,6 +69,15 @@ export const questions = {
       `With the candidate for ${ticket.key}, these failed once and passed once:\n${list(flaky)}\n` +
         "Are they known flakes? No fails the attempt.",
       flaky,
+    ),
+
+  uncovered: (ticket: Ticket, { problems, uncovered }: Verification): Draft =>
+    draft(
+      "uncovered",
+      ticket.key,
+      `No test reached part of the candidate for ${ticket.key}:\n${list(problems)}\n` +
+        "Accept it untested? With no, the next attempt is asked to add tests.",
+      [must(uncovered, "uncovered code").id],
     ),
 
   push: (campaign: Campaign, ticket: Ticket): Draft =>

@@ -128,6 +128,8 @@ export interface Attempt {
   files: string | null;
   verification: Verification | null;
   grade: (Grade & { engine: EngineName }) | null;
+  /** Its merge with the parts that landed on `base`, while the operator is asked about it. */
+  merged: { base: string; verification: Verification } | null;
   /** Why it failed with no candidate to judge. */
   forfeit: string | null;
   reflection: string | null;

@@ -23,14 +23,17 @@ test("a pass: the worker is stopped, the branch moves, and only then is the tick
   );
 });
 
-test.each(["flaky", "needs_approval"])("%s: a yes verifies again, and a no fails the attempt", async (outcome) => {
-  const [yes, no] = [await verified(outcome), await verified(outcome)];
-  expect(await yes.answer(true)).toBe("job.requested(verify) job.bound job.activated => wait");
-  expect(await no.answer(false)).toBe("job.requested(grade) job.bound job.activated => wait");
-  expect(await no.from("grade", grade("pass"))).toBe(
-    "job.stopped job.requested(reflect) job.bound job.activated => wait",
-  );
-});
+test.each(["flaky", "needs_approval", "uncovered"])(
+  "%s: a yes verifies again, and a no fails the attempt",
+  async (outcome) => {
+    const [yes, no] = [await verified(outcome), await verified(outcome)];
+    expect(await yes.answer(true)).toBe("job.requested(verify) job.bound job.activated => wait");
+    expect(await no.answer(false)).toBe("job.requested(grade) job.bound job.activated => wait");
+    expect(await no.from("grade", grade("pass"))).toBe(
+      "job.stopped job.requested(reflect) job.bound job.activated => wait",
+    );
+  },
+);
 
 test("a report with another nonce counts for nothing", async () => {
   const scenario = await Scenario.advised([brief("main")]);

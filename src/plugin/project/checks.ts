@@ -85,6 +85,7 @@ async function verify(project: Project, session: Session, seal: Seal, tree: stri
     ...question.unsealed.map((path) => `- the change to the sealed file ${path}`),
     ...question.knownFlakes.map((id) => `- ${id} as a known flake`),
     ...(result.approval ? [`- this change to how the checks run:\n${clip(result.approval.diff, 1200)}`] : []),
+    ...(result.uncovered?.paths ?? []).map((path) => `- the change to ${path}, which no test reached`),
   ];
   const report = [
     `Verification ${passed ? "passed" : "FAILED"}, ${sandboxed ? "sandboxed" : "NOT sandboxed"}: ${[...seal.plan.checks, ...gained.checks].map(({ run }) => run).join(", ")}`,
@@ -95,7 +96,10 @@ async function verify(project: Project, session: Session, seal: Seal, tree: stri
   return { tree, passed, sandboxed, report: report.filter(Boolean).join("\n"), question };
 }
 
-function questionFor({ sealedChanges, approval, flaky }: Verification, given: Consent): CheckRun["question"] {
+function questionFor(
+  { sealedChanges, approval, flaky, uncovered }: Verification,
+  given: Consent,
+): CheckRun["question"] {
   const consent = {
     unsealed: sealedChanges
       .filter(
@@ -103,7 +107,7 @@ function questionFor({ sealedChanges, approval, flaky }: Verification, given: Co
           (change !== "added" || path === SETTINGS_FILE) && !unsealed && !given.unsealed.includes(path),
       )
       .map(({ path }) => path),
-    approved: approval ? [approval.id] : [],
+    approved: [approval, uncovered].flatMap((change) => change?.id ?? []),
     knownFlakes: flaky,
   };
   return Object.values(consent).flat().length > 0

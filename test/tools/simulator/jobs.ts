@@ -28,6 +28,7 @@ export const verification = (commit, verdict) => ({
   problems: verdict === "pass" ? [] : ["It failed."],
   approval: verdict === "needs_approval" ? { id: commit, diff: "" } : null,
   flaky: verdict === "flaky" ? [commit] : [],
+  ...(verdict === "uncovered" && { uncovered: { id: commit, paths: ["a.go"] } }),
 });
 
 const jobs = {
@@ -71,7 +72,7 @@ const jobs = {
         sim.random.chance(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files },
       ];
     const verdict = sim.faulty(0.1)
-      ? sim.random.pick(["flaky", "needs_approval"])
+      ? sim.random.pick(["flaky", "needs_approval", "uncovered"])
       : sim.random.chance(sim.skill)
         ? "pass"
         : "fail";
@@ -90,6 +91,7 @@ const jobs = {
   integrate(sim, { campaign }) {
     const head = integrationHead(campaign);
     const commit = sim.newCommit(head);
+    if (sim.faulty(0.1)) return [{ type: "candidate.verified", verification: verification(commit, "uncovered") }];
     if (!sim.random.chance(sim.skill)) return [followUp(head, commit, [])];
     sim.truth.checked.set(commit, true);
     return [{ type: "candidate.integrated", commit }];
