@@ -4,10 +4,10 @@ import type { Verification } from "../../campaign/verification.ts";
 import { named, tomlTable } from "../../ecosystems/ecosystem.ts";
 import { rustTests, withRustTests } from "../../ecosystems/rust/inline-tests.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
+import { onlyAdds } from "../../syntax/compare.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { isIgnoreRule, isManifest } from "../paths.ts";
-import { onlyAdds } from "./additive.ts";
 import { type ConfigurationChange, configurationChanges, sealScopeOf, testTargetsOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
@@ -66,7 +66,9 @@ export async function sealOf(
     ...others.filter((path) => path.endsWith("Cargo.toml")),
   ];
   const [before, after] = [await base.texts(read), await candidate.texts(read)];
-  const inline = rust.filter((path) => rustTests(before.get(path) ?? "") !== rustTests(after.get(path) ?? ""));
+  const inline: string[] = [];
+  for (const path of rust)
+    if ((await rustTests(before.get(path) ?? "")) !== (await rustTests(after.get(path) ?? ""))) inline.push(path);
 
   const needed = await addedButNeeded(
     base,
@@ -90,8 +92,9 @@ export async function sealOf(
     const [old, current] = [before.get(path), after.get(path)];
     // Unsealed tests may have moved to a new file.
     const isFree = isUnsealed(path) || (old === undefined && inline.some(isUnsealed));
-    if (current !== undefined && !isFree) sealed.set(path, composedEntry(path, withRustTests(current, old ?? "")));
-    if (old !== undefined) proof.set(path, composedEntry(path, withRustTests(old, current ?? "")));
+    if (current !== undefined && !isFree)
+      sealed.set(path, composedEntry(path, await withRustTests(current, old ?? "")));
+    if (old !== undefined) proof.set(path, composedEntry(path, await withRustTests(old, current ?? "")));
   }
   for (const [path, text] of named(after, "Cargo.toml")) {
     const old = testTargetsOf(before.get(path) ?? "");
@@ -100,12 +103,15 @@ export async function sealOf(
       sealed.set(path, composedEntry(path, stringify({ ...tomlTable(text), test: kept })));
   }
 
-  const isIntact = (path: string): boolean => {
+  const isIntact = async (path: string): Promise<boolean> => {
     const [old, current] = [before.get(path), after.get(path)];
-    if (inline.includes(path)) return onlyAdds(path, rustTests(old ?? ""), rustTests(current ?? ""));
+    if (inline.includes(path)) return onlyAdds(path, await rustTests(old ?? ""), await rustTests(current ?? ""));
     const sameBytes = base.files.get(path)?.id === candidate.files.get(path)?.id;
     return sameBytes || (old !== undefined && current !== undefined && old !== current && onlyAdds(path, old, current));
   };
+  const broken: string[] = [];
+  for (const path of [...tests, ...inline])
+    if (base.files.has(path) && !isUnsealed(path) && !(await isIntact(path))) broken.push(path);
   const touched = new Set([
     ...tests,
     ...inline,
@@ -120,7 +126,7 @@ export async function sealOf(
       change: !base.files.has(path) ? "added" : candidate.files.has(path) ? "modified" : "deleted",
       unsealed: isUnsealed(path) && (isTestFile(path) || inline.includes(path)),
     })),
-    broken: [...tests, ...inline].filter((path) => base.files.has(path) && !isUnsealed(path) && !isIntact(path)),
+    broken,
     withheld: [...withheld, ...inline.filter((path) => !isUnsealed(path))],
     configuration,
     optional: configuration

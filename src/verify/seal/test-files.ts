@@ -52,7 +52,7 @@ export async function testFilesOf(
   }
   if (changed.some((path) => path.endsWith(".rs"))) {
     for (const [path, text] of await base.texts(base.paths.filter((name) => name.endsWith(".rs")))) {
-      for (const file of rustTestFiles(path, text)) found.add(file);
+      for (const file of await rustTestFiles(path, text)) found.add(file);
     }
   }
   const isInstalled = (path: string): boolean => isManifest(path) || scope.installFiles.has(path);
