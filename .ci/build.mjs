@@ -49,4 +49,4 @@ await build({
   target: "node20",
   logLevel: "warning",
 });
-for (const file of ["oms.cjs", "oh-my-snow.js"]) chmodSync(`dist/${file}`, 0o755);
+for (const file of ["oms.cjs", "oms-verify.js", "oh-my-snow.js"]) chmodSync(`dist/${file}`, 0o755);

@@ -45,6 +45,19 @@ export const baselineSchema = z.object({
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 
+const placeSchema = z.object({
+  path: z.string(),
+  line: z.number().nullable(),
+  /** The problem, and the failure id, that lie here. */
+  problem: z.string().optional(),
+  failure: z.string().optional(),
+});
+export type Place = z.infer<typeof placeSchema>;
+
+export function describePlace({ path, line }: Place): string {
+  return line === null ? path : `${path}:${line}`;
+}
+
 export const verificationSchema = z.object({
   commit: z.string(),
   tree: z.string(),
@@ -54,6 +67,9 @@ export const verificationSchema = z.object({
   checks: z.array(checkResultSchema),
   /** One sentence for each reason that the verdict is not pass. */
   problems: z.array(z.string()),
+  places: z.array(placeSchema).optional(),
+  /** With `fail`: the failure ids of the tests and checks that are to blame. */
+  failed: z.array(z.string()).optional(),
   excerpt: z.string(),
   /** Every change to a sealed path. */
   sealedChanges: z.array(
@@ -78,6 +94,8 @@ export interface VerifyRequest {
   /** The commit whose tests are sealed. */
   base: string;
   candidate: string;
+  /** Commits that are not the candidate's doing, beside the base. The secret scan leaves their history out. */
+  scanned?: readonly string[];
   /** Existing test files that may change or go. */
   unsealed: readonly string[];
   /** Failure ids that the operator waived. */

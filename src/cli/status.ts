@@ -1,10 +1,10 @@
-import { writeFileSync } from "node:fs";
 import { findTicket } from "../campaign/queries.ts";
-import { messageOf, OmsError } from "../platform/errors.ts";
+import { OmsError } from "../platform/errors.ts";
 import { printable } from "../platform/text.ts";
 import { StatusReader } from "../status/read.ts";
 import { evidenceFolders, findRepository } from "../workspace/repository.ts";
 import { printStatus } from "./print-status.ts";
+import { writeReport } from "./report-file.ts";
 
 export interface StatusOptions {
   json?: boolean;
@@ -37,14 +37,7 @@ async function showEvidence(reader: StatusReader, key: string | undefined, file:
   };
   if (file !== undefined) {
     const html = await (await import("../status/report.ts")).reportHtml(campaign, view, sources, Date.now());
-    try {
-      writeFileSync(file, html);
-    } catch (error) {
-      throw new OmsError(
-        `The report cannot be written: ${messageOf(error)}`,
-        "Name a file in a folder that you can write to.",
-      );
-    }
+    writeReport(file, html);
     console.log(`Wrote ${file}`);
     return;
   }

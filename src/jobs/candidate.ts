@@ -26,13 +26,14 @@ export async function keep({ services, campaign, ticket }: JobContext, name: str
   return commit;
 }
 
-/** The sealed checks, under every ruling that the operator and the advisor have made. */
+/** The sealed checks and the secret scan, under every ruling that the operator and the advisor have made. */
 export function check(context: JobContext, base: string, candidate: string): Promise<Verification> {
   const { state, campaign, ticket } = context;
   const owners = isSplit(campaign, ticket) ? [ticket, ...partsOf(campaign)] : [ticket];
   return context.verifier.verify({
     base,
     candidate,
+    scanned: lastAttempt(ticket).ground.parents.filter((parent) => parent !== candidate),
     unsealed: owners.flatMap(({ unsealed }) => unsealed.map(({ path }) => path)),
     // A waiver does not hold for a failure that this very goal is about.
     waived: ticket.unrelated.filter((failure) => state.waived.includes(failure)),

@@ -1,15 +1,13 @@
 // The jobs that run the repository's checks.
 
 import { integrationHead, lastAttempt } from "../campaign/queries.ts";
-import type { Verification } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
-import { describeFindings, scanCommits } from "../secrets/scan.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { check, commitFor, keep } from "./candidate.ts";
-import type { JobContext, Runner } from "./context.ts";
+import type { Runner } from "./context.ts";
 
 export const baseline: Runner = async (context) => {
   const base = context.ticket.base ?? (await (await import("./github.ts")).fetchDefaultBranch(context));
@@ -27,24 +25,8 @@ export const verify: Runner = async (context) => {
     commit = await keep(context, "candidate", await commitFor(context, tree, ground.parents, summary ?? ""));
     context.post({ type: "candidate.committed", commit });
   }
-  return { type: "candidate.verified", verification: await checkAndScan(context, ground.base, commit, ground.parents) };
+  return { type: "candidate.verified", verification: await check(context, ground.base, commit) };
 };
-
-async function checkAndScan(
-  context: JobContext,
-  base: string,
-  commit: string,
-  parents: readonly string[],
-): Promise<Verification> {
-  const from = parents.filter((parent) => parent !== commit);
-  const [verification, secrets] = await Promise.all([
-    check(context, base, commit),
-    scanCommits(context.services.git, { from: [base, ...from], to: commit }),
-  ]);
-  if (secrets.length === 0) return verification;
-  const problem = `The candidate holds what looks like a secret:\n${describeFindings(secrets)}`;
-  return { ...verification, verdict: "fail", problems: [problem, ...verification.problems] };
-}
 
 /** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */
 export const integrate: Runner = async (context) => {
@@ -54,7 +36,7 @@ export const integrate: Runner = async (context) => {
   context.progress("Merging with the tickets that have landed");
   const merge = await mergeCommits(jobWorktree(services.repository, campaign, job), head, must(candidate, "candidate"));
   const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head], summary ?? ""));
-  const verification = merge.conflicts.length > 0 ? null : await checkAndScan(context, head, commit, [head]);
+  const verification = merge.conflicts.length > 0 ? null : await check(context, head, commit);
   if (verification?.verdict === "pass") return { type: "candidate.integrated", commit };
   if (verification?.verdict === "uncovered") return { type: "candidate.verified", verification };
   const feedback = renderSkill("integration", { conflicts: merge.conflicts, verification });

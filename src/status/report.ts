@@ -1,15 +1,11 @@
-// One HTML page with all of a campaign's evidence. It has no script and loads nothing.
-import { readFileSync } from "node:fs";
-import Mustache from "mustache";
+// One HTML page with all of a campaign's evidence.
 import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
 import type { Campaign } from "../campaign/state.ts";
-import { packagePath } from "../platform/package.ts";
 import { oneLine, printable } from "../platform/text.ts";
-import { type Section, type Sources, storyOf } from "./story.ts";
+import { renderPage, sectionView } from "./page.ts";
+import { type Sources, storyOf } from "./story.ts";
 import type { CampaignView } from "./view.ts";
 import { duration, localTime, reviewCommand } from "./words.ts";
-
-const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export async function reportHtml(
   campaign: Campaign,
@@ -42,7 +38,7 @@ export async function reportHtml(
   const byRole = campaign.tickets.flatMap(({ key, tokens }) =>
     Object.entries(tokens).map(([role, used]) => ({ key, role, ...used })),
   );
-  return Mustache.render(readFileSync(packagePath("config", "report.mustache"), "utf8"), {
+  return renderPage("campaign", {
     ...view,
     headline: oneLine(campaign.goal, 100),
     goal: campaign.goal.length > 100 && printable(campaign.goal),
@@ -53,11 +49,4 @@ export async function reportHtml(
     tickets,
     usage: [{ key: "", role: "conductor", ...campaign.conductorTokens }, ...byRole],
   });
-}
-
-function sectionView({ title, text, bulk }: Section): object {
-  const clean = printable(text);
-  const lines =
-    bulk?.kind === "diff" ? clean.split("\n").map((line) => ({ line, kind: DIFF_CLASSES[line[0] ?? ""] ?? "" })) : [];
-  return { title, text: clean, lines, folded: bulk !== undefined, open: bulk?.kind === "diff" && lines.length < 200 };
 }

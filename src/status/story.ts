@@ -2,6 +2,7 @@
 
 import { passed } from "../campaign/queries.ts";
 import type { Attempt, Ticket } from "../campaign/state.ts";
+import { describePlace, type Verification } from "../campaign/verification.ts";
 import type { Evidence } from "../journal/evidence.ts";
 import { redact } from "../platform/redact.ts";
 import { clip } from "../platform/text.ts";
@@ -28,7 +29,7 @@ export interface Sources {
   evidence: Evidence;
 }
 
-const section = (title: string, text: string | readonly string[] | null | undefined): Section[] => {
+export const section = (title: string, text: string | readonly string[] | null | undefined): Section[] => {
   const joined = typeof text === "string" ? text : text?.join("\n");
   return joined ? [{ title, text: joined }] : [];
 };
@@ -64,17 +65,6 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
 
 async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Promise<Chapter> {
   const { number, engine, followUp, ground, commit, verification, grade, forfeit } = attempt;
-  const checks = (verification?.checks ?? []).map(({ name, run, ok, exit, durationMs, counts, log }): Section => {
-    const tally = counts ? `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped` : "no census";
-    return {
-      title: `Check ${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit}, ${(durationMs / 1000).toFixed(1)} s, ${tally}`,
-      text: clip(evidence.read(log) ?? "The log is missing.", MAX_BULK_CHARS),
-      bulk: { kind: "log", where: evidence.pathOf(log) },
-    };
-  });
-  const diff =
-    commit && (await git.optional(["diff", "--no-ext-diff", "--no-textconv", "--no-color", ground.base, commit]));
-  const where = `git diff ${ground.base.slice(0, 12)} ${commit?.slice(0, 12)}`;
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",
@@ -85,27 +75,17 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
       ...section("Worker's summary", attempt.summary),
       ...section("Forfeit", forfeit),
       ...section("Candidate", commit && `${commit}, begun from ${ground.start.slice(0, 12)}`),
-      ...(diff
-        ? [{ title: "Diff", text: redact(clip(diff, MAX_BULK_CHARS)), bulk: { kind: "diff" as const, where } }]
-        : []),
+      ...(commit ? await diffSections(git, ground.base, commit) : []),
       ...section(
         `Verification: ${verification?.verdict}`,
         verification && [
           `Plan ${verification.planDigest.slice(0, 12)}`,
           ...verification.problems,
+          ...(verification.places ?? []).map(describePlace),
           ...verification.notes,
         ],
       ),
-      ...checks,
-      ...section("Failing part", verification?.excerpt),
-      ...section(
-        "Sealed paths",
-        verification?.sealedChanges.map(
-          ({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`,
-        ),
-      ),
-      ...section("New tests that fail on the base", verification?.redGreen?.red),
-      ...section("New tests that pass on the base too", verification?.redGreen?.green),
+      ...verificationSections(verification, evidence),
       ...section(
         `Grade: ${grade?.verdict}, by ${grade?.engine}${sameEngine}`,
         grade && [grade.summary, ...grade.findings.map((finding) => `- ${finding}`)],
@@ -113,6 +93,39 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
       ...section("Reflection", attempt.reflection),
     ],
   };
+}
+
+export async function diffSections(git: Git, base: string, commit: string): Promise<Section[]> {
+  const diff = await git.optional(["diff", "--no-ext-diff", "--no-textconv", "--no-color", base, commit]);
+  const where = `git diff ${base.slice(0, 12)} ${commit.slice(0, 12)}`;
+  return diff ? [{ title: "Diff", text: redact(clip(diff, MAX_BULK_CHARS)), bulk: { kind: "diff", where } }] : [];
+}
+
+/** Each check's log, the sealed paths and the new tests. */
+export function verificationSections(
+  verification: Verification | null,
+  evidence: Pick<Evidence, "read" | "pathOf">,
+): Section[] {
+  const checks = (verification?.checks ?? []).map(({ name, run, ok, exit, durationMs, counts, log }): Section => {
+    const tally = counts ? `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped` : "no census";
+    return {
+      title: `Check ${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit}, ${(durationMs / 1000).toFixed(1)} s, ${tally}`,
+      text: clip(evidence.read(log) ?? "The log is missing.", MAX_BULK_CHARS),
+      bulk: { kind: "log", where: evidence.pathOf(log) },
+    };
+  });
+  return [
+    ...checks,
+    ...section("Failing part", verification?.excerpt),
+    ...section(
+      "Sealed paths",
+      verification?.sealedChanges.map(
+        ({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`,
+      ),
+    ),
+    ...section("New tests that fail on the base", verification?.redGreen?.red),
+    ...section("New tests that pass on the base too", verification?.redGreen?.green),
+  ];
 }
 
 export function storyText(chapters: readonly Chapter[]): string {

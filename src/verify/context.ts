@@ -44,7 +44,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, tools.env.PATH) ?? []);
   return {
     plan,
-    git: new Git(options.gitDir),
+    git: new Git(options.gitDir, options.objects),
     checkout,
     hidden,
     sandbox,

@@ -4,8 +4,10 @@ import { Tree } from "../workspace/tree.ts";
 import { baseline } from "./baseline.ts";
 import { type Context, createContext } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
+import { type Preview, preview } from "./preview.ts";
 import { formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
+import { withSecretScan } from "./secrets.ts";
 import { Store } from "./store.ts";
 import { verify } from "./verify.ts";
 
@@ -14,6 +16,8 @@ export { provisionedEnv } from "./dependencies/provision.ts";
 export interface VerifierOptions {
   /** Holds the commits to verify. */
   gitDir: string;
+  /** An object folder to use in place of the repository's own. It borrows that one's objects. */
+  objects?: string;
   /** The operator's checkout: the source of the plan's `copy` files and of submodules. Never written. */
   checkout: string;
   /** The verifier's own folder, for caches and runs. Several processes may share it; no worker can reach it. */
@@ -35,6 +39,7 @@ export interface VerifierOptions {
 export interface Verifier {
   baseline(commit: string): Promise<Baseline>;
   verify(request: VerifyRequest): Promise<Verification>;
+  preview(request: VerifyRequest): Promise<Preview>;
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
   provision(commit: string, worktree: string, base?: string): Promise<string[]>;
   /** Runs one shell command on a clean checkout of `commit`, as a check would run. */
@@ -56,7 +61,8 @@ export function createVerifier(options: VerifierOptions): Verifier {
     );
   return {
     baseline: (commit) => onTrees(commit, undefined, baseline),
-    verify: (request) => call((context) => verify(context, request)),
+    verify: (request) => call((context) => withSecretScan(context.git, request, () => verify(context, request))),
+    preview: (request) => call((context) => preview(context, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),

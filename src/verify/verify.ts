@@ -9,6 +9,7 @@ import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
+import { locate } from "./places.ts";
 import { planDigest } from "./plan.ts";
 import { redGreen } from "./red-green.ts";
 import { approvalFor } from "./seal/configuration.ts";
@@ -125,7 +126,8 @@ async function decide(
       problems.push(
         `The candidate also changes how it is checked, in ${seal.configuration.map(({ path }) => path).join(", ")}.`,
       );
-    return { verdict: "fail", problems, ...evidence };
+    const located = await locate(problems, trials, expectations, candidate, seal.broken);
+    return { verdict: "fail", problems, ...evidence, ...located };
   }
   if (pending) return { verdict: "needs_approval", problems: [NEEDS_APPROVAL], approval: pending, ...evidence };
   const flaky = [...new Set(trials.flatMap((trial) => trial.flaky))];

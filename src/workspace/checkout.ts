@@ -14,7 +14,9 @@ const DATE = "2000-01-01T00:00:00Z";
 export async function checkOut(tree: Tree, folder: string, origin: string): Promise<string[]> {
   const git = new Git(join(folder, ".git"));
   const env = {
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(commonDirOf(tree.git.gitDir), "objects")),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(
+      tree.git.objectFolder ?? join(commonDirOf(tree.git.gitDir), "objects"),
+    ),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
   };

@@ -34,7 +34,11 @@ export interface GitResult {
 
 /** Runs Git against one Git directory. */
 export class Git {
-  constructor(readonly gitDir: string) {}
+  /** With `objectFolder`, objects are read from and written to that folder, and not the repository's own. */
+  constructor(
+    readonly gitDir: string,
+    readonly objectFolder?: string,
+  ) {}
 
   /** Standard output without its last newline. Throws when Git fails. */
   async text(args: readonly string[], options: GitOptions = {}): Promise<string> {
@@ -88,6 +92,7 @@ export class Git {
         GIT_TERMINAL_PROMPT: "0",
         GIT_OPTIONAL_LOCKS: "0",
         GIT_NO_REPLACE_OBJECTS: "1",
+        ...(this.objectFolder ? { GIT_OBJECT_DIRECTORY: this.objectFolder } : {}),
         ...(indexFile ? { GIT_INDEX_FILE: indexFile } : {}),
         ...env,
       },

@@ -1,0 +1,94 @@
+// Works out what is judged: the two trees and the plan. It writes only to `scratch`.
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import type { Plan } from "../../campaign/verification.ts";
+import { readPlan } from "../../verify/plan.ts";
+import { checkOut } from "../../workspace/checkout.ts";
+import { commitTree, treeOf } from "../../workspace/commit.ts";
+import { Git } from "../../workspace/git.ts";
+import { headCommit } from "../../workspace/operator.ts";
+import type { Repository } from "../../workspace/repository.ts";
+import { snapshotTree } from "../../workspace/snapshot.ts";
+import { Tree } from "../../workspace/tree.ts";
+import { commitOf, findBase, isShallow } from "./base.ts";
+import type { Options } from "./result.ts";
+
+const SETTINGS = ".oms.json";
+
+export interface Change {
+  base: Tree;
+  candidate: Tree;
+  /** The commit that is reported. `candidate` may be a copy of it. */
+  commit: string;
+  /** Whether `commit` is a snapshot of uncommitted work, which the repository does not hold. */
+  isSnapshot: boolean;
+  /** Such as "feature (1a2b3c4) against main (5d6e7f8)". */
+  title: string;
+  plan: Plan;
+  caveats: string[];
+}
+
+export async function findChange(repository: Repository, options: Options, scratch: string): Promise<Change> {
+  const { ref } = options;
+  const git = borrowingGit(repository, join(scratch, "objects"));
+  const tip = ref ? await commitOf(git, ref) : await headCommit(repository);
+  const found = await findBase(git, tip, !ref, options.base);
+  const base = await Tree.read(git, found.commit);
+  const hasOwnSettings = await usesLocalSettings(repository, base, !ref);
+  const plan = await planOf(repository, base, hasOwnSettings, join(scratch, "base"));
+
+  const report = options.report ? [relative(repository.root, resolve(options.report))] : [];
+  const commit = ref ? tip : await snapshot(git, repository, tip, [".oms", ...plan.copy, ...report]);
+  // The oldest commits of a shallow clone seem to add every file, so the secret scan gets the change as one commit.
+  const isCutOff = commit !== base.commit && (await isShallow(git));
+  const candidate = await Tree.read(
+    git,
+    isCutOff ? await commitOn(git, base.commit, await treeOf(git, commit)) : commit,
+  );
+
+  const caveats = [];
+  if (hasOwnSettings) caveats.push(`The plan comes from the checkout's own ${SETTINGS}, which the base does not hold.`);
+  if (candidate.id === base.id)
+    caveats.push(
+      `Nothing differs from the base, so only its checks were run.${ref ? "" : ' To judge the last commit, run "oms-verify HEAD".'}`,
+    );
+  const subject = ref ? `${ref} (${tip.slice(0, 7)})` : "the working tree";
+  const title = `${subject} against ${base.commit.slice(0, 7)} of ${found.from}`;
+  return { base, candidate, commit, isSnapshot: commit !== tip, title, plan, caveats };
+}
+
+/** Reads the repository's objects, and writes new ones to `objects`. */
+function borrowingGit({ gitDir, commonDir }: Repository, objects: string): Git {
+  mkdirSync(join(objects, "info"), { recursive: true });
+  writeFileSync(join(objects, "info", "alternates"), `${JSON.stringify(join(commonDir, "objects"))}\n`);
+  return new Git(gitDir, objects);
+}
+
+async function snapshot(git: Git, { root, gitDir }: Repository, head: string, leaveOut: string[]): Promise<string> {
+  const tree = await snapshotTree(git, root, { from: head, leaveOut, knownIndex: join(gitDir, "index") });
+  return tree === (await treeOf(git, head)) ? head : commitOn(git, head, tree);
+}
+
+/** The date is fixed, so that the same files give the same commit. */
+function commitOn(git: Git, parent: string, tree: string): Promise<string> {
+  return commitTree(git, { tree, parents: [parent], message: "The change\n", atMs: Date.UTC(2000, 0) });
+}
+
+/** A settings file that the base lacks counts only when it cannot be part of the change. */
+async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree: boolean): Promise<boolean> {
+  if (base.files.has(SETTINGS) || !existsSync(join(root, SETTINGS))) return false;
+  const place = { workTree: root };
+  if (!isWorkingTree) return (await base.git.list(["ls-files", "-z", SETTINGS], place)).length === 0;
+  const match = await base.git.optional(["check-ignore", "-v", "-z", "--stdin"], { ...place, input: `${SETTINGS}\0` });
+  const [source, , pattern] = match?.split("\0") ?? [];
+  if (!pattern || pattern.startsWith("!")) return false;
+  // The change itself may have written the rule that hides the file.
+  const rules = (await base.texts([".gitignore"])).get(".gitignore") ?? "";
+  return source !== ".gitignore" || rules.split("\n").some((rule) => rule.trim() === pattern);
+}
+
+async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, folder: string): Promise<Plan> {
+  await checkOut(base, folder, root);
+  if (hasOwnSettings) copyFileSync(join(root, SETTINGS), join(folder, SETTINGS));
+  return readPlan(folder);
+}

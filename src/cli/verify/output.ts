@@ -1,0 +1,78 @@
+// The result as JSON and as text.
+import wrapAnsi from "wrap-ansi";
+import { describePlace } from "../../campaign/verification.ts";
+import { oneLine, printable } from "../../platform/text.ts";
+import type { Change } from "./change.ts";
+import type { Proof } from "./proof.ts";
+import { checksOf, neededFlags, type Options, type Result, settlingCommand } from "./result.ts";
+
+const COLOURS = { pass: 32, fail: 31, ask: 33, error: 31 };
+const MAX_SHOWN_LINES = 40;
+
+export function jsonOf(change: Change | null, result: Result, options: Options): object {
+  const { verdict, problems, needs, advice, caveats, proof, verification } = result;
+  return {
+    schema: 1,
+    verdict,
+    base: change?.base.commit ?? null,
+    commit: change?.commit ?? null,
+    snapshot: change?.isSnapshot ?? false,
+    problems: problems.map(({ text }) => text),
+    places: problems.flatMap(({ places }, problem) => places.map(({ path, line }) => ({ problem, path, line }))),
+    unseal_needed: needs.unseal,
+    flags_needed: neededFlags(result),
+    command: settlingCommand(options, result),
+    advice,
+    checks: checksOf(result),
+    proof,
+    caveats,
+    notes: verification?.notes ?? [],
+    excerpt: verification?.excerpt ?? "",
+  };
+}
+
+export function textOf(change: Change, result: Result, options: Options, stream: NodeJS.WriteStream): string {
+  const { verdict, problems, advice, caveats, proof, verification } = result;
+  const paint = (code: number, text: string): string =>
+    stream.isTTY && stream.hasColors() ? `\x1b[${code}m${text}\x1b[0m` : text;
+  const sentence = (text: string, lead = ""): string => {
+    const line = oneLine(text, 2000);
+    const wrapped = stream.isTTY && stream.columns > 20 ? wrapAnsi(line, stream.columns - lead.length) : line;
+    return lead + wrapped.replaceAll("\n", `\n${" ".repeat(lead.length)}`);
+  };
+  const checks = checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`);
+  const command = settlingCommand(options, result);
+  const paragraphs = [
+    quote(verification?.excerpt).map((line) => paint(2, line)),
+    quote(result.needs.approve ? verification?.approval?.diff : ""),
+    [
+      `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${oneLine(change.title, 300)}`,
+      ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
+      ...(proof ? [sentence(describeProof(proof), "Proof:  ")] : []),
+      ...caveats.map((text) => sentence(text, "Caveat: ")),
+    ],
+    problems.flatMap(({ text, places }) => [
+      sentence(text, "- "),
+      ...places.map((place) => `    ${paint(36, oneLine(describePlace(place), 300))}`),
+    ]),
+    advice.map((text) => sentence(text)),
+    command ? ["If that is what you meant, run:", `  ${paint(1, command)}`] : [],
+    options.report ? [`The evidence is in ${printable(options.report)}`] : [],
+  ];
+  return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
+}
+
+export function describeProof({ level, red_green: tests }: Proof): string {
+  if (level === "not_needed") return "not needed, since no source changed";
+  if (tests.length === 0) return `${level}, since no test went from red to green`;
+  const more = tests.length > 3 ? ` and ${tests.length - 3} more` : "";
+  return `${level}. From red to green: ${tests.slice(0, 3).join("; ")}${more}`;
+}
+
+/** The bar also keeps a CI runner from reading a line of a log as a command of its own. */
+function quote(text = ""): string[] {
+  const lines = text ? printable(text).trimEnd().split("\n") : [];
+  const more = lines.length - MAX_SHOWN_LINES;
+  const shown = more > 0 ? [...lines.slice(0, MAX_SHOWN_LINES), `… ${more} more lines, which --report keeps`] : lines;
+  return shown.map((line) => `│ ${line}`);
+}

@@ -1,0 +1,42 @@
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { packageVersion } from "../../platform/package.ts";
+import type { Options } from "./result.ts";
+
+const USAGE_ERROR = 2;
+const MAX_ARGUMENT_CHARS = 4096;
+
+/** Returns the exit code. The verifier is loaded only once the arguments are known to be good. */
+export async function runVerifyProgram(args: string[]): Promise<number> {
+  const program = new Command("oms-verify")
+    .description(
+      "Judges a change by its base's own checks, in a sandbox and with the existing tests sealed. It uses no model, and changes nothing in the checkout.",
+    )
+    .argument("[REF]", "a commit or branch (default: the working tree, untracked files included)", word)
+    .option("--base <REF>", "judge against where the change left REF (default: the default branch)", word)
+    .option("--json", "print the result as one JSON object")
+    .option("--unseal <GLOB>", "let these existing tests change; may be repeated", (glob, globs: string[] = []) => [
+      ...globs,
+      word(glob),
+    ])
+    .option("--approve", "accept changed checks and setup, and code that no test check reaches")
+    .option("--require-proof", "fail unless the proof level is proven or not_needed")
+    .option("--report <FILE>", "write the evidence as one HTML page", word)
+    .version(packageVersion(), "-v, --version")
+    .addHelpText("after", "\nExit codes: 0 pass, 1 fail, 2 wrong usage, 3 ask, 4 could not run.")
+    .showHelpAfterError("Run `oms-verify --help` for the options.")
+    .exitOverride();
+  try {
+    program.parse(args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? 0 : USAGE_ERROR;
+  }
+  const options: Options = { unseal: [], ...program.opts<Partial<Options>>(), ref: program.args[0] };
+  return (await import("./run.ts")).run(options);
+}
+
+/** An empty argument is usually a shell variable that was never set, and must not stand for the default. */
+function word(value: string): string {
+  if (value.trim() !== "" && value.length <= MAX_ARGUMENT_CHARS) return value;
+  throw new InvalidArgumentError(`It must have 1 to ${MAX_ARGUMENT_CHARS} characters.`);
+}

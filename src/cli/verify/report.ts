@@ -1,0 +1,43 @@
+import { describePlace } from "../../campaign/verification.ts";
+import { printable } from "../../platform/text.ts";
+import { renderPage, sectionView } from "../../status/page.ts";
+import { diffSections, section, verificationSections } from "../../status/story.ts";
+import { describePlan } from "../../verify/plan.ts";
+import type { Change } from "./change.ts";
+import { describeProof } from "./output.ts";
+import { checksOf, type Options, type Result, settlingCommand } from "./result.ts";
+
+export async function reportHtml(
+  change: Change,
+  result: Result,
+  options: Options,
+  logs: ReadonlyMap<string, string>,
+): Promise<string> {
+  const { base, candidate, plan } = change;
+  const { verdict, problems, advice, caveats, proof, verification } = result;
+  const evidence = { read: (digest: string) => logs.get(digest) ?? null, pathOf: String };
+  const sections = [
+    ...section("Plan", describePlan(plan)),
+    ...(await diffSections(base.git, base.commit, candidate.commit)),
+    ...section("Waiting for approval", verification?.approval?.diff),
+    ...verificationSections(verification, evidence),
+    ...section("Limits of this evidence", verification?.notes),
+  ];
+  return renderPage("verify", {
+    headline: printable(change.title),
+    state: verdict,
+    base: base.commit,
+    commit: change.commit,
+    snapshot: change.isSnapshot,
+    checks: checksOf(result).map(({ name, passed }) => ({ name, outcome: passed ? "pass" : "fail" })),
+    proof: proof && printable(describeProof(proof)),
+    caveats: caveats.map(printable),
+    problems: problems.map(({ text, places }) => ({
+      text: printable(text),
+      places: places.map((place) => printable(describePlace(place))),
+    })),
+    advice,
+    command: settlingCommand(options, result),
+    sections: sections.map(sectionView),
+  });
+}
