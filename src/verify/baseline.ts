@@ -21,6 +21,9 @@ const MISSING_RUNNER =
 /** A failure may have been the machine's, and been put right since. A new goal does not inherit it. */
 const FAILURE_MAX_AGE_MS = 10 * 60_000;
 
+/** Raise this when a stored run gains a field. */
+const RUNS_FORMAT = 2;
+
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
   const obstacle = await obstacleTo(context);
@@ -59,7 +62,9 @@ export async function baseRuns(
   failureMaxAgeMs = Number.POSITIVE_INFINITY,
 ): Promise<CheckRun[] | SetupFailure> {
   const { store, plan, machine, copies, notes } = context;
-  const key = sha256(JSON.stringify([packageVersion(), tree.id, planDigest(plan), machine, copies.digest]));
+  const key = sha256(
+    JSON.stringify([RUNS_FORMAT, packageVersion(), tree.id, planDigest(plan), machine, copies.digest]),
+  );
   const cached = store.find("baselines", key);
   if (cached) {
     const runs = readRuns(join(cached, "runs.json"), failureMaxAgeMs);

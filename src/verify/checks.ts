@@ -3,10 +3,12 @@ import type { CheckResult } from "../campaign/verification.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";
 import type { Outcome } from "../sandbox/sandbox.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { readCanaries } from "./canary.ts";
 import { type Census, countsOf } from "./census/census.ts";
 import { runWithCensus } from "./census/take.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
+import { type Edit, editOf, type Step } from "./edits.ts";
 import { boundedLog, endingOf } from "./logs.ts";
 import { isFixture, isTest } from "./paths.ts";
 import { Workbench } from "./workbench.ts";
@@ -20,6 +22,10 @@ export interface CheckRun extends Pick<Outcome, "exit" | "ended" | "durationMs">
   census: Census | null;
   /** Test files that were written to, up to the end of this check. */
   rewritten: string[];
+  /** What this check did to tracked files. The first check also answers for the install scripts. */
+  edits: Edit[];
+  /** Assertions that accepted what is false when the tests had run. */
+  switchedOff: string[];
 }
 
 /** Runs the plan's checks in order on one clean checkout, up to the one named `last`. */
@@ -38,8 +44,20 @@ export function runChecks(
     const changedAt = (path: string): number | undefined =>
       isDirectPath(work, path) ? statsOf(join(work, path))?.ctimeMs : undefined;
     const isRewritten = (path: string): boolean => (changedAt(path) ?? Number.POSITIVE_INFINITY) > bench.checkedOutMs;
+    let patches = new Map<string, string>();
+    const editsBy = async (step: Step): Promise<Edit[]> => {
+      const earlier = patches;
+      patches = await bench.edits();
+      return [...patches]
+        .filter(([path, patch]) => earlier.get(path) !== patch)
+        .filter(([path]) => !context.copies.files.some((copy) => copy.path === path))
+        .map(([path, patch]) => editOf(path, step, patch, context.redact));
+    };
     const runs: CheckRun[] = [];
     for (const check of context.plan.checks) {
+      const { setup } = context.plan;
+      const bySetup =
+        setup && runs.length === 0 ? await editsBy({ check: check.name, title: "setup", command: setup }) : [];
       context.progress(`${label}: ${check.name} started`);
       const { output, leftProcesses, census, ...outcome } = await runWithCensus(bench, check);
       context.progress(`${label}: ${check.name} ${endingOf(outcome)}`);
@@ -54,6 +72,11 @@ export function runChecks(
         log: context.redact(boundedLog(output)),
         census: tidy,
         rewritten: tests.filter(isRewritten),
+        edits: [
+          ...bySetup,
+          ...(await editsBy({ check: check.name, title: `the check ${check.name}`, command: check.run })),
+        ],
+        switchedOff: readCanaries(bench.places.reports).map(context.redact),
       });
       if (check.name === last) break;
     }

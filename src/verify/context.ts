@@ -27,6 +27,12 @@ export interface Context {
   machine: string;
   /** What limits the evidence. */
   notes: Set<string>;
+  /** The notes that limit a pass so much that every ending shows them. */
+  caveats: Set<string>;
+  /** The commit whose tags a checkout gets. Without it, the checkout's own commit. */
+  base?: string;
+  /** Adds to both `caveats` and `notes`. */
+  caveat(text: string): void;
   redact(text: string): string;
   saveEvidence(text: string): string;
   progress(line: string): void;
@@ -42,6 +48,8 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     ...Object.entries(plan.env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
   ];
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, tools.env.PATH) ?? []);
+  const notes = new Set(sandbox.note ? [sandbox.note] : []);
+  const caveats = new Set(notes);
   return {
     plan,
     git: new Git(options.gitDir, options.objects),
@@ -52,7 +60,12 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     tools,
     copies,
     machine: JSON.stringify([sandbox.note, runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs])]),
-    notes: new Set(sandbox.note ? [sandbox.note] : []),
+    notes,
+    caveats,
+    caveat(text) {
+      notes.add(text);
+      caveats.add(text);
+    },
     redact: (text) => redact(text, secrets),
     saveEvidence: (text) => options.saveEvidence(text),
     progress: (line) => options.onProgress?.(line),

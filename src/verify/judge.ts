@@ -2,18 +2,8 @@
 import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "./census/census.ts";
 import type { CheckRun } from "./checks.ts";
 import { newDiagnostics } from "./diagnostics.ts";
+import type { Failure } from "./failure.ts";
 import { endingOf } from "./logs.ts";
-
-export interface Failure {
-  check: string;
-  /** A failure id. */
-  id: string;
-  kind: "exit" | "test" | "census";
-  /** Completes "In the sealed run, …". */
-  text: string;
-  /** It passed on the base, so a second run can tell a flake from a fault. */
-  regression: boolean;
-}
 
 export interface Allowances {
   waived: ReadonlySet<string>;
@@ -24,6 +14,7 @@ export interface Allowances {
   /** Whether its name is put together while the tests run, and so may differ between runs. */
   isComputed(test: Test): boolean;
   note(text: string): void;
+  caveat(text: string): void;
 }
 
 /** `expected` are the tests that must run again, unless they were skipped. */
@@ -56,7 +47,11 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     regression,
   });
 
-  if (now.ended) return checkWaived && base.ended ? [] : [about("census", endingOf(now))];
+  if (now.ended) {
+    if (!checkWaived || !base.ended) return [about("census", endingOf(now))];
+    allowances.caveat(`The check ${check} ${endingOf(now)} and is waived, so it showed nothing.`);
+    return [];
+  }
   const failed = tests.filter(({ status }) => status === "failed");
   const failures = failed
     .filter((test) => !isWaived(test))
@@ -76,11 +71,11 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     else if (fresh.length > 0)
       failures.push(about("census", `is waived, but reports what the base does not: ${fresh[0]}`));
     else
-      allowances.note(
+      allowances.caveat(
         `The check ${check} fails and is waived. Its errors were compared with the base's as text, which misses one that replaces its like or hides behind an earlier error.`,
       );
   } else if (now.exit !== 0 && failures.length === 0) {
-    allowances.note(
+    allowances.caveat(
       `The check ${check} fails only in waived tests. What its command would do after a failure did not run.`,
     );
   }
@@ -101,7 +96,8 @@ export function judge(now: CheckRun, base: CheckRun, expected: readonly Test[], 
     failures.push({
       check,
       id: failureId(check, test),
-      kind: "census",
+      kind: how === "did not run" ? "absent" : "census",
+      test,
       text: `${describe(check, test)} ${how}`,
       regression: false,
     });

@@ -1,11 +1,14 @@
 import type { VerifyRequest } from "../campaign/verification.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { canaryFailures } from "./canary.ts";
 import type { Test } from "./census/census.ts";
 import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
-import { type Allowances, type Failure, judge } from "./judge.ts";
+import { editFailures, newEdits } from "./edits.ts";
+import type { Failure } from "./failure.ts";
+import { type Allowances, judge } from "./judge.ts";
 import type { Seal } from "./seal/seal.ts";
 
 /** All that a run is judged against. */
@@ -26,6 +29,8 @@ export interface Trial {
   reruns: CheckRun[];
   failures: Failure[];
   flaky: string[];
+  /** The sealed checks once more, with the new tests that a gate needs. */
+  pastGates?: CheckRun[];
 }
 
 export async function expectationsOf(
@@ -58,13 +63,14 @@ export async function expectationsOf(
       return !file.endsWith(".rs") && name.split(" > ").some((part) => !text.includes(part));
     },
     note: (text) => context.notes.add(text),
+    caveat: context.caveat,
   };
   const required = await withoutRemovedTests(runs, base, seal, allowances.note);
   return { base, runs, required, allowances, knownFlakes: request.knownFlakes };
 }
 
 /** The forms in which a test's name may stand in the file that defines it. */
-function titlesOf({ name }: Test): string[] {
+export function titlesOf({ name }: Test): string[] {
   const parts = name.split(/ > | › /);
   const last = parts.at(-1) ?? "";
   if (name.includes("::") && !name.includes(" "))
@@ -83,11 +89,17 @@ export async function runTrial(
   const dependencies = await dependenciesOf(context, tree, expectations.base);
   const failuresIn = (run: CheckRun): Failure[] => {
     const [base, expected] = [expectations.runs, reference].map((runs) => runs.find(({ name }) => name === run.name));
-    const neverRan: CheckRun = { ...run, exit: 1, ended: null, log: "", census: null, rewritten: [] };
+    const neverRan: CheckRun = { ...run, exit: 1, ended: null, log: "", census: null };
     return judge(run, base ?? neverRan, expected?.census?.tests ?? [], expectations.allowances);
   };
   const runs = await runChecks(context, label, tree, dependencies);
-  const failures = [...runs.flatMap(failuresIn), ...rewrites(runs, tree, expectations)];
+  const failures = [
+    ...runs.flatMap(failuresIn),
+    ...rewrites(runs, tree, expectations),
+    ...(label === "sealed" ? canaryFailures(runs, expectations.runs) : []),
+    // A generator or a fixer may rightly change a tree that is not the candidate's, such as one that lacks its new tests.
+    ...(tree.edited ? [] : unusualEdits(context, runs, tree, expectations)),
+  ];
   const regressions = failures.filter(({ regression }) => regression);
   // With any other failure the verdict is certain.
   if (regressions.length === 0 || regressions.length < failures.length)
@@ -109,8 +121,24 @@ export async function runTrial(
   if (!failures.every(passedAgain)) return { label, runs, reruns, failures, flaky: [] };
   const unsteady = [...new Set([...failures, ...second].map(({ id }) => id))];
   for (const id of unsteady.filter((flake) => expectations.knownFlakes.includes(flake)))
-    context.notes.add(`The known flake "${id}" failed once and passed once.`);
+    context.caveat(`The known flake "${id}" failed once and passed once.`);
   return { label, runs, reruns, failures: [], flaky: unsteady.filter((id) => !expectations.knownFlakes.includes(id)) };
+}
+
+function unusualEdits(context: Context, runs: readonly CheckRun[], tree: Tree, expectations: Expectations): Failure[] {
+  const edits = runs.flatMap((run) => run.edits);
+  const usual = expectations.runs.flatMap((run) => run.edits);
+  const unusual = newEdits(edits, tree, usual, expectations.base);
+  const refused = unusual.filter(({ step, path }) => !expectations.allowances.waived.has(`${step.check}: ${path}`));
+  const pathsOf = (list: typeof edits): string => [...new Set(list.map(({ path }) => path))].join(", ");
+  const [asOnBase, waived] = [
+    edits.filter((edit) => !unusual.includes(edit)),
+    unusual.filter((edit) => !refused.includes(edit)),
+  ];
+  if (asOnBase.length > 0)
+    context.notes.add(`The checks change these files as they do on the base: ${pathsOf(asOnBase)}`);
+  if (waived.length > 0) context.caveat(`The checks changed these files, which is waived: ${pathsOf(waived)}`);
+  return editFailures(refused);
 }
 
 /** Source or a build step that edits the tests on disk would defeat the seal. Some suites do it on the base too. */

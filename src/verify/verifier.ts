@@ -57,11 +57,18 @@ export function createVerifier(options: VerifierOptions): Verifier {
     work: (context: Context, tree: Tree, base: Tree | null) => Promise<Result>,
   ): Promise<Result> =>
     call(async (context) =>
-      work(context, await Tree.read(context.git, commit), base ? await Tree.read(context.git, base) : null),
+      work(
+        { ...context, base },
+        await Tree.read(context.git, commit),
+        base ? await Tree.read(context.git, base) : null,
+      ),
     );
   return {
     baseline: (commit) => onTrees(commit, undefined, baseline),
-    verify: (request) => call((context) => withSecretScan(context.git, request, () => verify(context, request))),
+    verify: (request) =>
+      call((context) =>
+        withSecretScan(context.git, request, () => verify({ ...context, base: request.base }, request)),
+      ),
     preview: (request) => call((context) => preview(context, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>

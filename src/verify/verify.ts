@@ -1,13 +1,14 @@
 import type { Verification, VerifyRequest } from "../campaign/verification.ts";
 import { OmsError } from "../platform/errors.ts";
-import { oneLine } from "../platform/text.ts";
+import { clip, oneLine, printable } from "../platform/text.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseRuns, obstacleTo } from "./baseline.ts";
-import { keyOf } from "./census/census.ts";
 import { resultOf } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
+import { pastGates } from "./gates.ts";
+import { noteLimits } from "./limits.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { locate } from "./places.ts";
 import { planDigest } from "./plan.ts";
@@ -18,10 +19,8 @@ import { swappedTools } from "./seal/tools.ts";
 import { type Expectations, expectationsOf, runTrial, type Trial } from "./trial.ts";
 
 const MAX_PROBLEMS = 30;
+const MAX_DIFF_CHARS = 8000;
 const NEEDS_APPROVAL = "The candidate changes how it is checked or installed, which only the operator can approve.";
-
-/** Failures that leaving out the candidate's new tests explains. */
-const WANTS_NEW_TESTS = /coverage.{0,80}(threshold|not reached|fail.under|less than)|no tests? (files? )?(found|ran)/i;
 
 type Decision = Pick<Verification, "verdict" | "problems"> & Partial<Verification>;
 
@@ -63,6 +62,7 @@ export async function verify(context: Context, request: VerifyRequest): Promise<
       ...decision.problems.slice(0, MAX_PROBLEMS).map((text) => oneLine(text, 1000)),
       ...(more > 0 ? [`There are ${more} more problems.`] : []),
     ],
+    caveats: [...context.caveats].map((text) => oneLine(text, 1000)),
     notes: [...context.notes].map((text) => oneLine(text, 1000)),
   };
 }
@@ -110,13 +110,14 @@ async function decide(
     trials = await bothRuns(
       context,
       expectations,
+      seal,
       seal.sealed.with(new Map(seal.optional.map((path) => [path, null]))),
       candidate,
     );
     if (trials.every(({ failures }) => failures.length === 0)) pending = null;
     else trials = [];
   }
-  if (trials.length === 0) trials = await bothRuns(context, expectations, seal.sealed, candidate);
+  if (trials.length === 0) trials = await bothRuns(context, expectations, seal, seal.sealed, candidate);
   for (const problem of problemsOf(trials, seal)) problems.push(problem);
   noteLimits(context, trials, expectations);
 
@@ -146,6 +147,7 @@ async function decide(
 async function bothRuns(
   context: Context,
   expectations: Expectations,
+  seal: Seal,
   sealedTree: Tree,
   candidate: Tree,
 ): Promise<Trial[]> {
@@ -159,14 +161,10 @@ async function bothRuns(
     candidate,
     matched ? sealed.runs : expectations.required,
   );
-  const logOf = (check: string): string => sealed.runs.find(({ name }) => name === check)?.log.slice(-20_000) ?? "";
-  const excused = sealed.failures.filter(({ kind, check }) => kind === "exit" && WANTS_NEW_TESTS.test(logOf(check)));
-  if (asItStands.failures.length > 0 || sealed.failures.length > excused.length) return [sealed, asItStands];
-  for (const { check } of excused)
-    context.notes.add(
-      `Without the candidate's new tests, the check ${check} finds too few tests or too little coverage.`,
-    );
-  return [{ ...sealed, failures: [] }, asItStands];
+  return [
+    await pastGates(context, expectations, seal, { sealed: sealedTree, candidate }, sealed, asItStands),
+    asItStands,
+  ];
 }
 
 function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
@@ -186,32 +184,22 @@ function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
 }
 
 function evidenceOf(context: Context, trials: readonly Trial[]): Pick<Verification, "checks" | "excerpt"> {
-  const all = trials.flatMap(({ label, runs, reruns, failures, flaky }) =>
-    [...runs, ...reruns].map((run) => {
+  const all = trials.flatMap(({ label, runs, reruns, failures, flaky, pastGates }) =>
+    [...runs, ...reruns, ...(pastGates ?? [])].map((run) => {
       const wasRetried = !reruns.includes(run) && reruns.some(({ name }) => name === run.name);
       const blamed = failures.some(({ check }) => check === run.name);
       return {
         label,
         run,
-        ok: !blamed && !(wasRetried && run.exit !== 0),
+        ok: !blamed && !(wasRetried && run.exit !== 0 && !pastGates),
         shown: !reruns.includes(run) && (blamed || (wasRetried && flaky.length > 0)),
       };
     }),
   );
+  const diffs = trials.flatMap(({ failures }) => failures.flatMap(({ excerpt }) => excerpt ?? []));
+  const logs = excerptsOf(all.filter(({ shown }) => shown).map(({ label, run }) => [label, run]));
   return {
     checks: all.map(({ label, run, ok }) => resultOf(context, label, run, ok)),
-    excerpt: excerptsOf(all.filter(({ shown }) => shown).map(({ label, run }) => [label, run])),
+    excerpt: [clip(printable(diffs.join("\n")), MAX_DIFF_CHARS), logs].filter(Boolean).join("\n"),
   };
-}
-
-function noteLimits({ notes }: Context, trials: readonly Trial[], expectations: Expectations): void {
-  for (const { name, census } of trials.at(-1)?.runs ?? []) {
-    if (!census?.tests.length) notes.add(`The check ${name} has no census: only its exit status was judged.`);
-    const known = new Set(expectations.runs.find((run) => run.name === name)?.census?.tests.map(keyOf));
-    const skipped = census?.tests.filter((test) => test.status === "skipped" && !known.has(keyOf(test))) ?? [];
-    if (skipped.length > 0)
-      notes.add(
-        `The check ${name} skipped tests that the base did not report: ${skipped.map((test) => test.name || test.file).join(", ")}`,
-      );
-  }
 }

@@ -6,6 +6,7 @@ import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/fold
 import { packagePath } from "../platform/package.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
 import { checkOut } from "../workspace/checkout.ts";
+import { watchEdits } from "../workspace/edits.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import type { Dependencies } from "./dependencies/cache.ts";
@@ -22,6 +23,8 @@ export class Workbench {
   readonly inside: Places;
   /** A file that changed after this time was changed by a command. */
   checkedOutMs = 0;
+  /** A patch for each tracked file whose content is no longer the tree's. */
+  edits = async (): Promise<Map<string, string>> => new Map();
   private readonly layers: Layer[] = [];
   private hasVenv = false;
 
@@ -43,13 +46,16 @@ export class Workbench {
   ): Promise<Result> {
     const bench = new Workbench(context, tree, context.store.newFolder());
     try {
-      for (const path of await checkOut(tree, bench.places.work, context.checkout)) {
+      for (const path of await checkOut(tree, bench.places.work, context.checkout, context.base)) {
         context.notes.add(
           `The submodule ${path} was empty: run "git submodule update --init --recursive" in the checkout.`,
         );
       }
       bench.checkedOutMs = lstatSync(join(bench.places.work, ".git/index")).ctimeMs;
-      if (dependencies) await bench.furnish(dependencies);
+      if (dependencies) {
+        bench.edits = watchEdits(tree, bench.places.work, join(bench.folder, "git"));
+        await bench.furnish(dependencies);
+      }
       return await work(bench);
     } finally {
       await removeFolder(bench.folder);

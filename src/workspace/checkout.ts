@@ -1,32 +1,50 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { OMS_IDENTITY } from "./commit.ts";
 import { Git } from "./git.ts";
+import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
 
-const DATE = "2000-01-01T00:00:00Z";
-
 /**
- * Writes a tree into `folder`, as a repository that holds this one commit: a check can ask about HEAD, and finds no
- * other commit, remote or setting. Submodules come from those of `origin`. Returns the ones that `origin` lacks.
+ * Writes a tree into `folder`, as a repository of its own with a clean status. A check finds there the tags that `base`
+ * reaches, and no file of another commit. Submodules come from those of `origin`. Returns the ones that `origin` lacks.
  */
-export async function checkOut(tree: Tree, folder: string, origin: string): Promise<string[]> {
-  const git = new Git(join(folder, ".git"));
-  const env = {
+export async function checkOut(tree: Tree, folder: string, origin: string, base = tree.commit): Promise<string[]> {
+  const git = createGitDir(folder, tree.commit);
+  const env = borrowingEnv(tree);
+  await fetchMissingFiles(tree);
+  const treeId = tree.edited ? await writeEdited(tree, git, env) : tree.id;
+  const { stream, defaultBranch } = await historyOf(tree.git, tree.commit, treeId, base);
+  await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
+  addRemote(git.gitDir, defaultBranch);
+  await writeFiles(git, folder, treeId, env);
+  return checkOutSubmodules(tree, folder, origin);
+}
+
+/** Lets another repository read the objects of `tree`, with none of the operator's settings. */
+export function borrowingEnv(tree: Tree): Record<string, string> {
+  return {
     GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(
       tree.git.objectFolder ?? join(commonDirOf(tree.git.gitDir), "objects"),
     ),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
   };
-  await fetchMissingFiles(tree);
-  createGitDir(git.gitDir, tree.commit);
-  const head = tree.edited ? await commitEdited(tree, git, env) : tree.commit;
-  writeFileSync(join(git.gitDir, "refs/heads/main"), `${head}\n`);
-  await git.bytes(["read-tree", "--reset", "-u", head], { workTree: folder, env });
+}
+
+/** Also copies the objects, which are borrowed until then. */
+async function writeFiles(git: Git, folder: string, id: string, env: Record<string, string>): Promise<void> {
+  await git.bytes(["read-tree", "--reset", "-u", id], { workTree: folder, env });
   const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
-  await git.bytes(pack, { input: `${head}\n`, env });
+  await git.bytes(pack, { input: `${id}\n`, env });
+}
+
+/** A submodule must be at the very commit that its parent records, so it gets that one and no history. */
+async function checkOutSubmodule(tree: Tree, folder: string, origin: string): Promise<string[]> {
+  const git = createGitDir(folder, tree.commit);
+  await fetchMissingFiles(tree);
+  for (const file of ["HEAD", "shallow"]) writeFileSync(join(git.gitDir, file), `${tree.commit}\n`);
+  await writeFiles(git, folder, tree.commit, borrowingEnv(tree));
   return checkOutSubmodules(tree, folder, origin);
 }
 
@@ -51,31 +69,41 @@ async function checkOutSubmodules(tree: Tree, folder: string, origin: string): P
       missing.push(path);
       continue;
     }
-    const inner = await checkOut(await Tree.read(new Git(gitDir), commit), join(folder, path), join(origin, path));
+    const inner = await checkOutSubmodule(
+      await Tree.read(new Git(gitDir), commit),
+      join(folder, path),
+      join(origin, path),
+    );
     missing.push(...inner.map((name) => `${path}/${name}`));
   }
   return missing;
 }
 
-function createGitDir(gitDir: string, commit: string): void {
+function createGitDir(folder: string, commit: string): Git {
+  const gitDir = join(folder, ".git");
   for (const part of ["objects/pack", "refs/heads", "hooks", "info"])
     mkdirSync(join(gitDir, part), { recursive: true });
   const format = commit.length === 64 ? "1\n[extensions]\nobjectFormat = sha256" : "0";
   writeFileSync(join(gitDir, "config"), `[core]\nbare = false\nrepositoryFormatVersion = ${format}\n`);
-  writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
-  writeFileSync(join(gitDir, "shallow"), `${commit}\n`);
+  writeFileSync(join(gitDir, "HEAD"), `ref: refs/heads/${CHECK_BRANCH}\n`);
+  return new Git(gitDir);
 }
 
-/** Commits the edits, so that a check which wants a clean `git status` finds one. */
-async function commitEdited(tree: Tree, git: Git, env: Record<string, string>): Promise<string> {
+/** The repository is its own origin, so `@{upstream}` and `git fetch origin main` work with no network. */
+function addRemote(gitDir: string, defaultBranch: string): void {
+  mkdirSync(join(gitDir, "refs/remotes/origin"), { recursive: true });
+  writeFileSync(join(gitDir, "refs/remotes/origin/HEAD"), `ref: refs/remotes/origin/${defaultBranch}\n`);
+  const remote = '[remote "origin"]\nurl = .\nfetch = +refs/heads/*:refs/remotes/origin/*\n';
+  const branch = `[branch "${CHECK_BRANCH}"]\nremote = origin\nmerge = ${JSON.stringify(`refs/heads/${defaultBranch}`)}\n`;
+  appendFileSync(join(gitDir, "config"), remote + branch);
+}
+
+async function writeEdited(tree: Tree, git: Git, env: Record<string, string>): Promise<string> {
   const lines: Buffer[] = [];
   for (const { mode, id, rawPath, content } of tree.files.values()) {
     const blob = content === undefined ? id : await git.text(["hash-object", "-w", "--stdin"], { input: content, env });
     lines.push(Buffer.from(`${mode} ${blob}\t`), rawPath, Buffer.from([0]));
   }
   await git.bytes(["update-index", "-z", "--index-info"], { input: Buffer.concat(lines), env });
-  const id = await git.text(["write-tree"], { env });
-  return git.text(["commit-tree", "-m", "Sealed", id], {
-    env: { ...env, ...OMS_IDENTITY, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE },
-  });
+  return git.text(["write-tree"], { env });
 }

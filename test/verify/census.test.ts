@@ -141,7 +141,7 @@ test("a coverage threshold that only the new tests reach is no refusal", async (
   await subject.sh("touch new.test.js");
   expect(await subject.verify()).toMatchObject({
     verdict: "pass",
-    notes: [expect.stringContaining("too little coverage")],
+    notes: [expect.stringContaining("a gate such as a coverage threshold")],
   });
 });
 
