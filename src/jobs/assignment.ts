@@ -2,7 +2,7 @@
 
 import { goalTicket, isSplit, partsOf } from "../campaign/queries.ts";
 import type { Attempt, Campaign, Ticket } from "../campaign/state.ts";
-import type { Verification } from "../campaign/verification.ts";
+import { describePlace, type Verification } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { redact } from "../platform/redact.ts";
 import { clip, fenced } from "../platform/text.ts";
@@ -96,6 +96,8 @@ function account({ number, summary, forfeit, verification, grade, reflection }: 
 
 export function describeVerification(verification: Verification): string {
   const { verdict, checks, problems, excerpt, sealedChanges, redGreen, notes } = verification;
+  const placesOf = (problem: string): string[] =>
+    (verification.places ?? []).filter((place) => place.problem === problem).map(describePlace);
   return renderSkill("verification", {
     verdict,
     checks: listed(
@@ -104,7 +106,7 @@ export function describeVerification(verification: Verification): string {
           `${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit} ${counts ? JSON.stringify(counts) : ""}`,
       ),
     ),
-    problems: listed(problems),
+    problems: listed(problems.map((problem) => [problem, ...placesOf(problem)].join("\n  at "))),
     excerpt: quoted(excerpt),
     sealed: listed(
       sealedChanges.map(({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`),

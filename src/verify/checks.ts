@@ -11,6 +11,7 @@ import type { Dependencies } from "./dependencies/cache.ts";
 import { type Edit, editOf, type Step } from "./edits.ts";
 import { boundedLog, endingOf } from "./logs.ts";
 import { isFixture, isTest } from "./paths.ts";
+import { remembered } from "./remembered.ts";
 import { Workbench } from "./workbench.ts";
 
 const CODE = /\.([cm]?[jt]sx?|py|rs|go|sh|rb)$/;
@@ -28,8 +29,10 @@ export interface CheckRun extends Pick<Outcome, "exit" | "ended" | "durationMs">
   switchedOff: string[];
 }
 
+export const runChecks = remembered(runInOrder);
+
 /** Runs the plan's checks in order on one clean checkout, up to the one named `last`. */
-export function runChecks(
+function runInOrder(
   context: Context,
   label: string,
   tree: Tree,

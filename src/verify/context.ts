@@ -6,6 +6,7 @@ import { bubblewrap } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
 import { type Copies, readCopies } from "./copies.ts";
+import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
 import { type Toolchains, toolchains } from "./toolchains.ts";
 import type { VerifierOptions } from "./verifier.ts";
@@ -23,6 +24,7 @@ export interface Context {
   store: Store;
   tools: Toolchains;
   copies: Copies;
+  memory: Memory | null;
   /** Changes when cached results stop being true of this machine. */
   machine: string;
   /** What limits the evidence. */
@@ -59,6 +61,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     store,
     tools,
     copies,
+    memory: options.memory ?? null,
     machine: JSON.stringify([sandbox.note, runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs])]),
     notes,
     caveats,

@@ -5,6 +5,7 @@ import { baseline } from "./baseline.ts";
 import { type Context, createContext } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { type Preview, preview } from "./preview.ts";
+import type { Memory } from "./remembered.ts";
 import { formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { withSecretScan } from "./secrets.ts";
@@ -27,6 +28,8 @@ export interface VerifierOptions {
   saveEvidence(text: string): string;
   /** One line for each step as it starts or ends. */
   onProgress?(line: string): void;
+  /** Makes this verifier run the checks only once on the same files, however often it judges them. */
+  memory?: Memory;
   /** Bubblewrap by default. */
   sandbox?: Sandbox;
 }

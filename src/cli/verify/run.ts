@@ -38,6 +38,7 @@ export async function run(options: Options): Promise<number> {
         checkout: repository.root,
         folder,
         plan: change.plan,
+        memory: new Map(),
         saveEvidence(text) {
           logs.set(sha256(text), text);
           return sha256(text);
