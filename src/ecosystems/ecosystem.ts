@@ -1,9 +1,48 @@
-import { parse as parseToml } from "smol-toml";
+// All that OMS may know about one stack. Only `name` and `sources` are required; the rest adds to what works without it.
+import type { Census, Test } from "./census.ts";
+import type { Texts } from "./manifest.ts";
+import type { Compare } from "./sealed-parts.ts";
 
-/** File contents by path, relative to the repository's root. */
-export type Texts = ReadonlyMap<string, string>;
+type Env = Record<string, string>;
 
-export interface Project {
+export interface Ecosystem {
+  /** Goes before the names of its checks when a repository has several stacks. */
+  name: string;
+  /** Globs of its code. Like all globs here they match in any folder, or at the root alone if they start with "/". */
+  sources: string[];
+  paths?: PathRules;
+  /** The set-up and checks that a repository's files imply, or null when it does not use this stack. */
+  detect?(files: Files): Detected | null;
+  commands?: Commands;
+  install?: Install;
+  toolchain?: Toolchain;
+  census?: CensusSource;
+  seal?: SealRules;
+}
+
+export interface PathRules {
+  /** A folder with one of these is a project, which has tests of its own. They are manifests too. */
+  projects?: string[];
+  /** Other files that decide what is installed. */
+  manifests?: string[];
+  lockfiles?: string[];
+  /** Files that decide how set-up runs. A change needs approval before it is tried. */
+  installConfiguration?: string[];
+  /** Folders in which set-up puts third-party code. They are cached. */
+  dependencyOutputs?: string[];
+  /** Other leftovers of set-up, which no check needs. */
+  incidentalOutputs?: string[];
+  tests?: string[];
+  /** Settings of test runners, linters and compilers. A change needs approval. */
+  configuration?: string[];
+  /** Files that would be loaded in place of a test runner. */
+  runnerShadows?: string[];
+  /** Code in other languages that this stack's tests build and run. */
+  nativeSources?: string[];
+}
+
+/** The files of a checkout or of a commit, for detection. */
+export interface Files {
   has(path: string): boolean;
   /** Empty for a file that is missing. */
   read(path: string): string;
@@ -11,64 +50,172 @@ export interface Project {
   paths: readonly string[];
 }
 
+/** A commit's files. */
+export interface FileTree {
+  paths: readonly string[];
+  texts(paths: Iterable<string>): Promise<Map<string, string>>;
+}
+
 export interface Detected {
   setup: string | null;
   checks: { name: string; run: string }[];
+  /** Used only when no other stack has found a test check. */
+  isFallback?: boolean;
 }
 
-/** What OMS knows about one package manager's install command. */
+/** What a check's command line says about it. */
+export interface Commands {
+  /** Programs that run this stack's code. */
+  programs?: string[];
+  /** The first words of commands that build or lint, and run no test. */
+  staticChecks?: string[];
+  /** For each task runner, the paths of the files that hold its commands. */
+  recipes?: Record<string, RegExp>;
+  scripts?: Scripts;
+  /** The name by which other projects import the project with this manifest. */
+  projectName?(manifest: string): string | null;
+}
+
+/** Commands that a manifest defines by name. */
+export interface Scripts {
+  /** The manifest's file name. */
+  manifest: string;
+  read(manifest: string): Env;
+  /** The manifest with these scripts replaced. Undefined removes one. */
+  write(manifest: string, scripts: Record<string, string | undefined>): string;
+  /** Programs that run a script whose name they are given. */
+  runners: RegExp;
+  /** The scripts that a runner with these arguments may run. */
+  namedBy(words: readonly string[], known: readonly string[]): string[];
+  /** The scripts that run during set-up. */
+  onInstall: string[];
+}
+
+export interface Install {
+  installers: Installer[];
+  /** Names of the operator's variables that choose a registry or log in to it. */
+  registryVariables?: RegExp;
+  registryFiles?: RegistryFile[];
+  /** Committed files that choose registries. They may name the operator's variables as `${NAME}`. */
+  interpolatedFiles?: string[];
+  /** Variables for set-up. Download caches belong in `tmp`, since whatever is in HOME is kept. */
+  env?(given: { tmp: string; command: string; manifests: Texts }): Env;
+  /** Files that set-up finds in `tmp`, by name. */
+  files?(manifests: Texts, work: string): Env;
+  /** Matches a set-up command that compiles the project, whose result therefore serves one tree only. */
+  buildsProject?: RegExp;
+  /** Whether the installer needs a new file to exist before it can read the manifests. */
+  needsNewFile?(path: string, manifests: Texts): boolean;
+  /** Whether set-up copied the project's own code into these dependency folders. */
+  holdsProject?(given: { folders: readonly string[]; command: string; manifests: Texts }): boolean;
+  /** Makes a dependency folder, which was made in a checkout seen as `madeAt`, work in any other. */
+  relocate?(work: string, path: string, madeAt: string): void;
+  /** The programs in a dependency folder, each with the package that provides it. */
+  programsIn?(folder: string): Map<string, string>;
+}
+
+/** One package manager's install command. */
 export interface Installer {
   /** Matches the command inside a `setup`. */
   command: RegExp;
-  needed(manifests: Texts): boolean;
+  /** False when there is nothing to install. */
+  needed?(manifests: Texts): boolean;
   /** Downloads packages and runs none of their code, so it alone may have the registry's token. */
   download(manifests: Texts): string;
   /** Brings the lockfile in line with the manifests, and runs no package's code. */
   relock?(manifests: Texts): string | null;
+  /** A lockfile that `relock` may create. */
+  lockfile?: string;
   /** Runs after the install. It may fail. */
   finish?: string;
-  /** Builds again, offline, what the install built from the project's own code. */
-  rebuild?(manifests: Texts): string;
+  /** The commands by which the install runs the project's own code. They are run again, offline, in each checkout. */
+  rebuild?(manifests: Texts): string[];
 }
 
-export type Table = Record<string, unknown>;
-
-export function table(value: unknown): Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Table) : {};
+/** A settings file under HOME that set-up gets a copy of. */
+export interface RegistryFile {
+  path: string;
+  /** The lines to copy. All, if left out. */
+  lines?: RegExp;
+  /** Where the operator's are, when that is not only `own`, the same path under their HOME. */
+  sources?(given: { own: string; checkout: string; manifests: Texts }): string[];
+  /** It stays for the checks, without credentials. */
+  isKept?: boolean;
 }
 
-export function strings(value: unknown): string[] {
-  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+export interface Toolchain {
+  /** A command that succeeds when the toolchain can start. Its program also keys the caches. */
+  probe?: string;
+  /** Matches a check's output when the runner that it names is not installed. */
+  missingRunner?: RegExp;
+  /** The operator's variables that pass into every sandbox. */
+  variables?: string[];
+  /** As `variables`, and each names an installation that must be readable. */
+  folderVariables?: string[];
+  /** Version managers, by the name of their folder, with the variable that finds each under another HOME. */
+  managers?: Env;
+  /** Paths under HOME that are never readable. */
+  secrets?: string[];
+  /** What else it needs, given the folders above those on PATH, and the operator's variables. */
+  locate?(roots: readonly string[], env: NodeJS.ProcessEnv): { env?: Env; readPaths?: string[] };
+  /** Variables for set-up and checks. `installed` are the dependency folders. A PATH goes before the usual one. */
+  checkEnv?(given: { work: string; installed: readonly string[]; network: boolean }): Env | null;
+  /** The same for a worker. `home` has a copy of what set-up put under HOME. */
+  workerEnv?(given: { work: string; home: string }): Env | null;
 }
 
-export function at(value: unknown, ...keys: string[]): unknown {
-  return keys.reduce((inner, key) => table(inner)[key], value);
+/** How the stack's runners say which tests ran. JUnit XML and TAP are read for every stack. */
+export interface CensusSource {
+  /** Variables that ask for a report in `reports`. `append` adds words to a variable's present value. */
+  env?(given: CensusRequest): Env;
+  /** Matches the output of a runner that refused those variables. The check runs again with `isRetry`. */
+  retryOn?: RegExp;
+  /** Null for another runner's output. */
+  readOutput?(lines: readonly string[]): Census | null;
+  /** Null for another runner's report. */
+  readReport?(text: string): Test[] | null;
+  /** A better reading of a JUnit test case from this stack's runner, or null. */
+  readJunitCase?(given: { file: string; classname: string; name: string }): Omit<Test, "status"> | null;
+  /** For a runner that counts tests without naming them: how many that would run `source` defines. */
+  countTests?(source: string, except: ReadonlySet<string>): number;
 }
 
-/** A manifest that does not parse counts as empty here: its own tool will report it. */
-export function jsonTable(text = ""): Table {
-  try {
-    return table(JSON.parse(text.replace(/^\uFEFF/, "")));
-  } catch {
-    return {};
-  }
+export interface CensusRequest {
+  work: string;
+  reports: string;
+  append(name: string, ...words: string[]): string;
+  isRetry: boolean;
 }
 
-export function tomlTable(text = ""): Table {
-  try {
-    return parseToml(text);
-  } catch {
-    return {};
-  }
+export interface SealRules {
+  /** Files of which only a part is sealed, by glob, each with the way to find changes to that part. */
+  parts?: Record<string, Compare>;
+  /** Files that hold tests beside other things. */
+  inlineTests?: InlineTests;
+  /** A changed manifest without the tests that the change declares, for the sealed run. Null to leave it. */
+  withoutNewTests?(path: string, before: string, after: string): string | null;
+  /** Whether a file in which the runner reported tests is source, as one with doctests is. */
+  isSourceWithTests?(text: string): boolean;
+  /** Test files that their names do not give away. */
+  findTestFiles?(tree: FileTree, changed: readonly string[]): Promise<string[]>;
+  /** Configuration that names the set-up files of a runner, by glob, each with the part of it to search. */
+  runnerSettings?: Record<string, (text: string) => string>;
+  /** The workspaces that the manifests declare. */
+  workspaces?(manifests: Texts): Workspace[];
+  /** The files, perhaps without endings, that a configuration means by the name of one of the repository's packages. */
+  resolvePackage?(name: string, manifests: Texts): { manifest: string; stems: string[] } | null;
 }
 
-/** The files inside `folder`, by their paths from there. */
-export function within(texts: Texts, folder: string): Texts {
-  if (folder === ".") return texts;
-  const inside = [...texts].filter(([path]) => path.startsWith(`${folder}/`));
-  return new Map(inside.map(([path, text]) => [path.slice(folder.length + 1), text]));
+export interface InlineTests {
+  /** The text of the tests in a source file. */
+  testsOf(source: string): Promise<string>;
+  /** `source` with the tests of `other` in place of its own. */
+  withTests(source: string, other: string): Promise<string>;
 }
 
-export function named(texts: Texts, name: string): [path: string, text: string][] {
-  return [...texts].filter(([path]) => path === name || path.endsWith(`/${name}`));
+export interface Workspace {
+  /** The file that lists the members. */
+  listedIn: string;
+  /** The members' manifests. */
+  members: string[];
 }

@@ -1,11 +1,12 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Baseline } from "../campaign/verification.ts";
+import { aliasesOf, failureId } from "../ecosystems/census.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { sha256 } from "../platform/digest.ts";
 import { packageVersion } from "../platform/package.ts";
 import { isListening } from "../sandbox/forward.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { aliasesOf, failureId } from "./census/census.ts";
 import { type CheckRun, resultOf, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
@@ -15,14 +16,12 @@ import { planDigest } from "./plan.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
-const MISSING_RUNNER =
-  /Missing script: |ERR_PNPM_NO_SCRIPT|^\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|tox|coverage)$|no such command: `|rustup could not choose|is not installed for the toolchain/m;
 
 /** A failure may have been the machine's, and been put right since. A new goal does not inherit it. */
 const FAILURE_MAX_AGE_MS = 10 * 60_000;
 
 /** Raise this when a stored run gains a field. */
-const RUNS_FORMAT = 2;
+const RUNS_FORMAT = 3;
 
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
@@ -107,7 +106,7 @@ function cannotStart({ exit, census, log }: CheckRun): boolean {
   if (exit === 0 || exit === null || census?.tests.length) return false;
   const ending = tailOf(log);
   return (
-    MISSING_RUNNER.test(ending) ||
+    collect(({ toolchain }) => toolchain?.missingRunner).some((missing) => missing.test(ending)) ||
     (MISSING_PROGRAM.test(ending) && (exit === 127 || /Error 127|code 127|ENOENT|ELIFECYCLE/.test(ending)))
   );
 }

@@ -1,20 +1,18 @@
 import { join } from "node:path";
 import type { CheckResult } from "../campaign/verification.ts";
+import { type Census, countsOf } from "../ecosystems/census.ts";
+import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";
 import type { Outcome } from "../sandbox/sandbox.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { readCanaries } from "./canary.ts";
-import { type Census, countsOf } from "./census/census.ts";
 import { runWithCensus } from "./census/take.ts";
 import type { Context } from "./context.ts";
-import type { Dependencies } from "./dependencies/cache.ts";
 import { type Edit, editOf, type Step } from "./edits.ts";
 import { boundedLog, endingOf } from "./logs.ts";
-import { isFixture, isTest } from "./paths.ts";
 import { remembered } from "./remembered.ts";
+import type { Dependencies } from "./workbench.ts";
 import { Workbench } from "./workbench.ts";
-
-const CODE = /\.([cm]?[jt]sx?|py|rs|go|sh|rb)$/;
 
 export interface CheckRun extends Pick<Outcome, "exit" | "ended" | "durationMs"> {
   name: string;
@@ -42,7 +40,7 @@ function runInOrder(
   return Workbench.during(context, tree, dependencies, async (bench) => {
     const { work } = bench.places;
     const tests = tree.paths.filter(
-      (path) => CODE.test(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),
+      (path) => isCode(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),
     );
     const changedAt = (path: string): number | undefined =>
       isDirectPath(work, path) ? statsOf(join(work, path))?.ctimeMs : undefined;

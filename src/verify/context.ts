@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import type { Plan } from "../campaign/verification.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { findProgram } from "../platform/programs.ts";
 import { redact } from "../platform/redact.ts";
 import { bubblewrap } from "../sandbox/bubblewrap.ts";
@@ -9,10 +10,28 @@ import { type Copies, readCopies } from "./copies.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
 import { type Toolchains, toolchains } from "./toolchains.ts";
-import type { VerifierOptions } from "./verifier.ts";
 
-const RUNTIMES = ["node", "python3", "cargo", "go", "java", "ruby"];
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
+
+export interface VerifierOptions {
+  /** Holds the commits to verify. */
+  gitDir: string;
+  /** An object folder to use in place of the repository's own. It borrows that one's objects. */
+  objects?: string;
+  /** The operator's checkout: the source of the plan's `copy` files and of submodules. Never written. */
+  checkout: string;
+  /** The verifier's own folder, for caches and runs. Several processes may share it; no worker can reach it. */
+  folder: string;
+  plan: Plan;
+  /** Stores a log, and returns its digest. */
+  saveEvidence(text: string): string;
+  /** One line for each step as it starts or ends. */
+  onProgress?(line: string): void;
+  /** Makes this verifier run the checks only once on the same files, however often it judges them. */
+  memory?: Memory;
+  /** Bubblewrap by default. */
+  sandbox?: Sandbox;
+}
 
 /** What one call of the verifier works with. */
 export interface Context {
@@ -49,7 +68,9 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     ...copies.secrets,
     ...Object.entries(plan.env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
   ];
-  const runtimes = RUNTIMES.flatMap((name) => findProgram(name, tools.env.PATH) ?? []);
+  const runtimes = collect(
+    ({ toolchain }) => (toolchain?.probe && findProgram(toolchain.probe.replace(/ .*/, ""), tools.env.PATH)) || null,
+  );
   const notes = new Set(sandbox.note ? [sandbox.note] : []);
   const caveats = new Set(notes);
   return {

@@ -1,14 +1,14 @@
 // A gate, such as a coverage threshold, can stop the sealed run only because the candidate's new tests are left out.
 // The run is then repeated with more of them. A file of old tests joins only after it has passed as the base has it.
 import { posix } from "node:path";
+import { COUNTED, type Test, titlesOf } from "../ecosystems/census.ts";
+import { isFixture } from "../ecosystems/paths.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { canaryFailures } from "./canary.ts";
-import { COUNTED, type Test } from "./census/census.ts";
 import type { CheckRun } from "./checks.ts";
 import type { Context } from "./context.ts";
-import { isFixture } from "./paths.ts";
 import type { Seal } from "./seal/seal.ts";
-import { type Expectations, runTrial, type Trial, titlesOf } from "./trial.ts";
+import { type Expectations, runTrial, type Trial } from "./trial.ts";
 
 const MAX_ROUNDS = 8;
 const COVERAGE_COMPLAINT = /coverage.{0,80}(threshold|not reached|fail.under|less than|below)/i;

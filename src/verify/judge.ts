@@ -1,5 +1,5 @@
 // Compares one run of a check with the base's. No I/O.
-import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "./census/census.ts";
+import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "../ecosystems/census.ts";
 import type { CheckRun } from "./checks.ts";
 import { newDiagnostics } from "./diagnostics.ts";
 import type { Failure } from "./failure.ts";

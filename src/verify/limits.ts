@@ -1,5 +1,5 @@
 // What a pass does not show.
-import { keyOf } from "./census/census.ts";
+import { keyOf } from "../ecosystems/census.ts";
 import type { CheckRun } from "./checks.ts";
 import type { Context } from "./context.ts";
 import type { Expectations, Trial } from "./trial.ts";

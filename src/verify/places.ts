@@ -1,8 +1,8 @@
 // Finds the file and line of each problem. A place is a help to the reader, and never decides a verdict.
 import type { Place, Verification } from "../campaign/verification.ts";
+import { failureId, type Test } from "../ecosystems/census.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { failureId, type Test } from "./census/census.ts";
 import type { Expectations, Trial } from "./trial.ts";
 
 const MAX_PROBLEMS = 30;

@@ -1,20 +1,13 @@
-import { existsSync, statSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { z } from "zod";
 import { type Plan, planSchema } from "../campaign/verification.ts";
-import { detectCargo, detectGo, detectMake } from "../ecosystems/compiled.ts";
-import type { Detected, Project } from "../ecosystems/ecosystem.ts";
-import { detectNode } from "../ecosystems/node.ts";
-import { detectPython } from "../ecosystems/python.ts";
 import { sha256 } from "../platform/digest.ts";
-import { readIfPresent } from "../platform/files.ts";
-import { walk } from "../platform/folders.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
+import { detect, filesIn } from "./detect.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 const DEFAULT_MAX_PARALLEL = 3;
-const DETECTION_DEPTH = 4;
 
 const text = (maxChars: number): z.ZodString =>
   z
@@ -65,7 +58,7 @@ const settingsSchema = z.strictObject({
 /** `.oms.json`, with what it leaves out detected from the checkout. */
 export async function readPlan(checkout: string): Promise<Plan> {
   const settings = readSettingsFile(join(checkout, ".oms.json"), settingsSchema) ?? settingsSchema.parse({});
-  const detected = detect(projectAt(checkout));
+  const detected = detect(filesIn(checkout));
   const checks = settings.checks ?? detected.checks.map((found) => check.parse(found));
   return {
     setup: settings.setup === undefined ? detected.setup : settings.setup,
@@ -108,35 +101,4 @@ export function describePlan(plan: Plan): string[] {
 
 export function planDigest(plan: Plan): string {
   return sha256(JSON.stringify(planSchema.parse(plan)));
-}
-
-function detect(project: Project): Detected {
-  const declared = Object.entries({ node: detectNode(project), cargo: detectCargo(project), go: detectGo(project) });
-  const make = detectMake(project);
-  // A stray Python test does not make a Python project of one that declares itself otherwise.
-  const isPython =
-    ["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "tox.ini"].some(project.has) ||
-    !(make || declared.some(([, found]) => found?.checks.length));
-  const stacks = [...declared, ["python", isPython ? detectPython(project) : null] as const].flatMap(
-    ([stack, found]) => (found ? [{ stack, ...found }] : []),
-  );
-  const several = stacks.filter(({ checks }) => checks.length > 0).length > 1;
-  const checks = stacks.flatMap(({ stack, checks }) =>
-    checks.map(({ name, run }) => ({ name: several ? `${stack}-${name}` : name, run })),
-  );
-  if (!checks.some(({ name }) => name.endsWith("test"))) {
-    checks.push(...(make?.checks ?? []).filter(({ name }) => !checks.some((other) => other.name === name)));
-  }
-  return { setup: stacks.flatMap(({ setup }) => setup ?? []).join(" && ") || null, checks };
-}
-
-function projectAt(checkout: string): Project {
-  const enter = (path: string): boolean =>
-    path.split("/").length < DETECTION_DEPTH && !/^(\..*|node_modules|venv|target|vendor)$/.test(basename(path));
-  const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-  return {
-    has: (path) => existsSync(join(checkout, path)),
-    read: (path) => (isFile(join(checkout, path)) && readIfPresent(join(checkout, path))) || "",
-    paths: walk(checkout, enter),
-  };
 }

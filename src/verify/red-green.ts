@@ -1,6 +1,6 @@
 import type { Verification } from "../campaign/verification.ts";
+import { failureId, keyOf } from "../ecosystems/census.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { failureId, keyOf } from "./census/census.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";

@@ -2,11 +2,19 @@ import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import known from "../../config/verify/toolchains.json" with { type: "json" };
+import { collect, combine } from "../ecosystems/registry.ts";
 import { isInside } from "../platform/files.ts";
 import { entriesOf } from "../platform/folders.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
 
 const MAX_LINK_HOPS = 8;
+const MANAGERS: Record<string, string> = { ...known.managers, ...combine(({ toolchain }) => toolchain?.managers) };
+const SECRETS = [...known.secrets, ...collect(({ toolchain }) => toolchain?.secrets)];
+const FOLDER_VARIABLES = [
+  ...known.folderVariables,
+  ...Object.values(MANAGERS),
+  ...collect(({ toolchain }) => toolchain?.folderVariables),
+];
 
 export interface Toolchains {
   readPaths: string[];
@@ -31,7 +39,7 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   const homes = [
     ...new Set([home, ...path.flatMap((folder) => folder.match(/^\/root|^\/(?:home|Users)\/[^/]+/) ?? [])]),
   ];
-  const forbidden = [...hidden, ...homes.flatMap((folder) => known.secrets.map((name) => join(folder, name)))].flatMap(
+  const forbidden = [...hidden, ...homes.flatMap((folder) => SECRETS.map((name) => join(folder, name)))].flatMap(
     bothNames,
   );
   const broad = [
@@ -55,12 +63,12 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
     found.add(folder);
     return true;
   };
+  const installations: string[] = [];
   const addInstallation = (root: string): void => {
     // A `lib` or `tools` beside someone's own `bin` is no part of a toolchain.
-    if (broad.includes(root) || (existsSync(join(root, ".git")) && !Object.hasOwn(known.managers, basename(root))))
-      return;
+    if (broad.includes(root) || (existsSync(join(root, ".git")) && !Object.hasOwn(MANAGERS, basename(root)))) return;
     for (const name of known.besideBin) add(join(root, name));
-    if (existsSync(join(root, "pkg/tool"))) for (const name of known.goRoot) add(join(root, name));
+    installations.push(root);
   };
   const scanned = new Set<string>();
   const addPrograms = (folder: string, hops: number): void => {
@@ -82,13 +90,20 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   const usable = path.filter((folder) =>
     isSystem(folder) ? allowed(folder) || SYSTEM_FOLDERS.includes(folder) : found.has(folder),
   );
-  const variables: Record<string, string> = { PATH: usable.join(delimiter), ...impliedVariables(usable) };
-  for (const name of [...known.folderVariables, ...known.plainVariables, "RUSTUP_HOME"]) {
-    if (env[name]) variables[name] = env[name];
+  const roots = usable.map(dirname);
+  const variables: Record<string, string> = { PATH: usable.join(delimiter) };
+  // Version managers find their files through HOME unless a variable says where they are.
+  for (const [folder, name] of Object.entries(MANAGERS)) {
+    const root = roots.find((other) => basename(other) === folder);
+    if (root) variables[name] = root;
   }
-  for (const name of known.folderVariables) if (variables[name]) addInstallation(variables[name]);
-  const { RUSTUP_HOME: rustup } = variables;
-  if (rustup) for (const name of ["toolchains", "settings.toml"]) add(join(rustup, name));
+  for (const name of [...FOLDER_VARIABLES, ...collect(({ toolchain }) => toolchain?.variables)])
+    if (env[name]) variables[name] = env[name];
+  for (const name of FOLDER_VARIABLES) if (variables[name]) addInstallation(variables[name]);
+  for (const located of collect(({ toolchain }) => toolchain?.locate?.([...roots, ...installations], env))) {
+    Object.assign(variables, located.env);
+    for (const folder of located.readPaths ?? []) add(folder);
+  }
   add(join(home, ".tool-versions"));
 
   const outside = [...found].filter((folder) => !isSystem(folder) || homes.some((parent) => isInside(folder, parent)));
@@ -96,18 +111,9 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   return { readPaths: readPaths.sort(), env: variables };
 }
 
-/** Version managers find their files through HOME unless a variable says where they are. */
-function impliedVariables(path: readonly string[]): Record<string, string> {
-  const variables: Record<string, string> = {};
-  const managers: Record<string, string | undefined> = known.managers;
-  for (const root of path.map(dirname)) {
-    const name = managers[basename(root)];
-    const rustup = join(dirname(root), ".rustup");
-    if (name) variables[name] ??= root;
-    if (basename(root) === ".cargo" && existsSync(rustup)) variables.RUSTUP_HOME ??= rustup;
-    if (basename(root) === ".local") variables.PYTHONUSERBASE ??= root;
-  }
-  return variables;
+/** The ecosystems' variables as one set, with the folders that they put on PATH before `path`. */
+export function withVariables(path: string, sets: readonly Record<string, string>[]): Record<string, string> {
+  return Object.assign({}, ...sets, { PATH: [...sets.flatMap((set) => set.PATH ?? []), path].join(delimiter) });
 }
 
 function isSystem(path: string): boolean {

@@ -1,7 +1,7 @@
 import type { VerifyRequest } from "../campaign/verification.ts";
+import { titlesOf } from "../ecosystems/census.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { canaryFailures } from "./canary.ts";
-import type { Test } from "./census/census.ts";
 import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
@@ -48,34 +48,24 @@ export async function expectationsOf(
     waived: new Set([...request.waived, ...context.plan.knownFailures]),
     tolerant: request.tolerateBaseFailures,
     isUnsealed(test) {
-      // Cargo names the very file of a doctest, but only the crate's root for other tests.
-      const namesOwnFile = !test.file.endsWith(".rs") || test.name.startsWith(`${test.file} - `);
-      if (seal.isUnsealed(test.file) && namesOwnFile) return true;
-      // A report may name no file, only a crate's root, or a test that a fixture defines. Then its name is looked for.
-      const isLocated = texts.has(test.file) && !test.file.endsWith(".rs") && !allowances.isComputed(test);
+      if (seal.isUnsealed(test.file) && !test.definition) return true;
+      // A report may name no file, or not the one that defines the test. Then the test is looked for by its name.
+      const isLocated = texts.has(test.file) && !test.definition && !allowances.isComputed(test);
       const isMentioned = (text: string): boolean =>
         titlesOf(test).some((title) => title.length > 2 && text.includes(title));
-      return !isLocated && (unsealed.some(isMentioned) || (seal.isUnsealed(test.file) && !test.name.includes("::")));
+      return !isLocated && unsealed.some(isMentioned);
     },
-    isComputed({ file, name }) {
+    isComputed({ file, name, definition }) {
+      if (definition) return false;
       const text = texts.get(file);
-      if (text === undefined) return !file.endsWith(".rs") && (file === "" || /[>\d]/.test(name));
-      return !file.endsWith(".rs") && name.split(" > ").some((part) => !text.includes(part));
+      if (text === undefined) return file === "" || /[>\d]/.test(name);
+      return name.split(" > ").some((part) => !text.includes(part));
     },
     note: (text) => context.notes.add(text),
     caveat: context.caveat,
   };
   const required = await withoutRemovedTests(runs, base, seal, allowances.note);
   return { base, runs, required, allowances, knownFlakes: request.knownFlakes };
-}
-
-/** The forms in which a test's name may stand in the file that defines it. */
-export function titlesOf({ name }: Test): string[] {
-  const parts = name.split(/ > | › /);
-  const last = parts.at(-1) ?? "";
-  if (name.includes("::") && !name.includes(" "))
-    return [`fn ${name.split("::").at(-1)}(`, `(${name.split("::").at(-1)},`];
-  return [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? ""];
 }
 
 /** `reference` holds the tests that must run: the base's, or those of a sealed run that has already matched them. */

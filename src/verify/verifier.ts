@@ -1,11 +1,9 @@
-import type { Baseline, Plan, Verification, VerifyRequest } from "../campaign/verification.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Baseline, Verification, VerifyRequest } from "../campaign/verification.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseline } from "./baseline.ts";
-import { type Context, createContext } from "./context.ts";
+import { type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { type Preview, preview } from "./preview.ts";
-import type { Memory } from "./remembered.ts";
 import { formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { withSecretScan } from "./secrets.ts";
@@ -13,26 +11,6 @@ import { Store } from "./store.ts";
 import { verify } from "./verify.ts";
 
 export { provisionedEnv } from "./dependencies/provision.ts";
-
-export interface VerifierOptions {
-  /** Holds the commits to verify. */
-  gitDir: string;
-  /** An object folder to use in place of the repository's own. It borrows that one's objects. */
-  objects?: string;
-  /** The operator's checkout: the source of the plan's `copy` files and of submodules. Never written. */
-  checkout: string;
-  /** The verifier's own folder, for caches and runs. Several processes may share it; no worker can reach it. */
-  folder: string;
-  plan: Plan;
-  /** Stores a log, and returns its digest. */
-  saveEvidence(text: string): string;
-  /** One line for each step as it starts or ends. */
-  onProgress?(line: string): void;
-  /** Makes this verifier run the checks only once on the same files, however often it judges them. */
-  memory?: Memory;
-  /** Bubblewrap by default. */
-  sandbox?: Sandbox;
-}
 
 /**
  * Each method throws an `OmsError` for a fault of the sandbox or the machine, which is never the worker's failure.

@@ -1,6 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { isDependencyOutput } from "../ecosystems/paths.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
@@ -9,10 +11,18 @@ import { checkOut } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
-import type { Dependencies } from "./dependencies/cache.ts";
-import { isDependencyOutput } from "./paths.ts";
+import { withVariables } from "./toolchains.ts";
 
 const REBUILD_TIMEOUT_SECONDS = 1800;
+
+export interface Dependencies {
+  /** The cache entry, with `work` and `home` inside. Null when nothing was installed. */
+  folder: string | null;
+  /** What goes into a checkout. */
+  paths: string[];
+  /** Builds the project's own part, on every checkout. */
+  rebuild: string;
+}
 
 type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & { timeoutSeconds: number };
 
@@ -26,7 +36,7 @@ export class Workbench {
   /** A patch for each tracked file whose content is no longer the tree's. */
   edits = async (): Promise<Map<string, string>> => new Map();
   private readonly layers: Layer[] = [];
-  private hasVenv = false;
+  private installed: readonly string[] = [];
 
   private constructor(
     private readonly context: Context,
@@ -63,40 +73,33 @@ export class Workbench {
   }
 
   get env(): Record<string, string> {
+    return this.envWith(false);
+  }
+
+  private envWith(network: boolean): Record<string, string> {
     const { tools, plan } = this.context;
-    const venv = join(this.inside.work, ".venv");
+    const given = { work: this.inside.work, installed: this.installed, network };
     return {
       ...tools.env,
-      ...(this.hasVenv ? { VIRTUAL_ENV: venv } : {}),
-      PATH: [...(this.hasVenv ? [join(venv, "bin")] : []), tools.env.PATH, packagePath("config/verify/bin")].join(
-        delimiter,
+      ...withVariables(
+        `${tools.env.PATH}${delimiter}${packagePath("config/verify/bin")}`,
+        collect(({ toolchain }) => toolchain?.checkEnv?.(given)),
       ),
       HOME: this.inside.home,
       TMPDIR: this.inside.tmp,
       USER: process.env.USER ?? String(userInfo().uid),
       LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
       CI: "true",
-      npm_config_update_notifier: "false",
-      COREPACK_ENABLE_AUTO_PIN: "0",
-      COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
       ...plan.env,
     };
   }
 
   run(command: string, { env, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
     const { sandbox, tools, hidden, plan } = this.context;
-    const offline = {
-      CARGO_NET_OFFLINE: "true",
-      GOPROXY: "off",
-      UV_OFFLINE: "1",
-      UV_NO_SYNC: "1",
-      npm_config_offline: "true",
-      pnpm_config_verify_deps_before_run: "false",
-    };
     return sandbox.run({
       command,
       places: this.places,
-      env: { ...(network ? {} : offline), ...this.env, ...env },
+      env: { ...this.envWith(network), ...env },
       timeoutSeconds,
       network,
       forwardPorts: network ? [] : plan.forwardPorts,
@@ -112,7 +115,7 @@ export class Workbench {
       for (const path of paths) await this.place(join(folder, "work", path), "work", path);
       if (entriesOf(join(folder, "home")).length > 0) await this.place(join(folder, "home"), "home", "");
     }
-    this.hasVenv = paths.includes(".venv");
+    this.installed = paths;
     for (const { path, content, mode } of this.context.copies.files) {
       if (path.includes("/")) forceFolder(work, dirname(path));
       rmSync(join(work, path), { recursive: true, force: true });

@@ -101,7 +101,7 @@ describe.each([
     const sleep = uniqueSleep();
     const { repo, base, plan, folder, verifier } = await openCheck(sleep, { sandbox });
     const script = `import { createVerifier } from "./src/verify/verifier.ts";
-      import * as sandboxes from "./src/verify/sandbox.ts";
+      import * as sandboxes from "./src/sandbox/${name}.ts";
       const options = ${JSON.stringify({ gitDir: join(repo, ".git"), checkout: repo, folder, plan })};
       await createVerifier({ ...options, saveEvidence: String, sandbox: sandboxes.${name} }).baseline("${base}");`;
     const child = execa("node", ["--import", "tsx", "--input-type=module", "-e", script], { reject: false });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
-import { parseGo, parseTap } from "../../src/verify/census/output.ts";
+import { readGoOutput } from "../../src/ecosystems/go.ts";
+import { parseTap } from "../../src/verify/census/tap.ts";
 import { makeRepo } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
 
@@ -148,7 +149,7 @@ test("a coverage threshold that only the new tests reach is no refusal", async (
 test("reads go test's output", () => {
   const output =
     "=== RUN   TestA\n=== RUN   TestA/one\n--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/one (0.00s)\n--- SKIP: TestB (0.00s)\nFAIL\nFAIL\tm/a\t0.002s\nFAIL\tm/b [build failed]\nok  \tm/c\t0.001s";
-  expect(parseGo(output.split("\n"))).toEqual({
+  expect(readGoOutput(output.split("\n"))).toEqual({
     cutShort: true,
     untested: [],
     tests: [

@@ -56,6 +56,7 @@ test("exposes what PATH names, and no credential, hidden folder or whole HOME", 
     PATH: [...folders.slice(0, 5).map((folder) => join(home, folder)), "/usr/bin"].join(":"),
     PYENV_ROOT: join(home, ".pyenv"),
     RUSTUP_HOME: join(home, ".rustup"),
+    RUSTUP_AUTO_INSTALL: "0",
     PYTHONUSERBASE: join(home, ".local"),
   });
 });
@@ -71,6 +72,6 @@ test("finds the toolchains of another HOME through their variables", () => {
   };
   expect(toolchains(env)).toEqual({
     readPaths: [join(other, "cargo/bin"), join(other, "rustup/toolchains")],
-    env: { PATH: env.PATH, RUSTUP_HOME: env.RUSTUP_HOME },
+    env: { PATH: env.PATH, RUSTUP_HOME: env.RUSTUP_HOME, RUSTUP_AUTO_INSTALL: "0" },
   });
 });

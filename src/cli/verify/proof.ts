@@ -1,5 +1,5 @@
 import type { Verification } from "../../campaign/verification.ts";
-import { isConfiguration, isIgnoreRule, isManifest, isTest } from "../../verify/paths.ts";
+import { isConfiguration, isIgnoreRule, isManifest, isTest } from "../../ecosystems/paths.ts";
 
 const DOCUMENTATION = /\.(md|rst|adoc)$|(^|\/)(README|LICEN[CS]E|CHANGELOG|CHANGES|AUTHORS|NOTICE)(\.txt)?$/i;
 

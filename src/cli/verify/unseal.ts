@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { ancestors } from "../../platform/files.ts";
-import { matcher } from "../../verify/paths.ts";
+import { matcher } from "../../platform/glob.ts";
 import type { Change } from "./change.ts";
 
 /**

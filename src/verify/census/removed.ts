@@ -1,11 +1,10 @@
-// unittest does not name the tests that pass, so those that left an unsealed file can only be released by number.
+// Some runners do not name the tests that pass, so those that left an unsealed file can only be released by number.
+
+import { COUNTED, type Test } from "../../ecosystems/census.ts";
+import { ecosystemsOf } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { CheckRun } from "../checks.ts";
 import type { Seal } from "../seal/seal.ts";
-import { COUNTED, type Test } from "./census.ts";
-
-const TEST_FUNCTION = /^[ \t]+(?:async +)?def +(test\w*)/gm;
-const SKIP = /^[ \t]+@(?:unittest\.)?skip\b/gm;
 
 const isUnnamedPass = ({ name, status }: Test): boolean => name === COUNTED && status === "passed";
 
@@ -17,19 +16,17 @@ export async function withoutRemovedTests(
   note: (text: string) => void,
 ): Promise<readonly CheckRun[]> {
   if (!runs.some(({ census }) => census?.tests.some(isUnnamedPass))) return runs;
-  const unsealedSource = async (tree: Tree): Promise<string> => {
-    const paths = tree.paths.filter((path) => path.endsWith(".py") && seal.isUnsealed(path));
-    return [...(await tree.texts(paths)).values()].join("\n");
-  };
-  const [before, after] = [await unsealedSource(base), await unsealedSource(seal.sealed)];
+  const unsealedIn = (tree: Tree): Promise<Map<string, string>> => tree.texts(tree.paths.filter(seal.isUnsealed));
+  const [before, after] = [await unsealedIn(base), await unsealedIn(seal.sealed)];
   return runs.map((run) => {
     if (!run.census) return run;
     const { tests } = run.census;
     // A test that failed on the base has a name, and is released by it.
     const failed = new Set(tests.filter(({ status }) => status === "failed").map(({ name }) => name));
-    const countIn = (source: string): number =>
-      [...source.matchAll(TEST_FUNCTION)].filter(([, name = ""]) => !failed.has(name)).length -
-      (source.match(SKIP)?.length ?? 0);
+    const countIn = (texts: Map<string, string>): number =>
+      [...texts]
+        .flatMap(([path, text]) => ecosystemsOf(path).map(({ census }) => census?.countTests?.(text, failed) ?? 0))
+        .reduce((sum, count) => sum + count, 0);
     const unnamed = tests.filter(isUnnamedPass);
     const removed = Math.min(unnamed.length, countIn(before) - countIn(after));
     if (removed <= 0) return run;

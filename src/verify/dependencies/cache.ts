@@ -1,25 +1,16 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Texts } from "../../ecosystems/ecosystem.ts";
+import type { Texts } from "../../ecosystems/manifest.ts";
+import { isDependencyOutput, isIncidentalOutput, isManifest, isProjectManifest } from "../../ecosystems/paths.ts";
+import { collect } from "../../ecosystems/registry.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { ancestors } from "../../platform/files.ts";
 import { statsOf, walk } from "../../platform/folders.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { isDependencyOutput, isIncidentalOutput, isManifest } from "../paths.ts";
 import { setupReachOf } from "../seal/commands.ts";
-import { Workbench } from "../workbench.ts";
+import { type Dependencies, Workbench } from "../workbench.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
-import { holdsOwnCode, makeRelocatable } from "./venv.ts";
-
-export interface Dependencies {
-  /** The cache entry, with `work` and `home` inside. Null when nothing was installed. */
-  folder: string | null;
-  /** What goes into a checkout. */
-  paths: string[];
-  /** Builds the project's own part, on every checkout. */
-  rebuild: string;
-}
 
 interface Contents {
   paths: string[];
@@ -28,8 +19,6 @@ interface Contents {
 }
 
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
-const BUILDS_OWN_CODE =
-  /\b(cargo (install|build)|go (install|build)|mvnw? .*install|publishToMavenLocal|(run|yarn|pnpm) (build|compile|generate)|tsc)\b/;
 
 /**
  * The dependencies of `tree`, installed once for each set of manifests. The install sees those manifests among the
@@ -39,7 +28,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   if (context.plan.setup === null) return NONE;
   const setup = parseSetup(context.plan.setup);
   const manifests = await manifestsOf(tree, setup.command);
-  if (setup.standard && !setup.installers.some((installer) => installer.needed(manifests))) return NONE;
+  if (setup.standard && !setup.installers.some((installer) => installer.needed?.(manifests) ?? true)) return NONE;
 
   const keyOf = (paths: Iterable<string>, scope: string): string =>
     sha256(
@@ -62,7 +51,8 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
       : context.store.find("dependencies", key);
   };
 
-  const shared = BUILDS_OWN_CODE.test(setup.command) ? null : await sharedEntry();
+  const buildsProject = collect(({ install }) => install?.buildsProject).some((build) => build.test(setup.command));
+  const shared = buildsProject ? null : await sharedEntry();
   if (shared) {
     const { paths, own } = contentsOf(shared);
     const rebuild =
@@ -82,17 +72,17 @@ export async function manifestsOf(tree: Tree, setup: string): Promise<Texts> {
 
 async function withManifests(trusted: Tree, tree: Tree, setup: string): Promise<Tree> {
   const wanted = await manifestsOf(tree, setup);
-  // A new crate or package has to exist for its manifest to be read.
+  // A new project has to exist for its manifest to be read.
   const folders = new Set(trusted.paths.flatMap(ancestors));
   const fresh = [...wanted.keys()]
-    .filter((path) => /\/(Cargo|pyproject)\.toml$/.test(path) && !folders.has(dirname(path)))
+    .filter((path) => path.includes("/") && isProjectManifest(path) && !folders.has(dirname(path)))
     .map(dirname);
-  const targets = wanted.has("Cargo.toml");
+  const installs = collect(({ install }) => install);
   const taken = (path: string): boolean =>
     wanted.has(path) ||
     isManifest(path) ||
     ancestors(path).some((folder) => fresh.includes(folder)) ||
-    (targets && path.endsWith(".rs") && !trusted.files.has(path));
+    (!trusted.files.has(path) && installs.some(({ needsNewFile }) => needsNewFile?.(path, wanted)));
   return trusted.with(
     new Map(
       trusted
@@ -123,15 +113,13 @@ function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, w
       (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || rewritten(path)),
     );
     const paths = whole ? made : made.filter((path) => isDependencyOutput(path) && !tree.files.has(path));
-    const copiesLocalPackages =
-      !/\bnpm /.test(setup.command) &&
-      [...manifests].some(([path, text]) => path.endsWith("package.json") && text.includes('"file:'));
-    const mixed = copiesLocalPackages || paths.some((path) => holdsOwnCode(join(work, path)));
+    const given = { folders: paths.map((path) => join(work, path)), command: setup.command, manifests };
+    const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);
     const contents: Contents = { paths, own: mixed ? "mixed" : made.length > paths.length ? "built" : "untouched" };
 
     const draft = context.store.newFolder();
     for (const path of paths) {
-      makeRelocatable(work, path, bench.inside.work);
+      for (const relocate of collect(({ install }) => install?.relocate)) relocate(work, path, bench.inside.work);
       mkdirSync(dirname(join(draft, "work", path)), { recursive: true });
       renameSync(join(work, path), join(draft, "work", path));
     }

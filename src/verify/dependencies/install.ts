@@ -1,9 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { compiledInstallers } from "../../ecosystems/compiled.ts";
-import { type Installer, named, type Texts, within } from "../../ecosystems/ecosystem.ts";
-import { nodeInstallers } from "../../ecosystems/node.ts";
-import { pythonInstallers, requirementsOf } from "../../ecosystems/python.ts";
+import type { Installer } from "../../ecosystems/ecosystem.ts";
+import { type Texts, within } from "../../ecosystems/manifest.ts";
+import { collect, combine } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { forceFolder, isDirectPath } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
@@ -44,7 +43,7 @@ export interface Setup {
   standard: boolean;
 }
 
-export const INSTALLERS = [...nodeInstallers, ...pythonInstallers, ...compiledInstallers];
+export const INSTALLERS = collect(({ install }) => install?.installers);
 
 export function parseSetup(command: string): Setup {
   const installers = INSTALLERS.filter((installer) => installer.command.test(command));
@@ -62,7 +61,8 @@ export class Installation {
     private readonly manifests: Texts,
   ) {
     this.registry = readRegistry(manifests, context.checkout);
-    writeFileSync(join(bench.places.tmp, "requirements.txt"), requirementsOf(manifests, bench.inside.work));
+    for (const [name, text] of Object.entries(combine(({ install }) => install?.files?.(manifests, bench.inside.work))))
+      writeFileSync(join(bench.places.tmp, name), text);
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
@@ -101,25 +101,9 @@ export class Installation {
       rmSync(join(home, path), { recursive: true, force: true });
       writeFileSync(join(home, path), `${content}\n`);
     }
-    const usesPnpm = this.context.plan.setup?.includes("pnpm");
-    const usesYarn1 = named(this.manifests, "yarn.lock").some(([, text]) => text.includes("yarn lockfile v1"));
-    const env = {
-      ...settings.env,
-      OMS_REQUIREMENTS: join(tmp, "requirements.txt"),
-      npm_config_cache: join(tmp, "npm"),
-      npm_config_prefer_offline: "true",
-      npm_config_audit: "false",
-      npm_config_fund: "false",
-      ...(usesPnpm ? { npm_config_store_dir: join(tmp, "pnpm"), pnpm_config_store_dir: join(tmp, "pnpm") } : {}),
-      ...(usesYarn1 ? { YARN_CACHE_FOLDER: join(tmp, "yarn") } : {}),
-      YARN_ENABLE_GLOBAL_CACHE: "false",
-      PIP_CACHE_DIR: join(tmp, "pip"),
-      PIP_DISABLE_PIP_VERSION_CHECK: "1",
-      UV_CACHE_DIR: join(tmp, "uv"),
-      UV_LINK_MODE: "copy",
-      GOFLAGS: "-modcacherw",
-      ...this.context.plan.env,
-    };
+    const { setup, env: planEnv } = this.context.plan;
+    const given = { tmp, command: setup ?? "", manifests: this.manifests };
+    const env = { ...settings.env, ...combine(({ install }) => install?.env?.(given)), ...planEnv };
     try {
       return await this.bench.run(command, {
         env,
@@ -128,9 +112,9 @@ export class Installation {
         timeoutSeconds: SETUP_TIMEOUT_SECONDS,
       });
     } finally {
-      // Cargo's stays, without credentials: offline it must name the same registries to find what was fetched.
+      const kept = collect(({ install }) => install?.registryFiles?.filter(({ isKept }) => isKept));
       const spent = Object.keys(settings.files).filter(
-        (path) => path !== ".cargo/config.toml" || settings !== this.registry.open,
+        (path) => !kept.some((file) => file.path === path) || settings !== this.registry.open,
       );
       for (const path of spent)
         if (isDirectPath(home, path)) rmSync(join(home, path), { recursive: true, force: true });

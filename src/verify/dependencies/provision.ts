@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
+import { isDependencyOutput, isLockfile, isManifest } from "../../ecosystems/paths.ts";
+import { collect } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { entriesOf, isDirectPath, readPlainFile, walk } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
@@ -7,7 +9,7 @@ import { createPlaces } from "../../sandbox/sandbox.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { isDependencyOutput, isLockfile, isManifest } from "../paths.ts";
+import { withVariables } from "../toolchains.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
 import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
@@ -20,27 +22,10 @@ const COPY_TIMEOUT_SECONDS = 1800;
 /** The variables under which a worker's tools find what `provision` put in its worktree. */
 export function provisionedEnv(worktree: string, path: string): Record<string, string> {
   const home = join(worktree, HOME_COPY);
-  const folders = {
-    CARGO_HOME: ".cargo",
-    GOMODCACHE: "go/pkg/mod",
-    GOCACHE: ".cache/go-build",
-    COREPACK_HOME: ".cache/node/corepack",
-  };
-  const wanted = {
-    CARGO_HOME: "Cargo.toml",
-    GOMODCACHE: "go.mod",
-    GOCACHE: "go.mod",
-    COREPACK_HOME: join(HOME_COPY, folders.COREPACK_HOME),
-  };
-  const names = (Object.keys(folders) as (keyof typeof folders)[]).filter((name) =>
-    existsSync(join(worktree, wanted[name])),
+  return withVariables(
+    path,
+    collect(({ toolchain }) => toolchain?.workerEnv?.({ work: worktree, home })),
   );
-  return {
-    ...Object.fromEntries(names.map((name) => [name, join(home, folders[name])])),
-    PATH: `${join(worktree, ".venv/bin")}${delimiter}${path}`,
-    CARGO_NET_OFFLINE: "true",
-    UV_NO_SYNC: "1",
-  };
 }
 
 export async function provision(
@@ -84,7 +69,8 @@ export async function provision(
   }
 
   await copyInto(context, worktree, sources, folder ? [folder, staging] : [staging]);
-  const usesHome = sources.has(HOME_COPY) || tree.files.has("Cargo.toml") || tree.files.has("go.mod");
+  const usesHome =
+    sources.has(HOME_COPY) || Object.values(provisionedEnv(worktree, "")).some((value) => value.includes(HOME_COPY));
   return [...installed, ...submodules, ...context.plan.copy, ...(usesHome ? [HOME_COPY] : [])];
 }
 
@@ -100,7 +86,7 @@ async function relocked(context: Context, tree: Tree): Promise<Tree> {
     const edits = new Map<string, TreeEntry>();
     for (const path of new Set([
       ...tree.paths.filter(isLockfile),
-      ...steps.map(({ folder }) => join(folder, "go.sum")),
+      ...steps.flatMap(({ folder, installer }) => (installer.lockfile ? join(folder, installer.lockfile) : [])),
     ])) {
       const text = isDirectPath(bench.places.work, path) ? readPlainFile(join(bench.places.work, path)) : null;
       if (text !== null && text !== manifests.get(path)) edits.set(path, composedEntry(path, text));

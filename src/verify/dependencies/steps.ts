@@ -1,7 +1,10 @@
 // Finds the folder in which `setup` runs each package manager.
+
 import { posix } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
-import { type Installer, type Texts, within } from "../../ecosystems/ecosystem.ts";
+import type { Installer } from "../../ecosystems/ecosystem.ts";
+import { type Texts, within } from "../../ecosystems/manifest.ts";
+import { isManifest } from "../../ecosystems/paths.ts";
 import { ancestors } from "../../platform/files.ts";
 import { shellWord } from "../../platform/text.ts";
 
@@ -24,7 +27,8 @@ export function stepsOf(setup: string, installers: readonly Installer[], manifes
       current = target?.type === "Word" ? posix.join(current, target.value) : ".";
     } else {
       const text = setup.slice(node.pos, node.end);
-      const given = text.match(FOLDER_OPTION)?.[1]?.replace(/Cargo\.toml$/, "") ?? ".";
+      const option = text.match(FOLDER_OPTION)?.[1] ?? ".";
+      const given = isManifest(posix.basename(option)) ? posix.dirname(option) : option;
       const folder = posix.join(current, given, ".").replace(/\/$/, "");
       const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
       // A folder that only running the command would tell has no manifests under that name.

@@ -1,10 +1,10 @@
 // Follows the plan's commands through package scripts, Makefiles and shell scripts, to all that decides how they check.
+
 import { posix } from "node:path";
-import picomatch from "picomatch";
-import { jsonTable, named, type Texts, table } from "../../ecosystems/ecosystem.ts";
-import { INSTALL_SCRIPTS } from "../../ecosystems/node.ts";
+import type { Scripts } from "../../ecosystems/ecosystem.ts";
+import { isFixture } from "../../ecosystems/paths.ts";
+import { collect, combine } from "../../ecosystems/registry.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { isFixture } from "../paths.ts";
 
 export interface Command {
   /** Where it runs, relative to the root. */
@@ -27,16 +27,8 @@ const INTERPRETER = /^(node|tsx|ts-node|bun|deno|zx|(ba|z|da)?sh|python[\d.]*|ru
 const LOADS =
   /^(-r|-c|-f|-p|--(require|import|config|project|loader|experimental-loader|file|setup\w*|reporter|test-reporter|env-file|ignore-path|rcfile))$/;
 const WRAPPER = /^(\w+=.*|env|exec|time|cross-env|npx|c8|nyc|then|do|if|!|[@-]+)$/;
-const RUNS_SCRIPTS = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|wireit)\b|--run\b/;
-/** Where each task runner keeps its commands. */
-const RECIPES = {
-  make: /(^|\/)(GNUmakefile|[Mm]akefile|[^/]*\.mk)$/,
-  just: /^\.?[Jj]ustfile$/,
-  task: /^[Tt]askfile\.ya?ml$/,
-  rake: /^Rakefile$|\.rake$/,
-  nox: /^noxfile\.py$/,
-  ctest: /(^|\/)CMakeLists\.txt$/,
-};
+const RECIPES = combine(({ commands }) => commands?.recipes);
+export const SCRIPTS = collect(({ commands }) => commands?.scripts);
 const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli|app|server)\b)/;
 const TOOLING =
   /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
@@ -47,26 +39,19 @@ function wordsOf(text: string): string[] {
 
 /** All that runs with the network: `setup`, the project's install scripts, and what they call. */
 export async function setupReachOf(tree: Tree, setup: string | null): Promise<Reach> {
-  const scripts = setup === null ? [] : installScripts(await packagesIn(tree));
+  const scripts =
+    setup === null ? [] : (await scriptsIn(tree)).filter(({ name, kind }) => kind.onInstall.includes(name));
   const reach = await reachOf(tree, [{ folder: ".", text: setup ?? "" }, ...scripts]);
-  return { ...reach, scripts: new Set([...INSTALL_SCRIPTS, ...reach.scripts]) };
+  return { ...reach, scripts: new Set([...SCRIPTS.flatMap(({ onInstall }) => onInstall), ...reach.scripts]) };
 }
 
-function packagesIn(tree: Tree): Promise<Texts> {
-  return tree.texts(tree.paths.filter((path) => posix.basename(path) === "package.json" && !isFixture(path)));
-}
-
-function installScripts(manifests: Texts): Command[] {
-  return packageScripts(manifests).filter(({ name }) => INSTALL_SCRIPTS.includes(name));
-}
-
-function packageScripts(manifests: Texts): (Command & { name: string })[] {
-  return named(manifests, "package.json").flatMap(([path, text]) =>
-    Object.entries(table(jsonTable(text).scripts)).map(([name, script]) => ({
-      name,
-      folder: posix.dirname(path),
-      text: String(script),
-    })),
+async function scriptsIn(tree: Tree): Promise<(Command & { name: string; kind: Scripts })[]> {
+  const kindOf = (path: string): Scripts[] => SCRIPTS.filter(({ manifest }) => posix.basename(path) === manifest);
+  const manifests = await tree.texts(tree.paths.filter((path) => kindOf(path).length > 0 && !isFixture(path)));
+  return [...manifests].flatMap(([path, manifest]) =>
+    kindOf(path).flatMap((kind) =>
+      Object.entries(kind.read(manifest)).map(([name, text]) => ({ name, kind, text, folder: posix.dirname(path) })),
+    ),
   );
 }
 
@@ -121,7 +106,7 @@ function executedWords(statement: string, readsOutput: boolean): string[] {
 }
 
 export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Reach> {
-  const available = packageScripts(await packagesIn(tree));
+  const available = await scriptsIn(tree);
   const reach: Reach = {
     commands: [...roots],
     scripts: new Set(),
@@ -130,14 +115,11 @@ export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Re
   };
   // The list grows while it is read. Each script and file joins it once.
   for (const command of reach.commands) {
-    const words = wordsOf(command.text.replace(/\bnpm ci\b/g, "npm"));
+    const words = wordsOf(command.text);
     for (const word of words) reach.words.add(word);
-    for (const name of RUNS_SCRIPTS.test(command.text)
-      ? scriptsNamedBy(
-          words,
-          available.map((script) => script.name),
-        )
-      : []) {
+    const known = available.map(({ name }) => name);
+    const runners = SCRIPTS.filter((kind) => kind.runners.test(command.text));
+    for (const name of runners.flatMap((kind) => kind.namedBy(words, known))) {
       if (reach.scripts.has(name)) continue;
       reach.scripts.add(name);
       reach.commands.push(...available.filter((script) => script.name === name));
@@ -154,14 +136,4 @@ export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Re
     }
   }
   return reach;
-}
-
-/** With their `pre` and `post` scripts, whether or not those exist yet. */
-function scriptsNamedBy(words: readonly string[], known: readonly string[]): string[] {
-  const names = words.flatMap((word) => {
-    const name = word === "t" ? "test" : word.replace(/^(npm|pnpm|yarn):/, "");
-    if (!/^[\w:.-]+\*/.test(name)) return known.includes(name) ? [name] : [];
-    return known.filter((script) => picomatch.isMatch(script, name));
-  });
-  return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
 }

@@ -1,25 +1,33 @@
 // Changes to how a candidate is checked. Only the operator can approve these.
-import { posix } from "node:path";
+
 import type { Verification } from "../../campaign/verification.ts";
-import { at, jsonTable, named, table, tomlTable } from "../../ecosystems/ecosystem.ts";
-import { DEPENDENCY_TABLES } from "../../ecosystems/node.ts";
+import { named } from "../../ecosystems/manifest.ts";
+import {
+  byGlob,
+  isConfiguration,
+  isInstallConfiguration,
+  isLockfile,
+  isManifest,
+  isRunnerShadow,
+} from "../../ecosystems/paths.ts";
+import { collect, combine } from "../../ecosystems/registry.ts";
+import { hostsIn, type Scope } from "../../ecosystems/sealed-parts.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { clip, printable } from "../../platform/text.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { readRegistry } from "../dependencies/registry.ts";
-import { isConfiguration, isInstallConfiguration, isLockfile, isManifest, isRunnerShadow } from "../paths.ts";
-import { reachOf, setupReachOf } from "./commands.ts";
+import { reachOf, SCRIPTS, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
-import { changedLocks, hostsIn } from "./lockfiles.ts";
-import { changedParts, isMixed, type PartChange, type Scope } from "./manifests.ts";
 import { membershipChanges } from "./workspaces.ts";
 
 const MAX_DIFF_CHARS = 60_000;
 
 /** Whatever puts one of these on PATH runs in place of every check. */
 const ALWAYS_RUN = ["node", "npm", "npx", "pnpm", "yarn", "sh", "bash", "env"];
+
+const comparisonFor = byGlob(combine(({ seal }) => seal?.parts));
 
 export interface ConfigurationChange {
   path: string;
@@ -41,14 +49,13 @@ export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candi
   const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
-  const packages = named(manifests, "package.json").map(([, text]) => jsonTable(text));
-  const declared = packages.flatMap((json) => DEPENDENCY_TABLES.flatMap((name) => Object.keys(table(json[name]))));
+  const settings = collect(({ install }) => install?.interpolatedFiles).map((path) => manifests.get(path));
   const { open } = readRegistry(manifests, checkout);
   return {
     scripts: new Set(reaches.flatMap(({ scripts }) => [...scripts])),
     words: new Set([...ALWAYS_RUN, ...reaches.flatMap(({ words }) => [...words])]),
-    registryPackages: new Set(declared.filter((name) => !packages.some((json) => json.name === name))),
-    hosts: hostsIn([...Object.values(open.env), ...Object.values(open.files), manifests.get(".npmrc")].join("\n")),
+    manifests,
+    hosts: hostsIn([...Object.values(open.env), ...Object.values(open.files), ...settings].join("\n")),
     checkFiles: new Set(reaches.flatMap(({ files }) => [...files])),
     installScripts: new Set(setups.flatMap(({ scripts }) => [...scripts])),
     installFiles: new Set(setups.flatMap(({ files }) => [...files])),
@@ -62,7 +69,7 @@ export async function configurationChanges(
   scope: SealScope,
   isNew: (path: string) => boolean,
 ): Promise<ConfigurationChange[]> {
-  const inParts = paths.filter((path) => isMixed(path) || isLockfile(path));
+  const inParts = paths.filter((path) => comparisonFor(path) || isLockfile(path));
   const [before, after] = [await base.texts(inParts), await candidate.texts(inParts)];
   const inherited = await inheritanceOf(base, scope.checkFiles);
   const inheritedNow = await inheritanceOf(candidate, scope.checkFiles);
@@ -71,13 +78,12 @@ export async function configurationChanges(
     const isInherited = inherited.files.has(path) || inheritedNow.files.has(path);
     // A deleted member's own settings have nothing left to check.
     if (deleted.some((folder) => isInside(path, folder)) && !isInherited) return [];
-    const [old, current] = [before.get(path) ?? "", after.get(path) ?? ""];
     const isLink = [base, candidate].some((tree) => tree.files.get(path)?.mode === "120000");
-    const of = (changes: PartChange[]): ConfigurationChange[] => changes.map((change) => ({ path, ...change }));
     if (inParts.includes(path) && isLink) return [{ path, install: true, lines: null }];
-    if (isLockfile(path)) return of(changedLocks(path, old, current, scope));
-    if (isMixed(path))
-      return of([...changedParts(path, old, current, scope, isNew(path)), ...changedTestTargets(path, old, current)]);
+    if (inParts.includes(path)) {
+      const change = { before: before.get(path) ?? "", after: after.get(path) ?? "", isNew: isNew(path) };
+      return comparisonFor(path)?.(change, scope).map((part) => ({ path, ...part })) ?? [];
+    }
     if (runsInSetup(path, scope)) return [{ path, install: true, lines: null }];
     const shadows = isRunnerShadow(path) && !base.paths.some(isRunnerShadow);
     return isConfiguration(path) || shadows || scope.checkFiles.has(path) || isInherited
@@ -106,29 +112,7 @@ function redirections(before: Inheritance, after: Inheritance): ConfigurationCha
 }
 
 function runsInSetup(path: string, { installFiles }: SealScope): boolean {
-  return (
-    isInstallConfiguration(path) ||
-    installFiles.has(path) ||
-    /(^|\/)(binding\.gyp|hatch_build\.py)$|^setup\.py$/.test(path)
-  );
-}
-
-/** Cargo's `[[test]]` tables by name. */
-export function testTargetsOf(manifest: string): Map<unknown, unknown> {
-  const { test } = tomlTable(manifest);
-  return new Map((Array.isArray(test) ? test : []).map((target) => [at(target, "name"), target]));
-}
-
-/** A new target is a new test. */
-function changedTestTargets(path: string, before: string, after: string): PartChange[] {
-  if (posix.basename(path) !== "Cargo.toml") return [];
-  const current = testTargetsOf(after);
-  return [...testTargetsOf(before)].flatMap(([name, target]) => {
-    const [old, changed] = [JSON.stringify(target), JSON.stringify(current.get(name))];
-    return old === changed
-      ? []
-      : [{ install: false, lines: [`-test: ${old}`, ...(changed ? [`+test: ${changed}`] : [])] }];
-  });
+  return isInstallConfiguration(path) || installFiles.has(path);
 }
 
 /** The id depends on the sealed parts alone, so an approval holds for a later attempt that makes the same change. */
@@ -175,14 +159,14 @@ export async function withTrustedSetup(context: Context, base: Tree | null, tree
     changed.filter((path) => runsInSetup(path, scope)).map((path) => [path, base.files.get(path) ?? null]),
   );
   const before = await base.texts(changed.filter(isManifest));
-  for (const [path, text] of named(await tree.texts(changed.filter(isManifest)), "package.json")) {
-    const [old, current] = [table(jsonTable(before.get(path)).scripts), jsonTable(text)];
-    if ([...scope.installScripts].every((name) => old[name] === at(current, "scripts", name))) continue;
-    const scripts = {
-      ...table(current.scripts),
-      ...Object.fromEntries([...scope.installScripts].map((name) => [name, old[name]])),
-    };
-    edits.set(path, composedEntry(path, JSON.stringify({ ...current, scripts }, null, 2)));
+  const after = await tree.texts(changed.filter(isManifest));
+  for (const { manifest, read, write } of SCRIPTS) {
+    for (const [path, text] of named(after, manifest)) {
+      const [old, current] = [read(before.get(path) ?? ""), read(text)];
+      const edited = [...scope.installScripts].filter((name) => old[name] !== current[name]);
+      if (edited.length > 0)
+        edits.set(path, composedEntry(path, write(text, Object.fromEntries(edited.map((name) => [name, old[name]])))));
+    }
   }
   return tree.with(edits);
 }

@@ -1,20 +1,24 @@
 // A configuration may take its settings from a file of any name. This follows it there.
+
 import { posix } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
-import { at, jsonTable, strings, type Table, table, tomlTable } from "../../ecosystems/ecosystem.ts";
+import { at, strings, tomlTable } from "../../ecosystems/manifest.ts";
+import {
+  isConfiguration,
+  isDependencyOutput,
+  isFixture,
+  isManifest,
+  isProjectManifest,
+} from "../../ecosystems/paths.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { ancestors } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { isConfiguration, isFixture, isManifest } from "../paths.ts";
 
 export interface Inheritance {
   /** The files that a configuration extends or imports, at any depth. */
   files: Set<string>;
   /** Where each name of a repository's own package led, since its manifest can point the name elsewhere. */
   links: Map<string, { manifest: string; targets: string[] }>;
-}
-
-interface Package {
-  manifest: string;
-  json: Table;
 }
 
 const SCRIPT_OR_YAML = /\.([cm]?[jt]s|ya?ml)$/;
@@ -37,9 +41,8 @@ const FOLDER_DEFAULTS = ["/tsconfig.json", "/jest-preset.js", "/jest-preset.json
 
 /** `checkFiles` are those that the checks' commands name, such as the argument of `--project`. */
 export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>): Promise<Inheritance> {
-  const own = tree.paths.filter((path) => !isFixture(path) && !/(^|\/)(node_modules|\.venv)\//.test(path));
-  const manifests = own.filter((path) => /(^|\/)(package\.json|pyproject\.toml)$/.test(path));
-  const packages = [...(await tree.texts(manifests))].map(([manifest, text]) => ({ manifest, json: jsonTable(text) }));
+  const own = tree.paths.filter((path) => !isFixture(path) && !ancestors(path).some(isDependencyOutput));
+  const manifests = await tree.texts(own.filter(isProjectManifest));
   const named = [...checkFiles].filter((path) => SETTINGS_NAME.test(path) || /\.(json|toml|ya?ml)$/.test(path));
   const existing = (stems: readonly string[]): string[] =>
     stems
@@ -49,7 +52,7 @@ export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>)
       .filter((path) => tree.files.has(path) && !isManifest(path));
 
   const found: Inheritance = { files: new Set(), links: new Map() };
-  for (let next = [...own.filter(isConfiguration), ...manifests, ...named]; next.length > 0; ) {
+  for (let next = [...own.filter(isConfiguration), ...manifests.keys(), ...named]; next.length > 0; ) {
     const reached: string[] = [];
     for (const [path, text] of await tree.texts(next)) {
       const { parents, imports } = referencesIn(path, text);
@@ -59,12 +62,10 @@ export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>)
       reached.push(
         ...beside(imports.filter((name) => name.startsWith("."))).filter((file) => SETTINGS_NAME.test(file)),
       );
-      for (const name of [...parents.flatMap(withEslintPrefix), ...imports]) {
-        const owner = packages.find(
-          ({ json }) => typeof json.name === "string" && `${name}/`.startsWith(`${json.name}/`),
-        );
+      for (const name of [...parents, ...imports]) {
+        const [owner] = collect(({ seal }) => seal?.resolvePackage?.(name, manifests));
         if (!owner) continue;
-        const targets = [...new Set(existing(entriesOf(owner, name)))];
+        const targets = [...new Set(existing(owner.stems))];
         found.links.set(name, { manifest: owner.manifest, targets });
         reached.push(...targets);
       }
@@ -86,31 +87,4 @@ function referencesIn(path: string, text: string): { parents: string[]; imports:
   // Prettier's file may be nothing but the name of another.
   const values = [settings, ...PARENT_KEYS.map((key) => at(settings, ...key.split("/")))];
   return { parents: strings(values.flat()), imports: [] };
-}
-
-/** ESLint lets `extends` leave out "eslint-config". */
-function withEslintPrefix(name: string): string[] {
-  const [, scope = "", rest = ""] = name.match(/^(?:(@[^/]+)\/?)?(.*)/) ?? [];
-  return [name, posix.join(scope, rest ? `eslint-config-${rest}` : "eslint-config")];
-}
-
-/** The paths that `name` may mean in its package, under any condition of `exports`. */
-function entriesOf({ manifest, json }: Package, name: string): string[] {
-  const subpath = `.${name.slice(String(json.name).length)}`;
-  const hasSubpaths = Object.keys(table(json.exports)).some((key) => key.startsWith("."));
-  const exported = Object.entries(hasSubpaths ? table(json.exports) : { ".": json.exports }).flatMap(([key, value]) => {
-    const [start = "", end] = key.split("*");
-    if (end === undefined) return key === subpath ? leavesOf(value) : [];
-    if (!subpath.startsWith(start) || !subpath.endsWith(end)) return [];
-    return leavesOf(value).map((target) =>
-      target.replaceAll("*", subpath.slice(start.length, subpath.length - end.length)),
-    );
-  });
-  const declared = subpath === "." ? strings([json.main, json.tsconfig]) : [];
-  return [...exported, ...declared, subpath].map((target) => posix.join(posix.dirname(manifest), target));
-}
-
-function leavesOf(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [];
 }

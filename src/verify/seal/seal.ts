@@ -1,14 +1,13 @@
 import { posix } from "node:path";
-import { stringify } from "smol-toml";
 import type { Verification } from "../../campaign/verification.ts";
-import { named, tomlTable } from "../../ecosystems/ecosystem.ts";
-import { rustTests, withRustTests } from "../../ecosystems/rust/inline-tests.ts";
+import type { InlineTests } from "../../ecosystems/ecosystem.ts";
+import { ecosystemsOf, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
+import { collect } from "../../ecosystems/registry.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
 import { onlyAdds } from "../../syntax/compare.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { isIgnoreRule, isManifest } from "../paths.ts";
-import { type ConfigurationChange, configurationChanges, sealScopeOf, testTargetsOf } from "./configuration.ts";
+import { type ConfigurationChange, configurationChanges, sealScopeOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
 export interface Seal {
@@ -59,16 +58,13 @@ export async function sealOf(
     scope,
     inNewFolder,
   );
-  const rust = others.filter((path) => path.endsWith(".rs"));
   const read = [
     ...tests.filter((path) => base.files.has(path) && candidate.files.has(path)),
-    ...rust,
-    ...others.filter((path) => path.endsWith("Cargo.toml")),
+    ...others.filter((path) => inlineTestsOf(path) || isManifest(path)),
   ];
   const [before, after] = [await base.texts(read), await candidate.texts(read)];
-  const inline: string[] = [];
-  for (const path of rust)
-    if ((await rustTests(before.get(path) ?? "")) !== (await rustTests(after.get(path) ?? ""))) inline.push(path);
+  const inlineChanges = await changedInlineTests(others, before, after);
+  const inline = inlineChanges.map(({ path }) => path);
 
   const needed = await addedButNeeded(
     base,
@@ -88,24 +84,22 @@ export async function sealOf(
       candidate.files.get(path) ?? null,
     ]),
   );
-  for (const path of inline) {
+  for (const { path, withTests } of inlineChanges) {
     const [old, current] = [before.get(path), after.get(path)];
     // Unsealed tests may have moved to a new file.
     const isFree = isUnsealed(path) || (old === undefined && inline.some(isUnsealed));
-    if (current !== undefined && !isFree)
-      sealed.set(path, composedEntry(path, await withRustTests(current, old ?? "")));
-    if (old !== undefined) proof.set(path, composedEntry(path, await withRustTests(old, current ?? "")));
+    if (current !== undefined && !isFree) sealed.set(path, composedEntry(path, await withTests(current, old ?? "")));
+    if (old !== undefined) proof.set(path, composedEntry(path, await withTests(old, current ?? "")));
   }
-  for (const [path, text] of named(after, "Cargo.toml")) {
-    const old = testTargetsOf(before.get(path) ?? "");
-    const kept = [...testTargetsOf(text)].filter(([name]) => old.has(name)).map(([, target]) => target);
-    if (kept.length < testTargetsOf(text).size)
-      sealed.set(path, composedEntry(path, stringify({ ...tomlTable(text), test: kept })));
+  for (const [path, text] of after) {
+    const [kept] = collect(({ seal }) => seal?.withoutNewTests?.(path, before.get(path) ?? "", text));
+    if (kept !== undefined) sealed.set(path, composedEntry(path, kept));
   }
 
   const isIntact = async (path: string): Promise<boolean> => {
     const [old, current] = [before.get(path), after.get(path)];
-    if (inline.includes(path)) return onlyAdds(path, await rustTests(old ?? ""), await rustTests(current ?? ""));
+    const inner = inlineChanges.find((change) => change.path === path);
+    if (inner) return onlyAdds(path, inner.oldTests, inner.newTests);
     const sameBytes = base.files.get(path)?.id === candidate.files.get(path)?.id;
     return sameBytes || (old !== undefined && current !== undefined && old !== current && onlyAdds(path, old, current));
   };
@@ -135,4 +129,27 @@ export async function sealOf(
     words: scope.words,
     isUnsealed,
   };
+}
+
+function inlineTestsOf(path: string): InlineTests | undefined {
+  return ecosystemsOf(path).find(({ seal }) => seal?.inlineTests)?.seal?.inlineTests;
+}
+
+/** The source files whose own tests changed. */
+async function changedInlineTests(
+  paths: readonly string[],
+  before: ReadonlyMap<string, string>,
+  after: ReadonlyMap<string, string>,
+): Promise<(InlineTests & { path: string; oldTests: string; newTests: string })[]> {
+  const changes = [];
+  for (const path of paths) {
+    const inline = inlineTestsOf(path);
+    if (!inline) continue;
+    const [oldTests, newTests] = [
+      await inline.testsOf(before.get(path) ?? ""),
+      await inline.testsOf(after.get(path) ?? ""),
+    ];
+    if (oldTests !== newTests) changes.push({ ...inline, path, oldTests, newTests });
+  }
+  return changes;
 }

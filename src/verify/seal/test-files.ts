@@ -1,15 +1,23 @@
 import { posix } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
-import { rustTestFiles } from "../../ecosystems/rust/inline-tests.ts";
+import {
+  byGlob,
+  ecosystemsOf,
+  isCode,
+  isConfiguration,
+  isManifest,
+  isProjectManifest,
+  isTest,
+} from "../../ecosystems/paths.ts";
+import { collect, combine } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
+import { type Matcher, matcher } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { isConfiguration, isManifest, isTest, type Matcher, matcher } from "../paths.ts";
 import type { SealScope } from "./configuration.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;
-const RUNNER_CONFIGURATION = /(^|\/)(vite|jest|\.mocharc|ava\.|playwright|package\.json)[^/]*$/;
+const runnerSettingsOf = byGlob(combine(({ seal }) => seal?.runnerSettings));
 const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
-const PACKAGE_MARKS = ["package.json", "Cargo.toml", "go.mod"];
 
 /** Tests, fixtures, snapshots and their support: by name, by the plan, by the runners' reports, and by who loads them. */
 export async function testFilesOf(
@@ -22,25 +30,16 @@ export async function testFilesOf(
   const isProtected = matcher(
     plan.protected.map((glob) => posix.normalize(glob).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]),
   );
-  // Python's doctests and Vitest's in-source tests are reported in source files.
-  const hosts = await base.texts(reported.filter((path) => /\.[cm]?[jt]sx?$|\.py$/.test(path) && !isTest(path)));
-  const found = new Set(
-    [...hosts]
-      .filter(([path, text]) =>
-        path.endsWith(".py") ? /^\s*(async )?def test/m.test(text) : !text.includes("import.meta.vitest"),
-      )
-      .map(([path]) => path),
-  );
+  // Some runners report the tests that stand inside source files, such as doctests.
+  const isSource = (path: string, text: string): boolean =>
+    ecosystemsOf(path).some(({ seal }) => seal?.inlineTests || seal?.isSourceWithTests?.(text));
+  const hosts = await base.texts(reported.filter((path) => isCode(path) && !isTest(path)));
+  const found = new Set([...hosts].filter(([path, text]) => !isSource(path, text)).map(([path]) => path));
 
-  const loaders = [
-    ...scope.checkFiles,
-    ...base.paths.filter((path) => RUNNER_CONFIGURATION.test(path) && (isConfiguration(path) || isManifest(path))),
-  ];
+  const loaders = [...scope.checkFiles, ...base.paths.filter(runnerSettingsOf)];
   for (const [loader, text] of await base.texts(loaders)) {
     const folder = posix.dirname(loader);
-    const source = loader.endsWith("package.json")
-      ? (text.match(/"(jest|mocha|ava)"\s*:\s*\{[\s\S]*?\n {0,4}\}/)?.[0] ?? "")
-      : text;
+    const source = runnerSettingsOf(loader)?.(text) ?? text;
     const mentioned = [...source.matchAll(/["'](?:<rootDir>\/)?([\w./-]+)["']/g)].flatMap(([, name]) =>
       ENDINGS.map((ending) => posix.join(folder, name + ending)),
     );
@@ -50,11 +49,8 @@ export async function testFilesOf(
       if (base.files.has(path) && isSupport(path) && !isConfiguration(path) && !scope.checkFiles.has(path))
         found.add(path);
   }
-  if (changed.some((path) => path.endsWith(".rs"))) {
-    for (const [path, text] of await base.texts(base.paths.filter((name) => name.endsWith(".rs")))) {
-      for (const file of await rustTestFiles(path, text)) found.add(file);
-    }
-  }
+  for (const find of collect(({ seal }) => seal?.findTestFiles))
+    for (const path of await find(base, changed)) found.add(path);
   const isInstalled = (path: string): boolean => isManifest(path) || scope.installFiles.has(path);
   return (path) => isProtected(path) || ((isTest(path) || found.has(path)) && !isInstalled(path));
 }
@@ -74,10 +70,8 @@ export async function addedButNeeded(
   // pytest loads a conftest.py for every test, whoever mentions it.
   const added = changedTests.filter((path) => !base.files.has(path) && posix.basename(path) !== "conftest.py");
   if (added.length === 0) return new Set();
-  const packageOf = (path: string): string =>
-    ancestors(path).findLast((folder) =>
-      PACKAGE_MARKS.some((mark) => base.files.has(`${folder}/${mark}`) || candidate.files.has(`${folder}/${mark}`)),
-    ) ?? "";
+  const projects = new Set([...base.paths, ...candidate.paths].filter(isProjectManifest).map(posix.dirname));
+  const packageOf = (path: string): string => ancestors(path).findLast((folder) => projects.has(folder)) ?? "";
   const surviving = [...base.paths.filter(isTestFile), ...reported].filter((path) => candidate.files.has(path));
   const tested = new Set(surviving.flatMap((path) => [packageOf(path), ...ancestors(path)]));
   const needed = new Set(

@@ -1,50 +1,14 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { execaSync } from "execa";
-import { findProgram } from "../platform/programs.ts";
-import { at, type Detected, type Installer, type Project, strings, type Texts, table, tomlTable } from "./ecosystem.ts";
+import type { Install, Installer } from "../ecosystem.ts";
+import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
+import { holdsOwnCode, makeRelocatable } from "./venv.ts";
 
-const VENV = "python3 -m venv --system-site-packages .venv";
-const INSTALL = '.venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
+export const PIP_SETUP =
+  'python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
 const TEST_GROUPS = ["test", "tests", "testing"];
-const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:dev|tests?|testing|base))?\.txt$/;
-
-export function detectPython(project: Project): Detected | null {
-  const pyproject = tomlTable(project.read("pyproject.toml"));
-  const configured = project.has("pytest.ini") || at(pyproject, "tool", "pytest") !== undefined;
-  if (
-    !configured &&
-    !project.paths.some(
-      (path) => /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/.test(path) && !/fixtures|testdata/.test(path),
-    )
-  ) {
-    return null;
-  }
-  const declared = requirementsOf(
-    new Map(project.paths.filter(isListOfRequirements).map((path) => [path, project.read(path)])),
-    "",
-  );
-  const uv = project.has("uv.lock") && findProgram("uv") !== null;
-  const has = (tool: string): boolean =>
-    new RegExp(uv ? `^name = "${tool}"` : `^${tool}\\b(?!-)`, "m").test(uv ? project.read("uv.lock") : declared);
-  const mypyTarget = at(pyproject, "tool", "mypy", "files") ? "" : project.has("src") ? " src" : " .";
-  const checks = [
-    {
-      name: "types",
-      run: `python3 -m mypy${mypyTarget}`,
-      when: has("mypy") && (project.has("mypy.ini") || at(pyproject, "tool", "mypy")),
-    },
-    { name: "lint", run: "python3 -m ruff check .", when: has("ruff") },
-    { name: "lint", run: "python3 -m flake8 --extend-exclude .venv", when: !has("ruff") && has("flake8") },
-    { name: "test", run: "python3 -m pytest", when: true },
-  ];
-  return {
-    setup: uv ? "uv sync --locked --all-extras" : `${VENV} && ${INSTALL}`,
-    checks: checks.filter(({ when }) => when).map(({ name, run }) => ({ name, run })),
-  };
-}
-
-function isListOfRequirements(path: string): boolean {
-  return path === "pyproject.toml" || REQUIREMENTS.test(path);
-}
+export const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:dev|tests?|testing|base))?\.txt$/;
 
 /**
  * The third-party packages that the project declares, as a requirements file. Files are included from `root`, or
@@ -79,11 +43,11 @@ function needsVenv(manifests: Texts): boolean {
   return execaSync("python3", ["-c", probe], { cwd: "/", reject: false }).failed;
 }
 
-export const pythonInstallers: Installer[] = [
+const installers: Installer[] = [
   {
     command: /python3 -m venv --system-site-packages \.venv && \S+ -m pip install -r "\$OMS_REQUIREMENTS"/,
     needed: needsVenv,
-    download: () => `${VENV} && ${INSTALL} --only-binary :all:`,
+    download: () => `${PIP_SETUP} --only-binary :all:`,
     // An editable install gives the project its metadata and entry points, and copies none of its code.
     // Where that cannot be built, being importable is enough for most suites.
     finish: `.venv/bin/python -m pip install --retries 0 -e . ||
@@ -91,8 +55,27 @@ export const pythonInstallers: Installer[] = [
   },
   {
     command: /\buv sync(?: --?[\w=-]+)*/,
-    needed: () => true,
     download: () => "uv sync --frozen --all-extras --no-install-workspace --no-build",
     relock: () => "uv lock --no-build",
   },
 ];
+
+export const install: Install = {
+  installers,
+  registryVariables: /^(PIP_(CERT|.*INDEX.*|TRUSTED_HOST|FIND_LINKS|DEFAULT_TIMEOUT)|UV_(.*INDEX.*|NATIVE_TLS))$/i,
+  registryFiles: [
+    { path: ".config/pip/pip.conf" },
+    { path: ".pip/pip.conf", sources: ({ own }) => [existsSync(own) ? own : "/etc/pip.conf"] },
+    { path: ".config/uv/uv.toml" },
+  ],
+  env: ({ tmp }) => ({
+    OMS_REQUIREMENTS: join(tmp, "requirements.txt"),
+    PIP_CACHE_DIR: join(tmp, "pip"),
+    PIP_DISABLE_PIP_VERSION_CHECK: "1",
+    UV_CACHE_DIR: join(tmp, "uv"),
+    UV_LINK_MODE: "copy",
+  }),
+  files: (manifests, work) => ({ "requirements.txt": requirementsOf(manifests, work) }),
+  holdsProject: ({ folders }) => folders.some(holdsOwnCode),
+  relocate: makeRelocatable,
+};

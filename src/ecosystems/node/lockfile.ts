@@ -1,39 +1,8 @@
 // A lockfile decides what is really installed, whatever the manifest says.
 import { posix } from "node:path";
-import { jsonTable, type Table, table } from "../../ecosystems/ecosystem.ts";
-import { isTool, type PartChange, type Scope } from "./manifests.ts";
-
-const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
-const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
-const PROSE = /^\s*(#|deprecated:)|crates\.io-index/;
-
-/** Packages that now come from somewhere other than a registry, and tools whose version changed. */
-export function changedLocks(path: string, before: string, after: string, scope: Scope): PartChange[] {
-  const hosts = new Set([
-    ...scope.hosts,
-    ...hostsIn(
-      before
-        .split("\n")
-        .filter((line) => /resolved|tarball|registry/.test(line) && !line.includes("git"))
-        .join("\n"),
-    ),
-  ]);
-  const isRegistry = (host: string): boolean => hosts.has(host) || PUBLIC_REGISTRY.test(host);
-  if (/(package-lock|npm-shrinkwrap)\.json$/.test(path))
-    return changedNpmLock(packagesOf(before), packagesOf(after), isRegistry, scope);
-  if (!/(pnpm-lock\.yaml|(yarn|uv|poetry|Cargo)\.lock)$/.test(path)) return [];
-  const old = new Set(before.split("\n"));
-  const foreign = after
-    .split("\n")
-    .filter(
-      (line) => !old.has(line) && !PROSE.test(line) && (LOCAL_SOURCE.test(line) || !hostsIn(line).every(isRegistry)),
-    );
-  return foreign.length > 0 ? [{ install: true, lines: foreign.map((line) => `+${line.trim()}`) }] : [];
-}
-
-export function hostsIn(text: string): string[] {
-  return [...text.matchAll(/:\/\/(?:[^\s/@"']*@)?([^\s/"']+)/g)].map((match) => match[1] ?? "");
-}
+import { jsonTable, type Table, table } from "../manifest.ts";
+import { type FileChange, hostsIn, type PartChange, registryTest, type Scope } from "../sealed-parts.ts";
+import { isTool } from "./package-json.ts";
 
 function packagesOf(text: string): Map<string, Table> {
   const lock = jsonTable(text);
@@ -46,12 +15,10 @@ function packagesOf(text: string): Map<string, Table> {
   return new Map(entries.filter(([key]) => key.includes("node_modules/")).map(([key, entry]) => [key, table(entry)]));
 }
 
-function changedNpmLock(
-  before: Map<string, Table>,
-  after: Map<string, Table>,
-  isRegistry: (host: string) => boolean,
-  scope: Scope,
-): PartChange[] {
+/** Packages that now come from somewhere other than a registry, and tools whose version changed. */
+export function compareNpmLock(change: FileChange, scope: Scope): PartChange[] {
+  const [before, after] = [packagesOf(change.before), packagesOf(change.after)];
+  const isRegistry = registryTest(change.before, scope);
   const nameOf = (key: string): string => key.replace(/^.*node_modules\//, "");
   const installed = new Set(
     [...before]

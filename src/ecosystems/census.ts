@@ -7,7 +7,10 @@ export const testSchema = z.object({
   name: z.string(),
   status: z.enum(["passed", "failed", "skipped"]),
 });
-export type Test = z.infer<typeof testSchema>;
+export interface Test extends z.infer<typeof testSchema> {
+  /** Set where `file` need not hold the test: texts of which one stands where it is defined. */
+  definition?: string[];
+}
 
 export interface Census {
   tests: Test[];
@@ -55,4 +58,11 @@ export function countsOf(tests: readonly Test[]): Record<Test["status"], number>
   const counts = { passed: 0, failed: 0, skipped: 0 };
   for (const { status } of tests) counts[status]++;
   return tests.length > 0 ? counts : null;
+}
+
+/** The forms in which a test's name may stand in the file that defines it. */
+export function titlesOf({ name, definition }: Test): string[] {
+  const parts = name.split(/ > | › /);
+  const last = parts.at(-1) ?? "";
+  return definition ?? [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? ""];
 }

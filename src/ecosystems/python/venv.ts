@@ -1,7 +1,7 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { at, jsonTable } from "../../ecosystems/ecosystem.ts";
 import { readPlainFile, walk } from "../../platform/folders.ts";
+import { at, jsonTable } from "../manifest.ts";
 
 const MAX_SCRIPT_BYTES = 100_000;
 const SHALLOW = /^(bin|lib|lib\/[^/]+|lib\/[^/]+\/site-packages|.*\.dist-info)$/;

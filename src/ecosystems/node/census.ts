@@ -1,0 +1,54 @@
+// config/verify/census.cjs is loaded into every Node process of a check, and asks each runner for its report.
+import { z } from "zod";
+import { packagePath } from "../../platform/package.ts";
+import type { Test } from "../census.ts";
+import type { CensusSource } from "../ecosystem.ts";
+import { jsonTable } from "../manifest.ts";
+
+const jestReport = z.object({
+  testResults: z.array(
+    z.object({
+      name: z.string(),
+      status: z.string(),
+      assertionResults: z.array(
+        z.object({ ancestorTitles: z.array(z.string()), title: z.string(), status: z.string() }),
+      ),
+    }),
+  ),
+});
+
+/** Vitest writes this format too. */
+function readJestReport(text: string): Test[] | null {
+  return (
+    jestReport.safeParse(jsonTable(text)).data?.testResults.flatMap(({ name: file, status, assertionResults }) => {
+      const tests = assertionResults.map(
+        ({ ancestorTitles, title, status }): Test => ({
+          file,
+          name: [...ancestorTitles, title].filter(Boolean).join(" > "),
+          status: status === "passed" || status === "failed" ? status : "skipped",
+        }),
+      );
+      const broken = status === "failed" && !tests.some((test) => test.status === "failed");
+      return broken ? [...tests, { file, name: "", status: "failed" as const }] : tests;
+    }) ?? null
+  );
+}
+
+const tool = (name: string): string => JSON.stringify(packagePath("config/verify", name));
+
+export const census: CensusSource = {
+  env: ({ work, append, isRetry }) => ({
+    OMS_ROOT: work,
+    OMS_NODE_OPTIONS: append("NODE_OPTIONS"),
+    NODE_OPTIONS: append(
+      "NODE_OPTIONS",
+      `--require ${tool("census.cjs")}`,
+      `--test-reporter=${tool("node-reporter.cjs")} --test-reporter-destination=stderr`,
+      isRetry ? "" : "--test-reporter=spec",
+      "--test-reporter-destination=stdout",
+    ),
+  }),
+  // Node lets a lone reporter omit its destination, but not once ours is beside it. It says so before any test runs.
+  retryOn: /must match the number of specified '--test-reporter-destination'/,
+  readReport: readJestReport,
+};

@@ -1,0 +1,120 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { entriesOf, readPlainFile } from "../../platform/folders.ts";
+import { shellWord } from "../../platform/text.ts";
+import type { Install, Installer } from "../ecosystem.ts";
+import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
+import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
+
+const NPM_KEY =
+  "(.*registry|.*proxy|ca|cafile|strict[-_]ssl|nodedir|always[-_]auth|fetch[-_].*|replace[-_]registry[-_]host|omit[-_]lockfile.*|.*_auth.*|.*_password|.*username)";
+
+function hasWork(manifests: Texts): boolean {
+  const root = jsonTable(manifests.get("package.json"));
+  return (
+    Boolean(root.workspaces) ||
+    manifests.has("pnpm-workspace.yaml") ||
+    manifests.has("binding.gyp") ||
+    DEPENDENCY_TABLES.some((name) => Object.keys(table(root[name])).length > 0) ||
+    INSTALL_SCRIPTS.some((name) => at(root, "scripts", name))
+  );
+}
+
+function rebuildWith(program: string, manifests: Texts): string[] {
+  const { workspaces } = jsonTable(manifests.get("package.json"));
+  const hasMembers = Boolean(workspaces) || manifests.has("pnpm-workspace.yaml");
+  const packages = named(manifests, "package.json").filter(([path]) => hasMembers || path === "package.json");
+  return packages.flatMap(([path, text]) => {
+    const scripts = ["preinstall", "install", "postinstall", "prepare"].filter((name) =>
+      at(jsonTable(text), "scripts", name),
+    );
+    const runs = scripts
+      .filter((name) => name !== "postinstall" || !scripts.includes("install"))
+      .map((name) => `${program} run ${name}`);
+    if (!scripts.includes("install") && manifests.has(path.replace(/package\.json$/, "binding.gyp")))
+      runs.unshift("npm rebuild");
+    return runs.map((run) => `(cd ${shellWord(dirname(path))} && ${run})`);
+  });
+}
+
+const isBerry = (manifests: Texts): boolean =>
+  manifests.has(".yarnrc.yml") || /"yarn@[2-9]/.test(manifests.get("package.json") ?? "");
+
+const installers: Installer[] = [
+  {
+    command: /\bnpm (?:ci|install|i)(?: --?[\w=-]+)*/,
+    needed: hasWork,
+    download: () => "npm install --ignore-scripts --no-save",
+    relock: (manifests) =>
+      manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
+        ? "npm install --ignore-scripts --package-lock-only"
+        : null,
+    rebuild: (manifests) => rebuildWith("npm", manifests),
+  },
+  {
+    command: /\b(?:corepack )?pnpm (?:install|i)(?: --?[\w=-]+)*/,
+    download: () => "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",
+    relock: () => `pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
+    rebuild: (manifests) => rebuildWith("pnpm", manifests),
+  },
+  {
+    command: /\b(?:corepack )?yarn(?: install)?(?: --?[\w=-]+)*(?=\s*(?:$|&&|;))/,
+    download: yarnWithoutScripts,
+    relock: yarnWithoutScripts,
+    rebuild: (manifests) => rebuildWith("yarn", manifests),
+  },
+];
+
+function yarnWithoutScripts(manifests: Texts): string {
+  return `yarn install ${isBerry(manifests) ? "--mode=skip-build --no-immutable" : "--ignore-scripts"}`;
+}
+
+function programsIn(folder: string): Map<string, string> {
+  const providerOf = (file: string): string => {
+    // pnpm writes a script where the others link.
+    const target = lstatSync(file).isSymbolicLink()
+      ? readlinkSync(file)
+      : (readPlainFile(file)?.match(/"\$basedir\/(\.\.\/[^"]+)"/)?.[1] ?? "");
+    return target.replace(/^.*node_modules\/|^\.\.\//, "").match(/^(@[^/]+\/)?[^/]+/)?.[0] ?? "";
+  };
+  return new Map(entriesOf(join(folder, ".bin")).map(({ name }) => [name, providerOf(join(folder, ".bin", name))]));
+}
+
+export const install: Install = {
+  installers,
+  programsIn,
+  registryVariables: new RegExp(
+    `^(npm_config_${NPM_KEY}|COREPACK_(NPM_.*|INTEGRITY_KEYS)|YARN_(NPM_.*|REGISTRY))$`,
+    "i",
+  ),
+  registryFiles: [
+    {
+      path: ".npmrc",
+      lines: new RegExp(`^\\s*${NPM_KEY}(\\[\\])?\\s*=`, "i"),
+      sources: ({ own, checkout, manifests }) => [
+        ...["/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"],
+        process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG ?? own,
+        // A project's .npmrc is often ignored by Git, because it holds a token.
+        ...(manifests.has(".npmrc") ? [] : [join(checkout, ".npmrc")]),
+      ],
+    },
+  ],
+  interpolatedFiles: [".npmrc", ".yarnrc.yml"],
+  env({ tmp, command, manifests }) {
+    const usesYarn1 = named(manifests, "yarn.lock").some(([, text]) => text.includes("yarn lockfile v1"));
+    const store = join(tmp, "pnpm");
+    return {
+      npm_config_cache: join(tmp, "npm"),
+      npm_config_prefer_offline: "true",
+      npm_config_audit: "false",
+      npm_config_fund: "false",
+      YARN_ENABLE_GLOBAL_CACHE: "false",
+      ...(command.includes("pnpm") ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {}),
+      ...(usesYarn1 ? { YARN_CACHE_FOLDER: join(tmp, "yarn") } : {}),
+    };
+  },
+  buildsProject: /\b((run|yarn|pnpm) (build|compile|generate)|tsc)\b/,
+  // npm links a `file:` dependency. The others copy it.
+  holdsProject: ({ command, manifests }) =>
+    !/\bnpm /.test(command) && named(manifests, "package.json").some(([, text]) => text.includes('"file:')),
+};

@@ -1,0 +1,105 @@
+// The scripts and the sealed parts of package.json.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Scripts } from "../ecosystem.ts";
+import { at, jsonTable, named, type Table, table } from "../manifest.ts";
+import { type Parts, pick, type Scope, type Values } from "../sealed-parts.ts";
+
+export const DEPENDENCY_TABLES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+export const INSTALL_SCRIPTS = [
+  "preinstall",
+  "install",
+  "postinstall",
+  "prepublish",
+  "preprepare",
+  "prepare",
+  "postprepare",
+];
+
+const CHECK_KEYS =
+  "jest mocha ava tap vitest c8 nyc babel eslintConfig eslintIgnore prettier xo standard stylelint tsd wireit config".split(
+    " ",
+  );
+const INSTALL_KEYS = ["overrides", "resolutions", "pnpm", "packageManager", "allowScripts"];
+const FOREIGN_SPEC = /^(?!workspace:|catalog:|jsr:)(.*[:/]|\.|.*\.t(ar\.)?gz$)/;
+
+/** Packages whose program has another name. */
+const PROGRAMS: Record<string, string | undefined> = {
+  typescript: "tsc",
+  "@biomejs/biome": "biome",
+  "@playwright/test": "playwright",
+  "jest-cli": "jest",
+  "npm-run-all": "run-s",
+  "npm-run-all2": "run-s",
+};
+
+export const scripts: Scripts = {
+  manifest: "package.json",
+  read: (text) =>
+    Object.fromEntries(Object.entries(table(jsonTable(text).scripts)).map(([name, run]) => [name, String(run)])),
+  write(text, replacements) {
+    const json = jsonTable(text);
+    return JSON.stringify({ ...json, scripts: { ...table(json.scripts), ...replacements } }, null, 2);
+  },
+  runners: /\b(npm(?! ci\b)|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|wireit)\b|--run\b/,
+  namedBy(words, known) {
+    const names = words.flatMap((word, index) => {
+      if (word === "ci" && words[index - 1] === "npm") return [];
+      const name = word === "t" ? "test" : word.replace(/^(npm|pnpm|yarn):/, "");
+      if (!/^[\w:.-]+\*/.test(name)) return known.includes(name) ? [name] : [];
+      return known.filter((script) => picomatch.isMatch(script, name));
+    });
+    // A candidate could add the `pre` or `post` script, so they count before they exist.
+    return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
+  },
+  onInstall: INSTALL_SCRIPTS,
+};
+
+/** Whether the checks run this package's program. */
+export function isTool(name: string, { words }: Scope): boolean {
+  return words.has(name) || words.has(PROGRAMS[name] ?? name);
+}
+
+function dependenciesOf(json: Table): [string, unknown][] {
+  return DEPENDENCY_TABLES.flatMap((name) => Object.entries(table(json[name])));
+}
+
+/** A workspace's package with such a name would be installed in place of the registry's. */
+function isFromRegistry(name: string, { manifests }: Scope): boolean {
+  const packages = named(manifests, "package.json").map(([, text]) => jsonTable(text));
+  return (
+    packages.flatMap(dependenciesOf).some(([other]) => other === name) && !packages.some((json) => json.name === name)
+  );
+}
+
+export const sealedParts: Parts = (text, scope) => {
+  const json = jsonTable(text);
+  const specs = (wanted: (name: string, spec: string) => boolean): Values =>
+    Object.fromEntries(
+      dependenciesOf(json)
+        .filter(([name, spec]) => wanted(name, String(spec)))
+        .map(([name, spec]) => [`dependency ${name}`, spec]),
+    );
+  const scriptsNamed = (names: readonly string[]): Values =>
+    Object.fromEntries(names.map((script) => [`scripts/${script}`, at(json, "scripts", script)]));
+  const name = String(json.name ?? "");
+  const programs = typeof json.bin === "string" ? [posix.basename(name)] : Object.keys(table(json.bin));
+  return {
+    check: {
+      ...pick(json, CHECK_KEYS),
+      ...scriptsNamed([...scope.scripts].filter((script) => !scope.installScripts.has(script))),
+      ...specs((dependency) => isTool(dependency, scope)),
+    },
+    install: {
+      ...pick(json, INSTALL_KEYS),
+      ...scriptsNamed([...scope.installScripts]),
+      ...specs((_, spec) => FOREIGN_SPEC.test(spec)),
+      ...Object.fromEntries(
+        programs
+          .filter((program) => scope.words.has(program))
+          .map((program) => [`bin ${program}`, at(json.bin, program) ?? json.bin]),
+      ),
+      ...(isFromRegistry(name, scope) ? { name } : {}),
+    },
+  };
+};

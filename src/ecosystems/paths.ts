@@ -1,0 +1,43 @@
+// What kind of file a path is, by the rules of every ecosystem and those that they share.
+import shared from "../../config/verify/paths.json" with { type: "json" };
+import { anywhere, type Matcher } from "../platform/glob.ts";
+import type { Ecosystem, PathRules } from "./ecosystem.ts";
+import { collect, ecosystems } from "./registry.ts";
+
+function matching(...kinds: (keyof PathRules)[]): Matcher {
+  const all: PathRules[] = [shared, ...collect(({ paths }) => paths)];
+  return anywhere(all.flatMap((rules) => kinds.flatMap((kind) => rules[kind] ?? [])));
+}
+
+export const isLockfile = matching("lockfiles");
+export const isInstallConfiguration = matching("installConfiguration");
+export const isDependencyOutput = matching("dependencyOutputs", "lockfiles");
+export const isIncidentalOutput = matching("incidentalOutputs");
+export const isConfiguration = matching("configuration");
+export const isRunnerShadow = matching("runnerShadows");
+export const isFixture = anywhere(shared.fixtures);
+export const isIgnoreRule = anywhere(shared.ignoreRules);
+export const isCode = anywhere(collect(({ sources }) => sources));
+
+const looksLikeTest = matching("tests");
+const isProse = anywhere(shared.notTests);
+export const isTest: Matcher = (path) => looksLikeTest(path) && !isProse(path);
+
+const looksLikeManifest = matching("projects", "manifests", "lockfiles", "installConfiguration");
+export const isManifest: Matcher = (path) => looksLikeManifest(path) && !isFixture(path);
+
+const looksLikeProject = matching("projects");
+export const isProjectManifest: Matcher = (path) => looksLikeProject(path) && !isFixture(path);
+
+const languages = ecosystems.map((ecosystem) => ({ ecosystem, has: anywhere(ecosystem.sources) }));
+
+/** The ecosystems whose code a file is. */
+export function ecosystemsOf(path: string): Ecosystem[] {
+  return languages.filter(({ has }) => has(path)).map(({ ecosystem }) => ecosystem);
+}
+
+/** Looks a path up in a table whose keys are globs. */
+export function byGlob<Value>(values: Record<string, Value>): (path: string) => Value | undefined {
+  const rows = Object.entries(values).map(([glob, value]) => ({ matches: anywhere([glob]), value }));
+  return (path) => rows.find(({ matches }) => matches(path))?.value;
+}

@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosystem.ts";
+import { at, named, tomlTable } from "../manifest.ts";
+import { byForeignSources } from "../sealed-parts.ts";
+import { readCargoOutput } from "./census.ts";
+import { rustTestFiles, rustTests, withRustTests } from "./inline-tests.ts";
+import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
+
+function detectCargo(files: Files): Detected | null {
+  if (!files.has("Cargo.toml")) return null;
+  const manifest = tomlTable(files.read("Cargo.toml"));
+  const clippy =
+    files.has("clippy.toml") ||
+    files.has(".clippy.toml") ||
+    at(manifest, "lints", "clippy") ||
+    at(manifest, "workspace", "lints", "clippy");
+  return {
+    setup: "cargo fetch",
+    checks: [
+      ...(clippy ? [{ name: "lint", run: "cargo clippy --workspace" }] : []),
+      { name: "test", run: "cargo test --workspace --no-fail-fast" },
+    ],
+  };
+}
+
+async function findTestFiles(tree: FileTree, changed: readonly string[]): Promise<string[]> {
+  const isRust = (path: string): boolean => path.endsWith(".rs");
+  const found: string[] = [];
+  for (const [path, text] of await tree.texts(changed.some(isRust) ? tree.paths.filter(isRust) : []))
+    found.push(...(await rustTestFiles(path, text)));
+  return found;
+}
+
+const locateRustup: Toolchain["locate"] = (roots, env) => {
+  const besideCargo = roots.filter((root) => basename(root) === ".cargo").map((root) => join(dirname(root), ".rustup"));
+  const home = env.RUSTUP_HOME || besideCargo.find(existsSync);
+  if (!home) return {};
+  return {
+    // Unless it is told not to install, rustup writes to its home before it starts anything, and that is read-only.
+    env: { RUSTUP_HOME: home, RUSTUP_AUTO_INSTALL: "0" },
+    readPaths: [join(home, "toolchains"), join(home, "settings.toml")],
+  };
+};
+
+const inCargoHome =
+  (name: string) =>
+  ({ own }: { own: string }): string[] => [process.env.CARGO_HOME ? join(process.env.CARGO_HOME, name) : own];
+
+export const rust: Ecosystem = {
+  name: "cargo",
+  sources: ["*.rs"],
+  paths: {
+    projects: ["Cargo.toml"],
+    lockfiles: ["Cargo.lock"],
+    installConfiguration: [".cargo/config{,.toml}", "rust-toolchain{,.toml}"],
+    tests: ["{test,tests,*_tests}.rs"],
+    configuration: ["{,.}{clippy,rustfmt}.toml", ".config/nextest.toml"],
+    nativeSources: ["*.{c,cc,cpp,h,hpp}"],
+  },
+  detect: detectCargo,
+  commands: {
+    programs: ["cargo"],
+    staticChecks: ["build", "check", "clippy", "fmt", "doc"].map((word) => `cargo ${word}`),
+    projectName(manifest) {
+      const name = at(tomlTable(manifest), "package", "name");
+      return typeof name === "string" ? name.replaceAll("-", "_") : null;
+    },
+  },
+  install: {
+    installers: [
+      {
+        command: /\bcargo fetch(?: --?[\w=-]+)*/,
+        needed: (manifests) =>
+          named(manifests, "Cargo.toml").some(([, text]) => /dependencies(\.[\w-]+\]|\]\s*(#.*\s*)*[\w"])/.test(text)),
+        download: () => "cargo fetch",
+        relock: (manifests) => (manifests.has("Cargo.lock") ? "cargo fetch" : null),
+      },
+    ],
+    registryVariables: /^CARGO_(REGISTR.*|HTTP_CAINFO)$/,
+    registryFiles: [
+      // Offline, Cargo must still know the same registries to find what it fetched.
+      {
+        path: ".cargo/config.toml",
+        lines: /^(?!\s*(target-dir|rustc-wrapper))/,
+        sources: inCargoHome("config.toml"),
+        isKept: true,
+      },
+      { path: ".cargo/credentials.toml", sources: inCargoHome("credentials.toml") },
+    ],
+    buildsProject: /\bcargo (install|build)\b/,
+    // Cargo refuses a manifest whose targets have no source file.
+    needsNewFile: (path, manifests) => path.endsWith(".rs") && named(manifests, "Cargo.toml").length > 0,
+  },
+  toolchain: {
+    probe: "cargo --version",
+    missingRunner: /no such command: `|is not installed for the toolchain/,
+    variables: ["RUSTUP_TOOLCHAIN"],
+    secrets: [".cargo/credentials", ".cargo/credentials.toml"],
+    locate: locateRustup,
+    checkEnv: ({ network }) => (network ? null : { CARGO_NET_OFFLINE: "true" }),
+    workerEnv: ({ work, home }) =>
+      existsSync(join(work, "Cargo.toml")) ? { CARGO_HOME: join(home, ".cargo"), CARGO_NET_OFFLINE: "true" } : null,
+  },
+  census: { readOutput: readCargoOutput },
+  seal: {
+    parts: { "Cargo.toml": compareManifest, "Cargo.lock": byForeignSources(/^\s*#|crates\.io-index/) },
+    inlineTests: { testsOf: rustTests, withTests: withRustTests },
+    withoutNewTests,
+    findTestFiles,
+    workspaces,
+  },
+};

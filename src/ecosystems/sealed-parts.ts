@@ -1,0 +1,90 @@
+// Manifests and lockfiles mix what a worker may change with what decides how it is checked. These find changes to the latter.
+import { at, type Table, type Texts } from "./manifest.ts";
+
+export interface Scope {
+  /** Package scripts that the checks run. */
+  scripts: ReadonlySet<string>;
+  /** Package scripts that run during setup. */
+  installScripts: ReadonlySet<string>;
+  /** Every word of the checks' commands, and so every tool. */
+  words: ReadonlySet<string>;
+  /** The base's manifests. */
+  manifests: Texts;
+  /** Hosts of the operator's registries. */
+  hosts: readonly string[];
+}
+
+export interface PartChange {
+  /** Lines of a diff. */
+  lines: string[];
+  /** It decides what runs during setup, with the network, so it is not even tried before the operator approves. */
+  install: boolean;
+}
+
+export interface FileChange {
+  before: string;
+  after: string;
+  /** The file is in a new folder, so its scripts and settings check nothing that the base has. */
+  isNew: boolean;
+}
+
+export type Compare = (change: FileChange, scope: Scope) => PartChange[];
+
+/** Sealed values by label. */
+export type Values = Record<string, unknown>;
+export type Parts = (text: string, scope: Scope, isNew: boolean) => { check?: Values; install?: Values };
+
+const LISTED = "\0";
+const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
+const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
+
+/** Compares the values that `parts` finds in the two versions. */
+export function byParts(parts: Parts): Compare {
+  return ({ before, after, isNew }, scope) => {
+    const [old, current] = [parts(before, scope, isNew), parts(after, scope, isNew)];
+    return [
+      { install: true, lines: diffValues(old.install, current.install) },
+      { install: false, lines: isNew ? [] : diffValues(old.check, current.check) },
+    ].filter(({ lines }) => lines.length > 0);
+  };
+}
+
+export function diffValues(before: Values = {}, after: Values = {}): string[] {
+  const show = (sign: string, label: string, value: unknown): string[] =>
+    value === undefined ? [] : [`${sign}${label}${value === LISTED ? "" : `: ${JSON.stringify(value)}`}`];
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .filter((label) => JSON.stringify(before[label]) !== JSON.stringify(after[label]))
+    .flatMap((label) => [...show("-", label, before[label]), ...show("+", label, after[label])]);
+}
+
+/** Lines as values, whose order does not matter. */
+export function listed(lines: readonly string[]): Values {
+  return Object.fromEntries(lines.filter((line) => line.trim()).map((line) => [line.trim(), LISTED]));
+}
+
+/** The values at `paths`, each of which is keys joined by "/". */
+export function pick(root: Table, paths: readonly string[]): Values {
+  return Object.fromEntries(paths.map((path) => [path, at(root, ...path.split("/"))]));
+}
+
+export function hostsIn(text: string): string[] {
+  return [...text.matchAll(/:\/\/(?:[^\s/@"']*@)?([^\s/"']+)/g)].map((match) => match[1] ?? "");
+}
+
+/** Whether a host is a public registry, one of the operator's, or one that the lockfile already used as such. */
+export function registryTest(lockfile: string, { hosts }: Scope): (host: string) => boolean {
+  const used = lockfile.split("\n").filter((line) => /resolved|tarball|registry/.test(line) && !line.includes("git"));
+  const known = new Set([...hosts, ...hostsIn(used.join("\n"))]);
+  return (host) => known.has(host) || PUBLIC_REGISTRY.test(host);
+}
+
+/** For a lockfile: the new lines that take a package from anywhere but a registry. Lines that match `harmless` never do. */
+export function byForeignSources(harmless = /^\s*#/): Compare {
+  return ({ before, after }, scope) => {
+    const isRegistry = registryTest(before, scope);
+    const old = new Set(before.split("\n"));
+    const isForeign = (line: string): boolean => LOCAL_SOURCE.test(line) || !hostsIn(line).every(isRegistry);
+    const foreign = after.split("\n").filter((line) => !old.has(line) && !harmless.test(line) && isForeign(line));
+    return foreign.length > 0 ? [{ install: true, lines: foreign.map((line) => `+${line.trim()}`) }] : [];
+  };
+}

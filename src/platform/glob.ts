@@ -1,0 +1,19 @@
+import picomatch from "picomatch";
+
+export type Matcher = (path: string) => boolean;
+
+/** `s` lets a glob match a name that holds a line break. */
+export function matcher(patterns: readonly string[]): Matcher {
+  if (patterns.length === 0) return () => false;
+  const pattern = new RegExp(patterns.map((glob) => picomatch.makeRe(glob, { dot: true }).source).join("|"), "s");
+  return (path) => pattern.test(path);
+}
+
+/** Matches in any folder, or at the root alone for a glob that starts with "/". Compiled on first use. */
+export function anywhere(patterns: readonly string[]): Matcher {
+  let compiled: Matcher | undefined;
+  return (path) => {
+    compiled ??= matcher(patterns.map((glob) => (glob.startsWith("/") ? glob.slice(1) : `**/${glob}`)));
+    return compiled(path);
+  };
+}
