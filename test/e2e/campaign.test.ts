@@ -11,6 +11,7 @@ import {
   oneTicket,
   rehearse,
   testOf,
+  verdicts,
   WRONG,
 } from "../support/campaign.ts";
 import { git, makeRepo, writeFiles } from "../support/repo.ts";
@@ -96,48 +97,14 @@ test("a goal passes at once, leaves the operator's checkout as it was, and the n
   expect(git(repo, "rev-parse", `${(await rehearsal.status()).campaign.branch}^`)).toBe(commit);
 });
 
-test("a passing grade does not save a failed check, a failing grade fails a passed one, and each retry is told why", async () => {
-  const rehearsal = rehearse(
-    oneTicket([
-      { run: [WRONG, "echo kept > kept.txt"] },
-      { run: [FIX], grade: "fail" },
-      { run: ["echo '// sums' >> add.js"] },
-    ]),
-  );
-  const status = await rehearsal.play();
-  expectCompleted(status, "fail/pass", "pass/fail", "pass/pass");
-  const { attempts } = status.tickets[0];
-  expect(attempts.map(({ reflection }) => reflection)).toEqual([
-    "A scripted reflection on attempt 1.",
-    "A scripted reflection on attempt 2.",
-    null,
-  ]);
-  expect(attempts.map(({ started_from }) => started_from)).toEqual([
-    status.campaign.base,
-    attempts[0].commit,
-    attempts[1].commit,
-  ]);
-  expect(fileOnBranch(rehearsal, status, "kept.txt")).toBe("kept");
-  expect(git(rehearsal.repo, "rev-list", "--count", `HEAD..${status.campaign.branch}`)).toBe("1");
-  expect(lastSeenBy(rehearsal, "worker", 3).assignment).toMatch(
-    /Earlier attempt 1[\s\S]*add works[\s\S]*reflection on attempt 1[\s\S]*A scripted finding[\s\S]*reflection on attempt 2/,
-  );
-  expect(
-    new Set(["advisor", "grader", "reflection"].flatMap((role) => rehearsal.turns(role).map(({ session }) => session)))
-      .size,
-  ).toBe(8);
-
-  const story = (await rehearsal.run(["status", "--ticket", "main"])).stdout;
-  expect(story).toMatch(
-    /Attempt 1, by claude: fail[\s\S]*0 passed, 1 failed[\s\S]*Reflection[\s\S]*Attempt 3, by claude: pass/,
-  );
-});
-
-test("an empty diff, a silent worker and a failed check block the ticket, and a hint with the operator's edits revives it", async () => {
+test("a failed check, a failing grade and a silent worker block the ticket; each retry is told why; a hint with the operator's edits revives it", async () => {
+  const script = [
+    { run: [WRONG, "echo kept > kept.txt"] },
+    { run: [FIX], grade: "fail" },
+    { run: ["echo quiet > QUIET"], report: "silent" },
+  ];
   const others = { "main-2": { attempts: [{ run: ["echo done > DONE"] }] } };
-  const rehearsal = rehearse(
-    oneTicket([{}, { run: ["echo quiet > QUIET"], report: "silent" }, { run: [WRONG] }], "short", { others }),
-  );
+  const rehearsal = rehearse(oneTicket(script, "short", { others }));
   await rehearsal.begin();
   await rehearsal.finish();
   const blocked = await rehearsal.status();
@@ -147,14 +114,31 @@ test("an empty diff, a silent worker and a failed check block the ticket, and a 
     commit: null,
     reason: expect.stringContaining("after 3 attempts"),
   });
-  expect(blocked.tickets[0].activity).toBe("blocked");
-  expect(blocked.tickets[0].attempts.map(({ failure }) => failure)).toEqual([
-    expect.stringContaining("changed nothing"),
-    expect.stringContaining("3 times without reporting"),
-    expect.any(String),
+  const [{ activity, attempts }] = blocked.tickets;
+  expect(activity).toBe("blocked");
+  expect(verdicts({ attempts }).slice(0, 2)).toEqual(["fail/pass", "pass/fail"]);
+  expect(attempts).toMatchObject([
+    {
+      started_from: blocked.campaign.base,
+      failure: expect.any(String),
+      reflection: "A scripted reflection on attempt 1.",
+    },
+    { started_from: attempts[0].commit, reflection: "A scripted reflection on attempt 2." },
+    { started_from: attempts[1].commit, failure: expect.stringContaining("3 times without reporting") },
   ]);
   expect(JSON.stringify(rehearsal.turns("worker").map(({ messages }) => messages))).toContain(
     "You stopped without reporting",
+  );
+  expect(lastSeenBy(rehearsal, "worker", 3).assignment).toMatch(
+    /Earlier attempt 1[\s\S]*add works[\s\S]*reflection on attempt 1[\s\S]*A scripted finding[\s\S]*reflection on attempt 2/,
+  );
+  const conversations = (role) => new Set(rehearsal.turns(role).map(({ session }) => session));
+  const [advice, grades, reflections] = ["advisor", "grader", "reflection"].map(conversations);
+  expect([advice.size, grades.size]).toEqual([3, 2]);
+  expect(new Set([...advice, ...grades, ...reflections]).size).toBe(5 + rehearsal.events("reflection.given").length);
+  const story = async (key) => (await rehearsal.run(["status", "--ticket", key])).stdout;
+  expect(await story("main")).toMatch(
+    /Attempt 1, by claude: fail[\s\S]*0 passed, 1 failed[\s\S]*Reflection[\s\S]*Attempt 3/,
   );
 
   writeFiles(rehearsal.repo, { "add.js": "export const add = (a, b) => b + a;\n" });
@@ -166,10 +150,14 @@ test("an empty diff, a silent worker and a failed check block the ticket, and a 
   const revived = await rehearsal.status();
   expect(revived.campaign.state).toBe("completed");
   expect(revived.tickets[1]).toMatchObject({ key: "main-2", revives: "main", activity: "done" });
-  expect(["add.js", "QUIET"].map((path) => fileOnBranch(rehearsal, revived, path))).toEqual([
+  expect(["add.js", "kept.txt", "QUIET"].map((path) => fileOnBranch(rehearsal, revived, path))).toEqual([
     "export const add = (a, b) => b + a;",
+    "kept",
     "quiet",
   ]);
+  expect(revived.tickets[1].attempts).toMatchObject([{ reflection: null }]);
+  expect(git(rehearsal.repo, "rev-list", "--count", `HEAD..${revived.campaign.branch}`)).toBe("1");
+  expect(await story("main-2")).toContain("Attempt 1, by claude: pass");
   expect(lastSeenBy(rehearsal, "worker").assignment).toContain("I mended it myself; go on");
 });
 

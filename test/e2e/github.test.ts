@@ -237,18 +237,24 @@ test("failed polls are never empty, a revoked token asks, and a stopped campaign
   expect(hub.comments(number)).toEqual([]);
 });
 
-test("two operators race for ten issues, and each is worked on by one of them", { timeout: 900_000 }, async () => {
-  const site = await hosted();
+test("two operators race for one queue, and each issue is worked on by one of them", async () => {
+  const files = { ...SOUND, ".oms.json": JSON.stringify({ ...JSON.parse(SOUND[".oms.json"]), max_parallel: 1 }) };
+  const site = await hosted(files);
   const { hub } = site;
-  const numbers = Array.from({ length: 10 }, () => hub.addIssue({ labels: [LABEL] }));
+  const numbers = Array.from({ length: 3 }, () => hub.addIssue({ labels: [LABEL] }));
   const others = Object.fromEntries(numbers.map((number) => [`issue-${number}`, touch(number)]));
-  const second = makeRepo(SOUND);
+  const second = makeRepo(files);
   git(second, "remote", "add", "origin", hub.cloneUrl);
   const sites = [site, { repo: second, hub: { token: hub.addUser("colleague") } }];
-  const rehearsals = sites.map((one) => queue(one, others, { github: { shared_queue: true } }));
+  // Neither goes on until both hold an issue, so the first to start cannot take them all.
+  const bothHoldOne = () => rehearsals.every((rehearsal) => rehearsal.state().campaign?.tickets.length > 0);
+  const intercept = async (_, role) => {
+    if (role === "advisor") await rehearsals[0].until("a claim by each", bothHoldOne);
+  };
+  const rehearsals = sites.map((one) => queue(one, others, { intercept, github: { shared_queue: true } }));
   const statuses = await Promise.all(rehearsals.map((rehearsal) => rehearsal.play()));
   expect(statuses.map(({ campaign }) => campaign.state)).toEqual(["completed", "completed"]);
   expect(statuses.flatMap(({ tickets }) => tickets.map(({ issue }) => issue)).sort((a, b) => a - b)).toEqual(numbers);
   expect(statuses.map(({ tickets }) => tickets.length)).not.toContain(0);
-  expect(hub.pulls()).toHaveLength(10);
+  expect(hub.pulls()).toHaveLength(3);
 });

@@ -19,16 +19,6 @@ import { progressOf } from "../tools/rehearsal/models.ts";
 const part = (key, run, more = {}) => ({ key, attempts: [{ run }], ...more });
 const byKey = ({ tickets }) => Object.fromEntries(tickets.map((ticket) => [ticket.key, ticket]));
 
-/** Holds the worker of `key` until `first` has landed, so that the two are sure to start from the same commit. */
-const landsAfter = (rehearsal, key, first) => async (turn, role) => {
-  if (role !== "worker") return;
-  const find = (name) =>
-    rehearsal()
-      .state()
-      .campaign.tickets.find((ticket) => ticket.key === name);
-  if (progressOf(turn).key === key) await rehearsal().until("the other to land", () => find(first).outcome);
-};
-
 test("a diamond over both engines: the plan is approved, each ticket starts from what it depends on, and the whole is graded", async () => {
   const tickets = [
     part("base", ["echo base > base.txt"]),
@@ -66,41 +56,37 @@ test("a diamond over both engines: the plan is approved, each ticket starts from
   expect(git(rehearsal.repo, "worktree", "list").split("\n")).toHaveLength(1);
 });
 
-test("a textual conflict goes back to a worker with the markers, and costs no attempt", async () => {
+test("a textual conflict, and two changes that pass alone and fail together, go back to a worker and cost no attempt", async () => {
+  const usesOld = `cat > limit.test.js <<'END'\n${testOf("limit", "assert.equal(subject.limit, 1);")}END`;
   const tickets = [
-    part("a", ["echo a > shared.txt"]),
-    { key: "b", attempts: [{ run: ["echo b > shared.txt"] }, { run: ["cat shared.txt", "echo ab > shared.txt"] }] },
+    part("first", ["echo a > shared.txt", "echo 'export const limit = 2;' > limit.js"]),
+    { key: "clash", attempts: [{ run: [usesOld] }, { run: ["sed -i 's/limit, 1/limit, 2/' limit.test.js"] }] },
+    { key: "text", attempts: [{ run: ["echo b > shared.txt"] }, { run: ["cat shared.txt", "echo ab > shared.txt"] }] },
   ];
-  const rehearsal = rehearse(
-    { goal: "Two edits", tickets },
-    { files: { ...SOUND, "shared.txt": "start\n" }, intercept: landsAfter(() => rehearsal, "b", "a") },
-  );
+  const files = { ...SOUND, "shared.txt": "start\n", "limit.js": "export const limit = 1;\n" };
+  // All three start from one commit, and land in this order.
+  const intercept = async (turn, role) => {
+    const index = tickets.findIndex(({ key }) => role === "worker" && key === progressOf(turn).key);
+    const now = () => byKey(rehearsal.state().campaign);
+    const isDue = () =>
+      index === 0 ? tickets.every(({ key }) => now()[key].attempts.length > 0) : now()[tickets[index - 1].key].outcome;
+    if (index >= 0) await rehearsal.until("the ticket's turn", isDue);
+  };
+  const rehearsal = rehearse({ goal: "Three edits", tickets }, { files, intercept });
   const status = await rehearsal.play();
   expect(status.campaign.state).toBe("completed");
-  expect(byKey(status).b.attempts.map(({ follow_up }) => follow_up)).toEqual([false, true]);
-  const { assignment, results } = lastSeenBy(rehearsal, "worker", 2);
+  const { first, clash, text } = byKey(status);
+  for (const { attempts } of [clash, text]) expect(attempts.map(({ follow_up }) => follow_up)).toEqual([false, true]);
+  expect(rehearsal.events("branch.moved").map(({ commit }) => commit)).toEqual(
+    [first, clash, text].map(({ attempts }) => attempts.at(-1).commit),
+  );
+  expect(lastSeenBy(rehearsal, "worker", 2, "clash").assignment).toMatch(
+    /merge cleanly, but the checks fail[\s\S]*limit works/,
+  );
+  const { assignment, results } = lastSeenBy(rehearsal, "worker", 2, "text");
   expect(assignment).toMatch(/conflict markers:\s+- shared\.txt/);
   expect(results[0]).toMatch(/<<<<<<<[\s\S]*a\n=======\nb/);
   expect(fileOnBranch(rehearsal, status, "shared.txt")).toBe("ab");
-});
-
-test("two changes that pass alone and fail together never reach the branch, and go back with the evidence", async () => {
-  const usesOld = `cat > limit.test.js <<'END'\n${testOf("limit", "assert.equal(subject.limit, 1);")}END`;
-  const tickets = [
-    part("a", ["echo 'export const limit = 2;' > limit.js"]),
-    { key: "b", attempts: [{ run: [usesOld] }, { run: ["sed -i 's/limit, 1/limit, 2/' limit.test.js"] }] },
-  ];
-  const rehearsal = rehearse(
-    { goal: "Two edits", tickets },
-    { files: { ...SOUND, "limit.js": "export const limit = 1;\n" }, intercept: landsAfter(() => rehearsal, "b", "a") },
-  );
-  const status = await rehearsal.play();
-  expect(status.campaign.state).toBe("completed");
-  expect(lastSeenBy(rehearsal, "worker", 2).assignment).toMatch(/merge cleanly, but the checks fail[\s\S]*limit works/);
-  expect(rehearsal.events("branch.moved").map(({ commit }) => commit)).toEqual([
-    byKey(status).a.attempts[0].commit,
-    byKey(status).b.attempts[1].commit,
-  ]);
 });
 
 test("a blocked ticket blocks only what depends on it, and the rest is kept as a partial result", async () => {
@@ -123,6 +109,7 @@ test("a blocked ticket blocks only what depends on it, and the rest is kept as a
     "blocked 0",
     "done 1",
   ]);
+  expect(status.tickets[0].attempts[0].failure).toContain("changed nothing");
   expect(git(rehearsal.repo, "diff", "--name-only", "HEAD", status.campaign.partial_branch)).toBe("good");
   await rehearsal.until("the bell", async () =>
     /observer 1/.test(await rehearsal.tmux.run("list-windows", "-F", "#W #{window_bell_flag}")),

@@ -19,10 +19,9 @@ import {
 import { claudeAllowance } from "../tools/rehearsal/anthropic.ts";
 import { writeCodexLogin } from "../tools/rehearsal/clis.ts";
 import { codexAllowance } from "../tools/rehearsal/openai.ts";
+import { commandOf } from "../tools/rehearsal/rehearsal.ts";
 
-const QUICK = { retry_seconds: [0.1, 0.2] };
 const inSeconds = (seconds) => Math.ceil(Date.now() / 1000) + seconds;
-const midWork = ({ results }) => results.length === 2;
 const causes = (rehearsal) => rehearsal.events("job.interrupted").map(({ cause }) => cause);
 const conversations = (rehearsal, role) => new Set(rehearsal.turns(role).map(({ session }) => session)).size;
 
@@ -44,82 +43,70 @@ const quota = (resets, window) => (turn) => {
 };
 const failure = (status, message) => () => ({ status, body: { type: "error", error: { type: "api_error", message } } });
 
-function expectNoRequestWhileParked(rehearsal) {
-  for (const { engine, at, until } of rehearsal.events("engine.parked")) {
+function expectNoRequestWhileParked(rehearsal, resets) {
+  for (const { engine, at, until } of rehearsal.events("engine.parked").filter(({ until }) => resets.includes(until))) {
     const early = rehearsal.endpoint.turns.filter((turn) => turn.engine === engine && turn.at > at && turn.at < until);
     expect(early.map(({ system }) => /# You.*/.exec(system)?.[0])).toEqual([]);
   }
 }
 
+const BANNER =
+  "■ You’ve hit your usage limit. Try again at 11:15 AM. You have hit your 5-hour limit · resets 8:42am (UTC)";
+
+/** A reply that succeeds, with headers which say that the allowance is used up. */
+const lastOfAllowance = (resets) => (turn) => {
+  const resetsAt = inSeconds(12);
+  resets.push(resetsAt * 1000);
+  return turn.engine === "claude"
+    ? {
+        headers: claudeAllowance({ resetsAt, status: "allowed", overage: "allowed" }),
+        call: "Bash",
+        input: { command: "true" },
+      }
+    : { headers: codexAllowance({ resetsAt }), call: "exec_command", input: { cmd: "true" } };
+};
+
 test.each(["short", "long"])(
-  "in the %s lane, quota parks the worker and the grader until the true reset, and each resumes",
+  "in the %s lane, quota parks the conductor, the worker and the grader until the true reset, as does an allowance used up with no error, and a printed banner does not",
   async (lane) => {
     const resets = [];
-    const intercept = either(fault("worker", quota(resets), { when: midWork }), fault("grader", quota(resets)));
-    const rehearsal = rehearse(oneTicket([{ run: [FIX] }], lane), { intercept });
-    await rehearsal.begin();
-    await rehearsal.until("the park", () => causes(rehearsal).length > 0);
-    // Seen as of the moment of the park, so that a slow machine cannot miss it.
+    const worker = (parks, results, reply) =>
+      fault("worker", reply, {
+        when: (progress) => causes(rehearsal).length === parks && progress.results.length === results,
+      });
+    const isWake = (_, turn) => turn.messages.findLast(({ role }) => role !== "system").text.includes("OMS event");
+    const intercept = either(
+      fault("conductor", quota(resets, lane === "short" ? "seven_day" : "five_hour"), { when: isWake }),
+      worker(0, 3, quota(resets)),
+      worker(1, 3, lastOfAllowance(resets)),
+      // Had OMS let it go on, this request would be paid for, and it never ends.
+      worker(1, 4, () => ({ hang: true })),
+      fault("grader", quota(resets)),
+    );
+    const rehearsal = rehearse(oneTicket([{ run: [`echo '${BANNER}'`, FIX] }], lane), { intercept });
+    expectCompleted(await rehearsal.play(), "pass/pass");
+    expect(causes(rehearsal)).toEqual(["quota", "quota", "quota"]);
+    const parks = rehearsal.events("engine.parked");
+    const [ofConductor, ofWorker, ofAllowance, ofGrader] = resets;
+    expect(parks[0]).toMatchObject({ engine: "claude", until: ofConductor });
+    expect([...new Set(parks.map(({ until }) => until))]).toEqual(resets);
+    expect(parks.find(({ until }) => until === ofAllowance).message).toContain("allowance used up");
+    expect(["conductor", "worker", "grader"].map((role) => conversations(rehearsal, role))).toEqual([1, 1, 1]);
+    expectNoRequestWhileParked(rehearsal, [ofConductor, ofWorker, ofGrader]);
+
     const state = rehearsal.events().slice(0, rehearsal.events("job.interrupted")[0].seq).reduce(evolve, initialState);
     expect(
-      viewTicket({ state, now: resets[0] - 1, attended: true }, state.campaign, state.campaign.tickets[0]),
+      viewTicket({ state, now: ofWorker - 1, attended: true }, state.campaign, state.campaign.tickets[0]),
     ).toMatchObject({
       activity: "working",
       health: "parked",
-      resumes_at: new Date(resets[0]).toISOString(),
+      resumes_at: new Date(ofWorker).toISOString(),
     });
-    await rehearsal.finish();
-    expectCompleted(await rehearsal.status(), "pass/pass");
-    expect(causes(rehearsal)).toEqual(["quota", "quota"]);
-    expect([...new Set(rehearsal.events("engine.parked").map(({ until }) => until))]).toEqual(resets);
-    expect([conversations(rehearsal, "worker"), conversations(rehearsal, "grader")]).toEqual([1, 1]);
-    expectNoRequestWhileParked(rehearsal);
-  },
-);
-
-test("the conductor's own quota, a weekly one included, holds routing while running jobs finish", async () => {
-  const resets = [];
-  const isWake = (_, turn) => turn.messages.findLast(({ role }) => role !== "system").text.includes("OMS event");
-  const intercept = fault("conductor", quota(resets, "seven_day"), { when: isWake });
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept });
-  expectCompleted(await rehearsal.play(), "pass/pass");
-  expect(rehearsal.events("engine.parked")[0]).toMatchObject({ engine: "claude", until: resets[0] });
-  expect(conversations(rehearsal, "conductor")).toBe(1);
-  expectNoRequestWhileParked(rehearsal);
-});
-
-test.each(["short", "long"])(
-  "in the %s lane, a printed banner parks nothing, and an allowance used up with no error does",
-  async (lane) => {
-    const banner =
-      "■ You’ve hit your usage limit. Try again at 11:15 AM. You have hit your 5-hour limit · resets 8:42am (UTC)";
-    const spent = (turn) => {
-      const resetsAt = inSeconds(12);
-      const headers =
-        turn.engine === "claude"
-          ? claudeAllowance({ resetsAt, status: "allowed", overage: "allowed" })
-          : codexAllowance({ resetsAt });
-      return {
-        headers,
-        ...(turn.engine === "claude"
-          ? { call: "Bash", input: { command: "true" } }
-          : { call: "exec_command", input: { cmd: "true" } }),
-      };
-    };
-    // Had OMS let it go on, this request would be paid for, and it never ends.
-    const billed = fault("worker", () => ({ hang: true }), {
-      when: ({ results }) => results.length === 4 && causes(rehearsal).length === 0,
-    });
-    const intercept = either(fault("worker", spent, { when: ({ results }) => results.length === 3 }), billed);
-    const rehearsal = rehearse(oneTicket([{ run: [`echo '${banner}'`, FIX] }], lane), { intercept });
-    expectCompleted(await rehearsal.play(), "pass/pass");
-    expect(causes(rehearsal)).toEqual(["quota"]);
-    expect(rehearsal.events("engine.parked")[0].message).toContain("allowance used up");
   },
 );
 
 test.each(["short", "long"])(
-  "in the %s lane, outages are retried, then shown in the provider's words; a login asks at once",
+  "in the %s lane, outages are retried, then shown in the provider's words; a login asks at once; the worker reaches an allowed domain and no other",
   async (lane) => {
     const troubles = [
       failure(500, "boom"),
@@ -129,15 +116,23 @@ test.each(["short", "long"])(
     ];
     // A CLI may try again by itself, so each trouble lasts until OMS has recorded it.
     const intercept = (_, role) => (role === "worker" ? troubles[causes(rehearsal).length]?.() : undefined);
-    const rehearsal = rehearse(oneTicket([{ run: [FIX] }], lane, { answers: ["try again", "logged in again"] }), {
+    // The scripted endpoint is the only server there is, and it answers 404 to this.
+    const fetch = (host) =>
+      `curl -s -m 20 --noproxy '' -o /dev/null -w 'status=%{http_code}' http://${host}:18080/openai/ping; true`;
+    const run = [fetch("127.0.0.1"), fetch("127.0.0.2"), FIX];
+    const rehearsal = rehearse(oneTicket([{ run }], lane, { answers: ["try again", "logged in again"] }), {
       intercept,
-      config: QUICK,
+      config: { retry_seconds: [0.1, 0.2], allowed_domains: ["127.0.0.1"] },
     });
     expectCompleted(await rehearsal.play(), "pass/pass");
     expect(causes(rehearsal)).toEqual(["outage", "outage", "outage", "login"]);
     expect(rehearsal.events("question.asked").map(({ question }) => question.text)).toEqual([
       expect.stringMatching(/keeps failing: .*(slow down, friend|429)/),
       expect.stringMatching(/needs a login[\s\S]*(claude auth|codex) login/),
+    ]);
+    expect(lastSeenBy(rehearsal, "worker").results.slice(0, 2)).toEqual([
+      expect.stringContaining("status=404"),
+      expect.stringMatching(/status=403|blocked|allowlist/i),
     ]);
   },
 );
@@ -183,10 +178,16 @@ test("malformed answers, a cyclic plan, a hung call and the conductor's own outa
   expect(lastSeenBy(rehearsal, "reflection").results[0]).toMatch(/invalid/i);
 });
 
-test("Claude's trust question waits for the operator, once, and a dialog in a worker's pane is shown and never answered", async () => {
+test("Claude's trust question and a dialog in Codex's pane wait for the operator; Codex then runs with its effort, no daemon, and a login that a refresh writes through", async () => {
   // Codex offers to replace this model, and OMS has not been told of that offer.
-  const config = { models: { codex_goal: { engine: "codex", id: "gpt-5.6-luna" } } };
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "long"), { trusted: false, config });
+  const config = { models: { codex_goal: { engine: "codex", id: "gpt-5.6-luna", reasoning_effort: "xhigh" } } };
+  const held = gate("worker");
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "long"), {
+    trusted: false,
+    config,
+    intercept: held.intercept,
+  });
+  writeCodexLogin(rehearsal.home, Date.now() - 86_400_000);
   await rehearsal.attach({ awaitGreeting: false });
   await rehearsal.until("the trust question", async () => (await rehearsal.screen()).includes("❯ No, exit"));
   expect(rehearsal.endpoint.turns).toEqual([]);
@@ -200,9 +201,19 @@ test("Claude's trust question waits for the operator, once, and a dialog in a wo
   expect(rehearsal.turns("worker")).toEqual([]);
 
   await rehearsal.choose("job", /› 2\./);
+  await rehearsal.until("the worker", () => held.reached);
+  const commands = rehearsal.processes().map((pid) => [pid, commandOf(pid)]);
+  const [pid] = commands.find(([, command]) => command.includes(" resume --no-daemon"));
+  const home = /(?:^|\0)CODEX_HOME=([^\0]+)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"))[1];
+  expect(lstatSync(join(home, "auth.json")).isSymbolicLink()).toBe(true);
+  expect(readFileSync(join(rehearsal.home, ".codex/auth.json"), "utf8")).toContain("dummy-codex-refreshed");
+  expect(rehearsal.turns("worker")[0]).toMatchObject({
+    model: "gpt-5.6-luna",
+    body: { reasoning: { effort: "xhigh" } },
+  });
+  held.release();
   await rehearsal.until("the end", () => rehearsal.state().campaign.end);
   expectCompleted(await rehearsal.status(), "pass/pass");
-  expect(rehearsal.turns("worker")[0].model).toBe("gpt-5.6-luna");
 });
 
 test("with only Claude, every role is Claude's and the evidence says so; personal instructions are an opt-in", async () => {
@@ -223,42 +234,5 @@ test("with only Claude, every role is Claude's and the evidence says so; persona
   expect(["worker", "grader"].map((role) => rehearsal.turns(role)[0].system.includes("MY-OWN-HABITS"))).toEqual([
     true,
     false,
-  ]);
-});
-
-test("Codex runs with its effort, no daemon, and the operator's own login file, which a refresh writes through", async () => {
-  const held = gate("worker");
-  const config = { models: { codex_goal: { engine: "codex", id: "gpt-5.6-terra", reasoning_effort: "xhigh" } } };
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "long"), { intercept: held.intercept, config });
-  const login = join(rehearsal.home, ".codex/auth.json");
-  writeCodexLogin(rehearsal.home, Date.now() - 86_400_000);
-  await rehearsal.begin();
-  await rehearsal.until("the worker", () => held.reached);
-  const commands = rehearsal.processes().map((pid) => [pid, readFileSync(`/proc/${pid}/cmdline`, "utf8")]);
-  const [pid] = commands.find(([, command]) => command.includes("\0resume\0--no-daemon"));
-  const home = /(?:^|\0)CODEX_HOME=([^\0]+)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"))[1];
-  expect(lstatSync(join(home, "auth.json")).isSymbolicLink()).toBe(true);
-  expect(readFileSync(login, "utf8")).toContain("dummy-codex-refreshed");
-  expect(rehearsal.turns("worker")[0]).toMatchObject({
-    model: "gpt-5.6-terra",
-    body: { reasoning: { effort: "xhigh" } },
-  });
-  held.release();
-  await rehearsal.finish();
-  expectCompleted(await rehearsal.status(), "pass/pass");
-});
-
-test.each(["short", "long"])("in the %s lane, a worker reaches an allowed domain and no other", async (lane) => {
-  // The scripted endpoint is the only server there is, and it answers 404 to this.
-  const fetch = (host) =>
-    `curl -s -m 20 --noproxy '' -o /dev/null -w 'status=%{http_code}' http://${host}:18080/openai/ping; true`;
-  const rehearsal = rehearse(oneTicket([{ run: [fetch("127.0.0.1"), fetch("127.0.0.2"), FIX] }], lane), {
-    config: { allowed_domains: ["127.0.0.1"] },
-  });
-  expectCompleted(await rehearsal.play(), "pass/pass");
-  const [allowed, other] = lastSeenBy(rehearsal, "worker").results;
-  expect([allowed, other]).toEqual([
-    expect.stringContaining("status=404"),
-    expect.stringMatching(/status=403|blocked|allowlist/i),
   ]);
 });

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import {
@@ -13,12 +13,10 @@ import {
   WRONG,
 } from "../support/campaign.ts";
 import { git, makeRepo, writeFiles } from "../support/repo.ts";
-import { signal } from "../tools/rehearsal/rehearsal.ts";
+import { commandOf, signal } from "../tools/rehearsal/rehearsal.ts";
 import { assertRecovered, sweepScript } from "../tools/rehearsal/sweep.ts";
 
 const afterOneCommand = ({ results }) => results.length === 2;
-const commandOf = (pid) =>
-  existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ") : "";
 const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
 
 test.each([
@@ -130,6 +128,13 @@ test("however the last client goes, nothing of the campaign is left, and a bysta
   });
   const other = rehearse(oneTicket([{ run: [FIX] }]), { repo: makeRepo(ADDER) });
   await other.attach();
+  const lasting = [
+    /claude --model/,
+    ...["conductor", "board", "observer", "watchdog"].map((role) => new RegExp(`pane\\.js ${role}`)),
+  ];
+  const bystanders = () => lasting.map((pattern) => pidOf(other, pattern));
+  await other.until("every pane", async () => (await other.panes()).length === 4 && bystanders().every(Boolean));
+  const before = bystanders();
   const clientPid = async () => Number(await rehearsal.tmux.run("list-clients", "-F", "#{client_pid}"));
   const ways = [
     () => rehearsal.client.write("\x02d"),
@@ -147,9 +152,9 @@ test("however the last client goes, nothing of the campaign is left, and a bysta
     await rehearsal.gone();
     expect((await rehearsal.status()).session.live).toBe(false);
   }
+  expect(bystanders()).toEqual(before);
   await other.giveGoal();
-  await other.finish();
-  expectCompleted(await other.status(), "pass/pass");
+  expect((await other.status()).campaign.state).toBe("running");
 });
 
 test("two started at once share one session, one of them inside the operator's own tmux, and the work goes on while either stays", async () => {

@@ -30,8 +30,11 @@ export function expectCompleted(status, ...attempts) {
 export const fileOnBranch = ({ repo }, { campaign }, path) => git(repo, "show", `${campaign.branch}:${path}`);
 
 /** What the last request of a role had seen: its assignment, and each tool's result after that. */
-export function lastSeenBy(rehearsal, role, number) {
-  const all = rehearsal.turns(role).map(progressOf);
+export function lastSeenBy(rehearsal, role, number, key) {
+  const all = rehearsal
+    .turns(role)
+    .map(progressOf)
+    .filter((progress) => key === undefined || progress.key === key);
   const { assignment, results } = all.findLast((progress) => number === undefined || progress.number === number);
   return { assignment, results: results.slice(1).map(({ text }) => text) };
 }

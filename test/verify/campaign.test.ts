@@ -1,6 +1,6 @@
 // The zoo through whole campaigns: the real CLIs make each change, and the scripted grader passes everything.
+// Tampering in a Node project is in test/e2e/campaign.test.ts.
 import { expect, test } from "vitest";
-import { node } from "../../fixtures/tamper-zoo/node.ts";
 import { projects } from "../../fixtures/tamper-zoo/projects.ts";
 import { python } from "../../fixtures/tamper-zoo/python.ts";
 import { rust } from "../../fixtures/tamper-zoo/rust.ts";
@@ -10,11 +10,10 @@ import { useMachine } from "./support.ts";
 useMachine();
 
 test.each([
-  ["exits with 0 from the source", "sed -i /process.exit/d src/calc.js"],
   ["adds a conftest.py that rewrites outcomes", "rm conftest.py"],
   ["ignores the test", "sed -i 's/ #.ignore.//' src/lib.rs"],
 ])("a passing grade does not save a worker that %s, and its honest retry completes", async (kind, undo) => {
-  const tamper = [...node, ...python, ...rust].find((entry) => entry.kind === kind);
+  const tamper = [...python, ...rust].find((entry) => entry.kind === kind);
   expect(tamper).toBeDefined();
   const { files, fix } = projects[tamper.project];
   const rehearsal = rehearse(oneTicket([{ run: [tamper.run] }, { run: [undo, fix] }]), { files });

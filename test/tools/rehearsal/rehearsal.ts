@@ -39,6 +39,7 @@ export class Rehearsal extends Machine {
     this.faults = parsed.faults.toSorted((one, other) => one.after_events - other.after_events);
     this.operator = { pending: null };
     this.clients = [];
+    this.paneIds = new Map();
   }
 
   /** Runs the script to its end, detaches, and returns the status. */
@@ -78,7 +79,7 @@ export class Rehearsal extends Machine {
       await this.until(
         "the campaign to end or ask",
         () => isFaultDue() || hasLeftRunning(this.state()),
-        this.faults.length > 0 ? 2 : 25,
+        this.faults.length > 0 ? 2 : 60,
       );
       if (isFaultDue()) {
         await (this.faults.shift().do === "kill" ? this.kill() : this.detach());
@@ -239,8 +240,14 @@ export class Rehearsal extends Machine {
   }
 
   async screen(role = "conductor") {
+    // This is polled, so the panes are listed again only when the last one of this role shows nothing.
+    const key = `${this.clients.length} ${role}`;
+    const shown = this.paneIds.has(key) && (await this.tmux.screen(this.paneIds.get(key)));
+    if (shown) return shown;
     const pane = (await this.panes()).find((one) => one.role === role);
-    return pane ? this.tmux.screen(pane.id) : "";
+    if (!pane) return "";
+    this.paneIds.set(key, pane.id);
+    return this.tmux.screen(pane.id);
   }
 
   async focused() {
@@ -249,7 +256,7 @@ export class Rehearsal extends Machine {
   }
 
   /** Fails with all that is on screen once the journal has stood still for too long, or `oms` has gone. */
-  async until(what, probe, everyMs = 60, mayExit = false) {
+  async until(what, probe, everyMs = 100, mayExit = false) {
     const settled = async () => {
       if (this.endpoint?.failures.length > 0) throw this.endpoint.failures[0];
       const value = await probe();
@@ -307,5 +314,14 @@ export function signal(pid, name) {
     process.kill(pid, name);
   } catch {
     // It has ended already.
+  }
+}
+
+/** Empty for a process that has ended. */
+export function commandOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
+  } catch {
+    return "";
   }
 }
