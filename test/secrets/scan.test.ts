@@ -90,7 +90,7 @@ test("an AWS key's id is a finding, and an account's id is not", async () => {
 });
 
 test("Secretlint works from a bundle", async () => {
-  const file = JSON.stringify(await bundle("src/github/scan.ts"));
+  const file = JSON.stringify(await bundle("src/secrets/scan.ts"));
   const code = `import(${file}).then(async ({ scanText }) => console.log((await scanText("${TOKEN}"))[0].rule))`;
   expect(execFileSync(process.execPath, ["-e", code], { encoding: "utf8" })).toBe("github/GITHUB_TOKEN\n");
 });

@@ -47,6 +47,8 @@ export function useMachine() {
     vi.stubEnv("PATH", `${join(root, "programs")}:${process.env.PATH}`);
     vi.stubEnv("npm_config_registry", registry.url);
     vi.stubEnv("no_proxy", "127.0.0.1");
+    // Loopback needs no certificates, and reading them triples the time that Node takes to start.
+    vi.stubEnv("NODE_EXTRA_CA_CERTS", undefined);
     machine.folder = join(root, "verifier");
     return async () => {
       registry.close();

@@ -6,11 +6,9 @@ import { execa } from "execa";
 import { packagePath } from "../../../src/platform/package.ts";
 import { toolchains } from "../../../src/verify/toolchains.ts";
 import { findRepository } from "../../../src/workspace/repository.ts";
+import { REGISTRY_VARIABLES } from "../../support/variables.ts";
 import { writeLogins, writeShims } from "./clis.ts";
 
-/** What a repository's `setup` needs in order to reach its registry. Only on request: extra certificates slow each start of Node. */
-const REGISTRY_VARIABLES =
-  /^(npm_config_(registry|cafile|nodedir)|(https?|no|all)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|PIP_\w+|UV_\w+|COREPACK_\w+|GOPROXY)$/i;
 const REGISTRY_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", ".config/pip/pip.conf", ".cargo/config.toml"];
 
 export class Machine {
@@ -32,6 +30,7 @@ export class Machine {
     // `npm run` puts this project's own tools on PATH, and they are no part of the operator's machine.
     const path = process.env.PATH.split(":").filter((folder) => !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
     this.env = {
+      // Only on request, because extra certificates slow each start of Node.
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => registry && REGISTRY_VARIABLES.test(name))),
       ...toolchains().env,
       HOME: this.home,
