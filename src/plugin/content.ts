@@ -2,19 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { must } from "../platform/errors.ts";
 import { packagePath } from "../platform/package.ts";
-import type { Host } from "./hosts/host.ts";
-
-export interface Prompt {
-  name: string;
-  description: string;
-  /** For a command: what to type after it. */
-  hint: string;
-  /** For an agent: the host's tools that it may call. */
-  tools: string[];
-  body: string;
-}
-
-export type Content = Record<"agents" | "skills" | "commands", Prompt[]>;
+import type { Content, Host, Prompt } from "./hosts/host.ts";
 
 const sourcePath = (...parts: string[]): string => packagePath("skills", "plugin", ...parts);
 const readSource = (path: string): string => readFileSync(path, "utf8").replaceAll("\r\n", "\n");

@@ -1,4 +1,3 @@
-import type { Content } from "../content.ts";
 import type { Change } from "../install/changes.ts";
 
 export const HOST_NAMES = ["snow", "claude"] as const;
@@ -9,6 +8,18 @@ export type HookName = (typeof HOOK_NAMES)[number];
 
 export const PARTS = ["server", "agents", "skills", "commands", "hooks"] as const;
 export type Part = (typeof PARTS)[number];
+
+export interface Prompt {
+  name: string;
+  description: string;
+  /** For a command: what to type after it. */
+  hint: string;
+  /** For an agent: the host's tools that it may call. */
+  tools: string[];
+  body: string;
+}
+
+export type Content = Record<"agents" | "skills" | "commands", Prompt[]>;
 
 /** Something of the user's that stops the plugin from working as installed. */
 export interface Obstacle {

@@ -5,58 +5,12 @@ import type { Project } from "../project/project.ts";
 import { describeStory, prdSummary, storyLine } from "../session/describe.ts";
 import { readScorecard, submitGate } from "../session/gates.ts";
 import * as prd from "../session/prd.ts";
-import { GATES, type Session, timestamp } from "../session/state.ts";
+import { type Session, timestamp } from "../session/state.ts";
+import { type PrdArgs, prdArguments } from "./prd-args.ts";
 import { pendingReview, requestVerification, submitApproval } from "./review-actions.ts";
-import { needed, tool, words } from "./tool.ts";
+import { needed, tool } from "./tool.ts";
 
-const ACTION_NAMES = [
-  "init",
-  "refine",
-  "add-story",
-  "next-story",
-  "get-story",
-  "mark-passes",
-  "unmark-passes",
-  "verify-criterion",
-  "status",
-  "init-progress",
-  "log-progress",
-  "list",
-  "request-verification",
-  "submit-approval",
-  "get-pending-verification",
-  "submit-gate",
-] as const;
 const LAST_PRIORITY = 99;
-
-const story = {
-  title: words(500),
-  acceptanceCriteria: z.array(words(2000)).min(1).max(50),
-  priority: z.int().positive(),
-};
-
-const shape = {
-  action: z.enum(ACTION_NAMES),
-  task: words(2000).optional(),
-  stories: z.array(z.object(story)).min(1).max(100).optional(),
-  ...z.object(story).partial().shape,
-  storyId: z.string().max(50).optional(),
-  criterionIndex: z.int().min(0).optional(),
-  verified: z.boolean().optional(),
-  message: words(5000).optional(),
-  scope: z.enum(["story", ...GATES]).optional(),
-  scorecard: z
-    .string()
-    .max(20_000)
-    .optional()
-    .describe("JSON: {pass, summary, evidence[], deferred?[{id,reason}], noTasksReason?, diffStat?}"),
-  requestId: z.string().max(100).optional(),
-  verdict: z.enum(["approved", "rejected"]).optional(),
-  feedback: z.string().max(10_000).optional(),
-  reviewerAgentId: z.string().max(200).optional(),
-  criticTier: z.string().max(100).optional(),
-};
-export type PrdArgs = z.output<z.ZodObject<typeof shape>>;
 
 const now = (): string => timestamp(Date.now());
 const listOf = (session: Session): string =>
@@ -64,7 +18,7 @@ const listOf = (session: Session): string =>
 const showStory = (session: Session, { storyId }: PrdArgs): string =>
   describeStory(prd.findStory(session, needed(storyId, "storyId")));
 
-const ACTIONS: Record<PrdArgs["action"], (project: Project, args: PrdArgs) => Promise<string> | string> = {
+const ACTIONS = {
   init: (project, { task }) => listOf(project.changeSession((session) => prd.initPrd(session, needed(task, "task")))),
   refine: (project, { task, stories }) =>
     listOf(project.changeSession((session) => prd.refinePrd(session, task, needed(stories, "stories"), now()))),
@@ -131,6 +85,7 @@ const ACTIONS: Record<PrdArgs["action"], (project: Project, args: PrdArgs) => Pr
   "request-verification": requestVerification,
   "submit-approval": submitApproval,
   "get-pending-verification": pendingReview,
-};
+} satisfies Record<string, (project: Project, args: PrdArgs) => Promise<string> | string>;
 
-export const prdTool = tool(shape, (project, args) => ACTIONS[args.action](project, args));
+const action = z.enum(Object.keys(ACTIONS) as (keyof typeof ACTIONS)[]);
+export const prdTool = tool({ action, ...prdArguments }, (project, args) => ACTIONS[args.action](project, args));

@@ -11,7 +11,7 @@ import { describeDeferrals, describeStory, describeTasks, describeVerification }
 import { readScorecard } from "../session/gates.ts";
 import { fileReview, obstacleToReview, requestReview } from "../session/reviews.ts";
 import { ledgerKey } from "../session/state.ts";
-import type { PrdArgs } from "./prd-tool.ts";
+import type { PrdArgs } from "./prd-args.ts";
 import { needed } from "./tool.ts";
 
 export async function requestVerification(project: Project, args: PrdArgs): Promise<string> {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
-import { type Prompt, withFrontMatter } from "../../content.ts";
+import { withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
 import {
   hasOurHook,
@@ -15,7 +15,7 @@ import {
 import { JsonFile } from "../../install/json-file.ts";
 import { snowPath } from "../../places.ts";
 import { fieldsOf } from "../../shapes.ts";
-import type { HookName, Host, Obstacle } from "../host.ts";
+import type { HookName, Host, Obstacle, Prompt } from "../host.ts";
 
 const HOOKS: readonly { event: string; hook: HookName; description: string }[] = [
   { event: "beforeToolCall", hook: "before-tool", description: "OMS: keep edits to the executing stage" },
