@@ -1,22 +1,23 @@
 // `oms doctor`: offline, and by trying things rather than by looking for them.
+
 import { accessSync, constants, existsSync } from "node:fs";
 import { type Config, configPath, loadConfig } from "../config/config.ts";
 import { findRemote } from "../github/remote.ts";
 import { findToken } from "../github/token.ts";
-import { inspectJournal } from "../journal/copies.ts";
-import { DamagedJournalError, explainFault } from "../journal/faults.ts";
+import { explainFault } from "../journal/faults.ts";
 import { sqliteAddon } from "../journal/store.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { HealthCheck } from "../platform/health-check.ts";
 import { findProgram } from "../platform/programs.ts";
 import { plural, printable } from "../platform/text.ts";
-import { pluginChecks } from "../plugin/index.ts";
+import { pluginChecks } from "../plugin/install/doctor.ts";
 import { scanText } from "../secrets/scan.ts";
 import { probeAttendance } from "../tmux/probe.ts";
 import { describePlan, readPlan } from "../verify/plan.ts";
 import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
+import { verifyJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
 
 export async function doctor({ json }: { json?: boolean }): Promise<void> {
@@ -97,21 +98,13 @@ async function examineGitHub({ commonDir }: Repository): Promise<HealthCheck[]> 
 
 function examineJournal(repository: Repository): string {
   sqliteAddon();
-  const paths = journalPaths(repository);
-  // The copy is written second, so it is read first.
-  const files = [paths.copyPath, paths.path].filter((path) => existsSync(path));
-  const counts = files.map((path) => {
+  const files = Object.values(journalPaths(repository)).filter((path) => existsSync(path));
+  for (const path of files) {
     try {
       accessSync(path, constants.W_OK);
     } catch (error) {
       throw explainFault(error, path);
     }
-    const { sound, damage } = inspectJournal(path);
-    if (damage) throw damage;
-    return sound;
-  });
-  const [copied = 0, events = copied] = counts;
-  if (events < copied)
-    throw new DamagedJournalError(paths.path, `it has ${events} of the ${copied} events in its copy`);
-  return files.length === 0 ? "none yet" : `${plural(events, "event")}, and the chain holds`;
+  }
+  return files.length === 0 ? "none yet" : `${plural(verifyJournal(repository), "event")}, and the chain holds`;
 }

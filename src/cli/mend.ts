@@ -29,17 +29,23 @@ export async function mendJournal(repository: Repository): Promise<void> {
 }
 
 function findDamage(repository: Repository): DamagedJournalError | null {
-  const journal = openJournal(repository);
   try {
-    journal.compareWithCopy();
-    return (
-      Object.values(journalPaths(repository))
-        .map((path) => inspectJournal(path).damage)
-        .find(Boolean) ?? null
-    );
+    verifyJournal(repository);
+    return null;
   } catch (error) {
     if (error instanceof DamagedJournalError) return error;
     throw error;
+  }
+}
+
+/** Reads the whole journal and its copy. Returns the number of events, or throws what is wrong. */
+export function verifyJournal(repository: Repository): number {
+  const journal = openJournal(repository);
+  try {
+    journal.compareWithCopy();
+    for (const { damage } of Object.values(journalPaths(repository)).map((path) => inspectJournal(path)))
+      if (damage) throw damage;
+    return journal.count();
   } finally {
     journal.close();
   }

@@ -8,7 +8,7 @@ const PLUGIN_ALIASES = ["setup", "uninstall", "version"];
 
 export async function runProgram(args: string[]): Promise<void> {
   if (PLUGIN_ALIASES.includes(args[0] ?? "")) {
-    process.exitCode = await (await import("../plugin/index.ts")).runPluginCli(args);
+    process.exitCode = await (await import("../plugin/cli.ts")).runPluginCli(args);
     return;
   }
   const program = new Command("oms")

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import type { EngineName } from "../campaign/events.ts";
 import { engines } from "../engines/engines.ts";
-import { messageOf, OmsError } from "../platform/errors.ts";
-import type { HealthCheck } from "../platform/health-check.ts";
+import { OmsError } from "../platform/errors.ts";
+import { failedCheck, type HealthCheck, passedCheck } from "../platform/health-check.ts";
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { compareVersion, findProgram } from "../platform/programs.ts";
 import { probeSandbox } from "../sandbox/bubblewrap.ts";
@@ -20,15 +20,9 @@ const OLDEST = [
 /** Runs `examine`, whose text is the detail of a pass and whose error is a failure. */
 export async function finding(name: string, examine: () => string | Promise<string>): Promise<HealthCheck> {
   try {
-    return { name, status: "ok", detail: await examine(), fix: "" };
+    return passedCheck(name, await examine());
   } catch (error) {
-    const known = error instanceof OmsError;
-    return {
-      name,
-      status: "fail",
-      detail: known ? error.problem : messageOf(error),
-      fix: known ? error.fix : "Put that right, then try again.",
-    };
+    return failedCheck(name, error, "Put that right, then try again.");
   }
 }
 

@@ -1,7 +1,6 @@
 import { sha256 } from "../platform/digest.ts";
 import { oneLine } from "../platform/text.ts";
-import type { SecretFinding } from "../secrets/scan.ts";
-import { scanCommits } from "../secrets/scan.ts";
+import { type SecretFinding, scanCommits } from "../secrets/scan.ts";
 import type { Git, GitResult } from "../workspace/git.ts";
 import { OMS_BRANCH } from "../workspace/operator.ts";
 import type { GitHub } from "./client.ts";
@@ -28,11 +27,16 @@ export async function defaultBranch(git: Git, github: GitHub): Promise<string> {
   throw new GitHubError("refused", `${github.remote.url} has no default branch.`, "Push a first commit to it.");
 }
 
-/** The commit at the tip of a branch on GitHub, now also in this repository. Null when there is no such branch. */
-export async function fetchBranch(git: Git, github: GitHub, branch: string): Promise<string | null> {
+/** The commit at the tip of a branch on GitHub, or null when there is no such branch. */
+export async function remoteTip(git: Git, github: GitHub, branch: string): Promise<string | null> {
   const ref = `refs/heads/${branch}`;
   const lines = (await output(git, github, ["ls-remote", REMOTE, ref])).split("\n");
-  const commit = lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+  return lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0] ?? null;
+}
+
+/** As `remoteTip`, and fetches that commit. */
+export async function fetchBranch(git: Git, github: GitHub, branch: string): Promise<string | null> {
+  const commit = await remoteTip(git, github, branch);
   if (!commit) return null;
   const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
   await output(git, github, ["fetch", ...flags, REMOTE, commit]);
@@ -90,9 +94,10 @@ async function run(git: Git, github: GitHub, args: readonly string[]): Promise<G
     [helper, ""],
     [helper, TOKEN_HELPER],
   ];
+  const configured = (await git.optional(["config", "-z", "--get-regexp", "^remote\\."]))?.split("\0") ?? [];
   for (const key of ["url", "pushurl", "proxy"]) {
-    const values = await git.optional(["config", "--get-all", `remote.${name}.${key}`]);
-    const value = values?.split("\n")[0] ?? (key === "url" ? `${url}.git` : null);
+    const entry = configured.find((one) => one.startsWith(`remote.${name}.${key}\n`));
+    const value = entry?.split("\n")[1] ?? (key === "url" ? `${url}.git` : null);
     if (value !== null) settings.push([`remote.${REMOTE}.${key}`, value]);
   }
   // In the environment, which other users cannot read: a remote's address may hold a password.

@@ -23,31 +23,26 @@ export type IssueFact = z.infer<typeof issueFactSchema>;
 export type AdmittedIssue = Extract<IssueFact, { kind: "admitted" }>;
 
 /** A reason for a follow-up. `title` and `text` are other people's words: data for a worker, never an instruction. */
-const feedbackSchema = z.object({
-  id: z.string(),
-  kind: z.enum(["check", "review", "conflict"]),
-  title: z.string(),
-  text: z.string(),
-  url: z.string(),
-});
-export type Feedback = z.infer<typeof feedbackSchema>;
+export interface Feedback {
+  id: string;
+  kind: "check" | "review" | "conflict";
+  title: string;
+  text: string;
+  url: string;
+}
 
-export const pullRequestSchema = z.object({
-  number: z.number().int(),
-  url: z.string(),
-  state: z.enum(["open", "closed", "merged"]),
-});
-export type PullRequest = z.infer<typeof pullRequestSchema>;
+export interface PullRequest {
+  number: number;
+  url: string;
+  state: "open" | "closed" | "merged";
+}
 
-export const pullFactSchema = pullRequestSchema.extend({
-  /** The same for the same state, which can recur: compare it with the last one recorded for this pull request. */
-  id: z.string(),
-  head: z.string(),
+export interface PullFact extends PullRequest {
+  head: string;
   /** `failed` as soon as one has. `none` is also what GitHub says in the seconds before CI starts. */
-  checks: z.enum(["none", "pending", "passed", "failed"]),
-  pendingChecks: z.number().int(),
+  checks: "none" | "pending" | "passed" | "failed";
+  pendingChecks: number;
   /** Null while GitHub is still working it out. */
-  conflict: z.boolean().nullable(),
-  feedback: z.array(feedbackSchema),
-});
-export type PullFact = z.infer<typeof pullFactSchema>;
+  conflict: boolean | null;
+  feedback: Feedback[];
+}

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { sha256 } from "../platform/digest.ts";
 import { clip, printable } from "../platform/text.ts";
 import { type CanWrite, loginSchema, writeAccess } from "./access.ts";
 import { cacheSchema, ReplyCache } from "./cache.ts";
@@ -35,20 +34,11 @@ export async function pollPulls(
   const cache = new ReplyCache(cursorSchema.safeParse(request.cursor).data?.replies);
   const canWrite = writeAccess(github, cache);
   const pulls: PullFact[] = [];
-  for (const number of request.numbers) {
-    const fact = await readPull(github, number, cache, canWrite);
-    const state = JSON.stringify({ ...fact, feedback: fact.feedback.map(({ id }) => id) });
-    pulls.push({ id: `pull-${number}-${sha256(state).slice(0, 16)}`, ...fact });
-  }
+  for (const number of request.numbers) pulls.push(await readPull(github, number, cache, canWrite));
   return { cursor: { version: 1, replies: cache.kept }, pulls };
 }
 
-async function readPull(
-  github: GitHub,
-  number: number,
-  cache: ReplyCache,
-  canWrite: CanWrite,
-): Promise<Omit<PullFact, "id">> {
+async function readPull(github: GitHub, number: number, cache: ReplyCache, canWrite: CanWrite): Promise<PullFact> {
   const pull = await github.get("pull", { pull_number: number }, detailSchema, cache);
   const basics = { ...asPullRequest(pull), head: pull.head.sha };
   if (pull.state !== "open") return { ...basics, checks: "none", pendingChecks: 0, conflict: false, feedback: [] };

@@ -5,7 +5,7 @@ import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
 import type { Campaign, Ticket } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
-import { defaultBranch, fetchBranch, push } from "../github/branches.ts";
+import { defaultBranch, fetchBranch, push, remoteTip } from "../github/branches.ts";
 import { claimIssue } from "../github/claims.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { baseOfPull, openDraft } from "../github/drafts.ts";
@@ -41,7 +41,7 @@ async function tipOf({ services }: JobContext, github: GitHub, branch: string): 
 
 /** The branch that the goal began on may have been merged and deleted since. */
 async function targetBranch({ services, campaign: { target } }: JobContext, github: GitHub): Promise<string> {
-  return target && (await fetchBranch(services.git, github, target)) ? target : defaultBranch(services.git, github);
+  return target && (await remoteTip(services.git, github, target)) ? target : defaultBranch(services.git, github);
 }
 
 export function fetchDefaultBranch(context: JobContext): Promise<string> {

@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { sha256 } from "../platform/digest.ts";
-import { OmsError } from "../platform/errors.ts";
+import { codeOf, OmsError } from "../platform/errors.ts";
 import { loadNative } from "../platform/native.ts";
 
 export const FORMAT_VERSION = 1;
@@ -41,7 +41,7 @@ export function chainHash(previousHash: string, row: Omit<Row, "hash">): string 
   return sha256(`${previousHash}\n${row.seq}\n${row.at}\n${JSON.stringify(row.key)}\n${row.body}`);
 }
 
-/** The addon itself, which the library takes although its types say a path. Naming it spares a search that costs more than opening the journal. */
+/** better-sqlite3 accepts a loaded addon where its types ask for a path. Its own search for one is slower than opening the journal. */
 export function sqliteAddon(): string {
   return loadNative("better-sqlite3/build/Release/better_sqlite3.node");
 }
@@ -89,7 +89,7 @@ export class Store {
         this.db.pragma("journal_mode = WAL");
         return;
       } catch (error) {
-        if ((error as { code?: string }).code !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
+        if (codeOf(error) !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
       }
     }
   }

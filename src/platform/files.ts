@@ -37,6 +37,13 @@ export function readIfPresent(path: string): string | null {
   }
 }
 
+/** Windows PowerShell and Notepad write UTF-16. The byte order mark is dropped, and invalid bytes throw. */
+export function readUnicode(path: string): string {
+  const bytes = readFileSync(path);
+  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+}
+
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { closest } from "fastest-levenshtein";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
 import { messageOf, OmsError } from "./errors.ts";
+import { readUnicode } from "./files.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -32,10 +33,7 @@ export function validateSettings<Schema extends z.ZodType>(
 
 function readText(path: string): string {
   try {
-    const bytes = readFileSync(path);
-    // Windows PowerShell and Notepad write UTF-16. The decoder drops the byte order mark.
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return readUnicode(path);
   } catch (error) {
     throw new OmsError(`${path} cannot be read: ${messageOf(error)}`, "Make it readable, and save it as UTF-8.");
   }

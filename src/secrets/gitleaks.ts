@@ -6,6 +6,7 @@ import { z } from "zod";
 import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { packagePath } from "../platform/package.ts";
+import { compareVersion } from "../platform/programs.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Document, Hit, Scanner } from "./scanner.ts";
@@ -24,8 +25,7 @@ export async function findGitleaks(): Promise<Scanner | null> {
   if (result.code === "ENOENT") return null;
   if (result.failed) throw failure(result.stderr || result.shortMessage);
   // A build from source may print no number. It is tried, and the canary shows whether it works.
-  const [major = 8, minor = 30] = /(\d+)\.(\d+)/.exec(result.stdout)?.slice(1).map(Number) ?? [];
-  return major > 8 || (major === 8 && minor >= 30) ? { name: "gitleaks", scan } : null;
+  return /\d\.\d/.test(result.stdout) && compareVersion(result.stdout, "8.30") < 0 ? null : { name: "gitleaks", scan };
 }
 
 async function scan(documents: readonly Document[]): Promise<Hit[]> {

@@ -59,6 +59,12 @@ export class Git {
     );
   }
 
+  /** Untracked folders that are repositories of their own, which no tree can hold. Each ends in a slash. */
+  async nestedRepositories(workTree: string): Promise<string[]> {
+    const untracked = await this.list(["ls-files", "-z", "--others", "--exclude-standard"], { workTree });
+    return untracked.filter((path) => path.endsWith("/"));
+  }
+
   /** The content of each object, by id. One that is missing is left out. */
   async objects(ids: readonly string[]): Promise<Map<string, Buffer>> {
     const found = new Map<string, Buffer>();

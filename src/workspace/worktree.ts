@@ -90,10 +90,8 @@ export class Worktree {
 
   /** Whether it may hold work that no snapshot can: a repository of the worker's own, or an edit in a submodule. */
   async holdsNestedWork(): Promise<boolean> {
-    const place = { workTree: this.path };
-    const untracked = await this.git.list(["ls-files", "-z", "--others", "--exclude-standard"], place);
     const isProvided = (path: string): boolean => (this.provided ?? []).some((folder) => isInside(path, folder));
-    if (untracked.some((path) => path.endsWith("/") && !isProvided(path))) return true;
+    if (!(await this.git.nestedRepositories(this.path)).every(isProvided)) return true;
     const submodules = submodulesOf(await Tree.read(this.git, "HEAD")).map((path) => join(this.path, path));
     if (submodules.length === 0) return false;
     const edited = ["-name", ".git", "-prune", "-o", "-type", "f", "-newer", this.leaveOutFile, "-print", "-quit"];

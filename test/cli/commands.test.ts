@@ -125,7 +125,7 @@ test("status and doctor report a journal that has been emptied", async () => {
   expect(await rehearsal.run(["status"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("is damaged") });
   expect((await doctor(rehearsal)).journal).toMatchObject({
     status: "fail",
-    detail: expect.stringContaining("has 0 of the"),
+    detail: expect.stringMatching(/lacks event \d+, which its copy has/),
   });
 });
 

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { pullFactSchema } from "../../src/github/facts.ts";
 import { pollPulls } from "../../src/github/pulls.ts";
 import { dummyToken } from "./secrets.ts";
 import { setUp, watch } from "./setup.ts";
@@ -12,7 +11,7 @@ async function start() {
   const poll = async () => {
     const result = await watch(hub, () => pollPulls(github, { numbers: [number], cursor }));
     cursor = JSON.parse(JSON.stringify(result.cursor));
-    return { ...pullFactSchema.parse(result.pulls[0]), paid: result.paid };
+    return { ...result.pulls[0], paid: result.paid };
   };
   return { hub, head, number, poll };
 }

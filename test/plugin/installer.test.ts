@@ -2,8 +2,9 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, sta
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { packagePath, packageVersion } from "../../src/platform/package.ts";
-import { pluginChecks, runPluginCli } from "../../src/plugin/index.ts";
+import { runPluginCli } from "../../src/plugin/cli.ts";
 import { applyChanges } from "../../src/plugin/install/changes.ts";
+import { pluginChecks } from "../../src/plugin/install/doctor.ts";
 import { writeFiles } from "../support/repo.ts";
 import { rig } from "./rig.ts";
 import { cli, filesIn, readJson } from "./support.ts";

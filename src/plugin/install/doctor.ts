@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { sqliteAddon } from "../../journal/store.ts";
-import { messageOf, OmsError } from "../../platform/errors.ts";
-import type { HealthCheck } from "../../platform/health-check.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { failedCheck, type HealthCheck, passedCheck } from "../../platform/health-check.ts";
 import { packagePath } from "../../platform/package.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
@@ -29,7 +29,7 @@ function partChecks(host: Host): HealthCheck[] {
   return PARTS.flatMap((part) =>
     attempt(`plugin ${host.name} ${part}`, (name) => {
       const paths = parts[part]().map(({ path }) => path);
-      if (paths.length === 0) return [ok(name, say("current"))];
+      if (paths.length === 0) return [passedCheck(name, say("current"))];
       const detail = say("outdated", { count: paths.length, paths: paths.slice(0, 4).join(", ") });
       return [{ name, status: "fail", detail, fix: say("runSetup", { host: host.name }) }];
     }),
@@ -46,7 +46,7 @@ export function projectChecks(host: Host, cwd: string): HealthCheck[] {
         fix: say(`${kind}Fix`),
       };
     });
-    return found.length > 0 ? found : [ok(name, say("noObstacle"))];
+    return found.length > 0 ? found : [passedCheck(name, say("noObstacle"))];
   });
 }
 
@@ -61,24 +61,18 @@ async function machineChecks(): Promise<HealthCheck[]> {
       if (path) throw new OmsError(say("missingScript", { path }), say("missingScriptFix"));
       if (git.failed) throw new OmsError(say("noGit"), say("noGitFix"));
       sqliteAddon();
-      return [ok(name, `Node ${process.version}, SQLite, ${git.stdout}`)];
+      return [passedCheck(name, `Node ${process.version}, SQLite, ${git.stdout}`)];
     }),
     cause === null
-      ? ok("plugin sandbox", say("sandboxed"))
+      ? passedCheck("plugin sandbox", say("sandboxed"))
       : { name: "plugin sandbox", status: "warn", detail: say("unconfined", { cause }), fix: say("unconfinedFix") },
   ];
-}
-
-function ok(name: string, detail: string): HealthCheck {
-  return { name, status: "ok", detail, fix: "" };
 }
 
 function attempt(name: string, check: (name: string) => HealthCheck[]): HealthCheck[] {
   try {
     return check(name);
   } catch (error) {
-    const [detail, fix] =
-      error instanceof OmsError ? [error.problem, error.fix] : [messageOf(error), say("cannotWriteFix")];
-    return [{ name, status: "fail", detail, fix }];
+    return [failedCheck(name, error, say("cannotWriteFix"))];
   }
 }

@@ -1,7 +1,8 @@
-import { lstatSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { messageOf, OmsError } from "../../platform/errors.ts";
+import { readUnicode } from "../../platform/files.ts";
 import { type Fields, isFields } from "../shapes.ts";
 import type { Change } from "./changes.ts";
 import { say } from "./messages.ts";
@@ -76,9 +77,7 @@ export class JsonFile {
       const stats = statSync(this.path, { throwIfNoEntry: false });
       if (!stats) return "";
       if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error(say("notSmallFile"));
-      const bytes = readFileSync(this.path);
-      const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-      return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+      return readUnicode(this.path);
     } catch (error) {
       throw this.refusal(messageOf(error));
     }

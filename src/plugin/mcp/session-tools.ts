@@ -8,6 +8,7 @@ import { projectChecks } from "../install/doctor.ts";
 import { runChecks } from "../project/checks.ts";
 import { planFor } from "../project/seal.ts";
 import { describeChecks, describeDeferrals, describeSession, describeTasks } from "../session/describe.ts";
+import { STAGES } from "../session/formats.ts";
 import {
   gatesBeforeDone,
   needGates,
@@ -17,7 +18,7 @@ import {
   nextNumber,
   setStage,
 } from "../session/stages.ts";
-import { type Session, STAGES, type State } from "../session/state.ts";
+import type { Session, State } from "../session/state.ts";
 import { needed, parsed, tool, words } from "./tool.ts";
 
 export const start = tool(

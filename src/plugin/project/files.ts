@@ -87,14 +87,11 @@ export class Files {
     return fields.filter((_, at) => at % 2 === 1 && fields[at - 1]?.split(" ")[1] === SUBMODULE_MODE);
   }
 
-  /** A tree cannot hold these at all. */
   async nestedRepositories(): Promise<string[]> {
     const { git, top, repository } = await this.layout();
-    const others = await (repository?.git ?? git).list(["ls-files", "-z", "--others", "--exclude-standard"], {
-      workTree: top,
-    });
+    const nested = await (repository?.git ?? git).nestedRepositories(top);
     const leftOut = await this.leftOut();
-    return others.filter((path) => path.endsWith("/") && !leftOut.some((folder) => path.startsWith(folder)));
+    return nested.filter((path) => !leftOut.some((folder) => path.startsWith(folder)));
   }
 
   private async leftOut(): Promise<string[]> {

@@ -1,84 +1,23 @@
 // Takes in the files of oh-my-snow 0.4. They are also the plugin's own views, so a lost journal comes back this way.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { z } from "zod";
-import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import type { z } from "zod";
 import { OmsError } from "../../platform/errors.ts";
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import { validateSettings } from "../../platform/settings-file.ts";
 import { parseJson } from "../../platform/text.ts";
 import { statePath } from "../places.ts";
-import { scorecardSchema } from "../session/gates.ts";
+import {
+  handoffSchema,
+  ledgerSchema,
+  type Progress,
+  prdSchema,
+  progressSchema,
+  requestSchema,
+} from "../session/formats.ts";
 import { newSession } from "../session/stages.ts";
-import { type Handoff, type Session, STAGES, type State } from "../session/state.ts";
+import type { Handoff, Session, State } from "../session/state.ts";
 import { VIEW_FILES } from "./views.ts";
-
-const text = z.string().default("");
-const maybeText = z.string().nullable().default(null);
-const record = z.record(z.string(), z.unknown());
-
-const progressSchema = z.object({
-  sessionId: z.string(),
-  stage: z.enum([...STAGES, "idle", "fixing"]),
-  goal: text,
-  verifyCommand: text,
-  tasks: z.array(z.object({ id: z.string(), description: z.string(), completed: z.boolean() })).default([]),
-  turnCount: z.number().default(0),
-  stageHistory: z.array(z.object({ stage: z.string(), timestamp: z.string() })).default([]),
-  logs: z.array(z.unknown()).default([]),
-  snapshots: z.array(z.object({ key: z.string(), data: z.unknown(), createdAt: text })).default([]),
-  createdAt: text,
-  updatedAt: text,
-  maxIterations: z.number().default(defaults.turns.soft),
-  hardMaxIterations: z.number().default(defaults.turns.hard),
-  gatesRequired: z.boolean().default(false),
-  lastGateFailure: record.nullable().default(null),
-  teamName: z.string().optional(),
-});
-
-const request = { scope: text, storyId: maybeText, status: text, requestId: text, requestedAt: text };
-const unbound = z
-  .unknown()
-  .optional()
-  .transform(() => null);
-
-const ledgerSchema = z.object({
-  entries: z.record(
-    z.string(),
-    z.object({
-      ...request,
-      scorecard: scorecardSchema.nullable().catch(null),
-      reviewerAgentId: maybeText,
-      reviewerFeedback: maybeText,
-      resolvedAt: maybeText,
-      tree: unbound,
-    }),
-  ),
-});
-
-const storySchema = z.object({
-  id: z.string(),
-  title: text,
-  acceptanceCriteria: z.array(z.object({ criterion: z.string(), verified: z.boolean() })),
-  passes: z.boolean(),
-  rejected: z.boolean().default(false),
-  priority: z.number(),
-  createdAt: text,
-  updatedAt: text,
-});
-const prdSchema = z.object({
-  task: text,
-  refined: z.boolean(),
-  stories: z.array(storySchema),
-  createdAt: text,
-  updatedAt: text,
-});
-
-const handoffSchema = progressSchema.extend({
-  ledger: ledgerSchema.nullish(),
-  prd: prdSchema.nullish(),
-  gitAnchor: record.nullable().default(null),
-});
 
 export function readEarlierState(root: string): Pick<State, "session" | "handoff" | "store"> {
   const read = <Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> | null => {
@@ -92,7 +31,7 @@ export function readEarlierState(root: string): Pick<State, "session" | "handoff
   };
   const live = read("state.json", progressSchema);
   const saved = read("handoff.json", handoffSchema);
-  const review = read("verification-state.json", z.object({ ...request, tree: unbound }));
+  const review = read("verification-state.json", requestSchema);
   const beside = {
     ledger: read("verification-ledger.json", ledgerSchema)?.entries ?? {},
     review: review && { ...review, witnessed: [] },
@@ -114,7 +53,7 @@ export function readEarlierState(root: string): Pick<State, "session" | "handoff
   return { session, handoff, store: readStore(root) };
 }
 
-function sessionFrom({ stage, ...progress }: z.output<typeof progressSchema>): Session {
+function sessionFrom({ stage, ...progress }: Progress): Session {
   return {
     ...newSession("", 0),
     ...progress,

@@ -1,10 +1,12 @@
 // Readable copies of the journal, in the formats of oh-my-snow 0.4. No gate is ever decided from them.
+
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import type { GuardView } from "../guard/guard.ts";
 import { NOTE_FOLDERS, statePath } from "../places.ts";
 import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";
+import { progressSchema } from "../session/formats.ts";
 import { GIVEN_CHECK, type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
 
 export const VIEW_FILES = [
@@ -16,31 +18,12 @@ export const VIEW_FILES = [
   "handoff.json",
 ] as const;
 
-const PROGRESS_FIELDS = [
-  "sessionId",
-  "stage",
-  "goal",
-  "verifyCommand",
-  "tasks",
-  "turnCount",
-  "stageHistory",
-  "logs",
-  "snapshots",
-  "createdAt",
-  "updatedAt",
-  "maxIterations",
-  "hardMaxIterations",
-  "gatesRequired",
-  "lastGateFailure",
-  "teamName",
-] as const;
-
 /** Git sees only what the user may want to commit. */
 const IGNORE_RULES = `${["/*", ...NOTE_FOLDERS.map((name) => `!/${name}/`), "!/verify.cmd"].join("\n")}\n`;
 
 const json = (value: unknown): string | null => (value ? `${JSON.stringify(value, null, 2)}\n` : null);
 const progressOf = (session: Session): object =>
-  Object.fromEntries(PROGRESS_FIELDS.map((name) => [name, session[name]]));
+  Object.fromEntries(progressSchema.keyof().options.map((name) => [name, session[name]]));
 
 function stateView(session: Session): object {
   const verification = session.checkRun && { ...session.checkRun, report: undefined, question: undefined };

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { OmsError } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
+import { scorecardSchema } from "./formats.ts";
 import { backToExecuting, type Decision, needGates, needStage, refuse } from "./stages.ts";
 import type { LedgerEntry, Scorecard, Session } from "./state.ts";
 
@@ -13,19 +14,6 @@ export interface Moment {
   /** A fresh id. */
   id: string;
 }
-
-const words = z.string().trim().min(1);
-
-export const scorecardSchema = z.looseObject({
-  pass: z.boolean(),
-  summary: words,
-  evidence: z.array(words),
-  taskIds: z.array(z.string()).optional(),
-  deferred: z.array(z.object({ id: words, reason: words })).optional(),
-  noTasksReason: z.string().trim().optional(),
-  diffStat: z.string().trim().optional(),
-  testExitCode: z.number().optional(),
-});
 
 export function readScorecard(text: string | undefined): Scorecard {
   const value = parseJson(text ?? "");

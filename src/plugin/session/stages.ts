@@ -1,6 +1,7 @@
 // The rules of the stage machine. Each function decides from a session, and changes nothing.
-import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+
 import { OmsError } from "../../platform/errors.ts";
+import { progressSchema } from "./formats.ts";
 import type { Event } from "./reducer.ts";
 import { GATES, type Gate, type Session, type Stage, timestamp } from "./state.ts";
 
@@ -27,21 +28,10 @@ const HOW_TO_PASS: Readonly<Record<Gate, string>> = {
 export function newSession(goal: string, atMs: number): Session {
   const now = timestamp(atMs);
   return {
-    sessionId: `oms_${atMs}`,
+    ...progressSchema.parse({ sessionId: `oms_${atMs}`, stage: "planning", goal, createdAt: now, updatedAt: now }),
     stage: "planning",
-    goal,
-    verifyCommand: "",
-    tasks: [],
-    turnCount: 0,
     stageHistory: [{ stage: "planning", timestamp: now }],
-    logs: [],
-    snapshots: [],
-    createdAt: now,
-    updatedAt: now,
-    maxIterations: defaults.turns.soft,
-    hardMaxIterations: defaults.turns.hard,
     gatesRequired: true,
-    lastGateFailure: null,
     ledger: {},
     review: null,
     rejections: [],

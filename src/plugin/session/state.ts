@@ -1,7 +1,8 @@
 // What the journal adds up to. The fields that oh-my-snow 0.4 kept in its files have the same names here.
+import type { z } from "zod";
 import type { Plan } from "../../campaign/verification.ts";
+import type { ledgerSchema, Progress, prdSchema, requestSchema, STAGES, scorecardSchema } from "./formats.ts";
 
-export const STAGES = ["planning", "executing", "verifying", "done"] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** In the order in which they are passed. */
@@ -10,61 +11,17 @@ export type Gate = (typeof GATES)[number];
 export type ReviewScope = "story" | "code-quality" | "completion";
 export type Verdict = "approved" | "rejected";
 
-export interface Task {
-  id: string;
-  description: string;
-  completed: boolean;
-}
+export type Task = Progress["tasks"][number];
+export type Prd = z.output<typeof prdSchema>;
+export type Story = Prd["stories"][number];
+export type Scorecard = z.output<typeof scorecardSchema>;
 
-export interface Story {
-  id: string;
-  title: string;
-  acceptanceCriteria: { criterion: string; verified: boolean }[];
-  passes: boolean;
-  rejected: boolean;
-  priority: number;
-  createdAt: string;
-  updatedAt: string;
-}
-
-export interface Prd {
-  task: string;
-  refined: boolean;
-  stories: Story[];
-  createdAt: string;
-  updatedAt: string;
-}
-
-export interface Scorecard {
-  pass: boolean;
-  summary: string;
-  evidence: string[];
-  deferred?: { id: string; reason: string }[];
-  noTasksReason?: string;
-  diffStat?: string;
-  testExitCode?: number;
-}
-
-export interface LedgerEntry {
-  scope: string;
-  storyId: string | null;
-  status: string;
-  requestId: string;
-  scorecard: Scorecard | null;
-  reviewerAgentId: string | null;
-  reviewerFeedback: string | null;
-  requestedAt: string;
-  resolvedAt: string | null;
+export interface LedgerEntry extends Omit<z.output<typeof ledgerSchema>["entries"][string], "tree"> {
   /** The files that were judged. Null for an imported entry, which therefore never counts. */
   tree: string | null;
 }
 
-export interface Review {
-  requestId: string;
-  scope: string;
-  storyId: string | null;
-  status: string;
-  requestedAt: string;
+export interface Review extends Omit<z.output<typeof requestSchema>, "tree"> {
   tree: string | null;
   /** The reviewers whose approval of this request the host's hook has shown, with their reports. */
   witnessed: { agent: string; text: string }[];
@@ -98,23 +55,9 @@ export interface Seal {
   plan: Plan;
 }
 
-export interface Session {
-  sessionId: string;
+export interface Session extends Progress {
   stage: Stage;
-  goal: string;
-  verifyCommand: string;
-  tasks: Task[];
-  turnCount: number;
-  stageHistory: { stage: string; timestamp: string }[];
-  logs: unknown[];
-  snapshots: { key: string; data: unknown; createdAt: string; stage?: Stage; tasks?: Task[] }[];
-  createdAt: string;
-  updatedAt: string;
-  maxIterations: number;
-  hardMaxIterations: number;
-  gatesRequired: boolean;
-  lastGateFailure: Record<string, unknown> | null;
-  teamName?: string;
+  snapshots: (Progress["snapshots"][number] & { stage?: Stage; tasks?: Task[] })[];
 
   /** By gate, or by "story:<id>". */
   ledger: Record<string, LedgerEntry>;

@@ -41,16 +41,19 @@ const recordSchema = z.looseObject({
   roundsLeft: z.number().default(2),
   history: z.array(z.unknown()).default([]),
 });
+type SkillRecord = z.output<typeof recordSchema>;
 
 function learnedSkill(
   host: Host,
   name: string,
-): { path: string; recordPath: string; record: z.output<typeof recordSchema> } {
+): { path: string; record: SkillRecord; update(changes: Partial<SkillRecord>): void } {
   if (namesOf("skills").includes(name.toLowerCase()))
     throw new OmsError(`${name} is one of OMS's own skills.`, "Choose another skillName.");
   const recordPath = join(host.skillFolder(name), ".evolution.json");
   const record = readSettingsFile(recordPath, recordSchema) ?? recordSchema.parse({});
-  return { path: join(host.skillFolder(name), "SKILL.md"), recordPath, record };
+  const update = (changes: object): void =>
+    writeAtomic(recordPath, JSON.stringify({ ...record, ...changes }, null, 2), 0o644);
+  return { path: join(host.skillFolder(name), "SKILL.md"), record, update };
 }
 
 /** A skill that is already there keeps its text, and gains the patterns that it lacks. */
@@ -62,7 +65,7 @@ export function writeDraft(
   rounds: number,
 ): { name: string; path: string } {
   const name = given ?? `learned-${sha256(summary).slice(0, 8)}`;
-  const { path, recordPath, record } = learnedSkill(host, name);
+  const { path, record, update } = learnedSkill(host, name);
   const before =
     readIfPresent(path) ??
     withFrontMatter({ name: host.skillId(name).replace(/^oms\//, ""), description: oneLine(summary, 300) }, summary);
@@ -74,11 +77,7 @@ export function writeDraft(
     .filter((section) => !before.includes(section));
   writeAtomic(path, before + added.join(""), 0o644);
   // The old score was for the old text.
-  writeAtomic(
-    recordPath,
-    JSON.stringify({ ...record, best: added.length > 0 ? null : record.best, roundsLeft: rounds }, null, 2),
-    0o644,
-  );
+  update({ best: added.length > 0 ? null : record.best, roundsLeft: rounds });
   return { name, path };
 }
 
@@ -87,7 +86,7 @@ export function evolve(
   host: Host,
   { skillName, current, candidates, signals }: z.output<typeof evolutionSchema>,
 ): object {
-  const { path, recordPath, record } = learnedSkill(host, skillName);
+  const { path, record, update } = learnedSkill(host, skillName);
   const present = readIfPresent(path);
   if (present === null) throw new OmsError(`There is no learned skill ${skillName}.`, "Call the learn tool first.");
   if (record.roundsLeft <= 0)
@@ -107,15 +106,7 @@ export function evolve(
     );
   const round = { before: bar, best: winner ? total(winner.scores) : bar, kept: winner?.strategy ?? null, signals };
   const roundsLeft = record.roundsLeft - 1;
-  writeAtomic(
-    recordPath,
-    JSON.stringify(
-      { ...record, best: round.best, roundsLeft, history: [...record.history.slice(-99), round] },
-      null,
-      2,
-    ),
-    0o644,
-  );
+  update({ best: round.best, roundsLeft, history: [...record.history.slice(-99), round] });
   return {
     ...round,
     roundsLeft,

@@ -1,2 +1,0 @@
-export { runPluginCli } from "./cli.ts";
-export { pluginChecks } from "./install/doctor.ts";
