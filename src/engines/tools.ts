@@ -2,8 +2,6 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { z } from "zod";
 import { packageVersion } from "../platform/package.ts";
 
@@ -53,6 +51,9 @@ export function toolsListedFile(folder: string): string {
 
 /** Returns the function that stops serving. */
 export async function serveTools(folder: string, tools: readonly Tool[]): Promise<() => void> {
+  // Most jobs serve no tools, and the SDK is slow to load.
+  const { McpServer } = await import("@modelcontextprotocol/sdk/server/mcp.js");
+  const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
   rmSync(join(folder, SOCKET), { force: true });
   const listener = createServer((socket) => {
     socket.on("error", () => {});
