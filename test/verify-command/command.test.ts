@@ -96,6 +96,13 @@ test("an edited test is an ask that the printed command settles, and a fail when
   expect(await verify(repo)).toMatchObject({ code: 1, unseal_needed: [], command: null });
 });
 
+test("a new sealed file that the old check cannot pass without is an ask too", async () => {
+  const plan = settings("diff -r out golden", { protected: ["golden/**"] });
+  const repo = changed({ ".oms.json": plan, "out/a": "a", "golden/a": "a" }, { "out/b": "b", "golden/b": "b" });
+  expect(await verify(repo, "--approve")).toMatchObject({ code: 3, unseal_needed: ["golden/b"] });
+  expect((await verify(repo, "--approve", "--unseal", "golden/*")).code).toBe(0);
+});
+
 test("a test that was red is an ask until it is mended, and excuses no other", async () => {
   const repo = changed({ ...PROJECT, "test/red.test.js": testFile(["a refund", -10, 0]) }, { "notes.md": "Text\n" });
   expect(await verify(repo)).toMatchObject({

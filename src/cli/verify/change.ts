@@ -3,10 +3,10 @@ import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import { readPlan } from "../../verify/plan.ts";
-import { checkOut } from "../../workspace/checkout.ts";
+import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
-import { headCommit } from "../../workspace/operator.ts";
+import { headCommit, uncommittedFiles } from "../../workspace/operator.ts";
 import type { Repository } from "../../workspace/repository.ts";
 import { snapshotTree } from "../../workspace/snapshot.ts";
 import { Tree } from "../../workspace/tree.ts";
@@ -48,6 +48,10 @@ export async function findChange(repository: Repository, options: Options, scrat
 
   const caveats = [];
   if (hasOwnSettings) caveats.push(`The plan comes from the checkout's own ${SETTINGS}, which the base does not hold.`);
+  const submodules = ref ? [] : submodulesOf(candidate);
+  for (const path of submodules.length > 0 ? await uncommittedFiles(repository) : [])
+    if (submodules.includes(path))
+      caveats.push(`The submodule ${path} was checked as HEAD has it, without your edits.`);
   if (candidate.id === base.id)
     caveats.push(
       `Nothing differs from the base, so only its checks were run.${ref ? "" : ' To judge the last commit, run "oms-verify HEAD".'}`,

@@ -64,7 +64,7 @@ export function textOf(change: Change, result: Result, options: Options, stream:
 
 export function describeProof({ level, red_green: tests }: Proof): string {
   if (level === "not_needed") return "not needed, since no source changed";
-  if (tests.length === 0) return `${level}, since no test went from red to green`;
+  if (tests.length === 0) return `${level}, since no test was shown to go from red to green`;
   const more = tests.length > 3 ? ` and ${tests.length - 3} more` : "";
   return `${level}. From red to green: ${tests.slice(0, 3).join("; ")}${more}`;
 }

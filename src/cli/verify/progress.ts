@@ -12,10 +12,10 @@ export class Progress {
 
   constructor(private readonly stream: NodeJS.WriteStream) {}
 
-  say(line: string): void {
+  say(line: string, indent = ""): void {
     if (!this.stream.isTTY) return;
     this.hasSpoken = true;
-    this.draw(`${oneLine(line, 300)}\n`);
+    this.draw(`${indent}${oneLine(line, 300)}\n`);
     this.timer ??= setInterval(() => this.draw(), TICK_MS).unref();
   }
 
@@ -28,7 +28,7 @@ export class Progress {
     }
     const [name = "", since] = [...this.running].find(([step]) => line.startsWith(`${step} `)) ?? [];
     this.running.delete(name);
-    this.say(`  ${line}${since ? ` (${((Date.now() - since) / 1000).toFixed(1)} s)` : ""}`);
+    this.say(`${line}${since ? ` (${((Date.now() - since) / 1000).toFixed(1)} s)` : ""}`, "  ");
   }
 
   end(): void {

@@ -70,7 +70,8 @@ export async function judgeChange(
   const proof =
     verification.verdict === "pass" ? proofOf(verification, changed, isMended ? baseline.failures : []) : null;
   if (options.requireProof && proof && !["proven", "not_needed"].includes(proof.level)) {
-    const why = proof.red_green.length === 0 ? "no test went from red to green" : "not every changed line is proven";
+    const why =
+      proof.red_green.length === 0 ? "no test was shown to go from red to green" : "not every changed line is proven";
     const text = `--require-proof was given, and the proof is ${proof.level}: ${why}.`;
     return resultOf("fail", { ...shared, proof, problems: [{ text, places: [] }] });
   }
