@@ -159,6 +159,7 @@ test("what keeps it from running is exit 4, with one line and one JSON object", 
     [outside, [], {}, /not in a Git repository/],
     [repo, [], { PATH: programs }, /bubblewrap.*install/],
     [repo, ["--report", "no/such/page.html"], {}, /report cannot be written/],
+    [makeRepo({ ".oms.json": '{"chekcs": []}' }), [], {}, /^The base's \.oms\.json has a mistake.*"checks"/],
     [broken, [], {}, /base cannot be checked.*no luck.*\.oms\.json/],
   ];
   for (const [cwd, args, env, message] of cases) {

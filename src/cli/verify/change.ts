@@ -2,6 +2,7 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
+import { OmsError } from "../../platform/errors.ts";
 import { readPlan } from "../../verify/plan.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
@@ -94,5 +95,9 @@ async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree
 async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, folder: string): Promise<Plan> {
   await checkOut(base, folder, root);
   if (hasOwnSettings) copyFileSync(join(root, SETTINGS), join(folder, SETTINGS));
-  return readPlan(folder);
+  return readPlan(folder).catch((error) => {
+    if (!(error instanceof OmsError)) throw error;
+    // The temporary folder means nothing to the reader.
+    throw new OmsError(error.problem.replaceAll(`${folder}/`, hasOwnSettings ? "" : "The base's "), error.fix);
+  });
 }
