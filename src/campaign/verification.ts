@@ -1,7 +1,19 @@
 // What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
 import { z } from "zod";
 
-const checkSchema = z.object({ name: z.string(), run: z.string(), timeoutSeconds: z.number() });
+export const checkKindSchema = z.enum(["test", "lint", "types", "build"]);
+export type CheckKind = z.infer<typeof checkKindSchema>;
+
+const checkSchema = z.object({
+  name: z.string(),
+  run: z.string(),
+  timeoutSeconds: z.number(),
+  /** Guessed from the name when it is left out. */
+  kind: checkKindSchema.optional(),
+  /** Globs of code that the operator says this check tests, beside what OMS can see. */
+  covers: z.array(z.string()).optional(),
+});
+export type Check = z.infer<typeof checkSchema>;
 
 export const planSchema = z.object({
   /** Has the network. Null for none. */

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
-import { type Plan, planSchema } from "../campaign/verification.ts";
+import { checkKindSchema, type Plan, planSchema } from "../campaign/verification.ts";
 import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
@@ -26,6 +26,8 @@ const innerPath = text(1000)
 const check = z.strictObject({
   name: z.string().regex(/^(?!.*: )[^\p{Cc}]{1,60}$/u, 'must be 1 to 60 characters on one line, without ": "'),
   run: command,
+  kind: checkKindSchema.optional(),
+  covers: z.array(innerPath).max(100).optional(),
   timeout_seconds: z.number().positive().max(86_400).default(DEFAULT_TIMEOUT_SECONDS),
 });
 
@@ -62,7 +64,7 @@ export async function readPlan(checkout: string): Promise<Plan> {
   const checks = settings.checks ?? detected.checks.map((found) => check.parse(found));
   return {
     setup: settings.setup === undefined ? detected.setup : settings.setup,
-    checks: checks.map(({ name, run, timeout_seconds }) => ({ name, run, timeoutSeconds: timeout_seconds })),
+    checks: checks.map(({ timeout_seconds, ...rest }) => ({ ...rest, timeoutSeconds: timeout_seconds })),
     protected: settings.protected,
     format: settings.format,
     env: settings.env,
