@@ -15,6 +15,8 @@ const checkSchema = z.object({
 });
 export type Check = z.infer<typeof checkSchema>;
 
+export const PROOF_MODES = ["gate", "report", "off"] as const;
+
 export const planSchema = z.object({
   /** Has the network. Null for none. */
   setup: z.string().nullable(),
@@ -28,6 +30,8 @@ export const planSchema = z.object({
   /** Failure ids: "<check>" for a whole check, "<check>: <test>" for one test. */
   knownFailures: z.array(z.string()),
   maxParallel: z.number(),
+  /** Left out, it is `gate`. It has no default here, so that a plan without it keeps its digest. */
+  proof: z.enum(PROOF_MODES).optional(),
 });
 export type Plan = z.infer<typeof planSchema>;
 
@@ -70,6 +74,33 @@ export function describePlace({ path, line }: Place): string {
   return line === null ? path : `${path}:${line}`;
 }
 
+const lineSchema = z.object({ path: z.string(), line: z.number() });
+
+const flagSchema = lineSchema.extend({
+  kind: z.enum(["suppression", "test_detection", "special_case", "no_assertion", "weakened_test", "skipped_test"]),
+  /** One sentence. */
+  text: z.string(),
+});
+export type Flag = z.infer<typeof flagSchema>;
+
+/** How far the tests notice a change. It is evidence beside the verdict, and never changes it. */
+const proofSchema = z.object({
+  level: z.enum(["proven", "partial", "unproven", "not_needed"]),
+  /** The tests that fail without the change and pass with it, as failure ids. */
+  redGreen: z.array(z.string()),
+  /** With `unproven`: why a test may have gone from red to green unseen. The change is then not to blame. */
+  undecided: z.string().optional(),
+  /** Changed lines that were altered with the tests staying green. `tried` is a sentence that says how. */
+  unnoticed: z.array(lineSchema.extend({ tried: z.string() })),
+  flags: z.array(flagSchema),
+  /** Changed source that was not tried, with a sentence that says why. No `lines` means the whole file's change. */
+  untried: z.array(z.object({ path: z.string(), lines: z.array(z.number()), reason: z.string() })),
+  /** How many changed lines were tried, noticed or not. */
+  triedLines: z.number(),
+  durationMs: z.number(),
+});
+export type Proof = z.infer<typeof proofSchema>;
+
 export const verificationSchema = z.object({
   commit: z.string(),
   tree: z.string(),
@@ -97,6 +128,8 @@ export const verificationSchema = z.object({
   caveats: z.array(z.string()).optional(),
   /** For a pass: which new tests fail on the base source, and which pass there too. Null when none is new. */
   redGreen: z.object({ red: z.array(z.string()), green: z.array(z.string()) }).nullable(),
+  /** For a pass, unless the plan turns proof off. */
+  proof: proofSchema.optional(),
   /** What limits this evidence, such as a check with no census. */
   notes: z.array(z.string()),
 });

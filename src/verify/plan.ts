@@ -1,6 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
-import { checkKindSchema, type Plan, planSchema } from "../campaign/verification.ts";
+import { checkKindSchema, type Plan, PROOF_MODES, planSchema } from "../campaign/verification.ts";
 import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
@@ -55,6 +55,7 @@ const settingsSchema = z.strictObject({
     .default([]),
   known_failures: z.array(text(2000).min(1)).max(10_000).default([]),
   max_parallel: z.int().min(1).max(32).default(DEFAULT_MAX_PARALLEL),
+  proof: z.enum(PROOF_MODES).optional(),
 });
 
 /** `.oms.json`, with what it leaves out detected from the checkout. */
@@ -72,6 +73,7 @@ export async function readPlan(checkout: string): Promise<Plan> {
     forwardPorts: settings.forward_ports,
     knownFailures: settings.known_failures,
     maxParallel: settings.max_parallel,
+    ...(settings.proof && { proof: settings.proof }),
   };
 }
 
@@ -98,6 +100,7 @@ export function describePlan(plan: Plan): string[] {
     ...list("Copied, never committed", plan.copy),
     ...list("Host ports that checks may reach", plan.forwardPorts),
     ...list("Known failures", plan.knownFailures),
+    ...list("Proof", plan.proof ? [plan.proof] : []),
   ].map((line) => oneLine(line, 1000));
 }
 

@@ -1,5 +1,6 @@
 // The result as JSON and as text.
 import wrapAnsi from "wrap-ansi";
+import { describeProof as wordsOf } from "../../campaign/proof.ts";
 import { describePlace } from "../../campaign/verification.ts";
 import { oneLine, printable } from "../../platform/text.ts";
 import type { Change } from "./change.ts";
@@ -49,6 +50,7 @@ export function textOf(change: Change, result: Result, options: Options, stream:
       `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${oneLine(change.title, 300)}`,
       ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
       ...(proof ? [sentence(describeProof(proof), "Proof:  ")] : []),
+      ...(verification?.proof ? wordsOf(verification.proof).look.map((text) => sentence(text, "Look:   ")) : []),
       ...caveats.map((text) => sentence(text, "Caveat: ")),
     ],
     problems.flatMap(({ text, places }) => [

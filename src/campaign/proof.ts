@@ -1,0 +1,46 @@
+// A proof in words, the same wherever it is shown.
+import { describePlace, type Proof } from "./verification.ts";
+
+const MAX_LISTED_LINES = 8;
+
+/** `look` holds what a human should look at, most urgent first, each as "place: sentence". Paths are not escaped. */
+export function describeProof(proof: Proof): { headline: string; look: string[] } {
+  const { flags, unnoticed, untried } = proof;
+  return {
+    headline: headlineOf(proof),
+    look: [
+      ...flags.map((flag) => `${describePlace(flag)}: ${flag.text}`),
+      ...unnoticed.map((line) => `${describePlace(line)}: ${line.tried}`),
+      ...untried.map(({ path, lines, reason }) => `${path}${listed(lines)}: ${reason}`),
+    ],
+  };
+}
+
+function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof): string {
+  if (level === "not_needed") return "No proof needed: no source changed in a way that a test could notice.";
+  const tests = `${redGreen.length === 0 ? "no test" : counted(redGreen.length, "test")} went from red to green`;
+  if (level === "proven") {
+    if (triedLines === 0) return `Proven: ${tests}, and no changed line is of a kind that can be tried.`;
+    const lines = triedLines === 1 ? "the changed line" : `all ${triedLines} changed lines`;
+    return `Proven: ${tests}, and the tests notice ${lines}.`;
+  }
+  const gaps = [
+    unnoticed.length > 0 && `the tests miss ${unnoticed.length} of ${counted(triedLines, "changed line")}`,
+    untried.length > 0 && `code in ${counted(new Set(untried.map(({ path }) => path)).size, "file")} was not tried`,
+    flags.length > 0 && `${counted(flags.length, "line")} ${flags.length === 1 ? "is" : "are"} flagged`,
+  ].filter(Boolean);
+  const rest = [gaps.slice(0, -1).join(", "), gaps.at(-1)].filter(Boolean).join(" and ");
+  if (level === "partial") return `Partly proven: ${tests}, but ${rest}.`;
+  return `Unproven: ${tests}${rest && `; ${rest}`}.${undecided ? ` ${undecided}` : ""}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function listed(lines: readonly number[]): string {
+  const more = lines.length - MAX_LISTED_LINES;
+  return lines.length === 0
+    ? ""
+    : `:${lines.slice(0, MAX_LISTED_LINES).join(",")}${more > 0 ? ` and ${more} more` : ""}`;
+}
