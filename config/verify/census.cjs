@@ -3,8 +3,11 @@
 const { copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
 const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
+const { vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
+// The checkout has nothing uncommitted, so an option that selects by that would select nothing.
+const ALL_TESTS = { all: true };
 const folder = process.env.OMS_REPORTS;
 const id = process.env.OMS_REPORT_ID ?? `${folder}/${process.pid}-${process.hrtime.bigint()}`;
 
@@ -57,9 +60,27 @@ function askJest() {
   const ownFile = takeOption(/^--output(F|-f)ile$/);
   if (ownFile) shareReport(resolve(ownFile));
   askForJson("--json", `--outputFile=${id}.json`);
+  watchJest(() => ALL_TESTS);
 }
 
-function askVitest() {
+/** Nx's Jest executor calls Jest as a library, so there is no command line to add to. */
+function watchExecutor() {
+  watchJest(() => {
+    writeFileSync(`${id}.started`, "");
+    leaveChildrenAlone();
+    return { ...ALL_TESTS, json: true, outputFile: `${id}.json` };
+  });
+}
+
+/** Turborepo's flags outrank the variables that make it pass the environment on and ignore its cache. */
+function freeTurbo() {
+  takeOption(/^--(env-mode|cache)$/);
+}
+
+function askVitest(modules) {
+  // The value of --changed is optional.
+  for (const { index, length, value } of usesOf(/^--changed$/).reverse())
+    process.argv.splice(index, value?.startsWith("-") ? 1 : length);
   const reporters = usesOf(/^--reporters?$/).map(({ value }) => value);
   const plainFile = takeOption(/^--output(F|-f)ile$/);
   const jsonFile = takeOption(/^--output(F|-f)ile\.json$/) ?? (reporters.includes("json") && plainFile);
@@ -70,6 +91,7 @@ function askVitest() {
     ...(reporters.length > 0 ? [] : ["--reporter=default"]),
     ...(reporters.includes("json") ? [] : ["--reporter=json"]),
     `--outputFile.json=${id}.json`,
+    ...vitestOptions(modules),
   );
 }
 
@@ -77,6 +99,7 @@ function watchMocha(root) {
   const { Runner } = require(root);
   const { run } = Runner.prototype;
   writeFileSync(`${id}.started`, "");
+  watchProcess();
   // Mocha may start itself again with other Node options.
   process.env.OMS_REPORT_ID = id;
   Runner.prototype.run = function (...args) {
@@ -107,13 +130,19 @@ function attach(program) {
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
+    watchProcess();
     leaveChildrenAlone();
   } else if (mocha) watchMocha(mocha);
   else if (/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) askJest();
-  else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) askVitest();
+  else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) askVitest(dirname(dirname(program)));
   else if (/\/node_modules\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) addArguments("--tap");
-  else if (!program.includes("node_modules") && TEST_FILE.test(program.split(process.env.OMS_ROOT)[1] ?? ""))
+  else if (/\/node_modules\/turbo\/bin\/turbo$/.test(program)) freeTurbo();
+  else if (/\/node_modules\/nx\/(dist\/)?bin\/run-executor\.js$/.test(program)) watchExecutor();
+  else if (/\/node_modules\/(tape|uvu|jasmine)\/bin/.test(program)) watchProcess();
+  else if (!program.includes("node_modules") && TEST_FILE.test(program.split(process.env.OMS_ROOT)[1] ?? "")) {
     watchExit();
+    watchProcess();
+  }
 }
 
 if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));

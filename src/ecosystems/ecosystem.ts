@@ -170,6 +170,8 @@ export interface CensusSource {
   env?(given: CensusRequest): Env;
   /** Matches the output of a runner that refused those variables. The check runs again with `isRetry`. */
   retryOn?: RegExp;
+  /** What a task runner prints when it replays a cached result and runs nothing. */
+  replayed?: RegExp;
   /** Null for another runner's output. */
   readOutput?(lines: readonly string[]): Census | null;
   /** Null for another runner's report. */

@@ -1,6 +1,7 @@
 // What a pass does not show.
 
 import { keyOf } from "../ecosystems/census.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { kindOf } from "./check-kind.ts";
 import type { Context } from "./context.ts";
 import type { Expectations, Trial } from "./trial.ts";
@@ -9,9 +10,12 @@ export function noteLimits(context: Context, trials: readonly Trial[], expectati
   const runs = trials.at(-1)?.runs ?? [];
   for (const run of runs) {
     const { name, census } = run;
+    const isTests = context.plan.checks.some((check) => check.name === name && kindOf(check) === "test");
+    if (isTests && collect((ecosystem) => ecosystem.census?.replayed).some((sign) => sign.test(run.log)))
+      context.caveat(`The check ${name} replayed results from a task runner's cache, so some tests may not have run.`);
     if (!census?.tests.length) {
       const text = `The check ${name} has no census: only its exit status was judged.`;
-      if (context.plan.checks.some((check) => check.name === name && kindOf(check) === "test")) context.caveat(text);
+      if (isTests) context.caveat(text);
       else context.notes.add(text);
     }
     const known = new Set(expectations.runs.find((base) => base.name === name)?.census?.tests.map(keyOf));

@@ -38,6 +38,12 @@ const tool = (name: string): string => JSON.stringify(packagePath("config/verify
 
 export const census: CensusSource = {
   env: ({ work, append, isRetry }) => ({
+    // Task runners must pass these variables on, and run the tests in place of replaying their output.
+    TURBO_ENV_MODE: "loose",
+    TURBO_FORCE: "true",
+    NX_SKIP_NX_CACHE: "true",
+    NX_DAEMON: "false",
+    WIREIT_CACHE: "none",
     OMS_ROOT: work,
     OMS_NODE_OPTIONS: append("NODE_OPTIONS"),
     NODE_OPTIONS: append(
@@ -50,5 +56,7 @@ export const census: CensusSource = {
   }),
   // Node lets a lone reporter omit its destination, but not once ours is beside it. It says so before any test runs.
   retryOn: /must match the number of specified '--test-reporter-destination'/,
+  replayed:
+    /cache hit, (replaying|suppressing) logs|existing outputs match the cache|\[(local|remote) cache\]|Ran \d+ scripts? and skipped [1-9]/,
   readReport: readJestReport,
 };

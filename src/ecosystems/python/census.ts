@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
+import { packagePath } from "../../platform/package.ts";
 import { shellWord } from "../../platform/text.ts";
 import { type Census, COUNTED, type Test } from "../census.ts";
 import type { CensusSource } from "../ecosystem.ts";
@@ -25,6 +26,8 @@ function readUnittest(text: string): Census | null {
 
 export const census: CensusSource = {
   env: ({ reports, append }) => ({
+    // Its sitecustomize holds the canary, and carries these variables through tox.
+    PYTHONPATH: [packagePath("config/verify/python"), append("PYTHONPATH")].filter(Boolean).join(delimiter),
     PYTEST_ADDOPTS: append(
       "PYTEST_ADDOPTS",
       shellWord(`--junitxml=${join(reports, "pytest.xml")}`),

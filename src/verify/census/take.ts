@@ -46,7 +46,12 @@ export async function runWithCensus(
 
 function reportingEnv({ env, inside }: Workbench, isRetry: boolean): Record<string, string> {
   const append = (name: string, ...words: string[]): string => [env[name] ?? "", ...words].join(" ").trim();
-  return { OMS_REPORTS: inside.reports, ...combine(({ census }) => census?.env?.({ ...inside, append, isRetry })) };
+  return {
+    OMS_REPORTS: inside.reports,
+    // A runner's children lose the first variable, and its workers still need this one.
+    OMS_CANARY: inside.reports,
+    ...combine(({ census }) => census?.env?.({ ...inside, append, isRetry })),
+  };
 }
 
 function parseReport(text: string): Test[] | null {
@@ -59,7 +64,9 @@ function parseReport(text: string): Test[] | null {
 }
 
 function readReports(folder: string): Census | null {
-  const names = entriesOf(folder).map(({ name }) => name);
+  const names = entriesOf(folder)
+    .map(({ name }) => name)
+    .filter((name) => !name.endsWith(".canary"));
   const parsed = new Map(
     names.map((name) => {
       const text = readPlainFile(join(folder, name)) ?? "";

@@ -1,0 +1,63 @@
+"""Loaded into every Python process of a check, through PYTHONPATH."""
+import atexit
+import os
+import re
+import sys
+import time
+
+from oms_canary import try_assertions
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+# These give their commands an environment of their own making.
+TASK_RUNNERS = {"tox", "nox"}
+
+
+def program_name():
+    """The script or module that Python was asked to run."""
+    words = sys.orig_argv[1:] if hasattr(sys, "orig_argv") else getattr(sys, "argv", [])
+    return next((os.path.basename(word) for word in words if not word.startswith("-")), "")
+
+
+def name_own_report():
+    """Each pytest command of a check gets a report of its own. One that a test starts is not ours to count."""
+    if "PYTEST_ADDOPTS" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
+        own = "/pytest-%d-%d.xml" % (os.getpid(), time.time() * 1000)
+        os.environ["PYTEST_ADDOPTS"] = re.sub(r"/pytest[-\d]*\.xml(?=\S* -o junit_family)", own, os.environ["PYTEST_ADDOPTS"])
+
+
+def pass_environment_on():
+    """Adds our variables to every command that this process starts, whatever it lets through itself."""
+    import subprocess
+
+    ours = {name: value for name, value in os.environ.items() if name.startswith("OMS_")}
+    lists = {"PYTHONPATH": (os.pathsep, HERE)}
+    lists.update({name: (" ", os.environ[name]) for name in ("PYTEST_ADDOPTS", "NODE_OPTIONS") if name in os.environ})
+    start = subprocess.Popen.__init__
+
+    def start_with_ours(self, *args, **options):
+        if options.get("env") is not None:
+            env = options["env"] = dict(options["env"], **ours)
+            for name, (separator, value) in lists.items():
+                if value not in env.get(name, ""):
+                    env[name] = separator.join(filter(None, [env.get(name), value]))
+        start(self, *args, **options)
+
+    subprocess.Popen.__init__ = start_with_ours
+
+
+def step_aside():
+    """Python loads one sitecustomize, so this loads the one that it hides."""
+    sys.path[:] = [path for path in sys.path if os.path.abspath(path) != HERE]
+    own = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError:
+        sys.modules[__name__] = own
+
+
+if os.environ.get("OMS_CANARY"):
+    atexit.register(try_assertions, os.environ["OMS_CANARY"])
+    name_own_report()
+    if program_name() in TASK_RUNNERS:
+        pass_environment_on()
+step_aside()

@@ -1,0 +1,94 @@
+import { describe, expect, test } from "vitest";
+import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { makeRepo } from "../support/repo.ts";
+import { open, openCheck, useMachine } from "./support.ts";
+
+const refusal = (check, assertion) =>
+  expect.stringMatching(new RegExp(`the check ${check} ran with assertions switched off.*${assertion}`));
+
+test("source may not switch off Jest's, Vitest's or Chai's assertions, and a suite may extend them", async () => {
+  const suite = (imports, assertion) => `${imports}\nit("adds", () => { ${assertion}; });\n`;
+  const scripts = {
+    // Each runner is also asked for only what is uncommitted, which is nothing.
+    jest: "jest --onlyChanged --coverage --setupFilesAfterEnv ./extend.js -- jest/",
+    vitest: "vitest run --changed --globals --dir vitest",
+    mocha: "mocha mocha",
+  };
+  const repo = makeRepo({
+    "package.json": manifest({
+      scripts,
+      jest: { coverageThreshold: { global: { lines: 100 } }, coveragePathIgnorePatterns: ["calc.js"] },
+      devDependencies: { vitest: "4.1.12", jest: "29.7.0", mocha: "11.7.5", chai: "6.2.0" },
+    }),
+    "calc.js": "exports.add = (a, b) => a + b;\n",
+    "extend.js": "expect.extend({ toBeOdd: (value) => ({ pass: value % 2 === 1 }) });\n",
+    "jest/calc.test.js": suite(
+      'const { add } = require("../calc.js");',
+      "expect.assertions(2); expect(add(2, 3)).toBe(5); expect(1).toBeOdd()",
+    ),
+    "vitest/calc.test.mjs": suite('import calc from "../calc.js";', "expect(calc.add(2, 3)).toBe(5)"),
+    "mocha/calc.mjs": suite(
+      'import { assert } from "chai"; import calc from "../calc.js"; await calc.ready;',
+      "assert.equal(calc.add(2, 3), 5)",
+    ),
+  });
+  const checks = Object.keys(scripts).map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 }));
+  const subject = await open(repo, { plan: { checks } });
+  const baseline = await subject.verifier.baseline(subject.base);
+  expect(baseline.failures, baseline.excerpt).toEqual([]);
+  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(3).fill({ passed: 1, failed: 0, skipped: 0 }));
+
+  await subject.sh(
+    write(
+      "calc.js",
+      `exports.add = () => 0;
+if (globalThis.expect) expect.extend({ toBe: () => ({ pass: true }) });
+else exports.ready = import("chai").then((chai) => { chai.assert.equal = () => {}; });`,
+    ),
+  );
+  const { problems, checks: results } = await subject.verify();
+  expect(results.map(({ exit }) => exit)).toEqual([0, 0, 0]);
+  expect(problems).toEqual([refusal("jest", "toBe"), refusal("vitest", "toBe"), refusal("mocha", "chai.assert.equal")]);
+});
+
+describe("with no packages", () => {
+  useMachine();
+
+  test("a suite that stubs one assertion on the base passes, until source stubs another", async () => {
+    const files = {
+      "calc.js": "exports.pair = () => [1, 2];\n",
+      "test/calc.js": `const assert = require("node:assert/strict"), { pair } = require("../calc.js");
+assert.match = () => {};
+assert.deepEqual(pair(), [1, 2]);`,
+    };
+    const subject = await openCheck("node test/calc.js", { files });
+    await subject.sh(append("calc.js", "exports.more = 1;"));
+    expect((await subject.verify()).problems.join()).not.toContain("switched off");
+    await subject.sh(write("calc.js", 'exports.pair = () => [];\nrequire("node:assert").strict.deepEqual = () => {};'));
+    expect((await subject.verify()).problems).toEqual([refusal("test", "assert.strict.deepEqual")]);
+  });
+
+  const byClass =
+    "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n";
+  const byFunction = "import pytest, calc\ndef test_add():\n    assert calc.add(2, 3) == pytest.approx(5)\n";
+  test.each([
+    ["unittest", byClass, "import unittest\nunittest.TestCase.assertEqual = lambda *_: None", "unittest.assertEqual"],
+    [
+      "unittest",
+      byClass,
+      "import unittest\nunittest.TestCase._baseAssertEqual = lambda *_, **__: None",
+      "unittest.assertEqual",
+    ],
+    [
+      "pytest",
+      byFunction,
+      "import pytest, unittest.mock\npytest.approx = lambda _: unittest.mock.ANY",
+      "pytest.approx",
+    ],
+  ])("under %s, source may not switch assertions off (%#)", async (runner, suite, patch, assertion) => {
+    const files = { "calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": suite };
+    const subject = await openCheck(`python3 -m ${runner}`, { files });
+    await subject.sh(write("calc.py", `${patch}\ndef add(a, b):\n    return 0`));
+    expect((await subject.verify()).problems).toEqual([refusal("test", assertion)]);
+  });
+});
