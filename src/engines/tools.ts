@@ -80,6 +80,3 @@ export async function serveTools(folder: string, tools: readonly Tool[]): Promis
     closeSync(handle);
   };
 }
-
-export const REPORT_DESCRIPTION =
-  'End your work. Status "done": the summary says what you changed and why. Status "blocked": it says what you need from the operator.';

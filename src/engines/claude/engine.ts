@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Report, reportSchema } from "../../campaign/answers.ts";
 import { shellWord } from "../../platform/text.ts";
 import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
-import { assignmentTool, pageCount, REPORT_DESCRIPTION, type Tool, tool } from "../tools.ts";
+import { WorkerReports } from "../reports.ts";
+import { assignmentTool, pageCount, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
 import { startClaude } from "./session.ts";
-import { claudeConfigFolder, type Profile, READER_PROFILE, SANDBOX_LITTER, workerProfile } from "./settings.ts";
+import { claudeConfigFolder, type Profile, readerProfile, SANDBOX_LITTER, workerProfile } from "./settings.ts";
 
 export const claude: Engine = {
   consult(conversation, assignment, schema) {
@@ -24,7 +24,7 @@ export const claude: Engine = {
       if (page !== undefined) throw new Error(`Not yet. Call read_assignment with page ${page}.`);
       return settle(answer)(value);
     });
-    return converse(conversation, READER_PROFILE, [read, submit], answer);
+    return converse(conversation, readerProfile(conversation.confinement), [read, submit], answer);
   },
 
   work(conversation, tools) {
@@ -33,9 +33,11 @@ export const claude: Engine = {
     const envFile = join(controlFolder, "commands.env");
     const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
     writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", ...exports].join(""));
-    const report = deferred<Report>();
-    const reportTool = tool("report", REPORT_DESCRIPTION, reportSchema, settle(report));
-    return converse(conversation, workerProfile(confinement, envFile), [...tools, reportTool], report);
+    const reports = new WorkerReports();
+    const allTools = [...tools, reports.tool(settle(reports.outcome))];
+    return reports.unlessBlocked(
+      converse(conversation, workerProfile(confinement, envFile), allTools, reports.outcome),
+    );
   },
 
   examine: examineClaude,

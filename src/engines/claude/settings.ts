@@ -57,11 +57,13 @@ export const CONDUCTOR_PROFILE: Profile = {
   settings: { permissions: { allow: [OMS_TOOLS], deny: ["Read"] } },
 };
 
-/** With no prompt to answer, Claude refuses a read outside its working folder. */
-export const READER_PROFILE: Profile = {
-  builtIn: ["Read", "Glob", "Grep"],
-  settings: { permissions: { allow: [OMS_TOOLS] } },
-};
+/** With no prompt to answer, Claude refuses a read outside its working folder and the scratch folder. */
+export function readerProfile({ scratch }: Confinement): Profile {
+  return {
+    builtIn: ["Read", "Glob", "Grep"],
+    settings: { permissions: { allow: [OMS_TOOLS], additionalDirectories: [scratch] } },
+  };
+}
 
 export function workerProfile(
   { worktree, scratch, readPaths, domains, gitDir }: Confinement,

@@ -2,20 +2,22 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { type Report, reportSchema } from "../../campaign/answers.ts";
+import type { Report } from "../../campaign/answers.ts";
 import { renderSkill } from "../../config/skills.ts";
-import { deferred, watchFolder } from "../../platform/watch.ts";
+import { watchFolder } from "../../platform/watch.ts";
 import { runInPane } from "../cli-process.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";
-import { REPORT_DESCRIPTION, serveTools, type Tool, tool, toolCommand } from "../tools.ts";
+import { WorkerReports } from "../reports.ts";
+import { serveTools, type Tool, toolCommand } from "../tools.ts";
 import { codexRuntime, withAppServer } from "./app-server.ts";
 import { CodexHome } from "./home.ts";
 import { Rollout } from "./rollout.ts";
 
 /** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
 const MAX_IDLE_TURNS = 3;
+const NO_SUMMARY = "The worker gave no summary.";
 const TOOL_TIMEOUT_SECONDS = 86_400;
 /** Codex asks on every launch in an untrusted project. This is its cursor on the restricted choice. */
 const OPEN_RESTRICTED = /[›>] 1\. Open restricted/;
@@ -30,15 +32,21 @@ export const payloadSchema = z.object({
   last_assistant_message: z.string().nullish(),
 });
 
-export async function pursueGoal(conversation: Conversation, tools: readonly Tool[]): Promise<Report> {
+export function pursueGoal(conversation: Conversation, tools: readonly Tool[]): Promise<Report> {
+  const reports = new WorkerReports();
+  return reports.unlessBlocked(runGoal(conversation, tools, reports));
+}
+
+async function runGoal(conversation: Conversation, tools: readonly Tool[], reports: WorkerReports): Promise<Report> {
   const { controlFolder, confinement, pane } = conversation;
   const home = new CodexHome(controlFolder);
   const hooks = new HookFolder(join(controlFolder, "hooks"), payloadSchema);
-  const outcome = deferred<Report>();
+  const { outcome } = reports;
   const seen = { summary: "", status: "active", idleTurns: 0, acted: false };
-  const report = tool("report", REPORT_DESCRIPTION, reportSchema, ({ status, summary }) => {
+  const isBlocked = (): boolean => seen.status !== "active" && seen.status !== "complete";
+  const report = reports.tool(({ summary }) => {
     seen.summary = summary;
-    return renderSkill("goal-reported", { status: status === "done" ? "complete" : "blocked" });
+    return renderSkill("goal-reported");
   });
   const stopServing = await serveTools(controlFolder, [...tools, report]);
   const thread = await seedGoal(conversation, home, hooks.command);
@@ -55,12 +63,13 @@ export async function pursueGoal(conversation: Conversation, tools: readonly Too
         seen.acted = true;
         conversation.onAction(describeToolCall(name, payload.tool_input), rollout.tokens);
       } else if (event === "PostToolUse" && name === "update_goal") {
-        seen.status = goalSchema.safeParse(payload.tool_response).data?.goal?.status ?? seen.status;
+        // A goal that the model blocked or paused stays so, even if it then marks it complete.
+        if (!isBlocked()) seen.status = goalSchema.safeParse(payload.tool_response).data?.goal?.status ?? seen.status;
       } else if (event === "Stop") {
-        const summary =
-          seen.summary || payload.last_assistant_message?.slice(0, 20_000) || "The worker gave no summary.";
-        if (seen.status !== "active")
-          outcome.resolve({ status: seen.status === "complete" ? "done" : "blocked", summary });
+        const lastWords = payload.last_assistant_message?.slice(0, 20_000);
+        if (isBlocked()) outcome.resolve({ status: "blocked", summary: lastWords || seen.summary || NO_SUMMARY });
+        else if (seen.status === "complete")
+          outcome.resolve({ status: "done", summary: seen.summary || lastWords || NO_SUMMARY });
         seen.idleTurns = seen.acted ? 0 : seen.idleTurns + 1;
         seen.acted = false;
         if (seen.idleTurns >= MAX_IDLE_TURNS)
@@ -78,6 +87,10 @@ export async function pursueGoal(conversation: Conversation, tools: readonly Too
   });
   try {
     return await outcome.promise;
+  } catch (error) {
+    // Otherwise the next launch would make the goal active again, and the operator would never be asked.
+    if (isBlocked()) return { status: "blocked", summary: seen.summary || NO_SUMMARY };
+    throw error;
   } finally {
     endDialogWatch();
     stopWatching();
