@@ -1,15 +1,17 @@
 // What a model is told about its ticket. Every role reads the same account, so none is told a different story.
 
+import { join } from "node:path";
 import { goalTicket, isSplit, partsOf } from "../campaign/queries.ts";
 import type { Attempt, Campaign, Ticket } from "../campaign/state.ts";
 import { describePlace, type Verification } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
-import { redact } from "../platform/redact.ts";
-import { clip, fenced } from "../platform/text.ts";
+import { fenced } from "../platform/text.ts";
+import { scratchFolder } from "../runtime/paths.ts";
 import { describePlan } from "../verify/plan.ts";
+import { changedFiles } from "./changed-files.ts";
 import type { JobContext } from "./context.ts";
+import { describeDiff } from "./diff.ts";
 
-const MAX_DIFF_CHARS = 200_000;
 const MAX_LISTED = 300;
 
 const quoted = (text: string | null | undefined): string | null => (text ? fenced(text) : null);
@@ -117,13 +119,8 @@ export function describeVerification(verification: Verification): string {
   });
 }
 
-/** Run with no work tree and no driver, so that a candidate's `.gitattributes` cannot hide a change from its grader. */
-async function diffOf({ services }: JobContext, { ground, commit }: Attempt): Promise<string | null> {
+async function diffOf({ services, job }: JobContext, { ground, commit }: Attempt): Promise<string | null> {
   if (!commit) return null;
-  const compare = ["diff", "--no-ext-diff", "--no-textconv", "--no-color", ground.base, commit];
-  const [files, patch] = await Promise.all([
-    services.git.text([...compare, "--name-status"]),
-    services.git.text(compare),
-  ]);
-  return quoted(`${clip(files, MAX_DIFF_CHARS / 4)}\n\n${redact(clip(patch, MAX_DIFF_CHARS))}`);
+  const folder = join(scratchFolder(services.repository, job.id), "diff");
+  return describeDiff(await changedFiles(services.git, ground.base, commit), folder);
 }
