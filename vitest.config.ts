@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** These need the build, tmux, bubblewrap, a toolchain or the providers' CLIs. Every other test needs only Git. */
-const SYSTEM = "test/{cli,e2e,github,plugin,sandbox,verify}/**/!(*.unit).test.ts";
+const SYSTEM = "test/{cli,e2e,github,plugin,sandbox,verify,verify-command}/**/!(*.unit).test.ts";
 
 /** Whole campaigns and the two corpora take minutes, so they start first and the short files fill the gaps at the end. */
 const LONG = /\/test\/e2e\/|\/(tamper-zoo|honest-changes)\./;
