@@ -45,14 +45,16 @@ const source = (file) => readFileSync(packagePath("src", file), "utf8");
 const folderOf = (file) => file.split("/")[0];
 
 /** Relative imports come back as paths under src/, and packages by name. */
-function importsOf(file) {
+function readImports(file) {
   const found = [...source(file).matchAll(/(?:\bfrom |\bimport\(|^import )"([^"]+)"/gm)].map(([, name]) => name);
   return found.map((name) => (name.startsWith(".") ? normalize(join(dirname(file), name)) : name));
 }
+const imports = new Map(files.map((file) => [file, readImports(file)]));
+const importsOf = (file) => imports.get(file) ?? [];
 
 function reachedFrom(roots) {
   const reached = new Set(roots);
-  for (const file of reached) if (files.includes(file)) for (const next of importsOf(file)) reached.add(next);
+  for (const file of reached) for (const next of importsOf(file)) reached.add(next);
   return [...reached];
 }
 
@@ -69,6 +71,10 @@ test("imports run one way", () => {
       );
     });
   expect(wrong).toEqual([]);
+});
+
+test("no file imports itself through others, not even for a type", () => {
+  expect(files.filter((file) => reachedFrom(importsOf(file)).includes(file))).toEqual([]);
 });
 
 test("the campaign's rules reach no I/O, clock or randomness", () => {

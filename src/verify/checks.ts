@@ -1,24 +1,19 @@
 import { join } from "node:path";
 import type { CheckResult } from "../campaign/verification.ts";
-import { type Census, countsOf } from "../ecosystems/census.ts";
+import { countsOf } from "../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";
-import type { Outcome } from "../sandbox/sandbox.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { readCanaries } from "./canary.ts";
 import { runWithCensus } from "./census/take.ts";
 import type { Context } from "./context.ts";
 import { type Edit, editOf, type Step } from "./edits.ts";
-import { boundedLog, endingOf } from "./logs.ts";
+import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
 import { remembered } from "./remembered.ts";
 import type { Dependencies } from "./workbench.ts";
 import { Workbench } from "./workbench.ts";
 
-export interface CheckRun extends Pick<Outcome, "exit" | "ended" | "durationMs"> {
-  name: string;
-  /** Bounded and redacted. */
-  log: string;
-  census: Census | null;
+export interface CheckRun extends LoggedRun {
   /** Test files that were written to, up to the end of this check. */
   rewritten: string[];
   /** What this check did to tracked files. The first check also answers for the install scripts. */

@@ -1,7 +1,7 @@
+import type { Census } from "../ecosystems/census.ts";
 import { clip, printable } from "../platform/text.ts";
 import { MAX_OUTPUT_MIB } from "../sandbox/bounded.ts";
 import type { Outcome } from "../sandbox/sandbox.ts";
-import type { CheckRun } from "./checks.ts";
 
 const MAX_LOG_CHARS = 1_000_000;
 const MAX_EXCERPT_CHARS = 6000;
@@ -29,8 +29,15 @@ export function tailOf(log: string): string {
   return linesOf(log).slice(-TAIL_LINES).join("\n");
 }
 
+export interface LoggedRun extends Pick<Outcome, "exit" | "ended" | "durationMs"> {
+  name: string;
+  /** Bounded and redacted. */
+  log: string;
+  census: Census | null;
+}
+
 /** The failing part of each run's log, under a heading. */
-export function excerptsOf(runs: readonly (readonly [label: string, run: CheckRun])[]): string {
+export function excerptsOf(runs: readonly (readonly [label: string, run: LoggedRun])[]): string {
   const excerpts = runs.map(([label, run]) => {
     const failed = run.census?.tests.filter(({ status }) => status === "failed").slice(0, 20) ?? [];
     const titles = failed.map(({ name, file }) => name.split(" > ").at(-1) || file);
