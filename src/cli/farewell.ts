@@ -5,7 +5,7 @@ import type { Repository } from "../workspace/repository.ts";
 
 export async function endSessionWith(repository: Repository, message: string): Promise<void> {
   const tmux = Tmux.of(repository);
-  // An error that comes of the session ending is no news, and a later session is not this pane's to end.
+  // If this pane's session is already gone, that caused the error, and any newer session must be left running.
   if (!(await tmux.isOwnSession())) return;
   try {
     writeFileSync(farewellFile(repository), message);

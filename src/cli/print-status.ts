@@ -7,7 +7,7 @@ import { findRepository } from "../workspace/repository.ts";
 export function printStatus(json: boolean): void {
   const status = new StatusReader(findRepository(process.cwd())).status();
   let bytes = Buffer.from(`${json ? JSON.stringify(status, null, 2) : statusText(status, Date.now())}\n`);
-  // Making `process.stdout` takes longer than reading the journal, so it is kept for a reader that is slow.
+  // Making `process.stdout` takes longer than reading the journal, so it is used only when the pipe is full.
   try {
     while (bytes.length > 0) bytes = bytes.subarray(writeSync(1, bytes));
   } catch (error) {

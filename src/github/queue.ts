@@ -104,7 +104,7 @@ export async function pollQueue(github: GitHub, request: QueueRequest): Promise<
     if (admission) admitted++;
     // Times are whole seconds: a second change within this one would leave the stamp as it is.
     if (updatedMs >= listedMs || (stamp === "gone" && verdict.facts.length === 0)) continue;
-    // An admission is remembered only as the silence that follows once the journal knows of it.
+    // An admission is cached with no facts, under the stamp that the issue will have once the journal knows it.
     verdicts[number] = admission
       ? { facts: [], stamp: `${stamp} ${admission.labelEventId}` }
       : { ...verdict, stamp: `${stamp} ${admittedAs}` };

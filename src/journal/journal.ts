@@ -25,7 +25,7 @@ export interface JournalOptions<State, Event> {
   /** A second file that gets every event before a write returns, and from which a deleted journal comes back. */
   copyPath?: string;
   reducer: Reducer<State, Event>;
-  /** Throws on an event that must not be stored. Readers leave it out, and so never load a schema. */
+  /** Throws on an event that must not be stored. A process that only reads can omit it, and then loads no schema. */
   validate?: (event: Event) => Event;
   now?: () => number;
 }

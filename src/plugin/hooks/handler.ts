@@ -17,7 +17,7 @@ export const handleHook: Handler = (host, hook, event) =>
     return hook === "user-message" ? onUserMessage(project, event) : onResult(project, event);
   });
 
-/** Looking at the tree is what schedules its verification. */
+/** `look` records a changed tree, and the stop hook then verifies it. */
 async function onResult(project: Project, { report, userText, drives, conversation }: HookEvent): Promise<Reply> {
   const moment = await project.look();
   project.changeSession((session) => {

@@ -68,7 +68,7 @@ function readStore(root: string): State["store"] {
     .map((file) => ({ mode: file.replace(/\.json$/, ""), json: readFileSync(statePath(root, "store", file), "utf8") }));
 }
 
-/** The views are about to take these names, and drop whatever has no session to belong to. */
+/** Copies the old files aside, because writing the views overwrites or removes them. */
 export function keepOriginals(root: string): void {
   for (const name of VIEW_FILES) {
     const content = readIfPresent(statePath(root, name));

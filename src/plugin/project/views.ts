@@ -66,7 +66,7 @@ function handoffView({ session, createdAt, gitAnchor }: Handoff): object {
   };
 }
 
-/** A command that the model named earns no pass from the guard, or it could name an edit. */
+/** The model's own check command is left out, because the guard allows checks in any stage and that one could edit files. */
 function guardView({ stage, seal }: Session): GuardView {
   return { stage, checks: seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [] };
 }
