@@ -1,47 +1,45 @@
 // The campaign's rules start here: given what has happened and the time, the one next step.
-import { decideJob } from "./decide-job.ts";
-import { decideTicket } from "./decide-ticket.ts";
-import type { Ending } from "./events.ts";
-import { EMPTY_POLLS_TO_COMPLETE } from "./limits.ts";
-import { goalTicket, isLive, jobsOf, liveCampaign, totalTokens } from "./queries.ts";
-import { questions } from "./questions.ts";
-import type { Campaign, State } from "./state.ts";
-import { ask, type Boundary, type Moment, type Step } from "./steps.ts";
+import type { Order } from "./events.ts";
+import { decideEnding, decideOverBudget, endWith } from "./goal/rules.ts";
+import { decideJob } from "./job/rules.ts";
+import { ask } from "./question/kinds.ts";
+import { jobsOf, liveCampaign, type State, totalTokens } from "./state.ts";
+import type { Boundary, Moment, Step } from "./steps.ts";
+import { commitOwed } from "./ticket/delivery.ts";
+import { decideTicket } from "./ticket/rules.ts";
+import { isOpen, outcomeOf } from "./ticket/state.ts";
+import { ticketRefusal } from "./ticket/steering.ts";
 
-export function decide(state: State, now: number): Step | Exclude<Boundary, "step_limit"> {
+export function decide(state: State, now: number): NonNullable<Step> | Exclude<Boundary, "step_limit"> {
   const campaign = liveCampaign(state);
   if (!campaign) return "terminal";
   return decideCampaign({ state, campaign, now }) ?? (campaign.questions.length > 0 ? "needs_human" : "wait");
 }
 
-const end = (ending: Ending, reason: string | null): Step => ({ record: { type: "campaign.ended", ending, reason } });
-
-function decideCampaign(moment: Moment): Step | null {
+function decideCampaign(moment: Moment): Step {
   const { campaign, now } = moment;
-  if (campaign.deadlineMissed) return ask(moment, questions.deadline(campaign));
-  if (now >= campaign.deadlineAt) return end("expired", "The deadline passed before the work was done.");
-  const hasFault = (key: string | null): boolean =>
-    campaign.questions.some(({ kind, ticket }) => kind === "fault" && ticket === key);
-  if (hasFault(null)) return null;
-  const pollTrouble = campaign.pollTrouble && ask(moment, questions.github(campaign.pollTrouble));
+  if (campaign.deadlineMissed) return ask(moment, "deadline", campaign);
+  if (now >= campaign.deadlineAt) return endWith("expired", "The deadline passed before the work was done.");
+  const faults = campaign.questions.filter(({ kind }) => kind === "fault").map(({ ticket }) => ticket);
+  if (faults.includes(null)) return null;
+  const pollTrouble = campaign.pollTrouble && ask(moment, "github", campaign.pollTrouble);
   if (pollTrouble) return pollTrouble;
-  if (campaign.replan) return { effect: { do: "seal", command: campaign.replan.command } };
-  if (campaign.plan.checks.length === 0) return ask(moment, questions.noChecks());
+  if (campaign.replan) return { do: "seal", command: campaign.replan.command };
+  if (campaign.plan.checks.length === 0) return ask(moment, "checks", null);
 
-  for (const ticket of campaign.tickets) {
-    const { key, kind, head, branchAt, revivedAs, outcome } = ticket;
-    const isOwed = kind !== "part" && head !== branchAt && !revivedAs && outcome?.kind !== "dropped";
-    if (head && isOwed && !hasFault(key)) return { effect: { do: "branch", ticket, commit: head } };
+  const tickets = campaign.tickets.filter(({ key }) => !faults.includes(key));
+  for (const ticket of tickets) {
+    const commit = commitOwed(ticket);
+    if (commit) return { do: "branch", ticket, commit };
   }
-  const untidy = campaign.tickets.find((ticket) => ticket.outcome && !ticket.tidied);
-  if (untidy) return { effect: { do: "tidy", ticket: untidy } };
-  const ending = decideEnding(campaign);
+  const untidy = campaign.tickets.find((ticket) => outcomeOf(ticket)?.tidied === false);
+  if (untidy) return { do: "tidy", ticket: untidy };
+  const ending = faults.length === 0 && decideEnding(campaign);
   if (ending) return ending;
   if (campaign.tokenLimit !== null && totalTokens(campaign) >= campaign.tokenLimit) return decideOverBudget(moment);
 
   // Earlier tickets choose first, so that work which has begun is not starved by work which has not.
-  for (const ticket of campaign.tickets) {
-    if (ticket.outcome || hasFault(ticket.key)) continue;
+  for (const ticket of tickets.filter(isOpen)) {
     const jobSteps = jobsOf(campaign, ticket).map((job) => decideJob(moment, job));
     const step = jobSteps.find(Boolean) ?? decideTicket(moment, ticket);
     if (step) return step;
@@ -49,19 +47,18 @@ function decideCampaign(moment: Moment): Step | null {
   return null;
 }
 
-function decideOverBudget(moment: Moment): Step | null {
-  const spending = moment.campaign.jobs.find((job) => job.engine && isLive(job));
-  return spending ? { effect: { do: "pause", job: spending } } : ask(moment, questions.budget(moment.campaign));
-}
-
-function decideEnding(campaign: Campaign): Step | null {
-  if (campaign.tickets.some(({ outcome }) => !outcome) || campaign.questions.some(({ kind }) => kind === "fault"))
-    return null;
-  if (campaign.queue) {
-    const owesComment = campaign.tickets.some(({ outcome, notified }) => outcome?.kind === "blocked" && !notified);
-    return campaign.queue.emptyPolls >= EMPTY_POLLS_TO_COMPLETE && !owesComment ? end("completed", null) : null;
+/** Why the operator's order cannot be taken now, or null when it can. */
+export function refusal(state: State, order: Order): string | null {
+  const { campaign } = state;
+  if (order.type === "campaign.accepted") {
+    return liveCampaign(state) ? "A campaign is still running. Let it finish, or stop it first." : null;
   }
-  const outcome = goalTicket(campaign)?.outcome;
-  if (outcome?.kind === "done") return end("completed", null);
-  return end(outcome?.kind === "dropped" ? "stopped" : "blocked", outcome?.reason ?? null);
+  if (order.type === "engines.unparked") return null;
+  if (!campaign) return "There is no campaign yet.";
+  const ending = campaign.end?.ending;
+  const over = ending ? `The campaign is over (${ending}). Give a new goal instead.` : null;
+  if (order.type === "campaign.stopped") return over;
+  if (order.type === "deadline.extended") return ending === "expired" ? null : over;
+  if (order.type !== "question.answered") return ticketRefusal(campaign, order, over);
+  return campaign.questions.some(({ id }) => id === order.id) ? null : `The question ${order.id} is not open.`;
 }

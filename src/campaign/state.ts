@@ -1,7 +1,11 @@
-import type { Brief, Grade, Unseal, UnsealRequest } from "./answers.ts";
-import type { Cause, Ending, EngineName, Ground, Issue, JobKind, Question, Rules, Tokens } from "./events.ts";
-import type { Remote } from "./remote.ts";
-import type { Baseline, Plan, Verification } from "./verification.ts";
+// What the journal adds up to, and the readings of it that both the rules and the views need.
+import { must } from "../platform/errors.ts";
+import type { Accepted, Ending } from "./goal/events.ts";
+import type { EngineName, Tokens } from "./job/events.ts";
+import type { Interrupted, Job } from "./job/state.ts";
+import type { Question } from "./question/events.ts";
+import type { Poll } from "./queue/events.ts";
+import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts";
 
 export interface State {
   seq: number;
@@ -30,27 +34,16 @@ export const initialState: State = {
   conductorTrouble: null,
 };
 
-export interface Campaign {
-  id: string;
-  goal: string;
-  words: string;
-  base: string;
-  leftOut: { files: string[]; count: number };
-  branch: string;
-  plan: Plan;
+export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label"> {
   /** Set when the operator has answered about the checks: the plan is read again, with their command if any. */
   replan: { command: string | null } | null;
-  rules: Rules;
   startedAt: number;
   deadlineAt: number;
   /** The deadline passed while nobody was attached, so it is a question and not an ending. */
   deadlineMissed: boolean;
   tokenLimit: number | null;
   awaitsPlanApproval: boolean;
-  push: "never" | "ask" | "allowed";
-  remote: Remote | null;
-  target: string | null;
-  queue: Queue | null;
+  queue: { label: string; emptyPolls: number; result: Poll["result"]; notes: string[] } | null;
   /** Why GitHub cannot be polled until the operator acts. */
   pollTrouble: string[] | null;
   tickets: Ticket[];
@@ -63,105 +56,63 @@ export interface Campaign {
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 
-export interface Queue {
-  label: string;
-  emptyPolls: number;
-  result: "empty" | "waiting" | "failed";
-  notes: string[];
+export function liveCampaign(state: State): Campaign | null {
+  return state.campaign?.end ? null : state.campaign;
 }
 
-export interface Ticket {
-  key: string;
-  title: string;
-  /** A goal or an issue has a branch of its own. A part lands on its goal's. */
-  kind: "goal" | "part" | "issue";
-  issue: Issue | null;
-  after: string[];
-  startedAt: number | null;
-  base: string | null;
-  baseline: Baseline | null;
-  brief: Pick<Brief, "lane" | "approach" | "criteria"> | null;
-  /** The brief is new since the last attempt. */
-  advised: boolean;
-  /** Failures on the base that the advisor holds to be no part of this work. */
-  unrelated: string[];
-  unsealed: Unseal[];
-  unsealRequest: UnsealRequest | null;
-  rulings: string[];
-  /** What the operator has said to this ticket, oldest first. */
-  notes: string[];
-  attempts: Attempt[];
-  /** Where the next attempt stands, when that does not follow from the last. */
-  next: { ground: Ground; feedback: string | null } | null;
-  /** The verified commit that the branch should hold, and the one that it does. */
-  head: string | null;
-  branchAt: string | null;
-  pull: Pull | null;
-  revives: string | null;
-  revivedAs: string | null;
-  tokens: Partial<Record<JobKind, Tokens>>;
-  outcome: { kind: "done" | "blocked" | "dropped"; reason: string | null; at: number } | null;
-  tidied: boolean;
-  notified: boolean;
+export function findTicket(campaign: Campaign, key: string | null): Ticket | undefined {
+  return campaign.tickets.find((ticket) => ticket.key === key);
 }
 
-export interface Pull {
-  number: number;
-  url: string;
-  pushed: string;
-  pushedAt: number;
-  checks: "pending" | "settled" | "closed";
-  /** What no attempt has been given yet. `text` is an evidence digest. */
-  feedback: { kind: "check" | "review" | "conflict"; text: string }[];
+export function ticketOf(campaign: Campaign, key: string): Ticket {
+  return must(findTicket(campaign, key), `ticket ${key}`);
 }
 
-export interface Attempt {
-  number: number;
-  /** Null for the check of a split goal's combined parts, which has no worker. */
-  engine: EngineName | null;
-  followUp: boolean;
-  ground: Ground;
-  feedback: string | null;
-  startedAt: number;
-  summary: string | null;
-  commit: string | null;
-  files: string | null;
-  verification: Verification | null;
-  grade: (Grade & { engine: EngineName }) | null;
-  /** Its merge with the parts that landed on `base`, while the operator is asked about it. */
-  merged: { base: string; verification: Verification } | null;
-  /** Why it failed with no candidate to judge. */
-  forfeit: string | null;
-  reflection: string | null;
-  /** Landed on its goal's branch, or signed and pushed. */
-  delivered: boolean;
+export function goalTicket(campaign: Campaign): Goal | undefined {
+  return campaign.tickets.findLast((ticket) => ticket.kind === "goal");
 }
 
-export interface Interrupted {
-  cause: Cause;
-  message: string;
-  at: number;
+/** The ticket whose baseline and branch this one uses. */
+export function ownerOf(campaign: Campaign, ticket: Ticket): Exclude<Ticket, Part> {
+  return ticket.kind === "part" ? must(goalTicket(campaign), "goal for a part") : ticket;
 }
 
-export interface Job {
-  id: string;
-  kind: JobKind;
-  ticket: string;
-  engine: EngineName | null;
-  requestedAt: number;
-  /** Only a worker is ever `finished`: its pane stays until its candidate is graded. */
-  status: "waiting" | "bound" | "running" | "finished";
-  pane: string | null;
-  nonce: string | null;
-  session: string | null;
-  activatedAt: number;
-  /** When its model last wrote anything. */
-  progressedAt: number;
-  last: { seq: number; at: number; action: string };
-  tokens: Tokens;
-  interruption: Interrupted | null;
-  failures: number;
-  reminders: number;
-  /** The screen of a dialog that holds the job. */
-  dialog: string | null;
+export function partsOf(campaign: Campaign): Part[] {
+  return campaign.tickets.filter((ticket): ticket is Part => ticket.kind === "part" && !isRevived(ticket));
+}
+
+export function isSplit(campaign: Campaign, ticket: Ticket): boolean {
+  return ticket.kind === "goal" && campaign.tickets.some(({ kind }) => kind === "part");
+}
+
+/** The commit on which the next part of a split goal starts or lands. */
+export function integrationHead(campaign: Campaign): string {
+  return goalTicket(campaign)?.head ?? campaign.base;
+}
+
+export function branchOf(campaign: Campaign, ticket: Ticket): string {
+  return ticket.issue?.branch ?? campaign.branch;
+}
+
+/** A waiver does not hold for a failure that this very ticket is about. */
+export function waivedFor(state: State, ticket: Ticket): string[] {
+  return ticket.unrelated?.filter((failure) => state.waived.includes(failure)) ?? [];
+}
+
+export function jobsOf(campaign: Campaign, ticket: Ticket): Job[] {
+  return campaign.jobs.filter((job) => job.ticket === ticket.key);
+}
+
+export function parkedUntil(state: State, engine: EngineName | null, now: number): number | null {
+  const until = engine ? state.parked[engine]?.until : undefined;
+  return until !== undefined && until > now ? until : null;
+}
+
+export function totalTokens(campaign: Campaign): number {
+  const all: Tokens[] = [campaign.conductorTokens, ...campaign.tickets.flatMap(({ tokens }) => Object.values(tokens))];
+  return all.reduce((sum, { input, output }) => sum + input + output, 0);
+}
+
+export function closeQuestions(campaign: Campaign, chosen: (question: Question) => boolean): void {
+  campaign.questions = campaign.questions.filter((question) => !chosen(question));
 }

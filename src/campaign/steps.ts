@@ -1,15 +1,33 @@
-import type { Move, Question } from "./events.ts";
-import type { Campaign, Job, State, Ticket } from "./state.ts";
+// The two shapes of a rule: a handler says what an event means, and a decision gives the next step.
+import type { CampaignEvent, Dated, Move } from "./events.ts";
+import type { EngineName, JobKind } from "./job/events.ts";
+import type { Job } from "./job/state.ts";
+import { type Campaign, jobsOf, type State } from "./state.ts";
+import type { Ticket } from "./ticket/state.ts";
+
+/** A handler is given the ticket or the job that its event names, and changes them in place. */
+type Named<Event> = Event extends { ticket: string }
+  ? { ticket: Ticket }
+  : Event extends { job: string }
+    ? { ticket: Ticket; job: Job }
+    : unknown;
+
+export type Handlers = {
+  [Event in CampaignEvent as Event["type"]]?: (
+    scope: { state: State; campaign: Campaign } & Named<Event>,
+    event: Dated<Event>,
+  ) => void;
+};
 
 /** Something quick to do in the world. Its intent is already in the state, and doing it twice does no harm. */
 export type Effect =
-  | { do: "stage"; job: Job }
-  | { do: "stop" | "pause"; job: Job }
+  | { do: "stage" | "stop" | "pause"; job: Job }
   | { do: "seal"; command: string | null }
   | { do: "branch"; ticket: Ticket; commit: string }
   | { do: "tidy"; ticket: Ticket };
 
-export type Step = { record: Move } | { effect: Effect };
+/** Null means waiting: for a job, an answer, another ticket or the clock. */
+export type Step = Move | Effect | null;
 
 export type Boundary = "wait" | "terminal" | "needs_human" | "step_limit";
 
@@ -19,10 +37,12 @@ export interface Moment {
   now: number;
 }
 
-/** Null while the same question is open: the answer is awaited. */
-export function ask({ state, campaign }: Moment, question: Omit<Question, "id">): Step | null {
-  const isSame = ({ kind, ticket, subjects }: Question): boolean =>
-    kind === question.kind && ticket === question.ticket && (kind !== "job" || subjects[0] === question.subjects[0]);
-  if (campaign.questions.some(isSame)) return null;
-  return { record: { type: "question.asked", question: { ...question, id: `q${state.seq + 1}` } } };
+export function run(
+  { state, campaign }: Moment,
+  ticket: Ticket,
+  kind: JobKind,
+  engine: EngineName | null = null,
+): Step {
+  if (jobsOf(campaign, ticket).some((job) => job.kind === kind)) return null;
+  return { type: "job.requested", job: `${campaign.id}-${state.seq + 1}`, ticket: ticket.key, kind, engine };
 }

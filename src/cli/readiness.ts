@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import type { EngineName } from "../campaign/events.ts";
+import type { EngineName } from "../campaign/job/events.ts";
 import { engines } from "../engines/engines.ts";
 import { OmsError } from "../platform/errors.ts";
 import { failedCheck, type HealthCheck, passedCheck } from "../platform/health-check.ts";

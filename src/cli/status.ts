@@ -1,4 +1,4 @@
-import { findTicket } from "../campaign/queries.ts";
+import { findTicket } from "../campaign/state.ts";
 import { OmsError } from "../platform/errors.ts";
 import { printable } from "../platform/text.ts";
 import { StatusReader } from "../status/read.ts";

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { liveCampaign } from "../campaign/queries.ts";
-import type { Campaign } from "../campaign/state.ts";
+import { type Campaign, liveCampaign } from "../campaign/state.ts";
 import { messageOf } from "../platform/errors.ts";
 import { giveOrder } from "../runtime/campaign-loop.ts";
 import type { CampaignJournal } from "../runtime/facts.ts";

@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
 import type { Order } from "../campaign/events.ts";
-import { goalTicket } from "../campaign/queries.ts";
 import type { Remote } from "../campaign/remote.ts";
+import { goalTicket } from "../campaign/state.ts";
 import { checkAccess } from "../github/access.ts";
 import { connect } from "../github/client.ts";
 import { checkLabel } from "../github/queue.ts";

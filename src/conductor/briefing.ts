@@ -1,7 +1,7 @@
 // What the conductor is told. It is short, and never holds an issue's or a review's own text.
 
-import { findTicket } from "../campaign/queries.ts";
-import type { State } from "../campaign/state.ts";
+import { findTicket, type State } from "../campaign/state.ts";
+import { outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
 import { reviewCommand } from "../status/words.ts";
@@ -39,7 +39,7 @@ export function briefing(state: State, now: number): object {
   const moment = { state, now, attended: true };
   const view = viewCampaign(moment, campaign);
   const all = listedTickets(campaign);
-  const ended = all.filter(({ outcome }) => outcome);
+  const ended = all.filter(outcomeOf);
   const hidden = new Set(ended.slice(0, -LISTED_ENDED));
   const tickets = all
     .filter((ticket) => !hidden.has(ticket))

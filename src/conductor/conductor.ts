@@ -1,8 +1,8 @@
 // The process in the conductor's pane: it serves the four tools, and keeps one interactive Claude running in front of them.
 import { mkdirSync, rmSync } from "node:fs";
 import type { Fact } from "../campaign/events.ts";
-import { liveCampaign } from "../campaign/queries.ts";
-import { CONDUCTOR_ENGINE } from "../campaign/roster.ts";
+import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
+import { liveCampaign } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { type ClaudeSession, startClaude } from "../engines/claude/session.ts";
 import { OmsError } from "../platform/errors.ts";

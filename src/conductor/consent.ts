@@ -1,7 +1,7 @@
 // The prompt that OMS itself draws for whatever weakens a check or pushes. No model can read it or type in it.
 import { createInterface } from "node:readline/promises";
-import type { Question } from "../campaign/events.ts";
-import { isYesOrNo } from "../campaign/queries.ts";
+import type { Question } from "../campaign/question/events.ts";
+import { QUESTIONS } from "../campaign/question/kinds.ts";
 import { printable } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { giveOrder } from "../runtime/campaign-loop.ts";
@@ -24,7 +24,7 @@ export async function askConsent({ facts, tmux }: Services, journal: CampaignJou
   const isLong = text.split("\n").length > process.stdout.rows - 3;
   console.log(`${text}\n${isLong ? "(There is more above: scroll up with the mouse, or Ctrl-b PageUp.)" : ""}`);
   const terminal = createInterface({ input: process.stdin, output: process.stdout }).on("close", () => process.exit(0));
-  const yesOrNo = isYesOrNo(question);
+  const { yesOrNo } = QUESTIONS[question.kind];
   for (;;) {
     const words = (
       await terminal.question(`OMS asks (${id}). Press F2, then type ${yesOrNo ? "yes or no" : "your answer"}: `)

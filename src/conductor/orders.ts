@@ -1,9 +1,10 @@
 // Turns what the conductor passes on into an order, in the operator's own words.
 import { z } from "zod";
 import type { Order } from "../campaign/events.ts";
-import { findTicket, isYesOrNo, needsConsent, resumption } from "../campaign/queries.ts";
-import type { Campaign } from "../campaign/state.ts";
-import { freshKey } from "../campaign/steering.ts";
+import { QUESTIONS } from "../campaign/question/kinds.ts";
+import { type Campaign, findTicket } from "../campaign/state.ts";
+import { nextAttempt } from "../campaign/ticket/state.ts";
+import { freshKey } from "../campaign/ticket/steering.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { commitTree } from "../workspace/commit.ts";
@@ -45,8 +46,8 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
 /** The ticket's last files with the operator's checkout merged in. Where the two differ, the operator is right. */
 async function withEdits({ repository, git }: Services, campaign: Campaign, key: string): Promise<string | null> {
   const ticket = findTicket(campaign, key);
-  if (!ticket?.attempts.length) return null;
-  const { start } = resumption(ticket).ground;
+  const start = ticket && nextAttempt(ticket)?.startPoint.start;
+  if (!start) return null;
   const theirs = await commitEditsSince(repository, campaign.base, campaign.plan.copy);
   const { tree } = await mergeCommits(new Worktree(repository, `edits-${campaign.id}`), start, theirs, ["-Xtheirs"]);
   const commit = await commitTree(git, { tree, parents: [start], message: "The operator's edits\n", atMs: Date.now() });
@@ -58,12 +59,12 @@ function answerFrom(campaign: Campaign, steering: Steering, voice: OperatorVoice
   const id = required(steering.question, "question");
   const question = campaign.questions.find((open) => open.id === id);
   if (!question) throw new OmsError(`The question ${id} is not open.`, "Read the status for those that are.");
-  if (needsConsent(question)) {
+  if (QUESTIONS[question.kind].consent) {
     throw new OmsError(
       "Refused: only the operator can answer this, in OMS's own prompt.",
       "Tell them to press F2 and answer there.",
     );
   }
-  const agreed = isYesOrNo(question) ? required(steering.agreed, "agreed") : true;
+  const agreed = QUESTIONS[question.kind].yesOrNo ? required(steering.agreed, "agreed") : true;
   return { type: "question.answered", id, agreed, words: voice.words(question.askedSeq) };
 }

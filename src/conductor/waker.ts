@@ -1,8 +1,7 @@
 import { decide } from "../campaign/decide.ts";
-import { parkedUntil } from "../campaign/queries.ts";
-import { conductorNeedsHuman, retryAt } from "../campaign/retries.ts";
-import { CONDUCTOR_ENGINE } from "../campaign/roster.ts";
-import type { State } from "../campaign/state.ts";
+import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
+import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
+import { parkedUntil, type State } from "../campaign/state.ts";
 import type { Facts } from "../runtime/facts.ts";
 
 const FIRST_REPEAT_MS = 30_000;

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Report } from "../campaign/answers.ts";
-import type { Cause, Tokens } from "../campaign/events.ts";
+import type { Cause, Tokens } from "../campaign/job/events.ts";
 import type { Model } from "../config/config.ts";
 import type { HealthCheck } from "../platform/health-check.ts";
 import type { Tool } from "./tools.ts";

@@ -1,4 +1,4 @@
-import type { EngineName } from "../campaign/events.ts";
+import type { EngineName } from "../campaign/job/events.ts";
 import { claude } from "./claude/engine.ts";
 import { codex } from "./codex/engine.ts";
 import type { Engine } from "./engine.ts";

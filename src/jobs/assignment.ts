@@ -1,8 +1,8 @@
 // What a model is told about its ticket. Every role reads the same account, so none is told a different story.
 
 import { join } from "node:path";
-import { goalTicket, isSplit, partsOf } from "../campaign/queries.ts";
-import type { Attempt, Campaign, Ticket } from "../campaign/state.ts";
+import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
+import { type Attempt, nextAttempt, type Ticket } from "../campaign/ticket/state.ts";
 import { describePlace, type Verification } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { fenced } from "../platform/text.ts";
@@ -24,7 +24,7 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   const { services, state, campaign, ticket, job } = context;
   const current = job.kind === "advice" ? undefined : ticket.attempts.at(-1);
   const judging = job.kind === "grade" || job.kind === "reflect";
-  const baseline = (ticket.kind === "part" ? goalTicket(campaign) : ticket)?.baseline;
+  const owner = ownerOf(campaign, ticket);
   const parts = isSplit(campaign, ticket) ? partsOf(campaign) : [];
   return renderSkill("assignment", {
     key: ticket.key,
@@ -33,26 +33,21 @@ export async function assignmentFor(context: JobContext): Promise<string> {
     goal: quoted(
       ticket.issue ? `${ticket.title}\n\n${services.evidence.read(ticket.issue.body) ?? ""}` : campaign.goal,
     ),
-    fromIssue: ticket.issue !== null,
+    fromIssue: ticket.kind === "issue",
     words: campaign.words === campaign.goal ? null : quoted(campaign.words),
     part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
     criteria: listed(ticket.brief?.criteria ?? []),
     // The grader judges the result, and should not be anchored to one way of getting there.
     approach: job.kind === "grade" ? null : quoted(ticket.brief?.approach),
-    notes: [ticket, ...parts]
-      .flatMap(({ notes }) => notes)
-      .concat(goalNotes(campaign, ticket))
-      .map(fenced),
+    notes: [...new Set([ticket, ...parts, owner])].flatMap(({ notes }) => notes.map(fenced)),
     plan: listed(describePlan(campaign.plan)),
-    baseFailures: listed(baseline?.failures ?? []),
-    baseExcerpt: quoted(baseline?.excerpt),
-    waived: listed(
-      (ticket.kind === "part" ? [] : ticket.unrelated).filter((failure) => state.waived.includes(failure)),
-    ),
+    baseFailures: listed(owner.baseline?.failures ?? []),
+    baseExcerpt: quoted(owner.baseline?.excerpt),
+    waived: listed(waivedFor(state, ticket)),
     unsealed: listed(
       [ticket, ...parts].flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     ),
-    feedback: quoted(ticket.next?.feedback ?? ticket.attempts.at(-1)?.feedback),
+    feedback: quoted((nextAttempt(ticket) ?? ticket.attempts.at(-1))?.feedback),
     earlier:
       job.kind === "grade"
         ? []
@@ -60,17 +55,14 @@ export async function assignmentFor(context: JobContext): Promise<string> {
             .filter((attempt) => attempt !== current)
             .map(account),
     candidate: judging && current && { ...account(current), diff: await diffOf(context, current) },
-    request: job.kind === "ruling" && quoted(JSON.stringify(ticket.unsealRequest, null, 2)),
+    request:
+      job.kind === "ruling" && ticket.phase.name === "ruling" && quoted(JSON.stringify(ticket.phase.request, null, 2)),
     rejected: job.kind !== "work" && job.interruption?.cause === "silent" && quoted(job.interruption.message),
   });
 }
 
 export function maySplit(ticket: Ticket): boolean {
-  return ticket.kind === "goal" && ticket.brief === null;
-}
-
-function goalNotes(campaign: Campaign, ticket: Ticket): string[] {
-  return ticket.kind === "part" ? (goalTicket(campaign)?.notes ?? []) : [];
+  return ticket.kind === "goal" && ticket.phase.name === "planning";
 }
 
 function titlesBeside(campaign: Campaign, part: Ticket): string[] {
@@ -119,8 +111,8 @@ export function describeVerification(verification: Verification): string {
   });
 }
 
-async function diffOf({ services, job }: JobContext, { ground, commit }: Attempt): Promise<string | null> {
+async function diffOf({ services, job }: JobContext, { startPoint, commit }: Attempt): Promise<string | null> {
   if (!commit) return null;
   const folder = join(scratchFolder(services.repository, job.id), "diff");
-  return describeDiff(await changedFiles(services.git, ground.base, commit), folder);
+  return describeDiff(await changedFiles(services.git, startPoint.base, commit), folder);
 }

@@ -1,6 +1,7 @@
 // Making candidates, and judging them by everything but a model.
 
-import { isSplit, lastAttempt, partsOf } from "../campaign/queries.ts";
+import { isSplit, partsOf, waivedFor } from "../campaign/state.ts";
+import { lastAttempt } from "../campaign/ticket/state.ts";
 import type { Verification } from "../campaign/verification.ts";
 import { withoutReferences } from "../github/markdown.ts";
 import { redact } from "../platform/redact.ts";
@@ -33,10 +34,9 @@ export function check(context: JobContext, base: string, candidate: string): Pro
   return context.verifier.verify({
     base,
     candidate,
-    scanned: lastAttempt(ticket).ground.parents.filter((parent) => parent !== candidate),
+    scanned: lastAttempt(ticket).startPoint.parents.filter((parent) => parent !== candidate),
     unsealed: owners.flatMap(({ unsealed }) => unsealed.map(({ path }) => path)),
-    // A waiver does not hold for a failure that this very goal is about.
-    waived: ticket.unrelated.filter((failure) => state.waived.includes(failure)),
+    waived: waivedFor(state, ticket),
     knownFlakes: state.knownFlakes,
     approved: campaign.approved,
     tolerateBaseFailures: ticket.kind === "part",

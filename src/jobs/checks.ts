@@ -1,6 +1,7 @@
 // The jobs that run the repository's checks.
 
-import { integrationHead, lastAttempt } from "../campaign/queries.ts";
+import { integrationHead } from "../campaign/state.ts";
+import { lastAttempt } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
@@ -15,17 +16,17 @@ export const baseline: Runner = async (context) => {
 };
 
 export const verify: Runner = async (context) => {
-  const { ground, commit: committed, files, summary } = lastAttempt(context.ticket);
+  const { startPoint, commit: committed, files, summary } = lastAttempt(context.ticket);
   let commit = committed;
   if (commit === null) {
-    const tree = await context.verifier.format(must(files, "reported files"), ground.base);
-    const [parent = "", ...merged] = ground.parents;
+    const tree = await context.verifier.format(must(files, "reported files"), startPoint.base);
+    const [parent = "", ...merged] = startPoint.parents;
     if (merged.length === 0 && tree === (await treeOf(context.services.git, parent)))
       return { type: "candidate.empty" };
-    commit = await keep(context, "candidate", await commitFor(context, tree, ground.parents, summary ?? ""));
+    commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents, summary ?? ""));
     context.post({ type: "candidate.committed", commit });
   }
-  return { type: "candidate.verified", verification: await check(context, ground.base, commit) };
+  return { type: "candidate.verified", verification: await check(context, startPoint.base, commit) };
 };
 
 /** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */

@@ -8,7 +8,7 @@ import {
   splittingAdviceSchema,
   type Unseal,
 } from "../campaign/answers.ts";
-import { latestFiles } from "../campaign/queries.ts";
+import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
 import { assignmentFor, maySplit } from "./assignment.ts";
@@ -19,7 +19,9 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
   const { services, campaign, ticket, job } = context;
   const attempt = ticket.attempts.at(-1);
   const worktree = jobWorktree(services.repository, campaign, job);
-  await worktree.fill(ticket.next?.ground.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket)));
+  await worktree.fill(
+    nextAttempt(ticket)?.startPoint.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket)),
+  );
   const [conversation, assignment] = await Promise.all([
     conversationFor(context, worktree, skill),
     assignmentFor(context),

@@ -1,6 +1,8 @@
-import type { JobFact, Tokens } from "../campaign/events.ts";
-import { ticketOf } from "../campaign/queries.ts";
-import type { Campaign, Job, State, Ticket } from "../campaign/state.ts";
+import type { JobFact } from "../campaign/events.ts";
+import type { Tokens } from "../campaign/job/events.ts";
+import type { Job } from "../campaign/job/state.ts";
+import { type Campaign, type State, ticketOf } from "../campaign/state.ts";
+import type { Ticket } from "../campaign/ticket/state.ts";
 import { must } from "../platform/errors.ts";
 import { clip, printable } from "../platform/text.ts";
 import { verifierFolder } from "../runtime/paths.ts";

@@ -1,7 +1,7 @@
 // Sets a model up in its worktree: its role, its instructions and what it may touch.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { EngineName, JobKind } from "../campaign/events.ts";
+import type { EngineName, JobKind } from "../campaign/job/events.ts";
 import type { RoleName } from "../config/config.ts";
 import { renderSkill } from "../config/skills.ts";
 import type { Confinement, Conversation, Engine } from "../engines/engine.ts";

@@ -1,6 +1,6 @@
 // Signing happens once, here. Evidence binds to a tree, and signing changes no tree.
 import { readlinkSync } from "node:fs";
-import { lastAttempt } from "../campaign/queries.ts";
+import { lastAttempt } from "../campaign/ticket/state.ts";
 import { must } from "../platform/errors.ts";
 import { commitTree } from "../workspace/commit.ts";
 import { commitUnder, keepCommit } from "../workspace/operator.ts";
@@ -24,8 +24,8 @@ async function signed(context: JobContext, candidate: string): Promise<string> {
   const before = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/${name}`]);
   if (before) return before;
 
-  const { ground } = lastAttempt(ticket);
-  const theirs = ticket.pull ? ground.parents : [(await commitUnder(git, ground.base)) ?? ground.base];
+  const { startPoint } = lastAttempt(ticket);
+  const theirs = ticket.pull ? startPoint.parents : [(await commitUnder(git, startPoint.base)) ?? startPoint.base];
   const format = "--format=%T %P%n%ct%n%B";
   const commits = await git.list([
     "log",

@@ -1,8 +1,8 @@
 // The jobs that talk to GitHub. Each looks before it writes, so any of them can be killed and run again.
 import { setTimeout as sleep } from "node:timers/promises";
-import { branchOf, failureOf, isSplit, lastAttempt, partsOf, passed } from "../campaign/queries.ts";
-import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
-import type { Campaign, Ticket } from "../campaign/state.ts";
+import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
+import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
 import { defaultBranch, fetchBranch, push, remoteTip } from "../github/branches.ts";
@@ -78,7 +78,7 @@ export function publish(context: JobContext, commit: string): Promise<JobResult>
 
 /** Someone pushed while the follow-up ran. Their commits stay, and ours goes on top, verified afresh. */
 async function buildOnTheirCommits(context: JobContext, head: string, commit: string): Promise<JobResult> {
-  const parents = [head, ...lastAttempt(context.ticket).ground.parents.slice(1)];
+  const parents = [head, ...lastAttempt(context.ticket).startPoint.parents.slice(1)];
   const { start, conflicts } = await merged(context, head, commit);
   const feedback = renderSkill("pull-feedback", { moved: true, conflicts });
   return { type: "follow_up.prepared", ground: { base: parents.at(-1) ?? head, parents, start }, feedback, covers: [] };

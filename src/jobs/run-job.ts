@@ -1,6 +1,6 @@
 // The process in a job's pane. It is inert until the journal binds this pane's nonce and activates it.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { JobKind } from "../campaign/events.ts";
+import type { JobKind } from "../campaign/job/events.ts";
 import { Interruption } from "../engines/engine.ts";
 import { messageOf, OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";

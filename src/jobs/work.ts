@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
-import { lastAttempt } from "../campaign/queries.ts";
+import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
 import { clip } from "../platform/text.ts";
@@ -17,11 +17,11 @@ const MAX_RULINGS = 10;
 
 export const work: Runner = async (context) => {
   const { services, campaign, ticket, job } = context;
-  const { ground } = lastAttempt(ticket);
+  const { startPoint } = lastAttempt(ticket);
   const worktree = jobWorktree(services.repository, campaign, job);
   await context.busy("Preparing the worktree", async () => {
-    await worktree.fill(ground.start);
-    if (worktree.provided === null) await provision(context, worktree, ground.start);
+    await worktree.fill(startPoint.start);
+    if (worktree.provided === null) await provision(context, worktree, startPoint.start);
   });
   const conversation = await conversationFor(context, worktree, "worker");
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
@@ -38,16 +38,20 @@ export const work: Runner = async (context) => {
 };
 
 async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
-  const { ground } = lastAttempt(context.ticket);
-  return commitFor(context, await worktree.snapshot(ground.start, engineOf(context).litter), ground.parents);
+  const { startPoint } = lastAttempt(context.ticket);
+  return commitFor(context, await worktree.snapshot(startPoint.start, engineOf(context).litter), startPoint.parents);
 }
 
 async function provision(context: JobContext, worktree: Worktree, commit: string): Promise<void> {
-  worktree.provided = await context.verifier.provision(commit, worktree.path, lastAttempt(context.ticket).ground.base);
+  worktree.provided = await context.verifier.provision(
+    commit,
+    worktree.path,
+    lastAttempt(context.ticket).startPoint.base,
+  );
 }
 
 function workerTools(context: JobContext, worktree: Worktree): Tool[] {
-  const { base } = lastAttempt(context.ticket).ground;
+  const { base } = lastAttempt(context.ticket).startPoint;
   const onCurrentWork = (action: string, run: (commit: string) => Promise<string>): Promise<string> =>
     context.busy(action, async () => run(await currentWork(context, worktree)));
   return [
@@ -91,7 +95,7 @@ function workerTools(context: JobContext, worktree: Worktree): Tool[] {
 
 async function requestUnseal(context: JobContext, request: UnsealRequest): Promise<string> {
   const forever = { timeoutMs: Number.POSITIVE_INFINITY, everyMs: 200 };
-  await waitFor(() => context.latest.ticket.unsealRequest === null, forever);
+  await waitFor(() => context.latest.ticket.phase.name !== "ruling", forever);
   const before = context.latest.ticket;
   const isUnsealed = (path: string): boolean => context.latest.ticket.unsealed.some((known) => known.path === path);
   if (!request.paths.every(isUnsealed)) {

@@ -1,7 +1,7 @@
 // Gets the operator's attention: a pane for each question that needs their consent, a bell, and their own command.
 import { execa } from "execa";
-import { needsConsent } from "../campaign/queries.ts";
-import { conductorNeedsHuman } from "../campaign/retries.ts";
+import { conductorNeedsHuman } from "../campaign/job/retries.ts";
+import { QUESTIONS } from "../campaign/question/kinds.ts";
 import type { State } from "../campaign/state.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Services } from "../runtime/services.ts";
@@ -27,7 +27,7 @@ export class Attention {
       const current = notices(state);
       for (const [id, notice] of current) if (!this.announced.has(id)) this.announce(notice);
       this.announced = new Set(current.keys());
-      const question = state.campaign?.questions.find(needsConsent);
+      const question = state.campaign?.questions.find(({ kind }) => QUESTIONS[kind].consent);
       if (question) await this.showQuestion(question.id);
     } finally {
       this.updating = false;

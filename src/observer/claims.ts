@@ -1,8 +1,8 @@
 // Keeps GitHub's claims in step with the journal: one on each issue under way, and none on any other.
 import { join } from "node:path";
 import { z } from "zod";
-import { liveCampaign } from "../campaign/queries.ts";
-import type { Campaign } from "../campaign/state.ts";
+import { type Campaign, liveCampaign } from "../campaign/state.ts";
+import { isOpen } from "../campaign/ticket/state.ts";
 import { type ClaimRequest, claimIssue, releaseClaim } from "../github/claims.ts";
 import type { GitHub } from "../github/client.ts";
 import { readIfPresent, writeAtomic } from "../platform/files.ts";
@@ -33,9 +33,8 @@ export class Claims {
     const renew = Math.abs(Date.now() - this.renewedAt) >= RENEW_EVERY_MS;
     for (const request of this.held()) {
       // An open pull request keeps rivals off an issue, so its claim is no longer needed.
-      const isUnderWay = ({ issue, outcome, pull }: Campaign["tickets"][number]): boolean =>
-        issue?.number === request.issue && !outcome && !pull;
-      const ticket = campaign?.id === request.holder ? campaign.tickets.find(isUnderWay) : undefined;
+      const open = campaign?.id === request.holder ? campaign.tickets.filter(isOpen) : [];
+      const ticket = open.find(({ issue, pull }) => issue?.number === request.issue && !pull);
       if (!ticket) {
         await releaseClaim(github, request);
         this.save(this.without(request));

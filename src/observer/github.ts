@@ -1,10 +1,11 @@
 // The observer's eye on GitHub: the queue, our pull requests, claims and the comment on a blocked issue.
 import { join } from "node:path";
 import type { Fact } from "../campaign/events.ts";
-import { findTicket, liveCampaign } from "../campaign/queries.ts";
-import { admissionLimit, pollToRecord } from "../campaign/queue.ts";
-import type { Campaign } from "../campaign/state.ts";
-import { freshKey } from "../campaign/steering.ts";
+import type { Poll } from "../campaign/queue/events.ts";
+import { admissionLimit, pollToRecord } from "../campaign/queue/rules.ts";
+import { type Campaign, findTicket, liveCampaign } from "../campaign/state.ts";
+import { isOpen, isRevived } from "../campaign/ticket/state.ts";
+import { freshKey } from "../campaign/ticket/steering.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { commentOnce } from "../github/comments.ts";
 import { GitHubError } from "../github/errors.ts";
@@ -60,14 +61,14 @@ export class GitHubObserver {
 
   private async poll(github: GitHub, campaign: Campaign): Promise<void> {
     await this.watchPulls(github, campaign);
-    for (const { key, issue, outcome, notified } of campaign.tickets) {
-      if (!issue || outcome?.kind !== "blocked" || notified) continue;
+    for (const { key, issue, phase } of campaign.tickets) {
+      if (!issue || phase.name !== "blocked" || phase.notified) continue;
       const lead = "OMS could not finish this issue, and has left it for a person.";
       await commentOnce(github, {
         issue: issue.number,
         key: `${campaign.id} ${key} blocked`,
         lead,
-        text: outcome.reason ?? "",
+        text: phase.reason ?? "",
       }).catch((error) => {
         // The issue may be deleted or locked, and the queue must not wait on it for ever.
         if (!(error instanceof GitHubError && error.kind === "refused")) throw error;
@@ -92,7 +93,7 @@ export class GitHubObserver {
       if (fact.kind === "admitted") await this.admit(github, campaign, fact);
       else if (fact.kind !== "withdrawn") notes.push(`#${fact.number} is ${fact.kind}: ${fact.reason}`);
       else {
-        const open = campaign.tickets.find(({ issue, outcome }) => issue?.labelEvent === fact.labelEventId && !outcome);
+        const open = campaign.tickets.find((one) => one.issue?.labelEvent === fact.labelEventId && isOpen(one));
         if (open)
           this.record(campaign, `${fact.id}:${open.key}`, {
             type: "issue.withdrawn",
@@ -123,7 +124,7 @@ export class GitHubObserver {
   }
 
   private async watchPulls(github: GitHub, campaign: Campaign): Promise<void> {
-    const watched = campaign.tickets.filter(({ pull, revivedAs }) => pull && pull.checks !== "closed" && !revivedAs);
+    const watched = campaign.tickets.filter((one) => one.pull && one.pull.checks !== "closed" && !isRevived(one));
     const numbers = watched.flatMap(({ pull }) => pull?.number ?? []);
     const { pulls } = await this.withCursor("pulls", (cursor) => pollPulls(github, { numbers, cursor }));
     for (const [index, { state, head, checks, pendingChecks, conflict, feedback }] of pulls.entries()) {
@@ -154,10 +155,10 @@ export class GitHubObserver {
   private readonly seen = new Set<string>();
 
   /** ETags and watermarks outlast the session in a file. It is a cache: losing it costs requests and nothing else. */
-  private async withCursor<Poll extends { cursor: unknown }>(
+  private async withCursor<Result extends { cursor: unknown }>(
     name: string,
-    poll: (cursor: unknown) => Promise<Poll>,
-  ): Promise<Poll> {
+    poll: (cursor: unknown) => Promise<Result>,
+  ): Promise<Result> {
     const file = join(this.services.repository.home, `github-${name}.json`);
     const before = readIfPresent(file) ?? "";
     const result = await poll(parseJson(before));
@@ -166,7 +167,7 @@ export class GitHubObserver {
     return result;
   }
 
-  private recordPoll(campaign: Campaign, poll: Omit<Fact & { type: "queue.polled" }, "type">): void {
+  private recordPoll(campaign: Campaign, poll: Poll): void {
     const fact = pollToRecord(liveCampaign(this.services.facts.state()), poll);
     if (fact) this.record(campaign, null, fact);
   }

@@ -1,7 +1,7 @@
 // Inbox to journal to wake. It records what happened and says so; it starts no work.
 import { statSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
-import { liveCampaign } from "../campaign/queries.ts";
+import { liveCampaign } from "../campaign/state.ts";
 import { wakeConductor } from "../conductor/hooks.ts";
 import { Waker } from "../conductor/waker.ts";
 import { watchFolder } from "../platform/watch.ts";

@@ -1,10 +1,10 @@
-import { decide } from "../campaign/decide.ts";
+import { decide, refusal } from "../campaign/decide.ts";
 import type { Move, Order } from "../campaign/events.ts";
-import { liveCampaign } from "../campaign/queries.ts";
-import { questions } from "../campaign/questions.ts";
-import type { Campaign, Job, State, Ticket } from "../campaign/state.ts";
-import { refusal } from "../campaign/steering.ts";
-import { ask, type Boundary, type Effect } from "../campaign/steps.ts";
+import type { Job } from "../campaign/job/state.ts";
+import { ask } from "../campaign/question/kinds.ts";
+import { type Campaign, liveCampaign, type State } from "../campaign/state.ts";
+import type { Boundary, Effect } from "../campaign/steps.ts";
+import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { CampaignJournal, Facts } from "./facts.ts";
@@ -53,8 +53,8 @@ export class CampaignLoop {
         break;
       }
       // If a fact has come in meanwhile, the move is dropped and decided afresh.
-      if ("record" in step) this.record((latest) => (latest.seq === state.seq ? step.record : null));
-      else await this.perform(state, step.effect);
+      if ("type" in step) this.record((latest) => (latest.seq === state.seq ? step : null));
+      else await this.perform(state, step);
     }
     await this.reconcile();
     return boundary;
@@ -74,15 +74,10 @@ export class CampaignLoop {
       // Git can trip over a worktree that another job is adding or removing, so a person is asked only about a repeat.
       outcome = await this.act(campaign, effect).catch(() => this.act(campaign, effect));
     } catch (error) {
+      const ticket = effect.do === "branch" ? effect.ticket.key : null;
       this.record((latest) => {
         const live = liveCampaign(latest);
-        const step =
-          live &&
-          ask(
-            { state: latest, campaign: live, now: this.now() },
-            questions.fault(messageOf(error), effect.do === "branch" ? effect.ticket.key : null),
-          );
-        return step && "record" in step ? step.record : null;
+        return live && ask({ state: latest, campaign: live, now: this.now() }, "fault", messageOf(error), ticket);
       });
       return;
     }

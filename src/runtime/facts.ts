@@ -1,6 +1,5 @@
-import type { CampaignEvent, Fact } from "../campaign/events.ts";
-import { factSchema } from "../campaign/events.ts";
-import { isStale } from "../campaign/queries.ts";
+import { type CampaignEvent, type Fact, factSchema } from "../campaign/events.ts";
+import { isStale } from "../campaign/job/rules.ts";
 import type { State } from "../campaign/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Inbox } from "./inbox.ts";

@@ -1,7 +1,8 @@
 // Every folder that a campaign uses, by name.
 import { join } from "node:path";
-import { lastAttempt, ticketOf } from "../campaign/queries.ts";
-import type { Attempt, Campaign, Job, Ticket } from "../campaign/state.ts";
+import type { Job } from "../campaign/job/state.ts";
+import { type Campaign, ticketOf } from "../campaign/state.ts";
+import { type Attempt, lastAttempt, type Ticket } from "../campaign/ticket/state.ts";
 import { socketPath } from "../tmux/address.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { Worktree } from "../workspace/worktree.ts";

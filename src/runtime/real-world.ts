@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { branchOf, ticketOf } from "../campaign/queries.ts";
-import type { Campaign, Job, Ticket } from "../campaign/state.ts";
+import type { Job } from "../campaign/job/state.ts";
+import { branchOf, type Campaign, ticketOf } from "../campaign/state.ts";
+import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
 import { engines } from "../engines/engines.ts";
 import { newNonce, type Pane, paneCommand } from "../tmux/tmux.ts";
@@ -13,7 +14,7 @@ import type { Services } from "./services.ts";
 
 /** The commit that a model's worktree has as HEAD: a worker's or grader's work shows as changes from it. */
 export function headFor(campaign: Campaign, ticket: Ticket): string {
-  return ticket.attempts.at(-1)?.ground.parents[0] ?? ticket.base ?? campaign.base;
+  return ticket.attempts.at(-1)?.startPoint.parents[0] ?? ticket.base ?? campaign.base;
 }
 
 export class RealWorld implements World {
@@ -49,7 +50,7 @@ export class RealWorld implements World {
   }
 
   moveBranch(campaign: Campaign, ticket: Ticket, commit: string): Promise<void> {
-    return moveBranch(this.services.repository, branchOf(campaign, ticket), ticket.branchAt, commit);
+    return moveBranch(this.services.repository, branchOf(campaign, ticket), ticket.branchAt ?? null, commit);
   }
 
   /** A worktree goes only if every file in it is in a commit that a ref holds. */
@@ -58,7 +59,7 @@ export class RealWorld implements World {
     for (const attempt of ticket.attempts) {
       const worktree = attemptWorktree(repository, campaign, ticket, attempt);
       if (!attempt.engine || !existsSync(worktree.git.gitDir)) continue;
-      const { start } = attempt.ground;
+      const { start } = attempt.startPoint;
       const saved = await treeOf(git, attempt.files ?? start);
       const { litter } = engines[attempt.engine];
       const isSaved = async (): Promise<boolean> =>

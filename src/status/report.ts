@@ -1,6 +1,7 @@
 // One HTML page with all of a campaign's evidence.
-import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
+import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import type { Campaign } from "../campaign/state.ts";
+import { outcomeOf } from "../campaign/ticket/state.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import { renderPage, sectionView } from "./page.ts";
 import { type Sources, storyOf } from "./story.ts";
@@ -24,7 +25,7 @@ export async function reportHtml(
       sections: intro?.sections.map(sectionView),
       attempts: attempts.map(({ title, outcome, startedAt, sections }, index) => {
         const from = startedAt ?? endedAt;
-        const ms = (attempts[index + 1]?.startedAt ?? ticket.outcome?.at ?? endedAt) - from;
+        const ms = (attempts[index + 1]?.startedAt ?? outcomeOf(ticket)?.at ?? endedAt) - from;
         const place = {
           number: index + 1,
           left: percent(from - campaign.startedAt),

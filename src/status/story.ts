@@ -1,7 +1,6 @@
 // One ticket's whole story, as sections that the terminal and the HTML report both show.
 
-import { passed } from "../campaign/queries.ts";
-import type { Attempt, Ticket } from "../campaign/state.ts";
+import { type Attempt, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { describePlace, type Verification } from "../campaign/verification.ts";
 import type { Evidence } from "../journal/evidence.ts";
 import { redact } from "../platform/redact.ts";
@@ -35,9 +34,10 @@ export const section = (title: string, text: string | readonly string[] | null |
 };
 
 export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter[]> {
-  const { brief, baseline, unsealed, outcome, tokens } = ticket;
+  const { brief, baseline, unsealed, tokens } = ticket;
+  const outcome = outcomeOf(ticket);
   const sections = [
-    ...section("Outcome", outcome && `${outcome.kind}${outcome.reason ? `: ${outcome.reason}` : ""}`),
+    ...section("Outcome", outcome && `${outcome.name}${outcome.reason ? `: ${outcome.reason}` : ""}`),
     ...section("Issue", ticket.issue?.url),
     ...section("Pull request", ticket.pull?.url),
     ...section("Revives", ticket.revives),
@@ -64,7 +64,7 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
 }
 
 async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Promise<Chapter> {
-  const { number, engine, followUp, ground, commit, verification, grade, forfeit } = attempt;
+  const { number, engine, followUp, startPoint, commit, verification, grade, forfeit } = attempt;
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",
@@ -74,8 +74,8 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
       ...section("Sent back because", attempt.feedback),
       ...section("Worker's summary", attempt.summary),
       ...section("Forfeit", forfeit),
-      ...section("Candidate", commit && `${commit}, begun from ${ground.start.slice(0, 12)}`),
-      ...(commit ? await diffSections(git, ground.base, commit) : []),
+      ...section("Candidate", commit && `${commit}, begun from ${startPoint.start.slice(0, 12)}`),
+      ...(commit ? await diffSections(git, startPoint.base, commit) : []),
       ...section(
         `Verification: ${verification?.verdict}`,
         verification && [

@@ -1,6 +1,6 @@
 // `oms status`, for a person.
 
-import { SAME_ENGINE_NOTE } from "../campaign/roster.ts";
+import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";

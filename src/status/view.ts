@@ -1,21 +1,20 @@
 // The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
-import type { Tokens } from "../campaign/events.ts";
+import type { Tokens } from "../campaign/job/events.ts";
+import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
+import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
+import { isLive, type Job } from "../campaign/job/state.ts";
+import { QUESTIONS } from "../campaign/question/kinds.ts";
 import {
   branchOf,
-  failureOf,
+  type Campaign,
   goalTicket,
-  isLive,
   isSplit,
-  isYesOrNo,
   jobsOf,
-  needsConsent,
   parkedUntil,
-  passed,
+  type State,
   totalTokens,
-} from "../campaign/queries.ts";
-import { conductorNeedsHuman, retryAt } from "../campaign/retries.ts";
-import { CONDUCTOR_ENGINE } from "../campaign/roster.ts";
-import type { Attempt, Campaign, Job, State, Ticket } from "../campaign/state.ts";
+} from "../campaign/state.ts";
+import { type Attempt, failureOf, isOpen, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;
 export type TicketView = ReturnType<typeof viewTicket>;
@@ -51,13 +50,13 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     started_at: iso(campaign.startedAt),
     deadline_at: iso(campaign.deadlineAt),
     ended_at: end && iso(end.at),
-    questions: questions.map((question) => ({
-      id: question.id,
-      kind: question.kind,
-      ticket: question.ticket,
-      text: question.text,
-      yes_or_no: isYesOrNo(question),
-      consent: needsConsent(question),
+    questions: questions.map(({ id, kind, ticket, text }) => ({
+      id,
+      kind,
+      ticket,
+      text,
+      yes_or_no: QUESTIONS[kind].yesOrNo,
+      consent: QUESTIONS[kind].consent,
     })),
     parked: Object.entries(state.parked)
       .filter(([, { until }]) => until > now)
@@ -77,7 +76,8 @@ export function listedTickets(campaign: Campaign): Ticket[] {
 }
 
 export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
-  const { key, title, after, outcome, attempts, issue, pull } = ticket;
+  const { key, title, after = [], attempts, issue, pull } = ticket;
+  const outcome = outcomeOf(ticket);
   const jobs = jobsOf(campaign, ticket);
   const job = jobs.findLast(({ status }) => status !== "finished");
   const waitsUntil = job && !isLive(job) ? resumesAt(moment, campaign, job) : null;
@@ -87,7 +87,7 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     health: healthOf(moment, campaign, ticket, job, waitsUntil),
     attempts: attempts.filter(({ engine }) => engine).map(viewAttempt),
     title,
-    stage: outcome?.kind ?? job?.kind ?? (pull && !campaign.end ? "review" : "waiting"),
+    stage: outcome?.name ?? job?.kind ?? (pull && !campaign.end ? "review" : "waiting"),
     engine: job?.engine ?? attempts.at(-1)?.engine ?? null,
     last_action: job ? (isLive(job) ? job.last.action : (job.interruption?.message ?? job.last.action)) : null,
     started_at: ticket.startedAt === null ? null : iso(ticket.startedAt),
@@ -98,14 +98,14 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     revives: ticket.revives,
     unsealed: ticket.unsealed,
     issue: issue?.number ?? null,
-    branch: ticket.branchAt && branchOf(campaign, ticket),
+    branch: ticket.branchAt ? branchOf(campaign, ticket) : null,
     pull_request: pull?.url ?? null,
     tokens: ticket.tokens as Record<string, Tokens>,
   };
 }
 
 function viewAttempt(attempt: Attempt) {
-  const { number, engine, commit, verification, grade, forfeit, reflection, followUp, ground } = attempt;
+  const { number, engine, commit, verification, grade, forfeit, reflection, followUp, startPoint } = attempt;
   const verdict = verification?.verdict;
   return {
     engine,
@@ -115,7 +115,7 @@ function viewAttempt(attempt: Attempt) {
     reflection,
     number,
     follow_up: followUp,
-    started_from: ground.start,
+    started_from: startPoint.start,
     failure: (forfeit || grade) && !passed(attempt) ? failureOf(attempt) : null,
     sealed_changes: verification?.sealedChanges ?? [],
     notes: verification?.notes ?? [],
@@ -132,9 +132,9 @@ function resumesAt({ state, now }: Now, { rules }: Campaign, job: Job): number |
   return latest > now ? latest : null;
 }
 
-function activityOf(campaign: Campaign, { outcome, startedAt }: Ticket): "idle" | "working" | "done" | "blocked" {
-  if (outcome) return outcome.kind === "dropped" ? "idle" : outcome.kind;
-  return startedAt === null || campaign.end ? "idle" : "working";
+function activityOf(campaign: Campaign, { phase, startedAt }: Ticket): "idle" | "working" | "done" | "blocked" {
+  if (phase.name === "done" || phase.name === "blocked") return phase.name;
+  return phase.name === "dropped" || startedAt === null || campaign.end ? "idle" : "working";
 }
 
 function healthOf(
@@ -144,7 +144,7 @@ function healthOf(
   job: Job | undefined,
   waitsUntil: number | null,
 ): "healthy" | "parked" | "stalled" | "stopped" {
-  if (ticket.outcome || campaign.end || !attended) return "stopped";
+  if (!isOpen(ticket) || campaign.end || !attended) return "stopped";
   if (job && isLive(job) && job.dialog === null) return "healthy";
   if (job?.interruption?.cause === "stalled") return "stalled";
   const asks = campaign.questions.some((question) => question.ticket === null || question.ticket === ticket.key);

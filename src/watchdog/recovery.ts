@@ -1,7 +1,7 @@
 // What the watchdog may do about the campaign. It holds `Facts` alone, so it can say what broke and never what comes next.
-import type { Cause } from "../campaign/events.ts";
-import { isLive, liveCampaign } from "../campaign/queries.ts";
-import type { Job } from "../campaign/state.ts";
+import type { Cause } from "../campaign/job/events.ts";
+import { isLive, type Job } from "../campaign/job/state.ts";
+import { liveCampaign } from "../campaign/state.ts";
 import { conductorCanWork } from "../conductor/waker.ts";
 import type { Facts } from "../runtime/facts.ts";
 

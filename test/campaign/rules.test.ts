@@ -1,8 +1,8 @@
 // The rules as transcripts: given these facts, the loop takes these steps.
 import { expect, test } from "vitest";
 import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
-import { pollToRecord } from "../../src/campaign/queue.ts";
-import { refusal } from "../../src/campaign/steering.ts";
+import { refusal } from "../../src/campaign/decide.ts";
+import { pollToRecord } from "../../src/campaign/queue/rules.ts";
 import { verification } from "../tools/simulator/jobs.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 

@@ -14,9 +14,9 @@ test("1,000 seeded campaigns keep every invariant, and between them reach every 
 test("a pull request that is closed before the local branch has moved still leaves that branch", async () => {
   const scenario = await Scenario.advised([brief("main")]);
   const [ticket] = scenario.campaign.tickets;
-  const ended = { ...ticket, head: COMMIT, outcome: { kind: "done" }, tidied: true };
+  const ended = { ...ticket, head: COMMIT, phase: { name: "done", tidied: true } };
   const state = { ...scenario.journal.state(), campaign: { ...scenario.campaign, jobs: [], tickets: [ended] } };
-  expect(decide(state, 0)).toMatchObject({ effect: { do: "branch", commit: COMMIT } });
+  expect(decide(state, 0)).toMatchObject({ do: "branch", commit: COMMIT });
 });
 
 test("a seed always gives the same run", async () => {

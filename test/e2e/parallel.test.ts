@@ -69,7 +69,9 @@ test("a textual conflict, and two changes that pass alone and fail together, go 
     const index = tickets.findIndex(({ key }) => role === "worker" && key === progressOf(turn).key);
     const now = () => byKey(rehearsal.state().campaign);
     const isDue = () =>
-      index === 0 ? tickets.every(({ key }) => now()[key].attempts.length > 0) : now()[tickets[index - 1].key].outcome;
+      index === 0
+        ? tickets.every(({ key }) => now()[key].attempts.length > 0)
+        : now()[tickets[index - 1].key].phase.name === "done";
     if (index >= 0) await rehearsal.until("the ticket's turn", isDue);
   };
   const rehearsal = rehearse({ goal: "Three edits", tickets }, { files, intercept });

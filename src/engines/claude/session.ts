@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Tokens } from "../../campaign/events.ts";
+import type { Tokens } from "../../campaign/job/events.ts";
 import type { Model } from "../../config/config.ts";
 import { shellWord } from "../../platform/text.ts";
 import { waitFor, watchFolder } from "../../platform/watch.ts";

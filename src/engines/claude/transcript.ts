@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Tokens } from "../../campaign/events.ts";
+import type { Tokens } from "../../campaign/job/events.ts";
 import { RecordTail } from "../cli-process.ts";
 
 const count = z.number().catch(0);

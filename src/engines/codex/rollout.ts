@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Tokens } from "../../campaign/events.ts";
+import type { Tokens } from "../../campaign/job/events.ts";
 import { RecordTail } from "../cli-process.ts";
 import { Interruption, type Listener, parkUntil } from "../engine.ts";
 import type { CodexHome } from "./home.ts";

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pty from "node-pty";
 import { campaignReducer } from "../../../src/campaign/evolve.ts";
-import { needsConsent } from "../../../src/campaign/queries.ts";
-import { conductorNeedsHuman } from "../../../src/campaign/retries.ts";
+import { conductorNeedsHuman } from "../../../src/campaign/job/retries.ts";
+import { QUESTIONS } from "../../../src/campaign/question/kinds.ts";
 import { initialState } from "../../../src/campaign/state.ts";
 import { Journal } from "../../../src/journal/journal.ts";
 import { readIfPresent } from "../../../src/platform/files.ts";
@@ -98,7 +98,7 @@ export class Rehearsal extends Machine {
       await this.until("the conductor to recover", () => !conductorNeedsHuman(this.state()));
       return;
     }
-    if (needsConsent(question)) {
+    if (QUESTIONS[question.kind].consent) {
       await this.until("OMS's own prompt", async () => (await this.screen("question")).includes(`(${question.id})`));
       this.client.write(KEYS.F2);
       await this.until("the prompt to have the focus", async () => (await this.focused()) === "question");

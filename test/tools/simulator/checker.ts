@@ -43,6 +43,7 @@ export class Checker {
       assert(!this.results.has(result), `a result is recorded once: ${result}`);
       this.results.add(result);
     }
+    if (/ticket.landed|candidate.integrated/.test(event.type)) this.ticket(key).landed = event.commit;
     this[event.type]?.(event, this.ticket(key), before);
   }
 
@@ -89,8 +90,9 @@ export class Checker {
     assert(this.isProven(result), "the branch of a completed goal holds a proven commit");
     const history = [];
     for (let commit = result; commit; commit = this.sim.truth.parents.get(commit)) history.push(commit);
-    for (const { kind, outcome, head } of campaign.tickets) {
-      if (kind === "part" && outcome.kind === "done") assert(history.includes(head), "no landed part is lost");
+    for (const { kind, key, phase } of campaign.tickets) {
+      if (kind === "part" && phase.name === "done")
+        assert(history.includes(this.ticket(key).landed), "no landed part is lost");
     }
   }
 

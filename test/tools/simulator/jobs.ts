@@ -1,5 +1,6 @@
 // What a simulated job does once its pane is activated. Each function gives the facts that it posts, in order.
-import { integrationHead, lastAttempt, ticketOf } from "../../../src/campaign/queries.ts";
+import { integrationHead, ticketOf } from "../../../src/campaign/state.ts";
+import { lastAttempt } from "../../../src/campaign/ticket/state.ts";
 
 export const PLAN = {
   setup: null,
@@ -55,7 +56,7 @@ const jobs = {
   },
 
   work(sim, { ticket }) {
-    if (ticket.unsealRequest) return [{ type: "job.active", action: "Waiting", tokens: null }];
+    if (ticket.phase.name === "ruling") return [{ type: "job.active", action: "Waiting", tokens: null }];
     if (sim.faulty(0.1)) return [{ type: "unseal.requested", request: { paths: ["a.test"], reason: "Why." } }];
     if (sim.faulty(0.05)) return [{ type: "job.interrupted", cause: "blocked", message: "What now?" }];
     return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit() }];

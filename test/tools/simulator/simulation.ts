@@ -1,8 +1,11 @@
 // One campaign on the real reducer, loop, waker and recovery, in a world where everything else is dice.
-import { branchOf, isYesOrNo, liveCampaign } from "../../../src/campaign/queries.ts";
-import { admissionLimit, pollToRecord } from "../../../src/campaign/queue.ts";
-import { conductorNeedsHuman } from "../../../src/campaign/retries.ts";
-import { freshKey } from "../../../src/campaign/steering.ts";
+
+import { conductorNeedsHuman } from "../../../src/campaign/job/retries.ts";
+import { QUESTIONS } from "../../../src/campaign/question/kinds.ts";
+import { admissionLimit, pollToRecord } from "../../../src/campaign/queue/rules.ts";
+import { branchOf, liveCampaign } from "../../../src/campaign/state.ts";
+import { isOpen } from "../../../src/campaign/ticket/state.ts";
+import { freshKey } from "../../../src/campaign/ticket/steering.ts";
 import { Waker } from "../../../src/conductor/waker.ts";
 import { CampaignLoop } from "../../../src/runtime/campaign-loop.ts";
 import { Facts } from "../../../src/runtime/facts.ts";
@@ -173,9 +176,9 @@ export class Simulation {
         type: "question.answered",
         id: question.id,
         words,
-        agreed: !isYesOrNo(question) || !this.faulty(0.2),
+        agreed: !QUESTIONS[question.kind].yesOrNo || !this.faulty(0.2),
       });
-    const blocked = tickets.find(({ outcome, revivedAs }) => outcome?.kind === "blocked" && !revivedAs)?.key;
+    const blocked = tickets.find(({ phase }) => phase.name === "blocked" && !phase.revivedAs)?.key;
     if (blocked && this.faulty(0.5))
       this.loop.order({
         type: "ticket.revived",
@@ -206,7 +209,8 @@ export class Simulation {
       return record(
         pollToRecord(campaign, { result: "failed", notes: ["Down."], needsHuman: this.random.chance(0.2) }),
       );
-    for (const { key: ticket, pull, issue, outcome, notified } of campaign.tickets) {
+    for (const one of campaign.tickets) {
+      const { key: ticket, pull, issue, phase } = one;
       if (pull && this.faulty(0.15))
         record({
           type: "pull.feedback",
@@ -216,8 +220,8 @@ export class Simulation {
         });
       if (pull?.checks === "pending" && this.random.chance(0.5))
         record({ type: "pull.changed", ticket, head: pull.pushed, checks: this.faulty(0.1) ? "closed" : "settled" });
-      if (issue && outcome?.kind === "blocked" && !notified) record({ type: "issue.notified", ticket });
-      if (issue && !outcome && this.faulty(0.02)) record({ type: "issue.withdrawn", ticket, reason: "Closed." });
+      if (issue && phase.name === "blocked" && !phase.notified) record({ type: "issue.notified", ticket });
+      if (issue && isOpen(one) && this.faulty(0.02)) record({ type: "issue.withdrawn", ticket, reason: "Closed." });
     }
     const empty = !this.issues;
     if (this.issues && admissionLimit(campaign) > 0) {

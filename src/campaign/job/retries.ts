@@ -1,6 +1,7 @@
 // How long trouble is borne before a person is asked. The same holds for a job and for the conductor.
-import type { Rules } from "./events.ts";
-import type { Interrupted, State } from "./state.ts";
+import type { Rules } from "../goal/events.ts";
+import type { State } from "../state.ts";
+import type { Interrupted } from "./state.ts";
 
 export function needsHuman(rules: Rules, { cause }: Interrupted, failures: number): boolean {
   return cause === "blocked" || cause === "login" || cause === "refused" || failures > rules.retryDelaysMs.length;

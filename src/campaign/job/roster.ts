@@ -1,8 +1,8 @@
 // Which engine takes which job.
-import type { Lane } from "./answers.ts";
+import type { Lane } from "../answers.ts";
+import { type Campaign, partsOf } from "../state.ts";
+import type { Attempt } from "../ticket/state.ts";
 import type { EngineName } from "./events.ts";
-import { partsOf } from "./queries.ts";
-import type { Attempt, Campaign } from "./state.ts";
 
 export const CONDUCTOR_ENGINE: EngineName = "claude";
 export const REFLECTION_ENGINE: EngineName = "claude";

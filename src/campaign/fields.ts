@@ -1,0 +1,13 @@
+// What the events of every subject are built from.
+import { z } from "zod";
+
+export const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+export const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+export const digest = z.string().regex(/^[0-9a-f]{64}$/);
+export const ticket = z.string();
+/** A fact about a job counts only with the nonce of the pane that the job is bound to now. */
+export const binding = { job: z.string(), nonce: z.string() };
+/** What the operator typed, verbatim. Every order has it, and no other event does. */
+export const words = z.string();

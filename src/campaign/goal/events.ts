@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { commit, event, words } from "../fields.ts";
+import { remoteSchema } from "../remote.ts";
+import { planSchema } from "../verification.ts";
+
+const rulesSchema = z.object({
+  deadlineMs: z.number(),
+  retryDelaysMs: z.array(z.number()),
+  maxVerifications: z.number(),
+  tokenBudget: z.number().nullable(),
+  checksWaitMs: z.number(),
+  /** Claude takes Codex's roles too, so advice and grades are not independent. */
+  claudeOnly: z.boolean(),
+  signs: z.boolean(),
+  sharedQueue: z.boolean(),
+});
+export type Rules = z.infer<typeof rulesSchema>;
+
+const acceptedSchema = event("campaign.accepted", {
+  words,
+  id: z.string(),
+  goal: z.string(),
+  base: commit,
+  /** The first few uncommitted files that the base lacks, and how many there are. */
+  leftOut: z.object({ files: z.array(z.string()), count: z.number() }),
+  /** Every branch of the campaign is named from this. */
+  branch: z.string(),
+  plan: planSchema,
+  rules: rulesSchema,
+  approvePlan: z.boolean(),
+  /** The label of a GitHub queue, or null for a single goal. */
+  label: z.string().nullable(),
+  remote: remoteSchema.nullable(),
+  /** The branch that a goal's pull request is for. Without one, the default branch. */
+  target: z.string().nullish(),
+  push: z.enum(["never", "ask", "allowed"]),
+});
+export type Accepted = z.infer<typeof acceptedSchema>;
+
+const ending = z.enum(["completed", "blocked", "expired", "stopped"]);
+export type Ending = z.infer<typeof ending>;
+
+export const orders = [
+  acceptedSchema,
+  event("campaign.stopped", { words }),
+  event("deadline.extended", { words, byMs: z.number() }),
+] as const;
+
+export const moves = [
+  event("plan.sealed", { plan: planSchema }),
+  event("campaign.ended", { ending, reason: z.string().nullable() }),
+] as const;

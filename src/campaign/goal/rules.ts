@@ -1,0 +1,81 @@
+// The campaign as a whole: its start, its deadline and budget, and its end.
+import { oneLine } from "../../platform/text.ts";
+import type { Dated } from "../events.ts";
+import { isLive, NO_TOKENS } from "../job/state.ts";
+import { EMPTY_POLLS_TO_COMPLETE, MAIN_KEY } from "../limits.ts";
+import { ask } from "../question/kinds.ts";
+import { type Campaign, closeQuestions, goalTicket, liveCampaign, type State } from "../state.ts";
+import type { Handlers, Moment, Step } from "../steps.ts";
+import { isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
+import type { Accepted, Ending } from "./events.ts";
+
+export function accept(state: State, { type, seq, at, approvePlan, label, ...terms }: Dated<Accepted>): void {
+  if (liveCampaign(state)) return;
+  const { goal, base, rules } = terms;
+  state.campaign = {
+    ...terms,
+    replan: null,
+    startedAt: at,
+    deadlineAt: at + rules.deadlineMs,
+    deadlineMissed: false,
+    tokenLimit: rules.tokenBudget,
+    awaitsPlanApproval: approvePlan && label === null,
+    queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [] },
+    pollTrouble: null,
+    tickets: label === null ? [{ ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base }] : [],
+    jobs: [],
+    questions: [],
+    notWaived: [],
+    approved: [],
+    conductorTokens: NO_TOKENS,
+    end: null,
+  };
+}
+
+export const goalHandlers = {
+  "plan.sealed"({ campaign }, { plan }) {
+    campaign.plan = plan;
+    campaign.replan = null;
+    for (const ticket of campaign.tickets)
+      if (ticket.phase.name === "unrunnable") ticket.phase = { name: "baselining" };
+  },
+  "deadline.extended"({ campaign }, { at, byMs }) {
+    extendDeadline(campaign, at, byMs);
+    if (campaign.end?.ending === "expired") campaign.end = null;
+  },
+  "campaign.stopped": ({ campaign }, { at }) => endCampaign(campaign, "stopped", "The operator stopped it.", at),
+  "campaign.ended": ({ campaign }, { ending, reason, at }) => endCampaign(campaign, ending, reason, at),
+} satisfies Handlers;
+
+export function extendDeadline(campaign: Campaign, now: number, byMs = campaign.rules.deadlineMs): void {
+  campaign.deadlineAt = Math.max(campaign.deadlineAt, now) + byMs;
+  campaign.deadlineMissed = false;
+  closeQuestions(campaign, ({ kind }) => kind === "deadline");
+}
+
+export function endCampaign(campaign: Campaign, ending: Ending, reason: string | null, at: number): void {
+  Object.assign(campaign, { end: { ending, reason, at }, jobs: [], questions: [] });
+}
+
+export function reopenCampaign(campaign: Campaign, now: number): void {
+  campaign.end = null;
+  if (campaign.deadlineAt <= now) extendDeadline(campaign, now);
+}
+
+export const endWith = (ending: Ending, reason: string | null): Step => ({ type: "campaign.ended", ending, reason });
+
+export function decideOverBudget(moment: Moment): Step {
+  const spending = moment.campaign.jobs.find((job) => job.engine && isLive(job));
+  return spending ? { do: "pause", job: spending } : ask(moment, "budget", moment.campaign);
+}
+
+export function decideEnding(campaign: Campaign): Step {
+  if (campaign.tickets.some(isOpen)) return null;
+  const goal = goalTicket(campaign);
+  const outcome = goal && outcomeOf(goal);
+  if (outcome?.name === "done") return endWith("completed", null);
+  if (outcome) return endWith(outcome.name === "dropped" ? "stopped" : "blocked", outcome.reason);
+  const owesComment = campaign.tickets.some(({ phase }) => phase.name === "blocked" && !phase.notified);
+  const isDrained = (campaign.queue?.emptyPolls ?? 0) >= EMPTY_POLLS_TO_COMPLETE;
+  return isDrained && !owesComment ? endWith("completed", null) : null;
+}

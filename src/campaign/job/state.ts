@@ -1,0 +1,35 @@
+import type { Cause, EngineName, JobKind, Tokens } from "./events.ts";
+
+export interface Interrupted {
+  cause: Cause;
+  message: string;
+  at: number;
+}
+
+export interface Job {
+  id: string;
+  kind: JobKind;
+  ticket: string;
+  engine: EngineName | null;
+  /** Only a worker is ever `finished`: its pane stays until its candidate is graded. */
+  status: "waiting" | "bound" | "running" | "finished";
+  pane: string | null;
+  nonce: string | null;
+  session: string | null;
+  activatedAt: number;
+  /** When its model last wrote anything. */
+  progressedAt: number;
+  last: { seq: number; at: number; action: string };
+  tokens: Tokens;
+  interruption: Interrupted | null;
+  failures: number;
+  reminders: number;
+  /** The screen of a dialog that holds the job. */
+  dialog: string | null;
+}
+
+export const NO_TOKENS: Tokens = { input: 0, output: 0 };
+
+export function isLive(job: Job): boolean {
+  return job.status === "bound" || job.status === "running";
+}

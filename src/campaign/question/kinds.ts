@@ -1,0 +1,174 @@
+// Each kind of question: who may answer it, how, and its wording.
+import { must } from "../../platform/errors.ts";
+import { clip, plural } from "../../platform/text.ts";
+import type { Move } from "../events.ts";
+import type { Cause } from "../job/events.ts";
+import type { Interrupted, Job } from "../job/state.ts";
+import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
+import type { Moment } from "../steps.ts";
+import type { Ticket } from "../ticket/state.ts";
+import type { Verification } from "../verification.ts";
+import type { Question } from "./events.ts";
+
+interface Kind {
+  /** Whatever weakens a check or pushes is asked by OMS itself, and no model can answer it. */
+  consent: boolean;
+  yesOrNo: boolean;
+  word(...about: never[]): { text: string; ticket?: string | null; subjects?: string[] };
+}
+
+const LISTED = 15;
+const list = (items: readonly string[]): string =>
+  [...items.slice(0, LISTED), ...(items.length > LISTED ? [`… and ${items.length - LISTED} more`] : [])]
+    .map((item) => `  ${clip(item, 300)}`)
+    .join("\n");
+
+const MEND_CHECKS = "Type the command that runs the tests, or write .oms.json and type: retry";
+
+const TROUBLE: Record<Cause, string> = {
+  blocked: "is blocked, and asks",
+  login: "needs a login",
+  refused: "was refused",
+  quota: "has no allowance left",
+  lost: "keeps losing its process",
+  outage: "keeps failing",
+  silent: "keeps stopping without an answer",
+  stalled: "keeps hanging",
+  fault: "cannot run",
+};
+
+export const QUESTIONS = {
+  checks: {
+    consent: true,
+    yesOrNo: false,
+    word: (whyNotStarted: string | null) => ({
+      text: whyNotStarted
+        ? `The checks cannot start.\n${whyNotStarted}\n${MEND_CHECKS}`
+        : `OMS found no check to run in this repository, and never passes work without one.\n${MEND_CHECKS}`,
+    }),
+  },
+  waive: {
+    consent: true,
+    yesOrNo: true,
+    word: (failures: string[]) => ({
+      text:
+        `These fail before any change, and seem to be no part of the goal:\n${list(failures)}\n` +
+        "Waive them? OMS remembers a yes. With no, the worker must fix them too.",
+      subjects: failures,
+    }),
+  },
+  approve: {
+    consent: true,
+    yesOrNo: true,
+    word: ({ key }: Ticket, { approval }: Verification) => ({
+      text: `The candidate for ${key} changes how the checks run:\n${approval?.diff}\nAccept this change? No fails the attempt.`,
+      ticket: key,
+      subjects: [must(approval, "change to approve").id],
+    }),
+  },
+  flake: {
+    consent: true,
+    yesOrNo: true,
+    word: ({ key }: Ticket, { flaky }: Verification) => ({
+      text:
+        `With the candidate for ${key}, these failed once and passed once:\n${list(flaky)}\n` +
+        "Are they known flakes? No fails the attempt.",
+      ticket: key,
+      subjects: flaky,
+    }),
+  },
+  uncovered: {
+    consent: true,
+    yesOrNo: true,
+    word: ({ key }: Ticket, { problems, uncovered }: Verification) => ({
+      text:
+        `No test reached part of the candidate for ${key}:\n${list(problems)}\n` +
+        "Accept it untested? With no, the next attempt is asked to add tests.",
+      ticket: key,
+      subjects: [must(uncovered, "uncovered code").id],
+    }),
+  },
+  push: {
+    consent: true,
+    yesOrNo: true,
+    word: (campaign: Campaign, ticket: Ticket) => ({
+      text:
+        `${branchOf(campaign, ticket)} is verified. May OMS push this campaign's branches to GitHub, and open draft ` +
+        `pull requests${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.` +
+        (campaign.queue
+          ? ""
+          : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`),
+    }),
+  },
+  plan: {
+    consent: false,
+    yesOrNo: true,
+    word(campaign: Campaign, goal: Ticket) {
+      const lines = (isSplit(campaign, goal) ? partsOf(campaign) : [goal]).map(({ key, title, after, brief }) => {
+        const order = after?.length ? `, after ${after.join(" and ")}` : "";
+        return `${key} (${brief?.lane} lane${order}): ${title}\n${list(brief?.criteria ?? [])}`;
+      });
+      return { text: `The plan:\n${lines.join("\n")}\nStart on it? If not, say what should change.` };
+    },
+  },
+  deadline: {
+    consent: false,
+    yesOrNo: true,
+    word: ({ rules }: Campaign) => ({
+      text: `The deadline passed while you were away. Extend it by ${plural(Math.ceil(rules.deadlineMs / 3_600_000), "hour")}?`,
+    }),
+  },
+  budget: {
+    consent: false,
+    yesOrNo: true,
+    word: (campaign: Campaign) => ({
+      text:
+        `The campaign has used ${totalTokens(campaign)} tokens, which is its budget. ` +
+        `Allow ${campaign.rules.tokenBudget} more? No stops it.`,
+    }),
+  },
+  job: {
+    consent: false,
+    yesOrNo: false,
+    word({ id, kind, ticket }: Job, { cause, message }: Interrupted) {
+      const who = kind === "work" ? "worker" : `${kind} job`;
+      const next = cause === "blocked" ? "Your answer goes to that worker." : "Say when OMS should try again.";
+      return { text: `The ${who} for ${ticket} ${TROUBLE[cause]}: ${message}\n${next}`, ticket, subjects: [id] };
+    },
+  },
+  dialog: {
+    consent: false,
+    yesOrNo: false,
+    word: ({ id, kind, ticket }: Job, screen: string) => ({
+      text: `A dialog that OMS did not expect holds the window ${ticket}/${kind}:\n${screen}\nAnswer it in that window.`,
+      ticket,
+      subjects: [id],
+    }),
+  },
+  github: {
+    consent: false,
+    yesOrNo: false,
+    word: (notes: readonly string[]) => ({
+      text: `${notes.join("\n")}\nOMS keeps polling, and goes on by itself once GitHub answers.`,
+    }),
+  },
+  /** With a ticket, it holds up that ticket alone. */
+  fault: {
+    consent: false,
+    yesOrNo: false,
+    word: (message: string, ticket: string | null) => ({ text: `${message}\nSay when OMS should try again.`, ticket }),
+  },
+} satisfies Record<Question["kind"], Kind>;
+
+/** Null while the same question is open: the answer is awaited. */
+export function ask<Name extends Question["kind"]>(
+  { state, campaign }: Moment,
+  kind: Name,
+  ...about: Parameters<(typeof QUESTIONS)[Name]["word"]>
+): Move | null {
+  const { text, ticket = null, subjects = [] } = (QUESTIONS[kind] as Kind).word(...(about as unknown[] as never[]));
+  const isSame = (open: Question): boolean =>
+    open.kind === kind && open.ticket === ticket && (kind !== "job" || open.subjects[0] === subjects[0]);
+  if (campaign.questions.some(isSame)) return null;
+  return { type: "question.asked", question: { id: `q${state.seq + 1}`, kind, ticket, text, subjects } as Question };
+}

@@ -1,0 +1,62 @@
+// What each answer does.
+import { planAgain } from "../goal/parts.ts";
+import { endCampaign, extendDeadline } from "../goal/rules.ts";
+import { restart } from "../job/rules.ts";
+import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
+import type { Handlers } from "../steps.ts";
+import { settleVerdict } from "../ticket/attempts.ts";
+
+export const questionHandlers = {
+  "question.asked"({ campaign }, { question, seq }) {
+    campaign.questions.push({ ...question, askedSeq: seq });
+  },
+  "question.answered"({ state, campaign }, { id, words, agreed, at }) {
+    const question = campaign.questions.find((open) => open.id === id);
+    if (!question) return;
+    closeQuestions(campaign, (open) => open.id === id);
+    switch (question.kind) {
+      case "checks":
+        campaign.replan = { command: agreed ? words : null };
+        return;
+      case "waive":
+        (agreed ? state.waived : campaign.notWaived).push(...question.subjects);
+        return;
+      case "approve":
+      case "uncovered":
+      case "flake":
+        if (agreed) (question.kind === "flake" ? state.knownFlakes : campaign.approved).push(...question.subjects);
+        return settleVerdict(ticketOf(campaign, question.ticket), agreed);
+      case "push":
+        campaign.push = agreed ? "allowed" : "never";
+        return;
+      case "plan": {
+        const goal = goalTicket(campaign);
+        if (agreed) campaign.awaitsPlanApproval = false;
+        else if (goal?.phase.name === "queued") planAgain(campaign, goal, words);
+        return;
+      }
+      case "deadline":
+        if (agreed) extendDeadline(campaign, at);
+        else campaign.deadlineMissed = false;
+        return;
+      case "budget":
+        if (agreed) campaign.tokenLimit = totalTokens(campaign) + (campaign.rules.tokenBudget ?? 0);
+        else endCampaign(campaign, "stopped", "The token budget was used up.", at);
+        return;
+      case "job":
+      case "dialog":
+        for (const job of campaign.jobs.filter((open) => open.id === question.subjects[0])) {
+          if (job.interruption?.cause === "blocked")
+            ticketOf(campaign, job.ticket).notes.push(`Asked: ${job.interruption.message}\nAnswered: ${words}`);
+          restart(campaign, job);
+        }
+        return;
+      case "github":
+        campaign.pollTrouble = null;
+        return;
+      default:
+        // With its question closed, the step that failed is simply decided again.
+        question.kind satisfies "fault";
+    }
+  },
+} satisfies Handlers;

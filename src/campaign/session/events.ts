@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { event, words } from "../fields.ts";
+import { cause, engine, tokens } from "../job/events.ts";
+
+export const orders = [event("engines.unparked", { words })] as const;
+export const moves = [event("wake.claimed", { wake: z.number() })] as const;
+export const facts = [
+  event("session.started", {}),
+  event("session.resumed", { jumpMs: z.number() }),
+  event("wake.sent", { wake: z.number() }),
+  event("watchdog.repaired", { what: z.string() }),
+  event("engine.parked", { engine, until: z.number(), message: z.string() }),
+  event("conductor.interrupted", { cause, message: z.string() }),
+  event("conductor.used", { session: z.string(), tokens }),
+] as const;
+
+export type SessionEvent = z.infer<(typeof orders | typeof moves | typeof facts)[number]>;

@@ -1,0 +1,50 @@
+// What outlasts a campaign: the tmux session, its conductor and wakes, and the engines' quota.
+import type { Dated } from "../events.ts";
+import { addGrowth, restart } from "../job/rules.ts";
+import { isLive, NO_TOKENS } from "../job/state.ts";
+import { closeQuestions, liveCampaign, type State } from "../state.ts";
+import type { SessionEvent } from "./events.ts";
+
+export function evolveSession(state: State, event: Dated<SessionEvent>): void {
+  const campaign = liveCampaign(state);
+  switch (event.type) {
+    case "session.started":
+      state.conductorTrouble = null;
+      if (!campaign) return;
+      campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
+      // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.
+      closeQuestions(campaign, ({ kind }) => kind === "fault");
+      for (const job of campaign.jobs.filter(isLive)) restart(campaign, job);
+      return;
+    case "session.resumed":
+      if (campaign) campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
+      return;
+    case "wake.sent":
+      state.wakes.sent = Math.max(state.wakes.sent, event.wake);
+      return;
+    case "wake.claimed":
+      state.wakes.claimed = Math.max(state.wakes.claimed, event.wake);
+      state.conductorTrouble = null;
+      return;
+    case "watchdog.repaired":
+      state.lastRepair = { at: event.at, what: event.what };
+      return;
+    case "engine.parked":
+      state.parked[event.engine] = { until: event.until, message: event.message };
+      return;
+    case "engines.unparked":
+      state.parked = {};
+      return;
+    case "conductor.interrupted": {
+      const { cause, message, at } = event;
+      state.conductorTrouble = { cause, message, at, failures: (state.conductorTrouble?.failures ?? 0) + 1 };
+      return;
+    }
+    case "conductor.used": {
+      const before = state.conductor?.session === event.session ? state.conductor.tokens : NO_TOKENS;
+      if (state.campaign)
+        state.campaign.conductorTokens = addGrowth(state.campaign.conductorTokens, before, event.tokens);
+      state.conductor = { session: event.session, tokens: event.tokens };
+    }
+  }
+}

@@ -1,0 +1,146 @@
+// One attempt, from its worker to its reflection, and how many a ticket may have.
+import { must } from "../../platform/errors.ts";
+import { oneLine } from "../../platform/text.ts";
+import type { Brief, Unseal } from "../answers.ts";
+import { workerEngine } from "../job/roster.ts";
+import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "../limits.ts";
+import { integrationHead } from "../state.ts";
+import type { Handlers, Moment, Step } from "../steps.ts";
+import { finish } from "./ending.ts";
+import type { StartPoint } from "./events.ts";
+import {
+  failureOf,
+  lastAttempt,
+  latestFiles,
+  type NextAttempt,
+  nextAttempt,
+  type Phase,
+  passed,
+  type Ticket,
+} from "./state.ts";
+
+export const attemptHandlers = {
+  "attempt.started"({ ticket }, { engine, followUp, ground: startPoint, at }) {
+    ticket.attempts.push({
+      number: ticket.attempts.length + 1,
+      engine,
+      followUp,
+      startPoint,
+      feedback: nextAttempt(ticket)?.feedback ?? null,
+      startedAt: at,
+      summary: null,
+      commit: engine ? null : startPoint.start,
+      files: null,
+      verification: null,
+      grade: null,
+      forfeit: null,
+      reflection: null,
+    });
+    ticket.phase = engine ? { name: "working", engine } : { name: "verifying" };
+  },
+  "unseal.requested"({ ticket }, { request }) {
+    if (ticket.phase.name === "working") ticket.phase = { name: "ruling", request, resume: ticket.phase };
+  },
+  "unseal.ruled"({ ticket }, { ruling }) {
+    if (ticket.phase.name !== "ruling") return;
+    const { request, resume } = ticket.phase;
+    // The advisor rules on what was asked, and cannot be talked into more.
+    const granted = ruling.unseal.filter(({ path }) => request.paths.includes(path));
+    unseal(ticket, granted);
+    ticket.rulings.push(ruling.explanation);
+    ticket.phase = resume;
+  },
+  "work.saved"({ ticket }, { files }) {
+    lastAttempt(ticket).files = files;
+  },
+  "worker.reported"({ ticket, job }, { summary, files }) {
+    Object.assign(lastAttempt(ticket), { summary, files });
+    job.status = "finished";
+    afterRuling(ticket, { name: "verifying" });
+  },
+  "candidate.committed"({ ticket }, { commit }) {
+    lastAttempt(ticket).commit = commit;
+  },
+  "candidate.empty": ({ ticket }) => forfeit(ticket, "The worker reported done, but changed nothing."),
+  "candidate.verified"({ campaign, ticket, job }, { verification }) {
+    const onto = job.kind === "integrate" ? integrationHead(campaign) : null;
+    if (!onto) lastAttempt(ticket).verification = verification;
+    // A candidate is graded even when its checks failed, so that the retry learns from both.
+    const isSettled = verification.verdict === "pass" || verification.verdict === "fail";
+    ticket.phase = isSettled ? { name: "grading" } : { name: "asking", verification, onto };
+  },
+  "grade.given"({ ticket, job }, { grade }) {
+    const attempt = lastAttempt(ticket);
+    attempt.grade = { ...grade, engine: must(job.engine, "engine for a grade") };
+    const { commit } = attempt;
+    ticket.phase = commit && passed(attempt) ? { name: "delivering", commit } : { name: "reflecting" };
+  },
+  "reflection.given"({ ticket }, { reflection }) {
+    const attempt = lastAttempt(ticket);
+    attempt.reflection = reflection;
+    const startPoint = { ...attempt.startPoint, start: latestFiles(attempt) };
+    ticket.phase = { name: "advising", next: { startPoint, followUp: attempt.followUp, feedback: attempt.feedback } };
+  },
+} satisfies Handlers;
+
+/** A restarted worker may finish before its request is ruled on. The ruling still comes first. */
+function afterRuling(ticket: Ticket, phase: Phase): void {
+  if (ticket.phase.name === "ruling") ticket.phase.resume = phase;
+  else ticket.phase = phase;
+}
+
+export function forfeit(ticket: Ticket, why: string): void {
+  lastAttempt(ticket).forfeit = why;
+  afterRuling(ticket, { name: "reflecting" });
+}
+
+/** A yes runs the checks again. A no fails the attempt, or sends a merge back as a follow-up. */
+export function settleVerdict(ticket: Ticket, agreed: boolean): void {
+  if (ticket.phase.name !== "asking") return;
+  const { verification, onto } = ticket.phase;
+  const attempt = lastAttempt(ticket);
+  const problems = [...verification.problems, "The operator was asked about this, and said no."];
+  if (!onto) {
+    attempt.verification = agreed ? null : { ...verification, verdict: "fail", problems };
+    ticket.phase = { name: agreed ? "verifying" : "grading" };
+  } else if (agreed) {
+    ticket.phase = { name: "delivering", commit: must(attempt.commit, "commit that passed") };
+  } else {
+    const startPoint = { ...startPointAt(onto), start: verification.commit };
+    ticket.phase = { name: "ready", next: { startPoint, followUp: true, feedback: problems.join("\n") } };
+  }
+}
+
+/** The criteria stay as first set, so that a retry cannot be made to pass by asking for less. */
+export function takeBrief(ticket: Ticket, brief: Brief): void {
+  ticket.brief = { lane: brief.lane, approach: brief.approach, criteria: (ticket.brief ?? brief).criteria };
+  unseal(ticket, brief.unseal);
+}
+
+function unseal(ticket: Ticket, files: Unseal[]): void {
+  ticket.unsealed.push(...files.filter(({ path }) => !ticket.unsealed.some((known) => known.path === path)));
+}
+
+export const startPointAt = (commit: string): StartPoint => ({ base: commit, parents: [commit], start: commit });
+
+export function firstAttempt(base: string): NextAttempt {
+  return { startPoint: startPointAt(base), followUp: false, feedback: null };
+}
+
+export function startAttempt({ campaign }: Moment, ticket: Ticket, { startPoint, followUp }: NextAttempt): Step {
+  const engine = workerEngine(campaign, must(ticket.brief, "brief").lane);
+  return { type: "attempt.started", ticket: ticket.key, engine, ground: startPoint, followUp };
+}
+
+/** Null while the ticket can afford the next attempt. */
+export function blockIfSpent(ticket: Ticket, { followUp, feedback }: NextAttempt): Step {
+  const used = ticket.attempts.filter((attempt) => attempt.engine && attempt.followUp === followUp).length;
+  if (used < (followUp ? MAX_FOLLOW_UPS : MAX_ATTEMPTS)) return null;
+  const last = lastAttempt(ticket);
+  const why = oneLine(passed(last) ? (feedback ?? "") : failureOf(last), 500);
+  return finish(
+    ticket,
+    "blocked",
+    `${ticket.key} is blocked after ${used} ${followUp ? "follow-ups" : "attempts"}. ${why}`,
+  );
+}

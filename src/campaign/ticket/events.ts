@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { adviceSchema, gradeSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
+import { binding, commit, digest, event, ticket, words } from "../fields.ts";
+import { engine } from "../job/events.ts";
+import { baselineSchema, verificationSchema } from "../verification.ts";
+
+/** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. */
+const startPoint = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
+export type StartPoint = z.infer<typeof startPoint>;
+
+export const orders = [
+  event("ticket.guided", { ticket, words }),
+  event("ticket.dropped", { ticket, words }),
+  event("ticket.revived", { ticket, words, key: z.string(), edits: commit.nullable() }),
+] as const;
+
+export const moves = [
+  event("ticket.started", { ticket, base: commit }),
+  event("attempt.started", { ticket, engine: engine.nullable(), followUp: z.boolean(), ground: startPoint }),
+  event("ticket.landed", { ticket, commit }),
+  event("branch.moved", { ticket, commit }),
+  event("ticket.ended", { ticket, outcome: z.enum(["done", "blocked"]), reason: z.string().nullable() }),
+  event("ticket.tidied", { ticket }),
+] as const;
+
+export const facts = [
+  event("baseline.recorded", { ...binding, baseline: baselineSchema }),
+  event("advice.given", { ...binding, advice: adviceSchema }),
+  event("unseal.requested", { ...binding, request: unsealRequestSchema }),
+  event("unseal.ruled", { ...binding, ruling: rulingSchema }),
+  event("work.saved", { ...binding, files: commit }),
+  /** `files` holds the worktree as the worker left it, before any formatting. */
+  event("worker.reported", { ...binding, summary: z.string(), files: commit }),
+  event("candidate.committed", { ...binding, commit }),
+  event("candidate.empty", binding),
+  event("candidate.verified", { ...binding, verification: verificationSchema }),
+  event("grade.given", { ...binding, grade: gradeSchema }),
+  event("reflection.given", { ...binding, reflection: z.string() }),
+  event("candidate.integrated", { ...binding, commit }),
+  event("candidate.delivered", {
+    ...binding,
+    commit,
+    pull: z.object({ number: z.number(), url: z.string() }).nullable(),
+  }),
+  event("follow_up.prepared", { ...binding, ground: startPoint, feedback: z.string(), covers: z.array(digest) }),
+  event("pull.changed", { ticket, head: commit, checks: z.enum(["pending", "settled", "closed"]) }),
+  event("pull.feedback", { ticket, kind: z.enum(["check", "review", "conflict"]), text: digest }),
+] as const;

@@ -1,0 +1,45 @@
+// Everything before the first attempt. No worker spends quota until the checks are known to start.
+import { must } from "../../platform/errors.ts";
+import { checkWhole, split, startPart } from "../goal/parts.ts";
+import { ask } from "../question/kinds.ts";
+import { isSplit, ownerOf } from "../state.ts";
+import type { Handlers, Moment, Step } from "../steps.ts";
+import { firstAttempt, startAttempt, takeBrief } from "./attempts.ts";
+import type { Ticket } from "./state.ts";
+
+export const planningHandlers = {
+  "baseline.recorded"({ campaign, ticket }, { baseline }) {
+    ownerOf(campaign, ticket).baseline = baseline;
+    ticket.base = baseline.commit;
+    ticket.phase = baseline.cannotStart ? { name: "unrunnable", why: baseline.cannotStart } : { name: "planning" };
+  },
+  "advice.given"({ campaign, ticket }, { advice }) {
+    const first = must(advice.tickets[0], "ticket in the advice");
+    if (ticket.phase.name === "advising") {
+      ticket.phase = { name: "ready", next: ticket.phase.next };
+      return takeBrief(ticket, first);
+    }
+    ticket.phase = { name: "queued" };
+    const unrelated = new Set(advice.unrelated_failures);
+    ownerOf(campaign, ticket).unrelated = ticket.baseline?.failures.filter((failure) => unrelated.has(failure)) ?? [];
+    if (ticket.kind === "goal" && advice.tickets.length > 1) return split(campaign, ticket, advice.tickets);
+    if (ticket.kind === "goal") Object.assign(ticket, { key: first.key, title: first.title });
+    takeBrief(ticket, first);
+  },
+  "ticket.started"({ ticket }, { base, at }) {
+    Object.assign(ticket, { base, startedAt: at });
+    ticket.phase = { name: "ready", next: firstAttempt(base) };
+  },
+} satisfies Handlers;
+
+export function leaveQueue(moment: Moment, ticket: Ticket): Step {
+  const { state, campaign } = moment;
+  const owner = ownerOf(campaign, ticket);
+  const ruled = new Set([...state.waived, ...campaign.notWaived]);
+  const unruled = owner.unrelated.filter((failure) => !ruled.has(failure));
+  if (unruled.length > 0) return ask(moment, "waive", unruled);
+  if (campaign.awaitsPlanApproval) return ask(moment, "plan", campaign, owner);
+  if (ticket.kind === "part") return startPart(moment, ticket);
+  if (ticket.kind === "goal" && isSplit(campaign, ticket)) return checkWhole(moment, ticket);
+  return startAttempt(moment, ticket, firstAttempt(must(ticket.base, "base")));
+}

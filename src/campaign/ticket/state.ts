@@ -1,0 +1,144 @@
+import { must } from "../../platform/errors.ts";
+import type { Brief, Grade, Unseal, UnsealRequest } from "../answers.ts";
+import type { EngineName, JobKind, Tokens } from "../job/events.ts";
+import type { Issue } from "../queue/events.ts";
+import type { Baseline, Verification } from "../verification.ts";
+import type { StartPoint } from "./events.ts";
+
+/** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
+export type Phase =
+  | { name: "baselining" }
+  | { name: "unrunnable"; why: string }
+  /** The first advice, which fixes the criteria and may split a goal. */
+  | { name: "planning" }
+  /** Planned, and waiting for the operator's rulings or for other tickets. */
+  | { name: "queued" }
+  | { name: "advising"; next: NextAttempt }
+  | { name: "ready"; next: NextAttempt }
+  | { name: "working"; engine: EngineName }
+  | { name: "ruling"; request: UnsealRequest; resume: Phase }
+  | { name: "verifying" }
+  /** The operator must settle a verdict: the candidate's, or that of a part's merge onto the commit `onto`. */
+  | { name: "asking"; verification: Verification; onto: string | null }
+  | { name: "grading" }
+  | { name: "reflecting" }
+  | { name: "delivering"; commit: string }
+  | { name: "delivered" }
+  | Outcome;
+
+export type Outcome = { reason: string | null; at: number; tidied: boolean } & (
+  | { name: "done" | "dropped" }
+  /** `next` is where a revival would start. It is null for a ticket that only waited for another. */
+  | { name: "blocked"; next: NextAttempt | null; revivedAs?: string; notified?: boolean }
+);
+
+export interface NextAttempt {
+  startPoint: StartPoint;
+  followUp: boolean;
+  feedback: string | null;
+}
+
+interface Common {
+  key: string;
+  title: string;
+  phase: Phase;
+  startedAt: number | null;
+  base: string | null;
+  brief: Pick<Brief, "lane" | "approach" | "criteria"> | null;
+  unsealed: Unseal[];
+  rulings: string[];
+  /** What the operator has said to this ticket, oldest first. */
+  notes: string[];
+  attempts: Attempt[];
+  revives: string | null;
+  tokens: Partial<Record<JobKind, Tokens>>;
+}
+
+/** A goal or an issue has a baseline and a branch of its own. A part uses its goal's. */
+interface Standalone {
+  baseline: Baseline | null;
+  /** Failures on the base that the advisor holds to be no part of this work. */
+  unrelated: string[];
+  /** The verified commit that the branch should hold, and the one that it does. */
+  head: string | null;
+  branchAt: string | null;
+  pull: Pull | null;
+}
+
+/** Lets any ticket be asked for a field that only other kinds can hold. */
+type Without<Field extends string> = Partial<Record<Field, never>>;
+
+export type Goal = Common & Standalone & { kind: "goal" } & Without<"issue" | "after">;
+export type Part = Common & { kind: "part"; after: string[] } & Without<"issue" | keyof Standalone>;
+export type Ticket = Goal | Part | (Common & Standalone & { kind: "issue"; issue: Issue } & Without<"after">);
+
+export interface Pull {
+  number: number;
+  url: string;
+  pushed: string;
+  pushedAt: number;
+  checks: "pending" | "settled" | "closed";
+  /** What no attempt has been given yet. `text` is an evidence digest. */
+  feedback: { kind: "check" | "review" | "conflict"; text: string }[];
+}
+
+/** The record of one try. It fills up as the ticket goes through its phases. */
+export interface Attempt extends NextAttempt {
+  number: number;
+  /** Null for the check of a split goal's combined parts, which has no worker. */
+  engine: EngineName | null;
+  startedAt: number;
+  summary: string | null;
+  commit: string | null;
+  files: string | null;
+  verification: Verification | null;
+  grade: (Grade & { engine: EngineName }) | null;
+  /** Why it failed with no candidate to judge. */
+  forfeit: string | null;
+  reflection: string | null;
+}
+
+export function newTicket(key: string, title: string, phase: Phase): Common {
+  const history = { rulings: [], notes: [], attempts: [], tokens: {} };
+  return { key, title, phase, startedAt: null, base: null, brief: null, unsealed: [], revives: null, ...history };
+}
+
+export function newStandalone(key: string, title: string): Common & Standalone {
+  const ticket = newTicket(key, title, { name: "baselining" });
+  return { ...ticket, baseline: null, unrelated: [], head: null, branchAt: null, pull: null };
+}
+
+export function outcomeOf({ phase }: Ticket): Outcome | null {
+  return "tidied" in phase ? phase : null;
+}
+
+export function isOpen(ticket: Ticket): boolean {
+  return outcomeOf(ticket) === null;
+}
+
+export function isRevived({ phase }: Ticket): boolean {
+  return phase.name === "blocked" && phase.revivedAs !== undefined;
+}
+
+export function nextAttempt({ phase }: Ticket): NextAttempt | null {
+  return "next" in phase ? phase.next : null;
+}
+
+export function lastAttempt(ticket: Ticket): Attempt {
+  return must(ticket.attempts.at(-1), `attempt on ${ticket.key}`);
+}
+
+/** The commit that holds the newest files of an attempt. */
+export function latestFiles({ commit, files, startPoint }: Attempt): string {
+  return commit ?? files ?? startPoint.start;
+}
+
+/** The one definition of a pass. A grade cannot stand in for the checks, nor the checks for a grade. */
+export function passed({ commit, verification, grade }: Attempt): boolean {
+  return verification?.verdict === "pass" && verification.commit === commit && grade?.verdict === "pass";
+}
+
+export function failureOf({ forfeit, verification, grade }: Attempt): string {
+  if (forfeit) return forfeit;
+  return verification?.verdict === "pass" ? `The grader said: ${grade?.summary}` : (verification?.problems[0] ?? "");
+}
