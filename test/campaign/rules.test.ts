@@ -1,4 +1,4 @@
-// The rules as transcripts: given these facts, the loop takes these steps.
+// Rules that need a closer look at the state than the transcripts in testdata/ give.
 import { expect, test } from "vitest";
 import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
 import { refusal } from "../../src/campaign/decide.ts";

@@ -4,7 +4,7 @@ import { PLAN } from "../tools/simulator/jobs.ts";
 import { MemoryInbox, MemoryJournal } from "../tools/simulator/memory.ts";
 
 export const COMMIT = "c".repeat(40);
-const BASE = "b".repeat(40);
+export const BASE = "b".repeat(40);
 
 export const brief = (key, lane = "short", after = []) => ({
   key,
@@ -19,6 +19,9 @@ export const brief = (key, lane = "short", after = []) => ({
 /** The real loop in a world where every effect succeeds. Each method returns the steps that followed, and the boundary. */
 export class Scenario {
   now = 0;
+  commits = 0;
+  /** What the loop has recorded. */
+  moves = [];
   journal = new MemoryJournal({ now: () => this.now, mayCrash() {}, onEvent() {} });
   facts = new Facts(this.journal, new MemoryInbox());
   loop = new CampaignLoop(
@@ -27,38 +30,35 @@ export class Scenario {
     {
       stage: () => ({ pane: "%1", nonce: `n${this.journal.events.length}` }),
       closePanes() {},
+      readPlan: (command) => ({ ...PLAN, checks: [{ ...PLAN.checks[0], run: command ?? "the detected command" }] }),
       moveBranch() {},
       tidy() {},
     },
     () => this.now,
   );
 
-  /** A campaign that has had its baseline and its advice. */
-  static async advised(tickets, { maxParallel = 3, maxVerifications = 2, goal = "Go." } = {}) {
-    const scenario = new Scenario();
-    scenario.loop.order({
-      ...{
-        type: "campaign.accepted",
-        id: "c",
-        goal,
-        words: goal,
-        branch: "oms/c",
-        base: BASE,
-        leftOut: { files: [], count: 0 },
-      },
-      ...{ plan: { ...PLAN, maxParallel }, approvePlan: false, label: null, remote: null, push: "never" },
+  accept({
+    maxParallel = 3,
+    maxVerifications = 2,
+    goal = "Go.",
+    approvePlan = false,
+    push = "never",
+    label = null,
+  } = {}) {
+    return this.order({
+      ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
+      ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel }, approvePlan, label, push },
       rules: {
-        ...{
-          deadlineMs: 86_400_000,
-          retryDelaysMs: [5000, 30_000],
-          maxVerifications,
-          checksWaitMs: 0,
-          tokenBudget: null,
-        },
-        ...{ claudeOnly: false, signs: false, sharedQueue: false },
+        ...{ deadlineMs: 86_400_000, retryDelaysMs: [5000, 30_000], maxVerifications, checksWaitMs: 3_600_000 },
+        ...{ tokenBudget: null, claudeOnly: false, signs: false, sharedQueue: false },
       },
     });
-    await scenario.advance();
+  }
+
+  /** A campaign that has had its baseline and its advice. */
+  static async advised(tickets, options) {
+    const scenario = new Scenario();
+    await scenario.accept(options);
     await scenario.from("baseline", {
       type: "baseline.recorded",
       baseline: { commit: BASE, checks: [], failures: [], excerpt: "", cannotStart: null },
@@ -74,8 +74,19 @@ export class Scenario {
   async advance() {
     const from = this.journal.events.length;
     this.boundary = await this.loop.advance();
+    this.moves.push(...this.journal.events.slice(from));
     const steps = this.journal.events.slice(from).map(({ type, kind }) => (kind ? `${type}(${kind})` : type));
     return [...steps, "=>", this.boundary].join(" ");
+  }
+
+  newCommit() {
+    return `c${String(++this.commits).padStart(6, "0")}`.padEnd(40, "0");
+  }
+
+  order(order) {
+    const refused = this.loop.order(order);
+    if (refused) throw new Error(refused);
+    return this.advance();
   }
 
   fact(fact) {
@@ -83,14 +94,15 @@ export class Scenario {
     return this.advance();
   }
 
-  /** A fact from the first running job of that kind. */
-  from(kind, fact) {
-    const { id, nonce } = this.campaign.jobs.find((job) => job.kind === kind && job.status === "running");
+  /** A fact from the first running job of that kind, for `ticket` if one is named. */
+  from(kind, fact, ticket) {
+    const { id, nonce } = this.campaign.jobs.find(
+      (job) => job.kind === kind && job.status === "running" && job.ticket === (ticket ?? job.ticket),
+    );
     return this.fact({ job: id, nonce, ...fact });
   }
 
-  answer(agreed) {
-    this.loop.order({ type: "question.answered", id: this.campaign.questions[0].id, agreed, words: "So." });
-    return this.advance();
+  answer(agreed, words = "So.") {
+    return this.order({ type: "question.answered", id: this.campaign.questions[0].id, agreed, words });
   }
 }

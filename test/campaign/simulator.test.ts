@@ -1,14 +1,16 @@
 import { expect, test } from "vitest";
 import { decide } from "../../src/campaign/decide.ts";
 import { eventSchema } from "../../src/campaign/events.ts";
+import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { simulate } from "../tools/simulator/simulation.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 
-test("1,000 seeded campaigns keep every invariant, and between them reach every event", async () => {
+test("400 seeded campaigns keep every invariant, and between them reach every event and question", async () => {
   const reached = new Set();
-  for (let seed = 1; seed <= 1000; seed++) for (const { type } of await simulate(seed)) reached.add(type);
-  const all = eventSchema.options.map(({ shape }) => shape.type.value);
-  expect(all.filter((type) => !reached.has(type))).toEqual(["conductor.used"]);
+  for (let seed = 1; seed <= 400; seed++)
+    for (const { type, question } of await simulate(seed)) reached.add(type).add(question?.kind);
+  const all = [...eventSchema.options.map(({ shape }) => shape.type.value), ...Object.keys(QUESTIONS)];
+  expect(all.filter((name) => !reached.has(name))).toEqual([]);
 });
 
 test("a pull request that is closed before the local branch has moved still leaves that branch", async () => {

@@ -48,7 +48,7 @@ const jobs = {
     const count = ticket.kind === "goal" && !ticket.brief ? parts : 1;
     const keys = Array.from({ length: count }, (_, index) => `t${index}`);
     const tickets = keys.map((key, index) => ({
-      ...{ key, title: key, approach: "So.", criteria: ["Works."], unseal: [] },
+      ...{ key, title: key, approach: "So.", criteria: [`Works, ${random.below(1000)}.`], unseal: [] },
       lane: random.pick(["short", "long"]),
       after: keys.slice(0, index).filter(() => random.chance(0.4)),
     }));
@@ -63,15 +63,16 @@ const jobs = {
   },
 
   ruling: () => [
-    { type: "unseal.ruled", ruling: { unseal: [{ path: "a.test", reason: "Yes." }], explanation: "Yes." } },
+    {
+      type: "unseal.ruled",
+      ruling: { unseal: ["a.test", "unasked.test"].map((path) => ({ path, reason: "Yes." })), explanation: "Yes." },
+    },
   ],
 
   verify(sim, { ticket }) {
     const attempt = lastAttempt(ticket);
     if (!attempt.commit)
-      return [
-        sim.random.chance(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files },
-      ];
+      return [sim.faulty(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files }];
     const verdict = sim.faulty(0.1)
       ? sim.random.pick(["flaky", "needs_approval", "uncovered"])
       : sim.random.chance(sim.skill)

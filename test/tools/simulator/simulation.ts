@@ -67,7 +67,41 @@ export class Simulation {
   }
 
   onEvent(event, before) {
-    this.check(() => this.checker.onEvent(event, before));
+    const after = this.journal.state();
+    if (event.type === "candidate.committed") {
+      const { ticket } = before.campaign.jobs.find(({ id }) => id === event.job);
+      const { attempts } = before.campaign.tickets.find(({ key }) => key === ticket);
+      this.truth.parents.set(event.commit, attempts.at(-1).startPoint.parents[0]);
+    }
+    this.check(() => this.checker.onEvent(event, before, after));
+  }
+
+  isProven(commit) {
+    return this.truth.checked.get(commit) === true && this.truth.graded.get(commit) === true;
+  }
+
+  historyOf(commit) {
+    return commit ? [commit, ...this.historyOf(this.truth.parents.get(commit))] : [];
+  }
+
+  /** Takes up a journal from elsewhere, whose word on its commits is believed. From here on every attempt passes. */
+  resume(events) {
+    for (const { seq, at, ...event } of events) {
+      this.clock = at;
+      const { campaign } = this.journal.state();
+      const ticket = campaign?.tickets.find(
+        ({ key }) => key === campaign.jobs.find(({ id }) => id === event.job)?.ticket,
+      );
+      if (event.verification) this.truth.checked.set(event.verification.commit, event.verification.verdict === "pass");
+      if (event.grade) this.truth.graded.set(ticket.attempts.at(-1).commit, event.grade.verdict === "pass");
+      if (event.type === "candidate.integrated") {
+        this.truth.checked.set(event.commit, true);
+        this.truth.parents.set(event.commit, campaign.tickets[0].head);
+      }
+      this.journal.transact(() => [{ key: `earlier:${seq}`, event }]);
+    }
+    Object.assign(this, { skill: 1, issues: 0, serial: 1e6 });
+    this.restartSession();
   }
 
   newCommit(parent) {
@@ -162,6 +196,8 @@ export class Simulation {
         cause: this.random.pick(["outage", "login"]),
         message: "Down.",
       });
+    if (this.random.chance(0.05))
+      this.inbox.post({ type: "conductor.used", session: "s", tokens: { input: this.serial, output: 0 } });
     await this.loop.advance();
   }
 
@@ -184,7 +220,7 @@ export class Simulation {
         type: "ticket.revived",
         ticket: blocked,
         key: freshKey(state.campaign, blocked),
-        edits: null,
+        edits: this.random.chance(0.5) ? this.newCommit() : null,
         words,
       });
     if (ticket && this.faulty(0.08)) {
@@ -302,7 +338,7 @@ export class Simulation {
       else this.startProcesses();
     }
     if (this.broken) throw this.broken;
-    if (this.journal.state() !== before) this.checker.onPanes(this.panes, this.journal.state().campaign);
+    if (this.journal.state() !== before) this.checker.onPanes(this.panes);
   }
 
   async run() {
@@ -320,9 +356,9 @@ export class Simulation {
       },
       leftOut: { files: [], count: 0 },
       plan: { ...PLAN, checks: random.chance(0.03) ? [] : PLAN.checks, maxParallel: 1 + random.below(3) },
-      approvePlan: random.chance(0.1),
+      approvePlan: random.chance(0.25),
       label: this.issues === null ? null : "ready",
-      push: pushes ? "ask" : "never",
+      push: pushes ? random.pick(["ask", "ask", "allowed"]) : "never",
       rules: {
         ...{ deadlineMs: 24 * HOUR_MS, retryDelaysMs: [5000, 30_000], checksWaitMs: HOUR_MS, sharedQueue: false },
         ...{ maxVerifications: 1 + random.below(2), tokenBudget: random.chance(0.1) ? 300 : null },
@@ -333,6 +369,11 @@ export class Simulation {
     this.stormy = true;
     for (let ticks = random.below(800); ticks > 0 && !(isOver() && random.chance(0.02)); ticks--) await this.tick();
     this.stormy = false;
+    return this.finish();
+  }
+
+  async finish() {
+    const isOver = () => this.journal.state().campaign.end !== null;
     // The deadline would end any run, so it is moved out of the way: this one must end by its own rules.
     if (!isOver()) this.loop.order({ type: "deadline.extended", words: "More.", byMs: 1e6 * HOUR_MS });
     for (let ticks = 0; ticks < MAX_CALM_TICKS && !isOver(); ticks++) await this.tick();

@@ -1,0 +1,151 @@
+// Each file in testdata/ is a story: a command after ">", then the steps that the rules take and where they stop.
+// To add one, write its commands and run `npx vitest run test/campaign -u`. Then read what it wrote.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
+import { freshKey } from "../../src/campaign/ticket/steering.ts";
+import { verification } from "../tools/simulator/jobs.ts";
+import { BASE, brief, Scenario } from "./scenario.ts";
+
+const FOLDER = join(import.meta.dirname, "testdata");
+const DIGEST = "d".repeat(64);
+const QUIET = ["job.bound", "job.activated", "ticket.tidied"];
+
+/** A command's first word picks one of these. `KEY:` before it picks the ticket, where several run. */
+function commandsOf(story, ticket) {
+  const from = (kind, fact) => story.from(kind, fact, ticket);
+  const current = () => story.campaign.tickets.find(({ key }) => key === (ticket ?? story.campaign.tickets[0].key));
+  const order = (fields) => story.order({ ticket: current().key, words: "So.", ...fields });
+  const followUp = (kind, base) =>
+    from(kind, {
+      type: "follow_up.prepared",
+      ground: { base, parents: [base], start: story.newCommit() },
+      feedback: "Bring it up to date.",
+      covers: [DIGEST],
+    });
+  const commands = {
+    goal: (...options) => story.accept(Object.fromEntries(options.map(option))),
+    baseline: (result) =>
+      from("baseline", {
+        type: "baseline.recorded",
+        baseline: {
+          ...{ commit: BASE, checks: [], excerpt: "" },
+          failures: result === "fails" ? ["test: old"] : [],
+          cannotStart: result === "cannot-start" ? "No runner." : null,
+        },
+      }),
+    /** `b<a` is a ticket b that comes after a. */
+    advise: (...keys) => {
+      const tickets = keys.map((text) => text.split("<")).map(([key, ...after]) => brief(key, "short", after));
+      return from("advice", { type: "advice.given", advice: { tickets, unrelated_failures: ["test: old"] } });
+    },
+    report: () => from("work", { type: "worker.reported", summary: "Done.", files: story.newCommit() }),
+    async verify(verdict) {
+      if (verdict === "empty") return from("verify", { type: "candidate.empty" });
+      const { commit, files } = current().attempts.at(-1);
+      if (!commit) await from("verify", { type: "candidate.committed", commit: files });
+      return from("verify", { type: "candidate.verified", verification: verification(commit ?? files, verdict) });
+    },
+    grade: (verdict) => from("grade", { type: "grade.given", grade: { verdict, summary: "So.", findings: [] } }),
+    reflect: () => from("reflect", { type: "reflection.given", reflection: "Hm." }),
+    /** A whole attempt that passes. */
+    async pass() {
+      await commands.report();
+      await commands.verify("pass");
+      await commands.grade("pass");
+    },
+    interrupt: (kind, cause) => from(kind, { type: "job.interrupted", cause, message: "Trouble." }),
+    unseal: (...paths) => from("work", { type: "unseal.requested", request: { paths, reason: "It is wrong." } }),
+    rule: (...paths) =>
+      from("ruling", {
+        type: "unseal.ruled",
+        ruling: { unseal: paths.map((path) => ({ path, reason: "Agreed." })), explanation: "So." },
+      }),
+    integrate(result) {
+      if (result === "conflict") return followUp("integrate", story.campaign.tickets[0].head);
+      const commit = story.newCommit();
+      if (result === "pass") return from("integrate", { type: "candidate.integrated", commit });
+      return from("integrate", { type: "candidate.verified", verification: verification(commit, result) });
+    },
+    deliver(result) {
+      if (result === "overtaken") return followUp("deliver", story.newCommit());
+      const { commit } = current().attempts.at(-1);
+      return from("deliver", { type: "candidate.delivered", commit, pull: { number: 1, url: "pull/1" } });
+    },
+    feedback: (kind) => story.fact({ type: "pull.feedback", ticket: current().key, kind, text: DIGEST }),
+    refresh: () => followUp("refresh", current().pull.pushed),
+    pull: (checks, merged) =>
+      story.fact({
+        ...{ type: "pull.changed", ticket: current().key, head: current().pull.pushed, checks },
+        ...(merged && { merged: merged === "merged" }),
+      }),
+    admit: (number) =>
+      story.fact({
+        ...{ type: "issue.admitted", key: `issue-${number}`, title: "An issue" },
+        issue: { number: Number(number), url: "", body: DIGEST, labelEvent: 1, branch: `oms/c-issue-${number}` },
+      }),
+    answer: (...words) => story.answer(!["no", "retry"].includes(words[0]), words.join(" ")),
+    drop: () => order({ type: "ticket.dropped" }),
+    revive: () => order({ type: "ticket.revived", key: freshKey(story.campaign, current().key), edits: null }),
+    park: (engine, seconds) =>
+      story.fact({ type: "engine.parked", engine, until: story.now + seconds * 1000, message: "Spent." }),
+    restart: () => story.fact({ type: "session.started" }),
+    wait(seconds) {
+      story.now += seconds * 1000;
+      return story.advance();
+    },
+  };
+  return commands;
+}
+
+function option(text) {
+  const [name, value = true] = text.split("=");
+  return [name, value];
+}
+
+const short = (commit) => commit.slice(0, 7);
+
+function describe({ type, ticket, question, ...event }) {
+  if (question) {
+    const lines = [`${type} ${question.kind}${QUESTIONS[question.kind].consent ? ", needs consent" : ""}`];
+    return [...lines, ...question.text.split("\n").map((line) => `  | ${line}`.trimEnd())];
+  }
+  const { kind, engine, followUp, ground, commit, outcome, ending, reason, plan } = event;
+  const details = [ticket, kind, engine, followUp && "follow-up", ground && `from ${short(ground.start)}`];
+  const checks = plan?.checks.map(({ run }) => run).join(", ");
+  return [[type, ...details, commit && short(commit), outcome, ending, reason, checks].filter(Boolean).join(" ")];
+}
+
+function standing({ key, phase, attempts, unsealed, notes }) {
+  const details = [
+    attempts.length > 0 && `attempt ${attempts.length}`,
+    ...unsealed.map(({ path }) => `${path} unsealed`),
+    ...notes.map((note) => `told ${JSON.stringify(note)}`),
+  ].filter(Boolean);
+  return `${key} ${phase.name}${details.length > 0 ? ` (${details.join(", ")})` : ""}`;
+}
+
+async function play(story, line) {
+  const words = line.split(" ");
+  const ticket = words[0].endsWith(":") ? words.shift().slice(0, -1) : undefined;
+  await commandsOf(story, ticket)[words[0]](...words.slice(1));
+}
+
+test.each(readdirSync(FOLDER))("%s", async (name) => {
+  const path = join(FOLDER, name);
+  const story = new Scenario();
+  const output = [];
+  for (const line of readFileSync(path, "utf8").split("\n")) {
+    if (line.startsWith("#")) output.push(line);
+    if (!line.startsWith("> ")) continue;
+    story.moves = [];
+    for (const command of line.slice(2).split("; ")) await play(story, command);
+    const steps = story.moves.filter(({ type }) => !QUIET.includes(type)).flatMap(describe);
+    const { waived, knownFlakes, campaign } = story.journal.state();
+    const allowed = [...waived, ...knownFlakes, ...campaign.approved].map((id) => `allowed: ${id.slice(0, 9)}`);
+    const end = [story.boundary, ...campaign.tickets.map(standing), ...allowed].join("; ");
+    output.push(line, ...[...steps, `= ${end}`].map((text) => `  ${text}`), "");
+  }
+  await expect(output.join("\n")).toMatchFileSnapshot(path);
+});

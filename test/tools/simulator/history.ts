@@ -1,0 +1,80 @@
+/** What the invariants remember of earlier events. */
+export class History {
+  tickets = new Map();
+  nonces = new Map();
+  mayUnseal = new Set();
+  /** The subjects of questions that got any answer, and of those that got a yes. */
+  answered = new Set();
+  agreed = new Set();
+  polls = [];
+  awaitsPlan = false;
+  mayPush = false;
+
+  ticket(key) {
+    if (!this.tickets.has(key)) this.tickets.set(key, { started: 0, attempts: 0, followUps: 0, results: new Set() });
+    return this.tickets.get(key);
+  }
+
+  subjectsAgreedBy({ type, id, agreed }, { campaign }) {
+    return type === "question.answered" && agreed ? campaign.questions.find((one) => one.id === id).subjects : [];
+  }
+
+  add(event, before) {
+    const ticket = this.ticket(event.ticket ?? before.campaign?.jobs.find(({ id }) => id === event.job)?.ticket);
+    ticket.results.add(event.type);
+    switch (event.type) {
+      case "campaign.accepted":
+        this.awaitsPlan = event.approvePlan && event.label === null;
+        this.mayPush = event.push === "allowed";
+        break;
+      case "job.bound":
+        this.nonces.set(event.job, event.nonce);
+        break;
+      case "attempt.started": {
+        const { engine, followUp, ground } = event;
+        if (engine) ticket[followUp ? "followUps" : "attempts"]++;
+        ticket.started++;
+        Object.assign(ticket, {
+          engine,
+          commit: engine ? null : ground.start,
+          files: ground.start,
+          results: new Set(),
+        });
+        break;
+      }
+      case "work.saved":
+      case "worker.reported":
+        ticket.files = event.files;
+        break;
+      case "candidate.committed":
+        ticket.files = ticket.commit = event.commit;
+        break;
+      case "ticket.landed":
+      case "candidate.integrated":
+        ticket.landed = event.commit;
+        break;
+      case "ticket.ended":
+        ticket.done = event.outcome === "done";
+        break;
+      case "ticket.revived":
+        this.ticket(event.key).edits = event.edits;
+        break;
+      case "issue.notified":
+        ticket.notified = true;
+        break;
+      case "unseal.requested":
+        for (const path of event.request.paths) this.mayUnseal.add(path);
+        break;
+      case "queue.polled":
+        this.polls.push(event.result);
+        break;
+      case "question.answered": {
+        const { kind, subjects } = before.campaign.questions.find(({ id }) => id === event.id);
+        for (const id of subjects) this.answered.add(id);
+        for (const id of this.subjectsAgreedBy(event, before)) this.agreed.add(id);
+        if (kind === "push") this.mayPush = event.agreed;
+        if (kind === "plan") this.awaitsPlan = !event.agreed;
+      }
+    }
+  }
+}
