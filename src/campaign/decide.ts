@@ -24,7 +24,7 @@ function decideCampaign(moment: Moment): Step {
   if (faults.includes(null)) return null;
   const pollTrouble = campaign.pollTrouble && ask(moment, "github", campaign.pollTrouble);
   if (pollTrouble) return pollTrouble;
-  if (campaign.replan) return { do: "seal", command: campaign.replan.command };
+  if (campaign.replan) return { do: "seal", command: campaign.testCommand };
   if (campaign.plan.checks.length === 0) return ask(moment, "checks", null);
 
   const tickets = campaign.tickets.filter(({ key }) => !faults.includes(key));

@@ -35,8 +35,9 @@ export const initialState: State = {
 };
 
 export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label"> {
-  /** Set when the operator has answered about the checks: the plan is read again, with their command if any. */
-  replan: { command: string | null } | null;
+  /** Set when the operator has answered about the checks: the plan is read again, with the last command typed. */
+  replan: boolean;
+  testCommand: string | null;
   startedAt: number;
   deadlineAt: number;
   /** The deadline passed while nobody was attached, so it is a question and not an ending. */

@@ -14,7 +14,8 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
   const { goal, base, rules } = terms;
   state.campaign = {
     ...terms,
-    replan: null,
+    replan: false,
+    testCommand: null,
     startedAt: at,
     deadlineAt: at + rules.deadlineMs,
     deadlineMissed: false,
@@ -35,7 +36,7 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
 export const goalHandlers = {
   "plan.sealed"({ campaign }, { plan }) {
     campaign.plan = plan;
-    campaign.replan = null;
+    campaign.replan = false;
     for (const ticket of campaign.tickets)
       if (ticket.phase.name === "unrunnable") ticket.phase = { name: "baselining" };
   },

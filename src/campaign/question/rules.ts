@@ -16,7 +16,8 @@ export const questionHandlers = {
     closeQuestions(campaign, (open) => open.id === id);
     switch (question.kind) {
       case "checks":
-        campaign.replan = { command: agreed ? words : null };
+        campaign.replan = true;
+        if (agreed) campaign.testCommand = words;
         return;
       case "waive":
         (agreed ? state.waived : campaign.notWaived).push(...question.subjects);
