@@ -39,7 +39,8 @@ export const integrate: Runner = async (context) => {
   const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head], summary ?? ""));
   const verification = merge.conflicts.length > 0 ? null : await check(context, head, commit);
   if (verification?.verdict === "pass") return { type: "candidate.integrated", commit };
-  if (verification?.verdict === "uncovered") return { type: "candidate.verified", verification };
+  // Any verdict but a failure is for the operator to settle, and spends no follow-up.
+  if (verification && verification.verdict !== "fail") return { type: "candidate.verified", verification };
   const feedback = renderSkill("integration", { conflicts: merge.conflicts, verification });
   return { type: "follow_up.prepared", ground: { base: head, parents: [head], start: commit }, feedback, covers: [] };
 };

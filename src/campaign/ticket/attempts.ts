@@ -4,7 +4,7 @@ import { oneLine } from "../../platform/text.ts";
 import type { Brief, Unseal } from "../answers.ts";
 import { workerEngine } from "../job/roster.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "../limits.ts";
-import { integrationHead } from "../state.ts";
+import { branchOf, type Campaign, integrationHead } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { finish } from "./ending.ts";
 import type { StartPoint } from "./events.ts";
@@ -133,14 +133,14 @@ export function startAttempt({ campaign }: Moment, ticket: Ticket, { startPoint,
 }
 
 /** Null while the ticket can afford the next attempt. */
-export function blockIfSpent(ticket: Ticket, { followUp, feedback }: NextAttempt): Step {
+export function blockIfSpent(campaign: Campaign, ticket: Ticket, { followUp, feedback }: NextAttempt): Step {
   const used = ticket.attempts.filter((attempt) => attempt.engine && attempt.followUp === followUp).length;
   if (used < (followUp ? MAX_FOLLOW_UPS : MAX_ATTEMPTS)) return null;
   const last = lastAttempt(ticket);
   const why = oneLine(passed(last) ? (feedback ?? "") : failureOf(last), 500);
-  return finish(
-    ticket,
-    "blocked",
-    `${ticket.key} is blocked after ${used} ${followUp ? "follow-ups" : "attempts"}. ${why}`,
-  );
+  const spent = `${ticket.key} is blocked after ${used} ${followUp ? "follow-ups" : "attempts"}. ${why}`;
+  const verified = ticket.attempts.findLast(passed)?.commit;
+  const kept = verified ? ` Its last verified commit is ${verified.slice(0, 12)}.` : "";
+  const delivered = ticket.branchAt ? ` What it delivered is on ${branchOf(campaign, ticket)}.` : "";
+  return finish(ticket, "blocked", spent + kept + delivered);
 }

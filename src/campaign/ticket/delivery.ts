@@ -24,7 +24,8 @@ export const deliveryHandlers = {
   },
   /** A conflict needs no new advice. Feedback from outside may need a test unsealed, which the worker can ask for. */
   "follow_up.prepared"({ ticket }, { ground: startPoint, feedback, covers }) {
-    ticket.phase = { name: "ready", next: { startPoint, followUp: true, feedback } };
+    const overtaken = ticket.phase.name === "delivering";
+    ticket.phase = { name: "ready", next: { startPoint, followUp: true, feedback }, overtaken };
     if (ticket.pull) ticket.pull.feedback = ticket.pull.feedback.filter(({ text }) => !covers.includes(text));
   },
   "pull.changed"({ campaign, ticket }, { checks, at }) {

@@ -31,9 +31,13 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
     case "queued":
       return leaveQueue(moment, ticket);
     case "advising":
-      return blockIfSpent(ticket, phase.next) ?? run(moment, ticket, "advice", advisorEngine(campaign));
+      return blockIfSpent(campaign, ticket, phase.next) ?? run(moment, ticket, "advice", advisorEngine(campaign));
     case "ready":
-      return blockIfSpent(ticket, phase.next) ?? startAttempt(moment, ticket, phase.next);
+      // Verified work always gets a try at landing. Only another landing or push can overtake it again.
+      return (
+        (phase.overtaken ? null : blockIfSpent(campaign, ticket, phase.next)) ??
+        startAttempt(moment, ticket, phase.next)
+      );
     case "working":
       return run(moment, ticket, "work", phase.engine);
     case "ruling":

@@ -14,7 +14,8 @@ export type Phase =
   /** Planned, and waiting for the operator's rulings or for other tickets. */
   | { name: "queued" }
   | { name: "advising"; next: NextAttempt }
-  | { name: "ready"; next: NextAttempt }
+  /** `overtaken`: the last candidate passed, but its branch moved before it could land. */
+  | { name: "ready"; next: NextAttempt; overtaken?: boolean }
   | { name: "working"; engine: EngineName }
   | { name: "ruling"; request: UnsealRequest; resume: Phase }
   | { name: "verifying" }

@@ -64,7 +64,9 @@ export function checkInvariants({ event, before, after, history, world }) {
   }
   if (type === "attempt.started" && event.engine) {
     assert(event.followUp || !world.isProven(past.commit), "only a failure costs an attempt");
-    assert((event.followUp ? past.followUps : past.attempts) < 3, "at most three attempts, and three follow-ups");
+    const overtaken = world.isProven(past.commit) && !past.results.has("candidate.delivered");
+    const used = event.followUp ? past.followUps : past.attempts;
+    assert(used < 3 || overtaken, "at most three attempts, and three follow-ups unless verified work has yet to land");
     if (past.started > 0 && !world.isProven(past.commit)) {
       assert(past.results.has("reflection.given") && past.results.has("advice.given"), "a retry is advised afresh");
       assert.equal(event.ground.start, past.files, "and starts from the last attempt's files");

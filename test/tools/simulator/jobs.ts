@@ -93,7 +93,10 @@ const jobs = {
   integrate(sim, { campaign }) {
     const head = integrationHead(campaign);
     const commit = sim.newCommit(head);
-    if (sim.faulty(0.1)) return [{ type: "candidate.verified", verification: verification(commit, "uncovered") }];
+    if (sim.faulty(0.1))
+      return [
+        { type: "candidate.verified", verification: verification(commit, sim.random.pick(["flaky", "uncovered"])) },
+      ];
     if (!sim.random.chance(sim.skill)) return [followUp(head, commit, [])];
     sim.truth.checked.set(commit, true);
     return [{ type: "candidate.integrated", commit }];
