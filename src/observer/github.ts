@@ -147,7 +147,13 @@ export class GitHubObserver {
       const pending = pendingChecks > 0 || conflict === null || (checks === "none" && isEarly);
       const now = state !== "open" ? "closed" : pending ? "pending" : "settled";
       if (now !== ticket.pull.checks)
-        this.record(campaign, null, { type: "pull.changed", ticket: ticket.key, head, checks: now });
+        this.record(campaign, null, {
+          type: "pull.changed",
+          ticket: ticket.key,
+          head,
+          checks: now,
+          ...(now === "closed" && { merged: state === "merged" }),
+        });
     }
   }
 

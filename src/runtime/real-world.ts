@@ -7,7 +7,7 @@ import { engines } from "../engines/engines.ts";
 import { newNonce, type Pane, paneCommand } from "../tmux/tmux.ts";
 import { planWithCheck, readPlan } from "../verify/plan.ts";
 import { treeOf } from "../workspace/commit.ts";
-import { moveBranch } from "../workspace/operator.ts";
+import { moveBranch, restoreBranch } from "../workspace/operator.ts";
 import type { World } from "./campaign-loop.ts";
 import { attemptWorktree, jobWorktree } from "./paths.ts";
 import type { Services } from "./services.ts";
@@ -56,6 +56,8 @@ export class RealWorld implements World {
   /** A worktree goes only if every file in it is in a commit that a ref holds. */
   async tidy(campaign: Campaign, ticket: Ticket): Promise<void> {
     const { repository, git } = this.services;
+    // The ending is about to name this branch, which the operator may have deleted since it last moved.
+    if (ticket.branchAt) await restoreBranch(git, branchOf(campaign, ticket), ticket.branchAt);
     for (const attempt of ticket.attempts) {
       const worktree = attemptWorktree(repository, campaign, ticket, attempt);
       if (!attempt.engine || !existsSync(worktree.git.gitDir)) continue;

@@ -110,6 +110,12 @@ export async function moveBranch(
   await setRef(git, ref, [to, current ?? ""]);
 }
 
+/** Makes the branch again if it was deleted. One that exists is left wherever it is. */
+export async function restoreBranch(git: Git, branch: string, commit: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  if (!(await git.optional(["rev-parse", "--verify", "--quiet", ref]))) await setRef(git, ref, [commit, ""]);
+}
+
 async function setRef(git: Git, ref: string, values: readonly string[]): Promise<void> {
   // Only one OMS job writes any one of these refs, so a lock on it was left by a kill.
   const lock = join(git.gitDir, `${ref}.lock`);

@@ -91,9 +91,10 @@ export const QUESTIONS = {
   push: {
     consent: true,
     yesOrNo: true,
-    word: (campaign: Campaign, ticket: Ticket) => ({
+    word: (campaign: Campaign, ticket: Ticket, commit: string) => ({
+      subjects: [ticket.key],
       text:
-        `${branchOf(campaign, ticket)} is verified. May OMS push this campaign's branches to GitHub, and open draft ` +
+        `${commit.slice(0, 12)} is verified, and will be on ${branchOf(campaign, ticket)}. May OMS push this campaign's branches to GitHub, and open draft ` +
         `pull requests${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.` +
         (campaign.queue
           ? ""

@@ -28,10 +28,14 @@ export const deliveryHandlers = {
     ticket.phase = { name: "ready", next: { startPoint, followUp: true, feedback }, overtaken };
     if (ticket.pull) ticket.pull.feedback = ticket.pull.feedback.filter(({ text }) => !covers.includes(text));
   },
-  "pull.changed"({ campaign, ticket }, { checks, at }) {
+  "pull.changed"({ campaign, ticket }, { checks, merged, at }) {
     if (!ticket.pull) return;
     ticket.pull.checks = checks;
-    if (checks === "closed" && isOpen(ticket)) endTicket(campaign, ticket, "done", "Its pull request was closed.", at);
+    if (checks !== "closed") return;
+    if (merged === false && (isOpen(ticket) || ticket.phase.name === "done"))
+      endTicket(campaign, ticket, "dropped", "Its pull request was closed without being merged.", at);
+    else if (isOpen(ticket))
+      endTicket(campaign, ticket, "done", `Its pull request was ${merged ? "merged" : "closed"}.`, at);
   },
   "pull.feedback"({ ticket }, { kind, text }) {
     if (!ticket.pull || ticket.pull.checks === "closed") return;
@@ -47,14 +51,15 @@ export function standingFeedback(pull: Pull | null): Pull["feedback"] {
 
 /** The verified commit that the ticket's branch has yet to move to. */
 export function commitOwed(ticket: Ticket): string | null {
-  if (ticket.kind === "part" || ticket.phase.name === "dropped" || isRevived(ticket)) return null;
+  const isCalledOff = ticket.phase.name === "dropped" && ticket.pull?.checks !== "closed";
+  if (ticket.kind === "part" || isCalledOff || isRevived(ticket)) return null;
   return ticket.head === ticket.branchAt ? null : ticket.head;
 }
 
 export function deliver(moment: Moment, ticket: Ticket, commit: string): Step {
   const { campaign } = moment;
   if (ticket.kind === "part") return landPart(moment, ticket, commit);
-  if (campaign.push === "ask") return ask(moment, "push", campaign, ticket);
+  if (campaign.push === "ask") return ask(moment, "push", campaign, ticket, commit);
   if (campaign.push === "allowed" || campaign.rules.signs) return run(moment, ticket, "deliver");
   return { type: "ticket.landed", ticket: ticket.key, commit };
 }

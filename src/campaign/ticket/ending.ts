@@ -20,7 +20,8 @@ export function endTicket(
   const ended = { reason, at, tidied: false };
   ticket.phase = name === "blocked" ? { name, ...ended, next: nextAttempt(ticket) } : { name, ...ended };
   campaign.jobs = campaign.jobs.filter((job) => job.ticket !== ticket.key);
-  closeQuestions(campaign, (question) => question.ticket === ticket.key);
+  // The push question is for the whole campaign, but names one ticket's branch.
+  closeQuestions(campaign, ({ kind, ticket: key, subjects }) => (kind === "push" ? subjects[0] : key) === ticket.key);
   if (campaign.queue) campaign.queue.emptyPolls = 0;
 }
 

@@ -43,6 +43,12 @@ export const facts = [
     pull: z.object({ number: z.number(), url: z.string() }).nullable(),
   }),
   event("follow_up.prepared", { ...binding, ground: startPoint, feedback: z.string(), covers: z.array(digest) }),
-  event("pull.changed", { ticket, head: commit, checks: z.enum(["pending", "settled", "closed"]) }),
+  /** `merged` comes with `closed`, except in older journals. */
+  event("pull.changed", {
+    ticket,
+    head: commit,
+    checks: z.enum(["pending", "settled", "closed"]),
+    merged: z.boolean().optional(),
+  }),
   event("pull.feedback", { ticket, kind: z.enum(["check", "review", "conflict"]), text: digest }),
 ] as const;

@@ -254,8 +254,10 @@ export class Simulation {
           kind: this.random.pick(["check", "review", "conflict"]),
           text: this.newCommit().padStart(64, "0"),
         });
-      if (pull?.checks === "pending" && this.random.chance(0.5))
-        record({ type: "pull.changed", ticket, head: pull.pushed, checks: this.faulty(0.1) ? "closed" : "settled" });
+      if (pull?.checks === "pending" && this.random.chance(0.5)) {
+        const now = this.faulty(0.1) ? { checks: "closed", merged: this.random.chance(0.5) } : { checks: "settled" };
+        record({ type: "pull.changed", ticket, head: pull.pushed, ...now });
+      }
       if (issue && phase.name === "blocked" && !phase.notified) record({ type: "issue.notified", ticket });
       if (issue && isOpen(one) && this.faulty(0.02)) record({ type: "issue.withdrawn", ticket, reason: "Closed." });
     }
