@@ -8,6 +8,7 @@ import { reviewCommand } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
 
 const LISTED_ENDED = 10;
+const LISTED_CAVEATS = 20;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
 
 export function greeting({ campaign }: State): string {
@@ -73,6 +74,7 @@ export function briefing(state: State, now: number): object {
     partial_branch,
     pull_request,
     review,
+    quoted_caveats: campaign.end && firstCaveats(view.caveats),
   };
   const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: `${ended.length} of ${all.length}` };
   // Every byte here is read again on each of the conductor's requests.
@@ -81,6 +83,11 @@ export function briefing(state: State, now: number): object {
       value === null || value === false || value?.length === 0 ? undefined : value,
     ),
   );
+}
+
+function firstCaveats(caveats: string[]): string[] {
+  const more = caveats.length > LISTED_CAVEATS ? [`${caveats.length} in all: see oms status`] : [];
+  return [...caveats.slice(0, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)), ...more];
 }
 
 export function ticketBriefing(state: State, key: string): object {

@@ -115,9 +115,9 @@ export const refresh: Runner = (context) =>
     };
   });
 
-function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
+export function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
   const last = lastAttempt(ticket);
-  const { checks, notes, sealedChanges } = must(last.verification, "verification");
+  const { checks, caveats = [], notes, sealedChanges } = must(last.verification, "verification");
   const { engine, verdict, summary } = must(last.grade, "grade");
   const tickets = isSplit(campaign, ticket) ? [...partsOf(campaign), ticket] : [ticket];
   const attempts = tickets.flatMap((one) => one.attempts);
@@ -132,7 +132,8 @@ function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
     ),
     unsealed: tickets.flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     notes: [
-      ...notes,
+      ...caveats.map((caveat) => `Caveat: ${caveat}`),
+      ...notes.filter((note) => !caveats.includes(note)),
       ...sealedChanges.map(({ path, change }) => `Sealed path ${change}: ${path}`),
       ...(campaign.rules.claudeOnly ? [SAME_ENGINE_NOTE] : []),
     ],

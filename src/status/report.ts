@@ -45,6 +45,7 @@ export async function reportHtml(
     goal: campaign.goal.length > 100 && printable(campaign.goal),
     started: localTime(view.started_at),
     took: duration(endedAt - campaign.startedAt),
+    caveats: view.caveats.map(printable),
     review: reviewCommand(view),
     note: view.same_engine && SAME_ENGINE_NOTE,
     tickets,

@@ -92,6 +92,7 @@ function resultLines(campaign: CampaignView): string[] {
     ...row("Result", campaign.branch && `${campaign.branch} at ${campaign.commit?.slice(0, 12)}`),
     ...row("Partial", campaign.partial_branch),
     ...row("Draft", campaign.pull_request),
+    ...campaign.caveats.flatMap((caveat) => row("Caveat", caveat)),
     ...row("Review", reviewCommand(campaign)),
     ...row("Evidence", "oms status --ticket KEY, or oms status --report report.html"),
   ];

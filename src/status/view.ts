@@ -14,7 +14,15 @@ import {
   type State,
   totalTokens,
 } from "../campaign/state.ts";
-import { type Attempt, failureOf, isOpen, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
+import {
+  type Attempt,
+  caveatsOf,
+  failureOf,
+  isOpen,
+  outcomeOf,
+  passed,
+  type Ticket,
+} from "../campaign/ticket/state.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;
 export type TicketView = ReturnType<typeof viewTicket>;
@@ -42,6 +50,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     /** Holds the verified tickets of a goal that is not done. */
     partial_branch: !isDone && goalOf?.branchAt ? campaign.branch : null,
     pull_request: goalOf?.pull?.url ?? null,
+    caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap(caveatsOf))],
     id,
     base,
     left_out: campaign.leftOut,
@@ -100,6 +109,7 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     issue: issue?.number ?? null,
     branch: ticket.branchAt ? branchOf(campaign, ticket) : null,
     pull_request: pull?.url ?? null,
+    caveats: caveatsOf(ticket),
     tokens: ticket.tokens as Record<string, Tokens>,
   };
 }

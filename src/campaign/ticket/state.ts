@@ -143,3 +143,8 @@ export function failureOf({ forfeit, verification, grade }: Attempt): string {
   if (forfeit) return forfeit;
   return verification?.verdict === "pass" ? `The grader said: ${grade?.summary}` : (verification?.problems[0] ?? "");
 }
+
+/** The limits of the verification that the ticket's result rests on. */
+export function caveatsOf({ attempts }: Ticket): string[] {
+  return attempts.findLast(passed)?.verification?.caveats ?? [];
+}
