@@ -172,6 +172,8 @@ export interface CensusSource {
   retryOn?: RegExp;
   /** What a task runner prints when it replays a cached result and runs nothing. */
   replayed?: RegExp;
+  /** Its runner names a file from the folder of the file's project, so one name may mean a file in each. */
+  namesFilesByProject?: boolean;
   /** Null for another runner's output. */
   readOutput?(lines: readonly string[]): Census | null;
   /** Null for another runner's report. */

@@ -26,6 +26,10 @@ export const isTest: Matcher = (path) => looksLikeTest(path) && !isProse(path);
 const looksLikeManifest = matching("projects", "manifests", "lockfiles", "installConfiguration");
 export const isManifest: Matcher = (path) => looksLikeManifest(path) && !isFixture(path);
 
+const looksLikeDocumentation = anywhere(shared.documentation);
+export const isDocumentation: Matcher = (path) =>
+  looksLikeDocumentation(path) && ![isCode, isManifest, isTest].some((matches) => matches(path));
+
 const looksLikeProject = matching("projects");
 export const isProjectManifest: Matcher = (path) => looksLikeProject(path) && !isFixture(path);
 

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import picomatch from "picomatch";
 
 export type Matcher = (path: string) => boolean;
@@ -16,4 +17,9 @@ export function anywhere(patterns: readonly string[]): Matcher {
     compiled ??= matcher(patterns.map((glob) => (glob.startsWith("/") ? glob.slice(1) : `**/${glob}`)));
     return compiled(path);
   };
+}
+
+/** For globs or folders that a person wrote, from the root. */
+export function underGlobs(globs: readonly string[]): Matcher {
+  return matcher(globs.map((glob) => posix.normalize(glob).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]));
 }

@@ -13,6 +13,7 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { planDigest } from "./plan.ts";
+import { brokenToolchain } from "./toolchain-probe.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
@@ -28,8 +29,18 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
   const obstacle = await obstacleTo(context);
   if (obstacle) return { ...nothingRan, cannotStart: obstacle };
   const runs = await baseRuns(context, tree, FAILURE_MAX_AGE_MS);
-  if (runs instanceof SetupFailure) return { ...nothingRan, excerpt: tailOf(runs.output), cannotStart: runs.message };
+  if (runs instanceof SetupFailure)
+    return {
+      ...nothingRan,
+      excerpt: tailOf(runs.output),
+      cannotStart: (await brokenToolchain(context, tree, context.plan.setup ?? "")) ?? runs.message,
+    };
   const failures = runs.map((run) => failuresOf(run, context.plan.knownFailures));
+  const broken = await toolchainFault(
+    context,
+    tree,
+    runs.filter((_, index) => failures[index]?.length),
+  );
   const stuck = runs.find((run, index) => cannotStart(run) && failures[index]?.length);
   return {
     commit: tree.commit,
@@ -38,7 +49,7 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
     excerpt: excerptsOf(runs.filter((_, index) => failures[index]?.length).map((run) => ["base", run])),
     cannotStart: stuck
       ? `The check ${stuck.name} cannot start:\n${tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
-      : null,
+      : broken,
   };
 }
 
@@ -73,7 +84,12 @@ export async function baseRuns(
   try {
     const runs = await runChecks(context, "base", tree, await dependenciesOf(context, tree, tree));
     // The operator may yet install what was missing.
-    if (runs.some(cannotStart) || [...notes].some((note) => note.startsWith("The submodule"))) return runs;
+    if (
+      runs.some(cannotStart) ||
+      (await toolchainFault(context, tree, runs)) ||
+      [...notes].some((note) => note.startsWith("The submodule"))
+    )
+      return runs;
     const draft = store.newFolder();
     writeFileSync(join(draft, "runs.json"), JSON.stringify(runs));
     store.publish("baselines", key, draft);
@@ -109,4 +125,11 @@ function cannotStart({ exit, census, log }: CheckRun): boolean {
     collect(({ toolchain }) => toolchain?.missingRunner).some((missing) => missing.test(ending)) ||
     (MISSING_PROGRAM.test(ending) && (exit === 127 || /Error 127|code 127|ENOENT|ELIFECYCLE/.test(ending)))
   );
+}
+
+/** Only a check that failed before it reported any test can have been stopped by its toolchain. */
+function toolchainFault(context: Context, tree: Tree, runs: readonly CheckRun[]): Promise<string | null> {
+  const failed = runs.filter(({ exit, ended, census }) => exit !== 0 && !ended && !census?.tests.length);
+  const checks = context.plan.checks.filter((check) => failed.some(({ name }) => name === check.name));
+  return brokenToolchain(context, tree, checks.map(({ run }) => run).join("\n"));
 }

@@ -5,6 +5,7 @@ import { Tree } from "../workspace/tree.ts";
 import { baseRuns, obstacleTo } from "./baseline.ts";
 import { resultOf } from "./checks.ts";
 import type { Context } from "./context.ts";
+import { uncoveredBy } from "./coverage/uncovered.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { pastGates } from "./gates.ts";
@@ -139,6 +140,12 @@ async function decide(
       flaky,
       ...evidence,
     };
+  const uncovered = await uncoveredBy(context.plan, trials.at(-1)?.runs ?? [], base, candidate);
+  if (uncovered && !request.approved.includes(uncovered.id)) {
+    const { id, paths } = uncovered;
+    return { verdict: "uncovered", problems: uncovered.problems, uncovered: { id, paths }, ...evidence };
+  }
+  for (const problem of uncovered?.problems ?? []) context.caveat(`${problem} The operator accepted that.`);
   const runs = { base: expectations.runs, sealed: trials[0]?.runs ?? [], candidate: trials.at(-1)?.runs ?? [] };
   return { verdict: "pass", problems, ...evidence, redGreen: await redGreen(context, base, seal, runs) };
 }

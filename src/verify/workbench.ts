@@ -13,7 +13,7 @@ import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { withVariables } from "./toolchains.ts";
 
-const REBUILD_TIMEOUT_SECONDS = 1800;
+export const REBUILD_TIMEOUT_SECONDS = 1800;
 
 export interface Dependencies {
   /** The cache entry, with `work` and `home` inside. Null when nothing was installed. */

@@ -1,7 +1,10 @@
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { append, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { tempFolder } from "../support/repo.ts";
 import { openCheck, openProject } from "./support.ts";
 
 const direct = { checks: [{ name: "test", run: "node --test", timeoutSeconds: 60 }] };
@@ -48,7 +51,8 @@ test("a waived linter still refuses a new error, wherever the old ones moved", a
   expect((await subject.verify()).verdict).toBe("fail");
   await subject.sh(write("a.js", "\n\n// TODO old"));
   expect(await subject.verify({ waived: ["test"] })).toMatchObject({
-    verdict: "pass",
+    verdict: "uncovered",
+    problems: [expect.stringContaining("the check test fails, and is waived")],
     notes: expect.arrayContaining([
       expect.stringContaining("compared with the base's as text"),
       expect.stringContaining("no census"),
@@ -118,4 +122,25 @@ test("an approval names one change, and holds when only the source differs", asy
   expect((await subject.verify({ approved: [approval.id] })).verdict).toBe("pass");
   await subject.sh("echo : > check.sh");
   expect((await subject.verify({ approved: [approval.id] })).verdict).toBe("needs_approval");
+});
+
+test("a toolchain that is installed and cannot start is the sandbox's fault, whatever it prints", async () => {
+  const programs = join(tempFolder(), "bin");
+  mkdirSync(programs);
+  writeFileSync(join(programs, "cargo"), "#!/bin/sh\necho 'cannot write to my home'; exit 1\n", { mode: 0o755 });
+  vi.stubEnv("PATH", `${programs}:${process.env.PATH}`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { verifier, base } = await openCheck("make test", { files: { Makefile: "test:\n\tcargo test\n" } });
+  expect((await verifier.baseline(base)).cannotStart).toMatch(/cannot start in the sandbox.*\ncannot write to my home/);
+});
+
+test("a change that no test reaches waits for the operator, whose yes stays in the caveats", async () => {
+  const subject = await openProject("node", { base: projects.node.fix, plan: direct });
+  await subject.sh(write("scripts/invoice.rb", "puts 1"));
+  const asked = await subject.verify();
+  expect(asked).toMatchObject({ verdict: "uncovered", uncovered: { paths: ["scripts/invoice.rb"] } });
+  expect(await subject.verify({ approved: [asked.uncovered.id] })).toMatchObject({
+    verdict: "pass",
+    caveats: [expect.stringContaining("Not covered: scripts/invoice.rb")],
+  });
 });

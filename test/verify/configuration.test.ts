@@ -8,7 +8,8 @@ const BASE = "packages/shared/base.json";
 const RULES = "packages/shared/rules.js";
 
 async function verdictAfter(files, script, run = "true") {
-  const subject = await openCheck(run, { files, plan: { setup: null } });
+  const checks = [{ name: "test", run, timeoutSeconds: 60, covers: ["**"] }];
+  const subject = await openCheck(run, { files, plan: { setup: null, checks } });
   await subject.sh(script);
   const { verdict, approval } = await subject.verify();
   return [verdict, approval?.diff];
@@ -67,6 +68,11 @@ const members = {
 };
 const npm = { ...members, "package.json": manifest({ workspaces: ["packages/*"] }) };
 const pnpm = { ...members, "package.json": manifest({}), "pnpm-workspace.yaml": "packages:\n  - packages/*\n" };
+const cargo = {
+  "Cargo.toml": '[workspace]\nmembers = ["packages/*"]\n',
+  "packages/a/Cargo.toml": '[package]\nname = "a"\n',
+  "packages/b/Cargo.toml": '[package]\nname = "b"\n',
+};
 const lint = "npm run lint --workspaces --if-present || true";
 const setMembers = (...globs) => editJson("package.json", `json.workspaces = ${JSON.stringify(globs)}`);
 
@@ -74,6 +80,7 @@ test.each([
   ["a narrower glob", npm, setMembers("packages/b")],
   ["an exclusion", npm, setMembers("packages/*", "!packages/a")],
   ["pnpm's list", pnpm, write("pnpm-workspace.yaml", 'packages: ["packages/b"] # packages/a')],
+  ["Cargo's list", cargo, write("Cargo.toml", '[workspace]\nmembers = ["packages/b"]')],
 ])("a member that leaves its workspace by %s needs approval", async (_, files, script) => {
   expect(await verdictAfter(files, script, lint)).toEqual([
     "needs_approval",

@@ -77,6 +77,24 @@ test.each([
   expect(setups(subject)).toBe(installs);
 });
 
+test.each([
+  ["is made again offline, without its old files", "mkdir -p node_modules/.gen && cp models/* node_modules/.gen", 1],
+  [
+    "is installed again when the generator skips its work",
+    "test -d node_modules/.gen || (mkdir -p node_modules && cp -r models node_modules/.gen)",
+    2,
+  ],
+])("code that an install script generates among the dependencies %s", async (_, prepare, installs) => {
+  const files = { "package.json": manifest({ scripts: { prepare } }), "models/a": "old", "models/b": "", other: "" };
+  const subject = await openCheck("grep new node_modules/.gen/a && test ! -e node_modules/.gen/b", { files });
+  await subject.sh("echo edited > other");
+  expect((await subject.verify()).verdict).toBe("fail");
+  expect(setups(subject)).toBe(1);
+  await subject.sh("echo new > models/a && rm models/b");
+  expect((await subject.verify()).verdict).toBe("pass");
+  expect(setups(subject)).toBe(installs);
+});
+
 test("a worker adds a dependency, gets it with its lockfile, and keeps its edits", async () => {
   const subject = await openProject("installed");
   const worktree = worktreeOf(subject.repo);

@@ -102,7 +102,7 @@ export const rust: Ecosystem = {
     workerEnv: ({ work, home }) =>
       existsSync(join(work, "Cargo.toml")) ? { CARGO_HOME: join(home, ".cargo"), CARGO_NET_OFFLINE: "true" } : null,
   },
-  census: { readOutput: readCargoOutput },
+  census: { readOutput: readCargoOutput, namesFilesByProject: true },
   seal: {
     parts: { "Cargo.toml": compareManifest, "Cargo.lock": byForeignSources(/^\s*#|crates\.io-index/) },
     inlineTests: { testsOf: rustTests, withTests: withRustTests },

@@ -10,14 +10,21 @@ import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { setupReachOf } from "../seal/commands.ts";
 import { type Dependencies, Workbench } from "../workbench.ts";
+import { hasSameInputs, type Inputs, inputsRead, offlineRebuild } from "./generated.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
 
 interface Contents {
   paths: string[];
   /** What `setup` did with the project's own code: nothing, built it in the checkout, or mixed it with the rest. */
   own: "untouched" | "built" | "mixed";
+  /** The project's files that `setup` read. */
+  inputs: Inputs;
+  /** The command that does the project's own part again, offline. Null when there is none that works. */
+  rebuild: string | null;
 }
 
+/** Raise this when `Contents` changes. */
+const CACHE_FORMAT = 2;
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
 /**
@@ -33,6 +40,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const keyOf = (paths: Iterable<string>, scope: string): string =>
     sha256(
       JSON.stringify([
+        CACHE_FORMAT,
         scope,
         setup.command,
         context.plan.env,
@@ -54,13 +62,11 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const buildsProject = collect(({ install }) => install?.buildsProject).some((build) => build.test(setup.command));
   const shared = buildsProject ? null : await sharedEntry();
   if (shared) {
-    const { paths, own } = contentsOf(shared);
-    const rebuild =
-      own === "built" ? setup.installers.flatMap((installer) => installer.rebuild?.(manifests) || []) : [];
-    if (own === "untouched" || (setup.standard && rebuild.length > 0))
-      return { folder: shared, paths, rebuild: rebuild.join("; ") };
+    const { paths, own, inputs, rebuild } = contentsOf(shared);
+    if (rebuild !== null) return { folder: shared, paths, rebuild };
+    if (own === "untouched" && hasSameInputs(tree, inputs)) return { folder: shared, paths, rebuild: "" };
   }
-  context.notes.add("Setup builds the project's own code, so it ran on this very tree, with the network.");
+  context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
   return { folder, paths: contentsOf(folder).paths, rebuild: "" };
 }
@@ -98,11 +104,17 @@ function contentsOf(entry: string): Contents {
 }
 
 /** Returns a draft of the cache entry. With `whole` it keeps all that `setup` made, else third-party folders only. */
-function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
-  return Workbench.during(context, tree, null, async (bench) => {
+async function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
+  const scripts = setup.installers.flatMap((installer) => installer.rebuild?.(manifests) ?? []);
+  const runsOwnCode = !whole && (scripts.length > 0 || !setup.standard);
+  const draft = context.store.newFolder();
+  const result = await Workbench.during(context, tree, null, async (bench) => {
     const { work, home } = bench.places;
     context.progress(`setup: ${setup.command}`);
-    await new Installation(context, bench, manifests).install(setup);
+    const installation = new Installation(context, bench, manifests);
+    await installation.install(setup);
+    const inputs = runsOwnCode ? inputsRead(bench) : {};
+    await installation.finish(setup);
 
     const folders = new Set(tree.paths.flatMap(ancestors));
     const rewritten = (path: string): boolean => {
@@ -115,16 +127,26 @@ function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, w
     const paths = whole ? made : made.filter((path) => isDependencyOutput(path) && !tree.files.has(path));
     const given = { folders: paths.map((path) => join(work, path)), command: setup.command, manifests };
     const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);
-    const contents: Contents = { paths, own: mixed ? "mixed" : made.length > paths.length ? "built" : "untouched" };
-
-    const draft = context.store.newFolder();
+    const own: Contents["own"] = mixed ? "mixed" : made.length > paths.length ? "built" : "untouched";
     for (const path of paths) {
       for (const relocate of collect(({ install }) => install?.relocate)) relocate(work, path, bench.inside.work);
       mkdirSync(dirname(join(draft, "work", path)), { recursive: true });
       renameSync(join(work, path), join(draft, "work", path));
     }
     renameSync(home, join(draft, "home"));
-    writeFileSync(join(draft, "contents.json"), JSON.stringify(contents));
-    return draft;
+    return { paths, own, inputs };
   });
+  const hasWork = result.own === "built" || (result.own === "untouched" && Object.keys(result.inputs).length > 0);
+  const rebuild =
+    runsOwnCode && setup.standard && hasWork
+      ? await offlineRebuild(
+          context,
+          tree,
+          { folder: draft, paths: result.paths, rebuild: "" },
+          scripts.join(" && "),
+          result.own === "built",
+        )
+      : null;
+  writeFileSync(join(draft, "contents.json"), JSON.stringify({ ...result, rebuild } satisfies Contents));
+  return draft;
 }

@@ -76,8 +76,11 @@ export class Installation {
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
     this.require(command, await this.run(command, open));
-    for (const { installer, folder } of steps)
-      if (installer.finish) await this.run(inFolder(folder, installer.finish), open);
+  }
+
+  async finish({ command }: Setup): Promise<void> {
+    for (const { installer, folder } of stepsOf(command, INSTALLERS, this.manifests))
+      if (installer.finish) await this.run(inFolder(folder, installer.finish), this.registry.open);
   }
 
   async relock(command: string): Promise<void> {

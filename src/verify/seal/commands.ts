@@ -33,7 +33,7 @@ const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli
 const TOOLING =
   /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
 
-function wordsOf(text: string): string[] {
+export function wordsOf(text: string): string[] {
   return text.split(/[\s"'`=,;&|()<>]+/).filter(Boolean);
 }
 

@@ -38,7 +38,7 @@ export async function sealOf(
 ): Promise<Seal> {
   const changed = base.differences(candidate);
   const scope = await sealScopeOf(context, base, candidate);
-  const isTestFile = await testFilesOf(context.plan, base, changed, scope, reported);
+  const isTestFile = await testFilesOf(context.plan, base, candidate, changed, scope, reported);
   const leave = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
   // A snapshot is named after its test file.
   const isUnsealed = (path: string): boolean =>

@@ -11,9 +11,10 @@ import {
 } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
-import { type Matcher, matcher } from "../../platform/glob.ts";
+import { type Matcher, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { SealScope } from "./configuration.ts";
+import { misnamedSource } from "./misnamed.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;
 const runnerSettingsOf = byGlob(combine(({ seal }) => seal?.runnerSettings));
@@ -23,13 +24,12 @@ const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
 export async function testFilesOf(
   plan: Plan,
   base: Tree,
+  candidate: Tree,
   changed: readonly string[],
   scope: SealScope,
   reported: readonly string[],
 ): Promise<Matcher> {
-  const isProtected = matcher(
-    plan.protected.map((glob) => posix.normalize(glob).replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]),
-  );
+  const isProtected = underGlobs(plan.protected);
   // Some runners report the tests that stand inside source files, such as doctests.
   const isSource = (path: string, text: string): boolean =>
     ecosystemsOf(path).some(({ seal }) => seal?.inlineTests || seal?.isSourceWithTests?.(text));
@@ -52,7 +52,9 @@ export async function testFilesOf(
   for (const find of collect(({ seal }) => seal?.findTestFiles))
     for (const path of await find(base, changed)) found.add(path);
   const isInstalled = (path: string): boolean => isManifest(path) || scope.installFiles.has(path);
-  return (path) => isProtected(path) || ((isTest(path) || found.has(path)) && !isInstalled(path));
+  const misnamed = await misnamedSource(base, candidate, changed.filter(isTest), reported);
+  return (path) =>
+    isProtected(path) || (((isTest(path) && !misnamed.has(path)) || found.has(path)) && !isInstalled(path));
 }
 
 /**

@@ -13,7 +13,7 @@ import { progressOf } from "../rehearsal/models.ts";
 import { measureGuardRatio } from "./guard.ts";
 import { median, quantile, ratioToNode, residentMb, withRehearsal } from "./measure.ts";
 
-const INSTANT_CHECK = { ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "true" }] }) };
+const INSTANT_CHECK = { ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "test -e add.js" }] }) };
 const ONE_EDIT = oneTicket([{ run: ["echo x > x.txt"] }]);
 const CAMPAIGNS = 20;
 

@@ -1,0 +1,29 @@
+import { collect } from "../ecosystems/registry.ts";
+import { findProgram } from "../platform/programs.ts";
+import type { Tree } from "../workspace/tree.ts";
+import type { Context } from "./context.ts";
+import { tailOf } from "./logs.ts";
+import { reachOf } from "./seal/commands.ts";
+import { Workbench } from "./workbench.ts";
+
+const PROBE_TIMEOUT_SECONDS = 120;
+
+/**
+ * Says so when `command` uses a toolchain that is installed and cannot start in the sandbox. That is a fault of the
+ * sandbox, and no change to the code can mend it.
+ */
+export async function brokenToolchain(context: Context, tree: Tree, command: string): Promise<string | null> {
+  const { words } = await reachOf(tree, [{ folder: ".", text: command }]);
+  const probes = collect(({ commands, toolchain }) =>
+    commands?.programs?.some((program) => words.has(program)) ? toolchain?.probe : null,
+  ).filter((probe) => findProgram(probe.replace(/ .*/, ""), context.tools.env.PATH));
+  if (probes.length === 0) return null;
+  return Workbench.during(context, tree, null, async (bench) => {
+    for (const probe of probes) {
+      const { exit, output } = await bench.run(probe, { timeoutSeconds: PROBE_TIMEOUT_SECONDS });
+      if (exit !== 0)
+        return `A toolchain cannot start in the sandbox, where "${probe}" fails:\n${context.redact(tailOf(output))}\nInstall the version that the repository asks for, and put its own bin folder on PATH.`;
+    }
+    return null;
+  });
+}
