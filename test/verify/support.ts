@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -9,6 +9,7 @@ import { sha256 } from "../../src/platform/digest.ts";
 import { removeFolder } from "../../src/platform/folders.ts";
 import { readPlan } from "../../src/verify/plan.ts";
 import { createVerifier } from "../../src/verify/verifier.ts";
+import { initRepo } from "../support/git.ts";
 import { commitAll, makeRepo, tempFolder } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
 
@@ -27,6 +28,7 @@ export function shell(folder, script, options = {}) {
     ...IDENTITY,
     TMPDIR: tmp,
     npm_config_cache: join(tmp, "npm"),
+    npm_config_audit: "false",
     npm_config_update_notifier: "false",
     PYTHONDONTWRITEBYTECODE: "1",
   };
@@ -89,9 +91,13 @@ export async function open(repo, options = {}) {
 
 /** One of the zoo's projects, after the script `base`. */
 export async function openProject(name, { base = "", ...options } = {}) {
-  const { files, prepare = "" } = projects[name];
-  const repo = makeRepo(files);
-  await shell(repo, `${prepare}\n${base}`);
+  const { files, prepare } = projects[name];
+  const repo = join(tempFolder(), "repo");
+  // Tests that share a verifier's folder also share the prepared project, so it is installed once.
+  const template = join(dirname(options.folder ?? repo), `project-${name}`);
+  if (!existsSync(template)) await shell(initRepo(template, files), prepare ?? "");
+  cpSync(template, repo, { recursive: true, verbatimSymlinks: true });
+  if (base) await shell(repo, base);
   return open(repo, options);
 }
 
