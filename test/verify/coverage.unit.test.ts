@@ -67,7 +67,7 @@ test("with no census, a check covers the projects and languages that its command
     "No test check reaches the code in jobs/. Not covered: jobs/a.py.",
     "No test check reaches the code in site/. Not covered: site/a.js.",
   ]);
-  expect(await problems({}, ["lib/a.lua"], "./run-everything")).toEqual([]);
+  expect(await problems({}, ["lib/a.lua"], "./run $(git diff --name-only main -- lib)")).toEqual([]);
 });
 
 test("runners that name a crate's root, a package or a class are placed in their project", async () => {
@@ -98,6 +98,7 @@ test.each([
   ["only builds or lints", "npm test", {}],
   ["ran no test", "jest --passWithNoTests", census()],
   ["ran no test", "jest", census({ ...passed("a.test.js"), status: "skipped" })],
+  ["selects what is uncommitted", "git diff --name-only HEAD -- src | xargs -r ./test-these", {}],
   ["fails, and is waived", "jest", { exit: 1 }],
   ["was ended before it finished", "jest", { exit: null, ended: "timeout", ...census(passed("a.test.js")) }],
 ])("when the only check %s, anything but documentation is uncovered", async (reason, check, run) => {

@@ -14,6 +14,9 @@ import type { Projects } from "./projects.ts";
 const PREFIX =
   /^(\w+=\S*\s+|(env|exec|time|cross-env|npx|then|do|else|if|(pnpm|npm|yarn|bundle) exec|(uv|poetry) run)\s+|[@-]+)+/;
 const HOUSEKEEPING = /^($|#|:|(echo|printf|true|exit|cd|set|export|rm|mkdir|cp|mv|touch|sleep|fi|done)( |$))/;
+/** Lists uncommitted files, of which a check's checkout has none. */
+const LISTS_UNCOMMITTED =
+  /\bgit (diff( -\S+| HEAD)* --name-(only|status)( -[^\s)]+| HEAD)*( -- |\s*($|[|);`]|2>))|ls-files (-m|--modified))/m;
 const STATIC_CHECKS = collect(({ commands }) => commands?.staticChecks);
 
 export interface Tested {
@@ -39,6 +42,8 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
 
   const { commands, folders } = await commandsOf(check, projects);
   if (passed.length === 0 && commands.every(({ text }) => runsNoTest(text))) return none("only builds or lints");
+  if (passed.length === 0 && commands.some(({ text }) => LISTS_UNCOMMITTED.test(text)))
+    return none("selects what is uncommitted, and reported no test");
   const byFile = new Map<string, Test[]>();
   for (const test of passed) byFile.get(test.file)?.push(test) ?? byFile.set(test.file, [test]);
 
