@@ -23,6 +23,15 @@ export interface Census {
 /** The name of each test that a runner counts and does not name. */
 export const COUNTED = "an unnamed test";
 
+/** The tests of a runner that names only its failures. */
+export function countedTests(total: number, skipped: number, failures: readonly Test[]): Test[] {
+  const counted = Array.from(
+    { length: Math.max(0, total - failures.length) },
+    (_, index): Test => ({ file: "", name: COUNTED, status: index < skipped ? "skipped" : "passed" }),
+  );
+  return [...counted, ...failures];
+}
+
 const VOLATILE: readonly [RegExp, string][] = [
   [/ \(line \d+\)/g, ""],
   [/(\.[a-z]{1,4}):\d+(:\d+)?\b/g, "$1"],

@@ -26,7 +26,7 @@ export interface PathRules {
   /** Other files that decide what is installed. */
   manifests?: string[];
   lockfiles?: string[];
-  /** Files that decide how set-up runs. A change needs approval before it is tried. */
+  /** Files that decide how set-up runs. A change needs approval before it is tried, unless `seal.parts` frees it. */
   installConfiguration?: string[];
   /** Folders in which set-up puts third-party code. They are cached. */
   dependencyOutputs?: string[];
@@ -93,6 +93,10 @@ export interface Scripts {
 
 export interface Install {
   installers: Installer[];
+  /** Given one command of a check: a command for set-up that fetches what it will need and runs no test, or null. */
+  prefetch?(check: string): string | null;
+  /** Matches the output of a set-up that could not reach its registry. */
+  outage?: RegExp;
   /** Names of the operator's variables that choose a registry or log in to it. */
   registryVariables?: RegExp;
   registryFiles?: RegistryFile[];
@@ -120,8 +124,8 @@ export interface Installer {
   command: RegExp;
   /** False when there is nothing to install. */
   needed?(manifests: Texts): boolean;
-  /** Downloads packages and runs none of their code, so it alone may have the registry's token. */
-  download(manifests: Texts): string;
+  /** Downloads packages and runs none of their code, so it alone may have the registry's token. Not every tool can. */
+  download?(manifests: Texts): string;
   /** Brings the lockfile in line with the manifests, and runs no package's code. */
   relock?(manifests: Texts): string | null;
   /** A lockfile that `relock` may create. */
@@ -129,7 +133,9 @@ export interface Installer {
   /** Runs after the install. It may fail. */
   finish?: string;
   /** The commands by which the install runs the project's own code. They are run again, offline, in each checkout. */
-  rebuild?(manifests: Texts): string[];
+  rebuild?(manifests: Texts, command: string): string[];
+  /** The check to `prefetch` for when none of the plan's names this tool. */
+  usualCheck?(manifests: Texts): string;
 }
 
 /** A settings file under HOME that set-up gets a copy of. */
@@ -141,6 +147,8 @@ export interface RegistryFile {
   sources?(given: { own: string; checkout: string; manifests: Texts }): string[];
   /** It stays for the checks, without credentials. */
   isKept?: boolean;
+  /** For a file that is not made of `name=value` lines. Not even a download gets its credentials. */
+  withoutCredentials?(text: string): string;
 }
 
 export interface Toolchain {
@@ -158,10 +166,20 @@ export interface Toolchain {
   secrets?: string[];
   /** What else it needs, given the folders above those on PATH, and the operator's variables. */
   locate?(roots: readonly string[], env: NodeJS.ProcessEnv): { env?: Env; readPaths?: string[] };
-  /** Variables for set-up and checks. `installed` are the dependency folders. A PATH goes before the usual one. */
-  checkEnv?(given: { work: string; installed: readonly string[]; network: boolean }): Env | null;
+  /** Variables for set-up and checks. A PATH goes before the usual one. */
+  checkEnv?(given: CheckPlace): Env | null;
   /** The same for a worker. `home` has a copy of what set-up put under HOME. */
   workerEnv?(given: { work: string; home: string }): Env | null;
+}
+
+export interface CheckPlace {
+  work: string;
+  home: string;
+  /** The plan's set-up command. */
+  setup: string;
+  /** The dependency folders. */
+  installed: readonly string[];
+  network: boolean;
 }
 
 /** How the stack's runners say which tests ran. JUnit XML and TAP are read for every stack. */

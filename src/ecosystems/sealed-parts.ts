@@ -1,4 +1,5 @@
 // Manifests and lockfiles mix what a worker may change with what decides how it is checked. These find changes to the latter.
+import { sha256 } from "../platform/digest.ts";
 import { at, type Table, type Texts } from "./manifest.ts";
 
 export interface Scope {
@@ -60,6 +61,30 @@ export function diffValues(before: Values = {}, after: Values = {}): string[] {
 /** Lines as values, whose order does not matter. */
 export function listed(lines: readonly string[]): Values {
   return Object.fromEntries(lines.filter((line) => line.trim()).map((line) => [line.trim(), LISTED]));
+}
+
+/** Lines as values, whose order matters. */
+export function inOrder(lines: readonly string[]): Values {
+  return {
+    ...listed(lines),
+    "digest of the lines in order": lines.length > 0 ? sha256(lines.join("\n")).slice(0, 16) : undefined,
+  };
+}
+
+/** For a manifest that is a program. Lines that match `free` only name a package, which is sealed if it is a tool. */
+export function byLines({ free, tools }: { free: RegExp; tools: RegExp }): Compare {
+  return byParts((text) => {
+    // A comment is dropped only if nothing in it could run, were it inside a string.
+    const lines = text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter((line) => !/^((#|\/\/)[\w\s.,:-]*)?$/.test(line));
+    const packages = lines.filter((line) => free.test(line)).map((line) => line.replace(/,$/, ""));
+    return {
+      check: listed(packages.filter((line) => tools.test(line))),
+      install: inOrder(lines.filter((line) => !free.test(line))),
+    };
+  });
 }
 
 /** The values at `paths`, each of which is keys joined by "/". */

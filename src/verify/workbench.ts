@@ -78,7 +78,7 @@ export class Workbench {
 
   private envWith(network: boolean): Record<string, string> {
     const { tools, plan } = this.context;
-    const given = { work: this.inside.work, installed: this.installed, network };
+    const given = { ...this.inside, setup: plan.setup ?? "", installed: this.installed, network };
     return {
       ...tools.env,
       ...withVariables(

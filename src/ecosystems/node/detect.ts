@@ -11,7 +11,7 @@ const CHECK_SCRIPTS = {
   test: ["test", "test:unit"],
 };
 
-type Manager = "npm" | "pnpm" | "yarn" | "berry";
+type Manager = "npm" | "pnpm" | "yarn" | "berry" | "bun";
 
 export function detectNode(files: Files): Detected | null {
   if (!files.has("package.json")) return null;
@@ -21,7 +21,7 @@ export function detectNode(files: Files): Detected | null {
   const members = workspaceManifests(files).map((path) => jsonTable(files.read(path)));
   const checks = Object.entries(CHECK_SCRIPTS).flatMap(([name, scripts]) => {
     const own = scripts.find((script) => isCheck(at(root, "scripts", script)));
-    if (own) return [{ name, run: own === "test" ? `${program} test` : `${program} run ${own}` }];
+    if (own) return [{ name, run: own === "test" && manager !== "bun" ? `${program} test` : `${program} run ${own}` }];
     const shared = scripts.find((script) => members.some((member) => isCheck(at(member, "scripts", script))));
     if (!shared) return [];
     const able = members.filter((member) => isCheck(at(member, "scripts", shared)));
@@ -52,9 +52,16 @@ function isCheck(script: unknown): boolean {
   );
 }
 
+export function usesBun(files: Files): boolean {
+  return managerOf(files) === "bun";
+}
+
 function managerOf(files: Files): Manager {
   const declared = String(jsonTable(files.read("package.json")).packageManager ?? "");
   if (declared.startsWith("npm")) return "npm";
+  const hasOtherLock = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"].some(files.has);
+  const hasBunFile = ["bun.lock", "bun.lockb", "bunfig.toml"].some(files.has);
+  if (declared ? declared.startsWith("bun") : hasBunFile && !hasOtherLock) return "bun";
   if (declared.startsWith("pnpm") || files.has("pnpm-lock.yaml") || files.has("pnpm-workspace.yaml")) return "pnpm";
   if (!declared.startsWith("yarn") && (!files.has("yarn.lock") || files.has("package-lock.json"))) return "npm";
   return files.has(".yarnrc.yml") || /^yarn@[2-9]/.test(declared) ? "berry" : "yarn";
@@ -70,7 +77,13 @@ function installCommand(manager: Manager, files: Files): string {
       ? "npm ci"
       : "npm install --no-package-lock";
   }
-  const locked = files.has(manager === "pnpm" ? "pnpm-lock.yaml" : "yarn.lock");
+  const lockfiles = {
+    pnpm: ["pnpm-lock.yaml"],
+    bun: ["bun.lock", "bun.lockb"],
+    yarn: ["yarn.lock"],
+    berry: ["yarn.lock"],
+  };
+  const locked = lockfiles[manager].some(files.has);
   const frozen = manager === "berry" ? " --immutable" : " --frozen-lockfile";
   return `${programOf(manager)} install${locked ? frozen : ""}`;
 }
@@ -81,11 +94,14 @@ function inAll(manager: Manager, script: string): string {
     pnpm: `--recursive --if-present run ${script}`,
     yarn: `workspaces run ${script}`,
     berry: `workspaces foreach --all --topological run ${script}`,
+    bun: `run --filter '*' ${script}`,
   };
   return `${programOf(manager)} ${words[manager]}`;
 }
 
 function inEach(manager: Manager, script: string, members: readonly string[]): string {
-  const select = { npm: "--workspace", pnpm: "--filter", yarn: "workspace", berry: "workspace" }[manager];
+  const select = { npm: "--workspace", pnpm: "--filter", yarn: "workspace", berry: "workspace", bun: "--filter" }[
+    manager
+  ];
   return members.map((member) => `${programOf(manager)} ${select} ${shellWord(member)} run ${script}`).join(" && ");
 }

@@ -19,7 +19,7 @@ export const node: Ecosystem = {
   paths: {
     projects: ["package.json"],
     manifests: ["pnpm-workspace.yaml", "*.prisma"],
-    lockfiles: ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"],
+    lockfiles: ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"],
     installConfiguration: [
       ".{npmrc,yarnrc,yarnrc.yml,pnpmfile.cjs,pnpmfile.mjs}",
       ".yarn/{releases,plugins,patches}/**",

@@ -20,7 +20,7 @@ function hasWork(manifests: Texts): boolean {
   );
 }
 
-function rebuildWith(program: string, manifests: Texts): string[] {
+export function rebuildWith(program: string, manifests: Texts): string[] {
   const { workspaces } = jsonTable(manifests.get("package.json"));
   const hasMembers = Boolean(workspaces) || manifests.has("pnpm-workspace.yaml");
   const packages = named(manifests, "package.json").filter(([path]) => hasMembers || path === "package.json");

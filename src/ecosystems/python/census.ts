@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import { packagePath } from "../../platform/package.ts";
 import { shellWord } from "../../platform/text.ts";
-import { type Census, COUNTED, type Test } from "../census.ts";
+import { type Census, countedTests, type Test } from "../census.ts";
 import type { CensusSource } from "../ecosystem.ts";
 
 const PYTEST_STARTED = /^=+ test session starts =+$/m;
@@ -16,12 +16,8 @@ function readUnittest(text: string): Census | null {
   const failed = new Set([...text.matchAll(/^(?:FAIL|ERROR): (\S+) \(/gm)].map((match) => match[1] ?? ""));
   const total = summaries.reduce((sum, [, count]) => sum + Number(count), 0);
   const skipped = summaries.reduce((sum, [, , rest]) => sum + Number(rest?.match(/skipped=(\d+)/)?.[1] ?? 0), 0);
-  const counted = Array.from(
-    { length: total },
-    (_, index): Test => ({ file: "", name: COUNTED, status: index < skipped ? "skipped" : "passed" }),
-  );
   const failures = [...failed].map((name): Test => ({ file: "", name, status: "failed" }));
-  return { tests: [...counted.slice(0, Math.max(0, total - failed.size)), ...failures], cutShort: false };
+  return { tests: countedTests(total, skipped, failures), cutShort: false };
 }
 
 export const census: CensusSource = {

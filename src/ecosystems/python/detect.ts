@@ -2,8 +2,9 @@ import { findProgram } from "../../platform/programs.ts";
 import type { Detected, Files } from "../ecosystem.ts";
 import { at, tomlTable } from "../manifest.ts";
 import { PIP_SETUP, REQUIREMENTS, requirementsOf } from "./install.ts";
+import { detectRunner } from "./runners.ts";
 
-const DECLARATIONS = ["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "tox.ini"];
+const DECLARATIONS = ["pyproject.toml", "setup.py", "pytest.ini", "requirements.txt", "tox.ini", "manage.py"];
 
 export function detectPython(files: Files): Detected | null {
   const pyproject = tomlTable(files.read("pyproject.toml"));
@@ -21,8 +22,14 @@ export function detectPython(files: Files): Detected | null {
     "",
   );
   const uv = files.has("uv.lock") && findProgram("uv") !== null;
+  const usesPoetry = files.has("poetry.lock") || at(pyproject, "tool", "poetry") !== undefined;
+  const poetry = !uv && usesPoetry && findProgram("poetry") !== null;
+  const lock = uv ? files.read("uv.lock") : poetry ? files.read("poetry.lock") : "";
   const has = (tool: string): boolean =>
-    new RegExp(uv ? `^name = "${tool}"` : `^${tool}\\b(?!-)`, "m").test(uv ? files.read("uv.lock") : declared);
+    new RegExp(lock ? `^name = "${tool}"` : `^${tool}\\b(?!-)`, "m").test(lock || declared);
+  const isDjango = /django/i.test(files.read("manage.py")) && !configured && !has("pytest-django");
+  const runner = uv || poetry ? null : detectRunner(files);
+  if (runner) return runner;
   const mypyTarget = at(pyproject, "tool", "mypy", "files") ? "" : files.has("src") ? " src" : " .";
   const checks = [
     {
@@ -32,10 +39,10 @@ export function detectPython(files: Files): Detected | null {
     },
     { name: "lint", run: "python3 -m ruff check .", when: has("ruff") },
     { name: "lint", run: "python3 -m flake8 --extend-exclude .venv", when: !has("ruff") && has("flake8") },
-    { name: "test", run: "python3 -m pytest", when: true },
+    { name: "test", run: isDjango ? "python3 manage.py test --noinput" : "python3 -m pytest", when: true },
   ];
   return {
-    setup: uv ? "uv sync --locked --all-extras" : PIP_SETUP,
+    setup: uv ? "uv sync --locked --all-extras" : poetry ? "poetry install --no-interaction --all-extras" : PIP_SETUP,
     // A stray Python test does not make a Python project of one that has other tests.
     isFallback: !DECLARATIONS.some(files.has),
     checks: checks.filter(({ when }) => when).map(({ name, run }) => ({ name, run })),

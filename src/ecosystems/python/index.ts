@@ -1,4 +1,5 @@
-import { basename, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
+import { packagePath } from "../../platform/package.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { at, tomlTable } from "../manifest.ts";
 import { census } from "./census.ts";
@@ -8,6 +9,18 @@ import { seal } from "./seal.ts";
 
 const LINTERS = ["ruff", "flake8", "mypy", "pylint", "pyright", "black", "isort"];
 
+function environmentOf(work: string, installed: readonly string[]): Record<string, string> {
+  const hasVenv = installed.includes(".venv");
+  const folders = [
+    ...(installed.some((path) => basename(path) === ".nox") ? [packagePath("config/verify/nox")] : []),
+    ...(hasVenv ? [join(work, ".venv/bin")] : []),
+  ];
+  return {
+    ...(hasVenv ? { VIRTUAL_ENV: join(work, ".venv") } : {}),
+    ...(folders.length > 0 ? { PATH: folders.join(delimiter) } : {}),
+  };
+}
+
 export const python: Ecosystem = {
   name: "python",
   sources: ["*.{py,pyx}"],
@@ -15,8 +28,15 @@ export const python: Ecosystem = {
     projects: ["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"],
     manifests: ["setup.cfg", "*requirements*.{txt,in}", "requirements/*.{txt,in}", "constraints*.txt"],
     lockfiles: ["uv.lock", "poetry.lock", "Pipfile.lock"],
-    installConfiguration: ["pip.conf", "uv.toml", ".python-version", "hatch_build.py", "/setup.py"],
-    dependencyOutputs: [".venv", "venv", "*.egg-info"],
+    installConfiguration: [
+      "pip.conf",
+      "uv.toml",
+      ".python-version",
+      "hatch_build.py",
+      "/setup.py",
+      "{tox.ini,tox.toml,noxfile.py,poetry.toml}",
+    ],
+    dependencyOutputs: [".venv", "venv", "*.egg-info", ".tox", ".nox"],
     incidentalOutputs: ["__pycache__", ".pytest_cache"],
     tests: ["{test[-_]*,test,tests,conftest}.py", "*.{ambr,pyc}"],
     configuration: [
@@ -32,8 +52,11 @@ export const python: Ecosystem = {
   },
   detect: detectPython,
   commands: {
-    programs: ["python", "python3", "pytest", "pytest-3", "tox", "nox", "uv", "poetry", "coverage"],
-    staticChecks: LINTERS.flatMap((name) => [name, `python -m ${name}`, `python3 -m ${name}`]),
+    programs: ["python", "python3", "pytest", "pytest-3", "tox", "nox", "uv", "poetry", "coverage", "django-admin"],
+    staticChecks: LINTERS.flatMap((name) => [name, `python -m ${name}`, `python3 -m ${name}`]).concat(
+      ["python", "python3"].flatMap((program) => [`${program} manage.py check`, `${program} manage.py makemigrations`]),
+      ["poetry check", "poetry build"],
+    ),
     recipes: { nox: /^noxfile\.py$/ },
     projectName(manifest) {
       const name = at(tomlTable(manifest), "project", "name");
@@ -46,14 +69,17 @@ export const python: Ecosystem = {
     missingRunner: /^\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|tox|coverage)$/m,
     variables: ["PYENV_VERSION"],
     managers: { ".pyenv": "PYENV_ROOT" },
-    secrets: [".pypirc", ".config/pip"],
+    secrets: [".pypirc", ".config/pip", ".config/pypoetry"],
     locate(roots) {
       const userBase = roots.find((root) => basename(root) === ".local");
       return userBase ? { env: { PYTHONUSERBASE: userBase } } : {};
     },
     checkEnv: ({ work, installed, network }) => ({
-      ...(installed.includes(".venv") ? { VIRTUAL_ENV: join(work, ".venv"), PATH: join(work, ".venv/bin") } : {}),
-      ...(network ? {} : { UV_OFFLINE: "1", UV_NO_SYNC: "1" }),
+      ...environmentOf(work, installed),
+      POETRY_VIRTUALENVS_IN_PROJECT: "true",
+      // Building the project needs the network. An editable install, made once during set-up, serves every checkout.
+      TOX_DEVELOP: "true",
+      ...(network ? {} : { UV_OFFLINE: "1", UV_NO_SYNC: "1", TOX_SKIP_PKG_INSTALL: "true" }),
     }),
     workerEnv: ({ work }) => ({ PATH: join(work, ".venv/bin"), UV_NO_SYNC: "1" }),
   },

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import type { Install, Installer } from "../ecosystem.ts";
 import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
-import { holdsOwnCode, makeRelocatable } from "./venv.ts";
+import { prefetch } from "./runners.ts";
+import { environmentsIn, holdsOwnCode, makeRelocatable } from "./venv.ts";
 
 export const PIP_SETUP =
   'python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
@@ -58,10 +59,18 @@ const installers: Installer[] = [
     download: () => "uv sync --frozen --all-extras --no-install-workspace --no-build",
     relock: () => "uv lock --no-build",
   },
+  {
+    command: /\bpoetry (?:install|sync)(?: --?[\w=,-]+)*/,
+    // Poetry 1 needs the option to leave other packages as they are. Poetry 2 refuses it.
+    relock: (manifests) => (manifests.has("poetry.lock") ? "{ poetry lock --no-update || poetry lock; }" : null),
+  },
+  { command: /\btox --version/, usualCheck: () => "tox -e py" },
+  { command: /\bnox --version/ },
 ];
 
 export const install: Install = {
   installers,
+  prefetch,
   registryVariables: /^(PIP_(CERT|.*INDEX.*|TRUSTED_HOST|FIND_LINKS|DEFAULT_TIMEOUT)|UV_(.*INDEX.*|NATIVE_TLS))$/i,
   registryFiles: [
     { path: ".config/pip/pip.conf" },
@@ -73,9 +82,10 @@ export const install: Install = {
     PIP_CACHE_DIR: join(tmp, "pip"),
     PIP_DISABLE_PIP_VERSION_CHECK: "1",
     UV_CACHE_DIR: join(tmp, "uv"),
+    POETRY_CACHE_DIR: join(tmp, "poetry"),
     UV_LINK_MODE: "copy",
   }),
   files: (manifests, work) => ({ "requirements.txt": requirementsOf(manifests, work) }),
-  holdsProject: ({ folders }) => folders.some(holdsOwnCode),
+  holdsProject: ({ folders }) => folders.flatMap(environmentsIn).some(holdsOwnCode),
   relocate: makeRelocatable,
 };

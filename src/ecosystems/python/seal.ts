@@ -9,6 +9,9 @@ const INSTALL_KEYS = [
   "build-system/backend-path",
   "tool/hatch/build/hooks",
   "tool/setuptools/cmdclass",
+  "tool/poetry/build",
+  "tool/poetry/source",
+  "tool/poetry/requires-plugins",
   "tool/uv/sources",
   "tool/uv/index",
   "tool/uv/override-dependencies",
@@ -31,11 +34,22 @@ const pyproject: Parts = (text, scope, isNew) => {
   ];
   const { check, install } = requirements(lists.flatMap(strings).join("\n"), scope, isNew);
   const used = Object.keys(table(toml.tool))
-    .filter((tool) => scope.words.has(tool) && !/^(uv|poetry|pdm)$/.test(tool))
+    .filter((tool) => scope.words.has(tool) && !/^(uv|poetry|pdm|tox)$/.test(tool))
     .map((tool) => `tool/${tool}`);
+  const poetry = table(at(toml, "tool", "poetry"));
+  const groups = [poetry, ...Object.values(table(poetry.group))].map((group) => at(group, "dependencies"));
+  const packages = [...groups, poetry["dev-dependencies"]].flatMap((group) => Object.entries(table(group)));
+  const tools = packages.filter(([name]) => PYTHON_TOOL.test(name));
+  const foreign = packages.filter(([, source]) => /"(git|path|url)":/.test(JSON.stringify(source)));
+  const ofTox = scope.words.has("tox") ? ["tool/tox"] : [];
   return {
-    check: { ...check, ...pick(toml, [...CHECK_KEYS, ...used]) },
-    install: { ...install, ...pick(toml, [...INSTALL_KEYS, ...(isNew ? [] : ["build-system/build-backend"])]) },
+    check: { ...check, ...Object.fromEntries(tools), ...pick(toml, [...CHECK_KEYS, ...used]) },
+    install: {
+      ...install,
+      ...Object.fromEntries(foreign),
+      ...pick(toml, ofTox),
+      ...pick(toml, [...INSTALL_KEYS, ...(isNew ? [] : ["build-system/build-backend"])]),
+    },
   };
 };
 
@@ -45,7 +59,9 @@ const ini: Parts = (text, { words }) => {
     .filter(
       (section) => words.has("tox") || /^\[(tool:)?(pytest|flake8|mypy|coverage|pylint|pycodestyle)/.test(section),
     );
-  return { check: Object.fromEntries(sections.map((section) => [section.split("\n")[0], section.trim()])) };
+  const values = Object.fromEntries(sections.map((section) => [section.split("\n")[0], section.trim()]));
+  // tox makes its environments during set-up.
+  return words.has("tox") ? { install: values } : { check: values };
 };
 
 export const seal: SealRules = {
@@ -53,6 +69,7 @@ export const seal: SealRules = {
     "pyproject.toml": byParts(pyproject),
     "{setup.cfg,tox.ini}": byParts(ini),
     "*{requirements,constraints}*{,/*}.txt": byParts(requirements),
+    "{settings.py,settings/*.py}": byParts((text) => ({ check: listed(text.match(/^.*\bTEST_RUNNER\b.*/gm) ?? []) })),
     "{uv,poetry}.lock": byForeignSources(),
   },
   isSourceWithTests: (text) => !/^\s*(async )?def test/m.test(text),

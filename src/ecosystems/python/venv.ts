@@ -1,6 +1,6 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { readPlainFile, walk } from "../../platform/folders.ts";
+import { entriesOf, readPlainFile, walk } from "../../platform/folders.ts";
 import { at, jsonTable } from "../manifest.ts";
 
 const MAX_SCRIPT_BYTES = 100_000;
@@ -12,6 +12,11 @@ const RELATIVE_SHEBANG = `#!/bin/sh\n'''exec' "$(dirname -- "$0")/python" "$0" "
 function filesOfVenv(folder: string): string[] {
   const isVenv = lstatSync(folder).isDirectory() && readPlainFile(join(folder, "pyvenv.cfg")) !== null;
   return isVenv ? walk(folder, (path) => SHALLOW.test(path)) : [];
+}
+
+/** tox and nox keep several in one folder. */
+export function environmentsIn(folder: string): string[] {
+  return /\.[tn]ox$/.test(folder) ? entriesOf(folder).map(({ name }) => join(folder, name)) : [folder];
 }
 
 /** Whether `folder` is a virtual environment into which a local project was copied, as `pip install .` does. */

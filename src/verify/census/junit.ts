@@ -2,6 +2,7 @@ import { XMLParser } from "fast-xml-parser";
 import type { Test } from "../../ecosystems/census.ts";
 import { type Table, table } from "../../ecosystems/manifest.ts";
 import { collect } from "../../ecosystems/registry.ts";
+import { decodeXml } from "../../ecosystems/xml.ts";
 
 /** Null when `text` is no JUnit report. */
 export function parseJunit(text: string): Test[] | null {
@@ -29,15 +30,9 @@ function casesIn(node: Table): Test[] {
 
 function testOf(testCase: Table): Test {
   const [file = "", classname = "", name = ""] = ["@file", "@classname", "@name"].map((key) =>
-    decode(String(testCase[key] ?? "")),
+    decodeXml(testCase[key]),
   );
   const status = "failure" in testCase || "error" in testCase ? "failed" : "skipped" in testCase ? "skipped" : "passed";
   const [known] = collect(({ census }) => census?.readJunitCase?.({ file, classname, name }));
   return { file: file || classname, name, ...known, status };
-}
-
-/** The parser's own decoding also expands entities that a document defines, and gives up on large reports. */
-function decode(text: string): string {
-  const entities: Record<string, string> = { lt: "<", gt: ">", quot: '"', apos: "'", amp: "&" };
-  return text.replace(/&(lt|gt|quot|apos|amp);/g, (_, name) => entities[name] ?? "");
 }

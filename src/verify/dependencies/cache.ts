@@ -12,6 +12,7 @@ import { setupReachOf } from "../seal/commands.ts";
 import { type Dependencies, Workbench } from "../workbench.ts";
 import { hasSameInputs, type Inputs, inputsRead, offlineRebuild } from "./generated.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
+import { prefetchCommands } from "./prefetch.ts";
 
 interface Contents {
   paths: string[];
@@ -43,6 +44,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
         CACHE_FORMAT,
         scope,
         setup.command,
+        ...prefetchCommands(context.plan, manifests),
         context.plan.env,
         context.machine,
         [...paths].sort().map((path) => [path, tree.files.get(path)?.id]),
@@ -105,7 +107,9 @@ function contentsOf(entry: string): Contents {
 
 /** Returns a draft of the cache entry. With `whole` it keeps all that `setup` made, else third-party folders only. */
 async function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
-  const scripts = setup.installers.flatMap((installer) => installer.rebuild?.(manifests) ?? []);
+  const scripts = setup.installers.flatMap(
+    (installer) => installer.rebuild?.(manifests, setup.command.match(installer.command)?.[0] ?? "") ?? [],
+  );
   const runsOwnCode = !whole && (scripts.length > 0 || !setup.standard);
   const draft = context.store.newFolder();
   const result = await Workbench.during(context, tree, null, async (bench) => {
@@ -121,9 +125,16 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
       const stats = statsOf(join(work, path));
       return !isManifest(path) && Boolean(stats?.isFile() && stats.mtimeMs > bench.checkedOutMs);
     };
-    const made = walk(work, (path) => folders.has(path)).filter(
-      (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || rewritten(path)),
-    );
+    const madeSoFar = (): string[] =>
+      walk(work, (path) => folders.has(path)).filter(
+        (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || rewritten(path)),
+      );
+    const bySetup = madeSoFar();
+    const fetches = prefetchCommands(context.plan, manifests);
+    await installation.prefetch(fetches);
+    // What a prefetch builds on its way is thrown away.
+    const made =
+      fetches.length > 0 ? madeSoFar().filter((path) => bySetup.includes(path) || isDependencyOutput(path)) : bySetup;
     const paths = whole ? made : made.filter((path) => isDependencyOutput(path) && !tree.files.has(path));
     const given = { folders: paths.map((path) => join(work, path)), command: setup.command, manifests };
     const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);

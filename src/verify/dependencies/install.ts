@@ -32,7 +32,7 @@ export class SetupFailure extends OmsError {
 
   /** Whether the network or the disk failed, and not the manifests. */
   get isOutage(): boolean {
-    return OUTAGE.test(this.output);
+    return [OUTAGE, ...collect(({ install }) => install?.outage)].some((sign) => sign.test(this.output));
   }
 }
 
@@ -71,7 +71,8 @@ export class Installation {
     const { secret, open } = this.registry;
     if (secret) {
       for (const { installer, folder } of steps)
-        await this.run(inFolder(folder, installer.download(within(this.manifests, folder))), secret);
+        if (installer.download)
+          await this.run(inFolder(folder, installer.download(within(this.manifests, folder))), secret);
       // Package managers run install scripts only for what they have just put in place.
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
@@ -83,13 +84,25 @@ export class Installation {
       if (installer.finish) await this.run(inFolder(folder, installer.finish), this.registry.open);
   }
 
+  /** Any other failure is left for the check to report. An outage would be cached as if nothing were missing. */
+  async prefetch(commands: readonly string[]): Promise<void> {
+    for (const command of commands) {
+      const outcome = await this.run(command, this.registry.open);
+      const failure = this.failureOf(command, outcome);
+      if (failure.isOutage && (outcome.exit !== 0 || /^\W*ERROR\b/m.test(outcome.output))) throw failure;
+    }
+  }
+
   async relock(command: string): Promise<void> {
     this.require(command, await this.run(command, this.registry.secret ?? this.registry.open));
   }
 
   private require(command: string, outcome: Outcome): void {
-    if (outcome.exit === 0) return;
-    throw new SetupFailure(
+    if (outcome.exit !== 0) throw this.failureOf(command, outcome);
+  }
+
+  private failureOf(command: string, outcome: Outcome): SetupFailure {
+    return new SetupFailure(
       command,
       outcome,
       this.context.redact(redact(outcome.output.slice(-100_000), this.registry.credentials)),

@@ -49,11 +49,18 @@ export function readRegistry(manifests: Texts, checkout: string): Registry {
     const plain = withoutCredentials(name, value);
     if (plain !== null) open.env[name] = plain;
   }
-  for (const { path, lines: wanted = /./, sources } of collect(({ install }) => install?.registryFiles)) {
+  for (const { path, lines: wanted = /./, sources, withoutCredentials: strip } of collect(
+    ({ install }) => install?.registryFiles,
+  )) {
     const own = join(env.HOME || homedir(), path);
-    const lines = expand(
-      (sources?.({ own, checkout, manifests }) ?? [own]).map((source) => readIfPresent(source) ?? "").join("\n"),
-    )
+    const text = (sources?.({ own, checkout, manifests }) ?? [own])
+      .map((source) => readIfPresent(source) ?? "")
+      .join("\n");
+    if (strip) {
+      if (text) open.files[path] = secret.files[path] = strip(text).replace(URL_CREDENTIALS, "");
+      continue;
+    }
+    const lines = expand(text)
       .split("\n")
       .filter((line) => line.trim() && wanted.test(line));
     if (lines.length === 0) continue;

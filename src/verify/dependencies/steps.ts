@@ -16,27 +16,32 @@ export interface Step {
 
 const FOLDER_OPTION = /\s(?:--prefix|--dir|--cwd|--directory|--project|--manifest-path|-C)[= ]["']?([^\s"']+)["']?/;
 
-export function stepsOf(setup: string, installers: readonly Installer[], manifests: Texts): Step[] {
-  const steps: Step[] = [];
-  let current = ".";
+/** The simple commands of a script that starts in `start`, each with the folder in which it runs. */
+export function commandsIn(script: string, start = "."): { text: string; folder: string }[] {
+  const commands: { text: string; folder: string }[] = [];
+  let current = start;
   const visit = (node: SyntaxNode): void => {
     const outside = current;
     if (node.type !== "Command") forEachChild(node, visit);
     else if (node.name?.value === "cd") {
       const target = node.args.at(-1);
       current = target?.type === "Word" ? posix.join(current, target.value) : ".";
-    } else {
-      const text = setup.slice(node.pos, node.end);
-      const option = text.match(FOLDER_OPTION)?.[1] ?? ".";
-      const given = isManifest(posix.basename(option)) ? posix.dirname(option) : option;
-      const folder = posix.join(current, given, ".").replace(/\/$/, "");
-      const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
-      // A folder that only running the command would tell has no manifests under that name.
-      if (installer) steps.push({ installer, folder: within(manifests, folder).size > 0 ? folder : "." });
-    }
+    } else commands.push({ text: script.slice(node.pos, node.end), folder: current });
     if (node.type === "Subshell") current = outside;
   };
-  visit(parse(setup));
+  visit(parse(script));
+  return commands;
+}
+
+export function stepsOf(setup: string, installers: readonly Installer[], manifests: Texts): Step[] {
+  const steps = commandsIn(setup).flatMap(({ text, folder: current }): Step[] => {
+    const option = text.match(FOLDER_OPTION)?.[1] ?? ".";
+    const given = isManifest(posix.basename(option)) ? posix.dirname(option) : option;
+    const folder = posix.join(current, given, ".").replace(/\/$/, "");
+    const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
+    // A folder that only running the command would tell has no manifests under that name.
+    return installer ? [{ installer, folder: within(manifests, folder).size > 0 ? folder : "." }] : [];
+  });
   // These span several commands, or stand inside a quoted one.
   const unplaced = installers.filter(
     (installer) => installer.command.test(setup) && !steps.some((step) => step.installer === installer),

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { withoutNewTests } from "../../src/ecosystems/cmake/lists.ts";
+import { byGlob } from "../../src/ecosystems/paths.ts";
+import { combine } from "../../src/ecosystems/registry.ts";
+
+const FILES = {
+  "pom.xml": `<project><version>1</version>
+    <properties><guava.version>1</guava.version><plugin.version>3</plugin.version></properties>
+    <dependencies><dependency><artifactId>junit</artifactId><version>4</version></dependency></dependencies>
+    <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>\${plugin.version}</version></plugin></plugins></build>
+    </project>`,
+  "build.gradle": 'dependencies {\n  testImplementation "junit:junit:4"\n}\ntest {\n}\n',
+  "gradle/libs.versions.toml": '[versions]\na = "1"\nb = "2"\n[plugins]\nb = { id = "b", version.ref = "b" }\n',
+  Gemfile: 'source "https://rubygems.org"\ngem "rspec", "~> 3"\n',
+  "composer.json": '{"require": {}, "require-dev": {"phpunit/phpunit": "^9"}, "scripts": {"test": ["phpunit"]}}',
+  "A.csproj": '<Project><ItemGroup><PackageReference Include="xunit" Version="2" /></ItemGroup></Project>',
+  "mix.exs": 'defp deps do\n[\n{:jason, "~> 1.4"}\n]\nend\n',
+  "deno.jsonc": '{"imports": {"a": "jsr:@std/a"}, "test": {"exclude": []}}',
+  "bunfig.toml": '[test]\nroot = "."\n',
+  "CMakeLists.txt": "add_library(a a.c)\nadd_executable(check tests/a.c) # (\nadd_test(NAME a COMMAND check)\n",
+  "pyproject.toml": '[tool.poetry.dependencies]\nsix = "1"\n',
+  "tox.ini": "[testenv]\ndeps = pytest\n",
+  "shop/settings.py": "DEBUG = True\n",
+};
+
+function sealedAs(path, after) {
+  const scope = {
+    scripts: new Set(["test"]),
+    installScripts: new Set(["post-install-cmd"]),
+    words: new Set(["deno", "tox"]),
+    manifests: new Map(Object.entries(FILES)),
+    hosts: [],
+  };
+  const compare = byGlob(combine(({ seal }) => seal?.parts))(path);
+  const changes = compare({ before: FILES[path], after, isNew: false }, scope);
+  return changes.some(({ install }) => install) ? "set-up" : changes.length > 0 ? "check" : "free";
+}
+
+test.each([
+  ["pom.xml", "free", "<dependencies>", "$&<dependency><artifactId>guava</artifactId></dependency>"],
+  ["pom.xml", "free", "<guava.version>1", "<!-- newer --><guava.version>2"],
+  ["pom.xml", "check", "<version>4", "<version>3"],
+  ["pom.xml", "set-up", "<properties>", "$&<skipTests>true</skipTests>"],
+  ["pom.xml", "set-up", "<plugin.version>3", "<plugin.version>2"],
+  ["pom.xml", "set-up", "</plugin>", "<configuration><excludes><exclude>A</exclude></excludes></configuration>$&"],
+  ["build.gradle", "free", "dependencies {", '$&\n  implementation("a:b:1")\n  api libs.guava'],
+  ["build.gradle", "check", "junit:4", "junit:3"],
+  ["build.gradle", "set-up", "test {", "$&\n  enabled = false"],
+  ["build.gradle", "set-up", "dependencies {", '$&\n  api "a:b:$version"'],
+  ["gradle/libs.versions.toml", "free", '"1"', '"3"'],
+  ["gradle/libs.versions.toml", "set-up", '"2"', '"3"'],
+  ["Gemfile", "free", /$/, '# For colours.\ngem "rainbow", require: false\n'],
+  ["Gemfile", "check", "~> 3", "~> 2"],
+  ["Gemfile", "set-up", /$/, 'gem "a", git: "https://example.com/a"\n'],
+  ["Gemfile", "set-up", /$/, 'gem "a"; system "make"\n'],
+  ["composer.json", "free", '"require": {', '$&"a/b": "1"'],
+  ["composer.json", "check", '["phpunit"]', '["phpunit --filter a"]'],
+  ["composer.json", "set-up", '"scripts": {', '$&"post-install-cmd": "make",'],
+  ["A.csproj", "free", "<ItemGroup>", '$&<PackageReference Include="Polly" Version="8" />'],
+  ["A.csproj", "check", 'Version="2"', 'Version="1"'],
+  ["A.csproj", "set-up", "<ItemGroup>", '$&<Compile Remove="ATests.cs" />'],
+  ["mix.exs", "free", '1.4"}', '$&,\n{:plug, "~> 1.0", only: :test}'],
+  ["mix.exs", "set-up", '"~> 1.4"', 'path: "../jason"'],
+  ["deno.jsonc", "free", '"imports": {', '$&"b": "npm:b",'],
+  ["deno.jsonc", "check", "[]", '["a_test.ts"]'],
+  ["deno.jsonc", "set-up", "jsr:@std/a", "https://example.com/a.ts"],
+  ["bunfig.toml", "check", '"."', '"none"'],
+  ["CMakeLists.txt", "free", "a a.c", "a\n  b.c c.c"],
+  ["CMakeLists.txt", "free", /$/, "add_executable(b tests/b.c)\nADD_TEST(NAME b COMMAND b)\n"],
+  ["CMakeLists.txt", "check", "tests/a.c", "empty.c"],
+  ["CMakeLists.txt", "check", "COMMAND check", "COMMAND true"],
+  ["CMakeLists.txt", "check", /$/, "set_tests_properties(a PROPERTIES WILL_FAIL ON)"],
+  ["CMakeLists.txt", "set-up", /$/, "FetchContent_Declare(b URL https://example.com/b.zip)"],
+  ["pyproject.toml", "free", '"1"', '"2"'],
+  ["pyproject.toml", "set-up", '"1"', '{ git = "https://example.com/six" }'],
+  ["tox.ini", "set-up", "pytest", "nose"],
+  ["shop/settings.py", "free", "True", "False"],
+  ["shop/settings.py", "check", /$/, 'TEST_RUNNER = "shop.Lenient"'],
+])("%s: a change is %s when %s becomes %s", (path, expected, from, to) => {
+  const after = FILES[path].replace(from, to);
+  expect(after).not.toBe(FILES[path]);
+  expect(sealedAs(path, after)).toBe(expected);
+});
+
+test.each(Object.keys(FILES).filter((path) => path !== "tox.ini"))("%s may change its line endings", (path) => {
+  expect(sealedAs(path, FILES[path].replaceAll("\n", "\r\n"))).toBe("free");
+});
+
+test("the sealed run's CMake lists keep new sources and name no new test", () => {
+  const before = FILES["CMakeLists.txt"];
+  const added = "add_executable(b tests/b.c)\ntarget_link_libraries(b a)\nadd_test(NAME b COMMAND b)\n";
+  const after = before.replace("a a.c", "a a.c b.c").replace("tests/a.c", "tests/a.c tests/c.c") + added;
+  expect(withoutNewTests("CMakeLists.txt", before, after).trim()).toBe(before.replace("a a.c", "a a.c b.c").trim());
+});
