@@ -44,7 +44,12 @@ export interface Conversation extends Listener {
 /** `consult` and `work` end the CLI before they return, and throw an `Interruption` when it gave no result. */
 export interface Engine {
   /** A read-only conversation that ends in one valid answer. */
-  consult<Answer>(conversation: Conversation, assignment: string, schema: z.ZodType<Answer>): Promise<Answer>;
+  consult<Answer>(
+    conversation: Conversation,
+    assignment: string,
+    schema: z.ZodType<Answer>,
+    tools: readonly Tool[],
+  ): Promise<Answer>;
   work(conversation: Conversation, tools: readonly Tool[]): Promise<Report>;
   /** Offline: is the CLI recent, logged in to a subscription, and willing to take our settings? */
   examine(scratch: string): Promise<HealthCheck[]>;

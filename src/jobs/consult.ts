@@ -12,6 +12,7 @@ import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
 import { assignmentFor, maySplit } from "./assignment.ts";
+import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
 
@@ -19,14 +20,18 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
   const { services, campaign, ticket, job } = context;
   const attempt = ticket.attempts.at(-1);
   const worktree = jobWorktree(services.repository, campaign, job);
-  await worktree.fill(
-    nextAttempt(ticket)?.startPoint.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket)),
-  );
+  const next = nextAttempt(ticket)?.startPoint;
+  const commit = next?.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket));
+  const base = (next ?? attempt?.startPoint)?.base ?? commit;
+  await worktree.fill(commit);
   const [conversation, assignment] = await Promise.all([
     conversationFor(context, worktree, skill),
     assignmentFor(context),
   ]);
-  const answer = await engineOf(context).consult(conversation, assignment, schema);
+  const runCommand = commandTool((command, limits) =>
+    context.busy("Running a command", () => context.verifier.run(commit, command, base, { ...limits, showBase: true })),
+  );
+  const answer = await engineOf(context).consult(conversation, assignment, schema, [runCommand]);
   worktree.remove();
   return answer;
 }

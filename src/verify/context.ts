@@ -6,6 +6,7 @@ import { redact } from "../platform/redact.ts";
 import { bubblewrap } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
+import type { Tree } from "../workspace/tree.ts";
 import { type Copies, readCopies } from "./copies.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
@@ -52,6 +53,8 @@ export interface Context {
   caveats: Set<string>;
   /** The commit whose tags a checkout gets. Without it, the checkout's own commit. */
   base?: string;
+  /** Files that a checkout gets beside its own, for `git diff`. A check never gets any. */
+  shownBase?: Tree;
   /** Adds to both `caveats` and `notes`. */
   caveat(text: string): void;
   redact(text: string): string;

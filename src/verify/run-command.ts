@@ -12,18 +12,32 @@ import { Workbench } from "./workbench.ts";
 const MIN_TIMEOUT_SECONDS = 600;
 const MAX_OUTPUT_CHARS = 60_000;
 
+export interface CommandOptions {
+  timeoutSeconds?: number;
+  outputChars?: number;
+  /** Gives the checkout the files of the base too, under `BASE_REF`. */
+  showBase?: boolean;
+}
+
+export interface CommandResult {
+  exit: number | null;
+  output: string;
+  durationMs: number;
+}
+
 export async function runCommand(
   context: Context,
   tree: Tree,
   base: Tree | null,
   command: string,
-): Promise<{ exit: number | null; output: string }> {
-  const result = await onBench(context, tree, base, (bench) =>
-    bench.run(command, { timeoutSeconds: timeoutOf(context) }),
-  );
-  if (result instanceof SetupFailure) return { exit: 1, output: result.problem };
+  { timeoutSeconds = timeoutOf(context), outputChars = MAX_OUTPUT_CHARS, showBase = false }: CommandOptions = {},
+): Promise<CommandResult> {
+  const shown = showBase ? { ...context, shownBase: base ?? tree } : context;
+  const result = await onBench(shown, tree, base, (bench) => bench.run(command, { timeoutSeconds }));
+  if (result instanceof SetupFailure) return { exit: 1, output: result.problem, durationMs: 0 };
   const ending = result.ended ? `\nThe command ${endingOf(result)}.` : "";
-  return { exit: result.exit, output: context.redact(boundedLog(result.output, MAX_OUTPUT_CHARS)) + ending };
+  const output = context.redact(boundedLog(result.output, outputChars)) + ending;
+  return { exit: result.exit, output, durationMs: result.durationMs };
 }
 
 export async function formatTree(context: Context, tree: Tree, base: Tree | null): Promise<string> {

@@ -4,7 +4,7 @@ import { baseline } from "./baseline.ts";
 import { type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { type Preview, preview } from "./preview.ts";
-import { formatTree, runCommand } from "./run-command.ts";
+import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { withSecretScan } from "./secrets.ts";
 import { Store } from "./store.ts";
@@ -24,7 +24,7 @@ export interface Verifier {
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
   provision(commit: string, worktree: string, base?: string): Promise<string[]>;
   /** Runs one shell command on a clean checkout of `commit`, as a check would run. */
-  run(commit: string, command: string, base?: string): Promise<{ exit: number | null; output: string }>;
+  run(commit: string, command: string, base?: string, options?: CommandOptions): Promise<CommandResult>;
   /** The tree of `commit` after the plan's `format`; its own tree when there is none, or it fails. */
   format(commit: string, base?: string): Promise<string>;
 }
@@ -55,8 +55,8 @@ export function createVerifier(options: VerifierOptions): Verifier {
       onTrees(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),
       ),
-    run: (commit, command, base) =>
-      onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command)),
+    run: (commit, command, base, limits) =>
+      onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
     format: (commit, base) => onTrees(commit, base, formatTree),
   };
 }

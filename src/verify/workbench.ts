@@ -7,7 +7,7 @@ import { readIfPresent } from "../platform/files.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
-import { checkOut } from "../workspace/checkout.ts";
+import { addBase, checkOut } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
@@ -63,6 +63,7 @@ export class Workbench {
       }
       bench.checkedOutMs = lstatSync(join(bench.places.work, ".git/index")).ctimeMs;
       if (dependencies) {
+        if (context.shownBase) await addBase(tree, context.shownBase, bench.places.work);
         bench.edits = watchEdits(tree, bench.places.work, join(bench.folder, "git"));
         await bench.furnish(dependencies);
       }

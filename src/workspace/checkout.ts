@@ -5,6 +5,8 @@ import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
 
+const PACK = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
+
 /**
  * Writes a tree into `folder`, as a repository of its own with a clean status. A check finds there the tags that `base`
  * reaches, and no file of another commit. Submodules come from those of `origin`. Returns the ones that `origin` lacks.
@@ -21,6 +23,19 @@ export async function checkOut(tree: Tree, folder: string, origin: string, base 
   return checkOutSubmodules(tree, folder, origin);
 }
 
+/** Not a branch or a tag, so that a script which lists those finds what a check finds. */
+export const BASE_REF = "oms/base";
+
+/** Adds the files of `base` to a new checkout, as `BASE_REF`. Call it before any command has run there. */
+export async function addBase(tree: Tree, base: Tree, folder: string): Promise<void> {
+  const git = new Git(join(folder, ".git"));
+  const env = borrowingEnv(tree);
+  await fetchMissingFiles(base);
+  const commit = `commit refs/${BASE_REF}\ncommitter OMS <oms@localhost> 0 +0000\ndata 0\nM 040000 ${base.id} ""\n`;
+  await git.bytes(["fast-import", "--quiet"], { input: commit, env });
+  await git.bytes(PACK, { input: `${base.id}\n^${tree.id}\n`, env });
+}
+
 /** Lets another repository read the objects of `tree`, with none of the operator's settings. */
 export function borrowingEnv(tree: Tree): Record<string, string> {
   return {
@@ -35,8 +50,7 @@ export function borrowingEnv(tree: Tree): Record<string, string> {
 /** Also copies the objects, which are borrowed until then. */
 async function writeFiles(git: Git, folder: string, id: string, env: Record<string, string>): Promise<void> {
   await git.bytes(["read-tree", "--reset", "-u", id], { workTree: folder, env });
-  const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
-  await git.bytes(pack, { input: `${id}\n`, env });
+  await git.bytes(PACK, { input: `${id}\n`, env });
 }
 
 /** A submodule must be at the very commit that its parent records, so it gets that one and no history. */

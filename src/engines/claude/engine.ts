@@ -11,7 +11,7 @@ import { startClaude } from "./session.ts";
 import { claudeConfigFolder, type Profile, readerProfile, SANDBOX_LITTER, workerProfile } from "./settings.ts";
 
 export const claude: Engine = {
-  consult(conversation, assignment, schema) {
+  consult(conversation, assignment, schema, tools) {
     const answer = deferred<(typeof schema)["_output"]>();
     const unread = new Set(Array.from({ length: pageCount(assignment) }, (_, index) => index + 1));
     const read = assignmentTool((page) => {
@@ -24,7 +24,7 @@ export const claude: Engine = {
       if (page !== undefined) throw new Error(`Not yet. Call read_assignment with page ${page}.`);
       return settle(answer)(value);
     });
-    return converse(conversation, readerProfile(conversation.confinement), [read, submit], answer);
+    return converse(conversation, readerProfile(conversation.confinement), [read, ...tools, submit], answer);
   },
 
   work(conversation, tools) {

@@ -6,8 +6,9 @@ import { z } from "zod";
 import { oneLine, parseJson, printable } from "../../platform/text.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall } from "../hooks.ts";
+import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime } from "./app-server.ts";
-import { CodexHome } from "./home.ts";
+import { CodexHome, toolServer } from "./home.ts";
 import { providerTrouble, Rollout } from "./rollout.ts";
 
 const eventSchema = z.object({
@@ -16,7 +17,15 @@ const eventSchema = z.object({
     .string()
     .regex(/^[\w-]{1,100}$/)
     .optional(),
-  item: z.object({ type: z.string(), text: z.string().optional(), command: z.string().optional() }).optional(),
+  item: z
+    .object({
+      type: z.string(),
+      text: z.string().optional(),
+      command: z.string().optional(),
+      tool: z.string().optional(),
+      arguments: z.unknown().optional(),
+    })
+    .optional(),
   error: z.object({ message: z.string() }).optional(),
 });
 
@@ -24,9 +33,19 @@ export async function consultCodex<Answer>(
   conversation: Conversation,
   assignment: string,
   schema: z.ZodType<Answer>,
+  tools: readonly Tool[],
+): Promise<Answer> {
+  const stopServing = await serveTools(conversation.controlFolder, tools);
+  return execute(conversation, assignment, schema).finally(stopServing);
+}
+
+async function execute<Answer>(
+  conversation: Conversation,
+  assignment: string,
+  schema: z.ZodType<Answer>,
 ): Promise<Answer> {
   const home = new CodexHome(conversation.controlFolder);
-  home.configure(conversation, "read", await codexRuntime(home));
+  home.configure(conversation, "read", await codexRuntime(home), toolServer(conversation.controlFolder));
   const schemaFile = join(conversation.controlFolder, "answer-schema.json");
   writeFileSync(schemaFile, JSON.stringify(strictSchema(schema)));
 
@@ -56,7 +75,7 @@ export async function consultCodex<Answer>(
     if (data?.type === "turn.failed") failure = data.error?.message ?? "";
     if (data?.item?.type === "agent_message") lastMessage = data.item.text ?? "";
     if (data?.type !== "item.started") continue;
-    const action = describeToolCall("Bash", data.item);
+    const action = describeToolCall(data.item?.tool ?? "Bash", data.item?.arguments ?? data.item);
     console.log(printable(action));
     conversation.onAction(action, rollout?.tokens ?? null);
     if (trouble) child.kill();

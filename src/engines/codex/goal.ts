@@ -10,15 +10,14 @@ import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";
 import { WorkerReports } from "../reports.ts";
-import { serveTools, type Tool, toolCommand } from "../tools.ts";
+import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime, withAppServer } from "./app-server.ts";
-import { CodexHome } from "./home.ts";
+import { CodexHome, toolServer } from "./home.ts";
 import { Rollout } from "./rollout.ts";
 
 /** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
 const MAX_IDLE_TURNS = 3;
 const NO_SUMMARY = "The worker gave no summary.";
-const TOOL_TIMEOUT_SECONDS = 86_400;
 /** Codex asks on every launch in an untrusted project. This is its cursor on the restricted choice. */
 const OPEN_RESTRICTED = /[›>] 1\. Open restricted/;
 
@@ -112,12 +111,6 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
     Stop: [hook],
   };
   writeFileSync(join(home.path, "hooks.json"), JSON.stringify({ hooks }));
-  const oms = {
-    ...toolCommand(controlFolder),
-    default_tools_approval_mode: "approve",
-    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
-    required: true,
-  };
   const runtime = await codexRuntime(home);
   home.configure(conversation, "write", runtime);
 
@@ -142,7 +135,7 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
       id = (await call("thread/start", { cwd: confinement.worktree }, started)).thread.id;
       await call("thread/goal/set", { threadId: id, objective, status: "paused" }, goalSchema);
     }
-    home.configure(conversation, "write", runtime, { hooks: { state }, mcp_servers: { oms } });
+    home.configure(conversation, "write", runtime, { hooks: { state }, ...toolServer(controlFolder) });
     return id;
   });
   await withAppServer(home, (call) => call("thread/goal/set", { threadId, objective, status: "active" }, goalSchema));

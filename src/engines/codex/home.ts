@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { Conversation } from "../engine.ts";
 import { providerEnvironment } from "../environment.ts";
+import { toolCommand } from "../tools.ts";
 
 /** Each of these reaches outside the sandbox, outlives the pane, or is billed apart. */
 const FEATURES_OFF = [
@@ -28,6 +29,19 @@ const UPGRADES_SEEN = {
 
 export function operatorCodexHome(): string {
   return process.env.CODEX_HOME || join(homedir(), ".codex");
+}
+
+const TOOL_TIMEOUT_SECONDS = 86_400;
+
+/** The settings by which Codex reaches the tools that are served in `controlFolder`. */
+export function toolServer(controlFolder: string): object {
+  const oms = {
+    ...toolCommand(controlFolder),
+    default_tools_approval_mode: "approve",
+    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+    required: true,
+  };
+  return { mcp_servers: { oms } };
 }
 
 export type Setup = Pick<Conversation, "model" | "instructions" | "confinement" | "checkout">;
