@@ -70,8 +70,10 @@ export function countsOf(tests: readonly Test[]): Record<Test["status"], number>
 }
 
 /** The forms in which a test's name may stand in the file that defines it. */
-export function titlesOf({ name, definition }: Test): string[] {
+export function titlesOf({ file, name, definition }: Test): string[] {
   const parts = name.split(/ > | › /);
   const last = parts.at(-1) ?? "";
-  return definition ?? [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? ""];
+  // A report that gives a class in place of a file may name a test only by its parameters.
+  const owner = file.match(/^(?:\w+\.)*([A-Z]\w*)(?:[$+]\w+)*$/)?.[1];
+  return definition ?? [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? "", owner ? `class ${owner}` : ""];
 }

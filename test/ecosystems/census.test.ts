@@ -1,6 +1,7 @@
 // The files in recorded/ are the output of the real runners.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { titlesOf } from "../../src/ecosystems/census.ts";
 import { collect } from "../../src/ecosystems/registry.ts";
 import { parseJunit } from "../../src/verify/census/junit.ts";
 
@@ -46,9 +47,9 @@ test.each([
   expect(censusesOf(recorded(name).split(end)[0])).toMatchObject([{ cutShort: true }]);
 });
 
-test("a Java test is named with its class", () => {
-  const report = '<testsuite><testcase classname="a.b.CalcTest$Sums" name="adds()"/></testsuite>';
-  expect(rows(parseJunit(report))).toEqual(["passed a.b.CalcTest: CalcTest > Sums > adds"]);
+test("a Java test with only parameters for a name is found by its class", () => {
+  const [test] = parseJunit('<testsuite><testcase classname="a.b.CalcTest$Sums" name="[1] 2, 3"/></testsuite>');
+  expect(titlesOf(test)).toContain("class CalcTest");
 });
 
 // Written from the format's description: the test runner of .NET comes from NuGet.
