@@ -85,6 +85,8 @@ function commandsOf(story, ticket) {
         ...{ type: "issue.admitted", key: `issue-${number}`, title: "An issue" },
         issue: { number: Number(number), url: "", body: DIGEST, labelEvent: 1, branch: `oms/c-issue-${number}` },
       }),
+    poll: () => story.fact({ type: "queue.polled", result: "empty", notes: [], needsHuman: false }),
+    comment: () => story.fact({ type: "issue.notified", ticket: current().key }),
     answer: (...words) => story.answer(!["no", "retry"].includes(words[0]), words.join(" ")),
     drop: () => order({ type: "ticket.dropped" }),
     revive: () => order({ type: "ticket.revived", key: freshKey(story.campaign, current().key), edits: null }),
