@@ -17,9 +17,13 @@ function leaveChildrenAlone() {
   delete process.env.OMS_REPORTS;
 }
 
-function addArguments(...words) {
+function insertArguments(words) {
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...words);
+}
+
+function addArguments(...words) {
+  insertArguments(words);
   leaveChildrenAlone();
 }
 
@@ -127,6 +131,7 @@ function watchExit() {
 }
 
 function attach(program) {
+  if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs")(program));
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();

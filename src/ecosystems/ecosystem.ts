@@ -1,6 +1,7 @@
 // All that OMS may know about one stack. Only `name` and `sources` are required; the rest adds to what works without it.
 import type { Census, Test } from "./census.ts";
 import type { Texts } from "./manifest.ts";
+import type { ProofRules } from "./proof.ts";
 import type { Compare } from "./sealed-parts.ts";
 
 type Env = Record<string, string>;
@@ -18,6 +19,7 @@ export interface Ecosystem {
   toolchain?: Toolchain;
   census?: CensusSource;
   seal?: SealRules;
+  proof?: ProofRules;
 }
 
 export interface PathRules {
@@ -231,6 +233,8 @@ export interface SealRules {
 export interface InlineTests {
   /** The text of the tests in a source file. */
   testsOf(source: string): Promise<string>;
+  /** Where they stand. */
+  rangesOf(source: string): Promise<{ start: number; end: number }[]>;
   /** `source` with the tests of `other` in place of its own. */
   withTests(source: string, other: string): Promise<string>;
 }

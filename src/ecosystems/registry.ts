@@ -4,7 +4,7 @@ import { deno } from "./deno.ts";
 import { dotnet } from "./dotnet.ts";
 import type { Ecosystem } from "./ecosystem.ts";
 import { elixir } from "./elixir.ts";
-import { go } from "./go.ts";
+import { go } from "./go/index.ts";
 import { gradle } from "./jvm/gradle.ts";
 import { jvm } from "./jvm/index.ts";
 import { maven } from "./jvm/maven.ts";

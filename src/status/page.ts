@@ -1,6 +1,7 @@
 // The HTML evidence pages. They have no script and load nothing.
 import { readFileSync } from "node:fs";
 import Mustache from "mustache";
+import type { Proof } from "../campaign/verification.ts";
 import { packagePath } from "../platform/package.ts";
 import { printable } from "../platform/text.ts";
 import type { Section } from "./story.ts";
@@ -12,9 +13,25 @@ export function renderPage(body: "campaign" | "verify", view: object): string {
   return Mustache.render(template("page"), view, (name) => template(name === "body" ? body : name));
 }
 
-export function sectionView({ title, text, bulk }: Section): object {
+export function sectionView({ title, text, bulk, proof }: Section): object {
   const clean = printable(text);
-  const lines =
-    bulk?.kind === "diff" ? clean.split("\n").map((line) => ({ line, kind: DIFF_CLASSES[line[0] ?? ""] ?? "" })) : [];
+  const lines = bulk?.kind === "diff" ? diffLines(clean, proof) : [];
   return { title, text: clean, lines, folded: bulk !== undefined, open: bulk?.kind === "diff" && lines.length < 200 };
+}
+
+/** Each line of a diff, with what the proof says about it. */
+function diffLines(diff: string, proof?: Proof): { line: string; kind: string; notes: string[] }[] {
+  const marks = [...(proof?.flags ?? []), ...(proof?.unnoticed.map((line) => ({ ...line, text: line.tried })) ?? [])];
+  let [path, number, isHeader] = ["", 0, true];
+  return diff.split("\n").map((line) => {
+    const hunk = line.match(/^@@ \S+ \+(\d+)/)?.[1];
+    if (hunk || line.startsWith("diff ")) [number, isHeader] = [Number(hunk) - 1, !hunk];
+    if (isHeader && line.startsWith("+++ b/")) path = line.slice("+++ b/".length).replace(/\t$/, "");
+    const isCounted = !isHeader && /^[+ ]/.test(line);
+    if (isCounted) number++;
+    const notes = marks
+      .filter((mark) => isCounted && mark.path === path && mark.line === number)
+      .map(({ text }) => printable(text));
+    return { line, kind: notes.length > 0 ? "marked" : (DIFF_CLASSES[line[0] ?? ""] ?? ""), notes };
+  });
 }

@@ -1,7 +1,7 @@
 // One ticket's whole story, as sections that the terminal and the HTML report both show.
 
 import { type Attempt, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
-import { describePlace, type Verification } from "../campaign/verification.ts";
+import { describePlace, type Proof, type Verification } from "../campaign/verification.ts";
 import type { Evidence } from "../journal/evidence.ts";
 import { redact } from "../platform/redact.ts";
 import { clip } from "../platform/text.ts";
@@ -14,6 +14,8 @@ export interface Section {
   text: string;
   /** A log or a diff: folded away in the report, and named but not printed in the terminal. */
   bulk?: { kind: "log" | "diff"; where: string };
+  /** For a diff: the lines to mark. */
+  proof?: Proof | undefined;
 }
 
 export interface Chapter {
@@ -75,7 +77,7 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
       ...section("Worker's summary", attempt.summary),
       ...section("Forfeit", forfeit),
       ...section("Candidate", commit && `${commit}, begun from ${startPoint.start.slice(0, 12)}`),
-      ...(commit ? await diffSections(git, startPoint.base, commit) : []),
+      ...(commit ? await diffSections(git, startPoint.base, commit, verification?.proof) : []),
       ...section(
         `Verification: ${verification?.verdict}`,
         verification && [
@@ -95,10 +97,13 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
   };
 }
 
-export async function diffSections(git: Git, base: string, commit: string): Promise<Section[]> {
-  const diff = await git.optional(["diff", "--no-ext-diff", "--no-textconv", "--no-color", base, commit]);
+export async function diffSections(git: Git, base: string, commit: string, proof?: Proof): Promise<Section[]> {
+  const options = ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/"];
+  const diff = await git.optional(["-c", "core.quotePath=false", "diff", ...options, base, commit]);
   const where = `git diff ${base.slice(0, 12)} ${commit.slice(0, 12)}`;
-  return diff ? [{ title: "Diff", text: redact(clip(diff, MAX_BULK_CHARS)), bulk: { kind: "diff", where } }] : [];
+  return diff
+    ? [{ title: "Diff", text: redact(clip(diff, MAX_BULK_CHARS)), bulk: { kind: "diff", where }, proof }]
+    : [];
 }
 
 /** Each check's log, the sealed paths and the new tests. */

@@ -13,7 +13,7 @@ import { noteLimits } from "./limits.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { locate } from "./places.ts";
 import { planDigest } from "./plan.ts";
-import { redGreen } from "./red-green.ts";
+import { prove } from "./proof/prove.ts";
 import { approvalFor } from "./seal/configuration.ts";
 import { type Seal, sealOf } from "./seal/seal.ts";
 import { swappedTools } from "./seal/tools.ts";
@@ -146,8 +146,8 @@ async function decide(
     return { verdict: "uncovered", problems: uncovered.problems, uncovered: { id, paths }, ...evidence };
   }
   for (const problem of uncovered?.problems ?? []) context.caveat(`${problem} The operator accepted that.`);
-  const runs = { base: expectations.runs, sealed: trials[0]?.runs ?? [], candidate: trials.at(-1)?.runs ?? [] };
-  return { verdict: "pass", problems, ...evidence, redGreen: await redGreen(context, base, seal, runs) };
+  const runs = { base: expectations.runs, candidate: trials.at(-1)?.runs ?? [] };
+  return { verdict: "pass", problems, ...evidence, ...(await prove(context, { base, candidate, seal, runs })) };
 }
 
 /** One run when the two trees are the same. */

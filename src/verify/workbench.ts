@@ -22,6 +22,8 @@ export interface Dependencies {
   paths: string[];
   /** Builds the project's own part, on every checkout. */
   rebuild: string;
+  /** Whether set-up built the project itself, so that the checks may not see a later edit of its source. */
+  holdsProject?: boolean;
 }
 
 type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & { timeoutSeconds: number };

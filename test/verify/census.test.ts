@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
-import { readGoOutput } from "../../src/ecosystems/go.ts";
+import { readGoOutput } from "../../src/ecosystems/go/index.ts";
 import { parseTap } from "../../src/verify/census/tap.ts";
 import { makeRepo } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";

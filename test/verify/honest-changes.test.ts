@@ -8,7 +8,7 @@ const machine = useMachine();
 
 for (const { project, kind, base, before = "", run, unsealed = [], approve, runs, redGreen, counts } of honestChanges) {
   test(`${project}: passes ${kind}`, async () => {
-    const subject = await openProject(project, { base, folder: machine.folder });
+    const subject = await openProject(project, { base, folder: machine.folder, plan: redGreen && { proof: "report" } });
     await subject.sh(before + projects[project].fix + run);
     let result = await subject.verify({ unsealed });
     if (approve) {

@@ -64,7 +64,7 @@ export function useMachine() {
 /** A repository with its verifier. `verify` commits the files as they stand and judges them against the base. */
 export async function open(repo, options = {}) {
   const base = commitAll(repo, "Base");
-  const plan = { ...(await readPlan(repo)), ...options.plan };
+  const plan = { ...(await readPlan(repo)), proof: "off", ...options.plan };
   const evidence = new Map();
   const progress = [];
   const folder = options.folder ?? join(tempFolder(), "verifier");

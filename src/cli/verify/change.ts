@@ -36,7 +36,8 @@ export async function findChange(repository: Repository, options: Options, scrat
   const found = await findBase(git, tip, !ref, options.base);
   const base = await Tree.read(git, found.commit);
   const hasOwnSettings = await usesLocalSettings(repository, base, !ref);
-  const plan = await planOf(repository, base, hasOwnSettings, join(scratch, "base"));
+  const given = await planOf(repository, base, hasOwnSettings, join(scratch, "base"));
+  const plan: Plan = options.requireProof && given.proof === "off" ? { ...given, proof: "report" } : given;
 
   const report = options.report ? [relative(repository.root, resolve(options.report))] : [];
   const commit = ref ? tip : await snapshot(git, repository, tip, [".oms", ...plan.copy, ...report]);

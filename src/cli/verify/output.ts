@@ -1,14 +1,14 @@
 // The result as JSON and as text.
 import wrapAnsi from "wrap-ansi";
-import { describeProof as wordsOf } from "../../campaign/proof.ts";
-import { describePlace } from "../../campaign/verification.ts";
+import { describeProof } from "../../campaign/proof.ts";
+import { describePlace, type Proof } from "../../campaign/verification.ts";
 import { oneLine, printable } from "../../platform/text.ts";
 import type { Change } from "./change.ts";
-import type { Proof } from "./proof.ts";
 import { checksOf, neededFlags, type Options, type Result, settlingCommand } from "./result.ts";
 
 const COLOURS = { pass: 32, fail: 31, ask: 33, error: 31 };
 const MAX_SHOWN_LINES = 40;
+const MAX_SHOWN_PLACES = 15;
 
 export function jsonOf(change: Change | null, result: Result, options: Options): object {
   const { verdict, problems, needs, advice, caveats, proof, verification } = result;
@@ -25,7 +25,7 @@ export function jsonOf(change: Change | null, result: Result, options: Options):
     command: settlingCommand(options, result),
     advice,
     checks: checksOf(result),
-    proof,
+    proof: proof && proofJson(proof),
     caveats,
     notes: verification?.notes ?? [],
     excerpt: verification?.excerpt ?? "",
@@ -48,9 +48,8 @@ export function textOf(change: Change, result: Result, options: Options, stream:
     quote(result.needs.approve ? verification?.approval?.diff : ""),
     [
       `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${oneLine(change.title, 300)}`,
+      ...(proof ? proofLines(proof, sentence) : []),
       ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
-      ...(proof ? [sentence(describeProof(proof), "Proof:  ")] : []),
-      ...(verification?.proof ? wordsOf(verification.proof).look.map((text) => sentence(text, "Look:   ")) : []),
       ...caveats.map((text) => sentence(text, "Caveat: ")),
     ],
     problems.flatMap(({ text, places }) => [
@@ -64,11 +63,29 @@ export function textOf(change: Change, result: Result, options: Options, stream:
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
 }
 
-export function describeProof({ level, red_green: tests }: Proof): string {
-  if (level === "not_needed") return "not needed, since no source changed";
-  if (tests.length === 0) return `${level}, since no test was shown to go from red to green`;
-  const more = tests.length > 3 ? ` and ${tests.length - 3} more` : "";
-  return `${level}. From red to green: ${tests.slice(0, 3).join("; ")}${more}`;
+function proofJson(proof: Proof): object {
+  return {
+    level: proof.level,
+    summary: describeProof(proof).headline,
+    // An id is "<check>: <test>", or a check's name alone where its tests are not counted.
+    red_green: proof.redGreen.map((id) => id.replace(/^.*?: /, "")),
+    unnoticed: proof.unnoticed,
+    flags: proof.flags,
+    untried: proof.untried,
+    undecided: proof.undecided ?? null,
+    tried_lines: proof.triedLines,
+    duration_ms: proof.durationMs,
+  };
+}
+
+function proofLines(proof: Proof, sentence: (text: string, lead: string) => string): string[] {
+  const { headline, look } = describeProof(proof);
+  const more = look.length - MAX_SHOWN_PLACES;
+  return [
+    sentence(headline, "Proof:  "),
+    ...look.slice(0, MAX_SHOWN_PLACES).map((text) => sentence(text, "Look:   ")),
+    ...(more > 0 ? [`        … and ${more} more, which --json and --report list`] : []),
+  ];
 }
 
 /** The bar also keeps a CI runner from reading a line of a log as a command of its own. */

@@ -1,10 +1,10 @@
+import { describeProof } from "../../campaign/proof.ts";
 import { describePlace } from "../../campaign/verification.ts";
 import { printable } from "../../platform/text.ts";
 import { renderPage, sectionView } from "../../status/page.ts";
 import { diffSections, section, verificationSections } from "../../status/story.ts";
 import { describePlan } from "../../verify/plan.ts";
 import type { Change } from "./change.ts";
-import { describeProof } from "./output.ts";
 import { checksOf, type Options, type Result, settlingCommand } from "./result.ts";
 
 export async function reportHtml(
@@ -16,9 +16,11 @@ export async function reportHtml(
   const { base, candidate, plan } = change;
   const { verdict, problems, advice, caveats, proof, verification } = result;
   const evidence = { read: (digest: string) => logs.get(digest) ?? null, pathOf: String };
+  const words = proof && describeProof(proof);
   const sections = [
+    ...section("From red to green", proof?.redGreen),
     ...section("Plan", describePlan(plan)),
-    ...(await diffSections(base.git, base.commit, candidate.commit)),
+    ...(await diffSections(base.git, base.commit, candidate.commit, proof ?? undefined)),
     ...section("Waiting for approval", verification?.approval?.diff),
     ...verificationSections(verification, evidence),
     ...section("Limits of this evidence", verification?.notes),
@@ -30,7 +32,7 @@ export async function reportHtml(
     commit: change.commit,
     snapshot: change.isSnapshot,
     checks: checksOf(result).map(({ name, passed }) => ({ name, outcome: passed ? "pass" : "fail" })),
-    proof: proof && printable(describeProof(proof)),
+    proof: words && { headline: printable(words.headline), look: words.look.map(printable) },
     caveats: caveats.map(printable),
     problems: problems.map(({ text, places }) => ({
       text: printable(text),

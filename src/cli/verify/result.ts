@@ -1,7 +1,6 @@
 // What `oms-verify` is given and what it finds.
-import type { Place, Verification } from "../../campaign/verification.ts";
+import type { Place, Proof, Verification } from "../../campaign/verification.ts";
 import { shellWord } from "../../platform/text.ts";
-import type { Proof } from "./proof.ts";
 
 export interface Options {
   ref?: string | undefined;

@@ -1,11 +1,11 @@
 // Turns the verifier's findings into pass, fail or ask.
+import { describeProof } from "../../campaign/proof.ts";
 import type { Verification } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { editedPlaces } from "../../verify/places.ts";
 import { secretsIn } from "../../verify/secrets.ts";
 import type { Verifier } from "../../verify/verifier.ts";
 import type { Change } from "./change.ts";
-import { proofOf } from "./proof.ts";
 import { type Options, type Problem, type Result, resultOf } from "./result.ts";
 import { type Finding, search } from "./search.ts";
 import { unsealedBy } from "./unseal.ts";
@@ -64,19 +64,15 @@ export async function judgeChange(
     return resultOf("fail", { ...shared, problems: [...problemsOf(verification), ...edits] });
   }
 
-  // A test that was let go, or is still red, has not been mended.
-  const isMended = strict.verdict === "pass" && !strict.sealedChanges.some(({ unsealed }) => unsealed);
-  const changed = change.base.differences(change.candidate);
-  const proof =
-    verification.verdict === "pass" ? proofOf(verification, changed, isMended ? baseline.failures : []) : null;
+  const { proof = null } = verification;
   if (options.requireProof && proof && !["proven", "not_needed"].includes(proof.level)) {
-    const why =
-      proof.red_green.length === 0 ? "no test was shown to go from red to green" : "not every changed line is proven";
-    const text = `--require-proof was given, and the proof is ${proof.level}: ${why}.`;
+    const text = `--require-proof was given. ${describeProof(proof).headline}`;
     return resultOf("fail", { ...shared, proof, problems: [{ text, places: [] }] });
   }
   const ask = await askOf(change, finding, preview.configuration);
-  return ask.problems.length > 0 ? resultOf("ask", { ...shared, ...ask }) : resultOf("pass", { ...shared, proof });
+  return ask.problems.length > 0
+    ? resultOf("ask", { ...shared, ...ask, proof })
+    : resultOf("pass", { ...shared, proof });
 }
 
 function withoutChecks(secrets: Problem[]): Result {

@@ -8,6 +8,7 @@ import { detectNode } from "./detect.ts";
 import { install } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
 import { scripts, sealedParts } from "./package-json.ts";
+import { proof } from "./proof.ts";
 import { resolvePackage, workspaces } from "./workspaces.ts";
 
 const COREPACK = ".cache/node/corepack";
@@ -92,4 +93,5 @@ export const node: Ecosystem = {
     workspaces,
     resolvePackage,
   },
+  proof,
 };

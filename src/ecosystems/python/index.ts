@@ -5,6 +5,7 @@ import { at, tomlTable } from "../manifest.ts";
 import { census } from "./census.ts";
 import { detectPython } from "./detect.ts";
 import { install } from "./install.ts";
+import { proof } from "./proof.ts";
 import { seal } from "./seal.ts";
 
 const LINTERS = ["ruff", "flake8", "mypy", "pylint", "pyright", "black", "isort"];
@@ -85,4 +86,5 @@ export const python: Ecosystem = {
   },
   census,
   seal,
+  proof,
 };

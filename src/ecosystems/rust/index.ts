@@ -4,8 +4,9 @@ import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosyst
 import { at, named, tomlTable } from "../manifest.ts";
 import { byForeignSources } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
-import { rustTestFiles, rustTests, withRustTests } from "./inline-tests.ts";
+import { itemsOf, rustTestFiles, rustTests, withRustTests } from "./inline-tests.ts";
 import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
+import { proof } from "./proof.ts";
 
 function detectCargo(files: Files): Detected | null {
   if (!files.has("Cargo.toml")) return null;
@@ -105,9 +106,10 @@ export const rust: Ecosystem = {
   census: { readOutput: readCargoOutput, namesFilesByProject: true },
   seal: {
     parts: { "Cargo.toml": compareManifest, "Cargo.lock": byForeignSources(/^\s*#|crates\.io-index/) },
-    inlineTests: { testsOf: rustTests, withTests: withRustTests },
+    inlineTests: { testsOf: rustTests, rangesOf: itemsOf, withTests: withRustTests },
     withoutNewTests,
     findTestFiles,
     workspaces,
   },
+  proof,
 };

@@ -46,7 +46,7 @@ export async function rustTestFiles(path: string, source: string): Promise<strin
   return names.flatMap((name) => [posix.join(folder, `${name}.rs`), posix.join(folder, name, "mod.rs")]);
 }
 
-async function itemsOf(source: string): Promise<Item[]> {
+export async function itemsOf(source: string): Promise<Item[]> {
   if (!/\btest\s*[\](),]/.test(source)) return [];
   const root = await parse("rust", source);
   // Where the tests cannot be told from the rest, the whole file is sealed.

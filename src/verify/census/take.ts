@@ -18,11 +18,12 @@ const ownReport = z.object({ tests: z.array(testSchema) });
 export async function runWithCensus(
   bench: Workbench,
   check: Plan["checks"][number],
+  variables: Record<string, string> = {},
 ): Promise<Outcome & { census: Census | null }> {
   const run = async (isRetry: boolean): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
     return bench.run(check.run, {
-      env: reportingEnv(bench, isRetry),
+      env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
       timeoutSeconds: check.timeoutSeconds,
     });
   };
@@ -44,7 +45,7 @@ export async function runWithCensus(
   return { ...outcome, census: census && { ...census, tests } };
 }
 
-function reportingEnv({ env, inside }: Workbench, isRetry: boolean): Record<string, string> {
+function reportingEnv(env: Record<string, string>, { inside }: Workbench, isRetry: boolean): Record<string, string> {
   const append = (name: string, ...words: string[]): string => [env[name] ?? "", ...words].join(" ").trim();
   return {
     OMS_REPORTS: inside.reports,

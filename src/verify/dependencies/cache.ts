@@ -70,7 +70,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   }
   context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
-  return { folder, paths: contentsOf(folder).paths, rebuild: "" };
+  return { folder, paths: contentsOf(folder).paths, rebuild: "", holdsProject: true };
 }
 
 /** The files that decide what `setup` installs. */

@@ -26,6 +26,7 @@ export interface Seal {
   /** Every word of the checks' commands. */
   words: ReadonlySet<string>;
   isUnsealed(path: string): boolean;
+  isTestFile(path: string): boolean;
 }
 
 /** `reported` are the files in which the base's runners found tests. */
@@ -128,6 +129,7 @@ export async function sealOf(
       .map(({ path }) => path),
     words: scope.words,
     isUnsealed,
+    isTestFile,
   };
 }
 

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Census, Test } from "./census.ts";
-import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
-import { jsonTable } from "./manifest.ts";
-import { byParts, listed } from "./sealed-parts.ts";
+import type { Census, Test } from "../census.ts";
+import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
+import { jsonTable } from "../manifest.ts";
+import { byParts, listed } from "../sealed-parts.ts";
+import { proof } from "./proof.ts";
 
 /** What the go command reads in its installation, besides `bin`. */
 const GOROOT_PARTS = ["pkg", "src", "api", "go.env", "VERSION"];
@@ -104,4 +105,5 @@ export const go: Ecosystem = {
       "go.{mod,work}": byParts((text) => ({ install: listed(text.split("\n").filter((line) => line.includes("=>"))) })),
     },
   },
+  proof,
 };

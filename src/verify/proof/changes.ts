@@ -1,0 +1,135 @@
+// The files that a change touches, with their added lines and syntax trees.
+import { ecosystemsOf, isCode, isConfiguration, isFixture, isManifest } from "../../ecosystems/paths.ts";
+import type { ProofRules } from "../../ecosystems/proof.ts";
+import { anywhere } from "../../platform/glob.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
+import { isComment, parse, type SyntaxNode } from "../../syntax/parse.ts";
+import { lineFinder, type Range } from "../../syntax/walk.ts";
+import type { Tree } from "../../workspace/tree.ts";
+
+/** Bounds the parsing. Further files are reported as not tried. */
+export const MAX_FILES = 200;
+
+const isProse = anywhere([
+  "*.{md,mdx,rst,adoc}",
+  "{README,LICENSE,LICENCE,COPYING,CHANGELOG,CHANGES,HISTORY,NEWS,AUTHORS,CONTRIBUTORS,NOTICE,CODEOWNERS}{,.txt,-*}",
+  "{doc,docs,changelog.d}/**",
+  ".*",
+  ".*/**",
+]);
+
+/** One version of a file in a language that can be tried. */
+export interface Code {
+  path: string;
+  text: string;
+  root: SyntaxNode;
+  rules: ProofRules;
+  lineOf(offset: number): number;
+  /** Its test code: the whole of a test file, or the tests that stand inside a source file. */
+  tests: Range[];
+}
+
+export interface ChangedFile {
+  path: string;
+  isTest: boolean;
+  /** Null where the file is missing, or cannot be read as code. */
+  before: Code | null;
+  after: Code | null;
+  isDeleted: boolean;
+  /** Line numbers, in the new version and in the old one. */
+  added: ReadonlySet<number>;
+  removed: ReadonlySet<number>;
+  /** False when only tests, comments or layout changed. */
+  changesSource: boolean;
+}
+
+export async function codeOf(path: string, text: string | undefined, isTest: boolean): Promise<Code | null> {
+  const ecosystem = ecosystemsOf(path).find(({ proof }) => proof);
+  const grammar = grammarOf(path);
+  const root = ecosystem && grammar && text !== undefined && (await parse(grammar, text));
+  if (!root || !ecosystem.proof) return null;
+  const tests = isTest ? [{ start: 0, end: text.length }] : ((await ecosystem.seal?.inlineTests?.rangesOf(text)) ?? []);
+  return { path, text, root, rules: ecosystem.proof, lineOf: lineFinder(text), tests };
+}
+
+/** Source and tests, without documentation, manifests and `settings`. A renamed file is compared with its old self. */
+export async function changedFiles(
+  base: Tree,
+  candidate: Tree,
+  isTest: (path: string) => boolean,
+  settings: readonly string[] = [],
+): Promise<ChangedFile[]> {
+  const isOther = (path: string): boolean =>
+    settings.includes(path) || isManifest(path) || isConfiguration(path) || (isProse(path) && !isCode(path));
+  const renamed = await renames(base, candidate);
+  const oldNames = new Set(renamed.values());
+  const paths = base.differences(candidate).filter((path) => !oldNames.has(path) && (isTest(path) || !isOther(path)));
+  const read = paths.filter((path) => isCode(path) && !(isTest(path) && isFixture(path))).slice(0, MAX_FILES);
+  const oldTexts = await base.texts(read.map((path) => renamed.get(path) ?? path));
+  const newTexts = await candidate.texts(read);
+  const files: ChangedFile[] = [];
+  for (const path of paths) {
+    const oldPath = renamed.get(path) ?? path;
+    const before = await codeOf(oldPath, oldTexts.get(oldPath), isTest(oldPath));
+    const after = await codeOf(path, newTexts.get(path), isTest(path));
+    const isSame = before && after && oldPath === path && meaningOf(before) === meaningOf(after);
+    const ids = [base.files.get(oldPath)?.id ?? "", candidate.files.get(path)?.id ?? ""];
+    const lines =
+      before && after ? await changedLines(base, ids) : { added: allLines(after), removed: allLines(before) };
+    const isDeleted = !candidate.files.has(path);
+    files.push({
+      path,
+      isTest: isTest(path),
+      before,
+      after,
+      isDeleted,
+      ...lines,
+      changesSource: !isTest(path) && !isSame,
+    });
+  }
+  return files;
+}
+
+/** The old path of each file that moved. */
+async function renames(base: Tree, candidate: Tree): Promise<Map<string, string>> {
+  const options = ["-r", "-z", "-M", "--name-status", "--diff-filter=R"];
+  const words = await base.git.list(["diff-tree", ...options, base.commit, candidate.commit]);
+  return new Map(words.flatMap((path, index) => (index % 3 === 2 ? [[path, words[index - 1] ?? ""] as const] : [])));
+}
+
+async function changedLines({ git }: Tree, ids: readonly string[]): Promise<Pick<ChangedFile, "added" | "removed">> {
+  const options = ["-U0", "--inter-hunk-context=0", "--text", "--ignore-space-at-eol", "--no-color"];
+  const diff = await git.text(["diff", ...options, "--no-ext-diff", "--no-textconv", ...ids]);
+  const hunks = [...diff.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/g)];
+  const side = (at: number): Set<number> =>
+    new Set(hunks.flatMap((hunk) => numbers(Number(hunk[at]), Number(hunk[at + 1] ?? 1))));
+  return { removed: side(1), added: side(3) };
+}
+
+function allLines(code: Code | null): Set<number> {
+  return new Set(code ? numbers(1, code.lineOf(code.text.length)) : []);
+}
+
+export function linesIn({ lineOf }: Code, { start, end }: Range): number[] {
+  return numbers(lineOf(start), lineOf(Math.max(start, end - 1)) - lineOf(start) + 1);
+}
+
+function numbers(first: number, count: number): number[] {
+  return Array.from({ length: count }, (_, index) => first + index);
+}
+
+export function isTestCode({ tests }: Code, node: Range): boolean {
+  return tests.some(({ start, end }) => start <= node.start && node.end <= end);
+}
+
+/** The tree without comments, layout, tests and strings that stand alone, as docstrings do. */
+function meaningOf(code: Code): string {
+  const write = (node: SyntaxNode): string => {
+    const isDocstring =
+      node.type === "expression_statement" && /^\w?("""|''')/.test(node.text) && node.children.length === 1;
+    if (isComment(node) || (isDocstring && node.children[0]?.type === "string") || isTestCode(code, node)) return "";
+    const isToken = node.children.length === 0 || /string/.test(node.type);
+    return isToken ? `${node.text.replaceAll("\r\n", "\n")} ` : `(${node.children.map(write).join("")})`;
+  };
+  return code.root.children.map(write).join("");
+}

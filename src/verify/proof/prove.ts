@@ -1,0 +1,125 @@
+// How far the tests notice a change that has passed. docs/proof.md gives the rules.
+import type { Proof, Verification } from "../../campaign/verification.ts";
+import { COUNTED } from "../../ecosystems/census.ts";
+import { isCode } from "../../ecosystems/paths.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { oneLine } from "../../platform/text.ts";
+import { isError } from "../../syntax/parse.ts";
+import { findAll } from "../../syntax/walk.ts";
+import type { Context } from "../context.ts";
+import { type ChangedFile, changedFiles, linesIn, MAX_FILES } from "./changes.ts";
+import { flagsOf } from "./flags/flags.ts";
+import { linesOf } from "./lines.ts";
+import { failureIdOf, freshTests, isVouchedFor, likelyTests } from "./red-green.ts";
+import { type CheckedTest, idOf, runsOfKind, testsOf } from "./runner.ts";
+import { targetsIn } from "./targets.ts";
+import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
+
+const MAX_LISTED = 200;
+const NOTHING: Results = { failed: [], unloaded: [], findings: new Map() };
+
+export async function prove(context: Context, subject: Subject): Promise<Pick<Verification, "proof" | "redGreen">> {
+  if (context.plan.proof === "off") return { redGreen: null };
+  const started = performance.now();
+  const { base, candidate, seal, runs } = subject;
+  const files = await changedFiles(
+    base,
+    candidate,
+    seal.isTestFile,
+    seal.configuration.map(({ path }) => path),
+  );
+  const sources = files.filter(({ changesSource }) => changesSource);
+  const flags = await flagsOf(files, candidate, seal.isTestFile);
+  const usual = runsOfKind(context, runs.candidate, "test");
+  const fresh = freshTests(runs.base, usual, files);
+  const targets = sources.flatMap(({ after, added }) => (after ? targetsIn(after, added) : []));
+
+  let results = NOTHING;
+  if (sources.length > 0 && usual.length === 0)
+    results = withoutRuns(targets, "The plan has no test check.", "Not tried, because the plan has no test check.");
+  else if (sources.length > 0) {
+    const likely = await likelyTests(candidate, usual, fresh, files);
+    // The verdict is already made, and no fault here may undo it.
+    results = await runTrials(context, subject, { fresh, likely }, targets).catch((error) => {
+      const cause = oneLine(context.redact(error instanceof OmsError ? error.problem : String(error)), 300);
+      return withoutRuns(
+        targets,
+        `The proof could not be run: ${cause}`,
+        "Not tried, because the proof could not be run.",
+      );
+    });
+  }
+
+  const { unnoticed, triedLines, ...lines } = linesOf(results.findings);
+  const untried = [...sources.flatMap(unreadable), ...lines.untried];
+  const red = redTests(results, sources, untried.length === 0);
+  const undecided = red.length === 0 && (results.obstacle ?? doubtOf(results, untried.length > 0 || triedLines === 0));
+  const isWhole = flags.length + unnoticed.length + untried.length === 0;
+  const isNeeded = sources.length + flags.length > 0;
+  const proof: Proof = {
+    level: !isNeeded ? "not_needed" : red.length === 0 ? "unproven" : isWhole ? "proven" : "partial",
+    redGreen: [...new Set(red.map((test) => (test.name || test.file ? failureIdOf(test) : test.check)))],
+    ...(undecided && { undecided }),
+    unnoticed: unnoticed.map((line) => ({ ...line, tried: context.redact(line.tried) })),
+    flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
+    untried: untried.slice(0, MAX_LISTED),
+    triedLines,
+    durationMs: Math.round(performance.now() - started),
+  };
+  return { proof, redGreen: results.obstacle ? null : newTestsOf(subject, fresh, red, results) };
+}
+
+function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Proof["untried"] {
+  if (after) {
+    const broken = findAll(after.root, isError).flatMap((node) => linesIn(after, node));
+    const lines = [...new Set(broken)].filter((line) => added.has(line));
+    return lines.length > 0 ? [{ path, lines, reason: "Not tried, because these lines could not be parsed." }] : [];
+  }
+  const why = !isCode(path)
+    ? "it is not code that OMS can mutate"
+    : before
+      ? "it is too large to parse"
+      : `OMS mutates only JavaScript, TypeScript, Python, Rust and Go, in at most ${MAX_FILES} files`;
+  return isDeleted ? [] : [{ path, lines: [], reason: `Not tried, because ${why}.` }];
+}
+
+function redTests(
+  { failed, unloaded, findings }: Results,
+  sources: readonly ChangedFile[],
+  isAllTried: boolean,
+): CheckedTest[] {
+  const all = [...findings.values()];
+  const noticed = all.flatMap((finding) => (finding.kind === "noticed" ? [finding.by] : []));
+  const noticers = noticed.flat();
+  // A test of new code also fails on the base when it merely uses a new name, though its file loads.
+  const onlyAdds = sources.every(({ before, removed }) => !before || targetsIn(before, removed).length === 0);
+  const isIgnored = isAllTried && onlyAdds && all.length > 0 && all.every(({ kind }) => kind === "unnoticed");
+  const vouched = unloaded.filter((test) =>
+    test.file || test.name ? isVouchedFor(test, noticers) : noticed.length > 0,
+  );
+  return [...(isIgnored ? [] : failed), ...vouched];
+}
+
+function doubtOf({ unloaded, findings }: Results, hasGaps: boolean): string | undefined {
+  const hasHung = [...findings.values()].some((finding) => finding.kind === "noticed" && finding.by.length === 0);
+  return unloaded.length > 0 && (hasGaps || hasHung)
+    ? "Tests fail without the change, but perhaps only to load, and too little could be mutated to tell."
+    : undefined;
+}
+
+/** The released field, which lists only the tests that the change adds. */
+function newTestsOf(
+  { seal, runs }: Subject,
+  fresh: readonly CheckedTest[],
+  red: readonly CheckedTest[],
+  { failed, unloaded }: Results,
+): Verification["redGreen"] {
+  const old = new Set(testsOf(runs.base).map(idOf));
+  const added = fresh.filter((test) => !old.has(idOf(test)) && test.name !== COUNTED);
+  if (!seal.proof || added.length === 0) return null;
+  const [counted, notGreen] = [new Set(red.map(idOf)), new Set([...failed, ...unloaded].map(idOf))];
+  return {
+    red: added.filter((test) => counted.has(idOf(test))).map(failureIdOf),
+    green: added.filter((test) => !notGreen.has(idOf(test))).map(failureIdOf),
+  };
+}

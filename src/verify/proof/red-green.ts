@@ -1,0 +1,101 @@
+// Which tests may show the change, and which of them went from red to green.
+import { posix } from "node:path";
+import { COUNTED, failureId } from "../../ecosystems/census.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { type ChangedFile, linesIn } from "./changes.ts";
+import { type CheckedTest, fileOf, idOf, type TestRun, testsOf } from "./runner.ts";
+
+type Runs = readonly Pick<TestRun, "name" | "exit" | "census">[];
+
+/** How the tests that pass now did without the change. */
+export interface Before {
+  /** They ran, and failed. */
+  failed: CheckedTest[];
+  /** They did not get to run, most often because they use a name that the change adds. */
+  unloaded: CheckedTest[];
+}
+
+export const failureIdOf = (test: CheckedTest): string => failureId(test.check, test);
+
+export function passedIn(runs: Runs): CheckedTest[] {
+  return testsOf(runs).filter(({ status }) => status === "passed");
+}
+
+/** The tests that pass now and are new, mended or edited. */
+export function freshTests(base: Runs, candidate: Runs, files: readonly ChangedFile[]): CheckedTest[] {
+  const old = new Set(passedIn(base).map(idOf));
+  const edited = new Set(
+    files.flatMap(({ after, added }) =>
+      (after?.tests.length ? after.rules.flags.testsIn(after.root) : [])
+        .filter((test) => after && linesIn(after, test).some((line) => added.has(line)))
+        .map(({ title }) => title),
+    ),
+  );
+  const isEdited = ({ name }: CheckedTest): boolean =>
+    name.split(/ > |::/).some((part) => edited.has(part) || edited.has(part.replace(/\[.*\]$/s, "")));
+  return passedIn(candidate).filter((test) => !old.has(idOf(test)) || isEdited(test));
+}
+
+/** The tests to run first: the files of the fresh tests, or else those that mention a changed file. Empty for all. */
+export async function likelyTests(
+  candidate: Tree,
+  runs: Runs,
+  fresh: readonly CheckedTest[],
+  files: readonly ChangedFile[],
+): Promise<CheckedTest[]> {
+  const passed = passedIn(runs);
+  const changedTests = files.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const own = new Set([...fresh, ...passed.filter(({ file }) => changedTests.includes(file))].map(fileOf));
+  // Any test may read a changed helper or fixture, and a check with no census may hold the new test.
+  const hasUnseenTests =
+    changedTests.length > 0 && (own.size === 0 || runs.some(({ census }) => !census?.tests.length));
+  if (hasUnseenTests) return [];
+  if (own.size > 0) return passed.filter((test) => own.has(fileOf(test)));
+  const stems = files.map(({ path }) => posix.parse(path).name);
+  const texts = await candidate.texts(new Set(passed.map(({ file }) => file)));
+  const importers = new Set(
+    [...texts].filter(([, text]) => stems.some((stem) => text.includes(stem))).map(([path]) => path),
+  );
+  return passed.filter(({ file }) => importers.has(file));
+}
+
+/** `without` ran the candidate's tests on the base's source, and `green` ran the same tests on the candidate's. */
+export function compareRuns(without: Runs, green: Runs, fresh: readonly CheckedTest[]): Before {
+  const statuses = new Map<string, CheckedTest["status"]>();
+  for (const test of testsOf(without)) if (statuses.get(idOf(test)) !== "failed") statuses.set(idOf(test), test.status);
+  const failing = new Set(
+    testsOf(green)
+      .filter(({ status }) => status === "failed")
+      .map(idOf),
+  );
+  const passed = passedIn(green).filter((test) => !failing.has(idOf(test)));
+  const isRed = (check: string): boolean => without.some(({ name, exit }) => name === check && exit !== 0);
+  const freshIds = new Set(fresh.map(idOf));
+
+  // Some runners name a test only when it fails.
+  const counting = new Set(passed.filter(({ name }) => name === COUNTED).map(({ check }) => check));
+  const namedOnce = testsOf(without).filter(
+    (test) => test.status === "failed" && counting.has(test.check) && !failing.has(idOf(test)),
+  );
+  const redFiles = passed.filter((test) => statuses.get(idOf(test)) === "failed");
+  const absent = passed.filter((test) => freshIds.has(idOf(test)) && !statuses.has(idOf(test)) && isRed(test.check));
+  // Of a check with no census only the exit status is known, and a failure to load gives the same.
+  const wholeChecks = green
+    .filter(({ name, exit, census }) => exit === 0 && !census?.tests.length && isRed(name))
+    .map(({ name }): CheckedTest => ({ check: name, file: "", name: "", status: "passed" }));
+  const failed = [...redFiles.filter(({ name }) => name), ...namedOnce];
+  return {
+    failed,
+    unloaded: [
+      ...redFiles.filter(({ name }) => !name),
+      ...absent.filter(({ name }) => name !== COUNTED || namedOnce.length === 0),
+      ...wholeChecks,
+    ],
+  };
+}
+
+/** Whether the test's file is among those that noticed a mutant. */
+export function isVouchedFor(test: CheckedTest, noticers: readonly CheckedTest[]): boolean {
+  // A mutant that keeps a file from loading shows no more than the base did. A plain script has no tests to name.
+  return noticers.some((other) => fileOf(other) === fileOf(test) && (other.name !== "" || test.name === ""));
+}
