@@ -67,6 +67,16 @@ test("uncommitted and untracked work passes, and no byte of the checkout or its 
   expect(readFileSync(report, "utf8")).toContain("no tip on a &lt;b&gt;refund");
 });
 
+test("the text and the report's diff point at a line that no test notices", async () => {
+  const repo = changed(PROJECT, { "tip.js": `${PROJECT["tip.js"]}module.exports.least = () => "<1";\n` });
+  const report = join(tempFolder(), "report.html");
+  const { exitCode, stdout } = await start(repo, ["--report", report]);
+  expect(exitCode).toBe(0);
+  expect(stdout).toContain("Proof:  Unproven: no test went from red to green; the tests miss 1 of 1 changed line.");
+  expect(stdout).toContain('Look:   tip.js:2: The tests still pass when `"<1"` becomes `"~<1"`.');
+  expect(readFileSync(report, "utf8")).toMatch(/class="marked">\+module.exports.least[^<]*<\/span><span class="note">/);
+});
+
 test("a broken test fails at its line, even when the change brings a plan of its own", async () => {
   const { ".oms.json": _, ...files } = PROJECT;
   const repo = changed(

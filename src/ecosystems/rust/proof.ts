@@ -51,9 +51,16 @@ function sitesOf(node: SyntaxNode): Site[] {
     case "while_expression":
       return first?.type.startsWith("let_") ? [] : conditionSite(first, (text) => ` !(${text})`);
     case "expression_statement": {
-      if (!first || (COMPOUND.test(first.type) && first.text !== "return")) return [];
+      const isReturn = first?.type === "return_expression";
+      if (!first || (COMPOUND.test(first.type) && !isReturn)) return [];
+      const returned = isReturn ? valueSites(partsOf(first)[0]).flatMap(({ mutants }) => mutants.slice(0, -1)) : [];
       const crash = probe(node, `if true { panic!() } ${node.text}`);
-      return [{ node, mutants: [dropped(node, `if false { ${node.text} }`), ...innerMiss(node), crash] }];
+      return [
+        {
+          node,
+          mutants: [...returned.slice(0, 1), dropped(node, `if false { ${node.text} }`), ...innerMiss(node), crash],
+        },
+      ];
     }
     case "return_expression":
       return valueSites(first);

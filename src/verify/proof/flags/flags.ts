@@ -1,9 +1,9 @@
 // Added lines that make green tests mean less. No test is run to find them.
 import type { Flag } from "../../../campaign/verification.ts";
+import type { FileTree } from "../../../ecosystems/ecosystem.ts";
 import { oneLine } from "../../../platform/text.ts";
 import { isComment } from "../../../syntax/parse.ts";
 import { findAll } from "../../../syntax/walk.ts";
-import type { Tree } from "../../../workspace/tree.ts";
 import { type ChangedFile, type Code, isTestCode, linesIn } from "../changes.ts";
 import { codeLines, MAX_LINE_CHARS } from "./lines.ts";
 import { specialCases } from "./special-cases.ts";
@@ -11,7 +11,7 @@ import { weakTests } from "./weak-tests.ts";
 
 export async function flagsOf(
   files: readonly ChangedFile[],
-  candidate: Tree,
+  candidate: FileTree,
   isTest: (path: string) => boolean,
 ): Promise<Flag[]> {
   const textsOf = (code: Code | null): string[] => code?.text.split("\n").map((line) => line.trim()) ?? [];

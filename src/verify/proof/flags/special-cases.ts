@@ -1,10 +1,10 @@
 // Source that answers a test's own input with a branch or a row made for it.
 import { posix } from "node:path";
 import type { Flag } from "../../../campaign/verification.ts";
+import type { FileTree } from "../../../ecosystems/ecosystem.ts";
 import { ecosystemsOf, isCode } from "../../../ecosystems/paths.ts";
 import { oneLine } from "../../../platform/text.ts";
 import { visit } from "../../../syntax/walk.ts";
-import type { Tree } from "../../../workspace/tree.ts";
 import { type ChangedFile, type Code, codeOf, isTestCode } from "../changes.ts";
 import { type Branch, branchesIn, literalsIn } from "./branches.ts";
 
@@ -25,7 +25,7 @@ interface Example {
 export async function specialCases(
   files: readonly ChangedFile[],
   moved: ReadonlySet<string>,
-  candidate: Tree,
+  candidate: FileTree,
   isTest: (path: string) => boolean,
 ): Promise<Flag[]> {
   const flags: Flag[] = [];
@@ -71,7 +71,7 @@ function exampleOf({ keys, result }: Branch, examples: readonly Example[]): Exam
 async function examplesFor(
   source: Code,
   branches: readonly Branch[],
-  candidate: Tree,
+  candidate: FileTree,
   isTest: (path: string) => boolean,
 ): Promise<Example[]> {
   const [language] = ecosystemsOf(source.path);

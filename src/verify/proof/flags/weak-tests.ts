@@ -8,9 +8,10 @@ import { codeLines } from "./lines.ts";
 
 /** Such a test is meant to pass by not crashing. */
 const SMOKE_TEST =
-  /(not?|n't|without|never).?(\w+.)?(throw|crash|panic|raise|fail|error|hang)|smoke|compile|race|\btypes?\b/i;
-const CHECKING_NAME = /^_?(check|verify|ensure|validate|test|run|compare|must|round_?trip)/i;
-const HELPER_IMPORT = /^.*\b(import|require|use|from)\b.*(helper|util|support|common|conftest|shared|testing).*$/gim;
+  /(not?|n't|without|never).?(\w+.)?(throw|crash|panic|raise|fail|error|hang)|(^|[\W_])(smoke|compiles?|race|types?|imports?)($|[\W_])/i;
+const CHECKING_NAME = /^_?(check|verify|ensure|validate|test(?!ing)|run|compare|must|round_?trip)/i;
+const HELPER_IMPORT =
+  /^(?!.*\b(src|lib)\/).*\b(import|require|use|from)\b.*(helper|util|support|common|conftest|shared).*$/gim;
 
 interface Assertions {
   title: string;
@@ -29,7 +30,7 @@ export function weakTests(files: readonly ChangedFile[]): Flag[] {
   const [oldTitles, titles] = [allOld, allCurrent].map((tests) => new Set(tests.map(({ title }) => title)));
   // Assertions that moved to another test, or tests that were renamed, leave the sum as it was.
   const hasShrunk = total(allCurrent) < total(allOld);
-  return read.flatMap(({ path, old, current, added, removed }) => {
+  return read.flatMap(({ path, after, old, current, added, removed }) => {
     const flags: Flag[] = [];
     const add = (kind: Flag["kind"], line: number | undefined, { title }: Assertions, what: string): number =>
       flags.push({ kind, path, line: line ?? 1, text: `The test "${oneLine(title, 100)}" ${what}.` });
@@ -50,7 +51,10 @@ export function weakTests(files: readonly ChangedFile[]): Flag[] {
         add("weakened_test", changed[0] ?? test.lines[0], test, "has a looser assertion than it had");
       else if (isCut) add("weakened_test", changed[0] ?? test.lines[0], test, "has lost an assertion");
     }
-    const lost = old.find(({ title, lines }) => !titles?.has(title) && lines.every((line) => removed.has(line)));
+    // A test may now be defined through a wrapper of the project's own.
+    const isGone = (title: string): boolean =>
+      !titles?.has(title) && ![`"${title}"`, `'${title}'`].some((quoted) => after?.text.includes(quoted));
+    const lost = old.find(({ title, lines }) => isGone(title) && removed.has(lines[0] ?? 0));
     if (lost && hasShrunk && allCurrent.length < allOld.length)
       add("weakened_test", Math.min(lost.lines[0] ?? 1, current.at(-1)?.lines.at(-1) ?? 1), lost, "was removed");
     return flags;
