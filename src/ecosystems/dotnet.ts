@@ -64,6 +64,7 @@ function readTrx(text: string): Test[] | null {
 export const dotnet: Ecosystem = {
   name: "dotnet",
   sources: ["*.{cs,fs,vb,razor,cshtml}"],
+  syntax: { "*.cs": { grammar: "c-sharp" } },
   paths: {
     projects: ["*.{cs,fs,vb}proj"],
     manifests: ["*.{sln,slnx}"],

@@ -1,4 +1,5 @@
 // All that OMS may know about one stack. Only `name` and `sources` are required; the rest adds to what works without it.
+import type { Dialect } from "../syntax/outline/code.ts";
 import type { Census, Test } from "./census.ts";
 import type { Texts } from "./manifest.ts";
 import type { ProofRules } from "./proof.ts";
@@ -11,6 +12,8 @@ export interface Ecosystem {
   name: string;
   /** Globs of its code. Like all globs here they match in any folder, or at the root alone if they start with "/". */
   sources: string[];
+  /** How its files are parsed, by glob. A sealed file with no grammar is compared line by line. */
+  syntax?: Record<string, Syntax>;
   paths?: PathRules;
   /** The set-up and checks that a repository's files imply, or null when it does not use this stack. */
   detect?(files: Files): Detected | null;
@@ -20,6 +23,12 @@ export interface Ecosystem {
   census?: CensusSource;
   seal?: SealRules;
   proof?: ProofRules;
+}
+
+export interface Syntax {
+  /** A grammar of @vscode/tree-sitter-wasm. */
+  grammar: string;
+  dialect?: Dialect;
 }
 
 export interface PathRules {

@@ -16,6 +16,7 @@ function detectMake(files: Files): Detected | null {
 export const make: Ecosystem = {
   name: "make",
   sources: ["*.{sh,bash,bats}"],
+  syntax: { "*.{sh,bash}": { grammar: "bash" } },
   paths: { tests: ["{*-test,test[-_]*,test,tests}.sh", "*.bats"] },
   detect: detectMake,
   commands: {

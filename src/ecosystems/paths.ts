@@ -1,8 +1,8 @@
 // What kind of file a path is, by the rules of every ecosystem and those that they share.
 import shared from "../../config/verify/paths.json" with { type: "json" };
 import { anywhere, type Matcher } from "../platform/glob.ts";
-import type { Ecosystem, PathRules } from "./ecosystem.ts";
-import { collect, ecosystems } from "./registry.ts";
+import type { Ecosystem, PathRules, Syntax } from "./ecosystem.ts";
+import { collect, combine, ecosystems } from "./registry.ts";
 
 function matching(...kinds: (keyof PathRules)[]): Matcher {
   const all: PathRules[] = [shared, ...collect(({ paths }) => paths)];
@@ -39,6 +39,9 @@ const languages = ecosystems.map((ecosystem) => ({ ecosystem, has: anywhere(ecos
 export function ecosystemsOf(path: string): Ecosystem[] {
   return languages.filter(({ has }) => has(path)).map(({ ecosystem }) => ecosystem);
 }
+
+const syntaxes = byGlob(combine(({ syntax }) => syntax));
+export const syntaxOf = (path: string): Syntax | undefined => syntaxes(path.toLowerCase());
 
 /** Looks a path up in a table whose keys are globs. */
 export function byGlob<Value>(values: Record<string, Value>): (path: string) => Value | undefined {

@@ -93,6 +93,7 @@ const census: CensusSource = {
 export const php: Ecosystem = {
   name: "php",
   sources: ["*.php"],
+  syntax: { "*.php": { grammar: "php" } },
   paths: {
     projects: ["composer.json"],
     lockfiles: ["composer.lock"],

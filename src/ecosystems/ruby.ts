@@ -49,6 +49,7 @@ const census: CensusSource = {
 export const ruby: Ecosystem = {
   name: "ruby",
   sources: ["*.rb"],
+  syntax: { "*.rb": { grammar: "ruby" } },
   paths: {
     projects: ["Gemfile", "*.gemspec"],
     lockfiles: ["Gemfile.lock"],

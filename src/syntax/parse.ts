@@ -1,6 +1,5 @@
 import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
-import type { Grammar } from "./grammars.ts";
 
 /** A plain copy of a tree-sitter node, which needs no freeing. */
 export interface SyntaxNode {
@@ -24,11 +23,11 @@ const MAX_PROGRESS_REPORTS_PER_CHAR = 0.25;
 // The runtime finds its .wasm file beside itself, so it is loaded from node_modules and not bundled.
 const PACKAGE = "@vscode/tree-sitter-wasm";
 const fromPackages = createRequire(import.meta.url);
-const parsers = new Map<Grammar, Promise<TreeSitter.Parser>>();
+const parsers = new Map<string, Promise<TreeSitter.Parser>>();
 let started: Promise<void> | undefined;
 
-/** Null when the text is past a limit. Syntax errors are nodes of the tree. */
-export async function parse(grammar: Grammar, text: string): Promise<SyntaxNode | null> {
+/** `grammar` is named as in @vscode/tree-sitter-wasm. Null when the text is past a limit. Syntax errors are nodes of the tree. */
+export async function parse(grammar: string, text: string): Promise<SyntaxNode | null> {
   if (text.length > MAX_CHARS) return null;
   const loading = parsers.get(grammar) ?? loadParser(grammar);
   parsers.set(grammar, loading);
@@ -59,7 +58,7 @@ export function isError({ type }: SyntaxNode): boolean {
   return type === "ERROR" || type === "MISSING";
 }
 
-async function loadParser(grammar: Grammar): Promise<TreeSitter.Parser> {
+async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   const { Language, Parser }: typeof TreeSitter = fromPackages(PACKAGE);
   started ??= Parser.init();
   await started;

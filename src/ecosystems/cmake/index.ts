@@ -40,6 +40,7 @@ function readCtest(lines: readonly string[]): Census | null {
 export const cmake: Ecosystem = {
   name: "cmake",
   sources: ["*.{c,cc,cpp,cxx,h,hh,hpp}"],
+  syntax: { "*.{c,cc,cpp,cxx,h,hpp}": { grammar: "cpp" } },
   paths: {
     installConfiguration: ["CMakeLists.txt", "*.cmake"],
     tests: ["test[-_]*.{c,cc,cpp}", "{test,tests}.{c,cc,cpp}", "*[-_]{unittest,tests}.{c,cc,cpp}"],

@@ -4,6 +4,7 @@ import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
 import { jsonTable } from "../manifest.ts";
 import { byParts, listed } from "../sealed-parts.ts";
+import { dialect } from "./dialect.ts";
 import { proof } from "./proof.ts";
 
 /** What the go command reads in its installation, besides `bin`. */
@@ -56,6 +57,7 @@ export function readGoOutput(output: readonly string[]): Census | null {
 export const go: Ecosystem = {
   name: "go",
   sources: ["*.go"],
+  syntax: { "*.go": { grammar: "go", dialect } },
   paths: {
     projects: ["go.mod"],
     manifests: ["go.work"],

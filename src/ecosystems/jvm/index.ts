@@ -6,6 +6,7 @@ export const JVM_SOURCES = ["*.{java,kt,scala,groovy,clj}"];
 export const jvm: Ecosystem = {
   name: "jvm",
   sources: JVM_SOURCES,
+  syntax: { "*.java": { grammar: "java" } },
   paths: { tests: ["src/{it,test[A-Z]*,*Test}/**"] },
   commands: {
     programs: ["java", "sbt", "lein", "ant"],

@@ -5,6 +5,7 @@ import { jsonTable, yamlTable } from "../manifest.ts";
 import { byForeignSources, byParts } from "../sealed-parts.ts";
 import { census } from "./census.ts";
 import { detectNode } from "./detect.ts";
+import { dialect } from "./dialect.ts";
 import { install } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
 import { scripts, sealedParts } from "./package-json.ts";
@@ -17,6 +18,12 @@ const OFFLINE = { npm_config_offline: "true", pnpm_config_verify_deps_before_run
 export const node: Ecosystem = {
   name: "node",
   sources: ["*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,vue,svelte,astro}"],
+  syntax: {
+    // Jest and Vitest write their snapshots as JavaScript.
+    "*.{js,cjs,mjs,jsx,snap}": { grammar: "javascript", dialect },
+    "*.{ts,cts,mts}": { grammar: "typescript", dialect },
+    "*.tsx": { grammar: "tsx", dialect },
+  },
   paths: {
     projects: ["package.json"],
     manifests: ["pnpm-workspace.yaml", "*.prisma"],

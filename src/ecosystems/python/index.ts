@@ -4,6 +4,7 @@ import type { Ecosystem } from "../ecosystem.ts";
 import { at, tomlTable } from "../manifest.ts";
 import { census } from "./census.ts";
 import { detectPython } from "./detect.ts";
+import { dialect } from "./dialect.ts";
 import { install } from "./install.ts";
 import { proof } from "./proof.ts";
 import { seal } from "./seal.ts";
@@ -25,6 +26,7 @@ function environmentOf(work: string, installed: readonly string[]): Record<strin
 export const python: Ecosystem = {
   name: "python",
   sources: ["*.{py,pyx}"],
+  syntax: { "*.{py,pyi}": { grammar: "python", dialect } },
   paths: {
     projects: ["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"],
     manifests: ["setup.cfg", "*requirements*.{txt,in}", "requirements/*.{txt,in}", "constraints*.txt"],

@@ -4,6 +4,7 @@ import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosyst
 import { at, named, tomlTable } from "../manifest.ts";
 import { byForeignSources } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
+import { dialect } from "./dialect.ts";
 import { itemsOf, rustTestFiles, rustTests, withRustTests } from "./inline-tests.ts";
 import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
 import { proof } from "./proof.ts";
@@ -51,6 +52,7 @@ const inCargoHome =
 export const rust: Ecosystem = {
   name: "cargo",
   sources: ["*.rs"],
+  syntax: { "*.rs": { grammar: "rust", dialect } },
   paths: {
     projects: ["Cargo.toml"],
     lockfiles: ["Cargo.lock"],

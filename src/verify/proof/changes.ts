@@ -1,8 +1,7 @@
 // The files that a change touches, with their added lines and syntax trees.
-import { ecosystemsOf, isCode, isConfiguration, isFixture, isManifest } from "../../ecosystems/paths.ts";
+import { ecosystemsOf, isCode, isConfiguration, isFixture, isManifest, syntaxOf } from "../../ecosystems/paths.ts";
 import type { ProofRules } from "../../ecosystems/proof.ts";
 import { anywhere } from "../../platform/glob.ts";
-import { grammarOf } from "../../syntax/grammars.ts";
 import { isComment, parse, type SyntaxNode } from "../../syntax/parse.ts";
 import { lineFinder, type Range } from "../../syntax/walk.ts";
 import type { Tree } from "../../workspace/tree.ts";
@@ -45,7 +44,7 @@ export interface ChangedFile {
 
 export async function codeOf(path: string, text: string | undefined, isTest: boolean): Promise<Code | null> {
   const ecosystem = ecosystemsOf(path).find(({ proof }) => proof);
-  const grammar = grammarOf(path);
+  const grammar = syntaxOf(path)?.grammar;
   const root = ecosystem && grammar && text !== undefined && (await parse(grammar, text));
   if (!root || !ecosystem.proof) return null;
   const tests = isTest ? [{ start: 0, end: text.length }] : ((await ecosystem.seal?.inlineTests?.rangesOf(text)) ?? []);

@@ -1,6 +1,7 @@
 // Tries mutants against the selected tests, and those that survive against all tests.
+
+import { syntaxOf } from "../../ecosystems/paths.ts";
 import type { Mutant } from "../../ecosystems/proof.ts";
-import { grammarOf } from "../../syntax/grammars.ts";
 import { isError, parse } from "../../syntax/parse.ts";
 import { findAll } from "../../syntax/walk.ts";
 import { type Reaction, reactionOf } from "./outcome.ts";
@@ -144,7 +145,7 @@ class Mutation {
         choices.flatMap(([target, mutant]) => (target.code === code ? [mutant] : [])),
       );
       // An interpreter reports a syntax error like any failure to load.
-      const grammar = grammarOf(code.path);
+      const grammar = syntaxOf(code.path)?.grammar;
       const root = grammar && (await parse(grammar, text));
       if (!root || findAll(root, isError).length > findAll(code.root, isError).length) return { kind: "refused" };
       texts.set(code.path, text);

@@ -79,7 +79,7 @@ function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Pro
     ? "it is not code that OMS can mutate"
     : before
       ? "it is too large to parse"
-      : `OMS mutates only JavaScript, TypeScript, Python, Rust and Go, in at most ${MAX_FILES} files`;
+      : `OMS cannot mutate this language, or the change has more than ${MAX_FILES} source files`;
   return isDeleted ? [] : [{ path, lines: [], reason: `Not tried, because ${why}.` }];
 }
 

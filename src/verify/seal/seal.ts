@@ -4,9 +4,9 @@ import type { InlineTests } from "../../ecosystems/ecosystem.ts";
 import { ecosystemsOf, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
-import { onlyAdds } from "../../syntax/compare.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
+import { onlyAdds } from "./additive.ts";
 import { type ConfigurationChange, configurationChanges, sealScopeOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 

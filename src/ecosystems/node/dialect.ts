@@ -1,13 +1,13 @@
-import { childOf, type SyntaxNode } from "../parse.ts";
-import { type Dialect, stringLeaf } from "./code.ts";
-import { leaf, type Outline, sequence } from "./outline.ts";
+import { type Dialect, stringLeaf } from "../../syntax/outline/code.ts";
+import { leaf, type Outline, sequence } from "../../syntax/outline/outline.ts";
+import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 
 /** Options with which a runner leaves tests out, or expects them to fail. */
 const SWITCHES = /^string (skip|todo|only|fails)$/;
 const BRANCHES = /^(if_statement|else_clause|for_statement|for_in_statement|while_statement)$/;
 
 /** JavaScript, TypeScript and JSX. */
-export const javascript: Dialect = (node, outline, parent) => {
+export const dialect: Dialect = (node, outline, parent) => {
   const { type, text } = node;
   const { children } = outline;
   const [first] = children;

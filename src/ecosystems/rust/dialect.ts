@@ -1,12 +1,12 @@
-import type { Dialect } from "./code.ts";
-import { leaf, type Outline, sequence } from "./outline.ts";
+import type { Dialect } from "../../syntax/outline/code.ts";
+import { leaf, type Outline, sequence } from "../../syntax/outline/outline.ts";
 
 /** Attributes that do not change what a test does. */
 const REMARK = /^#!?\[\s*(allow|expect|warn|doc|rustfmt)\b/;
 /** Attributes that are each one row of a table. */
 const CASE = /^#\[\s*(case|test_case)\b/;
 
-export const rust: Dialect = (node, outline) => {
+export const dialect: Dialect = (node, outline) => {
   const { children } = outline;
   switch (node.type) {
     case "expression_statement":

@@ -1,9 +1,9 @@
-import { isComment, type SyntaxNode } from "../parse.ts";
-import type { Dialect } from "./code.ts";
-import { leaf, type Outline } from "./outline.ts";
+import type { Dialect } from "../../syntax/outline/code.ts";
+import { leaf, type Outline } from "../../syntax/outline/outline.ts";
+import { isComment, type SyntaxNode } from "../../syntax/parse.ts";
 
 /** Two kinds of comment are code in Go: a file's build constraint, and the output that an example must print. */
-export const go: Dialect = (node, outline) => {
+export const dialect: Dialect = (node, outline) => {
   if (node.type === "source_file") {
     const constraints = node.children.filter((child) => isComment(child) && child.text.startsWith("//go:build"));
     return withComments(outline, constraints);

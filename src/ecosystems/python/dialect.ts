@@ -1,8 +1,8 @@
-import { childOf, type SyntaxNode } from "../parse.ts";
-import { type Dialect, stringLeaf } from "./code.ts";
-import { leaf, type Outline, sequence } from "./outline.ts";
+import { type Dialect, stringLeaf } from "../../syntax/outline/code.ts";
+import { leaf, type Outline, sequence } from "../../syntax/outline/outline.ts";
+import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 
-export const python: Dialect = (node, outline, parent) => {
+export const dialect: Dialect = (node, outline, parent) => {
   const { children } = outline;
   switch (node.type) {
     case "string_start":

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are source code
 import { expect, test } from "vitest";
-import { onlyAdds } from "../../src/syntax/compare.ts";
+import { onlyAdds } from "../../src/verify/seal/additive.ts";
 
 const goTest = (body) => `package p\nfunc TestA(t *testing.T) {\n${body}\n}\n`;
 const goExample = (output) => `package p\nfunc ExampleA() {\n\tA()\n\t// Output: ${output}\n}\n`;
