@@ -1,5 +1,6 @@
 // What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
 import { z } from "zod";
+import { shellWord } from "../platform/text.ts";
 
 export const checkKindSchema = z.enum(["test", "lint", "types", "build"]);
 export type CheckKind = z.infer<typeof checkKindSchema>;
@@ -8,6 +9,8 @@ const checkSchema = z.object({
   name: z.string(),
   run: z.string(),
   timeoutSeconds: z.number(),
+  /** The folder in which it runs, from the root. Left out for the root. */
+  cwd: z.string().optional(),
   /** Guessed from the name when it is left out. */
   kind: checkKindSchema.optional(),
   /** Globs of code that the operator says this check tests, beside what OMS can see. */
@@ -15,7 +18,19 @@ const checkSchema = z.object({
 });
 export type Check = z.infer<typeof checkSchema>;
 
+/** A step as one command that can be typed at the root. */
+export function commandLine({ run, cwd = "." }: Pick<Check, "run" | "cwd">): string {
+  if (cwd === ".") return run;
+  const folder = /^\w[\w./-]*$/.test(cwd) ? cwd : shellWord(`./${cwd}`);
+  return /[;#\n]|\|\||(?<![&>])&(?![&>])/.test(run) ? `cd ${folder} || exit\n${run}` : `cd ${folder} && ${run}`;
+}
+
 export const PROOF_MODES = ["gate", "report", "off"] as const;
+
+/** The same, leaving the shell where it was, so that another command can follow. */
+export function isolated(step: Pick<Check, "run" | "cwd">): string {
+  return (step.cwd ?? ".") === "." ? step.run : `(${commandLine(step)})`;
+}
 
 export const planSchema = z.object({
   /** Has the network. Null for none. */

@@ -13,7 +13,8 @@ import { plural, printable } from "../platform/text.ts";
 import { pluginChecks } from "../plugin/install/doctor.ts";
 import { scanText } from "../secrets/scan.ts";
 import { probeAttendance } from "../tmux/probe.ts";
-import { describePlan, readPlan } from "../verify/plan.ts";
+import type { Steps } from "../verify/detect.ts";
+import { describePlan, describeSources, explainPlan } from "../verify/plan.ts";
 import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
@@ -21,9 +22,17 @@ import { verifyJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
 
 export async function doctor({ json }: { json?: boolean }): Promise<void> {
-  const checks = await examine();
+  const { steps, found } = await examinePlan();
+  const checks = await examine(found);
   if (checks.some(({ status }) => status === "fail")) process.exitCode = 1;
-  if (json) return console.log(JSON.stringify({ checks }, null, 2));
+  if (json)
+    return console.log(
+      JSON.stringify(
+        { checks, plan: steps && { setup: steps.setup, checks: steps.checks, left_out: steps.leftOut } },
+        null,
+        2,
+      ),
+    );
   const width = Math.max(...checks.map(({ name }) => name.length));
   const margin = `\n${" ".repeat(width + 8)}`;
   for (const { name, status, detail, fix } of checks) {
@@ -32,7 +41,7 @@ export async function doctor({ json }: { json?: boolean }): Promise<void> {
   }
 }
 
-async function examine(): Promise<HealthCheck[]> {
+async function examine(plan: HealthCheck[]): Promise<HealthCheck[]> {
   const platform = await finding("platform", requireLinux);
   const plugin = pluginChecks(process.cwd());
   if (platform.status === "fail") return [platform, ...(await plugin)];
@@ -51,6 +60,7 @@ async function examine(): Promise<HealthCheck[]> {
     findProgram("tmux") ? finding("attendance", probeAttendance) : [],
     finding("secret scan", probeScanner),
     examineRepository(),
+    plan,
     plugin,
   ]);
   return [platform, settings, ...warnings, ...rest.flat()];
@@ -71,19 +81,25 @@ async function examineRepository(): Promise<HealthCheck[]> {
   });
   if (!repository) return [found];
   const where = repository;
-  let hasChecks = true;
-  const checks = await finding("checks", async () => {
-    const plan = await readPlan(where.root);
-    hasChecks = plan.checks.length > 0;
-    return describePlan(plan).join("\n");
+  return [found, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where))];
+}
+
+/** Outside a repository there is no plan. One whose settings cannot be read is empty. */
+async function examinePlan(): Promise<{ steps: Steps | null; found: HealthCheck[] }> {
+  let root = "";
+  await finding("repository", () => {
+    root = findRepository(process.cwd()).root;
+    return root;
+  });
+  if (!root) return { steps: null, found: [] };
+  let steps: Steps = { setup: [], checks: [], leftOut: [] };
+  const found = await finding("checks", () => {
+    const explained = explainPlan(root);
+    steps = explained.steps;
+    return [...describePlan(explained.plan), ...describeSources(steps)].join("\n");
   });
   const noChecks = { status: "warn", fix: 'Name them under "checks" in .oms.json, or OMS will ask.' } as const;
-  return [
-    found,
-    ...(await examineGitHub(where)),
-    await finding("journal", () => examineJournal(where)),
-    hasChecks ? checks : { ...checks, ...noChecks },
-  ];
+  return { steps, found: [found.status === "ok" && steps.checks.length === 0 ? { ...found, ...noChecks } : found] };
 }
 
 /** Only a queue or a pull request needs a token, so its lack is a warning. */

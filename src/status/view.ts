@@ -23,6 +23,7 @@ import {
   passed,
   type Ticket,
 } from "../campaign/ticket/state.ts";
+import { commandLine } from "../campaign/verification.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;
 export type TicketView = ReturnType<typeof viewTicket>;
@@ -54,7 +55,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     id,
     base,
     left_out: campaign.leftOut,
-    checks: plan.checks.map(({ name, run }) => ({ name, run })),
+    checks: plan.checks.map((check) => ({ name: check.name, run: commandLine(check) })),
     same_engine: rules.claudeOnly,
     started_at: iso(campaign.startedAt),
     deadline_at: iso(campaign.deadlineAt),

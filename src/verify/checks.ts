@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { CheckResult } from "../campaign/verification.ts";
+import { type CheckResult, commandLine } from "../campaign/verification.ts";
 import { countsOf } from "../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";
@@ -14,6 +14,8 @@ import type { Dependencies } from "./workbench.ts";
 import { Workbench } from "./workbench.ts";
 
 export interface CheckRun extends LoggedRun {
+  /** Where it ran, unless that was the root. */
+  cwd?: string;
   /** Test files that were written to, up to the end of this check. */
   rewritten: string[];
   /** What this check did to tracked files. The first check also answers for the install scripts. */
@@ -64,13 +66,14 @@ function runInOrder(
       };
       runs.push({
         name: check.name,
+        cwd: check.cwd,
         ...outcome,
         log: context.redact(boundedLog(output)),
         census: tidy,
         rewritten: tests.filter(isRewritten),
         edits: [
           ...bySetup,
-          ...(await editsBy({ check: check.name, title: `the check ${check.name}`, command: check.run })),
+          ...(await editsBy({ check: check.name, title: `the check ${check.name}`, command: commandLine(check) })),
         ],
         switchedOff: readCanaries(bench.places.reports).map(context.redact),
       });

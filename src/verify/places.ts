@@ -1,4 +1,5 @@
 // Finds the file and line of each problem. A place is a help to the reader, and never decides a verdict.
+import { posix } from "node:path";
 import type { Place, Verification } from "../campaign/verification.ts";
 import { failureId, type Test } from "../ecosystems/census.ts";
 import { oneLine } from "../platform/text.ts";
@@ -36,7 +37,7 @@ export async function locate(
     const test = tests.find(({ status }) => status === "failed") ?? tests[0];
     const found = test
       ? await testPlaces(candidate, test)
-      : logPlaces(run?.log ?? "", before?.log ?? "", candidate.paths);
+      : logPlaces(run?.log ?? "", before?.log ?? "", candidate.paths, run?.cwd);
     return found.map((place) => ({ ...place, failure: id }));
   };
   const places: Place[] = [];
@@ -96,7 +97,7 @@ export function lineOfTest(text: string, titles: readonly string[]): number | nu
 }
 
 /** The places that a linter or compiler names. Those that it also named on the base count only if there is no other. */
-export function logPlaces(log: string, baseLog: string, paths: readonly string[]): Place[] {
+export function logPlaces(log: string, baseLog: string, paths: readonly string[], cwd = "."): Place[] {
   const shapeOf = (row: string): string => row.replace(/\d+/g, "#").trim();
   const old = new Set(baseLog.split("\n").map(shapeOf));
   const found: (Place & { isNew: boolean })[] = [];
@@ -104,7 +105,7 @@ export function logPlaces(log: string, baseLog: string, paths: readonly string[]
   let heading: string | undefined;
   for (const row of log.split("\n").map((whole) => whole.slice(0, 500).trimEnd())) {
     const [, name, number] = row.match(MENTION) ?? [];
-    if (name && !files.has(name)) files.set(name, fileNamed(name, paths));
+    if (name && !files.has(name)) files.set(name, fileNamed(name, paths, cwd));
     if (name && !number) heading = files.get(name);
     const listed = row.match(UNDER_HEADING)?.[1];
     const [path, line] = listed ? [heading, listed] : [files.get(name ?? ""), number];
@@ -117,9 +118,10 @@ export function logPlaces(log: string, baseLog: string, paths: readonly string[]
   return [...distinct.values()].slice(0, MAX_PLACES_IN_LOG);
 }
 
-/** A tool prints a path that is absolute, or from the root, or from its own package. */
-function fileNamed(name: string, paths: readonly string[]): string | undefined {
+/** A tool prints a path that is absolute, or from where it runs, or from the root, or from its own package. */
+function fileNamed(name: string, paths: readonly string[], cwd: string): string | undefined {
   if (name.includes("node_modules/")) return undefined;
+  if (paths.includes(posix.join(cwd, name))) return posix.join(cwd, name);
   const tail = name.replace(/^(\.\.?\/)+/, "");
   if (paths.includes(tail)) return tail;
   if (name.startsWith("/"))

@@ -1,11 +1,20 @@
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
-import { checkKindSchema, type Plan, PROOF_MODES, planSchema } from "../campaign/verification.ts";
+import {
+  checkKindSchema,
+  commandLine,
+  isolated,
+  type Plan,
+  PROOF_MODES,
+  planSchema,
+} from "../campaign/verification.ts";
 import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
-import { detect, filesIn } from "./detect.ts";
+import { kindOf } from "./check-kind.ts";
+import { detect, filesIn, type Steps } from "./detect.ts";
 
+const SOURCE = ".oms.json";
 const DEFAULT_TIMEOUT_SECONDS = 600;
 const DEFAULT_MAX_PARALLEL = 3;
 
@@ -26,6 +35,10 @@ const innerPath = text(1000)
 const check = z.strictObject({
   name: z.string().regex(/^(?!.*: )[^\p{Cc}]{1,60}$/u, 'must be 1 to 60 characters on one line, without ": "'),
   run: command,
+  cwd: z
+    .union([z.string().regex(/^\.\/?$/), innerPath], "must be a folder inside the repository")
+    .transform((path) => join(path).replace(/\/$/, ""))
+    .optional(),
   kind: checkKindSchema.optional(),
   covers: z.array(innerPath).max(100).optional(),
   timeout_seconds: z.number().positive().max(86_400).default(DEFAULT_TIMEOUT_SECONDS),
@@ -60,12 +73,36 @@ const settingsSchema = z.strictObject({
 
 /** `.oms.json`, with what it leaves out detected from the checkout. */
 export async function readPlan(checkout: string): Promise<Plan> {
-  const settings = readSettingsFile(join(checkout, ".oms.json"), settingsSchema) ?? settingsSchema.parse({});
-  const detected = detect(filesIn(checkout));
-  const checks = settings.checks ?? detected.checks.map((found) => check.parse(found));
-  return {
-    setup: settings.setup === undefined ? detected.setup : settings.setup,
-    checks: checks.map(({ timeout_seconds, ...rest }) => ({ ...rest, timeoutSeconds: timeout_seconds })),
+  return explainPlan(checkout).plan;
+}
+
+/** The plan, and where each of its steps came from. */
+export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
+  const settings = readSettingsFile(join(checkout, SOURCE), settingsSchema) ?? settingsSchema.parse({});
+  const isWhole = settings.checks && settings.setup !== undefined;
+  const steps: Steps = isWhole ? { setup: [], checks: [], leftOut: [] } : detect(filesIn(checkout));
+  if (settings.setup !== undefined)
+    steps.setup = settings.setup ? [{ run: settings.setup, cwd: ".", source: SOURCE }] : [];
+  const checks = settings.checks ?? steps.checks.map(({ source, ...found }) => check.parse(found));
+  if (settings.checks) {
+    steps.checks = checks.map((own) => ({
+      name: own.name,
+      run: own.run,
+      cwd: own.cwd ?? ".",
+      kind: kindOf(own),
+      source: SOURCE,
+    }));
+    steps.leftOut = [];
+  }
+  const plan = {
+    setup: steps.setup.map(isolated).join(" && ") || null,
+    // What goes without saying is left out, so that a plan keeps its digest.
+    checks: checks.map(({ timeout_seconds, cwd = ".", kind, ...rest }) => ({
+      ...rest,
+      timeoutSeconds: timeout_seconds,
+      ...(cwd === "." ? {} : { cwd }),
+      ...(kind && (settings.checks || kind !== kindOf(rest)) ? { kind } : {}),
+    })),
     protected: settings.protected,
     format: settings.format,
     env: settings.env,
@@ -75,6 +112,7 @@ export async function readPlan(checkout: string): Promise<Plan> {
     maxParallel: settings.max_parallel,
     ...(settings.proof && { proof: settings.proof }),
   };
+  return { plan, steps };
 }
 
 /** The plan with `run` as its check named "test". */
@@ -92,7 +130,7 @@ export function describePlan(plan: Plan): string[] {
     items.length > 0 ? [`${label}: ${items.join(", ")}`] : [];
   return [
     `Setup (has the network): ${plan.setup ?? "none"}`,
-    ...plan.checks.map(({ name, run, timeoutSeconds }) => `Check ${name}: ${run} (at most ${timeoutSeconds} s)`),
+    ...plan.checks.map((check) => `Check ${check.name}: ${commandLine(check)} (at most ${check.timeoutSeconds} s)`),
     ...(plan.checks.length === 0 ? ["Checks: none found"] : []),
     ...list("Format", plan.format ? [plan.format] : []),
     ...list("Also sealed", plan.protected),
@@ -101,6 +139,19 @@ export function describePlan(plan: Plan): string[] {
     ...list("Host ports that checks may reach", plan.forwardPorts),
     ...list("Known failures", plan.knownFailures),
     ...list("Proof", plan.proof ? [plan.proof] : []),
+  ].map((line) => oneLine(line, 1000));
+}
+
+/** For `oms doctor`: the source of each step, and why others were left out. */
+export function describeSources({ setup, checks, leftOut }: Steps): string[] {
+  const steps = [...setup.map((step) => ({ ...step, name: "setup" })), ...checks];
+  const namesFrom = (source: string): string[] =>
+    steps.filter((step) => step.source === source).map(({ name }) => name);
+  return [
+    ...[...new Set(steps.map(({ source }) => source))].map(
+      (source) => `From ${source}: ${[...new Set(namesFrom(source))].join(", ")}`,
+    ),
+    ...leftOut.map((step) => `Left out, since it ${step.reason}: ${oneLine(commandLine(step), 120)} (${step.source})`),
   ].map((line) => oneLine(line, 1000));
 }
 

@@ -93,6 +93,21 @@ test("doctor passes on a sound machine, offline, and shows the checks", async ()
   expect(exitCode).toBe(0);
 });
 
+test("doctor gives the plan with its sources, even when a finding fails", async () => {
+  const rehearsal = machine();
+  const settings = { setup: "true", checks: [{ name: "style", run: "sh s.sh", cwd: "./web/" }] };
+  writeFiles(rehearsal.repo, { ".oms.json": JSON.stringify(settings) });
+  rehearsal.write("broken/claude", "#!/bin/sh\nexit 1\n", 0o755);
+  rehearsal.env.PATH = `${join(rehearsal.home, "broken")}:${rehearsal.env.PATH}`;
+  const { exitCode, stdout } = await rehearsal.run(["doctor", "--json"]);
+  expect(exitCode).toBe(1);
+  expect(JSON.parse(stdout).plan).toEqual({
+    setup: [{ run: "true", cwd: ".", source: ".oms.json" }],
+    checks: [{ name: "style", run: "sh s.sh", cwd: "web", kind: "lint", source: ".oms.json" }],
+    left_out: [],
+  });
+});
+
 test("doctor finds a bubblewrap that cannot start, a tmux that outlives its client, an old CLI and an extra role", async () => {
   const rehearsal = machine({ config: { roles: { "oms.conducter": {} } } });
   const script = (text) => `#!/bin/bash\n${text}\n`;

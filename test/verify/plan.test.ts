@@ -125,6 +125,7 @@ test.each([
     /its own name/,
   ],
   [{ checks: [{ name: "a", run: "x", timeout_seconds: 0 }] }, /timeout_seconds/],
+  [{ checks: [{ name: "a", run: "x", cwd: "../b" }] }, /inside the repository/],
   [{ forward_ports: [70000] }, /forward_ports/],
   [{ max_parallel: 0 }, /max_parallel/],
 ])("refuses %j", async (settings, message) => {

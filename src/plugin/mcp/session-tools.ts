@@ -1,5 +1,6 @@
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { isolated } from "../../campaign/verification.ts";
 import { codeOf, must, OmsError } from "../../platform/errors.ts";
 import { guidance } from "../content.ts";
 import { stageGuidance } from "../hooks/stop.ts";
@@ -33,7 +34,7 @@ export const start = tool(
     const tree = await project.files.tree();
     const session: Session = {
       ...newSession(goal, Date.now()),
-      verifyCommand: verifyCommand || plan.checks.map(({ run }) => run).join(" && "),
+      verifyCommand: verifyCommand || plan.checks.map(isolated).join(" && "),
       seal: { tree, commit: await project.files.commit(tree, null), plan },
       tree,
       turnTree: tree,

@@ -1,10 +1,9 @@
 // Which checks a session must pass, and against which files' tests.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Plan } from "../../campaign/verification.ts";
+import { commandLine, type Plan } from "../../campaign/verification.ts";
 import { must } from "../../platform/errors.ts";
 import { readIfPresent } from "../../platform/files.ts";
-import { shellWord } from "../../platform/text.ts";
 import { planWithCheck, readPlan } from "../../verify/plan.ts";
 import { statePath } from "../places.ts";
 import { GIVEN_CHECK, type Seal, type Session } from "../session/state.ts";
@@ -15,7 +14,8 @@ export const SETTINGS_FILE = ".oms.json";
 /** A command that was given runs beside the project's own checks, so that naming an easy one hides nothing. */
 export async function planFor({ root, files }: Project, verifyCommand: string): Promise<Plan> {
   const { top, inner } = await files.layout();
-  const here = (run: string): string => (inner ? `cd ${shellWord(inner)} && ${run}` : run);
+  const cwd = join(inner, ".").replace(/\/$/, "");
+  const here = (run: string): string => commandLine({ run, cwd });
   const whole = await readPlan(top);
   const isConfigured = existsSync(join(top, SETTINGS_FILE));
   const part = inner && !isConfigured ? await readPlan(root) : null;
@@ -23,7 +23,7 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
     ? {
         ...part,
         setup: whole.setup ?? (part.setup && here(part.setup)),
-        checks: part.checks.map((check) => ({ ...check, run: here(check.run) })),
+        checks: part.checks.map((check) => ({ ...check, cwd: join(cwd, check.cwd ?? ".") })),
       }
     : whole;
   const written = readIfPresent(statePath(root, "verify.cmd"))
@@ -32,7 +32,7 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
     .trim();
   const dotnet = found.checks.length === 0 && readdirSync(root).some((name) => /\.(csproj|sln)$/.test(name));
   const beside = (plan: Plan, name: string, command: string | undefined): Plan => {
-    if (!command || plan.checks.some(({ run }) => run === here(command))) return plan;
+    if (!command || plan.checks.some((check) => commandLine(check) === here(command))) return plan;
     const check = must(planWithCheck(plan, here(command)).checks.at(-1), "check");
     return { ...plan, checks: [...plan.checks, { ...check, name }] };
   };
@@ -68,7 +68,7 @@ export async function adoptSettings(project: Project, { sessionId, seal }: Sessi
 export async function gainedChecks(project: Project, { plan }: Seal): Promise<Plan> {
   const current = await planFor(project, "");
   const checks = current.checks.filter(
-    (check) => !plan.checks.some(({ name, run }) => name === check.name || run === check.run),
+    (check) => !plan.checks.some((old) => old.name === check.name || commandLine(old) === commandLine(check)),
   );
   return { ...plan, setup: plan.setup ?? current.setup, checks };
 }

@@ -1,6 +1,6 @@
 // Runs the verifier on one snapshot of the project.
 import { join } from "node:path";
-import type { Plan } from "../../campaign/verification.ts";
+import { commandLine, type Plan } from "../../campaign/verification.ts";
 import { Evidence } from "../../journal/evidence.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { probeSandbox } from "../../sandbox/bubblewrap.ts";
@@ -37,7 +37,7 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
   });
   const gained = result.verdict === "pass" ? await gainedChecks(project, seal) : { ...seal.plan, checks: [] };
   const failures: string[] = [];
-  for (const { run } of gained.checks) {
+  for (const run of gained.checks.map(commandLine)) {
     const { exit, output } = await verifierOf(gained).run(commits.candidate, run, commits.base);
     if (exit !== 0) failures.push(`--- ${run}, which is new in this session, failed\n${tailOf(output)}`);
   }

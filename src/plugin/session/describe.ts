@@ -1,3 +1,4 @@
+import { commandLine } from "../../campaign/verification.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import { standing } from "./stages.ts";
 import { GATES, ledgerKey, type Prd, type Session, type Story, type Task } from "./state.ts";
@@ -31,7 +32,7 @@ export function describeDeferrals(session: Session): string {
 }
 
 export function describeChecks({ seal }: Session): string {
-  return seal?.plan.checks.map(({ run }) => run).join(", ") || "none found yet";
+  return seal?.plan.checks.map(commandLine).join(", ") || "none found yet";
 }
 
 export function isVerificationPending({ tree, seal, checkRun }: Session): boolean {

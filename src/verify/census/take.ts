@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import type { Plan } from "../../campaign/verification.ts";
+import { commandLine, type Plan } from "../../campaign/verification.ts";
 import { type Census, stableName, type Test, testSchema } from "../../ecosystems/census.ts";
 import { jsonTable } from "../../ecosystems/manifest.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";
@@ -22,7 +22,7 @@ export async function runWithCensus(
 ): Promise<Outcome & { census: Census | null }> {
   const run = async (isRetry: boolean): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
-    return bench.run(check.run, {
+    return bench.run(commandLine(check), {
       env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
       timeoutSeconds: check.timeoutSeconds,
     });
@@ -40,8 +40,13 @@ export async function runWithCensus(
       .flatMap(([path]) => parseJunit(readPlainFile(path) ?? "") ?? []);
   const census = known?.tests.length ? known : merge([known, parseTap(lines) ?? censusOf(written())]);
   const local = (text: string): string => text.replace(/^file:\/\//, "").replaceAll(`${bench.inside.work}/`, "");
+  // Many runners name a file from the folder in which they run.
+  const fromRoot = (file: string): string => {
+    const inCwd = join(check.cwd ?? ".", file);
+    return file === local(file) && bench.tree.files.has(inCwd) ? inCwd : local(file);
+  };
   const tests =
-    census?.tests.map((test) => ({ ...test, file: local(test.file), name: stableName(local(test.name)) })) ?? [];
+    census?.tests.map((test) => ({ ...test, file: fromRoot(test.file), name: stableName(local(test.name)) })) ?? [];
   return { ...outcome, census: census && { ...census, tests } };
 }
 

@@ -45,7 +45,10 @@ export interface SealScope extends Scope {
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
 export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candidate: Tree): Promise<SealScope> {
-  const commands = [...plan.checks.map(({ run }) => run), plan.format ?? ""].map((text) => ({ folder: ".", text }));
+  const commands = [
+    ...plan.checks.map(({ run, cwd = "." }) => ({ folder: cwd, text: run })),
+    { folder: ".", text: plan.format ?? "" },
+  ];
   const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
