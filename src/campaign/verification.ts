@@ -42,6 +42,10 @@ export const planSchema = z.object({
   env: z.record(z.string(), z.string()),
   copy: z.array(z.string()),
   forwardPorts: z.array(z.number()),
+  /** Variables that checks get from the environment in which OMS runs. Their values are never journaled. */
+  passEnv: z.array(z.string()).optional(),
+  /** Paths from the operator's home folder that checks may read. */
+  readHome: z.array(z.string()).optional(),
   /** Failure ids: "<check>" for a whole check, "<check>: <test>" for one test. */
   knownFailures: z.array(z.string()),
   maxParallel: z.number(),
@@ -64,6 +68,25 @@ const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
+/** Something that the base's checks want and the sandbox keeps from them. */
+const needSchema = z.object({
+  kind: z.enum(["file", "output", "variable", "home", "port", "network"]),
+  /** A path, a variable's name, a port or a host. Never a value. */
+  name: z.string(),
+  /** Whether a second run went better with it. */
+  confirmed: z.boolean(),
+  /** Whether it may hold a secret. */
+  sensitive: z.boolean(),
+  /** What to add to a list in `.oms.json`. Null when no setting would do. */
+  setting: z
+    .object({
+      key: z.enum(["copy", "pass_env", "read_home", "forward_ports", "known_failures"]),
+      values: z.array(z.union([z.string(), z.number()])),
+    })
+    .nullable(),
+});
+export type Need = z.infer<typeof needSchema>;
+
 export const baselineSchema = z.object({
   commit: z.string(),
   checks: z.array(checkResultSchema),
@@ -73,6 +96,8 @@ export const baselineSchema = z.object({
   excerpt: z.string(),
   /** Why `setup` or a check could not start at all. A human is needed before any worker. */
   cannotStart: z.string().nullable(),
+  /** What the failures may be for want of. The operator is asked before any worker starts. */
+  needs: z.array(needSchema).optional(),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 

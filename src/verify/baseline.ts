@@ -54,7 +54,8 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
 }
 
 /** What the operator must put right before any check can mean something. */
-export async function obstacleTo({ plan, copies }: Context): Promise<string | null> {
+export async function obstacleTo({ plan, copies, supplies }: Context): Promise<string | null> {
+  if (supplies.obstacle) return supplies.obstacle;
   const [missing] = copies.missing;
   if (missing)
     return `${missing} is named by "copy" in .oms.json, but the checkout has no such file. Create it, or remove the name.`;
@@ -71,9 +72,9 @@ export async function baseRuns(
   tree: Tree,
   failureMaxAgeMs = Number.POSITIVE_INFINITY,
 ): Promise<CheckRun[] | SetupFailure> {
-  const { store, plan, machine, copies, notes } = context;
+  const { store, plan, machine, copies, supplies, notes } = context;
   const key = sha256(
-    JSON.stringify([RUNS_FORMAT, packageVersion(), tree.id, planDigest(plan), machine, copies.digest]),
+    JSON.stringify([RUNS_FORMAT, packageVersion(), tree.id, planDigest(plan), machine, copies.digest, supplies]),
   );
   const cached = store.find("baselines", key);
   if (cached) {
@@ -109,7 +110,7 @@ function readRuns(file: string, failureMaxAgeMs: number): CheckRun[] | null {
   }
 }
 
-function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
+export function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
   if (known.includes(name)) return [];
   const failed = census?.tests.filter(({ status }) => status === "failed") ?? [];
   if (failed.length === 0) return exit === 0 ? [] : [name];

@@ -10,6 +10,7 @@ import type { Tree } from "../workspace/tree.ts";
 import { type Copies, readCopies } from "./copies.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
+import { mayBeSecret, readSupplies, type Supplies } from "./supplies.ts";
 import { type Toolchains, toolchains } from "./toolchains.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
@@ -44,6 +45,7 @@ export interface Context {
   store: Store;
   tools: Toolchains;
   copies: Copies;
+  supplies: Supplies;
   memory: Memory | null;
   /** Changes when cached results stop being true of this machine. */
   machine: string;
@@ -67,7 +69,9 @@ export function createContext(options: VerifierOptions, store: Store): Context {
   const hidden = [checkout, options.gitDir, options.folder];
   const tools = toolchains(process.env, hidden);
   const copies = readCopies(checkout, plan.copy);
+  const supplies = readSupplies(plan, hidden);
   const secrets = [
+    ...Object.entries(supplies.env).flatMap(([name, value]) => (mayBeSecret(name, value) ? [value] : [])),
     ...copies.secrets,
     ...Object.entries(plan.env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
   ];
@@ -85,6 +89,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     store,
     tools,
     copies,
+    supplies,
     memory: options.memory ?? null,
     machine: JSON.stringify([sandbox.note, runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs])]),
     notes,

@@ -4,7 +4,7 @@ import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { walk } from "../platform/folders.ts";
 
-const MAX_MIB = 256;
+export const MAX_COPY_MIB = 256;
 
 /** The plan's `copy` files, as the operator's checkout has them. */
 export interface Copies {
@@ -23,9 +23,9 @@ export function readCopies(checkout: string, paths: readonly string[]): Copies {
       const stats = statsOf(path);
       return stats?.isFile() ? [{ path, stats }] : [];
     });
-  if (found.reduce((sum, { stats }) => sum + stats.size, 0) > MAX_MIB * 1024 * 1024) {
+  if (found.reduce((sum, { stats }) => sum + stats.size, 0) > MAX_COPY_MIB * 1024 * 1024) {
     throw new OmsError(
-      `The "copy" files of .oms.json hold more than ${MAX_MIB} MiB.`,
+      `The "copy" files of .oms.json hold more than ${MAX_COPY_MIB} MiB.`,
       'Name fewer, or have "setup" fetch the large ones.',
     );
   }

@@ -62,6 +62,21 @@ const settingsSchema = z.strictObject({
     .refine((env) => Object.keys(env).length <= 200, "must have at most 200 variables")
     .default({}),
   copy: z.array(innerPath).max(100).default([]),
+  pass_env: z
+    .array(z.string().regex(/^[A-Za-z_]\w{0,199}$/, "must be a variable's name"))
+    .max(200)
+    .default([]),
+  read_home: z
+    .array(
+      text(1000)
+        .transform((path) => join(path.replace(/^~(\/|$)/, "")).replace(/\/$/, ""))
+        .refine(
+          (path) => !/^(\/|\.?$|\.\.(\/|$))/.test(path),
+          "must be a path inside your home folder, such as .cache/Cypress",
+        ),
+    )
+    .max(32)
+    .default([]),
   forward_ports: z
     .array(z.int().min(1024, "must be 1024 or more, since a check has no privileges").max(65_535))
     .max(32)
@@ -108,6 +123,8 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
     env: settings.env,
     copy: settings.copy.map((path) => join(path).replace(/\/$/, "")),
     forwardPorts: settings.forward_ports,
+    ...(settings.pass_env.length > 0 && { passEnv: settings.pass_env }),
+    ...(settings.read_home.length > 0 && { readHome: settings.read_home }),
     knownFailures: settings.known_failures,
     maxParallel: settings.max_parallel,
     ...(settings.proof && { proof: settings.proof }),
@@ -135,6 +152,8 @@ export function describePlan(plan: Plan): string[] {
     ...list("Format", plan.format ? [plan.format] : []),
     ...list("Also sealed", plan.protected),
     ...list("Variables", Object.keys(plan.env)),
+    ...list("Variables that checks get from your environment", plan.passEnv ?? []),
+    ...list("Readable by checks, in your home folder", plan.readHome ?? []),
     ...list("Copied, never committed", plan.copy),
     ...list("Host ports that checks may reach", plan.forwardPorts),
     ...list("Known failures", plan.knownFailures),

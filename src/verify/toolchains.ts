@@ -9,7 +9,7 @@ import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
 
 const MAX_LINK_HOPS = 8;
 const MANAGERS: Record<string, string> = { ...known.managers, ...combine(({ toolchain }) => toolchain?.managers) };
-const SECRETS = [...known.secrets, ...collect(({ toolchain }) => toolchain?.secrets)];
+export const SECRETS = [...known.secrets, ...collect(({ toolchain }) => toolchain?.secrets)];
 const FOLDER_VARIABLES = [
   ...known.folderVariables,
   ...Object.values(MANAGERS),

@@ -1,8 +1,9 @@
-import type { Baseline, Verification, VerifyRequest } from "../campaign/verification.ts";
+import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/verification.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseline } from "./baseline.ts";
 import { type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
+import { diagnose } from "./needs/diagnose.ts";
 import { type Preview, preview } from "./preview.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
@@ -19,6 +20,8 @@ export { provisionedEnv } from "./dependencies/provision.ts";
  */
 export interface Verifier {
   baseline(commit: string): Promise<Baseline>;
+  /** What the checks that fail on `commit` seem to lack only because they are isolated. It may run them a few more times. */
+  diagnose(commit: string): Promise<Need[]>;
   verify(request: VerifyRequest): Promise<Verification>;
   preview(request: VerifyRequest): Promise<Preview>;
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
@@ -46,6 +49,14 @@ export function createVerifier(options: VerifierOptions): Verifier {
     );
   return {
     baseline: (commit) => onTrees(commit, undefined, baseline),
+    diagnose: (commit) =>
+      onTrees(commit, undefined, (context, tree) =>
+        diagnose(context, tree, (plan, env) => {
+          const trial = createContext({ ...options, plan, memory: undefined }, context.store);
+          Object.assign(trial.supplies.env, env);
+          return trial;
+        }),
+      ),
     verify: (request) =>
       call((context) =>
         withSecretScan(context.git, request, () => verify({ ...context, base: request.base }, request)),

@@ -11,6 +11,7 @@ import { addBase, checkOut } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
+import { linkCommand } from "./supplies.ts";
 import { withVariables } from "./toolchains.ts";
 
 export const REBUILD_TIMEOUT_SECONDS = 1800;
@@ -93,12 +94,15 @@ export class Workbench {
       USER: process.env.USER ?? String(userInfo().uid),
       LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
       CI: "true",
+      // What has the network could send a value away.
+      ...(network ? {} : this.context.supplies.env),
       ...plan.env,
     };
   }
 
   run(command: string, { env, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
-    const { sandbox, tools, hidden, plan } = this.context;
+    const { sandbox, tools, hidden, plan, supplies } = this.context;
+    const fromHome = network ? [] : supplies.home.map(({ source }) => source);
     return sandbox.run({
       command,
       places: this.places,
@@ -106,7 +110,7 @@ export class Workbench {
       timeoutSeconds,
       network,
       forwardPorts: network ? [] : plan.forwardPorts,
-      readPaths: [...tools.readPaths, packagePath("config/verify"), ...readPaths],
+      readPaths: [...tools.readPaths, packagePath("config/verify"), ...fromHome, ...readPaths],
       hidden,
       layers: this.layers,
     });
@@ -129,6 +133,8 @@ export class Workbench {
     const versions = readIfPresent(join(homedir(), ".tool-versions"));
     if (versions && !existsSync(join(home, ".tool-versions")))
       writeFileSync(join(home, ".tool-versions"), versions, { flag: "wx" });
+    const links = linkCommand(this.context.supplies);
+    if (links) await this.run(links, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
     if (rebuild && (await this.run(rebuild, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS })).exit !== 0) {
       this.context.notes.add(`The project's own install scripts failed without the network: ${rebuild}`);
     }

@@ -189,3 +189,11 @@ test("Ctrl-C leaves no check running", async () => {
   expect((await child).signal).toBe("SIGINT");
   await vi.waitFor(async () => expect(await sleepers()).toBe("0"), { timeout: 60_000 });
 });
+
+test("a base that lacks an ignored file is an ask that names the file and the setting", async () => {
+  const tip = 'module.exports = (bill) => bill / require("./rate.local.js");\n';
+  const files = { ...PROJECT, ".gitignore": "*.local.js\n", "rate.local.js": "module.exports = 10;\n", "tip.js": tip };
+  const { code, problems } = await verify(changed(files, { "README.md": "Tips.\n" }));
+  expect(code).toBe(3);
+  expect(problems[0]).toMatch(/lack rate\.local\.js.*confirmed.*"copy": \["rate\.local\.js"\]/);
+});

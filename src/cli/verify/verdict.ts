@@ -1,4 +1,5 @@
 // Turns the verifier's findings into pass, fail or ask.
+import { describeNeed } from "../../campaign/checks/needs.ts";
 import { describeProof } from "../../campaign/proof.ts";
 import type { Verification } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
@@ -46,6 +47,11 @@ export async function judgeChange(
     approve,
   });
   const { verification, strict } = finding;
+  const isStillRed = finding.stillRed.length > 0;
+  const lacks = (isStillRed ? await verifier.diagnose(request.base) : []).map((need) => ({
+    text: describeNeed(need),
+    places: [],
+  }));
   const idle = named.filter(({ paths }) => paths.length === 0);
   const shared = {
     verification: { ...verification, checks: strict.checks, excerpt: verification.excerpt || strict.excerpt },
@@ -61,7 +67,7 @@ export async function judgeChange(
       preview.edited,
       "was changed or removed. The change fails even with it unsealed",
     );
-    return resultOf("fail", { ...shared, problems: [...problemsOf(verification), ...edits] });
+    return resultOf("fail", { ...shared, problems: [...problemsOf(verification), ...edits, ...lacks] });
   }
 
   const { proof = null } = verification;
@@ -70,6 +76,10 @@ export async function judgeChange(
     return resultOf("fail", { ...shared, proof, problems: [{ text, places: [] }] });
   }
   const ask = await askOf(change, finding, preview.configuration);
+  if (lacks.length > 0) {
+    ask.problems.unshift(...lacks);
+    ask.advice.unshift("Put the setting in .oms.json on the base, or in one in the checkout that Git ignores.");
+  }
   return ask.problems.length > 0
     ? resultOf("ask", { ...shared, ...ask, proof })
     : resultOf("pass", { ...shared, proof });

@@ -1,5 +1,6 @@
 // Runs the verifier on one snapshot of the project.
 import { join } from "node:path";
+import { describeNeed } from "../../campaign/checks/needs.ts";
 import { commandLine, type Plan } from "../../campaign/verification.ts";
 import { Evidence } from "../../journal/evidence.ts";
 import { OmsError } from "../../platform/errors.ts";
@@ -41,8 +42,10 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
     const { exit, output } = await verifierOf(gained).run(commits.candidate, run, commits.base);
     if (exit !== 0) failures.push(`--- ${run}, which is new in this session, failed\n${tailOf(output)}`);
   }
+  const needs = result.failed?.length ? await verifierOf(seal.plan).diagnose(seal.commit) : [];
+  const lacks = needs.map(describeNeed);
   const checks = [...seal.plan.checks, ...gained.checks];
-  return { tree, sandboxed, ...describeRun(host, session.consent, { result, checks, failures, sandboxed }) };
+  return { tree, sandboxed, ...describeRun(host, session.consent, { result, checks, failures, lacks, sandboxed }) };
 }
 
 /** Why bubblewrap does not work here, or null when it does. */

@@ -1,0 +1,103 @@
+// Ignored files in the operator's checkout that the failing checks name.
+import { basename, join } from "node:path";
+import { isDependencyOutput, isIncidentalOutput } from "../../ecosystems/paths.ts";
+import { ancestors, isInside } from "../../platform/files.ts";
+import { readPlainFile, statsOf, walk } from "../../platform/folders.ts";
+import { redact } from "../../platform/redact.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import { MAX_COPY_MIB } from "../copies.ts";
+import { hasSensitiveName } from "../supplies.ts";
+import { wordPattern } from "./clues.ts";
+import { type Suspect, type Texts, whereNamed } from "./suspect.ts";
+
+const MAX_STRAYS = 2000;
+const MAX_SCANNED_BYTES = 1024 * 1024;
+const ENV_FILE = /^\.env|\.env$|^\.dev\.vars$/;
+const LOGIN_FILE = /rc$|^id_|\.(pem|p12|pfx|jks|gpg|tfstate|tfvars)$/;
+const LOGIN_SETTING = /(token|secret|passw|key|credential)\w{0,40}["']?\]?\s*[=:]/i;
+const BUILD_OUTPUT =
+  /^(dist|build|_build|out|lib|esm|cjs|target|bin|obj|gen|generated|__generated__|\.next|\.nuxt|\.svelte-kit)$|\.(so|node|wasm|o|a)$|_pb2\.py$|\.(pb|gen|generated)\.\w+$/;
+const TOOL_STATE = /^\.(git|oms|snow|claude|codex|oms\.json)$/;
+
+export async function suspectFiles(context: Context, tree: Tree, texts: Texts): Promise<Suspect[]> {
+  const { checkout, plan, git } = context;
+  const tracked = new Set(tree.paths.flatMap(ancestors));
+  const strays = walk(checkout, (path) => tracked.has(path))
+    .filter((path) => !tree.files.has(path) && !plan.copy.some((copy) => isInside(path, copy)))
+    .filter((path) => !TOOL_STATE.test(basename(path)) && !isDependencyOutput(path) && !isIncidentalOutput(path))
+    .slice(0, MAX_STRAYS)
+    // A new folder may hold one ignored file among others that are merely untracked.
+    .flatMap((path) => [
+      path,
+      ...(statsOf(join(checkout, path))?.isDirectory() ? walk(checkout, () => false, path).slice(0, 20) : []),
+    ]);
+  // A file that is merely untracked may be the very thing that the change adds.
+  const listing = await git.optional(["check-ignore", "--no-index", "-z", "--stdin"], {
+    workTree: checkout,
+    input: strays.map((path) => `./${path}\0`).join(""),
+  });
+  const ignored = new Set(listing?.split("\0").flatMap((path) => path.slice(2) || []));
+  return [...ignored]
+    .filter((path) => !ancestors(path).some((folder) => ignored.has(folder)))
+    .flatMap((path): Suspect[] => {
+      const named = whereNamed(texts, (text) => mentions(text, path)) ?? whereDefinitionsNamed(checkout, path, texts);
+      if (!named) return [];
+      if (BUILD_OUTPUT.test(basename(path)))
+        return named === "log"
+          ? [{ kind: "output", name: path, named, isSafe: false, sensitive: false, setting: null }]
+          : [];
+      const whole = filesAt(checkout, path);
+      const fits = sizeOf(checkout, whole) <= MAX_COPY_MIB * 2 ** 20;
+      const paths = fits ? [path] : whole.filter((file) => texts.log.includes(file));
+      const files = fits ? whole : paths;
+      if (files.length === 0 || sizeOf(checkout, files) > MAX_COPY_MIB * 2 ** 20) return [];
+      const sensitive = files.some((file) => mayHoldSecret(checkout, file));
+      return [
+        { kind: "file", name: path, named, isSafe: !sensitive, sensitive, setting: { key: "copy", values: paths } },
+      ];
+    });
+}
+
+/** A name counts as part of a path or an import, and not as a word of prose. An import leaves the ending out. */
+function mentions(text: string, path: string): boolean {
+  const [name, stem] = [basename(path), basename(path).replace(/(?<=.)\.\w+$/, "")];
+  if (!text.includes(stem)) return false;
+  const [whole, bare] = [name, stem].map((word) => word.replace(/\W/g, "\\$&"));
+  const forms = [
+    name.includes(".") ? `(?<![\\w.-])${whole}(?![\\w-]|\\.\\w)` : `(?<![\\w.-])${whole}(/|: )`,
+    `["'\`/]${bare}(["'\`]|$)`,
+    `\\b(from|import|named) '?[\\w.]*(?<!\\w)${bare}\\b`,
+  ];
+  return new RegExp(forms.join("|"), "m").test(text);
+}
+
+/** A loader skips a missing `.env` in silence, so the complaint is about a variable that the file defines. */
+function whereDefinitionsNamed(checkout: string, path: string, texts: Texts): Suspect["named"] | undefined {
+  if (
+    !ENV_FILE.test(basename(path)) ||
+    !/dotenv|env-file|environ\b|decouple|loadEnv|\.env\b["'`]/i.test(texts.nearby + texts.log)
+  )
+    return;
+  const text = readPlainFile(join(checkout, path), MAX_SCANNED_BYTES) ?? "";
+  const names = [...text.matchAll(/^\ufeff?\s*(?:export )?([A-Z_][A-Z\d_]{2,})\s*=/gm)].map(([, name = ""]) =>
+    wordPattern(name),
+  );
+  return whereNamed(texts, (clues) => names.some((name) => name.test(clues)));
+}
+
+function filesAt(checkout: string, path: string): string[] {
+  return statsOf(join(checkout, path))?.isDirectory() ? walk(checkout, () => true, path) : [path];
+}
+
+function sizeOf(checkout: string, files: readonly string[]): number {
+  return files.reduce((sum, file) => sum + (statsOf(join(checkout, file))?.size ?? 0), 0);
+}
+
+/** A link, or a file too large to read through, counts as one that may. */
+export function mayHoldSecret(root: string, path: string): boolean {
+  const name = basename(path);
+  if (ENV_FILE.test(name) || LOGIN_FILE.test(name) || hasSensitiveName(path)) return true;
+  const text = readPlainFile(join(root, path), MAX_SCANNED_BYTES);
+  return text === null || LOGIN_SETTING.test(text) || redact(text) !== text;
+}

@@ -1,0 +1,169 @@
+import { once } from "node:events";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { dirname, join } from "node:path";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { describeNeed, withSupplied } from "../../src/campaign/checks/needs.ts";
+import { unconfined } from "../../src/sandbox/unconfined.ts";
+import { suspectConnections } from "../../src/verify/needs/connections.ts";
+import { tempFolder } from "../support/repo.ts";
+import { open, openCheck } from "./support.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const SECRET = "hunter2-not-for-logs";
+const nodeTests = (tests) =>
+  `const { test } = require("node:test"), assert = require("node:assert"), fs = require("node:fs");\n` +
+  Object.entries(tests)
+    .map(([title, body]) => `test("${title}", async () => {\n  ${body}\n});\n`)
+    .join("");
+
+async function diagnosed(run, files, options) {
+  const subject = await openCheck(run, { files, ...options });
+  const needs = await subject.verifier.diagnose(subject.base);
+  const supplied = async () => {
+    const again = await open(subject.repo, { plan: withSupplied(subject.plan, needs) });
+    return { ...(await again.verifier.baseline(again.base)), logs: [...again.evidence.values()].join("\n") };
+  };
+  const runs = subject.progress.filter((line) => line.endsWith("test started")).length;
+  return {
+    needs,
+    supplied,
+    runs,
+    found: needs.map(({ kind, name, confirmed }) => `${kind} ${name}${confirmed ? "" : "?"}`),
+  };
+}
+
+function homeWith(files) {
+  const home = tempFolder();
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(home, path)), { recursive: true });
+    writeFileSync(join(home, path), text);
+  }
+  vi.stubEnv("HOME", home);
+  return home;
+}
+
+async function service() {
+  const server = createServer((socket) => socket.on("error", () => {}).end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return { server, port: server.address().port };
+}
+
+test("finds an ignored file, then the variable behind it, and leaves the goal's own red test alone", async () => {
+  vi.stubEnv("TILL_CURRENCY", "EUR");
+  const { found, supplied } = await diagnosed("node --test", {
+    ".gitignore": "*.local.js\n",
+    "rates.local.js": `if (!process.env.TILL_CURRENCY) throw new Error("TILL_CURRENCY is not set");`,
+    "unused.local.js": "",
+    "test/a.test.js": nodeTests({ rates: `require("../rates.local");`, adds: "assert.equal(1 + 1, 3);" }),
+  });
+  expect(found).toEqual(["file rates.local.js", "variable TILL_CURRENCY"]);
+  expect((await supplied()).failures).toEqual(["test: adds"]);
+});
+
+test("an ordinary red test raises nothing, whatever its neighbours read and print", async () => {
+  const { port } = await service();
+  vi.stubEnv("TILL_TOKEN", SECRET);
+  vi.stubEnv("TILL_MODE", "fast");
+  const { found } = await diagnosed("node --test", {
+    ".gitignore": ".env\nnotes.txt\n",
+    ".env": "TILL_OTHER=1\n",
+    "notes.txt": "",
+    "test/a.test.js": nodeTests({
+      first: "",
+      offline: `console.log("connect ECONNREFUSED 127.0.0.1:${port}", process.env.TILL_TOKEN);`,
+      adds: `assert.equal(process.env.TILL_MODE ? 1 : 2, 3);`,
+      creates: `require("../not-written-yet.js");`,
+    }),
+  });
+  expect(found).toEqual([]);
+});
+
+test("a secret is not handed over to find out, and once passed it is kept from setup and from the logs", async () => {
+  vi.stubEnv("TILL_TOKEN", SECRET);
+  const check = `echo "got $TILL_TOKEN"; [ "\${#TILL_TOKEN}" = ${SECRET.length} ] || { echo TILL_TOKEN is missing; exit 1; }`;
+  const { found, needs, supplied } = await diagnosed(check, {}, { plan: { setup: 'test -z "$TILL_TOKEN"' } });
+  expect(found).toEqual(["variable TILL_TOKEN?"]);
+  expect(describeNeed(needs[0])).toMatch(/"pass_env": \["TILL_TOKEN"\].*may hold a secret/);
+  const after = await supplied();
+  expect(after).toMatchObject({ failures: [], cannotStart: null, logs: "got [redacted]\n" });
+});
+
+test("an ignored .env is named for a variable that it defines, and is not tried", async () => {
+  const { found, runs } = await diagnosed("sh check.sh", {
+    ".gitignore": ".env\n",
+    ".env": `TILL_URL=${SECRET}\n`,
+    "check.sh": "# dotenv\necho 'TILL_URL must be set'; exit 1",
+  });
+  expect({ found, runs }).toEqual({ found: ["file .env?"], runs: 1 });
+});
+
+test("build output is never offered as a copy, and an untracked file is no need", async () => {
+  const subject = await openCheck("cat dist/index.js new.js", {
+    files: { ".gitignore": "dist\n", "dist/index.js": "" },
+  });
+  writeFileSync(join(subject.repo, "new.js"), "");
+  expect(await subject.verifier.diagnose(subject.base)).toMatchObject([
+    { kind: "output", name: "dist", setting: null },
+  ]);
+});
+
+test("a cache in HOME is confirmed and stays read-only, and a store of logins is never offered", async () => {
+  homeWith({ ".cache/browsers/one/chrome": "", ".aws/credentials": SECRET });
+  const cache = await diagnosed("cat ~/.cache/browsers/one/chrome && ! touch ~/.cache/browsers/new", {});
+  expect(cache.found).toEqual(["home .cache/browsers"]);
+  const logins = await diagnosed("cat ~/.aws/credentials", {});
+  expect(logins).toMatchObject({ runs: 1, needs: [{ name: ".aws", confirmed: false, setting: null }] });
+});
+
+test.each([
+  [{ readHome: ["linked"] }, /overlaps your logins/],
+  [{ readHome: ["absent"] }, /does not exist/],
+  [{ passEnv: ["TILL_ABSENT"] }, /TILL_ABSENT .* is not set/],
+])("%j stops the checks, with its cause", async (plan, message) => {
+  const home = homeWith({ ".ssh/id": SECRET });
+  symlinkSync(join(home, ".ssh"), join(home, "linked"));
+  const { verifier, base } = await openCheck("true", { plan });
+  expect((await verifier.baseline(base)).cannotStart).toMatch(message);
+});
+
+test("a service on loopback is offered only while it listens, and is not tried", async () => {
+  const { server, port } = await service();
+  const connects = `await require("node:events").once(require("node:net").connect(${port}, "127.0.0.1"), "close");`;
+  const files = { "test/a.test.js": nodeTests({ stores: connects }) };
+  const { found, runs, supplied } = await diagnosed("node --test", files);
+  expect({ found, runs }).toEqual({ found: [`port ${port}?`], runs: 1 });
+  expect((await supplied()).failures).toEqual([]);
+  await once(server.close(), "close");
+  const lines = [{ text: `ECONNREFUSED 127.0.0.1:${port}`, failure: null }];
+  expect(await suspectConnections({ plan: { forwardPorts: [] } }, { lines, bodies: [], sources: [] })).toEqual([]);
+});
+
+test.each([
+  'psycopg2.OperationalError: connection to server at "localhost" (127.0.0.1), port PORT failed: Connection refused',
+  "dial tcp [::1]:PORT: connect: connection refused",
+  "curl: (7) Failed to connect to localhost port PORT after 0 ms",
+  "HTTPConnectionPool(host='localhost', port=PORT): Max retries exceeded ([Errno 111] Connection refused)",
+  "Error: getaddrinfo EAI_AGAIN rates.example.com",
+  "curl: (6) Could not resolve host: rates.example.com",
+  "dial tcp: lookup rates.example.com on [::1]:53: read: connection refused",
+])("reads %s", async (line) => {
+  const { port } = await service();
+  const lines = [{ text: line.replace("PORT", port), failure: "test: one" }];
+  const setting = line.includes("PORT")
+    ? { key: "forward_ports", values: [port] }
+    : { key: "known_failures", values: ["test: one"] };
+  expect(await suspectConnections({ plan: { forwardPorts: [] } }, { lines, bodies: [], sources: [] })).toMatchObject([
+    { name: line.includes("PORT") ? String(port) : "rates.example.com", setting },
+  ]);
+});
+
+test("with no sandbox nothing is run again to find out", async () => {
+  const files = { ".gitignore": "rates.txt\n", "rates.txt": "" };
+  expect(await diagnosed("cat rates.txt", files, { sandbox: unconfined })).toMatchObject({
+    found: ["file rates.txt?"],
+    runs: 1,
+  });
+});
