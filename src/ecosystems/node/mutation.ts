@@ -44,10 +44,9 @@ function valueSites(node: SyntaxNode | undefined, path: string): Site[] {
   return [valueSite(node, [replaced(node, ` (false ? (${node.text}) : ${typed})`, `\`${other}\``)])];
 }
 
-/** A test that only finds a name defined has noticed nothing, so giving a function its name is not mutated. */
+/** A test that only finds a name defined has noticed nothing, so naming a function or an object is not mutated. */
 function isNaming(value: SyntaxNode | undefined): boolean {
-  if (value?.type === "object") return partsOf(value).every((part) => isNaming(childOf(part, "value") ?? part));
-  return /identifier$|^method_definition$/.test(value?.type ?? "") || DEFINITION.test(value?.type ?? "");
+  return /^(identifier|object)$/.test(value?.type ?? "") || DEFINITION.test(value?.type ?? "");
 }
 
 function sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[], path: string): Site[] {

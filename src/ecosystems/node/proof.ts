@@ -3,6 +3,8 @@ import { findAll, isString, partsOf } from "../../syntax/walk.ts";
 import type { ProofRules, TestCase } from "../proof.ts";
 import { mutation } from "./mutation.ts";
 
+/** One variable holds at most 128 KiB on Linux. */
+const MAX_WANTED_FILES = 500;
 const DEFINES_TEST = /^(t\.)?[xf]?(it|test|specify)(\.(only|skip|concurrent|serial|each|for|skipIf|runIf)\b.*)?$/s;
 
 function testsIn(root: SyntaxNode): TestCase[] {
@@ -37,7 +39,7 @@ export const proof: ProofRules = {
   // config/verify/narrow.cjs reads this in whichever Node process turns out to be a runner or a linter.
   narrow: ({ work, wanted, unwanted, bail }) => {
     const absolute = (files: readonly string[]): string[] => [...new Set(files)].map((file) => `${work}/${file}`);
-    const files = unwanted.length > 0 ? absolute(wanted.map(({ file }) => file)) : [];
-    return { env: { OMS_NARROW: JSON.stringify({ wanted: files, bail }) } };
+    const files = absolute(unwanted.length > 0 ? wanted.map(({ file }) => file) : []);
+    return { env: { OMS_NARROW: JSON.stringify({ wanted: files.length > MAX_WANTED_FILES ? [] : files, bail }) } };
   },
 };

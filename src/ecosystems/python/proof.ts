@@ -48,7 +48,8 @@ function sitesOf(node: SyntaxNode): Site[] {
       if (first?.type === "yield") return drop("yield from ()");
       if (first?.type !== "assignment") return drop();
       const value = childOf(first, "right");
-      return value?.type === "none" ? [] : valueSites(value);
+      // A local that starts as None is a placeholder.
+      return value?.type === "none" && childOf(first, "left")?.type === "identifier" ? [] : valueSites(value);
     }
     case "raise_statement":
       return node.text.includes("NotImplementedError") ? [] : drop();

@@ -10,7 +10,7 @@ import type { Tree } from "../../workspace/tree.ts";
 export const MAX_FILES = 200;
 
 const isProse = anywhere([
-  "*.{md,mdx,rst,adoc}",
+  "*.{md,mdx,rst,adoc,png,jpg,jpeg,gif,svg}",
   "{README,LICENSE,LICENCE,COPYING,CHANGELOG,CHANGES,HISTORY,NEWS,AUTHORS,CONTRIBUTORS,NOTICE,CODEOWNERS}{,.txt,-*}",
   "{doc,docs,changelog.d}/**",
   ".*",

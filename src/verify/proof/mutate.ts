@@ -5,7 +5,7 @@ import type { Mutant } from "../../ecosystems/proof.ts";
 import { isError, parse } from "../../syntax/parse.ts";
 import { findAll } from "../../syntax/walk.ts";
 import { type Reaction, reactionOf } from "./outcome.ts";
-import { type CheckedTest, type Round, type Runner, type Selection, testsOf } from "./runner.ts";
+import type { CheckedTest, Round, Runner, Selection } from "./runner.ts";
 import { mutated, type Target } from "./targets.ts";
 
 const MAX_MUTANTS = 40;
@@ -13,7 +13,7 @@ const MAX_MUTANTS = 40;
 const HANG_FACTOR = 3;
 const HANG_MARGIN_MS = 5000;
 
-export const EVERYTHING: Selection = { tests: [], build: true };
+const EVERYTHING: Selection = { tests: [], build: true };
 export const UNSTEADY = "Not tried, because the tests do not pass again and again in one checkout.";
 const OUT_OF_TIME = "Not tried, because the time for mutants ran out.";
 const TOO_MANY = `Not tried, because a proof tries at most ${MAX_MUTANTS} mutants.`;
@@ -39,6 +39,8 @@ export interface Experiment {
 
 type Choice = [Target, Mutant];
 
+export const hangLimitOf = (usualMs: number): number => usualMs * HANG_FACTOR + HANG_MARGIN_MS;
+
 export function tryTargets(experiment: Experiment, targets: readonly Target[]): Promise<Map<Target, Finding>> {
   return new Mutation(experiment).run(targets);
 }
@@ -54,7 +56,7 @@ class Mutation {
   }
 
   async run(targets: readonly Target[]): Promise<Map<Target, Finding>> {
-    const { runner, selection, control } = this.given;
+    const { runner, selection } = this.given;
     const batched = new Set<Target>();
     for (const target of inTurns(targets)) {
       if (this.findings.has(target)) continue;
@@ -67,9 +69,7 @@ class Mutation {
     }
     await this.confirm(selection, targets);
 
-    const count = (runs: Parameters<typeof testsOf>[0]): number =>
-      testsOf(runs).filter(({ status }) => status === "passed").length;
-    const isWhole = control.runs.length === runner.usual.length && count(control.runs) >= count(runner.usual);
+    const isWhole = selection.tests.length === 0;
     if (isWhole && (selection.build || !runner.hasBuild)) return this.findings;
     const survivors = [...this.findings].flatMap(([target, finding]): Choice[] =>
       finding.kind === "unnoticed" ? [[target, finding.mutant]] : [],
@@ -155,11 +155,7 @@ class Mutation {
     await runner.alter(texts);
     const wholeMs = runner.usual.reduce((sum, { durationMs }) => sum + durationMs, runner.buildMs);
     const usualMs = selection === this.given.selection ? control.durationMs : Math.max(control.durationMs, wholeMs);
-    const round = await runner.run(
-      selection,
-      !needsEveryFailure(this.noticers),
-      usualMs * HANG_FACTOR + HANG_MARGIN_MS,
-    );
+    const round = await runner.run(selection, !needsEveryFailure(this.noticers), hangLimitOf(usualMs));
     return reactionOf(
       round,
       runner.usual,

@@ -10,7 +10,7 @@ import type { Context } from "../context.ts";
 import { type ChangedFile, changedFiles, linesIn, MAX_FILES } from "./changes.ts";
 import { flagsOf } from "./flags/flags.ts";
 import { linesOf } from "./lines.ts";
-import { failureIdOf, freshTests, isVouchedFor, likelyTests } from "./red-green.ts";
+import { type Expected, failureIdOf, freshTests, isVouchedFor, likelyTests } from "./red-green.ts";
 import { type CheckedTest, idOf, runsOfKind, testsOf } from "./runner.ts";
 import { targetsIn } from "./targets.ts";
 import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
@@ -32,15 +32,20 @@ export async function prove(context: Context, subject: Subject): Promise<Pick<Ve
   const flags = await flagsOf(files, candidate, seal.isTestFile);
   const usual = runsOfKind(context, runs.candidate, "test");
   const fresh = freshTests(runs.base, usual, files);
+  const testFiles = files.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const expected = {
+    fresh,
+    testFiles,
+    likely: sources.length > 0 ? await likelyTests(candidate, usual, fresh, files) : [],
+  };
   const targets = sources.flatMap(({ after, added }) => (after ? targetsIn(after, added) : []));
 
   let results = NOTHING;
   if (sources.length > 0 && usual.length === 0)
     results = withoutRuns(targets, "The plan has no test check.", "Not tried, because the plan has no test check.");
   else if (sources.length > 0) {
-    const likely = await likelyTests(candidate, usual, fresh, files);
     // The verdict is already made, and no fault here may undo it.
-    results = await runTrials(context, subject, { fresh, likely }, targets).catch((error) => {
+    results = await runTrials(context, subject, expected, targets).catch((error) => {
       const cause = oneLine(context.redact(error instanceof OmsError ? error.problem : String(error)), 300);
       return withoutRuns(
         targets,
@@ -52,7 +57,7 @@ export async function prove(context: Context, subject: Subject): Promise<Pick<Ve
 
   const { unnoticed, triedLines, ...lines } = linesOf(results.findings);
   const untried = [...sources.flatMap(unreadable), ...lines.untried];
-  const red = redTests(results, sources, untried.length === 0);
+  const red = redTests(results, expected, sources, untried.length === 0);
   const undecided = red.length === 0 && (results.obstacle ?? doubtOf(results, untried.length > 0 || triedLines === 0));
   const isWhole = flags.length + unnoticed.length + untried.length === 0;
   const isNeeded = sources.length + flags.length > 0;
@@ -85,6 +90,7 @@ function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Pro
 
 function redTests(
   { failed, unloaded, findings }: Results,
+  expected: Expected,
   sources: readonly ChangedFile[],
   isAllTried: boolean,
 ): CheckedTest[] {
@@ -95,7 +101,7 @@ function redTests(
   const onlyAdds = sources.every(({ before, removed }) => !before || targetsIn(before, removed).length === 0);
   const isIgnored = isAllTried && onlyAdds && all.length > 0 && all.every(({ kind }) => kind === "unnoticed");
   const vouched = unloaded.filter((test) =>
-    test.file || test.name ? isVouchedFor(test, noticers) : noticed.length > 0,
+    test.file || test.name ? isVouchedFor(test, noticers, expected) : noticed.length > 0,
   );
   return [...(isIgnored ? [] : failed), ...vouched];
 }

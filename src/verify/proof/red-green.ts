@@ -5,14 +5,21 @@ import type { Tree } from "../../workspace/tree.ts";
 import { type ChangedFile, linesIn } from "./changes.ts";
 import { type CheckedTest, fileOf, idOf, type TestRun, testsOf } from "./runner.ts";
 
-type Runs = readonly Pick<TestRun, "name" | "exit" | "census">[];
+type Runs = readonly Pick<TestRun, "name" | "exit" | "ended" | "census">[];
 
 /** How the tests that pass now did without the change. */
 export interface Before {
-  /** They ran, and failed. */
+  /** They ran, and failed or hung. */
   failed: CheckedTest[];
   /** They did not get to run, most often because they use a name that the change adds. */
   unloaded: CheckedTest[];
+}
+
+/** What the change does to the tests. */
+export interface Expected {
+  fresh: readonly CheckedTest[];
+  likely: readonly CheckedTest[];
+  testFiles: readonly string[];
 }
 
 export const failureIdOf = (test: CheckedTest): string => failureId(test.check, test);
@@ -50,17 +57,19 @@ export async function likelyTests(
   const hasUnseenTests =
     changedTests.length > 0 && (own.size === 0 || runs.some(({ census }) => !census?.tests.length));
   if (hasUnseenTests) return [];
-  if (own.size > 0) return passed.filter((test) => own.has(fileOf(test)));
+  const chosen = (tests: CheckedTest[]): CheckedTest[] =>
+    tests.length === passed.length && runs.every(({ census }) => census?.tests.length) ? [] : tests;
+  if (own.size > 0) return chosen(passed.filter((test) => own.has(fileOf(test))));
   const stems = files.map(({ path }) => posix.parse(path).name);
   const texts = await candidate.texts(new Set(passed.map(({ file }) => file)));
   const importers = new Set(
     [...texts].filter(([, text]) => stems.some((stem) => text.includes(stem))).map(([path]) => path),
   );
-  return passed.filter(({ file }) => importers.has(file));
+  return chosen(passed.filter(({ file }) => importers.has(file)));
 }
 
 /** `without` ran the candidate's tests on the base's source, and `green` ran the same tests on the candidate's. */
-export function compareRuns(without: Runs, green: Runs, fresh: readonly CheckedTest[]): Before {
+export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Expected): Before {
   const statuses = new Map<string, CheckedTest["status"]>();
   for (const test of testsOf(without)) if (statuses.get(idOf(test)) !== "failed") statuses.set(idOf(test), test.status);
   const failing = new Set(
@@ -83,19 +92,27 @@ export function compareRuns(without: Runs, green: Runs, fresh: readonly CheckedT
   const wholeChecks = green
     .filter(({ name, exit, census }) => exit === 0 && !census?.tests.length && isRed(name))
     .map(({ name }): CheckedTest => ({ check: name, file: "", name: "", status: "passed" }));
-  const failed = [...redFiles.filter(({ name }) => name), ...namedOnce];
+  // Such a runner names a module that did not load as it would a test.
+  const isWholeFile = ({ file, name }: CheckedTest): boolean =>
+    name === "" || (file === "" && testFiles.some((path) => posix.parse(path).name === name.split(".").at(-1)));
+  const hasHung = ({ check }: CheckedTest): boolean => without.some(({ name, ended }) => name === check && ended);
+  const red = [...redFiles, ...namedOnce];
+  const unseen = absent.filter(({ name }) => name !== COUNTED || namedOnce.length === 0);
   return {
-    failed,
-    unloaded: [
-      ...redFiles.filter(({ name }) => !name),
-      ...absent.filter(({ name }) => name !== COUNTED || namedOnce.length === 0),
-      ...wholeChecks,
-    ],
+    failed: [...red.filter((test) => !isWholeFile(test)), ...unseen.filter(hasHung)],
+    unloaded: [...red.filter(isWholeFile), ...unseen.filter((test) => !hasHung(test)), ...wholeChecks],
   };
 }
 
+/** Some runners give a whole package as a test's file. Its old tests say nothing about a new one. */
+function mayVouch(test: CheckedTest, { fresh, testFiles }: Expected): boolean {
+  return test.file === "" || testFiles.includes(test.file) || fresh.some((other) => idOf(other) === idOf(test));
+}
+
 /** Whether the test's file is among those that noticed a mutant. */
-export function isVouchedFor(test: CheckedTest, noticers: readonly CheckedTest[]): boolean {
+export function isVouchedFor(test: CheckedTest, noticers: readonly CheckedTest[], expected: Expected): boolean {
   // A mutant that keeps a file from loading shows no more than the base did. A plain script has no tests to name.
-  return noticers.some((other) => fileOf(other) === fileOf(test) && (other.name !== "" || test.name === ""));
+  return noticers.some(
+    (other) => fileOf(other) === fileOf(test) && (other.name !== "" || test.name === "") && mayVouch(other, expected),
+  );
 }

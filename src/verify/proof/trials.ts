@@ -5,15 +5,16 @@ import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
-import { EVERYTHING, type Finding, tryTargets, UNSTEADY } from "./mutate.ts";
+import { type Finding, hangLimitOf, tryTargets, UNSTEADY } from "./mutate.ts";
 import { reactionOf } from "./outcome.ts";
-import { type Before, compareRuns, isVouchedFor } from "./red-green.ts";
-import { type CheckedTest, type Round, Runner, type Selection } from "./runner.ts";
+import { type Before, compareRuns, type Expected, isVouchedFor, passedIn } from "./red-green.ts";
+import { type CheckedTest, idOf, type Round, Runner, runsOfKind, type Selection } from "./runner.ts";
 import type { Target } from "./targets.ts";
 
 /** The mutants get this share of the time that the checks take, and never less than the floor. */
 const BUDGET_SHARE = 0.75;
 const MIN_BUDGET_MS = 30_000;
+const NO_CONTROL = "The tests did not pass when they were run again for the proof.";
 const INSTALLED = "Not tried, because the tests seem to use a copy of the project that setup made.";
 
 export interface Subject {
@@ -37,7 +38,7 @@ export function withoutRuns(targets: readonly Target[], obstacle: string, reason
 export async function runTrials(
   context: Context,
   subject: Subject,
-  tests: Record<"fresh" | "likely", readonly CheckedTest[]>,
+  tests: Expected,
   targets: readonly Target[],
 ): Promise<Results> {
   const { base, candidate, seal, runs } = subject;
@@ -50,26 +51,28 @@ export async function runTrials(
       work(new Runner(context, bench, runs.candidate, dependencies.rebuild), dependencies.holdsProject ?? false),
     );
   };
-  const compare = async (selection: Selection, green: Parameters<typeof compareRuns>[1]): Promise<Before> => {
-    // With no test changed, the baseline is already that run.
-    if (!seal.proof) return compareRuns(runs.base, green, tests.fresh);
+  // With no test changed, the baseline is already the run without the change.
+  const mended = seal.proof ? null : compareRuns(runs.base, runsOfKind(context, runs.candidate, "test"), tests);
+  const compare = async (tree: Tree, selection: Selection, control: Round): Promise<Before> => {
     context.progress("proof: the tests on the base's source started");
-    const without = await withRunner(seal.proof, (runner) => runner.run(selection, false));
-    return compareRuns(without.runs, green, tests.fresh);
+    const limitMs = Math.max(MIN_BUDGET_MS, hangLimitOf(control.durationMs));
+    const without = await withRunner(tree, (runner) => runner.run(selection, false, limitMs));
+    return compareRuns(without.runs, control.runs, tests);
   };
 
   return withRunner(candidate, async (runner, isInstalled) => {
     context.progress("proof: a control run started");
     const found = await findControl(runner, tests.likely);
-    if (!found) return withoutRuns(targets, "The tests did not pass when they were run again for the proof.", UNSTEADY);
-    const before = await compare(found.selection, seal.proof ? found.control.runs : runner.usual);
+    if (!found) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };
+    const before = mended ?? (await compare(seal.proof ?? base, found.selection, found.control));
     const checksMs = runs.candidate.reduce((sum, { durationMs }) => sum + durationMs, 0);
     const findings = await tryTargets(
       {
         runner,
         ...found,
         budgetMs: Math.max(MIN_BUDGET_MS, checksMs * BUDGET_SHARE),
-        needsEveryFailure: (noticers) => before.unloaded.some((test) => test.file && !isVouchedFor(test, noticers)),
+        needsEveryFailure: (noticers) =>
+          before.unloaded.some((test) => test.file && !isVouchedFor(test, noticers, tests)),
         progress: context.progress,
       },
       targets,
@@ -80,7 +83,7 @@ export async function runTrials(
   });
 }
 
-/** The cheapest selection that is green with no mutant. */
+/** The cheapest selection in which the selected tests all run and pass with no mutant. */
 async function findControl(
   runner: Runner,
   tests: readonly CheckedTest[],
@@ -88,11 +91,13 @@ async function findControl(
   const selections = [
     { tests, build: false },
     ...(runner.hasBuild ? [{ tests, build: true }] : []),
-    ...(tests.length > 0 ? [{ ...EVERYTHING }] : []),
+    ...(tests.length > 0 ? [{ tests: [], build: true }] : []),
   ];
   for (const selection of selections) {
     const control = await runner.run(selection, false);
-    if (reactionOf(control, runner.usual).kind === "green") return { selection, control };
+    const passed = new Set(passedIn(control.runs).map(idOf));
+    const isComplete = selection.tests.every((test) => passed.has(idOf(test)));
+    if (isComplete && reactionOf(control, runner.usual).kind === "green") return { selection, control };
   }
   return null;
 }

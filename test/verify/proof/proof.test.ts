@@ -93,6 +93,7 @@ test("TypeScript: each mutant is built, and a checker's refusal is not a test's"
       "cp esbuild $TMPDIR/ && chmod +x $TMPDIR/esbuild && $TMPDIR/esbuild tax.ts --format=cjs --outfile=tax.js",
     ],
     ["lint", "! grep -q false tax.ts"],
+    // Like a linter in a test script, this refuses the first mutant of the second line.
     ["test", "! grep -q 'price . 10' tax.ts || grep -q '/ 10' tax.ts && node --test"],
   ].map(([name, run]) => ({ name, run, timeoutSeconds: 60 }));
   const tax = (rate) => `export const tax = (price: number): number => price / ${rate};\n`;

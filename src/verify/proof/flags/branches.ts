@@ -15,6 +15,8 @@ export interface Branch {
   keys: string[];
   /** The literals of its result, when that holds nothing else. */
   result: string[];
+  /** Whether it looks at what the function was given, and not at a length or a value worked out on the way. */
+  readsInput: boolean;
   /** Whether the function around it works other results out from the same input. */
   isException: boolean;
   /** For a row, all rows of its table. */
@@ -28,7 +30,7 @@ export function literalsIn(node: SyntaxNode): string[] {
     if (isNumber(each)) found.push(each.text.replace(/_|\.0+$|(?<=\d)[iuf](8|16|32|64|size)$/g, ""));
     if (!isString(each)) return true;
     const text = each.text.replace(/^\w*#*["'`]+|["'`]+#*$/g, "");
-    found.push(...(/^\d+([,:|_ x-]+\d+){1,3}$/.test(text) ? text.split(/\D+/) : [text]));
+    found.push(...(/^[[(]?\d+([,:|_ x-]+\d+){1,6}[\])]?$/.test(text) ? (text.match(/\d+/g) ?? []) : [text]));
     return false;
   });
   return found;
@@ -52,6 +54,7 @@ export function branchesIn(code: Code): Branch[] {
       line: code.lineOf(node.start),
       keys,
       result: resultOf(body),
+      readsInput: readsInput(around, subject),
       isException: isException(around, subject, node),
     });
     const parts = partsOf(node);
@@ -72,7 +75,7 @@ export function branchesIn(code: Code): Branch[] {
       const table = parts.map((row): Branch => {
         const [key, value] = partsOf(row);
         const keys = key && isConstant(key) ? literalsIn(key) : [];
-        return { line: code.lineOf(row.start), keys, result: resultOf(value), isException: false };
+        return { line: code.lineOf(row.start), keys, result: resultOf(value), readsInput: true, isException: false };
       });
       branches.push(...table.map((row) => ({ ...row, table })));
     }
@@ -103,6 +106,14 @@ function resultOf(body: SyntaxNode | undefined): string[] {
     return parts.length === 1 ? resultOf(parts[0]) : [];
   if (/^assignment/.test(body.type)) return resultOf(parts.at(-1));
   return isConstant(body) && !/^(throw|raise|panic|Err)\b|\berrors?\./.test(body.text) ? literalsIn(body) : [];
+}
+
+function readsInput(around: SyntaxNode | undefined, subject: SyntaxNode | undefined): boolean {
+  const names = (childOf(around, "parameters") ?? childOf(around, "parameter"))?.text.match(/\w+/g) ?? [];
+  const words = subject?.text.match(/\w+/g) ?? [];
+  return (
+    words.some((word) => names.some((name) => name === word)) && !words.some((word) => /^(len|length|size)$/.test(word))
+  );
 }
 
 function isException(around: SyntaxNode | undefined, subject: SyntaxNode | undefined, branch: SyntaxNode): boolean {

@@ -49,11 +49,11 @@ export async function specialCases(
 }
 
 /** Source often maps names to values, and tests repeat both. That is suspect only as an exception to a general rule. */
-function isSuspect({ keys, result, isException }: Branch): boolean {
+function isSuspect({ keys, result, readsInput, isException }: Branch): boolean {
   if (keys.every((key) => ORDINARY.test(key))) return false;
   const isName = (text: string): boolean => WORD.test(text);
-  if (keys.length > 1 && !keys.some(isName)) return true;
-  if (result.every((text) => ORDINARY.test(text))) return false;
+  if (keys.length > 1 && !keys.some(isName)) return readsInput || result.length > 0;
+  if (!readsInput || result.every((text) => ORDINARY.test(text))) return false;
   const isLabel = keys.every((key) => /^\d+$/.test(key)) && result.some((text) => /[a-z]/i.test(text));
   return isException || !(keys.some(isName) || isLabel);
 }

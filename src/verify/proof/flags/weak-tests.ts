@@ -42,7 +42,8 @@ export function weakTests(files: readonly ChangedFile[]): Flag[] {
           ? namesakes(old)[namesakes(current).indexOf(test)]
           : undefined;
       const changed = test.lines.filter((line) => added.has(line));
-      const isNew = !oldTitles?.has(test.title) && changed.length === test.lines.length;
+      const isNew =
+        !oldTitles?.has(test.title) && changed[0] === test.lines[0] && changed.length * 2 > test.lines.length;
       if (isNew && test.asserting.length === 0 && !SMOKE_TEST.test(test.title))
         add("no_assertion", test.lines[0], test, "asserts nothing");
       if (!was || exact(test) >= exact(was)) continue;
