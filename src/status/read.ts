@@ -5,7 +5,7 @@ import { initialState, type State } from "../campaign/state.ts";
 import { Journal } from "../journal/journal.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
-import { diskUseFile, journalPaths, type Repository } from "../workspace/repository.ts";
+import { diskUseFile, journalPaths, mayHaveBranch, type Repository } from "../workspace/repository.ts";
 import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";
 
 const RECENT_EVENTS = 8;
@@ -40,6 +40,13 @@ export class StatusReader {
     return state;
   }
 
+  /** The operator may delete the result's branch at any time after the campaign has ended. */
+  private withoutLostBranch(view: CampaignView): CampaignView {
+    if (view.branch === null || mayHaveBranch(this.repository, view.branch)) return view;
+    const gone = `The branch ${view.branch} no longer exists. To get it back: git branch ${view.branch} ${view.commit}`;
+    return { ...view, branch: null, caveats: [gone, ...view.caveats] };
+  }
+
   status(now = Date.now()): Status {
     const state = this.state();
     const { campaign, lastRepair } = state;
@@ -52,7 +59,7 @@ export class StatusReader {
     }));
     return {
       schema: 1,
-      campaign: campaign && viewCampaign(moment, campaign),
+      campaign: campaign && this.withoutLostBranch(viewCampaign(moment, campaign)),
       tickets: campaign ? listedTickets(campaign).map((ticket) => viewTicket(moment, campaign, ticket)) : [],
       journal: { events: state.seq, recent },
       session: { live: moment.attended, socket: socketPath(this.repository) },

@@ -1,5 +1,5 @@
 // Where everything of one repository lives. `oms status` loads this, so it starts no process and imports little.
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
@@ -62,4 +62,11 @@ export function evidenceFolders({ runtime, home }: Repository): [string, string]
 /** The watchdog measures the disk in use and leaves the figure here, since that takes too long for `oms status`. */
 export function diskUseFile({ home }: Repository): string {
   return join(home, "disk-bytes");
+}
+
+/** False when the branch is surely gone. Refs in a reftable cannot be read without Git. */
+export function mayHaveBranch({ commonDir }: Repository, branch: string): boolean {
+  const ref = `refs/heads/${branch}`;
+  if ([ref, "reftable"].some((path) => existsSync(join(commonDir, path)))) return true;
+  return readIfPresent(join(commonDir, "packed-refs"))?.includes(` ${ref}\n`) ?? false;
 }

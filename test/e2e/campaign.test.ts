@@ -58,6 +58,13 @@ test("a goal passes at once, leaves the operator's checkout as it was, and the n
   expect(git(repo, "diff", "--name-only", "HEAD", branch)).toBe("add.js");
   expect(operatorState(repo)).toEqual(before);
   expect(git(repo, "branch", "--format=%(refname:short)").split("\n")).toEqual(["main", branch, "other"]);
+  git(repo, "branch", "-D", branch);
+  expect((await rehearsal.status()).campaign).toMatchObject({
+    branch: null,
+    commit,
+    caveats: [expect.stringContaining(`git branch ${branch} ${commit}`)],
+  });
+  git(repo, "branch", branch, commit);
 
   const four = ["accept_goal", "advance_campaign", "read_status", "request_stop"].map((name) => `mcp__oms__${name}`);
   for (const { tools, model } of rehearsal.turns("conductor"))

@@ -52,7 +52,7 @@ test("a waived linter still refuses a new error, wherever the old ones moved", a
   await subject.sh(write("a.js", "\n\n// TODO old"));
   expect(await subject.verify({ waived: ["test"] })).toMatchObject({
     verdict: "uncovered",
-    problems: [expect.stringContaining("the check test fails, and is waived")],
+    problems: [expect.stringContaining("the check test fails with no test passing")],
     notes: expect.arrayContaining([
       expect.stringContaining("compared with the base's as text"),
       expect.stringContaining("no census"),

@@ -67,6 +67,7 @@ test("with no census, a check covers the projects and languages that its command
     "No test check reaches the code in jobs/. Not covered: jobs/a.py.",
     "No test check reaches the code in site/. Not covered: site/a.js.",
   ]);
+  expect(await problems(files, ["jobs/a.py"], { run: "python3 -m nose", cwd: "jobs" })).toEqual([]);
   expect(await problems({}, ["lib/a.lua"], "./run $(git diff --name-only main -- lib)")).toEqual([]);
 });
 
@@ -99,7 +100,7 @@ test.each([
   ["ran no test", "jest --passWithNoTests", census()],
   ["ran no test", "jest", census({ ...passed("a.test.js"), status: "skipped" })],
   ["selects what is uncommitted", "git diff --name-only HEAD -- src | xargs -r ./test-these", {}],
-  ["fails, and is waived", "jest", { exit: 1 }],
+  ["fails with no test passing", "jest", { exit: 1 }],
   ["was ended before it finished", "jest", { exit: null, ended: "timeout", ...census(passed("a.test.js")) }],
 ])("when the only check %s, anything but documentation is uncovered", async (reason, check, run) => {
   const files = { "package.json": json({ scripts: { test: "npm run lint && tsc", lint: "CI=1 npx eslint ." } }) };

@@ -35,8 +35,8 @@ export interface CheckCoverage {
 export async function coverageOf(check: Check, run: CheckRun, projects: Projects): Promise<CheckCoverage> {
   const none = (whyNone: string): CheckCoverage => ({ whyNone, tested: [], texts: async () => [] });
   const passed = run.census?.tests.filter(({ status }) => status === "passed") ?? [];
-  if (run.ended) return none("was ended before it finished, and is waived");
-  if (passed.length === 0 && run.exit !== 0) return none("fails, and is waived");
+  if (run.ended) return none("was ended before it finished");
+  if (passed.length === 0 && run.exit !== 0) return none("fails with no test passing");
   if (passed.length === 0 && kindOf(check) !== "test") return none("is no test");
   if (passed.length === 0 && run.census) return none("ran no test");
 
@@ -74,7 +74,7 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
 
 /** The commands that a check leads to, and the projects in which they run. */
 async function commandsOf(check: Check, projects: Projects): Promise<{ commands: Command[]; folders: string[] }> {
-  const start = { folder: ".", text: check.run };
+  const start = { folder: check.cwd ?? ".", text: check.run };
   const { commands } = await reachOf(projects.tree, [start]);
   const placesOf = ({ folder, text }: Command): string[] => {
     const entered = [...text.matchAll(/\bcd +["']?([\w./-]+)/g)].map(([, name = ""]) => posix.join(folder, name));
