@@ -109,7 +109,7 @@ test.each([
 });
 
 test.each([
-  ["tox", tox, "tox --version", "tox -e py"],
+  ["tox", tox, "tox --version", "tox -e py --develop"],
   ["nox", { "noxfile.py": "def tests(s):", "test_a.py": "" }, "nox --version", "nox -s tests --force-python python3"],
   ["poetry", { ...tox, "poetry.lock": "" }, "poetry install --no-interaction --all-extras", "python3 -m pytest"],
 ])("detects %s where it is installed", async (program, files, setup, run) => {

@@ -18,6 +18,7 @@ function environmentOf(work: string, installed: readonly string[]): Record<strin
     ...(hasVenv ? [join(work, ".venv/bin")] : []),
   ];
   return {
+    ...(installed.some((path) => basename(path) === ".tox") ? { TOX_SKIP_PKG_INSTALL: "true" } : {}),
     ...(hasVenv ? { VIRTUAL_ENV: join(work, ".venv") } : {}),
     ...(folders.length > 0 ? { PATH: folders.join(delimiter) } : {}),
   };
@@ -82,7 +83,7 @@ export const python: Ecosystem = {
       POETRY_VIRTUALENVS_IN_PROJECT: "true",
       // Building the project needs the network. An editable install, made once during set-up, serves every checkout.
       TOX_DEVELOP: "true",
-      ...(network ? {} : { UV_OFFLINE: "1", UV_NO_SYNC: "1", TOX_SKIP_PKG_INSTALL: "true" }),
+      ...(network ? {} : { UV_OFFLINE: "1", UV_NO_SYNC: "1" }),
     }),
     workerEnv: ({ work }) => ({ PATH: join(work, ".venv/bin"), UV_NO_SYNC: "1" }),
   },
