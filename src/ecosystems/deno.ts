@@ -67,7 +67,7 @@ export const deno: Ecosystem = {
   sources: ["*.{js,jsx,mjs,ts,tsx,mts}"],
   paths: {
     projects: ["deno.{json,jsonc}"],
-    manifests: ["import_map.json", "{,dev_,test_}deps.ts"],
+    manifests: ["import_map.json", "/{,dev_,test_}deps.ts"],
     lockfiles: ["deno.lock"],
   },
   detect: detectDeno,

@@ -41,7 +41,6 @@ export const elixir: Ecosystem = {
   paths: {
     projects: ["mix.exs"],
     lockfiles: ["mix.lock"],
-    // Mix evaluates these before every task.
     installConfiguration: ["mix.exs"],
     dependencyOutputs: ["_build"],
     configuration: [".{formatter,credo,dialyzer_ignore}.exs", "config/test.exs", "coveralls.json"],
@@ -66,7 +65,8 @@ export const elixir: Ecosystem = {
   toolchain: {
     probe: "elixir --version",
     secrets: [".hex/hex.config"],
-    checkEnv: ({ network }) => (network ? null : { HEX_OFFLINE: "1" }),
+    // asdf would keep Hex inside its own installation, which is read-only here.
+    checkEnv: ({ home, network }) => ({ MIX_HOME: join(home, ".mix"), ...(network ? {} : { HEX_OFFLINE: "1" }) }),
     workerEnv: ({ home }) =>
       existsSync(join(home, ".mix/archives")) ? { MIX_HOME: join(home, ".mix"), HEX_HOME: join(home, ".hex") } : null,
   },

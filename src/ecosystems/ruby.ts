@@ -55,7 +55,7 @@ export const ruby: Ecosystem = {
     lockfiles: ["Gemfile.lock"],
     installConfiguration: ["{Gemfile,*.gemspec,*.gemfile,.ruby-version}", ".bundle/config"],
     dependencyOutputs: ["vendor/bundle", ".bundle"],
-    tests: ["test[-_]*.rb", "features/**/*.feature", "features/{step_definitions,support}/**"],
+    tests: ["test[-_]*.rb", "features/**/*.feature", "features/{step_definitions,support}/**/*.rb"],
     configuration: [".{rspec,rspec-local,simplecov}", ".{rubocop,rubocop_todo,standard}.yml"],
     runnerShadows: ["/lib/{minitest,rspec,test/unit}{.rb,/**}"],
     nativeSources: ["*.{c,h}"],
@@ -92,10 +92,14 @@ export const ruby: Ecosystem = {
     variables: ["RBENV_VERSION"],
     managers: { ".rbenv": "RBENV_ROOT" },
     secrets: [".gem/credentials", ".local/share/gem/credentials", ".bundle/config"],
-    // RVM and chruby keep gems apart from Ruby. The empty last entry stands for Ruby's own.
-    locate(_, env) {
-      const folders = [env.GEM_HOME, ...(env.GEM_PATH ?? "").split(delimiter)].flatMap((folder) => folder || []);
-      return folders.length > 0 ? { env: { GEM_PATH: [...folders, ""].join(delimiter) }, readPaths: folders } : {};
+    // RVM, chruby and `gem install --user-install` keep gems apart from Ruby. The empty last entry stands for Ruby's own.
+    locate(roots, env) {
+      const named = [env.GEM_HOME, ...(env.GEM_PATH ?? "").split(delimiter)].flatMap((folder) => folder || []);
+      const folders = [...new Set([...named, ...roots.filter((root) => existsSync(join(root, "specifications")))])];
+      const readPaths = folders.flatMap((folder) =>
+        ["gems", "specifications", "extensions"].map((name) => join(folder, name)),
+      );
+      return folders.length > 0 ? { env: { GEM_PATH: [...folders, ""].join(delimiter) }, readPaths } : {};
     },
     // Unlike BUNDLE_PATH, this leaves the gems that came with Ruby in sight.
     checkEnv: ({ home }) => ({ GEM_HOME: join(home, GEMS) }),

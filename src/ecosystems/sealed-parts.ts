@@ -9,6 +9,7 @@ export interface Scope {
   installScripts: ReadonlySet<string>;
   /** Every word of the checks' commands, and so every tool. */
   words: ReadonlySet<string>;
+  hasSetup: boolean;
   /** The base's manifests. */
   manifests: Texts;
   /** Hosts of the operator's registries. */

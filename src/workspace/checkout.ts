@@ -107,7 +107,9 @@ function createGitDir(folder: string, commit: string): Git {
 function addRemote(gitDir: string, defaultBranch: string): void {
   mkdirSync(join(gitDir, "refs/remotes/origin"), { recursive: true });
   writeFileSync(join(gitDir, "refs/remotes/origin/HEAD"), `ref: refs/remotes/origin/${defaultBranch}\n`);
-  const remote = '[remote "origin"]\nurl = .\nfetch = +refs/heads/*:refs/remotes/origin/*\n';
+  // `pip freeze` fails on a remote whose address is a relative path.
+  const url = "file:///oms/origin";
+  const remote = `[remote "origin"]\nurl = ${url}\nfetch = +refs/heads/*:refs/remotes/origin/*\n[url "."]\ninsteadOf = ${url}\n`;
   const branch = `[branch "${CHECK_BRANCH}"]\nremote = origin\nmerge = ${JSON.stringify(`refs/heads/${defaultBranch}`)}\n`;
   appendFileSync(join(gitDir, "config"), remote + branch);
 }

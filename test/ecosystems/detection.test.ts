@@ -120,10 +120,11 @@ test.each([
 test("knows tests, settings and manifests that are programs from source", () => {
   const kinds = { test: isTest, settings: isConfiguration, program: isInstallConfiguration };
   const expected = {
-    test: "a/src/test/java/A.java src/androidTest/A.kt src/ATest.php A.Tests/B.cs spec/a_spec.rb src/a_unittest.cc",
+    test: "a/src/test/java/A.java src/androidTest/kotlin/A.kt src/ATest.php A.Tests/B.cs spec/a_spec.rb src/a_unittest.cc",
     settings: ".rspec phpunit.xml.dist a.runsettings CMakePresets.json config/test.exs",
     program: "Gemfile a.gemspec a/pom.xml .mvn/extensions.xml buildSrc/src/A.kt A.csproj mix.exs noxfile.py",
-    source: "src/main/java/Latest.java src/Contest.php lib/a.rb Contests/A.cs lib/a.ex",
+    source:
+      "src/main/java/Latest.java src/Contest.php lib/a.rb Contests/A.cs lib/a.ex src/it/words.ts src/features/support/Chat.tsx",
   };
   for (const [kind, paths] of Object.entries(expected))
     for (const path of paths.split(" "))

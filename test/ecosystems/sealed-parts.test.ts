@@ -23,13 +23,14 @@ const FILES = {
   "shop/settings.py": "DEBUG = True\n",
 };
 
-function sealedAs(path, after) {
+function sealedAs(path, after, hasSetup = false) {
   const scope = {
     scripts: new Set(["test"]),
     installScripts: new Set(["post-install-cmd"]),
     words: new Set(["deno", "tox"]),
     manifests: new Map(Object.entries(FILES)),
     hosts: [],
+    hasSetup,
   };
   const compare = byGlob(combine(({ seal }) => seal?.parts))(path);
   const changes = compare({ before: FILES[path], after, isNew: false }, scope);
@@ -70,7 +71,6 @@ test.each([
   ["CMakeLists.txt", "check", "tests/a.c", "empty.c"],
   ["CMakeLists.txt", "check", "COMMAND check", "COMMAND true"],
   ["CMakeLists.txt", "check", /$/, "set_tests_properties(a PROPERTIES WILL_FAIL ON)"],
-  ["CMakeLists.txt", "set-up", /$/, "FetchContent_Declare(b URL https://example.com/b.zip)"],
   ["pyproject.toml", "free", '"1"', '"2"'],
   ["pyproject.toml", "set-up", '"1"', '{ git = "https://example.com/six" }'],
   ["tox.ini", "set-up", "pytest", "nose"],
@@ -84,6 +84,10 @@ test.each([
 
 test.each(Object.keys(FILES).filter((path) => path !== "tox.ini"))("%s may change its line endings", (path) => {
   expect(sealedAs(path, FILES[path].replaceAll("\n", "\r\n"))).toBe("free");
+});
+
+test("a CMake list is a program that set-up may run", () => {
+  expect(sealedAs("CMakeLists.txt", `${FILES["CMakeLists.txt"]}execute_process(COMMAND make)`, true)).toBe("set-up");
 });
 
 test("the sealed run's CMake lists keep new sources and name no new test", () => {

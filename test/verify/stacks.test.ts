@@ -1,6 +1,6 @@
 // The stacks whose real tools are small enough for every run of the suite.
 import { expect, test } from "vitest";
-import { makeRepo, writeFiles } from "../support/repo.ts";
+import { commitAll, makeRepo, writeFiles } from "../support/repo.ts";
 import { open } from "./support.ts";
 
 const rubyTests = {
@@ -81,4 +81,15 @@ test.each(Object.entries(PROJECTS))("%s passes a good change and names what a ba
   await subject.sh(`git checkout -q ${subject.base} && sed -i 's/ + / - /' ${project.source}`);
   const bad = await subject.verify();
   expect([bad.verdict, bad.failed.toSorted()]).toEqual(["fail", project.failures]);
+});
+
+test("a Gemfile's new code runs only once approved, and a new gem needs no approval", async () => {
+  const subject = await open(makeRepo({ Gemfile: 'gem "rspec"\n', "spec/a_spec.rb": "" }));
+  const install = async (line) => {
+    writeFiles(subject.repo, { Gemfile: `gem "rspec"\n${line}\n` });
+    return (await subject.verifier.run(commitAll(subject.repo), "cat Gemfile.lock", subject.base)).output;
+  };
+  expect(await install('gem "minitest"')).toContain("minitest");
+  expect(await install('abort "ran with the network"')).toMatch(/DEPENDENCIES\s+rspec\n/);
+  expect(await subject.verify()).toMatchObject({ verdict: "needs_approval", checks: [] });
 });

@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isInside } from "../../src/platform/files.ts";
@@ -74,4 +74,31 @@ test("finds the toolchains of another HOME through their variables", () => {
     readPaths: [join(other, "cargo/bin"), join(other, "rustup/toolchains")],
     env: { PATH: env.PATH, RUSTUP_HOME: env.RUSTUP_HOME, RUSTUP_AUTO_INSTALL: "0" },
   });
+});
+
+test("exposes the Java, Ruby and .NET toolchains under HOME, and none of their logins", () => {
+  const home = tempFolder();
+  const needed = [
+    ...["bin/java", "lib/modules", "conf/security/java.security"].map((path) => `.sdkman/candidates/java/21/${path}`),
+    ...["bin/m2.conf", "boot/launcher.jar", "lib/core.jar"].map((path) => `.sdkman/candidates/maven/3/${path}`),
+    ...["shims/ruby", "versions/3.3/bin/ruby"].map((path) => `.rbenv/${path}`),
+    ...["bin/bundle", "gems/bundler/a.rb", "specifications/bundler.gemspec"].map((path) => `.gem/ruby/3.3/${path}`),
+    ...["dotnet", "host/fxr/a.so", "sdk/8/a.dll", "shared/a.dll"].map((path) => `.dotnet/${path}`),
+  ];
+  const logins = [".m2/settings.xml", ".gradle/gradle.properties", ".gem/credentials", ".nuget/NuGet/NuGet.Config"];
+  writeFiles(home, Object.fromEntries([...needed, ...logins, "bin/other"].map((path) => [path, ""])));
+  chmodSync(join(home, ".dotnet/dotnet"), 0o755);
+  symlinkSync(join(home, ".dotnet/dotnet"), join(home, "bin/dotnet"));
+  const folders = [
+    ".sdkman/candidates/java/21/bin",
+    ".sdkman/candidates/maven/3/bin",
+    ".rbenv/shims",
+    ".gem/ruby/3.3/bin",
+    "bin",
+  ];
+
+  const { readPaths, env } = toolchains({ HOME: home, PATH: folders.map((folder) => join(home, folder)).join(":") });
+  const isReadable = (path) => readPaths.some((folder) => isInside(join(home, path), folder));
+  expect([...needed, ...logins].filter(isReadable)).toEqual(needed);
+  expect(env).toMatchObject({ RBENV_ROOT: join(home, ".rbenv"), GEM_PATH: `${join(home, ".gem/ruby/3.3")}:` });
 });

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { packagePath } from "../../platform/package.ts";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
-import { compareLists, FETCHES, withoutNewTests } from "./lists.ts";
+import { compareLists, LIST, SOURCE_FILE, withoutNewTests } from "./lists.ts";
 
+const FETCHES = /\b(FetchContent_Declare|CPMAddPackage)\s*\(/i;
 const RESULT = /^ *\d+\/\d+ +Test +#\d+: (.*?) \.*(?: +(Passed)|\*\*\*(Skipped|Not Run \(Disabled\))?.*?) +[\d.]+ sec$/;
 const TEST_OPTION = /^\s*(?:option|cmake_dependent_option)\s*\(\s*((?:\w+_)?(?:UNIT_?)?TEST(?:S|ING)?)\s/gim;
 /** Options for tests that need more than a compiler, and those that turn tests off. */
@@ -15,7 +16,7 @@ const TOOLCHAIN_FILE = { CMAKE_TOOLCHAIN_FILE: packagePath("config/verify/cmake/
 function detectCmake(files: Files): Detected | null {
   const root = files.read("CMakeLists.txt");
   if (!/^\s*project\s*\(/im.test(root)) return null;
-  const lists = files.paths.filter((path) => /(^|\/)CMakeLists\.txt$|\.cmake$/.test(path)).map(files.read);
+  const lists = files.paths.filter((path) => LIST.test(path)).map(files.read);
   const options = [...root.matchAll(TEST_OPTION)].flatMap(([, name = ""]) => (SPECIAL_TESTS.test(name) ? [] : name));
   const configure = (folder: string): string =>
     [`cmake -S . -B ${folder}`, ...new Set(options.map((name) => `-D${name}=ON`))].join(" ");
@@ -53,6 +54,12 @@ export const cmake: Ecosystem = {
       ...["-S", "-B", "-G", ".", "..", "--preset", "--build"].map((word) => `cmake ${word}`),
       ...["meson setup", "meson compile", "clang-format", "clang-tidy", "cppcheck"],
     ],
+  },
+  install: {
+    installers: [],
+    // CMake refuses a list that names a missing file. Set-up does not compile it.
+    needsNewFile: (path, manifests) =>
+      SOURCE_FILE.test(path) && [...manifests].some(([list, text]) => LIST.test(list) && text.includes(basename(path))),
   },
   toolchain: {
     probe: "cmake --version",

@@ -1,10 +1,10 @@
 // Every new source file or test changes a CMakeLists.txt. That is free, and any other change to one is sealed.
 import type { Compare } from "../sealed-parts.ts";
 
-export const FETCHES = /\b(FetchContent_Declare|CPMAddPackage)\s*\(/i;
+export const LIST = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 
 const TOKEN = /#\[(=*)\[[\s\S]*?\]\1\]|#.*|\[(=*)\[[\s\S]*?\]\2\]|"(?:\\[\s\S]|[^"\\])*"|[()]|(?:\\.|[^\s()#"\\])+/g;
-const SOURCE_FILE = /^"?[\w${}./-]+\.(c|cc|cpp|cxx|h|hh|hpp|hxx)"?$/;
+export const SOURCE_FILE = /^"?[\w${}./-]+\.(c|cc|cpp|cxx|h|hh|hpp|hxx)"?$/;
 const ADDITION = /^(add_(executable|library|test|subdirectory)|target_(sources|link_libraries)|\w+_discover_tests)$/;
 const ABOUT_TESTS = /test|spec/i;
 
@@ -61,17 +61,15 @@ function sealedLines(before: string, after: string): string[] {
   return [...lost.map(({ words }) => `-${show(words)}`), ...added.map(({ words }) => `+${show(words)}`)];
 }
 
-/** Set-up runs CMake only for a project that downloads with it. */
-export const compareLists: Compare = ({ before, after }, { manifests }) => {
+/** Any set-up may run CMake: pip and npm do, for a project with native code. */
+export const compareLists: Compare = ({ before, after }, { hasSetup }) => {
   const lines = sealedLines(before, after);
-  return lines.length > 0
-    ? [{ lines, install: [after, ...manifests.values()].some((text) => FETCHES.test(text)) }]
-    : [];
+  return lines.length > 0 ? [{ lines, install: hasSetup }] : [];
 };
 
 /** The sealed run has no new test file, so its lists may name none. */
 export function withoutNewTests(path: string, before: string, after: string): string | null {
-  if (!/(^|\/)CMakeLists\.txt$|\.cmake$/.test(path) || sealedLines(before, after).length > 0) return null;
+  if (!LIST.test(path) || sealedLines(before, after).length > 0) return null;
   const { kept, all } = align(before, after);
   const inTests = ABOUT_TESTS.test(path);
   const dropped = new Set<string>();

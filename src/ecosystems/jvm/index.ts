@@ -7,7 +7,7 @@ export const jvm: Ecosystem = {
   name: "jvm",
   sources: JVM_SOURCES,
   syntax: { "*.java": { grammar: "java" } },
-  paths: { tests: ["src/{it,test[A-Z]*,*Test}/**"] },
+  paths: { tests: ["src/{it,test[A-Z]*,*Test}/{java,kotlin,groovy,scala,resources}/**"] },
   commands: {
     programs: ["java", "sbt", "lein", "ant"],
     staticChecks: ["javac", "kotlinc", "ktlint", "detekt", "checkstyle"],

@@ -12,7 +12,8 @@ export function detectRunner(files: Files): Detected | null {
     files.has("tox.toml") ||
     at(tomlTable(files.read("pyproject.toml")), "tool", "tox") !== undefined;
   // tox 3 does not read the variable that asks for an editable install.
-  if (usesTox && findProgram("tox")) return { setup: "tox --version", checks: [{ name: "test", run: "tox -e py --develop" }] };
+  if (usesTox && findProgram("tox"))
+    return { setup: "tox --version", checks: [{ name: "test", run: "tox -e py --develop" }] };
   const session = files.read("noxfile.py").match(/^def (tests?|unit(?:_?tests?)?)\(/m)?.[1];
   if (!session || !findProgram("nox")) return null;
   return { setup: "nox --version", checks: [{ name: "test", run: `nox -s ${session} --force-python python3` }] };

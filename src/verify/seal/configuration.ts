@@ -57,6 +57,7 @@ export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candi
   return {
     scripts: new Set(reaches.flatMap(({ scripts }) => [...scripts])),
     words: new Set([...ALWAYS_RUN, ...reaches.flatMap(({ words }) => [...words])]),
+    hasSetup: plan.setup !== null,
     manifests,
     hosts: hostsIn([...Object.values(open.env), ...Object.values(open.files), ...settings].join("\n")),
     checkFiles: new Set(reaches.flatMap(({ files }) => [...files])),

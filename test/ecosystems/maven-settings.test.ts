@@ -1,0 +1,14 @@
+import { expect, test, vi } from "vitest";
+import { readRegistry } from "../../src/verify/dependencies/registry.ts";
+import { tempFolder, writeFiles } from "../support/repo.ts";
+
+test("set-up gets Maven's mirrors without the logins or the operator's own repository", () => {
+  const home = tempFolder();
+  const mirror = (login) => `<mirrors><mirror><url>https://${login}example.com/m</url></mirror></mirrors>`;
+  const rest = "<localRepository>/a</localRepository><servers>\n<server><password>b</password></server>\n</servers>";
+  writeFiles(home, { ".m2/settings.xml": `<settings>${mirror("me:secret@")}${rest}</settings>` });
+  vi.stubEnv("HOME", home);
+  const { open } = readRegistry(new Map(), home);
+  vi.unstubAllEnvs();
+  expect(open.files[".m2/settings.xml"]).toBe(`<settings>${mirror("")}</settings>`);
+});
