@@ -72,6 +72,16 @@ export interface Detected {
   checks: { name: string; run: string }[];
   /** Used only when no other stack has found a test check. */
   isFallback?: boolean;
+  /** Its checks do not reach a project of the same stack in a folder under it. */
+  excludesNested?: boolean;
+}
+
+/** A script or a target that a command runs. */
+export interface Called {
+  name: string;
+  text: string;
+  /** Where it runs, from the command's own folder. */
+  folder: string;
 }
 
 /** What a check's command line says about it. */
@@ -83,6 +93,12 @@ export interface Commands {
   /** For each task runner, the paths of the files that hold its commands. */
   recipes?: Record<string, RegExp>;
   scripts?: Scripts;
+  /** What a task runner with these words would run. Empty for any other command. */
+  called?(words: readonly string[], files: Files): Called[];
+  /** The separate program that provides a command's subcommand, or null. */
+  programOf?(words: readonly string[]): string | null;
+  /** A command from CI, with the options that a check needs. Any other stack's command stays as it is. */
+  asCheck?(command: string): string;
   /** The name by which other projects import the project with this manifest. */
   projectName?(manifest: string): string | null;
 }
@@ -98,6 +114,8 @@ export interface Scripts {
   runners: RegExp;
   /** The scripts that a runner with these arguments may run. */
   namedBy(words: readonly string[], known: readonly string[]): string[];
+  /** The folders in whose manifests a runner with these words looks for scripts. Its own, if left out. */
+  foldersOf?(words: readonly string[], files: Files): string[];
   /** The scripts that run during set-up. */
   onInstall: string[];
 }

@@ -71,7 +71,9 @@ async function confine(context: JobContext, worktree: Worktree): Promise<Confine
   const tools = toolchains(process.env, hidden);
   const works = job.kind === "work";
   const env = { ...tools.env, HOME: join(scratch, "home"), TMPDIR: scratch };
-  const provided = works ? { ...provisionedEnv(worktree.path, tools.env.PATH ?? ""), ...campaign.plan.env } : {};
+  const provided = works
+    ? { ...provisionedEnv(worktree.path, tools.env.PATH ?? "", campaign.plan.setup), ...campaign.plan.env }
+    : {};
   return {
     worktree: worktree.path,
     gitDir,

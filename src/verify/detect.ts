@@ -1,71 +1,108 @@
-// The set-up and checks that a repository's files imply.
-import { existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
-import type { CheckKind } from "../campaign/verification.ts";
-import type { Files } from "../ecosystems/ecosystem.ts";
-import { isDependencyOutput } from "../ecosystems/paths.ts";
-import { ecosystems } from "../ecosystems/registry.ts";
-import { readIfPresent } from "../platform/files.ts";
-import { walk } from "../platform/folders.ts";
-import { kindOf } from "./check-kind.ts";
+// The set-up and checks that a repository's CI and manifests imply. Nothing of the repository is run.
+import known from "../../config/verify/commands.json" with { type: "json" };
+import { type Candidate, fromJob, fromManifests } from "./planning/candidates.ts";
+import type { Checkout } from "./planning/checkout.ts";
+import { choose, lastResort } from "./planning/choose.ts";
+import { githubJobs } from "./planning/github.ts";
+import { gitlabJobs } from "./planning/gitlab.ts";
+import { isAside, type Project, projectsIn } from "./planning/projects.ts";
+import { simplesOf } from "./planning/shell.ts";
+import type { Job, Step, Steps } from "./planning/steps.ts";
 
-const DETECTION_DEPTH = 4;
+const MAX_CHECKS = 50;
+const MAX_NAME_CHARS = 56;
+const MAX_COMMAND_CHARS = 10_000;
+const MAX_JOBS = 300;
+const INSTALL_FLAGS = known.installFlags.split(" ");
 
-export interface Step {
-  run: string;
-  /** From the root, which is ".". */
-  cwd: string;
-  /** The file that gave it, for the operator to read. */
-  source: string;
-}
+const isTest = ({ kind }: Candidate): boolean => kind === "test";
 
-export interface Steps {
-  setup: Step[];
-  checks: (Step & { name: string; kind: CheckKind })[];
-  /** Each reason completes "it ...". */
-  leftOut: (Step & { reason: string })[];
-}
-
-export function detect(files: Files): Steps {
-  const found = ecosystems.flatMap(({ name, detect }) => {
-    const detected = detect?.(files);
-    return detected ? [{ stack: name, ...detected }] : [];
-  });
-  const stacks = found.filter(({ isFallback }) => !isFallback);
-  const several = stacks.filter(({ checks }) => checks.length > 0).length > 1;
-  const checks = stacks.flatMap(({ stack, checks }) =>
-    checks.map(({ name, run }) => ({ name: several ? `${stack}-${name}` : name, run, stack })),
+export function detect(root: Checkout): Steps {
+  const projects = projectsIn(root);
+  const jobs = [...githubJobs(root), ...gitlabJobs(root)].slice(0, MAX_JOBS);
+  const candidates = [
+    ...jobs.flatMap((job) => fromJob(job, projects, root)),
+    ...projects.filter(({ isOptional }) => !isOptional).flatMap((project) => fromManifests(project, projects, root)),
+  ].filter(({ run }) => run.length <= MAX_COMMAND_CHARS && !run.includes("\0"));
+  const chosen = chooseAll(projects, candidates).slice(0, MAX_CHECKS);
+  const used = new Set(
+    chosen.flatMap(({ projects }) => projects.filter(({ folder }, index) => index === 0 || !isAside(folder))),
   );
-  for (const fallback of found.filter(({ isFallback }) => isFallback)) {
-    if (checks.some(({ name }) => name.endsWith("test"))) break;
-    checks.push(
-      ...fallback.checks
-        .filter(({ name }) => !checks.some((other) => other.name === name))
-        .map((check) => ({ ...check, stack: fallback.stack })),
-    );
-    stacks.push(fallback);
+  const installed = projects.filter((project) => used.has(project) || (project.folder === "." && !project.isFallback));
+  const isPlanned = (candidate: Candidate): boolean =>
+    chosen.some((other) => other.run === candidate.run && other.cwd === candidate.cwd);
+  const leftOut = candidates.flatMap(({ run, cwd, source, obstacle }, index) =>
+    obstacle && !isPlanned(candidates[index] as Candidate) ? [{ run, cwd, source, reason: obstacle.reason }] : [],
+  );
+  return {
+    setup: installed
+      .toSorted((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."))
+      .flatMap((project) => setupOf(project, chosen)),
+    checks: named(chosen, projects),
+    leftOut: [...new Map(leftOut.map((step) => [`${step.cwd} ${step.run}`, step])).values()],
+  };
+}
+
+function chooseAll(projects: readonly Project[], candidates: readonly Candidate[]): Candidate[] {
+  const own = (project: Project | undefined): Candidate[] => candidates.filter((one) => one.projects[0] === project);
+  const isMain = (project: Project): boolean =>
+    !project.isFallback || own(project).some((one) => one.job && isTest(one) && !one.obstacle);
+  const main = projects
+    .filter(isMain)
+    .sort((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."));
+  const chosen: Candidate[] = [];
+  // CI may run tests that belong to no stack that OMS knows.
+  for (const project of [...main, undefined]) {
+    const isDone = (one: Candidate): boolean =>
+      project !== undefined && chosen.some((other) => other.kind === one.kind && other.projects.includes(project));
+    const open = own(project).filter((one) => !isDone(one));
+    const picked = choose(open);
+    const isWanted =
+      picked.some(isTest) ||
+      project?.folder === "." ||
+      (project && !project.isOptional && own(project).some((one) => isTest(one) && isDone(one)));
+    if (isWanted) chosen.push(...picked);
   }
-  const place = (stack: string): Omit<Step, "run"> => ({ cwd: ".", source: `the ${stack} manifests` });
-  return {
-    setup: stacks.flatMap(({ setup, stack }) => (setup ? [{ run: setup, ...place(stack) }] : [])),
-    checks: checks.map(({ name, run, stack }) => ({ name, run, kind: kindOf({ name }), ...place(stack) })),
-    leftOut: [],
-  };
+  for (const project of projects.filter((one) => !isMain(one))) {
+    if (chosen.some(isTest)) break;
+    chosen.push(...choose(own(project)).filter(({ kind }) => !chosen.some((other) => other.kind === kind)));
+  }
+  if (chosen.some(isTest)) return chosen;
+  const forced =
+    [...projects, undefined].map((project) => lastResort(own(project))).find((tests) => tests.length > 0) ?? [];
+  const project = forced[0]?.projects[0];
+  return forced.length > 0
+    ? [...chosen.filter((one) => one.projects[0] !== project), ...choose(own(project), forced)]
+    : chosen;
 }
 
-function isSearched(folder: string): boolean {
-  return (
-    folder.split("/").length < DETECTION_DEPTH &&
-    !/^(\..*|target)$/.test(basename(folder)) &&
-    !isDependencyOutput(folder)
-  );
+/** The stack's standard command, which is cached by the manifests, with the options that CI finds it needs. */
+function setupOf(project: Project, chosen: readonly Candidate[]): Step[] {
+  const { setup, folder: cwd, source } = project;
+  if (!setup) return [];
+  const jobs = new Set(chosen.flatMap(({ job, projects }): Job[] => (job && projects.includes(project) ? [job] : [])));
+  const installer = project.ecosystem.install?.installers.find(({ command }) => setup.match(command)?.[0] === setup);
+  for (const job of jobs) {
+    const simples = job.scripts.flatMap((script) => simplesOf(script.text, script.cwd));
+    const words = simples.find((one) => one.cwd === cwd && installer?.command.test(one.words.join(" ")))?.words ?? [];
+    const flags = words.filter((word) => INSTALL_FLAGS.includes(word) && !setup.includes(word));
+    if (flags.length > 0) return [{ run: [setup, ...flags].join(" "), cwd, source: job.source }];
+  }
+  return [{ run: setup, cwd, source }];
 }
 
-export function filesIn(checkout: string): Files {
-  const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-  return {
-    has: (path) => existsSync(join(checkout, path)),
-    read: (path) => (isFile(join(checkout, path)) && readIfPresent(join(checkout, path))) || "",
-    paths: walk(checkout, isSearched),
-  };
+/** Known failures refer to checks by name, so a check from CI is named as the manifests' check of its kind would be. */
+function named(chosen: readonly Candidate[], projects: readonly Project[]): Steps["checks"] {
+  const names = new Set<string>();
+  return chosen.map(({ run, cwd, source, kind, name: own, projects: [project] }) => {
+    const folder = project?.folder ?? ".";
+    const beside = projects.filter((one) => one.folder === folder && !one.isFallback && one.checks.length > 0);
+    const stack = beside.length > 1 && project && !project.isFallback ? `${project.ecosystem.name}-` : "";
+    const place = folder === "." ? "" : `${folder.replace(/[\p{Cc}:]/gu, "_")}:`;
+    const stem = `${place}${stack}${own ?? kind}`.slice(-MAX_NAME_CHARS);
+    let name = stem;
+    for (let number = 2; names.has(name); number++) name = `${stem}-${number}`;
+    names.add(name);
+    return { name, run, cwd, kind, source };
+  });
 }

@@ -12,7 +12,9 @@ import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
 import { kindOf } from "./check-kind.ts";
-import { detect, filesIn, type Steps } from "./detect.ts";
+import { detect } from "./detect.ts";
+import { filesIn } from "./planning/checkout.ts";
+import type { Steps } from "./planning/steps.ts";
 
 const SOURCE = ".oms.json";
 const DEFAULT_TIMEOUT_SECONDS = 600;

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, relative } from "node:path";
+import type { CheckPlace } from "../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../ecosystems/paths.ts";
 import { collect } from "../ecosystems/registry.ts";
 import { readIfPresent } from "../platform/files.ts";
@@ -11,8 +12,8 @@ import { addBase, checkOut } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
+import { projectVariables } from "./dependencies/variables.ts";
 import { linkCommand } from "./supplies.ts";
-import { withVariables } from "./toolchains.ts";
 
 export const REBUILD_TIMEOUT_SECONDS = 1800;
 
@@ -27,7 +28,11 @@ export interface Dependencies {
   holdsProject?: boolean;
 }
 
-type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & { timeoutSeconds: number };
+type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & {
+  timeoutSeconds: number;
+  /** The folder that the command enters, whose project's variables it gets. */
+  cwd?: string;
+};
 
 /** A clean checkout with a HOME of its own, in which sandboxed commands run one after another. */
 export class Workbench {
@@ -80,14 +85,22 @@ export class Workbench {
     return this.envWith(false);
   }
 
-  private envWith(network: boolean): Record<string, string> {
+  private envWith(network: boolean, cwd = "."): Record<string, string> {
     const { tools, plan } = this.context;
-    const given = { ...this.inside, setup: plan.setup ?? "", installed: this.installed, network };
+    const placeOf = (folder: string): CheckPlace => ({
+      ...this.inside,
+      work: join(this.inside.work, folder),
+      setup: plan.setup ?? "",
+      installed: this.installed.map((path) => relative(folder, path)).filter((path) => !path.startsWith("../")),
+      network,
+    });
     return {
       ...tools.env,
-      ...withVariables(
+      ...projectVariables(
         `${tools.env.PATH}${delimiter}${packagePath("config/verify/bin")}`,
-        collect(({ toolchain }) => toolchain?.checkEnv?.(given)),
+        plan.setup,
+        cwd,
+        (folder) => collect(({ toolchain }) => toolchain?.checkEnv?.(placeOf(folder))),
       ),
       HOME: this.inside.home,
       TMPDIR: this.inside.tmp,
@@ -100,13 +113,13 @@ export class Workbench {
     };
   }
 
-  run(command: string, { env, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
+  run(command: string, { env, cwd, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
     const { sandbox, tools, hidden, plan, supplies } = this.context;
     const fromHome = network ? [] : supplies.home.map(({ source }) => source);
     return sandbox.run({
       command,
       places: this.places,
-      env: { ...this.envWith(network), ...env },
+      env: { ...this.envWith(network, cwd), ...env },
       timeoutSeconds,
       network,
       forwardPorts: network ? [] : plan.forwardPorts,

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { provisionedEnv } from "../../src/verify/verifier.ts";
 import { makeRepo, writeFiles } from "../support/repo.ts";
 import { open, useMachine } from "./support.ts";
 
@@ -23,4 +24,26 @@ test("a check runs in its folder, and its tests, scripts and places are named fr
     verdict: "needs_approval",
     approval: { diff: expect.stringContaining("my api/run.sh") },
   });
+});
+
+test("projects in subfolders are installed once, each in its own folder, for checks and for workers", async () => {
+  const repo = makeRepo({
+    ".gitignore": "node_modules\n.venv\n__pycache__\n",
+    "web/package.json": JSON.stringify({ scripts: { test: "tinytest" }, devDependencies: { tinytest: "1.0.0" } }),
+    "web/one.js": "module.exports = 1;\n",
+    "web/test/cases.js": 'exports.one = () => [require("../one.js"), 1];\n',
+    "api/pyproject.toml": "[project]\nname = 'api'\nversion = '1'\n",
+    "api/test_venv.py": "import sys\n\ndef test_venv():\n    assert sys.prefix.endswith('/api/.venv')\n",
+  });
+  const { verify, progress, plan } = await open(repo, { folder: machine.folder, plan: { proof: "off" } });
+  writeFiles(repo, { "web/one.js": "module.exports = 2 - 1;\n" });
+  expect(await verify()).toMatchObject({
+    verdict: "pass",
+    checks: [
+      { name: "web:test", counts: { passed: 1 } },
+      { name: "api:test", counts: { passed: 1 } },
+    ],
+  });
+  expect(progress.filter((line) => line.startsWith("setup: "))).toHaveLength(1);
+  expect(provisionedEnv(repo, "/bin", plan.setup).PATH.split(":")).toContain(`${repo}/api/.venv/bin`);
 });

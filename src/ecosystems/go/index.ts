@@ -14,6 +14,7 @@ function detectGo(files: Files): Detected | null {
   if (!files.has("go.mod")) return null;
   return {
     setup: "go mod download",
+    excludesNested: true,
     checks: [
       { name: "lint", run: "go vet ./..." },
       { name: "test", run: "go test ./..." },
@@ -68,6 +69,9 @@ export const go: Ecosystem = {
   detect: detectGo,
   commands: {
     programs: ["go", "gotestsum"],
+    // Benchmarks are slow, and decide nothing.
+    asCheck: (command) =>
+      command.startsWith("go test ") ? command.replace(/ -bench(mem|(time)?[= ]\S+)/g, "") : command,
     staticChecks: ["go build", "go vet", "gofmt", "golangci-lint", "staticcheck"],
     projectName: (manifest) => manifest.match(/^module\s+"?([^\s"]+)/m)?.[1] ?? null,
   },

@@ -4,6 +4,7 @@ import picomatch from "picomatch";
 import type { Scripts } from "../ecosystem.ts";
 import { at, jsonTable, named, type Table, table } from "../manifest.ts";
 import { type Parts, pick, type Scope, type Values } from "../sealed-parts.ts";
+import { scriptFolders } from "./workspaces.ts";
 
 export const DEPENDENCY_TABLES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 export const INSTALL_SCRIPTS = [
@@ -52,6 +53,7 @@ export const scripts: Scripts = {
     // A candidate could add the `pre` or `post` script, so they count before they exist.
     return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
   },
+  foldersOf: scriptFolders,
   onInstall: INSTALL_SCRIPTS,
 };
 

@@ -18,6 +18,18 @@ export function workspaceManifests(files: Pick<Files, "read" | "paths">): string
   return files.paths.filter((path) => path.endsWith("/package.json") && isMember(posix.dirname(path)));
 }
 
+const ACROSS_MEMBERS = /^(-r|--recursive|-ws?|-F|--(workspaces?|filter)(=.*)?|workspaces?|turbo|nx|lerna)$/;
+
+/** The members whose scripts a command runs: those that it names, or else all. The root, if it is not about members. */
+export function scriptFolders(words: readonly string[], files: Files): string[] {
+  const members = words.some((word) => ACROSS_MEMBERS.test(word)) ? workspaceManifests(files) : [];
+  const values = words.map((word) => word.replace(/^--\w+=/, "").replace(/^\.\//, ""));
+  const chosen = members.filter((path) =>
+    [posix.dirname(path), jsonTable(files.read(path)).name].some((name) => values.includes(String(name))),
+  );
+  return members.length > 0 ? (chosen.length > 0 ? chosen : members).map(posix.dirname) : ["."];
+}
+
 export function workspaces(manifests: Texts): Workspace[] {
   return named(manifests, "package.json").map(([manifest]) => {
     const root = posix.dirname(manifest);

@@ -9,6 +9,8 @@ import { itemsOf, rustTestFiles, rustTests, withRustTests } from "./inline-tests
 import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
 import { proof } from "./proof.ts";
 
+const BUILT_IN = /^([-+].*|build|check|clean|doc|fetch|metadata|run|rustc|test|t|tree|xtask|)$/;
+
 function detectCargo(files: Files): Detected | null {
   if (!files.has("Cargo.toml")) return null;
   const manifest = tomlTable(files.read("Cargo.toml"));
@@ -64,6 +66,9 @@ export const rust: Ecosystem = {
   detect: detectCargo,
   commands: {
     programs: ["cargo"],
+    programOf: ([program, word = ""]) => (program === "cargo" && !BUILT_IN.test(word) ? `cargo-${word}` : null),
+    // Without this, one failing target hides the tests of all that follow it.
+    asCheck: (command) => command.replace(/^cargo test\b(?!.*--no-fail-fast)/, "$& --no-fail-fast"),
     staticChecks: ["build", "check", "clippy", "fmt", "doc"].map((word) => `cargo ${word}`),
     projectName(manifest) {
       const name = at(tomlTable(manifest), "package", "name");

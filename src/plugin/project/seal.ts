@@ -1,10 +1,12 @@
 // Which checks a session must pass, and against which files' tests.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { commandLine, type Plan } from "../../campaign/verification.ts";
+import { commandLine, isolated, type Plan } from "../../campaign/verification.ts";
 import { must } from "../../platform/errors.ts";
 import { readIfPresent } from "../../platform/files.ts";
+import { partsOf } from "../../verify/dependencies/steps.ts";
 import { planWithCheck, readPlan } from "../../verify/plan.ts";
+import { holds } from "../../verify/planning/projects.ts";
 import { statePath } from "../places.ts";
 import { GIVEN_CHECK, type Seal, type Session } from "../session/state.ts";
 import type { Project } from "./project.ts";
@@ -19,10 +21,11 @@ export async function planFor({ root, files }: Project, verifyCommand: string): 
   const whole = await readPlan(top);
   const isConfigured = existsSync(join(top, SETTINGS_FILE));
   const part = inner && !isConfigured ? await readPlan(root) : null;
+  const isInstalled = whole.setup !== null && partsOf(whole.setup).some(({ folder }) => holds(folder, cwd));
   const found = part?.checks.length
     ? {
         ...part,
-        setup: whole.setup ?? (part.setup && here(part.setup)),
+        setup: isInstalled ? whole.setup : part.setup && isolated({ run: part.setup, cwd }),
         checks: part.checks.map((check) => ({ ...check, cwd: join(cwd, check.cwd ?? ".") })),
       }
     : whole;

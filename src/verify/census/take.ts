@@ -25,6 +25,7 @@ export async function runWithCensus(
     return bench.run(commandLine(check), {
       env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
       timeoutSeconds: check.timeoutSeconds,
+      cwd: check.cwd,
     });
   };
   const before = junitFiles(bench);

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Texts } from "../../ecosystems/manifest.ts";
+import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { isDependencyOutput, isIncidentalOutput, isManifest, isProjectManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { sha256 } from "../../platform/digest.ts";
@@ -13,6 +13,7 @@ import { type Dependencies, Workbench } from "../workbench.ts";
 import { hasSameInputs, type Inputs, inputsRead, offlineRebuild } from "./generated.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
 import { prefetchCommands } from "./prefetch.ts";
+import { inFolder } from "./steps.ts";
 
 interface Contents {
   paths: string[];
@@ -36,7 +37,11 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   if (context.plan.setup === null) return NONE;
   const setup = parseSetup(context.plan.setup);
   const manifests = await manifestsOf(tree, setup.command);
-  if (setup.standard && !setup.installers.some((installer) => installer.needed?.(manifests) ?? true)) return NONE;
+  if (
+    setup.standard &&
+    !setup.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true)
+  )
+    return NONE;
 
   const keyOf = (paths: Iterable<string>, scope: string): string =>
     sha256(
@@ -107,8 +112,9 @@ function contentsOf(entry: string): Contents {
 
 /** Returns a draft of the cache entry. With `whole` it keeps all that `setup` made, else third-party folders only. */
 async function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
-  const scripts = setup.installers.flatMap(
-    (installer) => installer.rebuild?.(manifests, setup.command.match(installer.command)?.[0] ?? "") ?? [],
+  const scripts = setup.installs.flatMap(
+    ({ installer, folder, words }) =>
+      installer.rebuild?.(within(manifests, folder), words).map((script) => inFolder(folder, script)) ?? [],
   );
   const runsOwnCode = !whole && (scripts.length > 0 || !setup.standard);
   const draft = context.store.newFolder();

@@ -11,7 +11,7 @@ import type { Context } from "../context.ts";
 import { endingOf, tailOf } from "../logs.ts";
 import type { Workbench } from "../workbench.ts";
 import { type Registry, type RegistrySettings, readRegistry } from "./registry.ts";
-import { inFolder, stepsOf } from "./steps.ts";
+import { inFolder, partsOf, stepsOf } from "./steps.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;
 const OUTAGE =
@@ -38,7 +38,8 @@ export class SetupFailure extends OmsError {
 
 export interface Setup {
   command: string;
-  installers: Installer[];
+  /** Each package manager, with its folder and its own words in the command. */
+  installs: { installer: Installer; folder: string; words: string }[];
   /** Whether it is nothing but package managers' own install commands. */
   standard: boolean;
 }
@@ -46,9 +47,17 @@ export interface Setup {
 export const INSTALLERS = collect(({ install }) => install?.installers);
 
 export function parseSetup(command: string): Setup {
-  const installers = INSTALLERS.filter((installer) => installer.command.test(command));
-  const rest = installers.reduce((text, installer) => text.replace(installer.command, ""), command);
-  return { command, installers, standard: /^[\s&]*$/.test(rest) };
+  const parts = partsOf(command);
+  const installs = parts.flatMap(({ command, folder }) =>
+    INSTALLERS.flatMap((installer) => {
+      const words = command.match(installer.command)?.[0];
+      return words === undefined ? [] : [{ installer, folder, words }];
+    }),
+  );
+  const rests = parts.map((part) =>
+    INSTALLERS.reduce((text, installer) => text.replace(installer.command, ""), part.command),
+  );
+  return { command, installs, standard: /^[\s&]*$/.test(rests.join("")) };
 }
 
 /** Runs commands that have the network, on one bench and with one download cache. */
@@ -61,8 +70,6 @@ export class Installation {
     private readonly manifests: Texts,
   ) {
     this.registry = readRegistry(manifests, context.checkout);
-    for (const [name, text] of Object.entries(combine(({ install }) => install?.files?.(manifests, bench.inside.work))))
-      writeFileSync(join(bench.places.tmp, name), text);
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
@@ -71,17 +78,17 @@ export class Installation {
     const { secret, open } = this.registry;
     if (secret) {
       for (const { installer, folder } of steps)
-        if (installer.download)
-          await this.run(inFolder(folder, installer.download(within(this.manifests, folder))), secret);
+        if (installer.download) await this.run(installer.download(within(this.manifests, folder)), secret, folder);
       // Package managers run install scripts only for what they have just put in place.
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
-    this.require(command, await this.run(command, open));
+    for (const part of partsOf(command))
+      this.require(inFolder(part.folder, part.command), await this.run(part.command, open, part.folder));
   }
 
   async finish({ command }: Setup): Promise<void> {
     for (const { installer, folder } of stepsOf(command, INSTALLERS, this.manifests))
-      if (installer.finish) await this.run(inFolder(folder, installer.finish), this.registry.open);
+      if (installer.finish) await this.run(installer.finish, this.registry.open, folder);
   }
 
   /** Any other failure is left for the check to report. An outage would be cached as if nothing were missing. */
@@ -109,7 +116,15 @@ export class Installation {
     );
   }
 
-  private async run(command: string, settings: RegistrySettings): Promise<Outcome> {
+  private async run(command: string, settings: RegistrySettings, folder = "."): Promise<Outcome> {
+    const files = combine(({ install }) =>
+      install?.files?.(within(this.manifests, folder), join(this.bench.inside.work, folder)),
+    );
+    for (const [name, text] of Object.entries(files)) {
+      // An earlier command may have left a link there.
+      rmSync(join(this.bench.places.tmp, name), { recursive: true, force: true });
+      writeFileSync(join(this.bench.places.tmp, name), text);
+    }
     const { home } = this.bench.places;
     const { tmp } = this.bench.inside;
     for (const [path, content] of Object.entries(settings.files)) {
@@ -121,7 +136,7 @@ export class Installation {
     const given = { tmp, command: setup ?? "", manifests: this.manifests };
     const env = { ...settings.env, ...combine(({ install }) => install?.env?.(given)), ...planEnv };
     try {
-      return await this.bench.run(command, {
+      return await this.bench.run(inFolder(folder, command), {
         env,
         network: true,
         readPaths: this.registry.readPaths,

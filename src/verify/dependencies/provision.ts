@@ -9,22 +9,21 @@ import { createPlaces } from "../../sandbox/sandbox.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { withVariables } from "../toolchains.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
 import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
 import { relockCommand, stepsOf } from "./steps.ts";
+import { projectVariables } from "./variables.ts";
 
 /** Holds what package managers keep under HOME. */
 const HOME_COPY = ".oms-home";
 const COPY_TIMEOUT_SECONDS = 1800;
 
 /** The variables under which a worker's tools find what `provision` put in its worktree. */
-export function provisionedEnv(worktree: string, path: string): Record<string, string> {
+export function provisionedEnv(worktree: string, path: string, setup: string | null = null): Record<string, string> {
   const home = join(worktree, HOME_COPY);
-  return withVariables(
-    path,
-    collect(({ toolchain }) => toolchain?.workerEnv?.({ work: worktree, home })),
+  return projectVariables(path, setup, ".", (folder) =>
+    collect(({ toolchain }) => toolchain?.workerEnv?.({ work: join(worktree, folder), home })),
   );
 }
 
@@ -70,7 +69,8 @@ export async function provision(
 
   await copyInto(context, worktree, sources, folder ? [folder, staging] : [staging]);
   const usesHome =
-    sources.has(HOME_COPY) || Object.values(provisionedEnv(worktree, "")).some((value) => value.includes(HOME_COPY));
+    sources.has(HOME_COPY) ||
+    Object.values(provisionedEnv(worktree, "", context.plan.setup)).some((value) => value.includes(HOME_COPY));
   return [...installed, ...submodules, ...context.plan.copy, ...(usesHome ? [HOME_COPY] : [])];
 }
 

@@ -33,11 +33,33 @@ export function commandsIn(script: string, start = "."): { text: string; folder:
   return commands;
 }
 
+/** The folder that a command's own option moves it to. */
+export function folderOption(command: string): string {
+  const option = command.match(FOLDER_OPTION)?.[1] ?? ".";
+  return posix.join(isManifest(posix.basename(option)) ? posix.dirname(option) : option, ".").replace(/(.)\/$/, "$1");
+}
+
+const PART = /\(cd (?:'\.\/([^']+)'|(\w[\w./-]*)) && ([^()]+)\)/g;
+
+/** The root's part of `setup`, then each `(cd folder && ...)`, as detection writes a project in a subfolder. */
+export function partsOf(setup: string): { command: string; folder: string }[] {
+  const rest = setup.replace(PART, "").replace(/^[\s&]+|[\s&]+$/g, "");
+  const parts = [...setup.matchAll(PART)].map(([, quoted, bare, command = ""]) => ({
+    command,
+    folder: quoted ?? bare ?? ".",
+  }));
+  if (parts.length === 0 || /\bcd |[;|(\n]/.test(rest) || !setup.startsWith(rest))
+    return [{ command: setup, folder: "." }];
+  return [...(rest ? [{ command: rest, folder: "." }] : []), ...parts];
+}
+
 export function stepsOf(setup: string, installers: readonly Installer[], manifests: Texts): Step[] {
-  const steps = commandsIn(setup).flatMap(({ text, folder: current }): Step[] => {
-    const option = text.match(FOLDER_OPTION)?.[1] ?? ".";
-    const given = isManifest(posix.basename(option)) ? posix.dirname(option) : option;
-    const folder = posix.join(current, given, ".").replace(/\/$/, "");
+  return partsOf(setup).flatMap(({ command, folder }) => stepsIn(command, folder, installers, manifests));
+}
+
+function stepsIn(setup: string, start: string, installers: readonly Installer[], manifests: Texts): Step[] {
+  const steps = commandsIn(setup, start).flatMap(({ text, folder: current }): Step[] => {
+    const folder = posix.join(current, folderOption(text)).replace(/\/$/, "");
     const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
     // A folder that only running the command would tell has no manifests under that name.
     return installer ? [{ installer, folder: within(manifests, folder).size > 0 ? folder : "." }] : [];
@@ -46,7 +68,7 @@ export function stepsOf(setup: string, installers: readonly Installer[], manifes
   const unplaced = installers.filter(
     (installer) => installer.command.test(setup) && !steps.some((step) => step.installer === installer),
   );
-  return [...steps, ...unplaced.map((installer) => ({ installer, folder: "." }))];
+  return [...steps, ...unplaced.map((installer) => ({ installer, folder: start }))];
 }
 
 export function inFolder(folder: string, command: string): string {

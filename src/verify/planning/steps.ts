@@ -1,0 +1,48 @@
+// What detection works with, and what it gives.
+import type { CheckKind } from "../../campaign/verification.ts";
+
+export type Env = Record<string, string>;
+
+export interface Step {
+  run: string;
+  /** From the root, which is ".". */
+  cwd: string;
+  /** The file that gave it, for the operator to read. */
+  source: string;
+}
+
+export interface Steps {
+  setup: Step[];
+  checks: (Step & { name: string; kind: CheckKind })[];
+  /** Each reason completes "it ...". */
+  leftOut: (Step & { reason: string })[];
+}
+
+export interface Obstacle {
+  /** Completes "it ...". */
+  reason: string;
+  /** A harmful step is never planned. Any other may be, when no better test is left. */
+  isHarmful?: boolean;
+}
+
+/** One job of a CI system, as it would run on Linux for a pull request. */
+export interface Job {
+  source: string;
+  /** Its names and its toolchain, which say whether it is the ordinary test run. */
+  title: string;
+  /** Variables that the CI's own files read, and that the project therefore does not. */
+  constants: string[];
+  scripts: { text: string; cwd: string; env: Env; obstacle?: Obstacle }[];
+}
+
+/** Stands in a text for a value that only CI knows. */
+export const CI_VALUE = "$CI_VALUE";
+/** Stands for one of CI's secrets. */
+export const CI_SECRET = "$CI_SECRET";
+
+export const NEEDS_SERVICES: Obstacle = { reason: "runs beside a service that CI starts" };
+export const ONE_PART: Obstacle = { reason: "is one part of a matrix" };
+
+export function constantsIn(text: string): string[] {
+  return [...text.matchAll(/(?:\benv\.|\$\{?)(\w+)/g)].map(([, name = ""]) => name);
+}

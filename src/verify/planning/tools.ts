@@ -1,0 +1,52 @@
+// Whether the programs that a command needs will be there after the standard set-up.
+import { posix } from "node:path";
+import { isLockfile } from "../../ecosystems/paths.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { ancestors } from "../../platform/files.ts";
+import { findProgram } from "../../platform/programs.ts";
+import type { Checkout } from "./checkout.ts";
+import type { Call } from "./meaning.ts";
+import { holds, type Project } from "./projects.ts";
+import type { Obstacle } from "./steps.ts";
+import { isInert, layersOf, nameOf, PROGRAMS } from "./words.ts";
+
+const SCRIPT_MANIFESTS = collect(({ commands }) => commands?.scripts?.manifest);
+const SUBCOMMANDS = collect(({ commands }) => commands?.programOf);
+const RUNNERS = collect(({ commands }) => commands?.scripts?.runners);
+
+export function missingTool(calls: readonly Call[], projects: readonly Project[], root: Checkout): Obstacle | null {
+  const isMissing = (program: string, cwd: string): boolean => {
+    if (!/^[a-z][\w.+-]*$/i.test(program) || isInert([program]) || findProgram(program)) return false;
+    const word = new RegExp(`(?<![\\w-])${program.replace(/[.+]/g, "\\$&")}\\d?(?![\\w-])`);
+    const near = projects.filter(({ folder }) => holds(folder, cwd));
+    if (near.some(({ setup, checks }) => word.test([setup, ...checks.map(({ run }) => run)].join(" ")))) return false;
+    // A stack's own programs are not installed by its manifests.
+    if (PROGRAMS.includes(program)) return true;
+    const declarations = [".", ...ancestors(cwd), cwd].flatMap((folder) =>
+      root
+        .list(folder)
+        .filter((name) => (isLockfile(name) && !name.endsWith(".sum")) || SCRIPT_MANIFESTS.includes(name))
+        .map((name) => posix.join(folder, name)),
+    );
+    return !declarations.some((path) => word.test(root.read(path)));
+  };
+  for (const { words, cwd, within, names } of calls) {
+    // A shell script may define its own functions, and test for a program before it runs it.
+    if (within === "file") continue;
+    const layers = names.length > 0 ? [words] : layersOf(words);
+    const programs = layers.flatMap((layer) => [
+      layer[0] ?? "",
+      ...SUBCOMMANDS.flatMap((programOf) => programOf(layer) ?? []),
+    ]);
+    // A manifest's script has the programs of its dependencies, under whatever names.
+    const doubted = programs.filter(
+      (program) =>
+        within !== "script" ||
+        (PROGRAMS.includes(program) &&
+          !RUNNERS.some((runner) => runner.test(program) && program === nameOf(calls[0]?.words[0] ?? ""))),
+    );
+    const missing = doubted.find((program) => isMissing(program, cwd));
+    if (missing) return { reason: `needs ${missing}, which neither this machine nor the set-up provides` };
+  }
+  return null;
+}

@@ -1,0 +1,273 @@
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { describeSources, explainPlan } from "../../src/verify/plan.ts";
+import { evaluate } from "../../src/verify/planning/expressions.ts";
+import { rowsOf } from "../../src/verify/planning/matrix.ts";
+import { tempFolder, writeFiles } from "../support/repo.ts";
+
+function explain(files) {
+  const folder = tempFolder();
+  writeFiles(folder, files);
+  return explainPlan(folder);
+}
+
+const checksOf = (files) =>
+  explain(files).steps.checks.map(({ name, run, cwd }) => `${name} ${cwd === "." ? "" : `in ${cwd} `}= ${run}`);
+const pkg = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
+const CI = ".github/workflows/ci.yml";
+const job = (steps, rest = {}) => ({
+  "runs-on": "ubuntu-latest",
+  steps: steps.map((step) => (typeof step === "string" ? { run: step } : step)),
+  ...rest,
+});
+const workflow = (jobs, rest = {}) => stringify({ on: ["push"], jobs, ...rest });
+const steps = (...list) => ({ [CI]: workflow({ main: job(list) }) });
+const value = (expression) => `\${{ ${expression} }}`;
+const NODE = { "package.json": pkg({ test: "jest", unit: "jest unit", other: "jest other" }) };
+const USUAL = ["test = npm test"];
+const UNIT = ["test = npm run unit"];
+const GO = (folder) => ({ [`${folder}go.mod`]: "module a", [`${folder}a_test.go`]: "" });
+
+test.each([
+  ["CI's command before the manifest's", steps("npm ci", "npm run unit"), UNIT],
+  ["a file saved on Windows", { [CI]: `\uFEFF${steps("echo a\nnpm run unit\n")[CI].replaceAll("\n", "\r\n")}` }, UNIT],
+  ["the manifest's when the workflow is broken", { [CI]: "jobs: [" }, USUAL],
+  ["no scheduled workflow", { [CI]: workflow({ a: job(["npm run unit"]) }, { on: { schedule: [] } }) }, USUAL],
+  ["no workflow for tags", { [CI]: workflow({ a: job(["npm run unit"]) }, { on: { push: { tags: ["v*"] } } }) }, USUAL],
+  ["no Windows job", { [CI]: workflow({ a: job(["npm run unit"], { "runs-on": "windows-latest" }) }) }, USUAL],
+  [
+    "no step whose condition fails",
+    steps({ run: "npm run other", if: "runner.os == 'Windows'" }, "npm run unit"),
+    UNIT,
+  ],
+  ["no step that may fail", steps("npm run other || true", { run: "npm run unit", "continue-on-error": true }), USUAL],
+  [
+    "a step's variables",
+    steps({ run: "npm run unit | tee log", env: { TZ: "UTC", FORCE_COLOR: 1 } }),
+    ["test = TZ=UTC npm run unit"],
+  ],
+  [
+    "a variable that the census shares, by adding to it",
+    steps({ run: "npm test", env: { NODE_OPTIONS: "--no-warnings" } }),
+    ['test = NODE_OPTIONS="$NODE_OPTIONS "--no-warnings npm test'],
+  ],
+  [
+    "the Linux row of a matrix",
+    {
+      [CI]: workflow({
+        a: job([`npm run ${value("matrix.script")}`], {
+          "runs-on": value("matrix.os"),
+          strategy: {
+            matrix: {
+              include: [
+                { os: "macos-14", script: "other" },
+                { os: "ubuntu-24.04", script: "unit" },
+              ],
+            },
+          },
+        }),
+      }),
+    },
+    UNIT,
+  ],
+  [
+    "the whole suite where a matrix splits it",
+    {
+      [CI]: workflow({
+        a: job([`npm run ${value("matrix.part")}`], { strategy: { matrix: { part: ["unit", "other"] } } }),
+      }),
+    },
+    USUAL,
+  ],
+  [
+    "a composite action",
+    {
+      ...steps({ uses: "./.github/actions/t", with: { script: "unit" } }),
+      ".github/actions/t/action.yml": stringify({ runs: { steps: [{ run: `npm run ${value("inputs.script")}` }] } }),
+    },
+    UNIT,
+  ],
+  [
+    "a reusable workflow",
+    {
+      [CI]: workflow({ a: { uses: "./.github/workflows/t.yml" } }),
+      ".github/workflows/t.yml": workflow(
+        { b: job([`npm run ${value("inputs.script")}`]) },
+        { on: { workflow_call: { inputs: { script: { default: "unit" } } } } },
+      ),
+    },
+    UNIT,
+  ],
+  ["the ordinary job", { [CI]: workflow({ e2e: job(["npm run other"]), main: job(["npm run unit"]) }) }, UNIT],
+  ["one run of the same tests", steps("npm test", "npx jest --coverage"), USUAL],
+  ["no edit that only names a test file", steps("perl -i -pe 's/a b/c/' tests/a.test.js", "npm run unit"), UNIT],
+  [
+    "GitLab's extends, anchors and references",
+    {
+      ".gitlab-ci.yml":
+        ".a: &a\n  variables: {TZ: UTC}\n.b:\n  <<: *a\n.c:\n  script: [npm run unit]\n" +
+        "one:\n  extends: .b\n  script:\n    - !reference [.c, script]\ntwo:\n  when: manual\n  script: npm run other\n",
+    },
+    ["test = TZ=UTC npm run unit"],
+  ],
+])("takes %s", (_, files, expected) => {
+  expect(checksOf({ ...NODE, ...files })).toEqual(expected);
+});
+
+test.each([
+  ["publishes or deploys", "npm run ship", { ship: "jest ship && npm publish" }],
+  ["publishes or deploys", "npm run ship", { ship: "jest ship", postship: "sh scripts/deploy.sh" }],
+  ["uploads results", "npm run cover", { cover: "c8 jest | codecov" }],
+  ["watches files and never ends", "npm run dev", { dev: "jest --watchAll" }],
+  ["uses containers", "make test", {}],
+  ["uses sudo", "./t.sh", {}],
+  ["needs a secret", { run: "npm run live", env: { KEY: value("secrets.KEY") } }, { live: "jest live" }],
+  ["uses a value that only CI has", `npm test -- ${value("steps.a.outputs.b")}`, {}],
+  ["needs a browser", "npm run ui", { ui: "playwright test" }],
+  ["needs no-such-linter, which neither this machine nor the set-up provides", "no-such-linter .", {}],
+  ["rewrites files", "npm run format", { format: "prettier --write ." }],
+])("leaves out a step that %s: %j", (reason, step, scripts) => {
+  const { steps: found } = explain({
+    "package.json": pkg({ test: "jest", ...scripts }),
+    Makefile: "UP = docker compose up\ntest: db\n\tnpx jest all\ndb:\n\t@$(UP)\n",
+    "t.sh": "#!/bin/sh\nsudo true\nnpx jest all\n",
+    ...steps(step),
+  });
+  expect(found.checks.map(({ run }) => run)).toEqual(["npm test"]);
+  expect(describeSources(found)).toEqual([
+    "From package.json: setup, test",
+    expect.stringContaining(`since it ${reason}: `),
+  ]);
+});
+
+test("a test that may not work is kept when there is no other, and a harmful one never", () => {
+  const services = { [CI]: workflow({ a: job(["npm run unit"], { services: { db: {} } }) }) };
+  expect(checksOf({ ...NODE, ...services })).toEqual(USUAL);
+  expect(checksOf({ "package.json": pkg({ unit: "jest" }), ...services })).toEqual(UNIT);
+  expect(checksOf({ "package.json": pkg({ test: "docker compose run app jest", build: "tsc && gh-pages" }) })).toEqual(
+    [],
+  );
+});
+
+test("the set-up stays standard, with the options that CI needs", () => {
+  const { plan } = explain({
+    ...NODE,
+    "package-lock.json": "{}",
+    ...steps("npm install --silent --legacy-peer-deps", "npm test"),
+  });
+  expect(plan.setup).toBe("npm ci --legacy-peer-deps");
+});
+
+test.each([
+  [
+    "a runner, started as the set-up provides",
+    {
+      "pyproject.toml": "[project]\nname='a'",
+      "tests/test_a.py": "",
+      ...steps("coverage run -m pytest tests --cov a"),
+    },
+    ["test = python3 -m pytest tests"],
+  ],
+  [
+    "Cargo, going on after a failure",
+    { "Cargo.toml": "", ...steps("cargo build", "cargo test --all-features") },
+    ["test = cargo test --no-fail-fast --all-features"],
+  ],
+  [
+    "Go, without benchmarks",
+    { ...GO(""), ...steps("go test -race -bench . ./...") },
+    ["lint = go vet ./...", "test = go test -race ./..."],
+  ],
+  [
+    "Maven, as the manifest has it",
+    { "pom.xml": "<project/>", ...steps("mvn -Pci verify") },
+    ["test = mvn -B --fail-at-end test"],
+  ],
+  ["a justfile", { justfile: "test *args:\n  ./t {{args}}\n" }, ["test = just test"]],
+  ["a Taskfile", { "Taskfile.yml": "tasks:\n  test:\n    cmds: [./t]\n" }, ["test = task test"]],
+  [
+    "projects in subfolders",
+    {
+      "apps/web/package.json": NODE["package.json"],
+      "apps/web/a.js": "",
+      "api/pyproject.toml": "",
+      "api/tests/test_a.py": "",
+    },
+    ["apps/web:test in apps/web = npm test", "api:test in api = python3 -m pytest"],
+  ],
+  [
+    "a project under a root that holds only settings",
+    { "pyproject.toml": "[tool.black]", "api/pyproject.toml": "", "api/tests/test_a.py": "" },
+    ["api:test in api = python3 -m pytest"],
+  ],
+  [
+    "several Go modules, and no example",
+    { ...GO(""), ...GO("exp/"), ...GO("examples/a/") },
+    [
+      "lint = go vet ./...",
+      "test = go test ./...",
+      "exp:lint in exp = go vet ./...",
+      "exp:test in exp = go test ./...",
+    ],
+  ],
+  [
+    "no member of a workspace, and no documentation site",
+    {
+      "package.json": pkg({ test: "jest" }, { workspaces: ["p/*"] }),
+      ...Object.fromEntries(
+        ["p/a", "docs"].flatMap((folder) => [
+          [`${folder}/package.json`, NODE["package.json"]],
+          [`${folder}/a.js`, ""],
+          [`${folder}/package-lock.json`, "{}"],
+        ]),
+      ),
+    },
+    USUAL,
+  ],
+  [
+    "CI's working directory",
+    {
+      "web/package.json": NODE["package.json"],
+      [CI]: workflow({ a: job(["npm run unit"]) }, { defaults: { run: { "working-directory": "./web/" } } }),
+    },
+    ["web:test in web = npm run unit"],
+  ],
+  [
+    "GitLab's default before_script",
+    {
+      "web/package.json": NODE["package.json"],
+      ".gitlab-ci.yml": "default:\n  before_script: [cd web, npm ci]\na:\n  script: npm run unit\n",
+    },
+    ["web:test in web = npm run unit"],
+  ],
+])("plans %s", (_, files, expected) => {
+  expect(checksOf(files)).toEqual(expected);
+});
+
+test("a root command that enters a project installs it, and is its only test", () => {
+  const { plan } = explain({
+    "package.json": pkg({ test: "cd web && npm test" }),
+    "web/package.json": NODE["package.json"],
+    "web/package-lock.json": "{}",
+    "web/a.js": "",
+  });
+  expect(plan).toMatchObject({
+    setup: "npm install --no-package-lock && (cd web && npm ci)",
+    checks: [{ run: "npm test" }],
+  });
+});
+
+test.each([
+  ["matrix.os == 'Linux' && 'a' || 'b'", "a"],
+  ["!matrix.missing", true],
+  ["startsWith(matrix.os, 'win') && steps.a.b", false],
+  ["steps.a.b == 'c'", undefined],
+  ["format('{0}-x', matrix['os'])", "linux-x"],
+])("evaluates %s", (expression, expected) => {
+  expect(evaluate(expression, { matrix: { os: "linux" } })).toBe(expected);
+});
+
+test("a matrix has exclusions and inclusions, and its stable row comes first", () => {
+  const matrix = { v: ["nightly", "old", "stable"], exclude: [{ v: "old" }], include: [{ v: "stable", all: true }] };
+  expect(rowsOf(matrix)).toEqual([{ v: "stable", all: true }, { v: "nightly" }]);
+});
