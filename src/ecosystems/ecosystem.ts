@@ -72,6 +72,8 @@ export interface Detected {
   checks: { name: string; run: string }[];
   /** Used only when no other stack has found a test check. */
   isFallback?: boolean;
+  /** Other test commands, for when the usual one cannot be planned. */
+  spareTests?: string[];
   /** Its checks do not reach a project of the same stack in a folder under it. */
   excludesNested?: boolean;
 }

@@ -32,6 +32,16 @@ test.each([
   ["CI's command before the manifest's", steps("npm ci", "npm run unit"), UNIT],
   ["a file saved on Windows", { [CI]: `\uFEFF${steps("echo a\nnpm run unit\n")[CI].replaceAll("\n", "\r\n")}` }, UNIT],
   ["the manifest's when the workflow is broken", { [CI]: "jobs: [" }, USUAL],
+  [
+    "the manifest's when the workflow holds itself",
+    { [CI]: "on: push\njobs: &a\n  a: {steps: [{run: ls}], b: *a}" },
+    USUAL,
+  ],
+  [
+    "a spare script when the usual one needs a browser",
+    { "package.json": pkg({ test: "jest && cypress run", unit: "jest" }) },
+    UNIT,
+  ],
   ["no scheduled workflow", { [CI]: workflow({ a: job(["npm run unit"]) }, { on: { schedule: [] } }) }, USUAL],
   ["no workflow for tags", { [CI]: workflow({ a: job(["npm run unit"]) }, { on: { push: { tags: ["v*"] } } }) }, USUAL],
   ["no Windows job", { [CI]: workflow({ a: job(["npm run unit"], { "runs-on": "windows-latest" }) }) }, USUAL],
@@ -143,7 +153,7 @@ test.each([
 test("a test that may not work is kept when there is no other, and a harmful one never", () => {
   const services = { [CI]: workflow({ a: job(["npm run unit"], { services: { db: {} } }) }) };
   expect(checksOf({ ...NODE, ...services })).toEqual(USUAL);
-  expect(checksOf({ "package.json": pkg({ unit: "jest" }), ...services })).toEqual(UNIT);
+  expect(checksOf({ "package.json": pkg({ unit: "playwright test" }), ...services })).toEqual(UNIT);
   expect(checksOf({ "package.json": pkg({ test: "docker compose run app jest", build: "tsc && gh-pages" }) })).toEqual(
     [],
   );

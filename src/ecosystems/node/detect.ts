@@ -11,6 +11,8 @@ const CHECK_SCRIPTS = {
   test: ["test", "test:unit"],
 };
 
+const SPARE_TESTS = ["test:unit", "test-unit", "unit", "test:node", "test:run", "test:ci"];
+
 type Manager = "npm" | "pnpm" | "yarn" | "berry" | "bun";
 
 export function detectNode(files: Files): Detected | null {
@@ -41,7 +43,10 @@ export function detectNode(files: Files): Detected | null {
       },
     ];
   });
-  return { setup: installCommand(manager, files), checks };
+  const spareTests = SPARE_TESTS.filter((script) => isCheck(at(root, "scripts", script))).map(
+    (script) => `${program} run ${script}`,
+  );
+  return { setup: installCommand(manager, files), checks, spareTests };
 }
 
 /** npm's placeholder and a bare `echo` check nothing, and a watcher never ends. */

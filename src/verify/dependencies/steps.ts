@@ -39,6 +39,8 @@ export function folderOption(command: string): string {
   return posix.join(isManifest(posix.basename(option)) ? posix.dirname(option) : option, ".").replace(/(.)\/$/, "$1");
 }
 
+/** What may matter to the commands that follow, which must then share its shell. */
+const CHANGES_SHELL = /(^|&& *)((cd|export|source|set|\.) |\w+=)|[;|(\n]/;
 const PART = /\(cd (?:'\.\/([^']+)'|(\w[\w./-]*)) && ([^()]+)\)/g;
 
 /** The root's part of `setup`, then each `(cd folder && ...)`, as detection writes a project in a subfolder. */
@@ -48,7 +50,7 @@ export function partsOf(setup: string): { command: string; folder: string }[] {
     command,
     folder: quoted ?? bare ?? ".",
   }));
-  if (parts.length === 0 || /\bcd |[;|(\n]/.test(rest) || !setup.startsWith(rest))
+  if (parts.length === 0 || CHANGES_SHELL.test(rest) || !setup.startsWith(rest))
     return [{ command: setup, folder: "." }];
   return [...(rest ? [{ command: rest, folder: "." }] : []), ...parts];
 }

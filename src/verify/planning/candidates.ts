@@ -61,7 +61,7 @@ function projectsOf(calls: readonly Call[], cwd: string, all: readonly Project[]
 
 export function fromManifests(project: Project, all: readonly Project[], root: Checkout): Candidate[] {
   const { folder: cwd, source } = project;
-  return project.checks.map(({ name, run }) => {
+  const candidateOf = ({ name, run }: Project["checks"][number]): Candidate => {
     const { calls } = meaningOf(run, cwd, root);
     // The ecosystem has fitted its own command to the sandbox, but not the repository's scripts.
     const inner = calls.filter(({ within }) => within !== "step");
@@ -69,7 +69,11 @@ export function fromManifests(project: Project, all: readonly Project[], root: C
     const obstacle = obstacles.find(({ isHarmful }) => isHarmful) ?? obstacles[0] ?? missingTool(inner, all, root);
     const projects = [...new Set([project, ...(inner.length > 0 ? projectsOf(inner, cwd, all) : [])])];
     return { name, run, cwd, source, kind: kindOf({ name }), job: null, projects, calls, obstacle };
-  });
+  };
+  const usual = project.checks.map(candidateOf);
+  if (usual.some(({ kind, obstacle }) => kind === "test" && !obstacle)) return usual;
+  const spares = project.spareTests?.map((run) => candidateOf({ name: "test", run })) ?? [];
+  return [...usual, ...spares.filter(({ obstacle }) => !obstacle).slice(0, 1)];
 }
 
 /** The command with its tool started as the manifests start it, since that is the way which the set-up provides for. */

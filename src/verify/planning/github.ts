@@ -21,7 +21,13 @@ export function githubJobs(files: Checkout): Job[] {
   return names.slice(0, MAX_WORKFLOWS).flatMap((name) => {
     const path = `${WORKFLOWS}/${name}`;
     const workflow = yamlTable(files.read(path));
-    return jobsOf(files, path, workflow, eventsOf(workflow.on), {}, 0);
+    try {
+      return jobsOf(files, path, workflow, eventsOf(workflow.on), {}, 0);
+    } catch (error) {
+      // YAML can hold a value that contains itself. GitHub refuses such a workflow, so it runs nothing.
+      if (error instanceof TypeError && error.message.includes("circular")) return [];
+      throw error;
+    }
   });
 }
 
