@@ -66,7 +66,7 @@ test.each([
     ["cargo clippy --workspace", "cargo test --workspace --no-fail-fast"],
   ],
   ["go", { "go.mod": "module a" }, "go mod download", ["go vet ./...", "go test ./..."]],
-  ["make", { Makefile: "test := 1\nall check: a.o\n\t./a\nlint:\n\tb" }, null, ["make lint", "make check"]],
+  ["make", { Makefile: "test := 1\nall check: a.o\n\t./a\nlint:\n\t./b" }, null, ["make lint", "make check"]],
   [
     "two stacks",
     { "package.json": tested, "Cargo.toml": "" },

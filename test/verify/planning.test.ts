@@ -144,10 +144,9 @@ test.each([
     ...steps(step),
   });
   expect(found.checks.map(({ run }) => run)).toEqual(["npm test"]);
-  expect(describeSources(found)).toEqual([
-    "From package.json: setup, test",
-    expect.stringContaining(`since it ${reason}: `),
-  ]);
+  const [source, leftOut] = describeSources(found);
+  expect(source).toBe("From package.json: setup, test");
+  expect(leftOut).toMatch(new RegExp(`^Left out, since it ${reason}: .*ci.yml, job main`));
 });
 
 test("a test that may not work is kept when there is no other, and a harmful one never", () => {

@@ -32,7 +32,7 @@ test("projects in subfolders are installed once, each in its own folder, for che
     "web/package.json": JSON.stringify({ scripts: { test: "tinytest" }, devDependencies: { tinytest: "1.0.0" } }),
     "web/one.js": "module.exports = 1;\n",
     "web/test/cases.js": 'exports.one = () => [require("../one.js"), 1];\n',
-    "api/pyproject.toml": "[project]\nname = 'api'\nversion = '1'\n",
+    "api/requirements.txt": "",
     "api/test_venv.py": "import sys\n\ndef test_venv():\n    assert sys.prefix.endswith('/api/.venv')\n",
   });
   const { verify, progress, plan } = await open(repo, { folder: machine.folder, plan: { proof: "off" } });

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import known from "../../../config/verify/commands.json" with { type: "json" };
 import type { CheckKind } from "../../campaign/verification.ts";
+import { isTest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import type { Obstacle } from "./steps.ts";
 
@@ -132,7 +133,10 @@ export function obstacleIn(words: readonly string[], outer: readonly string[]): 
     /^(-[kcptxg]|-run|-?-tags?|--(profile|config\w*|mode|env|features|filter|grep|project|package|exclude|ignore|skip|test|preset)|migrate)$/.test(
       names[index - 1] ?? "",
     );
-  const verbs = names.filter((name, index) => !name.includes("/") && !isValue(index));
+  // A script in another language cannot be read, but its name may say enough.
+  const script = layersOf(words).at(-1)?.[1] ?? "";
+  const stems = /\.(sh|[cm]?[jt]s|py|rb)$/.test(script) && !isTest(script) ? [posix.parse(script).name] : [];
+  const verbs = [...names.filter((name, index) => !name.includes("/") && !isValue(index)), ...stems];
   const watches = verbs.some((name) => WATCHES.test(name)) && ![...outer, ...words].some((word) => NO_WATCH.test(word));
   const harm =
     harmIn(names.filter((name, index) => !isValue(index) || name.startsWith("-"))) ??
