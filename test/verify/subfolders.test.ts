@@ -39,6 +39,7 @@ test("projects in subfolders are installed once, each in its own folder, for che
   writeFiles(repo, { "web/one.js": "module.exports = 2 - 1;\n" });
   expect(await verify()).toMatchObject({
     verdict: "pass",
+    problems: [],
     checks: [
       { name: "web:test", counts: { passed: 1 } },
       { name: "api:test", counts: { passed: 1 } },

@@ -1,4 +1,4 @@
-import type { Plan, Verification } from "../../campaign/verification.ts";
+import { commandLine, type Plan, type Verification } from "../../campaign/verification.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
@@ -29,7 +29,7 @@ export function describeRun(
     ...(result.uncovered?.paths ?? []).map((path) => `- the change to ${path}, which no test reached`),
   ];
   const report = [
-    `Verification ${passed ? "passed" : "FAILED"}, ${sandboxed ? "sandboxed" : "NOT sandboxed"}: ${checks.map(({ run }) => run).join(", ")}`,
+    `Verification ${passed ? "passed" : "FAILED"}, ${sandboxed ? "sandboxed" : "NOT sandboxed"}: ${checks.map(commandLine).join(", ")}`,
     lacks.length > 0 ? guidance(host, "lacking", { lacks: clip(lacks.join("\n"), 1500) }) : "",
     clip([...result.problems, ...result.notes].join("\n"), 1500),
     passed ? "" : clip(failures.join("\n") || result.excerpt, MAX_EXCERPT_CHARS),

@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { CheckKind } from "../../campaign/verification.ts";
+import { type CheckKind, isolated } from "../../campaign/verification.ts";
 import { type Census, keyOf, type Test } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { isDirectPath, statsOf } from "../../platform/folders.ts";
@@ -66,7 +66,7 @@ export class Runner {
   ) {
     const built = runsOfKind(context, checked, "build").filter(({ exit }) => exit === 0);
     const builds = context.plan.checks.filter((check) => built.some(({ name }) => name === check.name));
-    this.builds = [rebuild, ...builds.map(({ run }) => run)].filter(Boolean);
+    this.builds = [rebuild, ...builds.map(isolated)].filter(Boolean);
     this.buildMs = built.reduce((sum, { durationMs }) => sum + durationMs, 0);
     this.usual = runsOfKind(context, checked, "test");
   }
