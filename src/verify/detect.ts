@@ -29,17 +29,20 @@ export function detect(root: Checkout): Steps {
     chosen.flatMap(({ projects }) => projects.filter(({ folder }, index) => index === 0 || !isAside(folder))),
   );
   const installed = projects.filter((project) => used.has(project) || (project.folder === "." && !project.isFallback));
-  const isPlanned = (candidate: Candidate): boolean =>
-    chosen.some((other) => other.run === candidate.run && other.cwd === candidate.cwd);
-  const leftOut = candidates.flatMap(({ run, cwd, source, obstacle }, index) =>
-    obstacle && !isPlanned(candidates[index] as Candidate) ? [{ run, cwd, source, reason: obstacle.reason }] : [],
-  );
+  const keyOf = ({ run, cwd }: Step): string => `${cwd} ${run}`;
+  const seen = new Set(chosen.map(keyOf));
+  const leftOut: Steps["leftOut"] = [];
+  for (const { run, cwd, source, obstacle } of candidates) {
+    if (!obstacle || seen.has(keyOf({ run, cwd, source }))) continue;
+    seen.add(keyOf({ run, cwd, source }));
+    leftOut.push({ run, cwd, source, reason: obstacle.reason });
+  }
   return {
     setup: installed
       .toSorted((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."))
       .flatMap((project) => setupOf(project, chosen)),
     checks: named(chosen, projects),
-    leftOut: [...new Map(leftOut.map((step) => [`${step.cwd} ${step.run}`, step])).values()],
+    leftOut,
   };
 }
 
