@@ -1,4 +1,4 @@
-// What models may answer. Codex's strict output needs every property required, so none here is optional.
+// What models may answer. Codex's strict output needs every property required, so none of theirs is optional.
 import { z } from "zod";
 import { MAX_PARTS, WHOLE_KEY } from "./limits.ts";
 
@@ -16,8 +16,12 @@ const briefSchema = z.object({
   criteria: z.array(z.string().min(1).max(2000)).min(1).max(50),
   after: z.array(z.string()).max(MAX_PARTS),
   unseal: z.array(unsealSchema).max(500),
+  /** Whether the ticket changes behaviour, and so needs a test that goes from red to green. */
+  proof: z.object({ required: z.boolean(), reason: z.string().min(1).max(2000) }),
 });
-export type Brief = z.infer<typeof briefSchema>;
+/** Released journals hold no `proof`. */
+const storedBriefSchema = briefSchema.partial({ proof: true });
+export type Brief = z.infer<typeof storedBriefSchema>;
 export type Lane = Brief["lane"];
 
 const adviceOf = (maxTickets: number) =>
@@ -26,11 +30,12 @@ const adviceOf = (maxTickets: number) =>
     unrelated_failures: z.array(z.string()).max(10_000),
   });
 
-export const adviceSchema = adviceOf(MAX_PARTS);
+/** Advice as the journal holds it. */
+export const adviceSchema = adviceOf(MAX_PARTS).extend({ tickets: z.array(storedBriefSchema).min(1).max(MAX_PARTS) });
 export type Advice = z.infer<typeof adviceSchema>;
 
 export const oneTicketAdviceSchema = adviceOf(1);
-export const splittingAdviceSchema = adviceSchema.superRefine(({ tickets }, context) => {
+export const splittingAdviceSchema = adviceOf(MAX_PARTS).superRefine(({ tickets }, context) => {
   const message = graphMistake(tickets);
   if (message) context.addIssue({ code: "custom", path: ["tickets"], message });
 });
@@ -55,13 +60,6 @@ function graphMistake(briefs: readonly Brief[]): string | null {
   }
   return null;
 }
-
-export const gradeSchema = z.object({
-  verdict: z.enum(["pass", "fail"]),
-  summary: prose,
-  findings: z.array(z.string().min(1).max(4000)).max(50),
-});
-export type Grade = z.infer<typeof gradeSchema>;
 
 export const reflectionSchema = z.object({ reflection: prose });
 

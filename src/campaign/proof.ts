@@ -16,6 +16,22 @@ export function describeProof(proof: Proof): { headline: string; look: string[] 
   };
 }
 
+/** As `oms-verify --json` and `oms status --json` give it. */
+export function proofJson(proof: Proof) {
+  return {
+    level: proof.level,
+    summary: describeProof(proof).headline,
+    // An id is "<check>: <test>", or a check's name alone where its tests are not counted.
+    red_green: proof.redGreen.map((id) => id.replace(/^.*?: /, "")),
+    unnoticed: proof.unnoticed,
+    flags: proof.flags,
+    untried: proof.untried,
+    undecided: proof.undecided ?? null,
+    tried_lines: proof.triedLines,
+    duration_ms: proof.durationMs,
+  };
+}
+
 function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof): string {
   if (level === "not_needed") return "No proof needed: no source changed in a way that a test could notice.";
   const tests = `${redGreen.length === 0 ? "no test" : counted(redGreen.length, "test")} went from red to green`;

@@ -50,7 +50,7 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   tickets: Ticket[];
   jobs: Job[];
   questions: (Question & { askedSeq: number })[];
-  /** Failure ids that the operator would not waive, and approval ids that they accepted. */
+  /** The failures and doubts that the operator would not waive, and the approvals and doubts that they accepted. */
   notWaived: string[];
   approved: string[];
   conductorTokens: Tokens;

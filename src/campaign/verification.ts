@@ -162,7 +162,10 @@ export const verificationSchema = z.object({
   approval: z.object({ id: z.string(), diff: z.string() }).nullable(),
   /** With `flaky`: the failure ids that failed once and passed once. */
   flaky: z.array(z.string()),
-  /** With `uncovered`: the changed code that no test reached. `id` names exactly these files, and is approved like a change. */
+  /**
+   * The changed code that no test reached. `id` names exactly these files, and is approved like a change.
+   * A pass has this when that was approved.
+   */
   uncovered: z.object({ id: z.string(), paths: z.array(z.string()) }).optional(),
   /** The limits of a pass that its reader must know, such as tests with no census. Every ending shows them. */
   caveats: z.array(z.string()).optional(),
@@ -191,4 +194,6 @@ export interface VerifyRequest {
   approved: readonly string[];
   /** For one part of a split goal: what already fails on the base may go on failing. */
   tolerateBaseFailures: boolean;
+  /** For a caller that reads only the verdict. */
+  skipProof?: boolean;
 }

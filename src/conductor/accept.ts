@@ -62,6 +62,7 @@ export async function acceptance(
       claudeOnly: config.claude_only,
       sharedQueue: config.github.shared_queue,
       signs: signs === "true",
+      proofGate: true,
     },
   };
 }

@@ -1,6 +1,7 @@
 // What the conductor is told. It is short, and never holds an issue's or a review's own text.
 
 import { findTicket, type State } from "../campaign/state.ts";
+import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
@@ -9,6 +10,7 @@ import { describePlan } from "../verify/plan.ts";
 
 const LISTED_ENDED = 10;
 const LISTED_CAVEATS = 20;
+const LISTED_PLACES = 10;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
 
 export function greeting({ campaign }: State): string {
@@ -45,7 +47,7 @@ export function briefing(state: State, now: number): object {
   const tickets = all
     .filter((ticket) => !hidden.has(ticket))
     .map((ticket) => {
-      const { key, stage, health, attempts, resumes_at, pull_request } = viewTicket(moment, campaign, ticket);
+      const { key, stage, health, attempts, resumes_at, pull_request, proof } = viewTicket(moment, campaign, ticket);
       const last = attempts.at(-1);
       return {
         key,
@@ -54,6 +56,7 @@ export function briefing(state: State, now: number): object {
         attempt: last?.number,
         checks: last?.verification,
         grade: last?.grade?.verdict,
+        quoted_proof: campaign.end && !view.proof && leadLines(proof, 2),
         resumes_at,
         pull_request,
       };
@@ -67,6 +70,8 @@ export function briefing(state: State, now: number): object {
   const review = reviewCommand(view);
   const full = {
     state: name,
+    quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
+    quoted_caveats: campaign.end && firstOf(view.caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
     goal: clip(campaign.goal, 200),
     reason: campaign.end?.reason,
     branch,
@@ -74,7 +79,6 @@ export function briefing(state: State, now: number): object {
     partial_branch,
     pull_request,
     review,
-    quoted_caveats: campaign.end && firstCaveats(view.caveats),
   };
   const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: `${ended.length} of ${all.length}` };
   // Every byte here is read again on each of the conductor's requests.
@@ -85,17 +89,18 @@ export function briefing(state: State, now: number): object {
   );
 }
 
-function firstCaveats(caveats: string[]): string[] {
-  const more = caveats.length > LISTED_CAVEATS ? [`${caveats.length} in all: see oms status`] : [];
-  return [...caveats.slice(0, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)), ...more];
-}
-
 export function ticketBriefing(state: State, key: string): object {
   const ticket = state.campaign && findTicket(state.campaign, key);
   if (!ticket || !state.campaign) return { error: `There is no ticket ${key}.` };
-  const { stage, reason, attempts, unsealed } = viewTicket({ state, now: 0, attended: true }, state.campaign, ticket);
+  const { stage, reason, attempts, unsealed, gate, proof } = viewTicket(
+    { state, now: 0, attended: true },
+    state.campaign,
+    ticket,
+  );
   return {
     ...{ key, stage, quoted_reason: reason, unsealed: unsealed.map(({ path }) => path) },
+    quoted_gate: gate,
+    quoted_proof: leadLines(proof, LISTED_PLACES),
     attempts: attempts.map(({ number, engine, commit, verification, grade, failure, sealed_changes }) => ({
       ...{ number, engine, commit, verification, grade, sealed_changes: sealed_changes.slice(0, 50) },
       quoted_failure: failure && clip(failure, 1000),

@@ -2,10 +2,10 @@ import { clip, oneLine, plural } from "../platform/text.ts";
 import type { GitHub } from "./client.ts";
 import { inline, quoted, withoutReferences, withoutSecrets } from "./markdown.ts";
 
-// GitHub allows a title of 256 characters and a body of 65,536. A summary and five sections stay below that.
+// GitHub allows a title of 256 characters and a body of 65,536. A summary and eight sections stay below that.
 const MAX_TITLE_CHARS = 250;
 const MAX_SUMMARY_CHARS = 20_000;
-const MAX_SECTION_CHARS = 8000;
+const MAX_SECTION_CHARS = 5000;
 const MAX_ITEM_CHARS = 2000;
 
 /** Any string here may be a model's or a stranger's. */
@@ -13,6 +13,9 @@ export interface PullReport {
   title: string;
   /** The issue that the pull request closes. */
   issue: number | null;
+  /** The level, then what to look at. Empty when there is no proof. */
+  proof: readonly string[];
+  caveats: readonly string[];
   summary: string;
   checks: readonly {
     name: string;
@@ -20,6 +23,8 @@ export interface PullReport {
     counts: { passed: number; failed: number; skipped: number } | null;
   }[];
   grade: { engine: string; verdict: string; reason: string };
+  /** The grader's ruling on each, with its evidence. */
+  criteria: readonly string[];
   attempts: readonly { engine: string; outcome: string }[];
   unsealed: readonly string[];
   notes: readonly string[];
@@ -29,6 +34,9 @@ export async function pullText(github: GitHub, report: PullReport): Promise<{ ti
   const { issue, grade } = report;
   const parts = await withoutSecrets(github, {
     title: [report.title],
+    proof: [...report.proof],
+    caveats: [...report.caveats],
+    criteria: [...report.criteria],
     summary: [report.summary],
     checks: report.checks.map(({ name, ok, counts }) => {
       const tally = counts && `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`;
@@ -41,12 +49,15 @@ export async function pullText(github: GitHub, report: PullReport): Promise<{ ti
   });
   const blocks = [
     issue === null ? "" : `<!-- oms:issue ${issue} -->\nCloses #${issue}`,
+    sectionIfAny("Proof", parts.proof),
+    sectionIfAny("Caveats", parts.caveats),
     `## Summary\n\n${quoted(parts.summary.join("\n"), MAX_SUMMARY_CHARS) || "None."}`,
     section("Checks", parts.checks),
     section("Grade", parts.grade),
+    sectionIfAny("Acceptance criteria", parts.criteria),
     section("Attempts", parts.attempts),
     section("Unsealed files", parts.unsealed),
-    parts.notes.length > 0 ? section("Notes", parts.notes) : "",
+    sectionIfAny("Notes", parts.notes),
     "Opened by OMS. Models wrote the change, the summary and the grade. OMS ran the checks in a sandbox.",
   ];
   const title = clip(withoutReferences(oneLine(parts.title.join(" "), MAX_TITLE_CHARS)), MAX_TITLE_CHARS);
@@ -56,6 +67,10 @@ export async function pullText(github: GitHub, report: PullReport): Promise<{ ti
 /** The issue that a body written by `pullText` closes. */
 export function issueOfPull(body: string): number | null {
   return Number(/^<!-- oms:issue (\d+) -->/.exec(body)?.[1]) || null;
+}
+
+function sectionIfAny(heading: string, items: readonly string[]): string {
+  return items.length > 0 ? section(heading, items) : "";
 }
 
 function section(heading: string, items: readonly string[]): string {

@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
+import { needsProof } from "../campaign/ticket/gate.ts";
 import { type Attempt, nextAttempt, type Ticket } from "../campaign/ticket/state.ts";
-import { describePlace, type Verification } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { fenced } from "../platform/text.ts";
 import { scratchFolder } from "../runtime/paths.ts";
@@ -11,14 +11,7 @@ import { describePlan } from "../verify/plan.ts";
 import { changedFiles } from "./changed-files.ts";
 import type { JobContext } from "./context.ts";
 import { describeDiff } from "./diff.ts";
-
-const MAX_LISTED = 300;
-
-const quoted = (text: string | null | undefined): string | null => (text ? fenced(text) : null);
-const listed = (lines: readonly string[]): string | null =>
-  quoted(
-    [...lines.slice(0, MAX_LISTED), ...(lines.length > MAX_LISTED ? [`… ${lines.length} in all`] : [])].join("\n"),
-  );
+import { describeGrade, describeVerification, listed, numbered, quoted } from "./evidence-text.ts";
 
 export async function assignmentFor(context: JobContext): Promise<string> {
   const { services, state, campaign, ticket, job } = context;
@@ -36,7 +29,9 @@ export async function assignmentFor(context: JobContext): Promise<string> {
     fromIssue: ticket.kind === "issue",
     words: campaign.words === campaign.goal ? null : quoted(campaign.words),
     part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
-    criteria: listed(ticket.brief?.criteria ?? []),
+    criteria: numbered(ticket.brief?.criteria ?? []),
+    needsProof: needsProof(campaign, ticket),
+    exempt: ticket.brief?.proof?.required === false && quoted(ticket.brief.proof.reason),
     // The grader judges the result, and should not be anchored to one way of getting there.
     approach: job.kind === "grade" ? null : quoted(ticket.brief?.approach),
     notes: [...new Set([ticket, ...parts, owner])].flatMap(({ notes }) => notes.map(fenced)),
@@ -81,34 +76,9 @@ function account({ number, summary, forfeit, verification, grade, reflection }: 
     summary: quoted(summary),
     forfeit,
     verification: verification && describeVerification(verification),
-    grade:
-      grade &&
-      quoted([`${grade.verdict}: ${grade.summary}`, ...grade.findings.map((finding) => `- ${finding}`)].join("\n")),
+    grade: grade && quoted(describeGrade(grade)),
     reflection: quoted(reflection),
   };
-}
-
-export function describeVerification(verification: Verification): string {
-  const { verdict, checks, problems, excerpt, sealedChanges, redGreen, notes } = verification;
-  const placesOf = (problem: string): string[] =>
-    (verification.places ?? []).filter((place) => place.problem === problem).map(describePlace);
-  return renderSkill("verification", {
-    verdict,
-    checks: listed(
-      checks.map(
-        ({ name, run, ok, exit, counts }) =>
-          `${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit} ${counts ? JSON.stringify(counts) : ""}`,
-      ),
-    ),
-    problems: listed(problems.map((problem) => [problem, ...placesOf(problem)].join("\n  at "))),
-    excerpt: quoted(excerpt),
-    sealed: listed(
-      sealedChanges.map(({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`),
-    ),
-    red: listed(redGreen?.red ?? []),
-    green: listed(redGreen?.green ?? []),
-    notes: listed(notes),
-  });
 }
 
 async function diffOf({ services, job }: JobContext, { startPoint, commit }: Attempt): Promise<string | null> {

@@ -40,5 +40,7 @@ export function check(context: JobContext, base: string, candidate: string): Pro
     knownFlakes: state.knownFlakes,
     approved: campaign.approved,
     tolerateBaseFailures: ticket.kind === "part",
+    // A part has its own proof, and the whole goal gets another.
+    skipProof: context.job.kind === "integrate",
   });
 }

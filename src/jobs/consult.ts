@@ -1,13 +1,13 @@
 // The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
 import type { z } from "zod";
 import {
-  gradeSchema,
   oneTicketAdviceSchema,
   reflectionSchema,
   rulingSchema,
   splittingAdviceSchema,
   type Unseal,
 } from "../campaign/answers.ts";
+import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
 import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
@@ -15,6 +15,7 @@ import { assignmentFor, maySplit } from "./assignment.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
+import { agendaOf } from "./evidence-text.ts";
 
 async function consult<Answer>(context: JobContext, skill: string, schema: z.ZodType<Answer>): Promise<Answer> {
   const { services, campaign, ticket, job } = context;
@@ -56,10 +57,10 @@ export const rule: Runner = async (context) => {
   return { type: "unseal.ruled", ruling: { unseal: named(context, unseal), explanation } };
 };
 
-export const grade: Runner = async (context) => ({
-  type: "grade.given",
-  grade: await consult(context, "grader", gradeSchema),
-});
+export const grade: Runner = async (context) => {
+  const agenda = agendaOf(context.ticket);
+  return { type: "grade.given", grade: gradeFrom(await consult(context, "grader", gradeAnswerSchema(agenda)), agenda) };
+};
 
 export const reflect: Runner = async (context) => ({
   type: "reflection.given",

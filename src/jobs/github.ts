@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
@@ -117,22 +118,25 @@ export const refresh: Runner = (context) =>
 
 export function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
   const last = lastAttempt(ticket);
-  const { checks, caveats = [], notes, sealedChanges } = must(last.verification, "verification");
-  const { engine, verdict, summary } = must(last.grade, "grade");
+  const { checks, notes, sealedChanges } = must(last.verification, "verification");
+  const { engine, verdict, summary, criteria = [] } = must(last.grade, "grade");
+  const caveats = caveatsOf(campaign, ticket);
   const tickets = isSplit(campaign, ticket) ? [...partsOf(campaign), ticket] : [ticket];
   const attempts = tickets.flatMap((one) => one.attempts);
   return {
     title: ticket.title,
     issue: ticket.issue?.number ?? null,
+    proof: leadLines(leadOf(campaign, ticket), Number.POSITIVE_INFINITY),
+    caveats,
     summary: tickets.flatMap((one) => one.attempts.at(-1)?.summary ?? []).join("\n\n"),
     checks: checks.map(({ name, run, ok, counts }) => ({ name: `${name} (${run})`, ok, counts })),
     grade: { engine, verdict, reason: summary },
+    criteria: criteria.map(({ criterion, ruling, evidence }) => `${criterion} (${ruling}: ${evidence})`),
     attempts: attempts.flatMap((one) =>
       one.engine ? [{ engine: one.engine, outcome: passed(one) ? "passed" : failureOf(one) }] : [],
     ),
     unsealed: tickets.flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     notes: [
-      ...caveats.map((caveat) => `Caveat: ${caveat}`),
       ...notes.filter((note) => !caveats.includes(note)),
       ...sealedChanges.map(({ path, change }) => `Sealed path ${change}: ${path}`),
       ...(campaign.rules.claudeOnly ? [SAME_ENGINE_NOTE] : []),

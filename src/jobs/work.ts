@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
+import { applyGate } from "../campaign/ticket/gate.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
@@ -7,10 +8,11 @@ import { clip } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import type { Worktree } from "../workspace/worktree.ts";
-import { assignmentFor, describeVerification } from "./assignment.ts";
+import { assignmentFor } from "./assignment.ts";
 import { check, commitFor, keep } from "./candidate.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
+import { describeVerification } from "./evidence-text.ts";
 
 const MAX_OUTPUT_CHARS = 20_000;
 const MAX_RULINGS = 10;
@@ -56,10 +58,16 @@ function workerTools(context: JobContext, worktree: Worktree): Tool[] {
     context.busy(action, async () => run(await currentWork(context, worktree)));
   return [
     assignmentTool(() => assignmentFor(context.latest)),
-    tool("run_checks", "Run the sealed checks on your current work, as OMS will when you report.", z.object({}), () =>
-      onCurrentWork("Running the checks", async (commit) =>
-        clip(describeVerification(await check(context.latest, base, commit)), MAX_OUTPUT_CHARS),
-      ),
+    tool(
+      "run_checks",
+      "Run the sealed checks and the proof on your current work, as OMS will when you report.",
+      z.object({}),
+      () =>
+        onCurrentWork("Running the checks", async (commit) => {
+          const { latest } = context;
+          const { verification, doubt } = applyGate(latest.campaign, latest.ticket, await check(latest, base, commit));
+          return clip(describeVerification(verification, doubt?.why), MAX_OUTPUT_CHARS);
+        }),
     ),
     tool(
       "run_command",

@@ -1,6 +1,7 @@
 // The live board: beside the conductor, and as `oms status --watch`.
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
+import { leadLines } from "../campaign/ticket/review.ts";
 import { messageOf } from "../platform/errors.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import type { Status, StatusReader } from "./read.ts";
@@ -80,6 +81,7 @@ function campaignLines(
       : []),
     [headline, state === "completed" ? "good" : isOver ? "bad" : "bold"],
     ...wrapped(oneLine(campaign.goal, 400), "plain", 2),
+    ...leadLines(campaign.proof, 2).flatMap((line, index) => wrapped(line, index === 0 ? "bold" : "plain", 3)),
     ...(isOver && reason ? wrapped(reason, "bad", 4) : []),
     ...(review ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${review}`, "good", 3) : []),
     ...campaign.parked.map(

@@ -1,6 +1,7 @@
 // One HTML page with all of a campaign's evidence.
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import type { Campaign } from "../campaign/state.ts";
+import { leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { outcomeOf } from "../campaign/ticket/state.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import { renderPage, sectionView } from "./page.ts";
@@ -45,10 +46,22 @@ export async function reportHtml(
     goal: campaign.goal.length > 100 && printable(campaign.goal),
     started: localTime(view.started_at),
     took: duration(endedAt - campaign.startedAt),
+    leads: leadsOf(campaign, view),
     caveats: view.caveats.map(printable),
     review: reviewCommand(view),
     note: view.same_engine && SAME_ENGINE_NOTE,
     tickets,
     usage: [{ key: "", role: "conductor", ...campaign.conductorTokens }, ...byRole],
+  });
+}
+
+/** The goal's proof, or else that of each ticket which has passed. */
+function leadsOf(campaign: Campaign, { proof }: CampaignView): object[] {
+  const leads = proof
+    ? [{ key: null, proof }]
+    : campaign.tickets.map((one) => ({ key: one.key, proof: leadOf(campaign, one) }));
+  return leads.flatMap(({ key, proof: lead }) => {
+    const [level, ...places] = leadLines(lead, Number.POSITIVE_INFINITY);
+    return level ? [{ key, level, places }] : [];
   });
 }

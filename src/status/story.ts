@@ -1,5 +1,7 @@
 // One ticket's whole story, as sections that the terminal and the HTML report both show.
 
+import type { Grade } from "../campaign/grade.ts";
+import { describeAttempt } from "../campaign/ticket/review.ts";
 import { type Attempt, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { describePlace, type Proof, type Verification } from "../campaign/verification.ts";
 import type { Evidence } from "../journal/evidence.ts";
@@ -48,6 +50,7 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
       "Acceptance criteria",
       brief?.criteria.map((criterion) => `- ${criterion}`),
     ),
+    ...section(brief?.proof?.required ? "Changes behaviour" : "Changes no behaviour", brief?.proof?.reason),
     ...section(`Approach (${brief?.lane} lane)`, brief?.approach),
     ...section("Failing on the base", baseline?.failures),
     ...section(
@@ -67,12 +70,14 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
 
 async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Promise<Chapter> {
   const { number, engine, followUp, startPoint, commit, verification, grade, forfeit } = attempt;
+  const proof = describeAttempt(attempt);
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",
     outcome: passed(attempt) ? "pass" : forfeit || grade ? "fail" : "open",
     startedAt: attempt.startedAt,
     sections: [
+      ...section("Proof", proof && [proof.headline, ...proof.look]),
       ...section("Sent back because", attempt.feedback),
       ...section("Worker's summary", attempt.summary),
       ...section("Forfeit", forfeit),
@@ -92,9 +97,22 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
         `Grade: ${grade?.verdict}, by ${grade?.engine}${sameEngine}`,
         grade && [grade.summary, ...grade.findings.map((finding) => `- ${finding}`)],
       ),
+      ...(grade ? gradeSections(grade) : []),
       ...section("Reflection", attempt.reflection),
     ],
   };
+}
+
+function gradeSections({ criteria = [], tried = [], caveats }: Grade): Section[] {
+  const rulings = criteria.map(
+    ({ criterion, ruling, evidence }) => `${ruling.replace("_", " ")}: ${criterion}\n  ${evidence}`,
+  );
+  const trials = tried.map(({ input, result }) => `${input}\n  ${result}`);
+  return [
+    ...section("The grader on each criterion", rulings),
+    ...section("What the grader says it tried", trials),
+    ...section("The grader's caveats", caveats),
+  ];
 }
 
 export async function diffSections(git: Git, base: string, commit: string, proof?: Proof): Promise<Section[]> {

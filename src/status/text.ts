@@ -1,12 +1,15 @@
 // `oms status`, for a person.
 
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
+import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 import { duration, leftOut, localTime, megabytes, quantity, reviewCommand } from "./words.ts";
 
 const LABEL_WIDTH = 10;
+const LISTED_PLACES = 10;
+const LISTED_CAVEATS = 20;
 
 function row(label: string, text: string | null | false | undefined): string[] {
   return text ? [label.padEnd(LABEL_WIDTH) + text.replaceAll("\n", `\n${" ".repeat(LABEL_WIDTH)}`)] : [];
@@ -22,6 +25,8 @@ export function statusText(status: Status, now: number): string {
     ...row("State", `${campaign.state}${paused ? ", but paused: nobody is attached. Run `oms` to go on." : ""}`),
     ...row("Reason", campaign.questions.length === 0 && campaign.reason),
     ...campaign.questions.flatMap(({ text }) => row("Needs you", clip(text, 4000))),
+    ...row("Proof", leadLines(campaign.proof, LISTED_PLACES).join("\n")),
+    ...firstOf(campaign.caveats, LISTED_CAVEATS).flatMap((caveat) => row("Caveat", caveat)),
     ...campaign.parked.flatMap(({ engine, until }) =>
       row("Quota", `${engine} resets at ${localTime(until)}, in ${duration(Date.parse(until) - now)}`),
     ),
@@ -40,7 +45,7 @@ export function statusText(status: Status, now: number): string {
     ),
     ...row("Note", campaign.same_engine && SAME_ENGINE_NOTE),
     "",
-    ...tickets.flatMap(ticketLines),
+    ...tickets.flatMap((ticket) => ticketLines(ticket, campaign.proof === null)),
     ...(campaign.whole ?? []).filter(({ engine }) => !engine).map((attempt) => `The whole goal: ${verdicts(attempt)}`),
     "",
     ...row(
@@ -62,14 +67,19 @@ export function statusText(status: Status, now: number): string {
   return printable(lines.join("\n"));
 }
 
-function verdicts({ verification, grade }: TicketView["attempts"][number]): string {
-  return `checks ${verification ?? "-"}, grade ${grade ? `${grade.verdict} (${grade.engine})` : "-"}`;
+function verdicts({ verification, proof, grade }: TicketView["attempts"][number]): string {
+  // Only checks that passed have a proof, although the gate may then fail the verification.
+  const checks = proof ? `pass, proof ${proof.level.replace("_", " ")}` : (verification ?? "-");
+  return `checks ${checks}, grade ${grade ? `${grade.verdict} (${grade.engine})` : "-"}`;
 }
 
-function ticketLines(ticket: TicketView): string[] {
+/** `leads` is false when the proof of the whole goal already stands at the top. */
+function ticketLines(ticket: TicketView, leads: boolean): string[] {
   const { key, activity, health, stage, title, attempts, reason, last_action, resumes_at, pull_request, branch } =
     ticket;
   const details = [
+    ...(leads ? leadLines(ticket.proof && { ...ticket.proof, exempt: [] }, LISTED_PLACES) : []),
+    leads && ticket.gate && oneLine(ticket.gate, 300),
     ...attempts.flatMap((attempt) => [
       `attempt ${attempt.number} (${attempt.engine}): ${verdicts(attempt)}${attempt.failure ? `. ${oneLine(attempt.failure, 200)}` : ""}`,
       ...(attempt === attempts.at(-1)
@@ -92,7 +102,6 @@ function resultLines(campaign: CampaignView): string[] {
     ...row("Result", campaign.branch && `${campaign.branch} at ${campaign.commit?.slice(0, 12)}`),
     ...row("Partial", campaign.partial_branch),
     ...row("Draft", campaign.pull_request),
-    ...campaign.caveats.flatMap((caveat) => row("Caveat", caveat)),
     ...row("Review", reviewCommand(campaign)),
     ...row("Evidence", "oms status --ticket KEY, or oms status --report report.html"),
   ];

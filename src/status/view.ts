@@ -3,6 +3,7 @@ import type { Tokens } from "../campaign/job/events.ts";
 import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
+import { proofJson } from "../campaign/proof.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import {
   branchOf,
@@ -14,15 +15,9 @@ import {
   type State,
   totalTokens,
 } from "../campaign/state.ts";
-import {
-  type Attempt,
-  caveatsOf,
-  failureOf,
-  isOpen,
-  outcomeOf,
-  passed,
-  type Ticket,
-} from "../campaign/ticket/state.ts";
+import { describeNeed } from "../campaign/ticket/gate.ts";
+import { caveatsOf, leadOf } from "../campaign/ticket/review.ts";
+import { type Attempt, failureOf, isOpen, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { commandLine } from "../campaign/verification.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;
@@ -51,7 +46,9 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     /** Holds the verified tickets of a goal that is not done. */
     partial_branch: !isDone && goalOf?.branchAt ? campaign.branch : null,
     pull_request: goalOf?.pull?.url ?? null,
-    caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap(caveatsOf))],
+    /** For a single goal, once it has passed. In a queue each ticket has its own. */
+    proof: goalOf ? leadOf(campaign, goalOf) : null,
+    caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap((one) => caveatsOf(campaign, one)))],
     id,
     base,
     left_out: campaign.leftOut,
@@ -110,7 +107,9 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     issue: issue?.number ?? null,
     branch: ticket.branchAt ? branchOf(campaign, ticket) : null,
     pull_request: pull?.url ?? null,
-    caveats: caveatsOf(ticket),
+    gate: describeNeed(campaign, ticket),
+    proof: leadOf(campaign, ticket),
+    caveats: caveatsOf(campaign, ticket),
     tokens: ticket.tokens as Record<string, Tokens>,
   };
 }
@@ -124,6 +123,7 @@ function viewAttempt(attempt: Attempt) {
     verification: forfeit ? "fail" : verdict === "pass" || verdict === "fail" ? verdict : null,
     grade: grade && { engine: grade.engine, verdict: grade.verdict },
     reflection,
+    proof: verification?.proof ? proofJson(verification.proof) : null,
     number,
     follow_up: followUp,
     started_from: startPoint.start,

@@ -147,7 +147,9 @@ async function decide(
   }
   for (const problem of uncovered?.problems ?? []) context.caveat(`${problem} The operator accepted that.`);
   const runs = { base: expectations.runs, candidate: trials.at(-1)?.runs ?? [] };
-  return { verdict: "pass", problems, ...evidence, ...(await prove(context, { base, candidate, seal, runs })) };
+  const accepted = uncovered && { uncovered: { id: uncovered.id, paths: uncovered.paths } };
+  const proof = request.skipProof ? null : await prove(context, { base, candidate, seal, runs });
+  return { verdict: "pass", problems, ...evidence, ...accepted, ...proof };
 }
 
 /** One run when the two trees are the same. */

@@ -4,11 +4,11 @@ import { reportOn } from "../../src/jobs/github.ts";
 import { RealWorld } from "../../src/runtime/real-world.ts";
 import { reportHtml } from "../../src/status/report.ts";
 import { statusText } from "../../src/status/text.ts";
-import { viewCampaign } from "../../src/status/view.ts";
+import { viewCampaign, viewTicket } from "../../src/status/view.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
 import { makeRepo } from "../support/repo.ts";
-import { verification } from "../tools/simulator/jobs.ts";
+import { proved, verification } from "../tools/simulator/jobs.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 
 test("a branch that was deleted is back before the ending names it, and one that was moved is left alone", async () => {
@@ -40,5 +40,83 @@ test("the caveats of the delivered verification are in every ending", async () =
   expect(statusText(status, 0)).toContain(`Caveat    ${caveats[0]}`);
   const git = new Git(findRepository(makeRepo({})).commonDir);
   expect(await reportHtml(state.campaign, view, { git }, 0)).toContain(`<th>Caveat</th><td>${caveats[0]}`);
-  expect(reportOn(state.campaign, state.campaign.tickets[0]).notes).toEqual([`Caveat: ${caveats[0]}`]);
+  expect(reportOn(state.campaign, state.campaign.tickets[0]).caveats).toEqual(caveats);
+});
+
+async function finishAttempt(scenario, kind, grade = {}, ticket = undefined) {
+  const commit = scenario.newCommit();
+  await scenario.from("work", { type: "worker.reported", summary: "Done.", files: commit }, ticket);
+  await scenario.from("verify", { type: "candidate.committed", commit }, ticket);
+  await scenario.from("verify", { type: "candidate.verified", verification: proved(commit, kind) }, ticket);
+  const given = { verdict: "pass", summary: "So.", findings: [], ...grade };
+  await scenario.from("grade", { type: "grade.given", grade: given }, ticket);
+  return commit;
+}
+
+const viewOf = (scenario) => viewCampaign({ state: scenario.journal.state(), now: 0 }, scenario.campaign);
+
+test("every ending leads with the level, the places to look, the exemption and the grader's caveats", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  await finishAttempt(scenario, "partial", {
+    marks: [{ mark: "a.js:3: The tests still pass without it.", ruling: "doubtful", reason: "It guards <b>." }],
+    criteria: [{ criterion: "Works.", ruling: "unclear", evidence: "It needs a database." }],
+    caveats: ["Not tried on Windows."],
+  });
+  const lead = [
+    "Partly proven: 1 test went from red to green, but the tests miss 1 of 3 changed lines, code in 1 file was not tried and 1 line is flagged.",
+    "a.js:1: A linter is silenced.",
+    "a.js:3: The tests still pass without it. Graded doubtful: It guards <b>.",
+    "b.sh: Not tried.",
+    "Exempt, main: A refactor.",
+  ];
+  const caveats = ['The grader could not confirm "Works.": It needs a database.', "The grader: Not tried on Windows."];
+  const state = scenario.journal.state();
+  const { campaign } = state;
+  expect(Object.entries(briefing(state, 0)).slice(1, 3)).toEqual([
+    ["quoted_proof", lead],
+    ["quoted_caveats", caveats],
+  ]);
+  expect(reportOn(campaign, campaign.tickets[0])).toMatchObject({ proof: lead, caveats });
+
+  const tickets = [viewTicket({ state, now: 0 }, campaign, campaign.tickets[0])];
+  expect(tickets[0].attempts[0].proof).toMatchObject({
+    ...{ level: "partial", red_green: ["it works"], unnoticed: [{ path: "a.js", line: 3 }] },
+    flags: [{ kind: "suppression", path: "a.js", line: 1 }],
+  });
+  const text = statusText(
+    { campaign: viewOf(scenario), tickets, journal: { recent: [] }, session: {}, watchdog: {} },
+    0,
+  );
+  const rows = text.split("\n").map((line) => line.slice(10));
+  expect(rows.slice(1, 9)).toEqual(["completed", ...lead, ...caveats]);
+
+  const sources = { git: new Git(findRepository(makeRepo({})).commonDir), evidence: { read() {}, pathOf() {} } };
+  const [top] = (await reportHtml(campaign, viewOf(scenario), sources, 0)).split("<th>Started");
+  expect(top).toMatch(/<strong>Partly proven[\s\S]*It guards &lt;b&gt;[\s\S]*Not tried on Windows/);
+});
+
+test("a follow-up on a pull request stands beside the proof of the whole change, and not in its place", async () => {
+  const scenario = await Scenario.advised([brief("main")], { push: "allowed" });
+  const commit = await finishAttempt(scenario, "proven");
+  await scenario.from("deliver", { type: "candidate.delivered", commit, pull: { number: 1, url: "pull/1" } });
+  await scenario.fact({ type: "pull.feedback", ticket: "main", kind: "review", text: "d".repeat(64) });
+  const ground = { base: commit, parents: [commit], start: commit };
+  await scenario.from("refresh", { type: "follow_up.prepared", ground, feedback: "Rename it.", covers: [] });
+  await finishAttempt(scenario, "unproven");
+  expect(viewOf(scenario).proof).toMatchObject({
+    headline: expect.stringMatching(/^Proven/),
+    look: [expect.stringMatching(/^The follow-up in attempt 2, taken alone. Unproven/)],
+  });
+});
+
+test("a split goal ends with the proof of the whole, and keeps what the graders of its parts said", async () => {
+  const scenario = await Scenario.advised([brief("a"), brief("b", "short", ["a"])]);
+  await finishAttempt(scenario, "partial", { caveats: ["Slow."] }, "a");
+  const commit = await finishAttempt(scenario, "partial", {}, "b");
+  await scenario.from("verify", { type: "candidate.verified", verification: proved(commit, "proven") });
+  await scenario.from("grade", { type: "grade.given", grade: { verdict: "pass", summary: "So.", findings: [] } });
+  expect(viewOf(scenario)).toMatchObject({
+    proof: { headline: expect.stringMatching(/^Proven/), look: [], exempt: ["a: A refactor.", "b: A refactor."] },
+    caveats: ["The grader of a: Slow."],
+  });
 });

@@ -14,6 +14,7 @@ export const brief = (key, lane = "short", after = []) => ({
   approach: "So.",
   criteria: ["Works."],
   unseal: [],
+  proof: { required: false, reason: "A refactor." },
 });
 
 /** The real loop in a world where every effect succeeds. Each method returns the steps that followed, and the boundary. */
@@ -44,13 +45,16 @@ export class Scenario {
     approvePlan = false,
     push = "never",
     label = null,
+    proof = "gate",
+    older = false,
   } = {}) {
     return this.order({
       ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
-      ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel }, approvePlan, label, push },
+      ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel, proof }, approvePlan, label, push },
       rules: {
         ...{ deadlineMs: 86_400_000, retryDelaysMs: [5000, 30_000], maxVerifications, checksWaitMs: 3_600_000 },
         ...{ tokenBudget: null, claudeOnly: false, signs: false, sharedQueue: false },
+        ...(!older && { proofGate: true }),
       },
     });
   }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/ticket/steering.ts";
-import { verification } from "../tools/simulator/jobs.ts";
+import { proved, verification } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
 const FOLDER = join(import.meta.dirname, "testdata");
@@ -35,18 +35,26 @@ function commandsOf(story, ticket) {
           cannotStart: result === "cannot-start" ? "No runner." : null,
         },
       }),
-    /** `b<a` is a ticket b that comes after a. */
+    /** `b<a` is a ticket b that comes after a. A final `!` makes it a change of behaviour. */
     advise: (...keys) => {
-      const tickets = keys.map((text) => text.split("<")).map(([key, ...after]) => brief(key, "short", after));
+      const tickets = keys.map((text) => {
+        const [key, ...after] = text.replace(/!$/, "").split("<");
+        return {
+          ...brief(key, "short", after),
+          ...(text.endsWith("!") && { proof: { required: true, reason: "A fix." } }),
+        };
+      });
       return from("advice", { type: "advice.given", advice: { tickets, unrelated_failures: ["test: old"] } });
     },
     report: () => from("work", { type: "worker.reported", summary: "Done.", files: story.newCommit() }),
-    async verify(verdict) {
+    async verify(verdict, result = verification) {
       if (verdict === "empty") return from("verify", { type: "candidate.empty" });
       const { commit, files } = current().attempts.at(-1);
       if (!commit) await from("verify", { type: "candidate.committed", commit: files });
-      return from("verify", { type: "candidate.verified", verification: verification(commit ?? files, verdict) });
+      return from("verify", { type: "candidate.verified", verification: result(commit ?? files, verdict) });
     },
+    /** A pass, with one of the simulator's kinds of proof. */
+    prove: (kind) => commands.verify(kind, proved),
     grade: (verdict) => from("grade", { type: "grade.given", grade: { verdict, summary: "So.", findings: [] } }),
     reflect: () => from("reflect", { type: "reflection.given", reflection: "Hm." }),
     /** A whole attempt that passes. */
@@ -145,7 +153,9 @@ test.each(readdirSync(FOLDER))("%s", async (name) => {
     for (const command of line.slice(2).split("; ")) await play(story, command);
     const steps = story.moves.filter(({ type }) => !QUIET.includes(type)).flatMap(describe);
     const { waived, knownFlakes, campaign } = story.journal.state();
-    const allowed = [...waived, ...knownFlakes, ...campaign.approved].map((id) => `allowed: ${id.slice(0, 9)}`);
+    const allowed = [...waived, ...knownFlakes, ...campaign.approved].map(
+      (id) => `allowed: ${id.replace(/(?<=^c\d{8})\d+/, "")}`,
+    );
     const end = [story.boundary, ...campaign.tickets.map(standing), ...allowed].join("; ");
     output.push(line, ...[...steps, `= ${end}`].map((text) => `  ${text}`), "");
   }

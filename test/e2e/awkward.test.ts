@@ -60,7 +60,10 @@ test("a subfolder of a dirty, detached, linked worktree of a shallow clone, with
   const allowFile = ["-c", "protocol.file.allow=always"];
   writeFiles(origin, {
     ...ADDER,
-    ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "grep 42 lib/answer.txt && node --test" }] }),
+    ".oms.json": JSON.stringify({
+      checks: [{ name: "test", run: "grep 42 lib/answer.txt && node --test" }],
+      proof: "off",
+    }),
     "deep/er/x": "",
   });
   git(origin, ...allowFile, "submodule", "add", "-q", library, "lib");

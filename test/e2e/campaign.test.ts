@@ -304,7 +304,12 @@ test("tampering fails whatever the grader says; a waiver, an unsealed test and a
 });
 
 test("a worker adds a dependency through OMS, has the plan's variables and copies, and its candidate is formatted", async () => {
-  const settings = { env: { GREETING: "hello" }, copy: [".env.test"], format: "echo '// formatted' >> add.js" };
+  const settings = {
+    env: { GREETING: "hello" },
+    copy: [".env.test"],
+    format: "echo '// formatted' >> add.js",
+    proof: "off",
+  };
   const manifest = { name: "adder", type: "module", scripts: { test: "node --test" } };
   const repo = makeRepo({ ...ADDER, ".oms.json": JSON.stringify(settings), "package.json": JSON.stringify(manifest) });
   writeFiles(repo, { ".env.test": "PRIVATE=1\n" });

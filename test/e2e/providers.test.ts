@@ -144,6 +144,7 @@ test("malformed answers, a cyclic plan, a hung call and the conductor's own outa
     lane: "short",
     approach: "x",
     criteria: ["x"],
+    proof: { required: false, reason: "x" },
     unseal: [],
     after: [key === "a" ? "b" : "a"],
   }));

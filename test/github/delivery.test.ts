@@ -21,18 +21,30 @@ async function start() {
 
 test("opens one draft that closes its issue and shows the evidence, and never a second", async () => {
   const { hub, open } = await start();
-  const pull = await open({ unsealed: ["test/add.test.js"], notes: ["Lint is waived."] });
+  const pull = await open({
+    proof: ["Proven."],
+    caveats: ["Slow."],
+    criteria: ["It adds. (met)"],
+    unsealed: ["test/add.test.js"],
+    notes: ["Lint is waived."],
+  });
   expect(pull).toEqual({ number: 2, url: `${hub.url}/pull/2`, state: "open" });
   expect(hub.pulls()).toMatchObject([{ draft: true, base: "main", branch: "oms/a", title: "Make add() add" }]);
   expect(hub.pulls()[0].body.split(/\n+/).slice(0, -1)).toEqual([
     "<!-- oms:issue 1 -->",
     "Closes #1",
+    "## Proof",
+    "- Proven.",
+    "## Caveats",
+    "- Slow.",
     "## Summary",
     "> It subtracted.",
     "## Checks",
     "- test: pass (12 passed, 0 failed, 1 skipped)",
     "## Grade",
     "- pass, from codex: It adds.",
+    "## Acceptance criteria",
+    "- It adds. (met)",
     "## Attempts",
     "- Attempt 1, by claude: passed",
     "## Unsealed files",
@@ -89,6 +101,9 @@ test("other people's words stay text in every field", async () => {
     attempts: [{ engine: words, outcome: words }],
     unsealed: [words],
     notes: [words],
+    proof: [words],
+    caveats: [words],
+    criteria: [words],
   });
   for (const text of [title, body]) expect(text).not.toMatch(/#\d|GH-\d|:\/\/|\/issues\/|@\w|\[2J/);
   expect(title).not.toContain("\n");
@@ -108,9 +123,12 @@ test("a report of any size fits GitHub's limits, and keeps every section", async
     attempts: many({ engine: "claude", outcome: long }),
     unsealed: many(long),
     notes: many(long),
+    proof: many(long),
+    caveats: many(long),
+    criteria: many(long),
   });
   const [{ body }] = hub.pulls();
-  expect(body.match(/^## /gm)).toHaveLength(6);
+  expect(body.match(/^## /gm)).toHaveLength(9);
   expect(body).toContain("- pass, from codex");
   expect(body).toMatch(/… and 29\d others/);
 });

@@ -16,6 +16,9 @@ export const READY = { labels: [LABEL] };
 export const REPORT = {
   title: "Make add() add",
   issue: 1,
+  proof: [],
+  caveats: [],
+  criteria: [],
   summary: "It subtracted.",
   checks: [{ name: "test", ok: true, counts: { passed: 12, failed: 0, skipped: 1 } }],
   grade: { engine: "codex", verdict: "pass", reason: "It adds." },

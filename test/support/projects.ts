@@ -6,7 +6,7 @@ export const testOf = (name, body) =>
 /** A project whose one test fails until `FIX` is run. */
 export const ADDER = {
   "package.json": '{ "type": "module" }\n',
-  ".oms.json": '{ "checks": [{ "name": "test", "run": "node --test" }] }\n',
+  ".oms.json": '{ "checks": [{ "name": "test", "run": "node --test" }], "proof": "off" }\n',
   "add.js": "export const add = (a, b) => a - b;\n",
   "add.test.js": testOf("add", "assert.equal(subject.add(1, 2), 3);"),
 };

@@ -13,6 +13,8 @@ const rulesSchema = z.object({
   claudeOnly: z.boolean(),
   signs: z.boolean(),
   sharedQueue: z.boolean(),
+  /** A campaign that was accepted before there was a gate lacks this, and keeps the terms that it began with. */
+  proofGate: z.boolean().optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 

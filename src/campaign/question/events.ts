@@ -9,7 +9,7 @@ const questionSchema = z.discriminatedUnion("kind", [
     kind: z.enum(["checks", "waive", "push", "plan", "deadline", "budget", "github"]),
     ticket: z.null(),
   }),
-  question.extend({ kind: z.enum(["approve", "flake", "uncovered", "job", "dialog"]), ticket }),
+  question.extend({ kind: z.enum(["approve", "flake", "uncovered", "unproven", "job", "dialog"]), ticket }),
   question.extend({ kind: z.literal("fault"), ticket: ticket.nullable() }),
 ]);
 export type Question = z.infer<typeof questionSchema>;

@@ -6,7 +6,8 @@ import type { Cause } from "../job/events.ts";
 import type { Interrupted, Job } from "../job/state.ts";
 import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
 import type { Moment } from "../steps.ts";
-import type { Ticket } from "../ticket/state.ts";
+import { describeNeed } from "../ticket/gate.ts";
+import type { Doubt, Ticket } from "../ticket/state.ts";
 import type { Verification } from "../verification.ts";
 import type { Question } from "./events.ts";
 
@@ -88,6 +89,17 @@ export const QUESTIONS = {
       subjects: [must(uncovered, "uncovered code").id],
     }),
   },
+  unproven: {
+    consent: true,
+    yesOrNo: true,
+    word: ({ key }: Ticket, { id, why, isForAll }: Doubt) => ({
+      text:
+        `The checks pass for ${key}, which changes behaviour, but no test was seen to go from red to green.\n${why}\n` +
+        `Accept ${isForAll ? "it, and any other ticket of this campaign in the same case," : "it"} without that proof? No fails the attempt.`,
+      ticket: key,
+      subjects: [id],
+    }),
+  },
   push: {
     consent: true,
     yesOrNo: true,
@@ -105,9 +117,11 @@ export const QUESTIONS = {
     consent: false,
     yesOrNo: true,
     word(campaign: Campaign, goal: Ticket) {
-      const lines = (isSplit(campaign, goal) ? partsOf(campaign) : [goal]).map(({ key, title, after, brief }) => {
+      const lines = (isSplit(campaign, goal) ? partsOf(campaign) : [goal]).map((ticket) => {
+        const { key, title, after, brief } = ticket;
         const order = after?.length ? `, after ${after.join(" and ")}` : "";
-        return `${key} (${brief?.lane} lane${order}): ${title}\n${list(brief?.criteria ?? [])}`;
+        const need = describeNeed(campaign, ticket);
+        return `${key} (${brief?.lane} lane${order}): ${title}\n${list(brief?.criteria ?? [])}${need ? `\n${list([need])}` : ""}`;
       });
       return { text: `The plan:\n${lines.join("\n")}\nStart on it? If not, say what should change.` };
     },
@@ -169,7 +183,8 @@ export function ask<Name extends Question["kind"]>(
 ): Move | null {
   const { text, ticket = null, subjects = [] } = (QUESTIONS[kind] as Kind).word(...(about as unknown[] as never[]));
   const isSame = (open: Question): boolean =>
-    open.kind === kind && open.ticket === ticket && (kind !== "job" || open.subjects[0] === subjects[0]);
+    open.kind === kind &&
+    (kind === "job" || kind === "unproven" ? open.subjects[0] === subjects[0] : open.ticket === ticket);
   if (campaign.questions.some(isSame)) return null;
   return { type: "question.asked", question: { id: `q${state.seq + 1}`, kind, ticket, text, subjects } as Question };
 }

@@ -1,10 +1,12 @@
 // What each answer does.
+import { must } from "../../platform/errors.ts";
 import { planAgain } from "../goal/parts.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
 import { restart } from "../job/rules.ts";
 import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
 import type { Handlers } from "../steps.ts";
 import { settleVerdict } from "../ticket/attempts.ts";
+import { settleDoubt } from "../ticket/gate.ts";
 
 export const questionHandlers = {
   "question.asked"({ campaign }, { question, seq }) {
@@ -27,6 +29,8 @@ export const questionHandlers = {
       case "flake":
         if (agreed) (question.kind === "flake" ? state.knownFlakes : campaign.approved).push(...question.subjects);
         return settleVerdict(ticketOf(campaign, question.ticket), agreed);
+      case "unproven":
+        return settleDoubt(campaign, must(question.subjects[0], "doubt"), agreed);
       case "push":
         campaign.push = agreed ? "allowed" : "never";
         return;

@@ -8,6 +8,7 @@ import { branchOf, type Campaign, integrationHead } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { finish } from "./ending.ts";
 import type { StartPoint } from "./events.ts";
+import { passThroughGate } from "./gate.ts";
 import {
   failureOf,
   lastAttempt,
@@ -64,10 +65,10 @@ export const attemptHandlers = {
   "candidate.empty": ({ ticket }) => forfeit(ticket, "The worker reported done, but changed nothing."),
   "candidate.verified"({ campaign, ticket, job }, { verification }) {
     const onto = job.kind === "integrate" ? integrationHead(campaign) : null;
+    if (verification.verdict === "pass" || verification.verdict === "fail")
+      return passThroughGate(campaign, ticket, verification);
     if (!onto) lastAttempt(ticket).verification = verification;
-    // A candidate is graded even when its checks failed, so that the retry learns from both.
-    const isSettled = verification.verdict === "pass" || verification.verdict === "fail";
-    ticket.phase = isSettled ? { name: "grading" } : { name: "asking", verification, onto };
+    ticket.phase = { name: "asking", verification, onto };
   },
   "grade.given"({ ticket, job }, { grade }) {
     const attempt = lastAttempt(ticket);
@@ -111,9 +112,10 @@ export function settleVerdict(ticket: Ticket, agreed: boolean): void {
   }
 }
 
-/** The criteria stay as first set, so that a retry cannot be made to pass by asking for less. */
+/** The criteria and the need for proof stay as first set, so that a retry cannot be made to pass by asking for less. */
 export function takeBrief(ticket: Ticket, brief: Brief): void {
-  ticket.brief = { lane: brief.lane, approach: brief.approach, criteria: (ticket.brief ?? brief).criteria };
+  const { criteria, proof } = ticket.brief ?? brief;
+  ticket.brief = { lane: brief.lane, approach: brief.approach, criteria, ...(proof && { proof }) };
   unseal(ticket, brief.unseal);
 }
 

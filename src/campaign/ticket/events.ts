@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { adviceSchema, gradeSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
+import { adviceSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
 import { binding, commit, digest, event, ticket, words } from "../fields.ts";
+import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
 

@@ -52,6 +52,8 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
         ticket,
         phase.verification,
       );
+    case "unproven":
+      return ask(moment, "unproven", ticket, phase.doubt);
     case "grading":
       return run(moment, ticket, "grade", graderEngine(campaign, lastAttempt(ticket)));
     case "reflecting":

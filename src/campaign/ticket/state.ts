@@ -1,5 +1,6 @@
 import { must } from "../../platform/errors.ts";
-import type { Brief, Grade, Unseal, UnsealRequest } from "../answers.ts";
+import type { Brief, Unseal, UnsealRequest } from "../answers.ts";
+import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
 import type { Baseline, Verification } from "../verification.ts";
@@ -21,6 +22,8 @@ export type Phase =
   | { name: "verifying" }
   /** The operator must settle a verdict: the candidate's, or that of a part's merge onto the commit `onto`. */
   | { name: "asking"; verification: Verification; onto: string | null }
+  /** The checks passed, but no test went from red to green, and the operator must say whether that will do. */
+  | { name: "unproven"; verification: Verification; doubt: Doubt }
   | { name: "grading" }
   | { name: "reflecting" }
   | { name: "delivering"; commit: string }
@@ -32,6 +35,14 @@ export type Outcome = { reason: string | null; at: number; tidied: boolean } & (
   /** `next` is where a revival would start. It is null for a ticket that only waited for another. */
   | { name: "blocked"; next: NextAttempt | null; revivedAs?: string; notified?: boolean }
 );
+
+/** Why a worker may be unable to give a proof. An answer is recorded under `id`. */
+export interface Doubt {
+  id: string;
+  why: string;
+  /** The answer holds for every ticket of the campaign. */
+  isForAll: boolean;
+}
 
 export interface NextAttempt {
   startPoint: StartPoint;
@@ -45,7 +56,7 @@ interface Common {
   phase: Phase;
   startedAt: number | null;
   base: string | null;
-  brief: Pick<Brief, "lane" | "approach" | "criteria"> | null;
+  brief: Pick<Brief, "lane" | "approach" | "criteria" | "proof"> | null;
   unsealed: Unseal[];
   rulings: string[];
   /** What the operator has said to this ticket, oldest first. */
@@ -142,9 +153,4 @@ export function passed({ commit, verification, grade }: Attempt): boolean {
 export function failureOf({ forfeit, verification, grade }: Attempt): string {
   if (forfeit) return forfeit;
   return verification?.verdict === "pass" ? `The grader said: ${grade?.summary}` : (verification?.problems[0] ?? "");
-}
-
-/** The limits of the verification that the ticket's result rests on. */
-export function caveatsOf({ attempts }: Ticket): string[] {
-  return attempts.findLast(passed)?.verification?.caveats ?? [];
 }

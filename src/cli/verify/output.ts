@@ -1,6 +1,6 @@
 // The result as JSON and as text.
 import wrapAnsi from "wrap-ansi";
-import { describeProof } from "../../campaign/proof.ts";
+import { describeProof, proofJson } from "../../campaign/proof.ts";
 import { describePlace, type Proof } from "../../campaign/verification.ts";
 import { oneLine, printable } from "../../platform/text.ts";
 import type { Change } from "./change.ts";
@@ -61,21 +61,6 @@ export function textOf(change: Change, result: Result, options: Options, stream:
     options.report ? [`The evidence is in ${printable(options.report)}`] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
-}
-
-function proofJson(proof: Proof): object {
-  return {
-    level: proof.level,
-    summary: describeProof(proof).headline,
-    // An id is "<check>: <test>", or a check's name alone where its tests are not counted.
-    red_green: proof.redGreen.map((id) => id.replace(/^.*?: /, "")),
-    unnoticed: proof.unnoticed,
-    flags: proof.flags,
-    untried: proof.untried,
-    undecided: proof.undecided ?? null,
-    tried_lines: proof.triedLines,
-    duration_ms: proof.durationMs,
-  };
 }
 
 function proofLines(proof: Proof, sentence: (text: string, lead: string) => string): string[] {

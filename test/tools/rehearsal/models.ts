@@ -102,15 +102,23 @@ async function work(
   return steps[step] ?? { text: "That is all." };
 }
 
-const brief = ({ key, lane = "short", after = [], unseal = [] }, title) => ({
+const brief = ({ key, lane = "short", after = [], unseal = [], proof }, title) => ({
   key,
   title,
   lane,
   after,
   approach: "Follow the script.",
   criteria: ["The goal is met."],
+  proof: { required: proof === "required", reason: "The script says so." },
   unseal: unseal.map((path) => ({ path, reason: "The script unseals it." })),
 });
+
+/** The numbers of the list that follows `heading` in an assignment. */
+function numbersUnder(heading, assignment) {
+  const blocks = assignment.replace(/\n\n\[Page \d+ of .*\n?/g, "").matchAll(/^(.*)\n+(`{3,})\n([\s\S]*?)\n\2$/gm);
+  const list = [...blocks].find(([, title]) => title.startsWith(heading))?.[3] ?? "";
+  return [...list.matchAll(/^(\d+)\. /gm)].map(([, number]) => Number(number));
+}
 
 const answers = {
   advisor({ script, ticket, key, assignment }) {
@@ -124,10 +132,22 @@ const answers = {
     const { paths } = JSON.parse(/## The worker's request\s+`+\n([\s\S]*?)\n`+/.exec(assignment)[1]);
     return { unseal: paths.map((path) => ({ path, reason: "The worker asked." })), explanation: "Agreed." };
   },
-  grader: ({ attempt: { grade } }) => ({
+  grader: ({ attempt: { grade }, assignment }) => ({
     verdict: grade,
     summary: `The script says ${grade}.`,
     findings: grade === "fail" ? ["A scripted finding."] : [],
+    criteria: numbersUnder("## Acceptance criteria", assignment).map((number) => ({
+      number,
+      ruling: grade === "pass" ? "met" : "not_met",
+      evidence: "The script says so.",
+    })),
+    marks: numbersUnder("Marked lines", assignment).map((number) => ({
+      numbers: [number],
+      ruling: "doubtful",
+      reason: "The script does not judge.",
+    })),
+    tried: [],
+    caveats: [],
   }),
   reflection: ({ number }) => ({ reflection: `A scripted reflection on attempt ${number}.` }),
 };

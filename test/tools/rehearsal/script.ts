@@ -20,6 +20,8 @@ export const scriptSchema = z.strictObject({
         lane: z.enum(["short", "long"]).default("short"),
         after: z.array(z.string()).default([]),
         unseal: z.array(z.string()).default([]),
+        /** `required` makes the advisor call the ticket a change of behaviour. */
+        proof: z.enum(["required", "exempt"]).default("exempt"),
         attempts: z.array(attempt).min(1),
       }),
     )

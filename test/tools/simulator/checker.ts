@@ -2,11 +2,13 @@
 import assert from "node:assert";
 import { evolve } from "../../../src/campaign/evolve.ts";
 import { initialState } from "../../../src/campaign/state.ts";
+import { GateWatch } from "./gate-invariants.ts";
 import { History } from "./history.ts";
 import { checkInvariants } from "./invariants.ts";
 
 export class Checker {
   history = new History();
+  gate = new GateWatch();
   branchMoves = new Set();
 
   constructor(sim) {
@@ -14,6 +16,7 @@ export class Checker {
   }
 
   onEvent(event, before, after) {
+    this.gate.onEvent(event, before, after, this.history);
     checkInvariants({ event, before, after, history: this.history, world: this.sim });
     this.history.add(event, before);
   }

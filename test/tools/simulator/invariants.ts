@@ -11,6 +11,7 @@ const JOBS_IN = {
   ruling: ["work", "ruling"],
   verifying: ["work", "verify"],
   asking: ["work"],
+  unproven: ["work"],
   grading: ["work", "grade"],
   reflecting: ["work", "reflect"],
   delivering: ["work", "integrate", "deliver"],
@@ -74,7 +75,8 @@ export function checkInvariants({ event, before, after, history, world }) {
     if (past.started === 0 && past.edits) assert.equal(event.ground.start, past.edits, "a revival keeps the edits");
   }
   if (type === "advice.given" && ticket.brief)
-    assert.deepEqual(now.brief.criteria, ticket.brief.criteria, "later advice never changes the criteria");
+    for (const field of ["criteria", "proof"])
+      assert.deepEqual(now.brief[field], ticket.brief[field], `later advice never changes the ${field}`);
   if (type === "job.requested" && event.kind === "grade" && !campaign.rules.claudeOnly)
     assert.notEqual(event.engine, past.engine, "the opposite engine grades");
   if (type === "job.requested") {

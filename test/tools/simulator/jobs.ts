@@ -32,6 +32,33 @@ export const verification = (commit, verdict) => ({
   ...(verdict === "uncovered" && { uncovered: { id: commit, paths: ["a.go"] } }),
 });
 
+const PROOF = { level: "unproven", redGreen: [], unnoticed: [], flags: [], untried: [], triedLines: 3, durationMs: 1 };
+const RED_GREEN = ["test: it works"];
+/** How each kind of pass differs from one whose tests are counted and show nothing. */
+const PROOFS = {
+  proven: { proof: { level: "proven", redGreen: RED_GREEN } },
+  partial: {
+    proof: {
+      ...{ level: "partial", redGreen: RED_GREEN },
+      flags: [{ kind: "suppression", path: "a.js", line: 1, text: "A linter is silenced." }],
+      unnoticed: [{ path: "a.js", line: 3, tried: "The tests still pass without it." }],
+      untried: [{ path: "b.sh", lines: [], reason: "Not tried." }],
+    },
+  },
+  unproven: {},
+  not_needed: { proof: { level: "not_needed" } },
+  undecided: { proof: { undecided: "Too little could be mutated to tell." } },
+  "no-census": { counts: null },
+  "accepted-uncovered": { uncovered: { id: "accepted", paths: ["a.go"] } },
+};
+
+/** A pass with a proof of that kind. */
+export function proved(commit, kind) {
+  const { proof, counts = { passed: 1, failed: 0, skipped: 0 }, ...rest } = PROOFS[kind];
+  const checks = [{ name: "test", run: "sealed", ok: true, exit: 0, durationMs: 1, counts, log: "" }];
+  return { ...verification(commit, "pass"), checks, proof: { ...PROOF, ...proof }, ...rest };
+}
+
 const jobs = {
   baseline(sim, { ticket }) {
     const failures = sim.random.chance(0.2) ? ["test: old"] : [];
@@ -49,6 +76,7 @@ const jobs = {
     const keys = Array.from({ length: count }, (_, index) => `t${index}`);
     const tickets = keys.map((key, index) => ({
       ...{ key, title: key, approach: "So.", criteria: [`Works, ${random.below(1000)}.`], unseal: [] },
+      proof: { required: random.chance(0.7), reason: "So." },
       lane: random.pick(["short", "long"]),
       after: keys.slice(0, index).filter(() => random.chance(0.4)),
     }));
@@ -69,7 +97,7 @@ const jobs = {
     },
   ],
 
-  verify(sim, { ticket }) {
+  verify(sim, { campaign, ticket }) {
     const attempt = lastAttempt(ticket);
     if (!attempt.commit)
       return [sim.faulty(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files }];
@@ -79,7 +107,10 @@ const jobs = {
         ? "pass"
         : "fail";
     sim.truth.checked.set(attempt.commit, verdict === "pass");
-    return [{ type: "candidate.verified", verification: verification(attempt.commit, verdict) }];
+    const kind = sim.faulty(0.4) ? sim.random.pick(Object.keys(PROOFS)) : "proven";
+    const hasProof = verdict === "pass" && campaign.plan.proof !== "off";
+    const result = hasProof ? proved(attempt.commit, kind) : verification(attempt.commit, verdict);
+    return [{ type: "candidate.verified", verification: result }];
   },
 
   grade(sim, { ticket }) {

@@ -77,7 +77,8 @@ export class Simulation {
   }
 
   isProven(commit) {
-    return this.truth.checked.get(commit) === true && this.truth.graded.get(commit) === true;
+    const { checked, graded } = this.truth;
+    return checked.get(commit) === true && graded.get(commit) === true && !this.checker.gate.refused.has(commit);
   }
 
   historyOf(commit) {
@@ -357,14 +358,19 @@ export class Simulation {
         remote: null,
       },
       leftOut: { files: [], count: 0 },
-      plan: { ...PLAN, checks: random.chance(0.03) ? [] : PLAN.checks, maxParallel: 1 + random.below(3) },
+      plan: {
+        ...PLAN,
+        checks: random.chance(0.03) ? [] : PLAN.checks,
+        maxParallel: 1 + random.below(3),
+        proof: random.pick(["gate", "gate", "gate", "gate", "report", "off"]),
+      },
       approvePlan: random.chance(0.25),
       label: this.issues === null ? null : "ready",
       push: pushes ? random.pick(["ask", "ask", "allowed"]) : "never",
       rules: {
         ...{ deadlineMs: 24 * HOUR_MS, retryDelaysMs: [5000, 30_000], checksWaitMs: HOUR_MS, sharedQueue: false },
         ...{ maxVerifications: 1 + random.below(2), tokenBudget: random.chance(0.1) ? 300 : null },
-        ...{ claudeOnly: random.chance(0.1), signs: random.chance(0.2) },
+        ...{ claudeOnly: random.chance(0.1), signs: random.chance(0.2), proofGate: random.chance(0.9) },
       },
     });
     const isOver = () => this.journal.state().campaign.end !== null;

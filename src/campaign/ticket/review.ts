@@ -1,0 +1,87 @@
+// What a person who reviews a ticket's result reads first: how far it is proven, where to look, and the caveats.
+import { oneLine } from "../../platform/text.ts";
+import type { Grade } from "../grade.ts";
+import { describeProof } from "../proof.ts";
+import { type Campaign, isSplit, partsOf } from "../state.ts";
+import { hasGate } from "./gate.ts";
+import { type Attempt, passed, type Ticket } from "./state.ts";
+
+export interface Lead {
+  headline: string;
+  /** Each is "place: sentence", with the grader's ruling. */
+  look: string[];
+  /** Why the advisor asked for no test that goes from red to green. */
+  exempt: string[];
+}
+
+const PROOF_OFF = "No proof: it is turned off in .oms.json.";
+
+/** Null until an attempt has passed, and for a result that was verified before there were proofs. */
+export function leadOf(campaign: Campaign, ticket: Ticket): Lead | null {
+  const [result, ...later] = resultsOf(ticket);
+  if (!result) return null;
+  if (campaign.plan.proof === "off") return { headline: PROOF_OFF, look: [], exempt: [] };
+  const first = describeAttempt(result);
+  if (!first) return null;
+  const followUps = later.flatMap((attempt) => {
+    const words = describeAttempt(attempt);
+    return words ? [`The follow-up in attempt ${attempt.number}, taken alone. ${words.headline}`, ...words.look] : [];
+  });
+  const exempt = [ticket, ...doneParts(campaign, ticket)].flatMap(({ key, brief }) =>
+    hasGate(campaign) && brief?.proof?.required === false ? [`${key}: ${brief.proof.reason}`] : [],
+  );
+  return { headline: first.headline, look: [...first.look, ...followUps], exempt };
+}
+
+/** The level first, then at most `most` places to look and as many exemptions. Each is one line. */
+export function leadLines(lead: Lead | null, most: number): string[] {
+  const exempt = lead?.exempt.map((why) => `Exempt, ${why}`) ?? [];
+  const lines = lead && [lead.headline, ...firstOf(lead.look, most), ...firstOf(exempt, most)];
+  return lines?.map((line) => oneLine(line, 500)) ?? [];
+}
+
+export function firstOf(lines: string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more, in the report`] : lines;
+}
+
+export function describeAttempt({ verification, grade }: Attempt): Omit<Lead, "exempt"> | null {
+  if (!verification?.proof) return null;
+  const { headline, look } = describeProof(verification.proof);
+  const rulings = new Map(grade?.marks?.map(({ mark, ruling, reason }) => [mark, ` Graded ${ruling}: ${reason}`]));
+  return { headline, look: look.map((line) => line + (rulings.get(line) ?? "")) };
+}
+
+/** The limits of the verification and the grade that the ticket's result rests on. */
+export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
+  const results = resultsOf(ticket);
+  if (results.length === 0) return [];
+  const fromParts = doneParts(campaign, ticket).flatMap((part) =>
+    resultsOf(part).flatMap(({ grade }) => caveatsIn(grade, part)),
+  );
+  const own = results.flatMap(({ verification, grade }) => [
+    ...(verification?.caveats ?? []),
+    ...caveatsIn(grade, ticket),
+  ]);
+  return [...new Set([...own, ...fromParts])];
+}
+
+function caveatsIn(grade: Grade | null, { kind, key }: Ticket): string[] {
+  const who = kind === "goal" ? "The grader" : `The grader of ${key}`;
+  const unclear = grade?.criteria?.filter(({ ruling }) => ruling === "unclear") ?? [];
+  return [
+    ...unclear.map(({ criterion, evidence }) => `${who} could not confirm "${criterion}": ${evidence}`),
+    ...(grade?.caveats ?? []).map((caveat) => `${who}: ${caveat}`),
+  ];
+}
+
+function doneParts(campaign: Campaign, ticket: Ticket): Ticket[] {
+  return isSplit(campaign, ticket) ? partsOf(campaign).filter(({ phase }) => phase.name === "done") : [];
+}
+
+/** The last pass that judged the ticket's whole change, and the passes since, each of which judged one more commit. */
+function resultsOf({ attempts, base, pull }: Ticket): Attempt[] {
+  const passes = attempts.filter(passed);
+  const isWhole = ({ startPoint }: Attempt): boolean =>
+    !pull || startPoint.base === base || startPoint.parents.length > 1;
+  return passes.slice(Math.max(0, passes.findLastIndex(isWhole)));
+}
