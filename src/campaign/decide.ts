@@ -1,4 +1,5 @@
 // The campaign's rules start here: given what has happened and the time, the one next step.
+import { awaitsChecks, decideChecks, disputeRefusal } from "./checks/rules.ts";
 import type { Order } from "./events.ts";
 import { decideEnding, decideOverBudget, endWith } from "./goal/rules.ts";
 import { decideJob } from "./job/rules.ts";
@@ -7,7 +8,7 @@ import { jobsOf, liveCampaign, type State, totalTokens } from "./state.ts";
 import type { Boundary, Moment, Step } from "./steps.ts";
 import { commitOwed } from "./ticket/delivery.ts";
 import { decideTicket } from "./ticket/rules.ts";
-import { isOpen, outcomeOf } from "./ticket/state.ts";
+import { isOpen, outcomeOf, type Ticket } from "./ticket/state.ts";
 import { ticketRefusal } from "./ticket/steering.ts";
 
 export function decide(state: State, now: number): NonNullable<Step> | Exclude<Boundary, "step_limit"> {
@@ -25,7 +26,6 @@ function decideCampaign(moment: Moment): Step {
   const pollTrouble = campaign.pollTrouble && ask(moment, "github", campaign.pollTrouble);
   if (pollTrouble) return pollTrouble;
   if (campaign.replan) return { do: "seal", command: campaign.testCommand };
-  if (campaign.plan.checks.length === 0) return ask(moment, "checks", null);
 
   const tickets = campaign.tickets.filter(({ key }) => !faults.includes(key));
   for (const ticket of tickets) {
@@ -40,11 +40,15 @@ function decideCampaign(moment: Moment): Step {
 
   // Earlier tickets choose first, so that work which has begun is not starved by work which has not.
   for (const ticket of tickets.filter(isOpen)) {
-    const jobSteps = jobsOf(campaign, ticket).map((job) => decideJob(moment, job));
-    const step = jobSteps.find(Boolean) ?? decideTicket(moment, ticket);
+    const step = awaitsChecks(moment, ticket) ? decideChecks(moment, ticket) : decideWork(moment, ticket);
     if (step) return step;
   }
   return null;
+}
+
+function decideWork(moment: Moment, ticket: Ticket): Step {
+  const jobSteps = jobsOf(moment.campaign, ticket).map((job) => decideJob(moment, job));
+  return jobSteps.find(Boolean) ?? decideTicket(moment, ticket);
 }
 
 /** Why the operator's order cannot be taken now, or null when it can. */
@@ -58,6 +62,7 @@ export function refusal(state: State, order: Order): string | null {
   const ending = campaign.end?.ending;
   const over = ending ? `The campaign is over (${ending}). Give a new goal instead.` : null;
   if (order.type === "campaign.stopped") return over;
+  if (order.type === "checks.disputed") return disputeRefusal(campaign) ?? over;
   if (order.type === "deadline.extended") return ending === "expired" ? null : over;
   if (order.type !== "question.answered") return ticketRefusal(campaign, order, over);
   return campaign.questions.some(({ id }) => id === order.id) ? null : `The question ${order.id} is not open.`;

@@ -1,5 +1,7 @@
 // Hands each event to the subject that knows what it means. An event that comes too late to matter changes nothing.
+
 import { produce } from "immer";
+import { checkHandlers } from "./checks/rules.ts";
 import type { CampaignEvent, Dated } from "./events.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
@@ -13,6 +15,7 @@ import { ticketHandlers } from "./ticket/rules.ts";
 
 const handlers: Required<Omit<Handlers, SessionEvent["type"] | "campaign.accepted">> = {
   ...goalHandlers,
+  ...checkHandlers,
   ...ticketHandlers,
   ...jobHandlers,
   ...questionHandlers,
@@ -28,7 +31,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-3", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-4", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

@@ -1,5 +1,7 @@
 // What the journal adds up to, and the readings of it that both the rules and the views need.
+
 import { must } from "../platform/errors.ts";
+import type { Corrections } from "./checks/state.ts";
 import type { Accepted, Ending } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
 import type { Interrupted, Job } from "./job/state.ts";
@@ -38,6 +40,7 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   /** Set when the operator has answered about the checks: the plan is read again, with the last command typed. */
   replan: boolean;
   testCommand: string | null;
+  corrections: Corrections;
   startedAt: number;
   deadlineAt: number;
   /** The deadline passed while nobody was attached, so it is a question and not an ending. */

@@ -98,6 +98,8 @@ export const baselineSchema = z.object({
   cannotStart: z.string().nullable(),
   /** What the failures may be for want of. The operator is asked before any worker starts. */
   needs: z.array(needSchema).optional(),
+  /** A `.oms.json` that meets those needs. The path is from the checkout's root. */
+  settingsFile: z.string().optional(),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 

@@ -79,6 +79,7 @@ export function briefing(state: State, now: number): object {
     partial_branch,
     pull_request,
     review,
+    keep_settings: campaign.end && view.keep_settings,
   };
   const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: `${ended.length} of ${all.length}` };
   // Every byte here is read again on each of the conductor's requests.

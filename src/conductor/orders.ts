@@ -14,7 +14,7 @@ import { Worktree } from "../workspace/worktree.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 
 export const steeringSchema = z.object({
-  kind: z.enum(["answer", "guide", "drop", "revive", "extend", "unpark"]),
+  kind: z.enum(["answer", "guide", "drop", "revive", "extend", "unpark", "checks"]),
   question: z.string().optional().describe("answer: the question's id."),
   agreed: z.boolean().optional().describe("answer, to a yes-or-no question: whether the operator said yes."),
   ticket: z.string().optional().describe("guide, drop, revive: the ticket's key."),
@@ -34,6 +34,7 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
   if (steering.kind === "answer") return answerFrom(campaign, steering, voice);
   const words = voice.words();
   if (steering.kind === "unpark") return { type: "engines.unparked", words };
+  if (steering.kind === "checks") return { type: "checks.disputed", words };
   if (steering.kind === "extend")
     return { type: "deadline.extended", words, byMs: required(steering.hours, "hours") * 3_600_000 };
   const ticket = required(steering.ticket, "ticket");

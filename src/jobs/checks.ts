@@ -1,18 +1,34 @@
 // The jobs that run the repository's checks.
 
+import { needId } from "../campaign/checks/needs.ts";
 import { integrationHead } from "../campaign/state.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
+import type { Baseline } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
+import type { Verifier } from "../verify/verifier.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { check, commitFor, keep } from "./candidate.ts";
-import type { Runner } from "./context.ts";
+import type { JobContext, Runner } from "./context.ts";
+import { offerSettings } from "./settings-offer.ts";
+
+export async function baseOf(context: JobContext): Promise<string> {
+  return context.ticket.base ?? (await import("./github.ts")).fetchDefaultBranch(context);
+}
+
+export async function diagnosedBaseline(verifier: Verifier, base: string): Promise<Baseline> {
+  const taken = await verifier.baseline(base);
+  return taken.cannotStart || taken.failures.length === 0 ? taken : { ...taken, needs: await verifier.diagnose(base) };
+}
 
 export const baseline: Runner = async (context) => {
-  const base = context.ticket.base ?? (await (await import("./github.ts")).fetchDefaultBranch(context));
-  return { type: "baseline.recorded", baseline: await context.verifier.baseline(base) };
+  const { services, campaign } = context;
+  const taken = await diagnosedBaseline(context.verifier, await baseOf(context));
+  const offered = taken.needs?.filter((need) => need.setting && !campaign.corrections.declined.includes(needId(need)));
+  if (offered?.length) taken.settingsFile = offerSettings(services.repository.root, campaign, campaign.plan, offered);
+  return { type: "baseline.recorded", baseline: taken };
 };
 
 export const verify: Runner = async (context) => {

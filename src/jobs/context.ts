@@ -3,6 +3,7 @@ import type { Tokens } from "../campaign/job/events.ts";
 import type { Job } from "../campaign/job/state.ts";
 import { type Campaign, type State, ticketOf } from "../campaign/state.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
+import type { Plan } from "../campaign/verification.ts";
 import { must } from "../platform/errors.ts";
 import { clip, printable } from "../platform/text.ts";
 import { verifierFolder } from "../runtime/paths.ts";
@@ -58,12 +59,16 @@ export class JobContext {
   }
 
   get verifier(): Verifier {
+    return this.verifierOf(this.campaign.plan);
+  }
+
+  verifierOf(plan: Plan): Verifier {
     const { repository, evidence } = this.services;
     return createVerifier({
       gitDir: repository.commonDir,
       checkout: repository.root,
       folder: verifierFolder(repository),
-      plan: this.campaign.plan,
+      plan,
       saveEvidence: (text) => evidence.save(text),
       onProgress: (line) => this.progress(line),
     });

@@ -24,6 +24,7 @@ const ADVISORS: Record<EngineName, RoleName> = { codex: "oms.exec-advisor", clau
 const ROLES: Partial<Record<JobKind, Partial<Record<EngineName, RoleName>>>> = {
   advice: ADVISORS,
   ruling: ADVISORS,
+  propose: ADVISORS,
   work: { claude: "oms.ticket-executor", codex: "oms.goal-long-executor" },
   grade: { claude: "oms.grader.claude", codex: "oms.grader.codex" },
   reflect: { claude: "oms.bounded-dreamer" },

@@ -20,6 +20,7 @@ const runners: Record<JobKind, () => Promise<Runner>> = {
   verify: async () => (await import("./checks.ts")).verify,
   integrate: async () => (await import("./checks.ts")).integrate,
   advice: async () => (await import("./consult.ts")).advise,
+  propose: async () => (await import("./propose.ts")).propose,
   ruling: async () => (await import("./consult.ts")).rule,
   grade: async () => (await import("./consult.ts")).grade,
   reflect: async () => (await import("./consult.ts")).reflect,

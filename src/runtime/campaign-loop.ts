@@ -93,7 +93,7 @@ export class CampaignLoop {
         await this.world.closePanes(nonces(campaign).filter((nonce) => nonce !== effect.job.nonce));
         return { type: effect.do === "stop" ? "job.stopped" : "job.paused", job: effect.job.id };
       case "seal":
-        return { type: "plan.sealed", plan: await this.world.readPlan(effect.command) };
+        return { type: "plan.sealed", plan: await this.world.readPlan(effect.command), forAll: true };
       case "branch":
         await this.world.moveBranch(campaign, effect.ticket, effect.commit);
         return { type: "branch.moved", ticket: effect.ticket.key, commit: effect.commit };

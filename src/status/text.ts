@@ -33,6 +33,7 @@ export function statusText(status: Status, now: number): string {
     ...row("Base", !campaign.queue && campaign.base.slice(0, 12)),
     ...row("Left out", !campaign.queue && leftOut(campaign)),
     ...row("Checks", campaign.checks.map(({ run }) => oneLine(run, 200)).join("\n")),
+    ...row("To keep", campaign.keep_settings),
     ...row(
       "Queue",
       campaign.queue &&

@@ -1,4 +1,5 @@
 // The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
+import { keepCommand } from "../campaign/checks/state.ts";
 import type { Tokens } from "../campaign/job/events.ts";
 import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
@@ -53,6 +54,8 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     base,
     left_out: campaign.leftOut,
     checks: plan.checks.map((check) => ({ name: check.name, run: commandLine(check) })),
+    /** Makes the settings that the operator agreed to the repository's own. */
+    keep_settings: campaign.corrections.settingsFile && keepCommand(campaign.corrections.settingsFile),
     same_engine: rules.claudeOnly,
     started_at: iso(campaign.startedAt),
     deadline_at: iso(campaign.deadlineAt),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/ticket/steering.ts";
-import { proved, verification } from "../tools/simulator/jobs.ts";
+import { need, proposal, proved, verification } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
 const FOLDER = join(import.meta.dirname, "testdata");
@@ -26,13 +26,15 @@ function commandsOf(story, ticket) {
     });
   const commands = {
     goal: (...options) => story.accept(Object.fromEntries(options.map(option))),
-    baseline: (result) =>
+    /** `baseline lacks KIND NAME` is a base that fails for want of something. */
+    baseline: (result, kind, name) =>
       from("baseline", {
         type: "baseline.recorded",
         baseline: {
           ...{ commit: BASE, checks: [], excerpt: "" },
           failures: result === "fails" ? ["test: old"] : [],
           cannotStart: result === "cannot-start" ? "No runner." : null,
+          ...(result === "lacks" && { needs: [need(kind, name)], settingsFile: ".oms/offered/1.json" }),
         },
       }),
     /** `b<a` is a ticket b that comes after a. A final `!` makes it a change of behaviour. */
@@ -46,6 +48,14 @@ function commandsOf(story, ticket) {
       });
       return from("advice", { type: "advice.given", advice: { tickets, unrelated_failures: ["test: old"] } });
     },
+    /** With no command, the advisor proposes nothing. */
+    propose: (...run) =>
+      from("propose", {
+        type: "checks.proposed",
+        proposal: run.length > 0 ? proposal(run.join(" ")) : null,
+        explanation: "So.",
+      }),
+    dispute: () => story.order({ type: "checks.disputed", words: "Run make check." }),
     report: () => from("work", { type: "worker.reported", summary: "Done.", files: story.newCommit() }),
     async verify(verdict, result = verification) {
       if (verdict === "empty") return from("verify", { type: "candidate.empty" });
@@ -156,6 +166,8 @@ test.each(readdirSync(FOLDER))("%s", async (name) => {
     const allowed = [...waived, ...knownFlakes, ...campaign.approved].map(
       (id) => `allowed: ${id.replace(/(?<=^c\d{8})\d+/, "")}`,
     );
+    const { checks, copy } = campaign.plan;
+    if (campaign.corrections.settingsFile) allowed.push(`checks: ${[checks[0].run, ...copy].join(" with ")}`);
     const end = [story.boundary, ...campaign.tickets.map(standing), ...allowed].join("; ");
     output.push(line, ...[...steps, `= ${end}`].map((text) => `  ${text}`), "");
   }

@@ -254,7 +254,7 @@ test("with no check OMS asks, in its own prompt, and the conductor cannot answer
   expect(question.text).toContain("no check to run");
   await rehearsal.say("true", "advance_campaign", { order: { kind: "answer", question: question.id, agreed: true } });
   await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
-  expect(rehearsal.events("job.requested")).toEqual([]);
+  expect(rehearsal.events("job.requested").map(({ kind }) => kind)).toEqual(["propose"]);
 
   rehearsal.answers.push("yes", "no-such-runner", "node --test");
   await rehearsal.finish();

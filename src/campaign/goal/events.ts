@@ -49,6 +49,7 @@ export const orders = [
 ] as const;
 
 export const moves = [
-  event("plan.sealed", { plan: planSchema }),
+  /** Without `forAll`, as in older journals, a ticket whose checks had started keeps its baseline. */
+  event("plan.sealed", { plan: planSchema, forAll: z.boolean().optional() }),
   event("campaign.ended", { ending, reason: z.string().nullable() }),
 ] as const;

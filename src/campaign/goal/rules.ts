@@ -1,5 +1,7 @@
 // The campaign as a whole: its start, its deadline and budget, and its end.
+
 import { oneLine } from "../../platform/text.ts";
+import { noCorrections } from "../checks/state.ts";
 import type { Dated } from "../events.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { EMPTY_POLLS_TO_COMPLETE, MAIN_KEY } from "../limits.ts";
@@ -16,6 +18,7 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     ...terms,
     replan: false,
     testCommand: null,
+    corrections: noCorrections(terms.plan),
     startedAt: at,
     deadlineAt: at + rules.deadlineMs,
     deadlineMissed: false,
@@ -34,12 +37,6 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
 }
 
 export const goalHandlers = {
-  "plan.sealed"({ campaign }, { plan }) {
-    campaign.plan = plan;
-    campaign.replan = false;
-    for (const ticket of campaign.tickets)
-      if (ticket.phase.name === "unrunnable") ticket.phase = { name: "baselining" };
-  },
   "deadline.extended"({ campaign }, { at, byMs }) {
     extendDeadline(campaign, at, byMs);
     if (campaign.end?.ending === "expired") campaign.end = null;

@@ -12,6 +12,7 @@ export type Cause = z.infer<typeof cause>;
 
 const kind = z.enum([
   "baseline",
+  "propose",
   "advice",
   "work",
   "ruling",

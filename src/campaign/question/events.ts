@@ -6,10 +6,10 @@ const question = z.object({ id: z.string(), text: z.string(), subjects: z.array(
 
 const questionSchema = z.discriminatedUnion("kind", [
   question.extend({
-    kind: z.enum(["checks", "waive", "push", "plan", "deadline", "budget", "github"]),
+    kind: z.enum(["checks", "proposal", "waive", "push", "plan", "deadline", "budget", "github"]),
     ticket: z.null(),
   }),
-  question.extend({ kind: z.enum(["approve", "flake", "uncovered", "unproven", "job", "dialog"]), ticket }),
+  question.extend({ kind: z.enum(["needs", "approve", "flake", "uncovered", "unproven", "job", "dialog"]), ticket }),
   question.extend({ kind: z.literal("fault"), ticket: ticket.nullable() }),
 ]);
 export type Question = z.infer<typeof questionSchema>;

@@ -1,6 +1,8 @@
 // Each kind of question: who may answer it, how, and its wording.
+
 import { must } from "../../platform/errors.ts";
 import { clip, plural } from "../../platform/text.ts";
+import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
 import type { Cause } from "../job/events.ts";
 import type { Interrupted, Job } from "../job/state.ts";
@@ -24,8 +26,6 @@ const list = (items: readonly string[]): string =>
     .map((item) => `  ${clip(item, 300)}`)
     .join("\n");
 
-const MEND_CHECKS = "Type the command that runs the tests, or write .oms.json and type: retry";
-
 const TROUBLE: Record<Cause, string> = {
   blocked: "is blocked, and asks",
   login: "needs a login",
@@ -39,15 +39,7 @@ const TROUBLE: Record<Cause, string> = {
 };
 
 export const QUESTIONS = {
-  checks: {
-    consent: true,
-    yesOrNo: false,
-    word: (whyNotStarted: string | null) => ({
-      text: whyNotStarted
-        ? `The checks cannot start.\n${whyNotStarted}\n${MEND_CHECKS}`
-        : `OMS found no check to run in this repository, and never passes work without one.\n${MEND_CHECKS}`,
-    }),
-  },
+  ...CHECK_QUESTIONS,
   waive: {
     consent: true,
     yesOrNo: true,
@@ -84,7 +76,8 @@ export const QUESTIONS = {
     word: ({ key }: Ticket, { problems, uncovered }: Verification) => ({
       text:
         `No test reached part of the candidate for ${key}:\n${list(problems)}\n` +
-        "Accept it untested? With no, the next attempt is asked to add tests.",
+        "Accept it untested? With no, the next attempt is asked to add tests.\n" +
+        "If the tests exist and OMS does not run them, tell the conductor to correct the checks instead.",
       ticket: key,
       subjects: [must(uncovered, "uncovered code").id],
     }),

@@ -1,5 +1,6 @@
 // What each answer does.
 import { must } from "../../platform/errors.ts";
+import { settleChecks, settleNeeds, settleProposal } from "../checks/rules.ts";
 import { planAgain } from "../goal/parts.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
 import { restart } from "../job/rules.ts";
@@ -18,9 +19,11 @@ export const questionHandlers = {
     closeQuestions(campaign, (open) => open.id === id);
     switch (question.kind) {
       case "checks":
-        campaign.replan = true;
-        if (agreed) campaign.testCommand = words;
-        return;
+        return settleChecks(campaign, agreed ? words : null);
+      case "needs":
+        return settleNeeds(campaign, ticketOf(campaign, question.ticket), agreed);
+      case "proposal":
+        return settleProposal(campaign, agreed);
       case "waive":
         (agreed ? state.waived : campaign.notWaived).push(...question.subjects);
         return;

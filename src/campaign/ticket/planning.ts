@@ -1,4 +1,4 @@
-// Everything before the first attempt. No worker spends quota until the checks are known to start.
+// From the first advice to the first attempt.
 import { must } from "../../platform/errors.ts";
 import { checkWhole, split, startPart } from "../goal/parts.ts";
 import { ask } from "../question/kinds.ts";
@@ -8,11 +8,6 @@ import { firstAttempt, startAttempt, takeBrief } from "./attempts.ts";
 import type { Ticket } from "./state.ts";
 
 export const planningHandlers = {
-  "baseline.recorded"({ campaign, ticket }, { baseline }) {
-    ownerOf(campaign, ticket).baseline = baseline;
-    ticket.base = baseline.commit;
-    ticket.phase = baseline.cannotStart ? { name: "unrunnable", why: baseline.cannotStart } : { name: "planning" };
-  },
   "advice.given"({ campaign, ticket }, { advice }) {
     const first = must(advice.tickets[0], "ticket in the advice");
     if (ticket.phase.name === "advising") {
@@ -33,11 +28,8 @@ export const planningHandlers = {
 } satisfies Handlers;
 
 export function leaveQueue(moment: Moment, ticket: Ticket): Step {
-  const { state, campaign } = moment;
+  const { campaign } = moment;
   const owner = ownerOf(campaign, ticket);
-  const ruled = new Set([...state.waived, ...campaign.notWaived]);
-  const unruled = owner.unrelated.filter((failure) => !ruled.has(failure));
-  if (unruled.length > 0) return ask(moment, "waive", unruled);
   if (campaign.awaitsPlanApproval) return ask(moment, "plan", campaign, owner);
   if (ticket.kind === "part") return startPart(moment, ticket);
   if (ticket.kind === "goal" && isSplit(campaign, ticket)) return checkWhole(moment, ticket);

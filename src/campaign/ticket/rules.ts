@@ -22,10 +22,9 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
   const { campaign } = moment;
   const { phase } = ticket;
   switch (phase.name) {
+    // `decideChecks` takes a ticket out of this phase.
     case "baselining":
-      return run(moment, ticket, "baseline");
-    case "unrunnable":
-      return ask(moment, "checks", phase.why);
+      return null;
     case "planning":
       return run(moment, ticket, "advice", advisorEngine(campaign));
     case "queued":

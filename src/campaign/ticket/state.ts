@@ -9,7 +9,6 @@ import type { StartPoint } from "./events.ts";
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
 export type Phase =
   | { name: "baselining" }
-  | { name: "unrunnable"; why: string }
   /** The first advice, which fixes the criteria and may split a goal. */
   | { name: "planning" }
   /** Planned, and waiting for the operator's rulings or for other tickets. */

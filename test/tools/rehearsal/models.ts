@@ -5,6 +5,7 @@ import { parseJson, printable } from "../../../src/platform/text.ts";
 const ROLES = {
   conductor: "# You are the OMS conductor",
   ruling: "# You are the OMS advisor, ruling",
+  proposer: "# You are the OMS advisor, proposing",
   advisor: "# You are the OMS advisor\n",
   worker: "# You are an OMS worker",
   grader: "# You are the OMS grader",
@@ -48,6 +49,8 @@ export function scriptedModels(script, operator) {
     if (role === "worker") return work(turn, progress, attempt);
     const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
     if (page) return oms("read_assignment", { page: Number(page) });
+    const hasTried = progress.results.some(({ text }) => text.includes("Tries left"));
+    if (role === "proposer" && script.plan && !hasTried) return oms("try_plan", script.plan);
     const answer = answers[role]({ script, ticket, attempt, ...progress });
     return turn.engine === "codex" ? { text: JSON.stringify(answer) } : oms("submit_answer", answer);
   };
@@ -128,6 +131,11 @@ const answers = {
       : [brief({ ...(ticket ?? script.tickets[0]), key, after: [] }, title)];
     return { tickets, unrelated_failures: script.unrelated };
   },
+  proposer: ({ script: { plan, unrelated } }) => ({
+    plan,
+    explanation: "The script says so.",
+    unrelated_failures: unrelated,
+  }),
   ruling({ assignment }) {
     const { paths } = JSON.parse(/## The worker's request\s+`+\n([\s\S]*?)\n`+/.exec(assignment)[1]);
     return { unseal: paths.map((path) => ({ path, reason: "The worker asked." })), explanation: "Agreed." };

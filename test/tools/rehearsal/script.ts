@@ -36,6 +36,21 @@ export const scriptSchema = z.strictObject({
       z.strictObject({ lane: z.enum(["short", "long"]).default("short"), attempts: z.array(attempt).min(1) }),
     )
     .default({}),
+  /** What the advisor tries and proposes when it is asked for checks, in the form of `.oms.json`. */
+  plan: z
+    .strictObject({
+      setup: z.string().nullable().default(null),
+      checks: z.array(
+        z.object({
+          name: z.string().default("test"),
+          run: z.string(),
+          cwd: z.string().default("."),
+          kind: z.string().default("test"),
+        }),
+      ),
+    })
+    .nullable()
+    .default(null),
   /** What the conductor passes to accept_goal. */
   accept: z.record(z.string(), z.unknown()).default({}),
   /** Failures on the base that the advisor takes to be no part of the goal. */

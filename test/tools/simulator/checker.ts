@@ -18,7 +18,7 @@ export class Checker {
   onEvent(event, before, after) {
     this.gate.onEvent(event, before, after, this.history);
     checkInvariants({ event, before, after, history: this.history, world: this.sim });
-    this.history.add(event, before);
+    this.history.add(event, before, after);
   }
 
   onStage({ engine }, { parked }) {

@@ -2,6 +2,7 @@
 export class History {
   tickets = new Map();
   nonces = new Map();
+  baselinePlans = new Map();
   mayUnseal = new Set();
   /** The subjects of questions that got any answer, and of those that got a yes. */
   answered = new Set();
@@ -9,6 +10,10 @@ export class History {
   polls = [];
   awaitsPlan = false;
   mayPush = false;
+  /** The plan in force as JSON, the last proposal, and whether the operator has an unsettled wish about the checks. */
+  plan = null;
+  proposal = null;
+  disputed = false;
 
   ticket(key) {
     if (!this.tickets.has(key)) this.tickets.set(key, { started: 0, attempts: 0, followUps: 0, results: new Set() });
@@ -19,10 +24,25 @@ export class History {
     return type === "question.answered" && agreed ? campaign.questions.find((one) => one.id === id).subjects : [];
   }
 
-  add(event, before) {
+  add(event, before, after) {
     const ticket = this.ticket(event.ticket ?? before.campaign?.jobs.find(({ id }) => id === event.job)?.ticket);
     ticket.results.add(event.type);
+    const plan = JSON.stringify(after.campaign.plan);
+    if (this.plan !== plan) for (const { results } of this.tickets.values()) results.delete("grade.given");
+    this.plan = plan;
     switch (event.type) {
+      case "baseline.recorded":
+        this.baselinePlans.set(event.baseline.commit, plan);
+        break;
+      case "candidate.verified":
+        ticket.verifiedPlan = plan;
+        break;
+      case "checks.proposed":
+        this.proposal = event.proposal;
+        break;
+      case "checks.disputed":
+        this.disputed = true;
+        break;
       case "campaign.accepted":
         this.awaitsPlan = event.approvePlan && event.label === null;
         this.mayPush = event.push === "allowed";
@@ -72,6 +92,7 @@ export class History {
         const { kind, subjects } = before.campaign.questions.find(({ id }) => id === event.id);
         for (const id of subjects) this.answered.add(id);
         for (const id of this.subjectsAgreedBy(event, before)) this.agreed.add(id);
+        if (kind === "checks" || kind === "proposal") this.disputed = false;
         if (kind === "push") this.mayPush = event.agreed;
         if (kind === "plan") this.awaitsPlan = !event.agreed;
       }

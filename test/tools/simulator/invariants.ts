@@ -1,10 +1,11 @@
 // The promises, held apart from the rules that keep them. They are judged from the events and from what really
 // happened in the simulated world, and use none of the rules' own helpers.
+
 import assert from "node:assert";
+import { checkPlanInvariants } from "./plan-invariants.ts";
 
 /** The jobs that a ticket may have in each phase. A worker stays until its candidate is graded. */
 const JOBS_IN = {
-  baselining: ["baseline"],
   planning: ["advice"],
   advising: ["advice"],
   working: ["work"],
@@ -17,6 +18,8 @@ const JOBS_IN = {
   delivering: ["work", "integrate", "deliver"],
   delivered: ["refresh"],
 };
+/** The checks can be corrected in any phase. */
+const ABOUT_CHECKS = ["baseline", "propose"];
 const RESULTS = ["worker.reported", "grade.given", "reflection.given", "candidate.committed", "candidate.delivered"];
 const sum = (tokens) => tokens.reduce((total, { input, output }) => total + input + output, 0);
 
@@ -39,7 +42,8 @@ export function checkInvariants({ event, before, after, history, world }) {
   for (const one of campaign.tickets) {
     const kinds = campaign.jobs.filter((other) => other.ticket === one.key).map(({ kind }) => kind);
     assert.equal(new Set(kinds).size, kinds.length, "one job of a kind for a ticket");
-    for (const kind of kinds) assert(JOBS_IN[one.phase.name]?.includes(kind), `no ${kind} job while ${one.phase.name}`);
+    for (const kind of kinds.filter((name) => !ABOUT_CHECKS.includes(name)))
+      assert(JOBS_IN[one.phase.name]?.includes(kind), `no ${kind} job while ${one.phase.name}`);
     for (const { path } of one.unsealed) assert(history.mayUnseal.has(path), "only what was asked for is unsealed");
   }
   for (const id of [...after.waived, ...after.knownFlakes, ...campaign.approved])
@@ -48,6 +52,7 @@ export function checkInvariants({ event, before, after, history, world }) {
       "only a yes weakens a check",
     );
 
+  checkPlanInvariants({ event, before, after, history, ticket });
   if (event.nonce && type !== "job.bound")
     assert.equal(event.nonce, history.nonces.get(event.job), "only the bound pane speaks for a job");
   if (RESULTS.includes(type)) assert(!past.results.has(type), `${type} is recorded once for an attempt`);

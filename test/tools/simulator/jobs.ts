@@ -59,14 +59,47 @@ export function proved(commit, kind) {
   return { ...verification(commit, "pass"), checks, proof: { ...PROOF, ...proof }, ...rest };
 }
 
+export const need = (kind, name) => ({
+  ...{ kind, name, confirmed: kind === "file", sensitive: false },
+  setting: kind === "file" ? { key: "copy", values: [name] } : null,
+});
+
+export const proposal = (run) => ({
+  setup: "install",
+  checks: [{ ...PLAN.checks[0], run }],
+  results: [
+    {
+      name: "test",
+      run: "base",
+      ok: false,
+      exit: 1,
+      durationMs: 1,
+      counts: { passed: 3, failed: 1, skipped: 0 },
+      log: "",
+    },
+  ],
+  unrelated: ["test: old"],
+  settingsFile: ".oms/offered/1.json",
+});
+
 const jobs = {
+  propose: (sim) => [
+    {
+      type: "checks.proposed",
+      proposal: sim.random.chance(0.7) ? proposal(`t${++sim.serial}`) : null,
+      explanation: "So.",
+    },
+  ],
+
   baseline(sim, { ticket }) {
     const failures = sim.random.chance(0.2) ? ["test: old"] : [];
     const cannotStart = sim.faulty(0.05) ? "No runner." : null;
+    const needs =
+      !cannotStart && sim.faulty(0.15) ? [need(sim.random.pick(["file", "network"]), sim.random.pick(["a", "b"]))] : [];
     return [
       {
         type: "baseline.recorded",
-        baseline: { commit: ticket.base ?? sim.newCommit(), checks: [], failures, excerpt: "", cannotStart },
+        baseline: { commit: ticket.base ?? sim.newCommit(), checks: [], failures, excerpt: "", cannotStart, needs },
       },
     ];
   },

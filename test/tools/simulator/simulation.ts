@@ -230,6 +230,7 @@ export class Simulation {
         { type: "ticket.revived", ticket, key: freshKey(state.campaign, ticket), edits: null },
         { type: "ticket.dropped", ticket },
         { type: "engines.unparked" },
+        ...Array(2).fill({ type: "checks.disputed" }),
         { type: "deadline.extended", byMs: HOUR_MS },
         ...(this.random.chance(0.3) ? [{ type: "campaign.stopped" }] : []),
       ];

@@ -1,0 +1,139 @@
+// No worker spends quota until the checks are known to run on the base. This is how they are put right until they do.
+import type { JobKind } from "../job/events.ts";
+import { advisorEngine } from "../job/roster.ts";
+import { decideJob } from "../job/rules.ts";
+import { ask } from "../question/kinds.ts";
+import { type Campaign, jobsOf, ownerOf } from "../state.ts";
+import { type Handlers, type Moment, run, type Step } from "../steps.ts";
+import { isOpen, type Ticket } from "../ticket/state.ts";
+import type { Need } from "../verification.ts";
+import { changePlan, interrupt } from "./change.ts";
+import { needId, withSupplied } from "./needs.ts";
+
+const isSame = (one: unknown, other: unknown): boolean => JSON.stringify(one) === JSON.stringify(other);
+
+export const checkHandlers = {
+  "baseline.recorded"({ campaign, ticket }, { baseline }) {
+    const owner = ownerOf(campaign, ticket);
+    const unrelated = new Set([...owner.unrelated, ...campaign.corrections.unrelated]);
+    Object.assign(owner, { baseline, base: baseline.commit });
+    if (owner.phase.name === "baselining") owner.phase = { name: "planning" };
+    else if (owner.phase.name !== "planning" && !baseline.cannotStart)
+      owner.unrelated = baseline.failures.filter((failure) => unrelated.has(failure));
+  },
+  /** What the operator approved stays, unless the checkout now says something new about it. */
+  "plan.sealed"({ campaign }, { plan: read, forAll }) {
+    const { corrections, plan: present } = campaign;
+    const { setup } = isSame(read.setup, corrections.read.setup) ? present : read;
+    const { checks } = isSame(read.checks, corrections.read.checks) ? present : read;
+    const plan = withSupplied({ ...read, setup, checks }, corrections.supplied);
+    corrections.read = { setup: read.setup, checks: read.checks };
+    campaign.replan = false;
+    if (forAll && !isSame(plan, present)) changePlan(campaign, plan);
+    campaign.plan = plan;
+    for (const ticket of campaign.tickets)
+      if (ticket.kind !== "part" && ticket.baseline?.cannotStart) ticket.baseline = null;
+  },
+  "checks.disputed"({ campaign }, { words }) {
+    const { corrections } = campaign;
+    interrupt(campaign);
+    corrections.wish = corrections.wish === null ? words : `${corrections.wish}\n\n${words}`;
+    corrections.advice = null;
+  },
+  "checks.proposed"({ campaign }, { proposal, explanation }) {
+    campaign.corrections.advice = { proposal, explanation };
+  },
+} satisfies Handlers;
+
+/** `command` is the test command that the operator typed, if they did. */
+export function settleChecks(campaign: Campaign, command: string | null): void {
+  campaign.replan = true;
+  campaign.corrections.wish = null;
+  if (command === null) return;
+  campaign.testCommand = command;
+  // The typed command replaces whatever checks were approved or offered before.
+  campaign.corrections.read.checks = [];
+  campaign.corrections.settingsFile = null;
+}
+
+export function settleNeeds(campaign: Campaign, ticket: Ticket, agreed: boolean): void {
+  const { corrections } = campaign;
+  const owner = ownerOf(campaign, ticket);
+  const needs = openNeeds(campaign, owner);
+  const supplied = needs.filter(({ setting }) => setting);
+  if (!agreed) {
+    corrections.declined.push(...needs.map(needId));
+  } else if (supplied.length > 0) {
+    corrections.supplied.push(...supplied);
+    corrections.settingsFile = owner.baseline?.settingsFile ?? null;
+    changePlan(campaign, withSupplied(campaign.plan, supplied));
+  } else {
+    campaign.replan = true;
+    owner.baseline = null;
+  }
+}
+
+export function settleProposal(campaign: Campaign, agreed: boolean): void {
+  const { corrections } = campaign;
+  if (!corrections.advice?.proposal) return;
+  const { setup, checks, unrelated, settingsFile } = corrections.advice.proposal;
+  corrections.advice.proposal = corrections.wish = null;
+  if (!agreed) return;
+  Object.assign(corrections, { unrelated, settingsFile });
+  changePlan(campaign, { ...campaign.plan, setup, checks });
+}
+
+function openNeeds({ corrections: { supplied, declined } }: Campaign, { baseline }: Ticket): Need[] {
+  const settled = [...supplied.map(needId), ...declined];
+  return baseline?.needs?.filter((need) => !settled.includes(needId(need))) ?? [];
+}
+
+function unruledFailures({ state, campaign }: Moment, owner: Ticket): string[] {
+  return owner.unrelated?.filter((id) => !state.waived.includes(id) && !campaign.notWaived.includes(id)) ?? [];
+}
+
+/** Whether the ticket must wait for `decideChecks`, and none of its own jobs may start. */
+export function awaitsChecks(moment: Moment, ticket: Ticket): boolean {
+  const { campaign } = moment;
+  const owner = ownerOf(campaign, ticket);
+  if (campaign.corrections.wish !== null || !owner.baseline || owner.baseline.cannotStart) return true;
+  return openNeeds(campaign, owner).length + unruledFailures(moment, owner).length > 0;
+}
+
+export function decideChecks(moment: Moment, ticket: Ticket): Step {
+  const { campaign } = moment;
+  const { wish, advice } = campaign.corrections;
+  if (ticket.kind === "part") return null;
+  /** The advisor goes first, and `otherwise` is for when it has no plan that the operator takes. */
+  const advised = (otherwise: () => Step): Step => {
+    if (advice?.proposal) return ask(moment, "proposal", campaign.plan, advice.proposal, advice.explanation);
+    if (advice || campaign.questions.some(({ kind }) => kind === "checks")) return otherwise();
+    const isTaken = campaign.jobs.some((job) => job.kind === "propose" && job.ticket !== ticket.key);
+    return isTaken ? null : carryOut(moment, ticket, "propose");
+  };
+  if (wish !== null) return advised(() => ask(moment, "checks", { unchanged: advice?.explanation ?? "" }));
+  if (campaign.plan.checks.length === 0) return advised(() => ask(moment, "checks", null));
+  if (!ticket.baseline) return carryOut(moment, ticket, "baseline");
+  const { cannotStart } = ticket.baseline;
+  if (cannotStart) return advised(() => ask(moment, "checks", { cannotStart }));
+  const needs = openNeeds(campaign, ticket);
+  if (needs.length === 0) return ask(moment, "waive", unruledFailures(moment, ticket));
+  // One answer may settle every ticket, so they ask one at a time.
+  const askNeeds = (): Step =>
+    campaign.questions.some(({ kind }) => kind === "needs") ? null : ask(moment, "needs", ticket, needs);
+  // A download or a build is mended by another command, which takes reading the repository.
+  return needs.some(({ kind }) => kind === "network" || kind === "output") ? advised(askNeeds) : askNeeds();
+}
+
+function carryOut(moment: Moment, ticket: Ticket, kind: JobKind): Step {
+  const job = jobsOf(moment.campaign, ticket).find((one) => one.kind === kind);
+  return job
+    ? decideJob(moment, job)
+    : run(moment, ticket, kind, kind === "propose" ? advisorEngine(moment.campaign) : null);
+}
+
+export function disputeRefusal({ tickets }: Campaign): string | null {
+  return tickets.some(isOpen)
+    ? null
+    : "No ticket is open, so there is no base to try other checks on. Revive one, or wait for the next.";
+}

@@ -1,0 +1,41 @@
+import type { Need, Plan } from "../verification.ts";
+import type { Proposal } from "./events.ts";
+
+/** How the campaign's checks have been put right so far, and what is under way. */
+export interface Corrections {
+  /** The set-up and checks as they were last read from the checkout. */
+  read: Pick<Plan, "setup" | "checks">;
+  supplied: Need[];
+  /** The ids of needs that the operator would not supply. */
+  declined: string[];
+  /** What the operator wants changed. No ticket moves until that is settled. */
+  wish: string | null;
+  /** The advisor's last answer. It is consulted once about checks that cannot run, and once for each wish. */
+  advice: { proposal: Proposal | null; explanation: string } | null;
+  /** From the approved proposal. */
+  unrelated: string[];
+  /** Holds what the operator has agreed to, as a `.oms.json`. */
+  settingsFile: string | null;
+}
+
+export function noCorrections({ setup, checks }: Plan): Corrections {
+  return {
+    read: { setup, checks },
+    supplied: [],
+    declined: [],
+    wish: null,
+    advice: null,
+    unrelated: [],
+    settingsFile: null,
+  };
+}
+
+export const keepCommand = (settingsFile: string): string => `cp ${settingsFile} .oms.json`;
+
+/** The set-up and checks under the keys of `.oms.json`. */
+export function stepSettings({ setup, checks }: Pick<Plan, "setup" | "checks">): Record<string, unknown> {
+  return {
+    setup,
+    checks: checks.map(({ timeoutSeconds, ...check }) => ({ ...check, timeout_seconds: timeoutSeconds })),
+  };
+}
