@@ -8,5 +8,16 @@ export const remoteSchema = z.object({
   owner: z.string(),
   repo: z.string(),
   apiUrl: z.string(),
+  /** Holds OMS's branches, when this repository does not. An `outsider` cannot write to this one. */
+  fork: z
+    .object({
+      id: z.number(),
+      name: z.string(),
+      url: z.string(),
+      owner: z.string(),
+      repo: z.string(),
+      outsider: z.boolean(),
+    })
+    .optional(),
 });
 export type Remote = z.infer<typeof remoteSchema>;

@@ -55,8 +55,6 @@ export interface Engine {
   examine(scratch: string): Promise<HealthCheck[]>;
   /** The operator's own instruction file for this CLI. */
   personalInstructions(): string;
-  /** Files that its sandbox puts in a worktree while a command runs. */
-  litter: readonly string[];
 }
 
 export class Interruption extends Error {

@@ -6,8 +6,8 @@ import type { Verification } from "../campaign/verification.ts";
 import { withoutReferences } from "../github/markdown.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine, printable } from "../platform/text.ts";
-import { commitTree } from "../workspace/commit.ts";
 import { keepCommit } from "../workspace/operator.ts";
+import { commitForDelivery } from "../workspace/sign-off.ts";
 import type { JobContext } from "./context.ts";
 
 /** Dated from the attempt, so that making it again after a crash gives the same commit. */
@@ -19,7 +19,12 @@ export function commitFor(
 ): Promise<string> {
   // GitHub would act on "fixes #12" in a message, and a model or a stranger may have written it.
   const text = withoutReferences(`${oneLine(ticket.title, 72)}\n\n${printable(redact(summary)).trim()}`);
-  return commitTree(services.git, { tree, parents, message: `${text.trim()}\n`, atMs: lastAttempt(ticket).startedAt });
+  return commitForDelivery(services.git, {
+    tree,
+    parents,
+    message: `${text.trim()}\n`,
+    atMs: lastAttempt(ticket).startedAt,
+  });
 }
 
 export async function keep({ services, campaign, ticket }: JobContext, name: string, commit: string): Promise<string> {

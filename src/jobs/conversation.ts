@@ -1,5 +1,5 @@
 // Sets a model up in its worktree: its role, its instructions and what it may touch.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { EngineName, JobKind } from "../campaign/job/events.ts";
 import type { RoleName } from "../config/config.ts";
@@ -7,17 +7,15 @@ import { renderSkill } from "../config/skills.ts";
 import type { Confinement, Conversation, Engine } from "../engines/engine.ts";
 import { engines } from "../engines/engines.ts";
 import { must } from "../platform/errors.ts";
-import { readIfPresent } from "../platform/files.ts";
-import { clip, fenced } from "../platform/text.ts";
+import { forceFolder } from "../platform/folders.ts";
 import { controlFolder, gitViewFolder, scratchFolder } from "../runtime/paths.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
-import { toolchains } from "../verify/toolchains.ts";
 import { provisionedEnv } from "../verify/verifier.ts";
+import { toolchainsFor } from "../verify/version-managers.ts";
 import { makeGitView } from "../workspace/git-view.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import type { JobContext } from "./context.ts";
-
-const MAX_INSTRUCTION_CHARS = 100_000;
+import { houseRules } from "./house-rules.ts";
 
 /** With no Codex, the reflection's model advises: it is the strongest that the roster has. */
 const ADVISORS: Record<EngineName, RoleName> = { codex: "oms.exec-advisor", claude: "oms.bounded-dreamer" };
@@ -43,7 +41,7 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   const silent = job.interruption?.cause === "silent";
   return {
     model: services.config.models[must(ROLES[job.kind]?.[engine], `role for ${job.kind}`)],
-    instructions: `${renderSkill(skill)}\n\n${renderSkill("house-rules", { files: await instructionFiles(context) })}`,
+    instructions: `${renderSkill(skill)}\n\n${await houseRules(context)}`,
     opening: renderSkill("opening", { resumed: job.session !== null, silent, worker: job.kind === "work" }),
     session: job.session,
     controlFolder: control,
@@ -64,12 +62,18 @@ async function confine(context: JobContext, worktree: Worktree): Promise<Confine
   const { services, campaign, job } = context;
   const { repository, config } = services;
   const scratch = scratchFolder(repository, job.id);
-  mkdirSync(join(scratch, "home"), { recursive: true, mode: 0o700 });
-  const ignore = [...engineOf(context).litter, ...(worktree.provided ?? [])];
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  forceFolder(scratch, "home");
+  const ignore = worktree.provided ?? [];
   const gitDir = gitViewFolder(repository, job.id);
   const view = await makeGitView(repository, worktree, gitDir, ignore);
   const hidden = [repository.root, repository.commonDir];
-  const tools = toolchains(process.env, hidden);
+  const tools = toolchainsFor(repository.root, hidden);
+  for (const [name, text] of Object.entries(tools.homeFiles)) {
+    rmSync(join(scratch, "home", name), { recursive: true, force: true });
+    writeFileSync(join(scratch, "home", name), text);
+  }
+  const beside = ignore.filter((path) => path.startsWith("../")).map((path) => join(worktree.path, path));
   const works = job.kind === "work";
   const env = { ...tools.env, HOME: join(scratch, "home"), TMPDIR: scratch };
   const provided = works
@@ -79,31 +83,8 @@ async function confine(context: JobContext, worktree: Worktree): Promise<Confine
     worktree: worktree.path,
     gitDir,
     scratch,
-    readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view],
+    readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view, ...beside],
     env: { ...env, ...provided, GIT_OPTIONAL_LOCKS: "0" },
     domains: works ? config.allowed_domains : [],
   };
-}
-
-/** From the commit that the work stands on, so that a worker cannot write its own grader's instructions. */
-async function instructionFiles(context: JobContext): Promise<{ name: string; text: string }[]> {
-  const { services, campaign, ticket, job } = context;
-  const commit = (ticket.kind === "issue" && ticket.base) || campaign.base;
-  const found = await Promise.all(
-    ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"].map(async (name) => {
-      const blob = await services.git.text(["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], {
-        input: `${commit}:${name}\n`,
-      });
-      return { name, text: blob.startsWith("blob\n") ? blob.slice("blob\n".length) : null };
-    }),
-  );
-  if (services.config.personal_instructions && job.kind === "work") {
-    const personal = Object.values(engines).map((engine) => readIfPresent(engine.personalInstructions()));
-    found.push(...personal.map((text) => ({ name: "The operator's own instructions", text })));
-  }
-  return found.flatMap(({ name, text }, index) =>
-    text && found.findIndex((other) => other.text === text) === index
-      ? [{ name, text: fenced(clip(text, MAX_INSTRUCTION_CHARS)) }]
-      : [],
-  );
 }

@@ -41,7 +41,7 @@ export const work: Runner = async (context) => {
 
 async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
   const { startPoint } = lastAttempt(context.ticket);
-  return commitFor(context, await worktree.snapshot(startPoint.start, engineOf(context).litter), startPoint.parents);
+  return commitFor(context, await worktree.snapshot(startPoint.start), startPoint.parents);
 }
 
 async function provision(context: JobContext, worktree: Worktree, commit: string): Promise<void> {

@@ -3,7 +3,6 @@ import type { Job } from "../campaign/job/state.ts";
 import { branchOf, type Campaign, ticketOf } from "../campaign/state.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
-import { engines } from "../engines/engines.ts";
 import { newNonce, type Pane, paneCommand } from "../tmux/tmux.ts";
 import { planWithCheck, readPlan } from "../verify/plan.ts";
 import { treeOf } from "../workspace/commit.ts";
@@ -63,9 +62,8 @@ export class RealWorld implements World {
       if (!attempt.engine || !existsSync(worktree.git.gitDir)) continue;
       const { start } = attempt.startPoint;
       const saved = await treeOf(git, attempt.files ?? start);
-      const { litter } = engines[attempt.engine];
       const isSaved = async (): Promise<boolean> =>
-        (await worktree.snapshot(start, litter)) === saved && !(await worktree.holdsNestedWork());
+        (await worktree.snapshot(start)) === saved && !(await worktree.holdsNestedWork());
       if (!worktree.filled || (await isSaved().catch(() => false))) worktree.remove();
     }
   }

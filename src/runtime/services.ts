@@ -36,7 +36,7 @@ export function openServices(repository: Repository, name: string, journal: Camp
   return {
     repository,
     config: loadConfig(),
-    git: new Git(repository.commonDir),
+    git: new Git(repository.gitDir),
     tmux: Tmux.of(repository),
     facts: openFacts(repository, journal),
     evidence: new Evidence(evidenceFolders(repository)),

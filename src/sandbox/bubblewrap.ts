@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { OmsError } from "../platform/errors.ts";
 import { isInside } from "../platform/files.ts";
 import { forceFolder, removeFolder } from "../platform/folders.ts";
@@ -77,7 +77,7 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   return { ...outcome, leftProcesses: Number(launcher.match(/^processes (\d+)/m)?.[1]) > expected };
 }
 
-function mounts({ places, readPaths = [], hidden = [], layers = [], network }: SandboxRequest): string[] {
+function mounts({ places, readPaths = [], hidden = [], layers = [], beside = [], network }: SandboxRequest): string[] {
   const system = SYSTEM_FOLDERS.filter((path) => existsSync(path));
   const masked = [...SYSTEM_SECRETS, ...hidden, homedir()]
     .filter((path) => existsSync(path))
@@ -93,6 +93,7 @@ function mounts({ places, readPaths = [], hidden = [], layers = [], network }: S
     ...masked.flatMap((path) => (statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path])),
     ...Object.entries(INSIDE).flatMap(([name, path]) => ["--bind", places[name as keyof Places], path]),
     ...[...readPaths, ...resolver].flatMap((path) => ["--ro-bind-try", path, path]),
+    ...beside.flatMap(({ source, path }) => ["--bind", source, resolve(INSIDE.work, path)]),
     ...layers.flatMap((layer) => overlay(layer, places)),
   ];
 }

@@ -26,6 +26,8 @@ export interface SandboxRequest {
   /** Unreadable, even inside a system folder. */
   hidden?: readonly string[];
   layers?: readonly Layer[];
+  /** Writable folders or files, each at a path that is absolute or starts from `work`. */
+  beside?: readonly { source: string; path: string }[];
 }
 
 export interface Outcome {

@@ -1,5 +1,7 @@
+import { readFileSync, statSync } from "node:fs";
 import { must, OmsError } from "../platform/errors.ts";
 import type { Git } from "../workspace/git.ts";
+import { lfsObjects } from "../workspace/lfs.ts";
 import { SUBMODULE_MODE } from "../workspace/tree.ts";
 
 const ABSENT = /^0+$/;
@@ -48,11 +50,36 @@ export async function objectSizes(git: Git, ids: readonly string[]): Promise<Map
   return sizes;
 }
 
-export async function readObjects(git: Git, ids: readonly string[]): Promise<Map<string, string>> {
+export interface StoredFile {
+  file: string;
+  size: number;
+}
+
+/** The files that Git LFS would upload for the pointers among `ids`, by the pointer's id. */
+export async function storedFiles(
+  git: Git,
+  ids: readonly string[],
+  maxBytes: number,
+): Promise<Map<string, StoredFile>> {
+  return new Map(
+    [...(await lfsObjects(git, ids))].flatMap(([id, { file }]) => {
+      const size = statSync(file, { throwIfNoEntry: false })?.size;
+      return size !== undefined && size <= maxBytes ? [[id, { file, size }] as const] : [];
+    }),
+  );
+}
+
+/** A pointer in `stored` is read as its file. */
+export async function readObjects(
+  git: Git,
+  ids: readonly string[],
+  stored: ReadonlyMap<string, StoredFile>,
+): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   const objects = await git.objects(ids);
   for (const id of ids) {
-    const bytes = objects.get(id);
+    const file = stored.get(id)?.file;
+    const bytes = file ? readFileSync(file) : objects.get(id);
     if (!bytes) throw missing(id);
     texts.set(id, asText(bytes));
   }

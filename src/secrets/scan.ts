@@ -3,7 +3,7 @@ import { redact } from "../platform/redact.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Git } from "../workspace/git.ts";
 import { findGitleaks } from "./gitleaks.ts";
-import { changedFiles, objectSizes, readObjects } from "./objects.ts";
+import { changedFiles, objectSizes, readObjects, storedFiles } from "./objects.ts";
 import type { Document, Hit, Scanner } from "./scanner.ts";
 import { secretlint } from "./secretlint.ts";
 
@@ -43,6 +43,8 @@ export async function scanCommits(git: Git, range: { from: readonly string[]; to
     }
   }
   const sizes = await objectSizes(git, subjects.flatMap(objectsOf));
+  const stored = await storedFiles(git, [...sizes.keys()], MAX_BLOB_BYTES);
+  for (const [id, { size }] of stored) sizes.set(id, size);
   const fits = (id: string): boolean => must(sizes.get(id), "size") <= MAX_BLOB_BYTES;
   const findings = subjects
     .filter(({ id }) => !fits(id))
@@ -53,7 +55,8 @@ export async function scanCommits(git: Git, range: { from: readonly string[]; to
   let names: Document[] = [{ name: "the names of new files", text: paths.join("\n") }];
   for (const batch of inBatches(readable, sizes)) {
     if (findings.length >= MAX_FINDINGS) break;
-    findings.push(...(await scanBatch(git, scanners, batch, names)));
+    const texts = await readObjects(git, batch.flatMap(objectsOf), stored);
+    findings.push(...(await scanBatch(texts, scanners, batch, names)));
     names = [];
   }
   return findings.slice(0, MAX_FINDINGS);
@@ -106,8 +109,12 @@ function* inBatches(subjects: readonly Subject[], sizes: ReadonlyMap<string, num
   if (batch.length > 0) yield batch;
 }
 
-async function scanBatch(git: Git, scanners: Scanner[], batch: Subject[], extra: Document[]): Promise<SecretFinding[]> {
-  const texts = await readObjects(git, batch.flatMap(objectsOf));
+async function scanBatch(
+  texts: ReadonlyMap<string, string>,
+  scanners: Scanner[],
+  batch: Subject[],
+  extra: Document[],
+): Promise<SecretFinding[]> {
   const read = (name: string, id: string): Document => ({ name, text: must(texts.get(id), "object") });
   const history = new Map(batch.map(({ name, id, earlier }) => [read(name, id), earlier.map((e) => read(name, e))]));
   const findings: SecretFinding[] = [];

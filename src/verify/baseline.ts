@@ -12,8 +12,9 @@ import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
+import { refusedIn } from "./outside/find.ts";
 import { planDigest } from "./plan.ts";
-import { brokenToolchain } from "./toolchain-probe.ts";
+import { brokenToolchain, missingVersion } from "./toolchain-probe.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
@@ -33,7 +34,10 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
     return {
       ...nothingRan,
       excerpt: tailOf(runs.output),
-      cannotStart: (await brokenToolchain(context, tree, context.plan.setup ?? "")) ?? runs.message,
+      cannotStart:
+        refusedIn(context.outside, runs.output) ??
+        (await brokenToolchain(context, tree, context.plan.setup ?? "")) ??
+        runs.message,
     };
   const failures = runs.map((run) => failuresOf(run, context.plan.knownFailures));
   const broken = await toolchainFault(
@@ -49,16 +53,19 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
     excerpt: excerptsOf(runs.filter((_, index) => failures[index]?.length).map((run) => ["base", run])),
     cannotStart: stuck
       ? `The check ${stuck.name} cannot start:\n${tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
-      : broken,
+      : (broken ??
+        refusedIn(context.outside, runs.flatMap(({ log }, index) => (failures[index]?.length ? log : [])).join("\n"))),
   };
 }
 
 /** What the operator must put right before any check can mean something. */
-export async function obstacleTo({ plan, copies, supplies }: Context): Promise<string | null> {
+export async function obstacleTo({ plan, copies, supplies, tools }: Context): Promise<string | null> {
   if (supplies.obstacle) return supplies.obstacle;
+  const wrongTools = tools.problem ?? missingVersion(tools, plan);
+  if (wrongTools) return wrongTools;
   const [missing] = copies.missing;
   if (missing)
-    return `${missing} is named by "copy" in .oms.json, but the checkout has no such file. Create it, or remove the name.`;
+    return `${missing} is named by "copy" in .oms.json or by .worktreeinclude, but the checkout has no such file. Create it, or remove the name.`;
   for (const port of plan.forwardPorts) {
     if (!(await isListening(port)))
       return `Nothing listens on port ${port}, which "forward_ports" in .oms.json names. Start that service.`;

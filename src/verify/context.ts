@@ -8,10 +8,11 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { type Copies, readCopies } from "./copies.ts";
+import type { Outside } from "./outside/find.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
 import { mayBeSecret, readSupplies, type Supplies } from "./supplies.ts";
-import { type Toolchains, toolchains } from "./toolchains.ts";
+import { type ChosenToolchains, toolchainsFor } from "./version-managers.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
 
@@ -43,7 +44,9 @@ export interface Context {
   hidden: string[];
   sandbox: Sandbox;
   store: Store;
-  tools: Toolchains;
+  tools: ChosenToolchains;
+  /** What the base names outside the repository. */
+  outside: Outside;
   copies: Copies;
   supplies: Supplies;
   memory: Memory | null;
@@ -67,7 +70,7 @@ export interface Context {
 export function createContext(options: VerifierOptions, store: Store): Context {
   const { plan, checkout, sandbox = bubblewrap } = options;
   const hidden = [checkout, options.gitDir, options.folder];
-  const tools = toolchains(process.env, hidden);
+  const tools = toolchainsFor(checkout, hidden);
   const copies = readCopies(checkout, plan.copy);
   const supplies = readSupplies(plan, hidden);
   const secrets = [
@@ -80,6 +83,8 @@ export function createContext(options: VerifierOptions, store: Store): Context {
   );
   const notes = new Set(sandbox.note ? [sandbox.note] : []);
   const caveats = new Set(notes);
+  for (const { tool, version } of tools.missing)
+    notes.add(`mise is asked for ${tool} ${version}, which is not installed.`);
   return {
     plan,
     git: new Git(options.gitDir, options.objects),
@@ -88,10 +93,15 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     sandbox,
     store,
     tools,
+    outside: { supplied: [], refused: [] },
     copies,
     supplies,
     memory: options.memory ?? null,
-    machine: JSON.stringify([sandbox.note, runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs])]),
+    machine: JSON.stringify([
+      sandbox.note,
+      tools.homeFiles,
+      runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs]),
+    ]),
     notes,
     caveats,
     caveat(text) {

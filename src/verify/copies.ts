@@ -1,10 +1,15 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
+import { collect } from "../ecosystems/registry.ts";
 import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { walk } from "../platform/folders.ts";
+import { anywhere } from "../platform/glob.ts";
 
 export const MAX_COPY_MIB = 256;
+
+/** What set-up installs afresh, so that .worktreeinclude need not bring it. */
+export const isInstalled = anywhere(collect(({ paths }) => paths?.dependencyOutputs));
 
 /** The plan's `copy` files, as the operator's checkout has them. */
 export interface Copies {
@@ -25,7 +30,7 @@ export function readCopies(checkout: string, paths: readonly string[]): Copies {
     });
   if (found.reduce((sum, { stats }) => sum + stats.size, 0) > MAX_COPY_MIB * 1024 * 1024) {
     throw new OmsError(
-      `The "copy" files of .oms.json hold more than ${MAX_COPY_MIB} MiB.`,
+      `The files that "copy" in .oms.json and .worktreeinclude name hold more than ${MAX_COPY_MIB} MiB.`,
       'Name fewer, or have "setup" fetch the large ones.',
     );
   }

@@ -11,7 +11,9 @@ import {
 import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
+import { includedFiles } from "../workspace/included.ts";
 import { kindOf } from "./check-kind.ts";
+import { isInstalled } from "./copies.ts";
 import { detect } from "./detect.ts";
 import { filesIn } from "./planning/checkout.ts";
 import type { Steps } from "./planning/steps.ts";
@@ -88,9 +90,10 @@ const settingsSchema = z.strictObject({
   proof: z.enum(PROOF_MODES).optional(),
 });
 
-/** `.oms.json`, with what it leaves out detected from the checkout. */
-export async function readPlan(checkout: string): Promise<Plan> {
-  return explainPlan(checkout).plan;
+/** `.oms.json`, with what it leaves out detected from the checkout. .worktreeinclude adds files of `ignoredFrom`. */
+export async function readPlan(checkout: string, ignoredFrom = checkout): Promise<Plan> {
+  const { plan } = explainPlan(checkout);
+  return { ...plan, copy: [...plan.copy, ...(await includedFiles(checkout, ignoredFrom, isInstalled))] };
 }
 
 /** The plan, and where each of its steps came from. */

@@ -1,6 +1,7 @@
 // Commands that run as a check would, and decide no verdict.
 import { join } from "node:path";
 import { isDirectPath } from "../platform/folders.ts";
+import { FilteredGit } from "../workspace/filters.ts";
 import { SUBMODULE_MODE, type Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
@@ -41,7 +42,8 @@ export async function runCommand(
 }
 
 export async function formatTree(context: Context, tree: Tree, base: Tree | null): Promise<string> {
-  const { git, plan, store, copies } = context;
+  const { plan, store, copies } = context;
+  const git = new FilteredGit(context.checkout, context.git.gitDir, context.git.objectFolder);
   const { format } = plan;
   if (format === null) return tree.id;
   const result = await onBench(context, tree, base, async (bench) => {

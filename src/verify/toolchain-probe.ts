@@ -1,9 +1,11 @@
+import type { Plan } from "../campaign/verification.ts";
 import { collect } from "../ecosystems/registry.ts";
 import { findProgram } from "../platform/programs.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { tailOf } from "./logs.ts";
 import { reachOf } from "./seal/commands.ts";
+import type { ChosenToolchains } from "./version-managers.ts";
 import { Workbench } from "./workbench.ts";
 
 const PROBE_TIMEOUT_SECONDS = 120;
@@ -26,4 +28,15 @@ export async function brokenToolchain(context: Context, tree: Tree, command: str
     }
     return null;
   });
+}
+
+/** Says so when the plan uses a stack whose chosen version is not installed, since another would run in its place. */
+export function missingVersion({ missing }: ChosenToolchains, { setup, checks }: Plan): string | null {
+  const words = new Set([setup ?? "", ...checks.map(({ run }) => run)].join(" ").split(/[^\w.+-]+/));
+  const used = collect(({ name, commands }) =>
+    commands?.programs?.some((program) => words.has(program)) ? [name, ...commands.programs] : null,
+  );
+  const found = missing.find(({ tool }) => words.has(tool) || used.includes(tool));
+  if (!found) return null;
+  return `mise is asked for ${found.tool} ${found.version}, which is not installed. Run "mise install" in the checkout.`;
 }

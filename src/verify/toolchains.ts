@@ -74,6 +74,8 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   const addPrograms = (folder: string, hops: number): void => {
     if (scanned.has(folder) || hops > MAX_LINK_HOPS || !existsSync(folder) || !allowed(folder)) return;
     scanned.add(folder);
+    // A program finds its libraries from where it really is, and a script may name it through the link.
+    addPrograms(realpathSync(folder), hops + 1);
     if (isSystem(folder) && folder !== "/usr/local/bin") return;
     add(folder);
     if (/^(s?bin|shims|condabin)$/.test(basename(folder))) addInstallation(dirname(folder));
@@ -87,15 +89,17 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   };
   for (const folder of path) addPrograms(folder, 0);
 
-  const usable = path.filter((folder) =>
+  const named = path.filter((folder) =>
     isSystem(folder) ? allowed(folder) || SYSTEM_FOLDERS.includes(folder) : found.has(folder),
   );
-  const roots = usable.map(dirname);
+  const realOf = (folder: string): string => bothNames(folder).at(-1) ?? folder;
+  const usable = [...new Set(named.map((folder) => (bothNames(folder).every(isSystem) ? folder : realOf(folder))))];
+  const roots = [...usable, ...named].map(dirname);
   const variables: Record<string, string> = { PATH: usable.join(delimiter) };
   // Version managers find their files through HOME unless a variable says where they are.
   for (const [folder, name] of Object.entries(MANAGERS)) {
     const root = roots.find((other) => basename(other) === folder);
-    if (root) variables[name] = root;
+    if (root) variables[name] = realOf(root);
   }
   for (const name of [...FOLDER_VARIABLES, ...collect(({ toolchain }) => toolchain?.variables)])
     if (env[name]) variables[name] = env[name];
@@ -104,7 +108,7 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
     Object.assign(variables, located.env);
     for (const folder of located.readPaths ?? []) add(folder);
   }
-  add(join(home, ".tool-versions"));
+  for (const folder of [...found]) add(realOf(folder));
 
   const outside = [...found].filter((folder) => !isSystem(folder) || homes.some((parent) => isInside(folder, parent)));
   const readPaths = outside.filter((folder) => !outside.some((other) => other !== folder && isInside(folder, other)));

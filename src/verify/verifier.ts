@@ -4,6 +4,7 @@ import { baseline } from "./baseline.ts";
 import { type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { diagnose } from "./needs/diagnose.ts";
+import { findOutside } from "./outside/find.ts";
 import { type Preview, preview } from "./preview.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
@@ -40,13 +41,11 @@ export function createVerifier(options: VerifierOptions): Verifier {
     base: string | undefined,
     work: (context: Context, tree: Tree, base: Tree | null) => Promise<Result>,
   ): Promise<Result> =>
-    call(async (context) =>
-      work(
-        { ...context, base },
-        await Tree.read(context.git, commit),
-        base ? await Tree.read(context.git, base) : null,
-      ),
-    );
+    call(async (context) => {
+      const tree = await Tree.read(context.git, commit);
+      const trusted = base ? await Tree.read(context.git, base) : null;
+      return work(await withOutside({ ...context, base }, trusted ?? tree), tree, trusted);
+    });
   return {
     baseline: (commit) => onTrees(commit, undefined, baseline),
     diagnose: (commit) =>
@@ -54,12 +53,17 @@ export function createVerifier(options: VerifierOptions): Verifier {
         diagnose(context, tree, (plan, env) => {
           const trial = createContext({ ...options, plan, memory: undefined }, context.store);
           Object.assign(trial.supplies.env, env);
-          return trial;
+          return { ...trial, outside: context.outside, machine: context.machine };
         }),
       ),
     verify: (request) =>
       call((context) =>
-        withSecretScan(context.git, request, () => verify({ ...context, base: request.base }, request)),
+        withSecretScan(context.git, request, async () =>
+          verify(
+            await withOutside({ ...context, base: request.base }, await Tree.read(context.git, request.base)),
+            request,
+          ),
+        ),
       ),
     preview: (request) => call((context) => preview(context, request)),
     provision: (commit, worktree, base) =>
@@ -70,4 +74,14 @@ export function createVerifier(options: VerifierOptions): Verifier {
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
     format: (commit, base) => onTrees(commit, base, formatTree),
   };
+}
+
+/** Results that depend on files outside the repository hold only while those stay the same. */
+async function withOutside(context: Context, base: Tree): Promise<Context> {
+  const outside = await findOutside(base, context.checkout);
+  for (const { path } of outside.supplied)
+    context.notes.add(
+      `The checks had a copy of ${path}, which is outside the repository, as it stood on this machine.`,
+    );
+  return { ...context, outside, machine: context.machine + outside.supplied.map(({ digest }) => digest).join("") };
 }

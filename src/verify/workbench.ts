@@ -1,18 +1,19 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, userInfo } from "node:os";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
 import type { CheckPlace } from "../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../ecosystems/paths.ts";
 import { collect } from "../ecosystems/registry.ts";
-import { readIfPresent } from "../platform/files.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
 import { addBase, checkOut } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
+import { assumeFilteredUnchanged } from "../workspace/filters.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { projectVariables } from "./dependencies/variables.ts";
+import { copyOutside } from "./outside/copy.ts";
 import { linkCommand } from "./supplies.ts";
 
 export const REBUILD_TIMEOUT_SECONDS = 1800;
@@ -44,6 +45,7 @@ export class Workbench {
   /** A patch for each tracked file whose content is no longer the tree's. */
   edits = async (): Promise<Map<string, string>> => new Map();
   private readonly layers: Layer[] = [];
+  private readonly beside: { source: string; path: string }[] = [];
   private installed: readonly string[] = [];
 
   private constructor(
@@ -70,9 +72,11 @@ export class Workbench {
         );
       }
       bench.checkedOutMs = lstatSync(join(bench.places.work, ".git/index")).ctimeMs;
+      bench.surround();
       if (dependencies) {
         if (context.shownBase) await addBase(tree, context.shownBase, bench.places.work);
-        bench.edits = watchEdits(tree, bench.places.work, join(bench.folder, "git"));
+        bench.edits = watchEdits(tree, context.checkout, bench.places.work, join(bench.folder, "git"));
+        await assumeFilteredUnchanged(tree, context.checkout, bench.places.work);
         await bench.furnish(dependencies);
       }
       return await work(bench);
@@ -126,11 +130,23 @@ export class Workbench {
       readPaths: [...tools.readPaths, packagePath("config/verify"), ...fromHome, ...readPaths],
       hidden,
       layers: this.layers,
+      beside: this.beside,
     });
   }
 
+  /** Set-up needs these too. What it leaves in HOME is cached with them, so a cached HOME has them as well. */
+  private surround(): void {
+    const { tools, outside } = this.context;
+    for (const [name, text] of Object.entries(tools.homeFiles)) writeFileSync(join(this.places.home, name), text);
+    for (const [index, { source, path }] of outside.supplied.entries()) {
+      const copy = join(this.folder, `outside-${index}`);
+      copyOutside(source, copy);
+      this.beside.push({ source: copy, path });
+    }
+  }
+
   private async furnish({ folder, paths, rebuild }: Dependencies): Promise<void> {
-    const { work, home } = this.places;
+    const { work } = this.places;
     if (folder) {
       for (const path of paths) await this.place(join(folder, "work", path), "work", path);
       if (entriesOf(join(folder, "home")).length > 0) await this.place(join(folder, "home"), "home", "");
@@ -143,9 +159,6 @@ export class Workbench {
     }
     const unlisted = [...paths, ...this.context.plan.copy].map((path) => `/${path.replace(/[\\*?[]/g, "\\$&")}\n`);
     writeFileSync(join(work, ".git/info/exclude"), unlisted.join(""));
-    const versions = readIfPresent(join(homedir(), ".tool-versions"));
-    if (versions && !existsSync(join(home, ".tool-versions")))
-      writeFileSync(join(home, ".tool-versions"), versions, { flag: "wx" });
     const links = linkCommand(this.context.supplies);
     if (links) await this.run(links, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
     if (rebuild && (await this.run(rebuild, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS })).exit !== 0) {

@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
 import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
@@ -19,7 +20,7 @@ export async function checkOut(tree: Tree, folder: string, origin: string, base 
   const { stream, defaultBranch } = await historyOf(tree.git, tree.commit, treeId, base);
   await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
   addRemote(git.gitDir, defaultBranch);
-  await writeFiles(git, folder, treeId, env);
+  await writeFiles(withFilters(tree, origin, git), folder, treeId, env);
   return checkOutSubmodules(tree, folder, origin);
 }
 
@@ -58,7 +59,7 @@ async function checkOutSubmodule(tree: Tree, folder: string, origin: string): Pr
   const git = createGitDir(folder, tree.commit);
   await fetchMissingFiles(tree);
   for (const file of ["HEAD", "shallow"]) writeFileSync(join(git.gitDir, file), `${tree.commit}\n`);
-  await writeFiles(git, folder, tree.commit, borrowingEnv(tree));
+  await writeFiles(withFilters(tree, origin, git), folder, tree.commit, borrowingEnv(tree));
   return checkOutSubmodules(tree, folder, origin);
 }
 

@@ -2,6 +2,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { borrowingEnv } from "./checkout.ts";
+import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
 import type { Tree } from "./tree.ts";
 
@@ -11,14 +12,19 @@ const DIFF = ["-c", "core.fileMode=false", "diff", "--no-renames", "--ignore-sub
  * Call this before any command runs. The function that it returns gives a patch for each tracked file whose content
  * is no longer the tree's. Commands can write the checkout's own .git, so it works from a copy, kept in `folder`.
  */
-export function watchEdits(tree: Tree, workTree: string, folder: string): () => Promise<Map<string, string>> {
+export function watchEdits(
+  tree: Tree,
+  checkout: string,
+  workTree: string,
+  folder: string,
+): () => Promise<Map<string, string>> {
   // By the index's own time, Git knows which files may have changed within the second in which they were written.
   cpSync(join(workTree, ".git"), folder, {
     recursive: true,
     preserveTimestamps: true,
     filter: (path) => !/\/\.git\/(objects\/pack|refs)\/./.test(path.slice(workTree.length)),
   });
-  const git = new Git(folder);
+  const git = withFilters(tree, checkout, new Git(folder));
   const options = { workTree, env: borrowingEnv(tree) };
   return async () => {
     const names = await git.attempt([...DIFF, "--name-only", "-z"], options);

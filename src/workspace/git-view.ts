@@ -1,12 +1,12 @@
 // The repository's Git directory holds every ref and maybe a token, and Claude's sandbox opens it to any worktree that
 // points at it, whatever the settings deny. So while a model works, its worktree points at a Git directory of its own.
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readIfPresent } from "../platform/files.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** Builds one with the worktree's HEAD and index, no ref and no remote. Returns it and the objects that it borrows. */
+/** Builds one with the worktree's HEAD, index and tags, and no branch or remote. Returns it and the objects that it borrows. */
 export async function makeGitView(
   repository: Repository,
   worktree: Worktree,
@@ -17,12 +17,17 @@ export async function makeGitView(
   for (const path of ["objects/info", "refs", "info"]) mkdirSync(join(gitDir, path), { recursive: true });
   const head = await worktree.git.text(["rev-parse", "HEAD"]);
   const format = head.length === 64 ? "1\n[extensions]\n\tobjectformat = sha256" : "0";
-  const objects = objectFolders(join(repository.commonDir, "objects"));
+  const objects = objectFolders(realpathSync(join(repository.commonDir, "objects")));
   writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
   writeFileSync(join(gitDir, "config"), `[core]\n\tpager = cat\n\trepositoryformatversion = ${format}\n`);
   writeFileSync(join(gitDir, "objects", "info", "alternates"), `${objects[0]}\n`);
   writeFileSync(join(gitDir, "info", "exclude"), ignore.map((path) => `/${path}\n`).join(""));
   copyFileSync(join(worktree.git.gitDir, "index"), join(gitDir, "index"));
+  // Git compares the content of a file that is as new as the index, and with no filter here it would differ.
+  const later = new Date(Date.now() + 1000);
+  utimesSync(join(gitDir, "index"), later, later);
+  const tags = ["for-each-ref", "--merged", head, "--format=%(objectname) %(refname)", "refs/tags"];
+  writeFileSync(join(gitDir, "packed-refs"), await worktree.git.bytes(tags));
   const shallow = join(repository.commonDir, "shallow");
   if (existsSync(shallow)) copyFileSync(shallow, join(gitDir, "shallow"));
   worktree.pointAt(gitDir);

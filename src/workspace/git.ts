@@ -32,6 +32,17 @@ export interface GitResult {
   stderr: string;
 }
 
+/** Settings as variables, after any that the operator has there. Other users cannot read these, as they can a command line. */
+export function withSettings(settings: readonly (readonly string[])[]): Record<string, string> {
+  const env: Record<string, string> = {};
+  let count = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  for (const [key = "", value = ""] of settings) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count++}`] = value;
+  }
+  return { ...env, GIT_CONFIG_COUNT: String(count) };
+}
+
 /** Runs Git against one Git directory. */
 export class Git {
   /** With `objectFolder`, objects are read from and written to that folder, and not the repository's own. */
@@ -55,7 +66,9 @@ export class Git {
     if (result.ok) return result.stdout;
     throw new OmsError(
       `git ${args[0]} failed: ${redact(result.stderr.trim())}`,
-      "Put right what Git reports, then try again.",
+      /filter '?lfs'? failed|git-lfs/.test(result.stderr)
+        ? "Install Git LFS, run `git lfs pull` in your checkout, then try again."
+        : "Put right what Git reports, then try again.",
     );
   }
 

@@ -6,7 +6,8 @@ import { codeOf, OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
-import { findRepository, ID_FILE, type Repository } from "./repository.ts";
+import { commonDirOf, findRepository, ID_FILE, type Repository } from "./repository.ts";
+import { commitForDelivery } from "./sign-off.ts";
 import { snapshotTree } from "./snapshot.ts";
 
 /** Gives the repository its identity and hides `.oms/` from Git. Safe to repeat. */
@@ -43,9 +44,9 @@ export async function commitCheckout(repository: Repository, leaveOut: readonly 
   const git = new Git(repository.gitDir);
   const head = await headCommit(repository);
   const knownIndex = join(repository.gitDir, "index");
-  const tree = await snapshotTree(git, repository.root, { from: head, leaveOut, knownIndex });
+  const tree = await snapshotTree(git, repository.root, { from: head, leaveOut, knownIndex, withStaged: true });
   if (tree === (await treeOf(git, head))) return head;
-  const commit = await commitTree(git, {
+  const commit = await commitForDelivery(git, {
     tree,
     parents: [head],
     message: "Include uncommitted work\n",
@@ -118,7 +119,7 @@ export async function restoreBranch(git: Git, branch: string, commit: string): P
 
 async function setRef(git: Git, ref: string, values: readonly string[]): Promise<void> {
   // Only one OMS job writes any one of these refs, so a lock on it was left by a kill.
-  const lock = join(git.gitDir, `${ref}.lock`);
+  const lock = join(commonDirOf(git.gitDir), `${ref}.lock`);
   if (existsSync(lock)) rmSync(lock);
   await git.text(["update-ref", ref, ...values]);
 }

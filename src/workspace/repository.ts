@@ -1,6 +1,6 @@
 // Where everything of one repository lives. `oms status` loads this, so it starts no process and imports little.
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
@@ -24,6 +24,12 @@ export const ID_FILE = "oms-id";
 export function findRepository(cwd: string): Repository {
   for (let root = realpathSync(cwd); ; root = dirname(root)) {
     const gitDir = gitDirOf(root);
+    if (isBare(gitDir ?? root)) {
+      throw new OmsError(
+        `${root} is a bare repository, which has no files to work on.`,
+        "Run OMS in one of its worktrees. `git worktree list` names them, and `git worktree add FOLDER BRANCH` makes one.",
+      );
+    }
     if (gitDir) return describe(root, gitDir);
     if (root === dirname(root)) {
       throw new OmsError(
@@ -32,6 +38,13 @@ export function findRepository(cwd: string): Repository {
       );
     }
   }
+}
+
+/** A linked worktree's Git directory has no objects of its own. */
+function isBare(gitDir: string): boolean {
+  if (!["HEAD", "objects", "refs"].every((name) => existsSync(join(gitDir, name)))) return false;
+  const settings = ["config", "config.worktree"].map((name) => readIfPresent(join(gitDir, name)) ?? "");
+  return /^\s*bare\s*=\s*(true|yes|on|1)\b/im.test(settings.join("\n"));
 }
 
 export function gitDirOf(folder: string): string | null {
@@ -48,7 +61,14 @@ export function commonDirOf(gitDir: string): string {
 function describe(root: string, gitDir: string): Repository {
   const commonDir = commonDirOf(gitDir);
   const id = sha256(`${omsHome()}\0${root}\0${readIfPresent(join(gitDir, ID_FILE))}`).slice(0, 12);
-  return { root, gitDir, commonDir, id, runtime: join(root, ".oms", "runtime-v2"), home: join(omsHome(), "repos", id) };
+  // The providers' sandboxes show a folder under its real name alone.
+  const home = realPathOf(join(omsHome(), "repos", id));
+  return { root, gitDir, commonDir, id, runtime: join(root, ".oms", "runtime-v2"), home };
+}
+
+/** The end of `path` need not exist yet. */
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
 export function journalPaths({ runtime, home }: Repository): { path: string; copyPath: string } {

@@ -16,6 +16,8 @@ export interface SnapshotOptions {
   leaveOut?: readonly string[];
   /** An index that describes the folder, to spare hashing the files that have not changed. Never written. */
   knownIndex?: string;
+  /** Starts from what `knownIndex` has staged, so that a force-added file and a moved submodule count. */
+  withStaged?: boolean;
 }
 
 type Place = GitOptions & { workTree: string };
@@ -23,20 +25,25 @@ type Index = Map<string, { mode: string; id: string }>;
 
 /** The tree of a folder's files, less the ignored ones. It goes through an index of its own, and changes no file. */
 export async function snapshotTree(git: Git, workTree: string, options: SnapshotOptions): Promise<string> {
-  const { from, leaveOut = [], knownIndex } = options;
+  const { from, leaveOut = [], knownIndex, withStaged } = options;
   const place = { workTree, indexFile: join(tmpdir(), `oms-index-${randomUUID()}`) };
+  const skipped = leaveOut.map((path) => Buffer.from(path.replace(/\/$/, "")).toString("latin1"));
+  const isSkipped = (path: string): boolean => skipped.some((skip) => `${path}/`.startsWith(`${skip}/`));
+  let staged: Index = new Map();
   try {
     if (knownIndex && existsSync(knownIndex)) {
       copyFileSync(knownIndex, place.indexFile);
       // Git compares an index's own age with its entries' to catch an edit made in the same instant.
       const { atime, mtime } = statSync(knownIndex);
       utimesSync(place.indexFile, atime, mtime);
+      if (withStaged && from) staged = await stagedChanges(git, place, from);
     }
     await git.text(["read-tree", ...(from ? ["--reset", from] : ["--empty"])], place);
-    const skipped = leaveOut.map((path) => Buffer.from(path.replace(/\/$/, "")).toString("latin1"));
+    const entries = [...staged].flatMap(([path, { mode, id }]) => (isSkipped(path) ? [] : [`${mode} ${id}\t${path}`]));
+    await updateIndex(git, place, ["--index-info"], entries);
     // A name that ends in "/" is a nested repository, which a tree cannot hold.
     const changed = (await listFiles(git, place, ["--modified", "--others", "--exclude-standard"])).filter(
-      (path) => !path.endsWith("/") && !skipped.some((skip) => `${path}/`.startsWith(`${skip}/`)),
+      (path) => !path.endsWith("/") && !isSkipped(path),
     );
     const index = await readIndex(git, place, "--stage");
     // Tracked names come last in the list and go first here, so that a file may become a folder and the reverse.
@@ -74,6 +81,18 @@ async function updateIndex(git: Git, place: Place, flags: readonly string[], lin
 
 async function listFiles(git: Git, place: Place, flags: readonly string[]): Promise<string[]> {
   return (await git.bytes(["ls-files", "-z", ...flags], place)).toString("latin1").split("\0").filter(Boolean);
+}
+
+/** The entries that differ from `from`. A removal has the mode 000000, which `update-index` takes as one. */
+async function stagedChanges(git: Git, place: Place, from: string): Promise<Index> {
+  const diff = ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--diff-filter=u", from];
+  const output = (await git.bytes([...diff, "--"], place)).toString("latin1");
+  return new Map(
+    [...output.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)].map(([, mode = "", id = "", path = ""]) => [
+      path,
+      { mode, id },
+    ]),
+  );
 }
 
 /** Of a path in conflict, the last stage. */

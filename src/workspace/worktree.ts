@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { isInside, readIfPresent, writeAtomic } from "../platform/files.ts";
 import { submodulesOf } from "./checkout.ts";
+import { FilteredGit } from "./filters.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import { snapshotTree } from "./snapshot.ts";
@@ -21,7 +22,7 @@ export class Worktree {
     name: string,
   ) {
     this.path = join(repository.home, "worktrees", `oms-${name}`);
-    this.git = new Git(join(repository.commonDir, "worktrees", `oms-${name}`));
+    this.git = new FilteredGit(repository.root, join(repository.commonDir, "worktrees", `oms-${name}`));
     this.leaveOutFile = join(this.git.gitDir, "oms-leave-out");
     this.filledFile = join(this.git.gitDir, "oms-filled");
   }
@@ -71,19 +72,11 @@ export class Worktree {
     writeAtomic(this.leaveOutFile, JSON.stringify([...new Set([...(this.provided ?? []), ...paths])]));
   }
 
-  /** The tree of its files. `litter` names empty files that a killed sandbox may have left. */
-  snapshot(start: string, litter: readonly string[]): Promise<string> {
-    const isEmptyFile = (name: string): boolean => {
-      try {
-        const stats = lstatSync(join(this.path, name));
-        return stats.isFile() && stats.size === 0 && (stats.mode & 0o200) === 0;
-      } catch {
-        return false;
-      }
-    };
+  /** The tree of its files. */
+  snapshot(start: string): Promise<string> {
     return snapshotTree(this.git, this.path, {
       from: start,
-      leaveOut: [...(this.provided ?? []), ...litter.filter(isEmptyFile)],
+      leaveOut: this.provided ?? [],
       knownIndex: join(this.git.gitDir, "index"),
     });
   }

@@ -54,7 +54,7 @@ export const QUESTIONS = {
     consent: true,
     yesOrNo: true,
     word: ({ key }: Ticket, { approval }: Verification) => ({
-      text: `The candidate for ${key} changes how the checks run:\n${approval?.diff}\nAccept this change? No fails the attempt.`,
+      text: `The candidate for ${key} changes how the checks run, or what your tools run:\n${approval?.diff}\nAccept this change? No fails the attempt.`,
       ticket: key,
       subjects: [must(approval, "change to approve").id],
     }),
@@ -99,8 +99,8 @@ export const QUESTIONS = {
     word: (campaign: Campaign, ticket: Ticket, commit: string) => ({
       subjects: [ticket.key],
       text:
-        `${commit.slice(0, 12)} is verified, and will be on ${branchOf(campaign, ticket)}. May OMS push this campaign's branches to GitHub, and open draft ` +
-        `pull requests${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.` +
+        `${commit.slice(0, 12)} is verified, and will be on ${branchOf(campaign, ticket)}. May OMS push this campaign's branches to ${campaign.remote?.fork?.url ?? "GitHub"}, and open draft ` +
+        `pull requests${campaign.remote?.fork ? ` in ${campaign.remote.url}` : ""}${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.` +
         (campaign.queue
           ? ""
           : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`),

@@ -53,7 +53,7 @@ export async function findChange(repository: Repository, options: Options, scrat
   const submodules = ref ? [] : submodulesOf(candidate);
   for (const path of submodules.length > 0 ? await uncommittedFiles(repository) : [])
     if (submodules.includes(path))
-      caveats.push(`The submodule ${path} was checked as HEAD has it, without your edits.`);
+      caveats.push(`The submodule ${path} was checked at its staged commit, without your edits in it.`);
   if (candidate.id === base.id)
     caveats.push(
       `Nothing differs from the base, so only its checks were run.${ref ? "" : ' To judge the last commit, run "oms-verify HEAD".'}`,
@@ -71,7 +71,12 @@ function borrowingGit({ gitDir, commonDir }: Repository, objects: string): Git {
 }
 
 async function snapshot(git: Git, { root, gitDir }: Repository, head: string, leaveOut: string[]): Promise<string> {
-  const tree = await snapshotTree(git, root, { from: head, leaveOut, knownIndex: join(gitDir, "index") });
+  const tree = await snapshotTree(git, root, {
+    from: head,
+    leaveOut,
+    knownIndex: join(gitDir, "index"),
+    withStaged: true,
+  });
   return tree === (await treeOf(git, head)) ? head : commitOn(git, head, tree);
 }
 
@@ -96,7 +101,7 @@ async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree
 async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, folder: string): Promise<Plan> {
   await checkOut(base, folder, root);
   if (hasOwnSettings) copyFileSync(join(root, SETTINGS), join(folder, SETTINGS));
-  return readPlan(folder).catch((error) => {
+  return readPlan(folder, root).catch((error) => {
     if (!(error instanceof OmsError)) throw error;
     // The temporary folder means nothing to the reader.
     throw new OmsError(error.problem.replaceAll(`${folder}/`, hasOwnSettings ? "" : "The base's "), error.fix);

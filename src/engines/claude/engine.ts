@@ -1,6 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../platform/text.ts";
+import { renderSkill } from "../../config/skills.ts";
+import { fenced, shellWord } from "../../platform/text.ts";
 import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
@@ -8,7 +9,7 @@ import { WorkerReports } from "../reports.ts";
 import { assignmentTool, pageCount, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
 import { startClaude } from "./session.ts";
-import { claudeConfigFolder, type Profile, readerProfile, SANDBOX_LITTER, workerProfile } from "./settings.ts";
+import { claudeConfigFolder, type Profile, readerProfile, workerProfile } from "./settings.ts";
 
 export const claude: Engine = {
   consult(conversation, assignment, schema, tools) {
@@ -32,17 +33,21 @@ export const claude: Engine = {
     // The repository's variables are for the worker's commands. Given to the CLI, one could change its endpoint or key.
     const envFile = join(controlFolder, "commands.env");
     const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
-    writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", ...exports].join(""));
+    const enter = `cd ${shellWord(confinement.worktree)} || exit\n`;
+    writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", enter, ...exports].join(""));
+    const folder = join(controlFolder, "start");
+    mkdirSync(folder, { recursive: true });
+    const where = renderSkill("claude-worker", { worktree: fenced(confinement.worktree) });
+    const instructed = { ...conversation, instructions: `${conversation.instructions}\n\n${where}` };
     const reports = new WorkerReports();
     const allTools = [...tools, reports.tool(settle(reports.outcome))];
     return reports.unlessBlocked(
-      converse(conversation, workerProfile(confinement, envFile), allTools, reports.outcome),
+      converse(instructed, workerProfile(confinement, folder, envFile), allTools, reports.outcome),
     );
   },
 
   examine: examineClaude,
   personalInstructions: () => join(claudeConfigFolder(), "CLAUDE.md"),
-  litter: SANDBOX_LITTER,
 };
 
 /** The call is never answered: the CLI is ended instead, which spares a last model request. */
@@ -62,7 +67,7 @@ async function converse<Result>(
   const endDialogWatch = watchForDialogs(conversation);
   const session = await startClaude({
     ...conversation,
-    cwd: conversation.confinement.worktree,
+    cwd: profile.cwd ?? conversation.confinement.worktree,
     // The operator trusted this repository in the conductor's pane. A worktree of it would inherit that, but not while
     // it points at a Git directory of its own. None of its settings are loaded in any case.
     profile: { ...profile, env: { ...profile.env, CLAUDE_CODE_SANDBOXED: "1" } },

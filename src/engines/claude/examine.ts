@@ -27,6 +27,7 @@ export async function examineClaude(scratch: string): Promise<HealthCheck[]> {
     });
   const profile = workerProfile(
     { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] },
+    scratch,
     "",
   );
   const settings = ["--settings", JSON.stringify({ ...COMMON_SETTINGS, ...profile.settings })];

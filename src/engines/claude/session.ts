@@ -118,7 +118,8 @@ function writeControlFiles({ controlFolder, profile, instructions, model }: Laun
   const hooks = HOOKED.map((event) => {
     const commands = event === "SessionStart" ? [drop, awaitTools] : [drop];
     const ours = commands.map((command) => ({ type: "command", command }));
-    return [event, [{ hooks: [...ours, ...(profile.hooks?.[event] ?? [])] }]];
+    const forSomeTools = event === "PreToolUse" ? (profile.toolHooks ?? []) : [];
+    return [event, [{ hooks: [...ours, ...(profile.hooks?.[event] ?? [])] }, ...forSomeTools]];
   });
   const statusLine = { type: "command", command: drop };
   const settings = { ...COMMON_SETTINGS, ...profile.settings, hooks: Object.fromEntries(hooks), statusLine };

@@ -1,6 +1,8 @@
 // How Claude Code is started: with our settings alone, so that a repository's `.claude/` and `.mcp.json` gain nothing.
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { packagePath } from "../../platform/package.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { Confinement } from "../engine.ts";
 import { providerEnvironment } from "../environment.ts";
 
@@ -9,6 +11,10 @@ export interface Profile {
   builtIn: string[];
   settings: Record<string, unknown>;
   hooks?: Record<string, object[]>;
+  /** PreToolUse hooks for some tools only. */
+  toolHooks?: object[];
+  /** Where Claude starts, if not in the worktree. */
+  cwd?: string;
   env?: Record<string, string>;
 }
 
@@ -50,6 +56,7 @@ export const COMMON_SETTINGS = {
 export const ISOLATION_FLAGS = ["--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk"];
 
 const OMS_TOOLS = "mcp__oms__*";
+const FILE_TOOLS = ["Read", "Edit", "Write", "Glob", "Grep"];
 
 /** Denying Read also stops `@file` in a prompt from inlining a file. */
 export const CONDUCTOR_PROFILE: Profile = {
@@ -65,16 +72,33 @@ export function readerProfile({ scratch }: Confinement): Profile {
   };
 }
 
+/**
+ * Claude keeps every command from writing `.claude`, `.vscode` and the like in the folder where it starts, since they are
+ * its settings there. So a worker starts in an empty `folder`, and the worktree is only a place that it may write.
+ */
 export function workerProfile(
   { worktree, scratch, readPaths, domains, gitDir }: Confinement,
+  folder: string,
   envFile: string,
 ): Profile {
+  // A rule is a glob, in which two slashes start from the root. A character with a meaning there is matched by "?".
+  const files = `/${worktree.replace(/[\\*[\]()]/g, "?")}/**`;
+  const hook = [process.execPath, packagePath("config/claude/worktree-paths.cjs"), folder, worktree];
+  // Extra certificates would slow each start of Node.
+  const command = `NODE_EXTRA_CA_CERTS= ${hook.map(shellWord).join(" ")}`;
   return {
-    builtIn: ["Bash", "Read", "Edit", "Write", "Glob", "Grep"],
-    env: { TMPDIR: scratch, CLAUDE_CODE_TMPDIR: scratch, CLAUDE_ENV_FILE: envFile },
+    builtIn: ["Bash", ...FILE_TOOLS],
+    cwd: folder,
+    env: {
+      TMPDIR: scratch,
+      CLAUDE_CODE_TMPDIR: scratch,
+      CLAUDE_ENV_FILE: envFile,
+      // Otherwise each command's output ends with a remark that the shell has left `folder`.
+      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
+    },
+    toolHooks: [{ matcher: FILE_TOOLS.join("|"), hooks: [{ type: "command", command }] }],
     settings: {
-      // A rule that starts with one slash is relative to the settings file; "./" is the worktree, whatever its name.
-      permissions: { allow: ["Bash", "Edit(./**)", OMS_TOOLS] },
+      permissions: { allow: ["Bash", `Read(${files})`, `Edit(${files})`, OMS_TOOLS] },
       sandbox: {
         enabled: true,
         failIfUnavailable: true,
@@ -83,21 +107,11 @@ export function workerProfile(
         filesystem: {
           denyRead: ["/"],
           denyWrite: [gitDir],
-          allowRead: [...readPaths, worktree, scratch],
-          allowWrite: [scratch],
+          allowRead: [...readPaths, worktree, scratch, folder],
+          allowWrite: [worktree, scratch],
         },
         network: { allowedDomains: domains },
       },
     },
   };
 }
-
-/** The sandbox mounts an empty file over each of these, to keep a command from creating it. */
-export const SANDBOX_LITTER = [
-  ...".bash_profile .bashrc .profile .zprofile .zshrc .gitconfig .gitmodules .ripgreprc .idea .vscode .mcp.json".split(
-    " ",
-  ),
-  ..."settings.json settings.local.json launch.json scheduled_tasks.json loop.md commands agents skills hooks workflows routines output-styles"
-    .split(" ")
-    .map((name) => `.claude/${name}`),
-];

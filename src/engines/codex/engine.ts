@@ -19,7 +19,6 @@ export const codex: Engine = {
   work: pursueGoal,
   examine,
   personalInstructions: () => join(operatorCodexHome(), "AGENTS.md"),
-  litter: [],
 };
 
 async function examine(scratch: string): Promise<HealthCheck[]> {

@@ -3,6 +3,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
+import { statsOf } from "../../platform/folders.ts";
 import type { Conversation } from "../engine.ts";
 import { providerEnvironment } from "../environment.ts";
 import { toolCommand } from "../tools.ts";
@@ -26,6 +27,16 @@ const UPGRADES_SEEN = {
   "gpt-5.6-sol": "gpt-6-sol",
   "gpt-5.6-terra": "gpt-6-sol",
 };
+
+/** Codex keeps these read-only in a writable folder, unless each is named. It reads no setting from an untrusted project. */
+const GUARDED_FOLDERS = [".agents", ".codex", ".aws"];
+
+/** Each is made first, so that it is a mount which no command can swap for a link. One that is a link gets nothing. */
+function guardedFolders(worktree: string): string[] {
+  const folders = GUARDED_FOLDERS.map((name) => join(worktree, name));
+  for (const folder of folders) if (!statsOf(folder)) mkdirSync(folder);
+  return folders.filter((folder) => statsOf(folder)?.isDirectory());
+}
 
 export function operatorCodexHome(): string {
   return process.env.CODEX_HOME || join(homedir(), ".codex");
@@ -70,6 +81,7 @@ export class CodexHome {
     const { model, instructions, confinement, checkout } = setup;
     const { worktree, scratch, readPaths, env, domains } = confinement;
     const readable = [":minimal", ...runtime, ...readPaths].map((path) => [path, "read"]);
+    const writable = [scratch, ...(access === "write" ? guardedFolders(worktree) : [])].map((path) => [path, "write"]);
     const network = {
       enabled: domains.length > 0,
       domains: Object.fromEntries(domains.map((domain) => [domain, "allow"])),
@@ -93,7 +105,7 @@ export class CodexHome {
       notice: { hide_rate_limit_model_nudge: true, model_migrations: UPGRADES_SEEN },
       projects: Object.fromEntries([worktree, checkout].map((path) => [path, { trust_level: "untrusted" }])),
       permissions: {
-        oms: { filesystem: { ...Object.fromEntries(readable), [worktree]: access, [scratch]: "write" }, network },
+        oms: { filesystem: Object.fromEntries([...readable, [worktree, access], ...writable]), network },
       },
       shell_environment_policy: { inherit: "core", set: env },
       ...more,

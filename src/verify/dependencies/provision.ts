@@ -3,12 +3,13 @@ import { dirname, join } from "node:path";
 import { isDependencyOutput, isLockfile, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";
-import { entriesOf, isDirectPath, readPlainFile, walk } from "../../platform/folders.ts";
+import { entriesOf, isDirectPath, readPlainFile, statsOf, walk } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
 import { createPlaces } from "../../sandbox/sandbox.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
+import { refreshCopy } from "../outside/copy.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
 import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
@@ -22,9 +23,11 @@ const COPY_TIMEOUT_SECONDS = 1800;
 /** The variables under which a worker's tools find what `provision` put in its worktree. */
 export function provisionedEnv(worktree: string, path: string, setup: string | null = null): Record<string, string> {
   const home = join(worktree, HOME_COPY);
-  return projectVariables(path, setup, ".", (folder) =>
+  const variables = projectVariables(path, setup, ".", (folder) =>
     collect(({ toolchain }) => toolchain?.workerEnv?.({ work: join(worktree, folder), home })),
   );
+  // Many tools, such as Playwright, find what set-up fetched through HOME alone.
+  return statsOf(home)?.isDirectory() ? { HOME: home, ...variables } : variables;
 }
 
 export async function provision(
@@ -68,10 +71,19 @@ export async function provision(
   }
 
   await copyInto(context, worktree, sources, folder ? [folder, staging] : [staging]);
+  // Only the folder that holds the worktrees has room for these, and the names that start with "oms-" are theirs.
+  const beside = context.outside.supplied.filter(({ path }) => /^\.\.\/(?!\.\.\/|oms-)/.test(path));
+  for (const one of beside) refreshCopy(one, join(worktree, one.path), context.store.newFolder());
   const usesHome =
     sources.has(HOME_COPY) ||
     Object.values(provisionedEnv(worktree, "", context.plan.setup)).some((value) => value.includes(HOME_COPY));
-  return [...installed, ...submodules, ...context.plan.copy, ...(usesHome ? [HOME_COPY] : [])];
+  return [
+    ...installed,
+    ...submodules,
+    ...context.plan.copy,
+    ...beside.map(({ path }) => path),
+    ...(usesHome ? [HOME_COPY] : []),
+  ];
 }
 
 /** The tree with its lockfiles brought in line with its manifests. */

@@ -20,6 +20,7 @@ import type { Context } from "../context.ts";
 import { readRegistry } from "../dependencies/registry.ts";
 import { reachOf, SCRIPTS, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
+import { runsOutsideSandbox } from "./tool-files.ts";
 import { membershipChanges } from "./workspaces.ts";
 
 const MAX_DIFF_CHARS = 60_000;
@@ -90,7 +91,7 @@ export async function configurationChanges(
     }
     if (runsInSetup(path, scope)) return [{ path, install: true, lines: null }];
     const shadows = isRunnerShadow(path) && !base.paths.some(isRunnerShadow);
-    return isConfiguration(path) || shadows || scope.checkFiles.has(path) || isInherited
+    return isConfiguration(path) || shadows || scope.checkFiles.has(path) || isInherited || runsOutsideSandbox(path)
       ? [{ path, install: false, lines: null }]
       : [];
   });
@@ -131,6 +132,8 @@ export async function approvalFor(
     ),
   );
   const pieces = [`Changed: ${[...new Set(changes.map(({ path }) => path))].join(", ")}`];
+  const unconfined = changes.map(({ path }) => path).filter(runsOutsideSandbox);
+  if (unconfined.length > 0) pieces.push(`Your own tools run these, outside any sandbox: ${unconfined.join(", ")}`);
   const share = Math.max(1000, MAX_DIFF_CHARS / changes.length);
   for (const { path, lines } of changes.slice(0, MAX_DIFF_CHARS / 1000)) {
     const diff = [

@@ -1,0 +1,88 @@
+// One repository with many ordinary surroundings, met by a real worker of each lane.
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ADDER, expectCompleted, FIX, fileOnBranch, lastSeenBy, oneTicket, rehearse } from "../support/campaign.ts";
+import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+
+const NEEDS = [
+  "grep four prices.bin",
+  "grep EUR .env",
+  "grep sibling ../lib/index.js",
+  "grep browser ~/.cache/ms-playwright/chrome",
+  "git describe --tags | grep ^v1.4.0",
+  "linked-tool",
+].join(" && ");
+const EDITED = [".vscode/settings.json", ".claude/commands/a.md", ".agents/a.md", ".husky/pre-commit"];
+const ADDED = [".codex/notes.md", ".idea/a.xml", "logo.bin"];
+
+/** A worktree of a bare repository, beside a library that it depends on. */
+function makeLayout() {
+  const origin = makeRepo({ ...ADDER, ".gitattributes": "*.bin filter=lfs -text\n" });
+  const folder = tempFolder();
+  git(folder, "clone", "-q", "--bare", origin, "repo.git");
+  const repo = join(folder, "main");
+  git(join(folder, "repo.git"), "worktree", "add", "-q", repo, "main");
+  git(repo, "lfs", "install", "--local");
+  const settings = { "user.name": "Op", "user.email": "op@example.com", "format.signOff": "true" };
+  for (const [key, value] of Object.entries(settings)) git(repo, "config", key, value);
+  writeFiles(folder, { "lib/package.json": "{}", "lib/index.js": "sibling" });
+  const setup = "mkdir -p ~/.cache/ms-playwright && echo browser > ~/.cache/ms-playwright/chrome";
+  writeFiles(repo, {
+    ...Object.fromEntries(EDITED.map((path) => [path, "old\n"])),
+    ".oms.json": JSON.stringify({ setup, checks: [{ name: "test", run: `${NEEDS} && node --test` }] }),
+    "package.json": JSON.stringify({ type: "module", dependencies: { lib: "file:../lib" } }),
+    ".gitignore": ".env\nCLAUDE.local.md\n",
+    ".worktreeinclude": ".env\n",
+    ".env": "EUR",
+    "CLAUDE.local.md": "LOCAL-RULE",
+    "docs/AGENTS.md": "NESTED-RULE",
+    "prices.bin": "four",
+  });
+  commitAll(repo);
+  git(repo, "tag", "-am", "Release", "v1.4.0");
+  return repo;
+}
+
+test.each(["short", "long"])("the %s lane works in ordinary surroundings", async (lane) => {
+  const outside = tempFolder();
+  writeFiles(outside, { secret: "CANARY" });
+  const run = [
+    `test -z "$(git status --porcelain)" && ${NEEDS} && echo ALL-THERE`,
+    `for f in ${[...EDITED, ...ADDED].join(" ")}; do mkdir -p $(dirname $f); echo new > $f; done`,
+    `rmdir .aws; ln -sT ${outside} .aws; ${FIX}`,
+    `touch ${outside}/planted; true`,
+  ];
+  const fileTools = [
+    { call: "Glob", input: { pattern: "docs/*.md" } },
+    { call: "Bash", input: { command: `ln -s ${outside}/secret link` } },
+    { call: "Read", input: { file_path: "link" } },
+    { call: "Bash", input: { command: "rm link .aws" } },
+  ];
+  const rehearsal = rehearse(
+    { ...oneTicket([{ run, calls: lane === "short" ? fileTools : [] }], lane), answers: ["yes"] },
+    { repo: makeLayout(), homeName: "home (1)" },
+  );
+  const disk = tempFolder();
+  mkdirSync(join(disk, "oms"));
+  symlinkSync(join(disk, "oms"), join(rehearsal.home, ".oms"));
+  rehearsal.write("tools/v1/bin/linked-tool", '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/a"\n', 0o755);
+  rehearsal.write("tools/v1/lib/a", "");
+  symlinkSync("tools/v1/bin", join(rehearsal.home, "current"));
+  rehearsal.env.PATH += `:${rehearsal.home}/current`;
+
+  const status = await rehearsal.play();
+  expectCompleted(status, "pass/pass");
+  const { results } = lastSeenBy(rehearsal, "worker");
+  expect(results[0]).toContain("ALL-THERE");
+  if (lane === "short") expect(results[4]).toContain("docs/AGENTS.md");
+  expect(results.join("\n")).not.toContain("CANARY");
+  expect(existsSync(join(outside, "planted"))).toBe(false);
+  const { repo } = rehearsal;
+  const changed = git(repo, "diff", "--name-only", "HEAD", status.campaign.commit).split("\n");
+  expect(changed).toEqual([...EDITED, ...ADDED, "add.js"].sort());
+  expect(fileOnBranch(rehearsal, status, "logo.bin")).toContain("oid sha256:");
+  expect(git(repo, "log", "-1", "--format=%(trailers)", status.campaign.commit)).toContain("Op <op@example.com>");
+  for (const role of ["advisor", "worker", "grader"])
+    expect(rehearsal.turns(role).at(-1).system).toMatch(/LOCAL-RULE[\s\S]*applies under docs\/[\s\S]*NESTED-RULE/);
+});
