@@ -4,10 +4,8 @@ import { availableParallelism } from "node:os";
 import type { Order } from "../campaign/events.ts";
 import type { Remote } from "../campaign/remote.ts";
 import { goalTicket } from "../campaign/state.ts";
-import { checkAccess } from "../github/access.ts";
-import { connect } from "../github/client.ts";
+import { chooseRemote } from "../github/fork.ts";
 import { checkLabel } from "../github/queue.ts";
-import { findRemote } from "../github/remote.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { readPlan } from "../verify/plan.ts";
@@ -81,11 +79,7 @@ async function chooseBase(
 }
 
 /** Refuses now, before any quota is spent, what could not be delivered later. */
-async function gitHubRemote({ git }: Services, label: string | null): Promise<Remote> {
+function gitHubRemote({ git, config }: Services, label: string | null): Promise<Remote> {
   if (label !== null) checkLabel(label);
-  const remote = await findRemote(git);
-  if (!remote)
-    throw new OmsError("This repository has no remote on GitHub.", "Add one, or ask for a local branch instead.");
-  await checkAccess(await connect(remote));
-  return remote;
+  return chooseRemote(git, { queue: label !== null, sharedQueue: config.github.shared_queue });
 }

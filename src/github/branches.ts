@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { sha256 } from "../platform/digest.ts";
 import { oneLine } from "../platform/text.ts";
 import { type SecretFinding, scanCommits } from "../secrets/scan.ts";
-import type { Git, GitResult } from "../workspace/git.ts";
+import { type Git, type GitResult, withSettings } from "../workspace/git.ts";
+import { newLfsObjects } from "../workspace/lfs.ts";
 import { OMS_BRANCH } from "../workspace/operator.ts";
 import type { GitHub } from "./client.ts";
 import { GitHubError, loginError, outageError } from "./errors.ts";
@@ -12,6 +14,11 @@ const TOKEN_HELPER =
   '!f() { test "$1" != get || printf "username=x-access-token\\npassword=%s\\n" "$OMS_GIT_TOKEN"; }; f';
 const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
 
+const LFS_BATCH = 500;
+
+/** The repository that holds a branch, and the operator's remote for it, if they have one. */
+type Holder = { name: string; url: string };
+
 export type PushResult =
   /** `already_there` includes a branch on which someone has since built. */
   | { state: "pushed" | "already_there" }
@@ -21,7 +28,7 @@ export type PushResult =
   | { state: "secrets"; findings: SecretFinding[] };
 
 export async function defaultBranch(git: Git, github: GitHub): Promise<string> {
-  const listing = await output(git, github, ["ls-remote", "--symref", REMOTE, "HEAD"]);
+  const listing = await output(git, github, github.remote, ["ls-remote", "--symref", REMOTE, "HEAD"]);
   const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing)?.[1];
   if (branch) return branch;
   throw new GitHubError("refused", `${github.remote.url} has no default branch.`, "Push a first commit to it.");
@@ -30,7 +37,7 @@ export async function defaultBranch(git: Git, github: GitHub): Promise<string> {
 /** The commit at the tip of a branch on GitHub, or null when there is no such branch. */
 export async function remoteTip(git: Git, github: GitHub, branch: string): Promise<string | null> {
   const ref = `refs/heads/${branch}`;
-  const lines = (await output(git, github, ["ls-remote", REMOTE, ref])).split("\n");
+  const lines = (await output(git, github, holderOf(github, branch), ["ls-remote", REMOTE, ref])).split("\n");
   return lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0] ?? null;
 }
 
@@ -39,7 +46,7 @@ export async function fetchBranch(git: Git, github: GitHub, branch: string): Pro
   const commit = await remoteTip(git, github, branch);
   if (!commit) return null;
   const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
-  await output(git, github, ["fetch", ...flags, REMOTE, commit]);
+  await output(git, github, holderOf(github, branch), ["fetch", ...flags, REMOTE, commit]);
   // The ref only keeps the commit from garbage collection, so a lock held by a rival or left by a crash is no obstacle.
   await git.attempt(["update-ref", `refs/oms/fetched/${sha256(branch).slice(0, 16)}`, commit]);
   return commit;
@@ -62,13 +69,38 @@ export async function push(
   const findings = await scanCommits(git, { from, to: commit });
   if (findings.length > 0) return { state: "secrets", findings };
 
+  const holder = holderOf(github, branch);
+  await uploadLfsObjects(git, github, holder, from, commit);
   const flags = ["--no-follow-tags", "--no-recurse-submodules"];
-  const result = await run(git, github, ["push", ...flags, REMOTE, `${commit}:${ref}`]);
+  const result = await run(git, github, holder, ["push", ...flags, REMOTE, `${commit}:${ref}`]);
   if (result.ok) return { state: "pushed" };
   // The reply may have been lost, or someone may have pushed first.
   const after = await compare(git, commit, await fetchBranch(git, github, branch));
   if (after) return after;
-  throw failure(github, result.stderr);
+  throw failure(github, holder, result.stderr);
+}
+
+/** Git's pre-push hook would do this, and OMS runs no hook. What is not in the store came from the server. */
+async function uploadLfsObjects(
+  git: Git,
+  github: GitHub,
+  holder: Holder,
+  from: string[],
+  commit: string,
+): Promise<void> {
+  const oids = (await newLfsObjects(git, from, commit)).filter(({ file }) => existsSync(file)).map(({ oid }) => oid);
+  for (let start = 0; start < oids.length; start += LFS_BATCH) {
+    const upload = ["lfs", "push", "--object-id", REMOTE, ...oids.slice(start, start + LFS_BATCH)];
+    const { ok, stdout, stderr } = await run(git, github, holder, ["-c", "lfs.locksverify=false", ...upload]);
+    if (ok) continue;
+    const said = oneLine(github.redact(`${stdout}\n${stderr}`), 2000);
+    const fix = "Check that `git lfs push` works there, and that the account has LFS storage left. Nothing was pushed.";
+    throw new GitHubError("refused", `Git LFS could not upload to ${holder.url}: ${said}`, fix);
+  }
+}
+
+function holderOf({ remote }: GitHub, branch: string): Holder {
+  return remote.fork && OMS_BRANCH.test(branch) ? remote.fork : remote;
 }
 
 /** Null when `commit` would be a fast-forward. */
@@ -80,14 +112,13 @@ async function compare(git: Git, commit: string, head: string | null): Promise<P
   return behind === 0 ? null : { state: "moved", head };
 }
 
-async function output(git: Git, github: GitHub, args: readonly string[]): Promise<string> {
-  const result = await run(git, github, args);
+async function output(git: Git, github: GitHub, holder: Holder, args: readonly string[]): Promise<string> {
+  const result = await run(git, github, holder, args);
   if (result.ok) return result.stdout.toString();
-  throw failure(github, result.stderr);
+  throw failure(github, holder, result.stderr);
 }
 
-async function run(git: Git, github: GitHub, args: readonly string[]): Promise<GitResult> {
-  const { name, url } = github.remote;
+async function run(git: Git, github: GitHub, { name, url }: Holder, args: readonly string[]): Promise<GitResult> {
   // The empty helper drops the operator's own for this host, which would otherwise be asked to store the token.
   const helper = `credential.${new URL(url).origin}.helper`;
   const settings = [
@@ -95,23 +126,19 @@ async function run(git: Git, github: GitHub, args: readonly string[]): Promise<G
     [helper, TOKEN_HELPER],
   ];
   const configured = (await git.optional(["config", "-z", "--get-regexp", "^remote\\."]))?.split("\0") ?? [];
-  for (const key of ["url", "pushurl", "proxy"]) {
+  for (const key of ["url", "pushurl", "proxy", "lfsurl", "lfspushurl"]) {
     const entry = configured.find((one) => one.startsWith(`remote.${name}.${key}\n`));
     const value = entry?.split("\n")[1] ?? (key === "url" ? `${url}.git` : null);
     if (value !== null) settings.push([`remote.${REMOTE}.${key}`, value]);
   }
-  // In the environment, which other users cannot read: a remote's address may hold a password.
-  const env: Record<string, string> = { ...NO_PROMPTS, ...github.gitEnvironment, LC_ALL: "C" };
-  let count = Number(process.env.GIT_CONFIG_COUNT) || 0;
-  for (const [key = "", value = ""] of settings) {
-    env[`GIT_CONFIG_KEY_${count}`] = key;
-    env[`GIT_CONFIG_VALUE_${count++}`] = value;
-  }
-  return git.attempt(args, { env: { ...env, GIT_CONFIG_COUNT: String(count) } });
+  // A remote's address may hold a password, so it stays off the command line.
+  return git.attempt(args, {
+    env: { ...NO_PROMPTS, ...github.gitEnvironment, LC_ALL: "C", ...withSettings(settings) },
+  });
 }
 
-function failure(github: GitHub, stderr: string): GitHubError {
-  const { host, url } = github.remote;
+function failure(github: GitHub, { url }: Holder, stderr: string): GitHubError {
+  const { host } = github.remote;
   const said = oneLine(github.redact(stderr), 2000);
   if (/\[remote rejected\]|repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
     const fix = "Allow this account to push oms/* branches, or put right what GitHub reports.";

@@ -7,6 +7,7 @@ import { must } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
 import type { ReplyCache } from "./cache.ts";
 import { classify, GitHubError, outageError } from "./errors.ts";
+import { fetchWithProxy } from "./proxy.ts";
 import { EDITS_QUERY, READS, WRITES } from "./routes.ts";
 import { findToken } from "./token.ts";
 
@@ -41,6 +42,7 @@ export class GitHub {
     { paced = true }: ConnectOptions = {},
   ) {
     const ignore = (): void => {};
+    const send = fetchWithProxy(remote.apiUrl);
     this.#token = token;
     this.#octokit = new (Octokit.plugin(retry, throttling))({
       auth: token,
@@ -49,7 +51,7 @@ export class GitHub {
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
       request: {
         fetch: (url: string, init: RequestInit) =>
-          fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
+          send(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
       },
       retry: {
         retries: 2,

@@ -29,8 +29,15 @@ export async function openDraft(
   const existing = await findPull(github, branch);
   if (existing) return existing;
   const text = await pullText(github, report);
+  const { fork, owner } = github.remote;
+  // An owner does not tell a fork from its parent when one organisation has both.
+  const isSameOwner = fork?.owner.toLowerCase() === owner.toLowerCase();
+  const head = {
+    head: fork ? `${fork.owner}:${branch}` : branch,
+    ...(fork && isSameOwner && { head_repo: fork.repo }),
+  };
   try {
-    return asPullRequest(await github.write("openDraft", { head: branch, base, ...text }, pullSchema));
+    return asPullRequest(await github.write("openDraft", { ...head, base, ...text }, pullSchema));
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     if (/draft pull requests are not supported/i.test(error.problem)) {
@@ -53,14 +60,18 @@ export async function baseOfPull(github: GitHub, number: number): Promise<string
 async function findPull(github: GitHub, branch: string): Promise<PullRequest | null> {
   // After a rename or a transfer the remote's owner still redirects, but no longer matches as a filter.
   const { owner } = await github.get("repository", {}, z.object({ owner: z.object({ login: z.string() }) }));
-  const pulls = await github.list("pulls", { head: `${owner.login}:${branch}`, state: "all" }, z.array(pullSchema));
-  const ours = pulls.filter((pull) => pull.head.ref === branch && isFromOms(pull)).map(asPullRequest);
+  const pulls = await github.list(
+    "pulls",
+    { head: `${github.remote.fork?.owner ?? owner.login}:${branch}`, state: "all" },
+    z.array(pullSchema),
+  );
+  const ours = pulls.filter((pull) => pull.head.ref === branch && isFromOms(github, pull)).map(asPullRequest);
   return ours.find(({ state }) => state === "open") ?? ours[0] ?? null;
 }
 
-/** Only someone with write access can make a branch in the repository itself. Anyone can in a fork. */
-function isFromOms({ head, base }: z.infer<typeof pullSchema>): boolean {
-  return OMS_BRANCH.test(head.ref) && head.repo !== null && head.repo.id === base.repo?.id;
+/** Only someone with write access can make a branch in the repository itself. Anyone can in a fork of their own. */
+function isFromOms({ remote }: GitHub, { head, base }: z.infer<typeof pullSchema>): boolean {
+  return OMS_BRANCH.test(head.ref) && head.repo !== null && [base.repo?.id, remote.fork?.id].includes(head.repo.id);
 }
 
 export interface OpenPull {
@@ -74,7 +85,7 @@ export function openPulls(github: GitHub, cache?: ReplyCache): Promise<OpenPull[
   const schema = pullSchema.extend({ body: z.string().nullable() }).transform((pull) => ({
     number: pull.number,
     branch: pull.head.ref,
-    issue: isFromOms(pull) ? issueOfPull(pull.body ?? "") : null,
+    issue: isFromOms(github, pull) ? issueOfPull(pull.body ?? "") : null,
   }));
   // Oldest first, so that a new pull request changes only the last page.
   return github.list("pulls", { sort: "created", direction: "asc" }, z.array(schema), cache);

@@ -5,17 +5,22 @@ import { isCloud, isGitHubHost, isLoopback } from "./token.ts";
 
 /** The remote on GitHub: `origin` if it is, or else the first that is. Makes no request. */
 export async function findRemote(git: Git): Promise<Remote | null> {
+  return (await findRemotes(git))[0] ?? null;
+}
+
+/** Every remote on GitHub, `origin` first. */
+export async function findRemotes(git: Git): Promise<Remote[]> {
   const names = (await git.text(["remote"])).split("\n").filter(Boolean);
+  const remotes: Remote[] = [];
   for (const name of names.toSorted((a, b) => Number(b === "origin") - Number(a === "origin"))) {
     // `insteadOf` may expand a shorthand into GitHub's address, or turn that address into a mirror's.
     const expanded = await git.optional(["remote", "get-url", "--", name]);
     const written = await git.optional(["config", "--get", `remote.${name}.url`]);
-    for (const address of new Set([expanded, written])) {
-      const remote = address ? await remoteAt(name, address) : null;
-      if (remote) return remote;
-    }
+    let remote: Remote | null = null;
+    for (const address of new Set([expanded, written])) remote ??= address ? await remoteAt(name, address) : null;
+    if (remote) remotes.push(remote);
   }
-  return null;
+  return remotes;
 }
 
 async function remoteAt(name: string, address: string): Promise<Remote | null> {

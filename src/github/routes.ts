@@ -5,6 +5,7 @@ const REPO = "/repos/{owner}/{repo}";
 export const READS = {
   repository: `GET ${REPO}`,
   permission: `GET ${REPO}/collaborators/{username}/permission`,
+  assignee: `GET ${REPO}/assignees/{assignee}`,
   issues: `GET ${REPO}/issues`,
   issue: `GET ${REPO}/issues/{issue_number}`,
   issueEvents: `GET ${REPO}/issues/{issue_number}/events`,

@@ -38,6 +38,13 @@ async function variablesFor(host: string): Promise<string[]> {
 async function storedToken(host: string): Promise<string | null> {
   const env = Object.fromEntries(TOKEN_VARIABLES.map((name) => [name, undefined]));
   const options = { env, reject: false, stdin: "ignore", timeout: 20_000 } as const;
-  const result = await execa("gh", ["auth", "token", "--hostname", host], options);
-  return result.failed ? null : result.stdout.trim() || null;
+  // An old gh, such as that of Ubuntu 22.04, has only the second command.
+  for (const command of [
+    ["auth", "token", "--hostname", host],
+    ["config", "get", "--host", host, "oauth_token"],
+  ]) {
+    const result = await execa("gh", command, options);
+    if (!result.failed && /^\S+$/.test(result.stdout.trim())) return result.stdout.trim();
+  }
+  return null;
 }

@@ -2,7 +2,6 @@ import { inspect } from "node:util";
 import { validate } from "@octokit/graphql-schema";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { checkAccess } from "../../src/github/access.ts";
 import { connect } from "../../src/github/client.ts";
 import { EDITS_QUERY, READS, WRITES } from "../../src/github/routes.ts";
 import { problem } from "../tools/rehearsal/github/api.ts";
@@ -21,13 +20,6 @@ test("a read outlasts a brief 5xx and a lost reply, and a lasting 5xx is an outa
     kind: "outage",
     problem: expect.stringContaining("Server Error"),
   });
-});
-
-test("an account that cannot push is told so before any work", async () => {
-  const { hub, github } = await setUp();
-  await checkAccess(github);
-  hub.addUser("operator", "triage");
-  await expect(checkAccess(github)).rejects.toThrow(/cannot push/);
 });
 
 test("a write is never retried", async () => {

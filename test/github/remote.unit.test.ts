@@ -76,3 +76,11 @@ test.each([
   start(variables);
   expect(await findToken(host).catch(({ kind }) => kind)).toBe(expected);
 });
+
+test("a gh too old for `gh auth token` still gives its token", async () => {
+  useEnvironment();
+  installPrograms({
+    gh: '#!/bin/sh\n[ "$*" = "config get --host github.com oauth_token" ] && exec echo old-token\necho unknown flag; exit 1',
+  });
+  expect(await findToken("github.com")).toBe("old-token");
+});

@@ -15,7 +15,7 @@ const latest = (all, commit) => [
 ];
 
 /** A handler returns `{ status, body }`, or `{ items, view, wrap }` for a list to be cut into pages. */
-export function createApi(world, repository, views, { owner, logsUrl }) {
+export function createApi(world, repository, views, { owner, logsUrl, fork }) {
   const withIssue = (handle) => (request) => {
     const issue = world.issues.get(Number(request.path.issue_number ?? request.path.pull_number));
     return issue && (issue.pull || !request.path.pull_number) ? handle(issue, request) : NOT_FOUND;
@@ -26,6 +26,9 @@ export function createApi(world, repository, views, { owner, logsUrl }) {
     return comment ? handle(comment, request) : NOT_FOUND;
   };
 
+  /** `fork` is the owner of the operator's fork, or true for a stranger's. */
+  const labelOf = (pull) => `${pull.fork || owner}:${pull.branch}`;
+
   function select({ state = "open", sort = "created", direction = "desc" }, keep) {
     const items = [...world.issues.values()].filter(
       (issue) => (state === "all" || issue.state === state) && keep(issue),
@@ -34,21 +37,37 @@ export function createApi(world, repository, views, { owner, logsUrl }) {
     return direction === "desc" ? items.reverse() : items;
   }
 
-  function openPull({ body: { head, base, title, body, draft }, user }) {
+  function openPull({ body: { head: label, base, title, body, draft }, user }) {
+    const isForked = label.startsWith(`${fork.owner}:`);
+    const head = label.split(":").at(-1);
     if (draft && !world.settings.drafts)
       return problem(422, "Draft pull requests are not supported in this repository.");
-    if (!repository.head(head)) return invalid({ field: "head", code: "invalid" });
+    if (!(isForked ? fork.repository : repository).head(head)) return invalid({ field: "head", code: "invalid" });
     if (!repository.head(base)) return invalid({ field: "base", code: "invalid" });
     if (title.length > 256 || body.length > 65_536) return invalid({ message: "The title or the body is too long" });
-    if (world.pulls().some((pull) => pull.state === "open" && pull.branch === head && !pull.fork)) {
+    if (
+      world.pulls().some((pull) => pull.state === "open" && labelOf(pull) === label.replace(/^[^:]*$/, `${owner}:$&`))
+    ) {
       return invalid({ message: `A pull request already exists for ${owner}:${head}.` });
     }
-    const number = world.addPull({ branch: head, base, title, body, draft, by: user.login });
+    const number = world.addPull({
+      branch: head,
+      base,
+      title,
+      body,
+      draft,
+      by: user.login,
+      fork: isForked && fork.owner,
+    });
     return { status: 201, body: views.pull(world.issues.get(number)) };
   }
 
   return {
-    [`GET ${REPO}`]: ({ user }) => ({ body: views.repository(canWrite(user)) }),
+    [`GET ${REPO}`]: ({ path, user }) => ({
+      body: path.owner === owner ? views.repository(canWrite(user)) : views.fork(),
+    }),
+    [`GET ${REPO}/assignees/{assignee}`]: ({ path }) =>
+      world.users.has(path.assignee) && canWrite(world.users.get(path.assignee)) ? { status: 204 } : NOT_FOUND,
     [`GET ${REPO}/collaborators/{username}/permission`]: ({ path, user }) => {
       if (!canWrite(user)) return problem(403, "Must have push access to view collaborator permission.");
       return world.users.has(path.username) ? { body: views.permission(world.users.get(path.username)) } : NOT_FOUND;
@@ -83,7 +102,7 @@ export function createApi(world, repository, views, { owner, logsUrl }) {
     }),
 
     [`GET ${REPO}/pulls`]: ({ query }) => {
-      const keep = ({ pull }) => pull && (!query.head || (!pull.fork && query.head === `${owner}:${pull.branch}`));
+      const keep = ({ pull }) => pull && (!query.head || query.head === labelOf(pull));
       return { items: select(query, keep), view: views.listedPull };
     },
     [`POST ${REPO}/pulls`]: openPull,

@@ -37,6 +37,9 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
   );
   const url = `${main.origin}/${owner}/${repo}`;
   const site = { owner, repo, url, apiUrl: `${main.origin}/api/v3`, logsUrl: logs.origin };
+  // A fork of the operator's, which exists once `addFork` is called.
+  const fork = { owner: OPERATOR, hasIssues: false, repository: null };
+  site.fork = fork;
   const views = createViews(world, repository, site);
   const rest = createRest(createApi(world, repository, views, site), site, violations);
 
@@ -66,7 +69,8 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
   async function handle(request, response) {
     const address = new URL(request.url, main.origin);
     const raw = await buffer(request);
-    const gitPath = address.pathname.split(`/${owner}/${repo}.git`)[1];
+    const forkPath = fork.repository ? address.pathname.split(`/${fork.owner}/${repo}.git`)[1] : undefined;
+    const gitPath = forkPath ?? address.pathname.split(`/${owner}/${repo}.git`)[1];
     const service = address.searchParams.get("service") ?? gitPath?.slice(1);
     const { route: operation, path } = rest.match(request.method, address.pathname);
     const route = gitPath ? `${request.method} ${service}` : address.pathname === "/api/graphql" ? GRAPHQL : operation;
@@ -85,6 +89,7 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
     else if (!gitPath)
       reply = rest.answer({ route, path, url: address, body, user, etag: request.headers["if-none-match"] }, forced);
     else if (forced) reply = { ...forced, headers: { "www-authenticate": 'Basic realm="GitHub"' } };
+    else if (forkPath) reply = await fork.repository.serve(request, gitPath, address.search, raw, user.login);
     else if (service === "git-receive-pack" && !canWrite(user)) reply = problem(403, "Write access is not granted.");
     else reply = await repository.serve(request, gitPath, address.search, raw, user.login);
     entry.status = reply.status ?? 200;
@@ -106,6 +111,16 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
     /** `{ route, url, body, user, status }`. Git's routes are such as "POST git-receive-pack". */
     requests,
     violations,
+
+    /** Returns the fork's bare repository, with its `cloneUrl`. */
+    addFork({ hasIssues = false } = {}) {
+      Object.assign(fork, {
+        hasIssues,
+        repository: createRepository(mkdtempSync(join(folder, "fork-")), defaultBranch),
+      });
+      fork.repository.git("fetch", "-q", repository.bare, "refs/heads/*:refs/heads/*");
+      return { ...fork.repository, cloneUrl: `${main.origin}/${fork.owner}/${repo}.git` };
+    },
 
     /**
      * Meets the next `times` requests whose route matches `on`, after letting `skip` of them by. `kind` is outage,

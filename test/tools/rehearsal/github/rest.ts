@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { NOT_FOUND } from "./api.ts";
 import { replyMistakes, requestMistakes } from "./openapi.ts";
 
-export function createRest(api, { owner, repo, apiUrl }, violations) {
+export function createRest(api, { owner, repo, apiUrl, fork }, violations) {
   const repoPath = `/repos/${owner}/${repo}`;
   const matchers = Object.keys(api).map((route) => [
     route,
@@ -35,7 +35,8 @@ export function createRest(api, { owner, repo, apiUrl }, violations) {
       const query = Object.fromEntries(url.searchParams);
       const note = (found) => violations.push(...found.map((mistake) => `${route}: ${mistake}`));
       note(requestMistakes(route, path, query, body));
-      const exists = path.owner === owner && path.repo === repo;
+      const isFork = fork.repository && path.owner === fork.owner && route === "GET /repos/{owner}/{repo}";
+      const exists = (isFork || path.owner === owner) && path.repo === repo;
       const result = forced ?? (exists ? api[route]({ path, query, body, user }) : NOT_FOUND);
       const reply = { status: 200, ...(result.items ? page(result, url) : result) };
       note(replyMistakes(route, reply.status, reply.body));

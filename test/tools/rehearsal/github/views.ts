@@ -1,13 +1,22 @@
 // The world in the shapes of GitHub's API.
 import { make } from "./openapi.ts";
 
-export function createViews(world, repository, { owner, repo, url }) {
+const FORK_ID = 3;
+
+export function createViews(world, repository, { owner, repo, url, fork }) {
   const user = (login) => login && make("simple-user", { login, type: login.endsWith("[bot]") ? "Bot" : "User" });
   const repoFields = { id: 1, name: repo, full_name: `${owner}/${repo}`, owner: user(owner) };
 
   function pullFields({ number, title, body, by, state, pull }) {
-    const side = (ref, id) => ({ ref, sha: repository.head(ref) ?? "0".repeat(40), repo: { ...repoFields, id } });
-    const sides = { head: side(pull.branch, pull.fork ? 2 : 1), base: side(pull.base, 1) };
+    const side = (ref, id) => ({
+      ref,
+      sha: (id === FORK_ID ? fork.repository : repository).head(ref) ?? "0".repeat(40),
+      repo: { ...repoFields, id },
+    });
+    const sides = {
+      head: side(pull.branch, pull.fork === fork.owner ? FORK_ID : pull.fork ? 2 : 1),
+      base: side(pull.base, 1),
+    };
     const html_url = `${url}/pull/${number}`;
     return {
       number,
@@ -24,7 +33,22 @@ export function createViews(world, repository, { owner, repo, url }) {
 
   return {
     repository: (push) =>
-      make("full-repository", { ...repoFields, default_branch: world.defaultBranch, permissions: { push } }),
+      make("full-repository", {
+        ...repoFields,
+        default_branch: world.defaultBranch,
+        has_issues: true,
+        permissions: { push },
+      }),
+    fork: () =>
+      make("full-repository", {
+        id: FORK_ID,
+        name: repo,
+        owner: user(fork.owner),
+        fork: true,
+        has_issues: fork.hasIssues,
+        permissions: { push: true },
+        parent: repoFields,
+      }),
     permission({ login, role }) {
       const permission = { maintain: "write", triage: "read" }[role] ?? role;
       return make("repository-collaborator-permission", { permission, role_name: role, user: { login } });
