@@ -76,3 +76,16 @@ test("a session in a folder of repositories says what it cannot see", async () =
   git(join(oms.root, "api"), "init", "-q");
   expect(await oms.call("start", { goal: "Answer" })).toContain("does not see the files under api/");
 });
+
+test("a check that lacks an ignored file says so, and passes once the user has approved the setting", async () => {
+  const checks = [{ name: "test", run: "cat rates.txt && sh test/check.sh" }];
+  const files = { ".oms.json": JSON.stringify({ checks }), ".gitignore": "rates.txt\n", "rates.txt": "20\n" };
+  const oms = rig(folderOf({ ...QUICK, ...files }));
+  await oms.toExecuting();
+  await oms.toReview({ "answer.txt": "42\n" });
+  await expect(oms.request("code-quality")).rejects.toThrow('"copy": ["rates.txt"]');
+  await oms.toReview({ ".oms.json": JSON.stringify({ checks, copy: ["rates.txt"] }) });
+  await approve(oms);
+  await approve(oms);
+  expect(await oms.finish()).toContain("passed, sandboxed");
+});

@@ -167,3 +167,16 @@ test("with no sandbox nothing is run again to find out", async () => {
     runs: 1,
   });
 });
+
+test("reads pytest: an ignored module, and a variable that only the code under test names", async () => {
+  vi.stubEnv("TILL_CURRENCY", "EUR");
+  const { found } = await diagnosed("/usr/bin/python3 -m pytest", {
+    ".gitignore": "local_settings.py\n",
+    "shop/__init__.py": "",
+    "shop/local_settings.py": "VAT = 20\n",
+    "shop/till.py": 'import os\n\ndef unit():\n    return os.environ.get("TILL_CURRENCY", "USD")\n',
+    "tests/test_till.py":
+      "from shop.till import unit\n\ndef test_unit():\n    assert unit() == 'EUR'\n\ndef test_vat():\n    from shop.local_settings import VAT\n    assert VAT == 20\n",
+  });
+  expect(found).toEqual(["file shop/local_settings.py", "variable TILL_CURRENCY"]);
+});
