@@ -141,6 +141,7 @@ test("a change that no test reaches waits for the operator, whose yes stays in t
   expect(asked).toMatchObject({ verdict: "uncovered", uncovered: { paths: ["scripts/invoice.rb"] } });
   expect(await subject.verify({ approved: [asked.uncovered.id] })).toMatchObject({
     verdict: "pass",
+    uncovered: asked.uncovered,
     caveats: [expect.stringContaining("Not covered: scripts/invoice.rb")],
   });
 });
