@@ -139,8 +139,8 @@ export interface Install {
   files?(manifests: Texts, work: string): Env;
   /** Matches a set-up command that compiles the project, whose result therefore serves one tree only. */
   buildsProject?: RegExp;
-  /** Whether the installer needs a new file to exist before it can read the manifests. */
-  needsNewFile?(path: string, manifests: Texts): boolean;
+  /** Whether the installer needs a new file to exist before it can read the manifests. `fresh` are those in new folders. */
+  needsNewFile?(path: string, manifests: Texts, fresh: Texts): boolean;
   /** Whether set-up copied the project's own code into these dependency folders. */
   holdsProject?(given: { folders: readonly string[]; command: string; manifests: Texts }): boolean;
   /** Makes a dependency folder, which was made in a checkout seen as `madeAt`, work in any other. */

@@ -112,9 +112,10 @@ test("unittest may run as many tests fewer as unsealed files lost, and no more",
   });
   await subject.sh("sed -i '/skipIf/i\\  @unittest.skip(\"\")' test_kept.py");
   expect((await subject.verify(request)).problems).toEqual([
+    expect.stringContaining("test_kept.py was changed"),
     `With the candidate's own tests, "test: an unnamed test" did not run.`,
   ]);
-  await subject.sh("echo 'SKIP = 1' > calc.py");
+  await subject.sh("git checkout -q HEAD^ -- test_kept.py; echo 'SKIP = 1' > calc.py");
   expect((await subject.verify(request)).problems).toEqual(['In the sealed run, "test: an unnamed test" did not run.']);
 });
 

@@ -95,6 +95,13 @@ test.each([
   expect(setups(subject)).toBe(installs);
 });
 
+test("the code of a candidate's new project is kept out of setup, which has the network", async () => {
+  const subject = await openCheck("true", { plan: { setup: "mkdir deps && find . -path './shop/*' > deps/seen" } });
+  await subject.sh(write("shop/pom.xml", "<project/>") + write("shop/Main.java", ""));
+  const { output } = await subject.verifier.run(commitAll(subject.repo), "cat deps/seen", subject.base);
+  expect(output).toBe("./shop/pom.xml\n");
+});
+
 test("a worker adds a dependency, gets it with its lockfile, and keeps its edits", async () => {
   const subject = await openProject("installed");
   const worktree = worktreeOf(subject.repo);
@@ -174,7 +181,7 @@ test("the cache keeps the eight most recently used installs, with several calls 
     writeFiles(subject.repo, { Gemfile: String(index) });
     return commitAll(subject.repo);
   });
-  expect(await Promise.all([use(commits[0]), use(commits[0])])).toEqual(Array(2).fill({ exit: 0, output: "0" }));
+  expect(await Promise.all([use(commits[0]), use(commits[0])])).toMatchObject(Array(2).fill({ exit: 0, output: "0" }));
   for (const commit of commits.slice(1)) await Promise.all([use(commit), use(commits[0])]);
   expect(readdirSync(join(subject.folder, "dependencies"))).toHaveLength(8);
   const before = setups(subject);

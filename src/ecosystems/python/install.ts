@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
+import { ancestors } from "../../platform/files.ts";
 import type { Install, Installer } from "../ecosystem.ts";
 import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
 import { prefetch } from "./runners.ts";
@@ -87,5 +88,7 @@ export const install: Install = {
   }),
   files: (manifests, work) => ({ "requirements.txt": requirementsOf(manifests, work) }),
   holdsProject: ({ folders }) => folders.flatMap(environmentsIn).some(holdsOwnCode),
+  // A new member of a workspace is installed from its files.
+  needsNewFile: (path, _, fresh) => ancestors(path).some((folder) => fresh.has(`${folder}/pyproject.toml`)),
   relocate: makeRelocatable,
 };

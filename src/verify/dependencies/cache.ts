@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
-import { isDependencyOutput, isIncidentalOutput, isManifest, isProjectManifest } from "../../ecosystems/paths.ts";
+import { isDependencyOutput, isIncidentalOutput, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { ancestors } from "../../platform/files.ts";
@@ -85,17 +85,13 @@ export async function manifestsOf(tree: Tree, setup: string): Promise<Texts> {
 
 async function withManifests(trusted: Tree, tree: Tree, setup: string): Promise<Tree> {
   const wanted = await manifestsOf(tree, setup);
-  // A new project has to exist for its manifest to be read.
   const folders = new Set(trusted.paths.flatMap(ancestors));
-  const fresh = [...wanted.keys()]
-    .filter((path) => path.includes("/") && isProjectManifest(path) && !folders.has(dirname(path)))
-    .map(dirname);
+  const fresh = new Map([...wanted].filter(([path]) => path.includes("/") && !folders.has(dirname(path))));
   const installs = collect(({ install }) => install);
   const taken = (path: string): boolean =>
     wanted.has(path) ||
     isManifest(path) ||
-    ancestors(path).some((folder) => fresh.includes(folder)) ||
-    (!trusted.files.has(path) && installs.some(({ needsNewFile }) => needsNewFile?.(path, wanted)));
+    (!trusted.files.has(path) && installs.some(({ needsNewFile }) => needsNewFile?.(path, wanted, fresh)));
   return trusted.with(
     new Map(
       trusted
