@@ -101,10 +101,12 @@ async function askOf(
   configuration: readonly string[],
 ): Promise<Pick<Result, "problems" | "needs" | "advice">> {
   const { verdict, uncovered, checks } = verification;
-  const approve = verdict === "needs_approval" || verdict === "uncovered";
+  // A test that is still red may be why nothing is covered, and no flag would settle that.
+  const isMoot = verdict === "uncovered" && stillRed.length > 0;
+  const approve = verdict === "needs_approval" || (verdict === "uncovered" && !isMoot);
   const files = verdict === "needs_approval" ? configuration : verdict === "uncovered" ? (uncovered?.paths ?? []) : [];
   const places = await editedPlaces(change.base, change.candidate, files.slice(0, MAX_LISTED));
-  const own = problemsOf(verification).map((problem, index) =>
+  const own = (isMoot ? [] : problemsOf(verification)).map((problem, index) =>
     index === 0 && problem.places.length === 0 ? { ...problem, places } : problem,
   );
   const red = stillRed.slice(0, MAX_LISTED).map((id) => ({
