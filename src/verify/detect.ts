@@ -5,7 +5,7 @@ import type { Checkout } from "./planning/checkout.ts";
 import { choose, lastResort } from "./planning/choose.ts";
 import { githubJobs } from "./planning/github.ts";
 import { gitlabJobs } from "./planning/gitlab.ts";
-import { isAside, type Project, projectsIn } from "./planning/projects.ts";
+import { type DetectedProject, isAside, projectsIn } from "./planning/projects.ts";
 import { simplesOf } from "./planning/shell.ts";
 import type { Job, Step, Steps } from "./planning/steps.ts";
 
@@ -46,9 +46,10 @@ export function detect(root: Checkout): Steps {
   };
 }
 
-function chooseAll(projects: readonly Project[], candidates: readonly Candidate[]): Candidate[] {
-  const own = (project: Project | undefined): Candidate[] => candidates.filter((one) => one.projects[0] === project);
-  const isMain = (project: Project): boolean =>
+function chooseAll(projects: readonly DetectedProject[], candidates: readonly Candidate[]): Candidate[] {
+  const own = (project: DetectedProject | undefined): Candidate[] =>
+    candidates.filter((one) => one.projects[0] === project);
+  const isMain = (project: DetectedProject): boolean =>
     !project.isFallback || own(project).some((one) => one.job && isTest(one) && !one.obstacle);
   const main = projects
     .filter(isMain)
@@ -80,7 +81,7 @@ function chooseAll(projects: readonly Project[], candidates: readonly Candidate[
 }
 
 /** The stack's standard command, which is cached by the manifests, with the options that CI finds it needs. */
-function setupOf(project: Project, chosen: readonly Candidate[]): Step[] {
+function setupOf(project: DetectedProject, chosen: readonly Candidate[]): Step[] {
   const { setup, folder: cwd, source } = project;
   if (!setup) return [];
   const jobs = new Set(chosen.flatMap(({ job, projects }): Job[] => (job && projects.includes(project) ? [job] : [])));
@@ -95,7 +96,7 @@ function setupOf(project: Project, chosen: readonly Candidate[]): Step[] {
 }
 
 /** Known failures refer to checks by name, so a check from CI is named as the manifests' check of its kind would be. */
-function named(chosen: readonly Candidate[], projects: readonly Project[]): Steps["checks"] {
+function named(chosen: readonly Candidate[], projects: readonly DetectedProject[]): Steps["checks"] {
   const names = new Set<string>();
   return chosen.map(({ run, cwd, source, kind, name: own, projects: [project] }) => {
     const folder = project?.folder ?? ".";

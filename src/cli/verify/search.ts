@@ -3,7 +3,7 @@ import type { Verification, VerifyRequest } from "../../campaign/verification.ts
 import type { Preview } from "../../verify/preview.ts";
 import type { Verifier } from "../../verify/verifier.ts";
 
-export interface Finding {
+export interface Assessment {
   /** The verifier's word, once `unsealed` is allowed too and `stillRed` is waived. */
   verification: Verification;
   /** The same with nothing waived, which tells how the checks really ended. */
@@ -20,7 +20,7 @@ export interface Search {
   approve: boolean;
 }
 
-export async function search(given: Search): Promise<Finding> {
+export async function search(given: Search): Promise<Assessment> {
   const { edited, withheld, added } = given.preview;
   // An edited test fails the seal whatever the checks say, so they are not run without it.
   const first = await attempt(given, edited);
@@ -41,7 +41,7 @@ function mayBeTheSeal({ verdict, checks }: Verification): boolean {
   return verdict === "fail" && failed.length > 0 && failed.every(({ run, exit }) => run === "sealed" || exit === 0);
 }
 
-async function attempt(given: Search, unsealed: string[]): Promise<Finding> {
+async function attempt(given: Search, unsealed: string[]): Promise<Assessment> {
   const request = { ...given.request, unsealed: [...given.request.unsealed, ...unsealed] };
   // Nothing is waived at first, because a waived test need not even run.
   const strict = await verifyApproving(given, request);

@@ -8,7 +8,7 @@ import { secretsIn } from "../../verify/secrets.ts";
 import type { Verifier } from "../../verify/verifier.ts";
 import type { Change } from "./change.ts";
 import { type Options, type Problem, type Result, resultOf } from "./result.ts";
-import { type Finding, search } from "./search.ts";
+import { type Assessment, search } from "./search.ts";
 import { unsealedBy } from "./unseal.ts";
 
 const MAX_LISTED = 30;
@@ -97,7 +97,7 @@ function withoutChecks(secrets: Problem[]): Result {
 
 async function askOf(
   change: Change,
-  { verification, strict, unsealed, stillRed }: Finding,
+  { verification, strict, unsealed, stillRed }: Assessment,
   configuration: readonly string[],
 ): Promise<Pick<Result, "problems" | "needs" | "advice">> {
   const { verdict, uncovered, checks } = verification;

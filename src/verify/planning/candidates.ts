@@ -5,7 +5,7 @@ import { shellWord } from "../../platform/text.ts";
 import { kindOf } from "../check-kind.ts";
 import type { Checkout } from "./checkout.ts";
 import { type Call, meaningOf } from "./meaning.ts";
-import { holds, isAside, type Project } from "./projects.ts";
+import { type DetectedProject, holds, isAside } from "./projects.ts";
 import { type Simple, simplesOf } from "./shell.ts";
 import { CI_SECRET, type Env, type Job, type Obstacle, ONE_PART, type Step } from "./steps.ts";
 import { missingTool } from "./tools.ts";
@@ -18,7 +18,7 @@ export interface Candidate extends Step {
   /** Null when the manifests gave it. */
   job: Job | null;
   /** Its own project, then the others whose commands it runs. */
-  projects: Project[];
+  projects: DetectedProject[];
   calls: Call[];
   obstacle: Obstacle | null;
 }
@@ -36,8 +36,8 @@ const SHARED = Object.keys(
 const ADAPTERS = collect(({ commands }) => commands?.asCheck);
 
 /** The projects that the calls work on: by their programs where those tell, else by their folder. */
-function projectsOf(calls: readonly Call[], cwd: string, all: readonly Project[]): Project[] {
-  const nearest = (folder: string, among: readonly Project[]): Project[] =>
+function projectsOf(calls: readonly Call[], cwd: string, all: readonly DetectedProject[]): DetectedProject[] {
+  const nearest = (folder: string, among: readonly DetectedProject[]): DetectedProject[] =>
     among
       .filter((project) => holds(project.folder, folder))
       .sort(
@@ -59,9 +59,9 @@ function projectsOf(calls: readonly Call[], cwd: string, all: readonly Project[]
   return [...new Set(found.length > 0 ? found : placed)];
 }
 
-export function fromManifests(project: Project, all: readonly Project[], root: Checkout): Candidate[] {
+export function fromManifests(project: DetectedProject, all: readonly DetectedProject[], root: Checkout): Candidate[] {
   const { folder: cwd, source } = project;
-  const candidateOf = ({ name, run }: Project["checks"][number]): Candidate => {
+  const candidateOf = ({ name, run }: DetectedProject["checks"][number]): Candidate => {
     const { calls } = meaningOf(run, cwd, root);
     // The ecosystem has fitted its own command to the sandbox, but not the repository's scripts.
     const inner = calls.filter(({ within }) => within !== "step");
@@ -77,7 +77,7 @@ export function fromManifests(project: Project, all: readonly Project[], root: C
 }
 
 /** The command with its tool started as the manifests start it, since that is the way which the set-up provides for. */
-function withLauncher(simple: Simple, calls: readonly Call[], project: Project | undefined): string[] {
+function withLauncher(simple: Simple, calls: readonly Call[], project: DetectedProject | undefined): string[] {
   const tool = calls[0]?.purpose?.tool;
   const at = simple.words.findIndex((word) => nameOf(word) === tool);
   const usual = project?.checks
@@ -118,7 +118,7 @@ function obstacleOfCi(line: string, env: Env, cwd: string, root: Checkout): Obst
 }
 
 /** Such a tool keeps the project's dependencies to itself, so no other command would find them. */
-function installsForItself(project: Project | undefined): Obstacle | null {
+function installsForItself(project: DetectedProject | undefined): Obstacle | null {
   const test = project?.setup ? project.checks.find((check) => kindOf(check) === "test") : undefined;
   return test ? obstacleIn(test.run.split(" "), []) : null;
 }
@@ -132,7 +132,7 @@ function fromCommand(
   simple: Simple,
   script: Job["scripts"][number],
   job: Job,
-  all: readonly Project[],
+  all: readonly DetectedProject[],
   root: Checkout,
 ): Candidate[] {
   const { cwd } = simple;
@@ -158,7 +158,7 @@ function fromCommand(
   return [{ run, cwd, source: job.source, kind: kind ?? "build", job, projects, calls, obstacle }];
 }
 
-export function fromJob(job: Job, all: readonly Project[], root: Checkout): Candidate[] {
+export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkout): Candidate[] {
   return job.scripts.flatMap((script) => {
     const env = new Map(Object.entries(script.env));
     const text = script.text.replace(VARIABLE, (whole, braced, bare) => env.get(braced ?? bare) ?? whole);

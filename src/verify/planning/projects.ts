@@ -12,7 +12,7 @@ import type { Checkout } from "./checkout.ts";
 const MAX_FOLDERS = 60;
 const ASIDE = new RegExp(`^(${known.asideFolders.replaceAll(" ", "|")})$`, "i");
 
-export interface Project extends Detected {
+export interface DetectedProject extends Detected {
   ecosystem: Ecosystem;
   folder: string;
   /** The manifests that it was detected from. */
@@ -28,14 +28,14 @@ export const holds = (folder: string, inner: string): boolean => folder === "." 
 
 const hasTest = ({ checks }: Detected): boolean => checks.some((check) => kindOf(check) === "test");
 
-export function projectsIn(root: Checkout): Project[] {
+export function projectsIn(root: Checkout): DetectedProject[] {
   const submodules = [...root.read(".gitmodules").matchAll(/^\s*path\s*=\s*(.*\S)/gm)].map(([, path = ""]) => path);
   const isForeign = (folder: string): boolean =>
     [...ancestors(folder), folder].some((one) => submodules.includes(one) || root.has(`${one}/.git`));
   return ecosystems.flatMap((ecosystem) => (ecosystem.detect ? projectsOf(ecosystem, root, isForeign) : []));
 }
 
-function projectsOf(ecosystem: Ecosystem, root: Checkout, isForeign: (folder: string) => boolean): Project[] {
+function projectsOf(ecosystem: Ecosystem, root: Checkout, isForeign: (folder: string) => boolean): DetectedProject[] {
   const [isOwn, isSource] = [anywhere(ecosystem.paths?.projects ?? []), anywhere(ecosystem.sources)];
   const isOwnLock = anywhere(ecosystem.paths?.lockfiles ?? []);
   const manifests = root.paths.filter((path) => isOwn(path) && !isFixture(path));
@@ -63,7 +63,7 @@ function projectsOf(ecosystem: Ecosystem, root: Checkout, isForeign: (folder: st
       tests.every((path) => folders.some((folder) => !isAside(folder) && holds(folder, path)))
     );
   };
-  const projects: Project[] = [];
+  const projects: DetectedProject[] = [];
   for (const folder of [".", ...candidates.slice(0, MAX_FOLDERS)]) {
     const files = root.inside(folder);
     const above = projects.findLast((project) => !project.isFallback && holds(project.folder, folder));

@@ -6,7 +6,7 @@ import { ancestors } from "../../platform/files.ts";
 import { findProgram } from "../../platform/programs.ts";
 import type { Checkout } from "./checkout.ts";
 import type { Call } from "./meaning.ts";
-import { holds, type Project } from "./projects.ts";
+import { type DetectedProject, holds } from "./projects.ts";
 import type { Obstacle } from "./steps.ts";
 import { isInert, layersOf, nameOf, PROGRAMS } from "./words.ts";
 
@@ -14,7 +14,11 @@ const SCRIPT_MANIFESTS = collect(({ commands }) => commands?.scripts?.manifest);
 const SUBCOMMANDS = collect(({ commands }) => commands?.programOf);
 const RUNNERS = collect(({ commands }) => commands?.scripts?.runners);
 
-export function missingTool(calls: readonly Call[], projects: readonly Project[], root: Checkout): Obstacle | null {
+export function missingTool(
+  calls: readonly Call[],
+  projects: readonly DetectedProject[],
+  root: Checkout,
+): Obstacle | null {
   const isMissing = (program: string, cwd: string): boolean => {
     if (!/^[a-z][\w.+-]*$/i.test(program) || isInert([program]) || findProgram(program)) return false;
     const word = new RegExp(`(?<![\\w-])${program.replace(/[.+]/g, "\\$&")}\\d?(?![\\w-])`);

@@ -1,12 +1,14 @@
 import type { Proof } from "../../campaign/verification.ts";
-import type { Finding } from "./mutate.ts";
+import type { LineResult } from "./mutate.ts";
 import type { Target } from "./targets.ts";
 
 /** A line is as good as its worst finding. */
-const WORST_FIRST: Finding["kind"][] = ["unnoticed", "untried", "noticed", "immutable"];
+const WORST_FIRST: LineResult["kind"][] = ["unnoticed", "untried", "noticed", "immutable"];
 
 /** The findings by line. */
-export function linesOf(findings: ReadonlyMap<Target, Finding>): Pick<Proof, "unnoticed" | "untried" | "triedLines"> {
+export function linesOf(
+  findings: ReadonlyMap<Target, LineResult>,
+): Pick<Proof, "unnoticed" | "untried" | "triedLines"> {
   const all = [...findings]
     .flatMap(([{ code, lines }, finding]) => lines.map((line) => ({ path: code.path, line, finding })))
     .sort(

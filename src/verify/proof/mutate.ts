@@ -19,7 +19,7 @@ const OUT_OF_TIME = "Not tried, because the time for mutants ran out.";
 const TOO_MANY = `Not tried, because a proof tries at most ${MAX_MUTANTS} mutants.`;
 const REFUSED = "Not tried, because a compiler or linter refused every mutant before the tests ran.";
 
-export type Finding =
+export type LineResult =
   | { kind: "noticed"; by: CheckedTest[] }
   | { kind: "unnoticed"; mutant: Mutant }
   | { kind: "untried"; reason: string }
@@ -41,12 +41,12 @@ type Choice = [Target, Mutant];
 
 export const hangLimitOf = (usualMs: number): number => usualMs * HANG_FACTOR + HANG_MARGIN_MS;
 
-export function tryTargets(experiment: Experiment, targets: readonly Target[]): Promise<Map<Target, Finding>> {
+export function tryTargets(experiment: Experiment, targets: readonly Target[]): Promise<Map<Target, LineResult>> {
   return new Mutation(experiment).run(targets);
 }
 
 class Mutation {
-  private readonly findings = new Map<Target, Finding>();
+  private readonly findings = new Map<Target, LineResult>();
   private readonly noticers: CheckedTest[] = [];
   private readonly deadline: number;
   private mutantsLeft = MAX_MUTANTS;
@@ -55,7 +55,7 @@ class Mutation {
     this.deadline = performance.now() + given.budgetMs;
   }
 
-  async run(targets: readonly Target[]): Promise<Map<Target, Finding>> {
+  async run(targets: readonly Target[]): Promise<Map<Target, LineResult>> {
     const { runner, selection } = this.given;
     const batched = new Set<Target>();
     for (const target of inTurns(targets)) {
@@ -82,7 +82,7 @@ class Mutation {
     return this.findings;
   }
 
-  private async tryAlone(target: Target): Promise<Finding> {
+  private async tryAlone(target: Target): Promise<LineResult> {
     for (const mutant of target.mutants) {
       if (performance.now() > this.deadline) return { kind: "untried", reason: OUT_OF_TIME };
       if (this.mutantsLeft-- <= 0) return { kind: "untried", reason: TOO_MANY };
@@ -126,7 +126,7 @@ class Mutation {
     for (const target of noticed) this.findings.set(target, { kind: "untried", reason: UNSTEADY });
   }
 
-  private findingOf(reaction: Reaction, mutant: Mutant): Finding {
+  private findingOf(reaction: Reaction, mutant: Mutant): LineResult {
     if (reaction.kind === "green") return { kind: "unnoticed", mutant };
     if (reaction.kind === "refused") return { kind: "untried", reason: REFUSED };
     if (mutant.isProbe) return { kind: "immutable" };

@@ -5,7 +5,7 @@ import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
-import { type Finding, hangLimitOf, tryTargets, UNSTEADY } from "./mutate.ts";
+import { hangLimitOf, type LineResult, tryTargets, UNSTEADY } from "./mutate.ts";
 import { reactionOf } from "./outcome.ts";
 import { type Before, compareRuns, type Expected, isVouchedFor, passedIn } from "./red-green.ts";
 import { type CheckedTest, idOf, type Round, Runner, runsOfKind, type Selection } from "./runner.ts";
@@ -25,13 +25,13 @@ export interface Subject {
 }
 
 export interface Results extends Before {
-  findings: Map<Target, Finding>;
+  findings: Map<Target, LineResult>;
   /** Why the tests could not be compared with the base at all. */
   obstacle?: string;
 }
 
 export function withoutRuns(targets: readonly Target[], obstacle: string, reason: string): Results {
-  const findings = new Map(targets.map((target): [Target, Finding] => [target, { kind: "untried", reason }]));
+  const findings = new Map(targets.map((target): [Target, LineResult] => [target, { kind: "untried", reason }]));
   return { failed: [], unloaded: [], findings, obstacle };
 }
 
