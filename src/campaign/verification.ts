@@ -196,6 +196,8 @@ export interface VerifyRequest {
   approved: readonly string[];
   /** For one part of a split goal: what already fails on the base may go on failing. */
   tolerateBaseFailures: boolean;
+  /** Checks that came with the change. They must pass, and count as having looked at it. */
+  gained?: Plan;
   /** For a caller that reads only the verdict. */
   skipProof?: boolean;
 }

@@ -8,6 +8,7 @@ import type { Context } from "./context.ts";
 import { uncoveredBy } from "./coverage/uncovered.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
+import { runGained } from "./gained.ts";
 import { pastGates } from "./gates.ts";
 import { noteLimits } from "./limits.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
@@ -140,13 +141,26 @@ async function decide(
       flaky,
       ...evidence,
     };
-  const uncovered = await uncoveredBy(context.plan, trials.at(-1)?.runs ?? [], base, candidate);
+  const runs = { base: expectations.runs, candidate: trials.at(-1)?.runs ?? [] };
+  const gained = request.gained ? await runGained(context, request.gained, base, candidate) : [];
+  evidence.checks.push(...gained.map((run) => resultOf(context, "candidate", run, run.exit === 0)));
+  const red = gained.filter(({ exit }) => exit !== 0);
+  if (red.length > 0)
+    return {
+      verdict: "fail",
+      problems: red.map(({ name }) => `The check ${name}, which is new in this change, failed.`),
+      checks: evidence.checks,
+      excerpt: excerptsOf(red.map((run) => ["candidate", run])),
+    };
+  const checks = [...context.plan.checks, ...(request.gained?.checks ?? [])];
+  // One part may leave the tests red until the others come. The whole goal is asked about again.
+  const isEarly = request.tolerateBaseFailures && runs.candidate.some(({ exit }) => exit !== 0);
+  const uncovered = isEarly ? null : await uncoveredBy(checks, [...runs.candidate, ...gained], base, candidate);
   if (uncovered && !request.approved.includes(uncovered.id)) {
     const { id, paths } = uncovered;
     return { verdict: "uncovered", problems: uncovered.problems, uncovered: { id, paths }, ...evidence };
   }
   for (const problem of uncovered?.problems ?? []) context.caveat(`${problem} The operator accepted that.`);
-  const runs = { base: expectations.runs, candidate: trials.at(-1)?.runs ?? [] };
   const accepted = uncovered && { uncovered: { id: uncovered.id, paths: uncovered.paths } };
   const proof = request.skipProof ? null : await prove(context, { base, candidate, seal, runs });
   return { verdict: "pass", problems, ...evidence, ...accepted, ...proof };

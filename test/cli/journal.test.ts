@@ -8,7 +8,7 @@ import { inspectJournal } from "../../src/journal/copies.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { FORMAT_VERSION } from "../../src/journal/store.ts";
 import { packagePath } from "../../src/platform/package.ts";
-import { makeRepo, tempFolder } from "../support/repo.ts";
+import { git, makeRepo, tempFolder } from "../support/repo.ts";
 
 test("a disk that fills, and then turns read-only, is named, and loses nothing that was acknowledged", async () => {
   const disk = tempFolder();
@@ -58,6 +58,7 @@ test.each(released)("a journal of %s opens whole, and gives the status that it g
   mkdirSync(join(path, ".."), { recursive: true });
   copyFileSync(packagePath("fixtures/journals", format, "journal.sqlite"), path);
   const expected = JSON.parse(readFileSync(packagePath("fixtures/journals", format, "status.json"), "utf8"));
+  git(repo, "branch", expected.campaign.branch);
 
   const { stdout } = await execa(process.execPath, [packagePath("dist/oms.cjs"), "status", "--json"], {
     cwd: repo,

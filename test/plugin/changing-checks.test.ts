@@ -40,7 +40,7 @@ test("a test suite that the session adds must pass, and needs no approval", asyn
   const oms = rig(folderOf({ ...manifest({ build }), "a.js": "module.exports = 0;" }));
   await oms.toExecuting();
   await oms.toReview({ ...manifest({ build, test: "node --test" }), ...expectsOne });
-  await expect(oms.request("code-quality")).rejects.toThrow("npm test, which is new in this session, failed");
+  await expect(oms.request("code-quality")).rejects.toThrow("The check test, which is new in this change, failed");
   await oms.toReview({ "a.js": "module.exports = 1;" });
   expect(await oms.finish()).toContain("passed, sandboxed: npm run build, npm test");
 });

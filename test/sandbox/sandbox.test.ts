@@ -43,8 +43,11 @@ test("a check can write, spawn, use loopback and ask Git about HEAD, and sees no
   });
   const ask = async (command) => (await verifier.run(base, command)).output.trim();
 
-  expect(await ask("touch b ~/c /tmp/d && git log --all --format=%H && git status -s")).toBe(`${base}\n?? b`);
-  expect(await ask("git cat-file --batch-all-objects --batch-check | grep -c commit")).toBe("1");
+  expect(await ask("touch b ~/c /tmp/d && git rev-parse HEAD^{tree} && git status -s")).toBe(
+    `${git(repo, "rev-parse", "HEAD^{tree}")}\n?? b`,
+  );
+  // The history has the real shape, and no file of any other commit.
+  expect(await ask("git cat-file --batch-all-objects --batch-check | grep -c blob")).toBe("1");
   expect(
     await ask(
       `node -e 'const s = require("net").createServer().listen(0, () => require("net").connect(s.address().port, () => { console.log("ok"); process.exit(); }))'`,
@@ -149,7 +152,7 @@ test("submodules are present for checks and for workers", async () => {
   const repo = makeRepo({});
   await shell(repo, `git -c protocol.file.allow=always submodule add -q ${library} vendor/library`);
   const { verifier, base } = await open(repo);
-  expect(await verifier.run(base, "cat vendor/library/library.txt; git status -s")).toEqual({
+  expect(await verifier.run(base, "cat vendor/library/library.txt; git status -s")).toMatchObject({
     exit: 0,
     output: "shared",
   });

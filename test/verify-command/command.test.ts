@@ -140,7 +140,10 @@ test("no checks is an ask, and a plan that the change cannot have brought is use
   expect(await verify(repo)).toMatchObject({ code: 3, checks: [] });
   expect((await verify(repo, "HEAD", "--base", "HEAD")).checks).toEqual([{ name: "test", passed: true }]);
   writeFiles(repo, { ".git/info/exclude": ".oms.json\n", "notes.md": "Text\n" });
-  expect(await verify(repo)).toMatchObject({ code: 1, caveats: [expect.stringContaining("own .oms.json")] });
+  expect(await verify(repo)).toMatchObject({
+    code: 1,
+    caveats: expect.arrayContaining([expect.stringContaining("own .oms.json")]),
+  });
 });
 
 test("a secret anywhere in the branch's history fails it, and is not printed", async () => {

@@ -131,7 +131,8 @@ test.each([
   const subject = await openCheck("cat output; ! grep -q FAIL output", { files: { output: before } });
   await subject.sh(write("output", after));
   const { problems, checks } = await subject.verify();
-  expect([problems, checks[0].counts?.passed]).toEqual([[], passed]);
+  const expected = passed ? [] : [expect.stringMatching(/^No test ran/)];
+  expect([problems, checks[0].counts?.passed]).toEqual([expected, passed]);
 });
 
 test("a coverage threshold that only the new tests reach is no refusal", async () => {

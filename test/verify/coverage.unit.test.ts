@@ -17,7 +17,7 @@ async function problems(files, changed, check, run = {}) {
   writeFiles(repo, Object.fromEntries(changed.map((path) => [path, `${files[path] ?? ""}\n\n`])));
   const plan = { checks: [{ name: "test", ...(typeof check === "string" ? { run: check } : check) }] };
   const runs = [{ name: plan.checks[0].name, exit: 0, ended: null, census: null, ...run }];
-  return (await uncoveredBy(plan, runs, base, await Tree.read(git, commitAll(repo))))?.problems ?? [];
+  return (await uncoveredBy(plan.checks, runs, base, await Tree.read(git, commitAll(repo))))?.problems ?? [];
 }
 
 const monorepo = {

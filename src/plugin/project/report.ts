@@ -8,19 +8,18 @@ import { SETTINGS_FILE } from "./seal.ts";
 
 const MAX_EXCERPT_CHARS = 3500;
 
-/** `failures` are those of the checks that the project gained during the session. `lacks` says what isolation keeps from the checks. */
+/** `lacks` says what isolation keeps from the checks. */
 export function describeRun(
   host: Host,
   given: Consent,
   {
     result,
     checks,
-    failures,
     lacks,
     sandboxed,
-  }: { result: Verification; checks: Plan["checks"]; failures: string[]; lacks: string[]; sandboxed: boolean },
+  }: { result: Verification; checks: Plan["checks"]; lacks: string[]; sandboxed: boolean },
 ): Pick<CheckRun, "passed" | "report" | "question"> {
-  const passed = result.verdict === "pass" && failures.length === 0;
+  const passed = result.verdict === "pass";
   const question = result.verdict === "pass" ? null : questionFor(result, given);
   const items = question && [
     ...question.unsealed.map((path) => `- the change to the sealed file ${path}`),
@@ -32,7 +31,7 @@ export function describeRun(
     `Verification ${passed ? "passed" : "FAILED"}, ${sandboxed ? "sandboxed" : "NOT sandboxed"}: ${checks.map(commandLine).join(", ")}`,
     lacks.length > 0 ? guidance(host, "lacking", { lacks: clip(lacks.join("\n"), 1500) }) : "",
     clip([...result.problems, ...result.notes].join("\n"), 1500),
-    passed ? "" : clip(failures.join("\n") || result.excerpt, MAX_EXCERPT_CHARS),
+    passed ? "" : clip(result.excerpt, MAX_EXCERPT_CHARS),
     question && items ? guidance(host, "consent", { code: question.code, items: clip(items.join("\n"), 2000) }) : "",
   ];
   return { passed, report: report.filter(Boolean).join("\n"), question };

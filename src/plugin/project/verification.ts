@@ -1,12 +1,11 @@
 // Runs the verifier on one snapshot of the project.
 import { join } from "node:path";
 import { describeNeed } from "../../campaign/checks/needs.ts";
-import { commandLine, type Plan } from "../../campaign/verification.ts";
+import type { Plan } from "../../campaign/verification.ts";
 import { Evidence } from "../../journal/evidence.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { probeSandbox } from "../../sandbox/bubblewrap.ts";
 import { unconfined } from "../../sandbox/unconfined.ts";
-import { tailOf } from "../../verify/logs.ts";
 import { createVerifier, type Verifier } from "../../verify/verifier.ts";
 import { statePath } from "../places.ts";
 import type { CheckRun, Seal, Session } from "../session/state.ts";
@@ -30,22 +29,18 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
       ...(sandboxed ? {} : { sandbox: unconfined }),
     });
   const commits = { base: seal.commit, candidate: await files.commit(tree, seal.commit) };
+  const gained = await gainedChecks(project, seal);
   const result = await verifierOf(seal.plan).verify({
     ...commits,
     ...session.consent,
     waived: [],
     tolerateBaseFailures: false,
+    gained,
   });
-  const gained = result.verdict === "pass" ? await gainedChecks(project, seal) : { ...seal.plan, checks: [] };
-  const failures: string[] = [];
-  for (const run of gained.checks.map(commandLine)) {
-    const { exit, output } = await verifierOf(gained).run(commits.candidate, run, commits.base);
-    if (exit !== 0) failures.push(`--- ${run}, which is new in this session, failed\n${tailOf(output)}`);
-  }
   const needs = result.failed?.length ? await verifierOf(seal.plan).diagnose(seal.commit) : [];
   const lacks = needs.map(describeNeed);
   const checks = [...seal.plan.checks, ...gained.checks];
-  return { tree, sandboxed, ...describeRun(host, session.consent, { result, checks, failures, lacks, sandboxed }) };
+  return { tree, sandboxed, ...describeRun(host, session.consent, { result, checks, lacks, sandboxed }) };
 }
 
 /** Why bubblewrap does not work here, or null when it does. */

@@ -28,7 +28,7 @@ export interface Uncovered {
 
 /** The changed files that no test of `runs` can have looked at. Null when there are none. */
 export async function uncoveredBy(
-  plan: Plan,
+  checks: Plan["checks"],
   runs: readonly CheckRun[],
   base: Tree,
   candidate: Tree,
@@ -39,7 +39,7 @@ export async function uncoveredBy(
   const coverages: CheckCoverage[] = [];
   const reasons: string[] = [];
   const declared: string[] = [];
-  for (const check of plan.checks) {
+  for (const check of checks) {
     const run = runs.find(({ name }) => name === check.name);
     if (!run) continue;
     const coverage = await coverageOf(check, run, projects);
