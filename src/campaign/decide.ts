@@ -4,6 +4,7 @@ import type { Order } from "./events.ts";
 import { decideEnding, decideOverBudget, endWith } from "./goal/rules.ts";
 import { decideJob } from "./job/rules.ts";
 import { ask } from "./question/kinds.ts";
+import { decideArchive } from "./queue/archive.ts";
 import { jobsOf, liveCampaign, type State, totalTokens } from "./state.ts";
 import type { Boundary, Moment, Step } from "./steps.ts";
 import { commitOwed } from "./ticket/delivery.ts";
@@ -34,6 +35,8 @@ function decideCampaign(moment: Moment): Step {
   }
   const untidy = campaign.tickets.find((ticket) => outcomeOf(ticket)?.tidied === false);
   if (untidy) return { do: "tidy", ticket: untidy };
+  const archiving = decideArchive(campaign);
+  if (archiving) return archiving;
   const ending = faults.length === 0 && decideEnding(campaign);
   if (ending) return ending;
   if (campaign.tokenLimit !== null && totalTokens(campaign) >= campaign.tokenLimit) return decideOverBudget(moment);

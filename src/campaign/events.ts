@@ -13,7 +13,14 @@ import * as ticket from "./ticket/events.ts";
 /** What the operator asks for. */
 const orders = [...goal.orders, ...checks.orders, ...ticket.orders, ...question.orders, ...session.orders] as const;
 /** What `advance` decides and does. Only these route. */
-const moves = [...goal.moves, ...ticket.moves, ...job.moves, ...question.moves, ...session.moves] as const;
+const moves = [
+  ...goal.moves,
+  ...ticket.moves,
+  ...job.moves,
+  ...question.moves,
+  ...queue.moves,
+  ...session.moves,
+] as const;
 /** What happened, as the jobs, the observer and the watchdog saw it. */
 const facts = [...ticket.facts, ...checks.facts, ...job.facts, ...queue.facts, ...session.facts] as const;
 

@@ -6,6 +6,7 @@ import type { CampaignEvent, Dated } from "./events.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
 import { questionHandlers } from "./question/rules.ts";
+import { archiveHandlers } from "./queue/archive.ts";
 import { queueHandlers } from "./queue/rules.ts";
 import type { SessionEvent } from "./session/events.ts";
 import { evolveSession } from "./session/rules.ts";
@@ -20,6 +21,7 @@ const handlers: Required<Omit<Handlers, SessionEvent["type"] | "campaign.accepte
   ...jobHandlers,
   ...questionHandlers,
   ...queueHandlers,
+  ...archiveHandlers,
 };
 
 export function evolve(state: State, event: Dated<CampaignEvent>): State {
@@ -31,7 +33,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-4", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-5", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

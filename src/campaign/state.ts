@@ -4,7 +4,7 @@ import { must } from "../platform/errors.ts";
 import type { Corrections } from "./checks/state.ts";
 import type { Accepted, Ending } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
-import type { Interrupted, Job } from "./job/state.ts";
+import { type Interrupted, type Job, NO_TOKENS } from "./job/state.ts";
 import type { Question } from "./question/events.ts";
 import type { Poll } from "./queue/events.ts";
 import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts";
@@ -14,6 +14,8 @@ export interface State {
   campaign: Campaign | null;
   /** Wakes are numbered, and a claim covers every wake up to its number. */
   wakes: { sent: number; claimed: number };
+  /** Whether the conductor's session consumes wakes itself. If not, each is a turn of its model. */
+  routineWakes: boolean;
   parked: Partial<Record<EngineName, { until: number; message: string }>>;
   /** The operator's rulings on failure ids, which outlast a campaign. */
   waived: string[];
@@ -28,6 +30,7 @@ export const initialState: State = {
   seq: 0,
   campaign: null,
   wakes: { sent: 0, claimed: 0 },
+  routineWakes: false,
   parked: {},
   waived: [],
   knownFlakes: [],
@@ -51,6 +54,11 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   /** Why GitHub cannot be polled until the operator acts. */
   pollTrouble: string[] | null;
   tickets: Ticket[];
+  /**
+   * What is remembered of the tickets that have left `tickets`. `index` has a line for each: its key, its issue and that
+   * issue's label event. As one string it is read from a snapshot many times faster than as objects.
+   */
+  archive: { index: string; count: number; blocked: number; tokens: Tokens };
   jobs: Job[];
   questions: (Question & { askedSeq: number })[];
   /** The failures and doubts that the operator would not waive, and the approvals and doubts that they accepted. */
@@ -60,12 +68,18 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 
+export const NO_ARCHIVE: Campaign["archive"] = { index: "", count: 0, blocked: 0, tokens: NO_TOKENS };
+
 export function liveCampaign(state: State): Campaign | null {
   return state.campaign?.end ? null : state.campaign;
 }
 
 export function findTicket(campaign: Campaign, key: string | null): Ticket | undefined {
   return campaign.tickets.find((ticket) => ticket.key === key);
+}
+
+export function isKeyTaken(campaign: Campaign, key: string): boolean {
+  return findTicket(campaign, key) !== undefined || `\n${campaign.archive.index}`.includes(`\n${key} `);
 }
 
 export function ticketOf(campaign: Campaign, key: string): Ticket {
@@ -113,7 +127,11 @@ export function parkedUntil(state: State, engine: EngineName | null, now: number
 }
 
 export function totalTokens(campaign: Campaign): number {
-  const all: Tokens[] = [campaign.conductorTokens, ...campaign.tickets.flatMap(({ tokens }) => Object.values(tokens))];
+  const all: Tokens[] = [
+    campaign.conductorTokens,
+    campaign.archive.tokens,
+    ...campaign.tickets.flatMap(({ tokens }) => Object.values(tokens)),
+  ];
   return all.reduce((sum, { input, output }) => sum + input + output, 0);
 }
 

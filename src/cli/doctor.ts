@@ -21,9 +21,14 @@ import { findRepository, journalPaths, type Repository } from "../workspace/repo
 import { verifyJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
 
-export async function doctor({ json }: { json?: boolean }): Promise<void> {
+export interface DoctorOptions {
+  json?: boolean;
+  deep?: boolean;
+}
+
+export async function doctor({ json, deep = false }: DoctorOptions): Promise<void> {
   const { steps, found } = await examinePlan();
-  const checks = await examine(found);
+  const checks = await examine(found, deep);
   if (checks.some(({ status }) => status === "fail")) process.exitCode = 1;
   if (json)
     return console.log(
@@ -41,7 +46,7 @@ export async function doctor({ json }: { json?: boolean }): Promise<void> {
   }
 }
 
-async function examine(plan: HealthCheck[]): Promise<HealthCheck[]> {
+async function examine(plan: HealthCheck[], deep: boolean): Promise<HealthCheck[]> {
   const platform = await finding("platform", requireLinux);
   const plugin = pluginChecks(process.cwd());
   if (platform.status === "fail") return [platform, ...(await plugin)];
@@ -59,7 +64,7 @@ async function examine(plan: HealthCheck[]): Promise<HealthCheck[]> {
     examinePrograms(used),
     findProgram("tmux") ? finding("attendance", probeAttendance) : [],
     finding("secret scan", probeScanner),
-    examineRepository(),
+    examineRepository(deep),
     plan,
     plugin,
   ]);
@@ -73,7 +78,7 @@ async function probeScanner(): Promise<string> {
   return `a planted secret is found by ${[...scanners].join(" and ")}`;
 }
 
-async function examineRepository(): Promise<HealthCheck[]> {
+async function examineRepository(deep: boolean): Promise<HealthCheck[]> {
   let repository: Repository | undefined;
   const found = await finding("repository", async () => {
     repository = findRepository(process.cwd());
@@ -81,7 +86,7 @@ async function examineRepository(): Promise<HealthCheck[]> {
   });
   if (!repository) return [found];
   const where = repository;
-  return [found, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where))];
+  return [found, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where, deep))];
 }
 
 /** Outside a repository there is no plan. One whose settings cannot be read is empty. */
@@ -112,7 +117,7 @@ async function examineGitHub({ commonDir }: Repository): Promise<HealthCheck[]> 
   return [token.status === "ok" ? token : { ...token, status: "warn" }];
 }
 
-function examineJournal(repository: Repository): string {
+function examineJournal(repository: Repository, deep: boolean): string {
   sqliteAddon();
   const files = Object.values(journalPaths(repository)).filter((path) => existsSync(path));
   for (const path of files) {
@@ -122,5 +127,7 @@ function examineJournal(repository: Repository): string {
       throw explainFault(error, path);
     }
   }
-  return files.length === 0 ? "none yet" : `${plural(verifyJournal(repository), "event")}, and the chain holds`;
+  if (files.length === 0) return "none yet";
+  const extent = deep ? "from the first" : "from its checkpoint; --deep reads it all";
+  return `${plural(verifyJournal(repository, deep), "event")}, and the chain holds ${extent}`;
 }

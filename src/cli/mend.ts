@@ -1,4 +1,4 @@
-import { inspectJournal, repairJournal } from "../journal/copies.ts";
+import { repairJournal, verifyFiles } from "../journal/copies.ts";
 import { DamagedJournalError } from "../journal/faults.ts";
 import { plural } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
@@ -21,6 +21,7 @@ export async function mendJournal(repository: Repository): Promise<void> {
   if (!damage) return;
   await endSession(repository);
   const { events, kept, whole } = repairJournal(path, copyPath);
+  verifyJournal(repository);
   console.error(damage.problem);
   console.error(
     `It is rebuilt with ${plural(events, "event")}. ${whole ? "Nothing is lost." : "Its copy was damaged too, so the newest events are lost."}`,
@@ -38,13 +39,14 @@ function findDamage(repository: Repository): DamagedJournalError | null {
   }
 }
 
-/** Reads the whole journal and its copy. Returns the number of events, or throws what is wrong. */
-export function verifyJournal(repository: Repository): number {
+/** Verifies the journal and its copy from their checkpoint, or with `deep` whole. Returns the number of events. */
+export function verifyJournal(repository: Repository, deep = false): number {
+  const { path, copyPath } = journalPaths(repository);
   const journal = openJournal(repository);
   try {
     journal.compareWithCopy();
-    for (const { damage } of Object.values(journalPaths(repository)).map((path) => inspectJournal(path)))
-      if (damage) throw damage;
+    verifyFiles(path, copyPath, journal.count(), deep);
+    journal.checkpoint();
     return journal.count();
   } finally {
     journal.close();

@@ -5,7 +5,8 @@ import { statusText } from "../status/text.ts";
 import { findRepository } from "../workspace/repository.ts";
 
 export function printStatus(json: boolean): void {
-  const status = new StatusReader(findRepository(process.cwd())).status();
+  const reader = new StatusReader(findRepository(process.cwd()));
+  const status = reader.status(Date.now(), json ? reader.wholeState() : reader.state());
   let bytes = Buffer.from(`${json ? JSON.stringify(status, null, 2) : statusText(status, Date.now())}\n`);
   // Making `process.stdout` takes longer than reading the journal, so it is used only when the pipe is full.
   try {

@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
 import { packageVersion } from "../platform/package.ts";
+import type { DoctorOptions } from "./doctor.ts";
 import type { StatusOptions } from "./status.ts";
 
 const USAGE_ERROR = 2;
@@ -34,7 +35,8 @@ export async function runProgram(args: string[]): Promise<void> {
     .command("doctor")
     .description("check this machine, the logins and the repository, offline")
     .option("--json", "print the checks as JSON")
-    .action(async (options: { json?: boolean }) => (await import("./doctor.ts")).doctor(options));
+    .option("--deep", "verify the journal from its first event, and not from its checkpoint")
+    .action(async (options: DoctorOptions) => (await import("./doctor.ts")).doctor(options));
   program
     .command("stop")
     .description("end the campaign for good; its branches, worktrees and evidence are kept")

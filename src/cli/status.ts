@@ -27,8 +27,9 @@ export async function status({ json, watch, ticket, report }: StatusOptions): Pr
 }
 
 async function showEvidence(reader: StatusReader, key: string | undefined, file: string | undefined): Promise<void> {
-  const { campaign } = reader.state();
-  const view = reader.status().campaign;
+  const state = reader.wholeState();
+  const { campaign } = state;
+  const view = reader.status(Date.now(), state).campaign;
   if (!campaign || !view) throw new OmsError("There is no campaign yet.", "Run `oms` to give it a goal.");
   const [{ Git }, { Evidence }] = await Promise.all([import("../workspace/git.ts"), import("../journal/evidence.ts")]);
   const sources = {

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
 import type { Order } from "../campaign/events.ts";
+import { KEPT_ENDED_TICKETS } from "../campaign/limits.ts";
 import type { Remote } from "../campaign/remote.ts";
 import { goalTicket } from "../campaign/state.ts";
 import { chooseRemote } from "../github/fork.ts";
@@ -61,6 +62,7 @@ export async function acceptance(
       sharedQueue: config.github.shared_queue,
       signs: signs === "true",
       proofGate: true,
+      keptEndedTickets: KEPT_ENDED_TICKETS,
     },
   };
 }

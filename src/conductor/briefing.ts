@@ -1,8 +1,8 @@
 // What the conductor is told. It is short, and never holds an issue's or a review's own text.
 
-import { findTicket, type State } from "../campaign/state.ts";
+import { type Campaign, findTicket, type State } from "../campaign/state.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
-import { outcomeOf } from "../campaign/ticket/state.ts";
+import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
 import { reviewCommand } from "../status/words.ts";
@@ -11,6 +11,9 @@ import { describePlan } from "../verify/plan.ts";
 const LISTED_ENDED = 10;
 const LISTED_CAVEATS = 20;
 const LISTED_PLACES = 10;
+const LISTED_UNDER_WAY = 5;
+/** Claude Code cuts what a hook prints at 10,000 characters. */
+const MAX_NEWS_CHARS = 9000;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
 
 export function greeting({ campaign }: State): string {
@@ -81,13 +84,39 @@ export function briefing(state: State, now: number): object {
     review,
     keep_settings: campaign.end && view.keep_settings,
   };
-  const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: `${ended.length} of ${all.length}` };
+  const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: tally(campaign) };
   // Every byte here is read again on each of the conductor's requests.
   return JSON.parse(
     JSON.stringify({ ...full, ...rest }, (_, value) =>
       value === null || value === false || value?.length === 0 ? undefined : value,
     ),
   );
+}
+
+/** The wake that has the model speak. It holds the briefing, so that saying it takes one request. */
+export function newsLine(state: State, now: number): string {
+  // Claude Code puts a wake between tags, which quoted text must not be able to close.
+  const json = JSON.stringify(briefing(state, now)).replaceAll("<", "\\u003c");
+  return `news ${json.length > MAX_NEWS_CHARS ? "that is too long for a wake: call read_status" : json}`;
+}
+
+/** What has happened since the model last heard, in a few lines however long the queue is. */
+export function updateLines(state: State, now: number): string | null {
+  const { campaign } = state;
+  if (!campaign || campaign.end) return null;
+  const open = listedTickets(campaign).filter(isOpen);
+  const lines = open.slice(0, LISTED_UNDER_WAY).map((ticket) => {
+    const { key, stage, attempts } = viewTicket({ state, now, attended: true }, campaign, ticket);
+    return `${key}: ${stage}${attempts.length > 0 ? `, attempt ${attempts.length}` : ""}`;
+  });
+  const asks = campaign.questions.slice(0, LISTED_UNDER_WAY).map(({ id }) => `Question ${id} is open.`);
+  return [`OMS update: ${tally(campaign)} tickets have ended.`, ...lines, ...asks].join("\n");
+}
+
+function tally(campaign: Campaign): string {
+  const all = listedTickets(campaign);
+  const archived = campaign.archive.count;
+  return `${archived + all.filter(outcomeOf).length} of ${archived + all.length}`;
 }
 
 export function ticketBriefing(state: State, key: string): object {

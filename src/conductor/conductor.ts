@@ -1,5 +1,5 @@
 // The process in the conductor's pane: it serves the four tools, and keeps one interactive Claude running in front of them.
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import type { Fact } from "../campaign/events.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
 import { liveCampaign } from "../campaign/state.ts";
@@ -13,15 +13,20 @@ import { advancingFile, conductorFolder } from "../runtime/paths.ts";
 import { RealWorld } from "../runtime/real-world.ts";
 import type { Services } from "../runtime/services.ts";
 import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "../runtime/session.ts";
-import { greeting } from "./briefing.ts";
-import { conductorProfile, typedWords } from "./hooks.ts";
+import { Announcer } from "./announcer.ts";
+import { briefing, greeting, newsLine, updateLines } from "./briefing.ts";
+import { conductorProfile, leaveUpdate, typedWords } from "./hooks.ts";
 import { OperatorVoice } from "./operator-voice.ts";
+import { onRoutineWake, wakeConductor } from "./pipes.ts";
+import { Router } from "./router.ts";
 import { conductorTools } from "./tools.ts";
+
+const ANNOUNCE_EVERY_MS = 500;
 
 export async function runConductor(services: Services, journal: CampaignJournal): Promise<void> {
   if (!(await joinSession(services, "conductor"))) return;
   const { repository, facts, config, tmux } = services;
-  rmSync(advancingFile(repository), { force: true });
+  const router = new Router(new CampaignLoop(journal, facts, new RealWorld(services)), advancingFile(repository));
   void onEachPaneGone(services, "conductor", () => ensureWatchdog(services));
   const controlFolder = conductorFolder(repository);
   mkdirSync(controlFolder, { recursive: true, mode: 0o700 });
@@ -34,33 +39,66 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     claude.listen();
     return voice;
   };
+  const announcer = new Announcer(state, (now) => wakeConductor(controlFolder, "model", newsLine(now, Date.now())));
+  const announce = (): void => {
+    // A tool's advance tells its own result.
+    if (!router.isBusy) announcer.tick(facts.state(), Date.now(), performance.now());
+  };
+  const brief = (): object => {
+    const latest = facts.state();
+    announcer.onBriefed(latest);
+    leaveUpdate(controlFolder, null);
+    return briefing(latest, Date.now());
+  };
+  const consumeWake = async (): Promise<void> => {
+    await router.advance();
+    leaveUpdate(controlFolder, updateLines(facts.state(), Date.now()));
+    announce();
+  };
+  leaveUpdate(controlFolder, null);
   const claude: ClaudeSession = await startClaude({
     model: config.models["oms.conductor"],
-    instructions: renderSkill("conductor"),
+    instructions: renderSkill("conductor", { routineWakes: state.routineWakes }),
     opening: null,
     session: liveCampaign(state) ? (state.conductor?.session ?? null) : null,
     controlFolder,
     cwd: repository.root,
     profile: conductorProfile(controlFolder, greeting(state)),
-    tools: conductorTools(services, new CampaignLoop(journal, facts, new RealWorld(services)), hearOperator),
+    tools: conductorTools(services, router, hearOperator, brief),
     onSession: (session) => {
+      // No session starts until the operator trusts the folder, so no work does either.
+      if (conversation === null && state.routineWakes) {
+        onRoutineWake(controlFolder, () => void survive(services, consumeWake));
+        setInterval(() => void survive(services, announce), ANNOUNCE_EVERY_MS);
+      }
       conversation = session;
     },
     onAction() {},
-    onPrompt: (prompt) => void survive(services, () => voice.onPrompt(typedWords(prompt), facts.state().seq)),
+    onPrompt(prompt) {
+      if (!typedWords(prompt)) announcer.onWakeHeard();
+      void survive(services, () => voice.onPrompt(typedWords(prompt), facts.state().seq));
+    },
     onTurnEnd() {
       voice.onTurnEnd();
+      announcer.onTurnEnd();
       const tokens = claude.tokens();
       if (conversation && tokens) post({ type: "conductor.used", session: conversation, tokens });
     },
     onAllowanceUsed(until, message) {
       if (facts.state().parked[CONDUCTOR_ENGINE]?.until !== until)
         post({ type: "engine.parked", engine: CONDUCTOR_ENGINE, until, message });
+      // The announcer must see this before it tries again.
+      void survive(services, () => facts.drain());
     },
     onTrouble({ reason, message }) {
       voice.onTurnEnd();
+      announcer.onTrouble(
+        reason,
+        config.retry_seconds.map((seconds) => seconds * 1000),
+        performance.now(),
+      );
       if (reason === "quota") void closeQuotaMenu(services);
-      else post({ type: "conductor.interrupted", cause: reason, message });
+      else if (!state.routineWakes) post({ type: "conductor.interrupted", cause: reason, message });
     },
   });
 

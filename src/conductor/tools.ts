@@ -1,17 +1,15 @@
 // The conductor's four tools: all that it can do.
-import { rmSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import type { Order } from "../campaign/events.ts";
 import { MAX_GOAL_CHARS } from "../campaign/limits.ts";
 import { type Tool, tool } from "../engines/tools.ts";
 import { OmsError } from "../platform/errors.ts";
-import type { CampaignLoop } from "../runtime/campaign-loop.ts";
-import { advancingFile } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { acceptance } from "./accept.ts";
-import { acceptedLines, briefing, ticketBriefing } from "./briefing.ts";
+import { acceptedLines, ticketBriefing } from "./briefing.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 import { orderFrom, steeringSchema } from "./orders.ts";
+import type { Router } from "./router.ts";
 
 const goalSchema = z.object({
   goal: z
@@ -34,28 +32,19 @@ const goalSchema = z.object({
     ),
 });
 
-export function conductorTools(services: Services, loop: CampaignLoop, voice: () => OperatorVoice): Tool[] {
-  const { facts, repository } = services;
-  let turn: Promise<unknown> = Promise.resolve();
-
-  /** A model may make several calls at once. They take turns. */
-  const advance = (prepare: () => Promise<Order | null>): Promise<string> => {
-    const result = turn.then(async () => {
-      const order = await prepare();
-      markAdvancing(advancingFile(repository));
-      try {
-        const refused = order && loop.order(order);
-        if (refused) throw new OmsError(refused, "Tell the operator.");
-        const boundary = await loop.advance();
-        const state = facts.state();
-        const accepted = order?.type === "campaign.accepted" ? { accepted: acceptedLines(state) } : {};
-        return JSON.stringify({ boundary, ...accepted, ...briefing(state, Date.now()) });
-      } finally {
-        rmSync(advancingFile(repository), { force: true });
-      }
-    });
-    turn = result.catch(() => {});
-    return result;
+/** `brief` gives the model its account of the campaign as it stands. */
+export function conductorTools(
+  services: Services,
+  router: Router,
+  voice: () => OperatorVoice,
+  brief: () => object,
+): Tool[] {
+  const { facts } = services;
+  const advance = async (prepare: () => Promise<Order | null>, more = (): object => ({})): Promise<string> => {
+    const reached = await router.advance(prepare);
+    // The session takes the steps that are left.
+    const boundary = reached === "step_limit" && facts.state().routineWakes ? "wait" : reached;
+    return JSON.stringify({ boundary, ...more(), ...brief() });
   };
 
   return [
@@ -64,38 +53,38 @@ export function conductorTools(services: Services, loop: CampaignLoop, voice: ()
       "Start a campaign on what the operator has just asked for, and take its first steps.",
       goalSchema,
       (input) =>
-        advance(() => {
-          const words = voice().words();
-          const goal = input.goal ?? words;
-          if (Math.max(goal.length, words.length) > MAX_GOAL_CHARS) {
-            throw new OmsError(
-              `A goal holds at most ${MAX_GOAL_CHARS} characters.`,
-              "Commit the details as a file, and name it in the goal.",
-            );
-          }
-          const {
-            queue_label: label = null,
-            pull_request: pullRequest = false,
-            approve_plan: approvePlan = false,
-          } = input;
-          return acceptance(services, {
-            goal,
-            words,
-            label,
-            pullRequest,
-            approvePlan,
-            startFrom: input.start_from ?? "head",
-          });
-        }),
+        advance(
+          () => {
+            const words = voice().words();
+            const goal = input.goal ?? words;
+            if (Math.max(goal.length, words.length) > MAX_GOAL_CHARS) {
+              throw new OmsError(
+                `A goal holds at most ${MAX_GOAL_CHARS} characters.`,
+                "Commit the details as a file, and name it in the goal.",
+              );
+            }
+            const {
+              queue_label: label = null,
+              pull_request: pullRequest = false,
+              approve_plan: approvePlan = false,
+            } = input;
+            return acceptance(services, {
+              goal,
+              words,
+              label,
+              pullRequest,
+              approvePlan,
+              startFrom: input.start_from ?? "head",
+            });
+          },
+          () => ({ accepted: acceptedLines(facts.state()) }),
+        ),
     ),
     tool(
       "read_status",
       "Read where the campaign stands, or one ticket's attempts. Changes nothing.",
       z.object({ ticket: z.string().optional() }),
-      ({ ticket }) =>
-        JSON.stringify(
-          ticket === undefined ? briefing(facts.state(), Date.now()) : ticketBriefing(facts.state(), ticket),
-        ),
+      ({ ticket }) => JSON.stringify(ticket === undefined ? brief() : ticketBriefing(facts.state(), ticket)),
     ),
     tool(
       "advance_campaign",
@@ -110,12 +99,4 @@ export function conductorTools(services: Services, loop: CampaignLoop, voice: ()
       () => advance(async () => ({ type: "campaign.stopped", words: voice().words() })),
     ),
   ];
-}
-
-function markAdvancing(file: string): void {
-  try {
-    writeFileSync(file, "");
-  } catch {
-    // Without it there is at worst one wake too many.
-  }
 }

@@ -1,17 +1,17 @@
 import { decide } from "../campaign/decide.ts";
-import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
-import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
-import { parkedUntil, type State } from "../campaign/state.ts";
+import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
+import type { State } from "../campaign/state.ts";
 import type { Facts } from "../runtime/facts.ts";
 
 const FIRST_REPEAT_MS = 30_000;
 const LONGEST_REPEAT_MS = 10 * 60_000;
 
+export const repeatDelayMs = (repeats: number): number => Math.min(FIRST_REPEAT_MS * 2 ** repeats, LONGEST_REPEAT_MS);
+
 /** False while a wake would only be refused, or billed. */
 export function conductorCanWork(state: State, now: number): boolean {
   const { campaign, conductorTrouble: trouble } = state;
-  if (!campaign || campaign.end || conductorNeedsHuman(state) || parkedUntil(state, CONDUCTOR_ENGINE, now))
-    return false;
+  if (!campaign || campaign.end || conductorNeedsHuman(state) || routingParkedUntil(state, now)) return false;
   return now >= retryAt(campaign.rules, trouble, trouble?.failures ?? 0);
 }
 
@@ -20,7 +20,7 @@ export function conductorCanWork(state: State, now: number): boolean {
  * arrived, so a lost wake, a timer and a restart all need the same nothing.
  */
 export class Waker {
-  private delivered = { wake: 0, failures: 0, repeatMs: 0, nextAt: 0 };
+  private delivered = { wake: 0, failures: 0, repeats: 0, nextAt: 0 };
 
   constructor(
     private readonly facts: Facts,
@@ -44,8 +44,8 @@ export class Waker {
     const isRepeat = this.delivered.wake === wake && this.delivered.failures === failures;
     if (isRepeat && steadyNow < this.delivered.nextAt) return true;
     if (!this.deliver(wake)) return false;
-    const repeatMs = isRepeat ? Math.min(this.delivered.repeatMs * 2, LONGEST_REPEAT_MS) : FIRST_REPEAT_MS;
-    this.delivered = { wake, failures, repeatMs, nextAt: steadyNow + repeatMs };
+    const repeats = isRepeat ? this.delivered.repeats + 1 : 0;
+    this.delivered = { wake, failures, repeats, nextAt: steadyNow + repeatDelayMs(repeats) };
     return true;
   }
 }

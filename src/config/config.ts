@@ -32,6 +32,7 @@ const fileSchema = z.strictObject({
   retry_seconds: z.array(z.number().min(0).max(86_400)).max(20).default(shipped.retry_seconds),
   token_budget: z.int().positive().nullable().default(shipped.token_budget),
   notify_command: z.string().min(1).max(4000).nullable().default(shipped.notify_command),
+  conductor_turns: z.enum(["when_needed", "every_wake"]).prefault(shipped.conductor_turns as "when_needed"),
   claude_only: z.boolean().default(shipped.claude_only),
   personal_instructions: z.boolean().default(shipped.personal_instructions),
   allowed_domains: z.array(domain).max(200).default(shipped.allowed_domains),

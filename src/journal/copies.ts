@@ -1,7 +1,9 @@
-import { existsSync, linkSync, renameSync, rmSync } from "node:fs";
+import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { codeOf } from "../platform/errors.ts";
 import { DamagedJournalError, explainFault } from "./faults.ts";
 import { chainHash, type Row, Store } from "./store.ts";
+
+const RECHECKED_EVENTS = 1000;
 
 /** Yields rows for as long as each one follows from the one before, and throws at the first that does not. */
 export function* chained(store: Store, afterSeq: number, afterHash: string): Generator<Row> {
@@ -46,20 +48,20 @@ export interface Health {
   cut: boolean;
 }
 
-/** Reads every event, so it takes time in proportion to the journal. */
-export function inspectJournal(path: string, onRow: (row: Row) => void = () => {}): Health {
-  let sound = 0;
+/** Reads every event after `checkpoint`. With none, it reads every page too, in time that follows the journal's size. */
+export function inspectJournal(path: string, onRow: (row: Row) => void = () => {}, checkpoint = 0): Health {
+  let sound = checkpoint;
   let cut = true;
   let store: Store | undefined;
   try {
     if (!existsSync(path)) return { sound, damage: null, cut: false };
     store = new Store(path);
-    for (const row of chained(store, 0, "")) {
+    for (const row of chained(store, checkpoint, store.hashAt(checkpoint) ?? "")) {
       onRow(row);
       sound = row.seq;
     }
     cut = false;
-    const flaw = store.flaw();
+    const flaw = checkpoint === 0 && store.flaw();
     return { sound, damage: flaw ? new DamagedJournalError(path, flaw) : null, cut };
   } catch (error) {
     const fault = explainFault(error, path);
@@ -68,6 +70,32 @@ export function inspectJournal(path: string, onRow: (row: Row) => void = () => {
   } finally {
     store?.close();
   }
+}
+
+const suspectFile = (path: string): string => `${path}.suspect`;
+
+/** Damage may lie before the checkpoint, where a quick look would miss it. This has the next look read everything. */
+export function markSuspect(path: string): void {
+  try {
+    writeFileSync(suspectFile(path), "");
+  } catch {
+    // The damage is what must be told, and not that this folder takes no file.
+  }
+}
+
+/**
+ * Throws what is wrong with the journal or its copy. Each event was checked against the chain as it was written and
+ * copied, so unless `deep` is set or damage has been seen, only the newest are read again.
+ */
+export function verifyFiles(path: string, copyPath: string, events: number, deep: boolean): void {
+  const isWhole = deep || events <= RECHECKED_EVENTS || existsSync(suspectFile(path));
+  for (const file of [path, copyPath]) {
+    const { damage } = inspectJournal(file, undefined, isWhole ? 0 : events - RECHECKED_EVENTS);
+    if (!damage) continue;
+    markSuspect(path);
+    throw damage;
+  }
+  if (isWhole) rmSync(suspectFile(path), { force: true });
 }
 
 export interface Repair {

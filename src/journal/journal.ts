@@ -1,4 +1,4 @@
-import { chained, copyRows, restoreIfMissing } from "./copies.ts";
+import { chained, copyRows, markSuspect, restoreIfMissing } from "./copies.ts";
 import { DamagedJournalError, explainFault } from "./faults.ts";
 import { chainHash, type Row, Store } from "./store.ts";
 
@@ -59,6 +59,21 @@ export class Journal<State, Event> {
   /** Every event after `seq`, oldest first. */
   *events(seq = 0): Generator<Recorded<Event>> {
     for (const row of this.using((store) => store).after(seq)) yield decode<Event>(row);
+  }
+
+  /** The events whose keys start with `prefix`, oldest first. */
+  under(prefix: string): Recorded<Event>[] {
+    return this.using((store) => store.under(prefix).map(decode<Event>));
+  }
+
+  /** Saves a snapshot if there is none to start from, as after a repair or an upgrade. */
+  checkpoint(): void {
+    const { name } = this.options.reducer;
+    this.using((store) => {
+      const { seq, state } = this.catchUp(store);
+      if (seq - (store.snapshot(name)?.seq ?? 0) >= EVENTS_PER_SNAPSHOT)
+        store.saveSnapshot(name, { seq, state: JSON.stringify(state) });
+    });
   }
 
   /** False when the key was already there. */
@@ -149,7 +164,9 @@ export class Journal<State, Event> {
       this.store ??= new Store(path);
       return work(this.store);
     } catch (error) {
-      throw explainFault(error, path);
+      const fault = explainFault(error, path);
+      if (fault instanceof DamagedJournalError) markSuspect(path);
+      throw fault;
     }
   }
 }

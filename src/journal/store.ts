@@ -126,6 +126,12 @@ export class Store {
     return this.sql("SELECT 1 FROM events WHERE key = ?").get(key) !== undefined;
   }
 
+  /** The rows whose keys start with `prefix`, oldest first. The index of keys finds them. */
+  under(prefix: string): Row[] {
+    const query = "SELECT * FROM events WHERE key >= ? AND key < ? ORDER BY +seq";
+    return this.sql(query).all(prefix, `${prefix}\u{10ffff}`) as Row[];
+  }
+
   *after(seq: number): Generator<Row> {
     const pageSize = 1000;
     for (let from = seq; ; ) {

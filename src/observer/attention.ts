@@ -1,8 +1,7 @@
 // Gets the operator's attention: a pane for each question that needs their consent, a bell, and their own command.
 import { execa } from "execa";
-import { conductorNeedsHuman } from "../campaign/job/retries.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
-import type { State } from "../campaign/state.ts";
+import { type Notice, notices, oldNotices } from "../campaign/session/notices.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Services } from "../runtime/services.ts";
 import { paneCommand } from "../tmux/tmux.ts";
@@ -10,13 +9,11 @@ import { paneCommand } from "../tmux/tmux.ts";
 const NOTIFY_TIMEOUT_MS = 30_000;
 
 export class Attention {
-  /** What has been announced. An ending from before this session needs no bell. */
   private announced: Set<string>;
   private updating = false;
 
   constructor(private readonly services: Services) {
-    const state = services.facts.state();
-    this.announced = new Set(state.campaign?.end ? notices(state).keys() : []);
+    this.announced = oldNotices(services.facts.state());
   }
 
   async update(): Promise<void> {
@@ -55,22 +52,4 @@ export class Attention {
     if (!conductor || panes.some(({ role }) => role === "question")) return;
     await tmux.split(conductor.id, ["-v", "-f", "-l", "50%"], paneCommand("question", id));
   }
-}
-
-interface Notice {
-  event: string;
-  message: string;
-}
-
-function notices(state: State): Map<string, Notice> {
-  const { campaign } = state;
-  const found = new Map<string, Notice>();
-  const trouble = conductorNeedsHuman(state);
-  if (trouble) found.set("conductor", { event: "needs_human", message: trouble });
-  for (const { id, text } of campaign?.questions ?? []) found.set(id, { event: "needs_human", message: text });
-  if (campaign?.end) {
-    const { ending, reason, at } = campaign.end;
-    found.set(`end:${at}`, { event: ending, message: reason ?? `The campaign is ${ending}.` });
-  }
-  return found;
 }

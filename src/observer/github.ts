@@ -1,9 +1,10 @@
 // The observer's eye on GitHub: the queue, our pull requests, claims and the comment on a blocked issue.
 import { join } from "node:path";
 import type { Fact } from "../campaign/events.ts";
+import { admittedIssues } from "../campaign/queue/archive.ts";
 import type { Poll } from "../campaign/queue/events.ts";
 import { admissionLimit, pollToRecord } from "../campaign/queue/rules.ts";
-import { type Campaign, findTicket, liveCampaign } from "../campaign/state.ts";
+import { type Campaign, findTicket, isKeyTaken, liveCampaign } from "../campaign/state.ts";
 import { isOpen, isRevived } from "../campaign/ticket/state.ts";
 import { freshKey } from "../campaign/ticket/steering.ts";
 import { connect, type GitHub } from "../github/client.ts";
@@ -78,12 +79,9 @@ export class GitHubObserver {
     }
     if (!campaign.queue) return this.recordPoll(campaign, { result: "waiting", notes: [], needsHuman: false });
 
-    const known = campaign.tickets.flatMap(({ issue }) =>
-      issue ? [{ number: issue.number, labelEventId: issue.labelEvent }] : [],
-    );
     const request = {
       label: campaign.queue.label,
-      known,
+      known: admittedIssues(campaign),
       limit: admissionLimit(campaign),
       holder: campaign.rules.sharedQueue ? campaign.id : null,
     };
@@ -112,7 +110,7 @@ export class GitHubObserver {
   private async admit(github: GitHub, campaign: Campaign, fact: AdmittedIssue): Promise<void> {
     const { id, number, title, url, body, labelEventId: labelEvent } = fact;
     if (campaign.rules.sharedQueue && !(await this.claims.take(github, campaign, number))) return;
-    const key = findTicket(campaign, `issue-${number}`) ? freshKey(campaign, `issue-${number}`) : `issue-${number}`;
+    const key = isKeyTaken(campaign, `issue-${number}`) ? freshKey(campaign, `issue-${number}`) : `issue-${number}`;
     const issue = {
       number,
       url,

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { liveCampaign } from "../campaign/state.ts";
-import { wakeConductor } from "../conductor/hooks.ts";
+import { wakeConductor } from "../conductor/pipes.ts";
 import { Waker } from "../conductor/waker.ts";
 import { watchFolder } from "../platform/watch.ts";
 import { advancingFile, conductorFolder, inboxFolder } from "../runtime/paths.ts";
@@ -21,7 +21,9 @@ export async function runObserver(services: Services): Promise<void> {
   // `fetch` parses HTTP in WebAssembly, and optimising that parser takes 20 MB.
   setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const { repository, facts } = services;
-  const waker = new Waker(facts, (wake) => wakeConductor(conductorFolder(repository), `wake ${wake}`));
+  const waker = new Waker(facts, (wake) =>
+    wakeConductor(conductorFolder(repository), facts.state().routineWakes ? "session" : "model", `wake ${wake}`),
+  );
   const attention = new Attention(services);
   let github: Promise<GitHubObserver> | undefined;
   let clockOffset = Date.now() - performance.now();

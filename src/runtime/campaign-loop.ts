@@ -2,6 +2,7 @@ import { decide, refusal } from "../campaign/decide.ts";
 import type { Move, Order } from "../campaign/events.ts";
 import type { Job } from "../campaign/job/state.ts";
 import { ask } from "../campaign/question/kinds.ts";
+import { archivePrefix } from "../campaign/queue/archive.ts";
 import { type Campaign, liveCampaign, type State } from "../campaign/state.ts";
 import type { Boundary, Effect } from "../campaign/steps.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
@@ -63,7 +64,8 @@ export class CampaignLoop {
   private record(choose: (state: State) => Move | null): void {
     this.journal.transact((state) => {
       const event = choose(state);
-      return event ? [{ key: `move:${state.seq + 1}`, event }] : [];
+      const prefix = event?.type === "ticket.archived" && state.campaign ? archivePrefix(state.campaign) : "move:";
+      return event ? [{ key: prefix + (state.seq + 1), event }] : [];
     });
   }
 

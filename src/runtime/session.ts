@@ -13,7 +13,7 @@ const RESTART_PAUSE_MS = 300;
 export type Companion = "conductor" | "observer" | "watchdog";
 
 /** Resolves false when an older pane has the same role, in which case this one must leave. */
-export async function joinSession({ repository, facts, tmux }: Services, role: Companion): Promise<boolean> {
+export async function joinSession({ repository, facts, tmux, config }: Services, role: Companion): Promise<boolean> {
   const owner = must(process.env.OMS_OWNER, "session mark");
   process.on("SIGHUP", () => void onHangUp(tmux, owner));
   const oldest = (await tmux.panes()).find((pane) => pane.role === role);
@@ -21,7 +21,8 @@ export async function joinSession({ repository, facts, tmux }: Services, role: C
   killLeftovers(repository, owner);
   // What the last session's jobs posted is theirs to keep, so it goes in before their panes are written off.
   facts.drain();
-  if (facts.record(`session:${owner}`, { type: "session.started" })) {
+  const routineWakes = config.conductor_turns === "when_needed";
+  if (facts.record(`session:${owner}`, { type: "session.started", routineWakes })) {
     writeAtomic(serverPidFile(repository), await tmux.run("display-message", "-p", "#{pid}"));
   }
   return true;

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import type { CampaignEvent } from "../campaign/events.ts";
 import { campaignReducer } from "../campaign/evolve.ts";
-import { initialState, type State } from "../campaign/state.ts";
+import { archivePrefix } from "../campaign/queue/archive.ts";
+import { initialState, NO_ARCHIVE, type State } from "../campaign/state.ts";
+import type { Ticket } from "../campaign/ticket/state.ts";
 import { Journal } from "../journal/journal.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
@@ -40,6 +42,18 @@ export class StatusReader {
     return state;
   }
 
+  /** The state with its archived tickets put back, which takes time in proportion to them. */
+  wholeState(): State {
+    const state = this.state();
+    const { campaign } = state;
+    if (!campaign || campaign.archive.count === 0) return state;
+    const archived = this.journal
+      .under(archivePrefix(campaign))
+      .flatMap((event) => (event.type === "ticket.archived" && event.seq <= state.seq ? [event.record] : []));
+    const tickets = [...(archived as unknown as Ticket[]), ...campaign.tickets];
+    return { ...state, campaign: { ...campaign, tickets, archive: NO_ARCHIVE } };
+  }
+
   /** The operator may delete the result's branch at any time after the campaign has ended. */
   private withoutLostBranch(view: CampaignView): CampaignView {
     if (view.branch === null || mayHaveBranch(this.repository, view.branch)) return view;
@@ -47,8 +61,7 @@ export class StatusReader {
     return { ...view, branch: null, caveats: [gone, ...view.caveats] };
   }
 
-  status(now = Date.now()): Status {
-    const state = this.state();
+  status(now = Date.now(), state = this.state()): Status {
     const { campaign, lastRepair } = state;
     const moment = { state, now, attended: isSessionLive(this.repository) };
     const recent = (this.exists ? this.journal.recent(RECENT_EVENTS) : []).map((event) => ({

@@ -45,6 +45,11 @@ export function statusText(status: Status, now: number): string {
         `${localTime(campaign.deadline_at)}, in ${duration(Date.parse(campaign.deadline_at) - now)}`,
     ),
     ...row("Note", campaign.same_engine && SAME_ENGINE_NOTE),
+    ...row(
+      "Earlier",
+      campaign.unlisted.tickets > 0 &&
+        `${campaign.unlisted.tickets} ended before these, ${campaign.unlisted.blocked} of them blocked. \`oms status --json\` lists all.`,
+    ),
     "",
     ...tickets.flatMap((ticket) => ticketLines(ticket, campaign.proof === null)),
     ...(campaign.whole ?? []).filter(({ engine }) => !engine).map((attempt) => `The whole goal: ${verdicts(attempt)}`),

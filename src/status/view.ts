@@ -1,8 +1,7 @@
 // The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
 import { keepCommand } from "../campaign/checks/state.ts";
 import type { Tokens } from "../campaign/job/events.ts";
-import { conductorNeedsHuman, retryAt } from "../campaign/job/retries.ts";
-import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
+import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
 import { proofJson } from "../campaign/proof.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
@@ -72,6 +71,8 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
       .filter(([, { until }]) => until > now)
       .map(([engine, { until, message }]) => ({ engine, until: iso(until), message })),
     queue: queue && { label: queue.label, last_poll: queue.result, empty_polls: queue.emptyPolls, notes: queue.notes },
+    /** The older tickets of a queue that this view leaves out. `oms status --json` leaves out none. */
+    unlisted: { tickets: campaign.archive.count, blocked: campaign.archive.blocked },
     /** The check and grade of a split goal as a whole. */
     whole: goalOf && isSplit(campaign, goalOf) ? goalOf.attempts.map(viewAttempt) : null,
     tokens: { total: totalTokens(campaign), budget: campaign.tokenLimit, conductor: campaign.conductorTokens },
@@ -139,7 +140,7 @@ function viewAttempt(attempt: Attempt) {
 function resumesAt({ state, now }: Now, { rules }: Campaign, job: Job): number | null {
   const times = [
     parkedUntil(state, job.engine, now),
-    parkedUntil(state, CONDUCTOR_ENGINE, now),
+    routingParkedUntil(state, now),
     retryAt(rules, job.interruption, job.failures),
   ];
   const latest = Math.max(...times.map((time) => time ?? 0));
@@ -162,5 +163,5 @@ function healthOf(
   if (job && isLive(job) && job.dialog === null) return "healthy";
   if (job?.interruption?.cause === "stalled") return "stalled";
   const asks = campaign.questions.some((question) => question.ticket === null || question.ticket === ticket.key);
-  return asks || waitsUntil || parkedUntil(state, CONDUCTOR_ENGINE, now) ? "parked" : "healthy";
+  return asks || waitsUntil || routingParkedUntil(state, now) ? "parked" : "healthy";
 }

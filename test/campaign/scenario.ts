@@ -23,20 +23,19 @@ export class Scenario {
   commits = 0;
   /** What the loop has recorded. */
   moves = [];
-  journal = new MemoryJournal({ now: () => this.now, mayCrash() {}, onEvent() {} });
-  facts = new Facts(this.journal, new MemoryInbox());
-  loop = new CampaignLoop(
-    this.journal,
-    this.facts,
-    {
-      stage: () => ({ pane: "%1", nonce: `n${this.journal.events.length}` }),
+
+  constructor(journal = new MemoryJournal({ now: () => this.now, mayCrash() {}, onEvent() {} })) {
+    this.journal = journal;
+    this.facts = new Facts(journal, new MemoryInbox());
+    const world = {
+      stage: () => ({ pane: "%1", nonce: `n${journal.state().seq}` }),
       closePanes() {},
       readPlan: (command) => ({ ...PLAN, checks: [{ ...PLAN.checks[0], run: command ?? "the detected command" }] }),
       moveBranch() {},
       tidy() {},
-    },
-    () => this.now,
-  );
+    };
+    this.loop = new CampaignLoop(journal, this.facts, world, () => this.now);
+  }
 
   accept({
     maxParallel = 3,
@@ -76,10 +75,11 @@ export class Scenario {
   }
 
   async advance() {
-    const from = this.journal.events.length;
+    const from = this.journal.state().seq;
     this.boundary = await this.loop.advance();
-    this.moves.push(...this.journal.events.slice(from));
-    const steps = this.journal.events.slice(from).map(({ type, kind }) => (kind ? `${type}(${kind})` : type));
+    const moves = this.journal.recent(this.journal.state().seq - from);
+    this.moves.push(...moves);
+    const steps = moves.map(({ type, kind }) => (kind ? `${type}(${kind})` : type));
     return [...steps, "=>", this.boundary].join(" ");
   }
 
@@ -94,7 +94,7 @@ export class Scenario {
   }
 
   fact(fact) {
-    this.facts.record(`fact:${this.journal.events.length}`, fact);
+    this.facts.record(`fact:${this.journal.state().seq}`, fact);
     return this.advance();
   }
 

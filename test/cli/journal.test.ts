@@ -4,10 +4,12 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { eventSchema } from "../../src/campaign/events.ts";
 import { campaignReducer } from "../../src/campaign/evolve.ts";
+import { admittedIssues } from "../../src/campaign/queue/archive.ts";
 import { inspectJournal } from "../../src/journal/copies.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { FORMAT_VERSION } from "../../src/journal/store.ts";
 import { packagePath } from "../../src/platform/package.ts";
+import { Scenario } from "../campaign/scenario.ts";
 import { git, makeRepo, tempFolder } from "../support/repo.ts";
 
 test("a disk that fills, and then turns read-only, is named, and loses nothing that was acknowledged", async () => {
@@ -70,4 +72,36 @@ test.each(released)("a journal of %s opens whole, and gives the status that it g
   const events = [...journal.events()];
   for (const event of events) eventSchema.parse(event);
   expect(events.reduce(campaignReducer.evolve, campaignReducer.initial)).toEqual(journal.state());
+});
+
+test("a long queue's older tickets leave the state, and status still tells of every one", async () => {
+  const repo = makeRepo({});
+  const path = join(repo, ".oms/runtime-v2/journal.sqlite");
+  const scenario = new Scenario(new Journal({ path, reducer: campaignReducer, validate: eventSchema.parse }));
+  await scenario.accept({ label: "ready" });
+  const admit = (number) =>
+    scenario.fact({
+      ...{ type: "issue.admitted", key: `issue-${number}`, title: `Issue ${number}` },
+      issue: { number, url: "", body: "d".repeat(64), labelEvent: 100 + number, branch: `oms/${number}` },
+    });
+  for (let number = 1; number <= 33; number++) {
+    await admit(number);
+    await scenario.fact({ type: "issue.withdrawn", ticket: `issue-${number}`, reason: "Closed." });
+  }
+  await admit(1);
+  expect(scenario.campaign.tickets).toHaveLength(30);
+  expect(admittedIssues(scenario.campaign)).toHaveLength(33);
+  expect(admittedIssues(scenario.campaign)[2]).toEqual({ number: 3, labelEventId: 103 });
+
+  const status = async (...flags) =>
+    (
+      await execa(process.execPath, [packagePath("dist/oms.cjs"), "status", ...flags], {
+        cwd: repo,
+        env: { HOME: tempFolder() },
+      })
+    ).stdout;
+  const { tickets } = JSON.parse(await status("--json"));
+  expect(tickets.map(({ issue }) => issue)).toEqual(Array.from({ length: 33 }, (_, index) => index + 1));
+  expect(await status()).toContain("3 ended before these");
+  expect(await status("--ticket", "issue-2")).toContain("Issue 2");
 });

@@ -21,6 +21,7 @@ import { writeCodexLogin } from "../tools/rehearsal/clis.ts";
 import { codexAllowance } from "../tools/rehearsal/openai.ts";
 import { commandOf } from "../tools/rehearsal/rehearsal.ts";
 
+const EVERY_WAKE = { conductor_turns: "every_wake" };
 const inSeconds = (seconds) => Math.ceil(Date.now() / 1000) + seconds;
 const causes = (rehearsal) => rehearsal.events("job.interrupted").map(({ cause }) => cause);
 const conversations = (rehearsal, role) => new Set(rehearsal.turns(role).map(({ session }) => session)).size;
@@ -83,7 +84,10 @@ test.each(["short", "long"])(
       worker(1, 4, () => ({ hang: true })),
       fault("grader", quota(resets)),
     );
-    const rehearsal = rehearse(oneTicket([{ run: [`echo '${BANNER}'`, FIX] }], lane), { intercept });
+    const rehearsal = rehearse(oneTicket([{ run: [`echo '${BANNER}'`, FIX] }], lane), {
+      intercept,
+      config: EVERY_WAKE,
+    });
     expectCompleted(await rehearsal.play(), "pass/pass");
     expect(causes(rehearsal)).toEqual(["quota", "quota", "quota"]);
     const parks = rehearsal.events("engine.parked");
@@ -162,7 +166,7 @@ test("malformed answers, a cyclic plan, a hung call and the conductor's own outa
         ? failure(529, "Overloaded")()
         : undefined,
   );
-  const config = { retry_seconds: [0, 0, 0, 0, 0, 0], stall_minutes: 0.25, watchdog_minutes: 0.1 };
+  const config = { ...EVERY_WAKE, retry_seconds: [0, 0, 0, 0, 0, 0], stall_minutes: 0.25, watchdog_minutes: 0.1 };
   const rehearsal = rehearse(oneTicket([{ run: [WRONG] }, { run: [FIX] }]), { intercept, config });
   await rehearsal.begin();
   await rehearsal.finish();

@@ -20,18 +20,22 @@ const afterOneCommand = ({ results }) => results.length === 2;
 const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
 
 test.each([
-  ["short", [6, 24, 33, 52, 70, 96]],
-  ["long", [15, 23, 39, 61, 76, 90]],
-])("a sample of the sweep: the %s lane is killed after events %j", async (lane, points) => {
-  const rehearsal = rehearse(
-    sweepScript(
-      lane,
-      points.map((after_events, index) => ({ after_events, do: index % 3 === 2 ? "detach" : "kill" })),
-    ),
-  );
-  assertRecovered(rehearsal, await rehearsal.play());
-  expect(rehearsal.events("session.started").length).toBeGreaterThan(3);
-});
+  ["short", "when_needed", [6, 24, 33, 52, 70, 96]],
+  ["long", "every_wake", [15, 23, 39, 61, 76, 90]],
+])(
+  "a sample of the sweep: the %s lane, with turns %s, is killed after events %j",
+  async (lane, conductor_turns, points) => {
+    const rehearsal = rehearse(
+      sweepScript(
+        lane,
+        points.map((after_events, index) => ({ after_events, do: index % 3 === 2 ? "detach" : "kill" })),
+      ),
+      { config: { conductor_turns } },
+    );
+    assertRecovered(rehearsal, await rehearsal.play());
+    expect(rehearsal.events("session.started").length).toBeGreaterThan(3);
+  },
+);
 
 test.each(["short", "long"])(
   "in the %s lane, a killed worker resumes its own conversation with its edits, and a deleted worktree is rebuilt",
@@ -108,7 +112,10 @@ test("a conductor that ignores a wake is restarted, and one that is cleared or c
     role === "conductor" && rehearsal.events("wake.sent").length > 0 && !rehearsal.state().lastRepair
       ? { text: "No." }
       : held.intercept(turn, role);
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: deaf, config: { watchdog_minutes: 0.15 } });
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), {
+    intercept: deaf,
+    config: { watchdog_minutes: 0.15, conductor_turns: "every_wake" },
+  });
   await rehearsal.begin();
   await rehearsal.until("the worker", () => held.reached);
   expect(rehearsal.events("watchdog.repaired")[0].what).toContain("did not answer a wake");

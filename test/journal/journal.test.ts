@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { inspectJournal, repairJournal } from "../../src/journal/copies.ts";
+import { inspectJournal, repairJournal, verifyFiles } from "../../src/journal/copies.ts";
 import { Evidence } from "../../src/journal/evidence.ts";
 import { Journal } from "../../src/journal/journal.ts";
 import { tempFolder } from "../support/repo.ts";
@@ -169,4 +169,37 @@ test("evidence is read from whichever folder has it unaltered", () => {
   expect(evidence.read(digest)).toBe("a log");
   rmSync(join(folders[1], digest));
   expect(evidence.read(digest)).toBeNull();
+});
+
+test("damage before the checkpoint is found by a deep look, and from then on by every look until it is repaired", () => {
+  const { path, copyPath, open } = filled(1500);
+  const look = (deep) => () => verifyFiles(path, copyPath, 1500, deep);
+  tamper(path, `DROP TRIGGER events_no_update; UPDATE events SET body = '{"add":9}' WHERE seq = 7`);
+  expect(look(false)).not.toThrow();
+  expect(look(true)).toThrow("chain breaks at event 7");
+  expect(look(false)).toThrow("chain breaks at event 7");
+  expect(repairJournal(path, copyPath)).toMatchObject({ events: 1500, whole: true });
+  open().compareWithCopy();
+  expect(look(false)).not.toThrow();
+  expect(existsSync(`${path}.suspect`)).toBe(false);
+});
+
+test("damage after the checkpoint is found at once, in the copy too", () => {
+  const { path, copyPath } = filled(1500);
+  tamper(copyPath, `DROP TRIGGER events_no_update; UPDATE events SET body = '{"add":9}' WHERE seq = 1400`);
+  expect(() => verifyFiles(path, copyPath, 1500, false)).toThrow("chain breaks at event 1400");
+});
+
+test("a checkpoint spares the next reader the replay", () => {
+  const { path } = filled(70);
+  let evolved = 0;
+  const newer = { ...reducer, name: "newer", evolve: (sum, event) => ++evolved && sum + event.add };
+  new Journal({ path, reducer: newer }).checkpoint();
+  expect([new Journal({ path, reducer: newer }).state(), evolved]).toEqual([70, 70]);
+});
+
+test("events are found by the start of their keys, oldest first", () => {
+  const found = filled(120).open().under("k1");
+  expect(found.map(({ seq }) => seq - 1).slice(0, 3)).toEqual([1, 10, 11]);
+  expect(found).toHaveLength(31);
 });

@@ -15,6 +15,7 @@ const rulesSchema = z.object({
   sharedQueue: z.boolean(),
   /** A campaign that was accepted before there was a gate lacks this, and keeps the terms that it began with. */
   proofGate: z.boolean().optional(),
+  keptEndedTickets: z.number().optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 

@@ -6,7 +6,7 @@ import type { Dated } from "../events.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { EMPTY_POLLS_TO_COMPLETE, MAIN_KEY } from "../limits.ts";
 import { ask } from "../question/kinds.ts";
-import { type Campaign, closeQuestions, goalTicket, liveCampaign, type State } from "../state.ts";
+import { type Campaign, closeQuestions, goalTicket, liveCampaign, NO_ARCHIVE, type State } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
 import type { Accepted, Ending } from "./events.ts";
@@ -27,6 +27,7 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [] },
     pollTrouble: null,
     tickets: label === null ? [{ ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base }] : [],
+    archive: { ...NO_ARCHIVE },
     jobs: [],
     questions: [],
     notWaived: [],

@@ -1,6 +1,7 @@
 // How long trouble is borne before a person is asked. The same holds for a job and for the conductor.
 import type { Rules } from "../goal/events.ts";
-import type { State } from "../state.ts";
+import { parkedUntil, type State } from "../state.ts";
+import { CONDUCTOR_ENGINE } from "./roster.ts";
 import type { Interrupted } from "./state.ts";
 
 export function needsHuman(rules: Rules, { cause }: Interrupted, failures: number): boolean {
@@ -17,4 +18,9 @@ export function retryAt(rules: Rules, interruption: Interrupted | null, failures
 export function conductorNeedsHuman({ campaign, conductorTrouble: trouble }: State): string | null {
   if (!campaign || campaign.end || !trouble || !needsHuman(campaign.rules, trouble, trouble.failures)) return null;
   return `The conductor cannot go on: ${trouble.message}\nWhen that is put right, tell it to go on.`;
+}
+
+/** Routing waits for Claude's quota only where each wake is a turn of the conductor's model. */
+export function routingParkedUntil(state: State, now: number): number | null {
+  return state.routineWakes ? null : parkedUntil(state, CONDUCTOR_ENGINE, now);
 }

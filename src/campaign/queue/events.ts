@@ -18,6 +18,11 @@ const polled = event("queue.polled", {
 });
 export type Poll = Omit<z.infer<typeof polled>, "type">;
 
+export const moves = [
+  /** `record` is the ticket as the state held it. A field that tickets gain later must therefore be optional. */
+  event("ticket.archived", { ticket, record: z.record(z.string(), z.unknown()) }),
+] as const;
+
 export const facts = [
   event("issue.admitted", { key: z.string(), title: z.string(), issue }),
   event("issue.withdrawn", { ticket, reason: z.string() }),

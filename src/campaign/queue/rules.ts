@@ -1,7 +1,7 @@
 // How much of a GitHub queue to take on, and what its polls mean.
 import type { Fact } from "../events.ts";
 import { EMPTY_POLLS_TO_COMPLETE } from "../limits.ts";
-import { type Campaign, closeQuestions, findTicket } from "../state.ts";
+import { type Campaign, closeQuestions, isKeyTaken } from "../state.ts";
 import type { Handlers } from "../steps.ts";
 import { endTicket } from "../ticket/ending.ts";
 import { isOpen, newStandalone } from "../ticket/state.ts";
@@ -16,7 +16,7 @@ export const queueHandlers = {
     if (queue) Object.assign(queue, { result, notes, emptyPolls: result === "empty" ? queue.emptyPolls + 1 : 0 });
   },
   "issue.admitted"({ campaign }, { key, title, issue }) {
-    if (!campaign.queue || findTicket(campaign, key)) return;
+    if (!campaign.queue || isKeyTaken(campaign, key)) return;
     campaign.tickets.push({ ...newStandalone(key, title), kind: "issue", issue });
     campaign.queue.emptyPolls = 0;
   },

@@ -5,7 +5,8 @@ import { cause, engine, tokens } from "../job/events.ts";
 export const orders = [event("engines.unparked", { words })] as const;
 export const moves = [event("wake.claimed", { wake: z.number() })] as const;
 export const facts = [
-  event("session.started", {}),
+  /** Without `routineWakes`, as in older journals, each wake is a turn of the conductor's model. */
+  event("session.started", { routineWakes: z.boolean().optional() }),
   event("session.resumed", { jumpMs: z.number() }),
   event("wake.sent", { wake: z.number() }),
   event("watchdog.repaired", { what: z.string() }),

@@ -10,6 +10,7 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
   switch (event.type) {
     case "session.started":
       state.conductorTrouble = null;
+      state.routineWakes = event.routineWakes ?? false;
       if (!campaign) return;
       campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
       // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.

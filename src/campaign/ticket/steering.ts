@@ -4,7 +4,7 @@ import type { Order } from "../events.ts";
 import { reopenCampaign } from "../goal/rules.ts";
 import { release } from "../job/rules.ts";
 import { isLive } from "../job/state.ts";
-import { type Campaign, findTicket, jobsOf, ownerOf, partsOf } from "../state.ts";
+import { type Campaign, findTicket, isKeyTaken, jobsOf, ownerOf, partsOf } from "../state.ts";
 import type { Handlers } from "../steps.ts";
 import { standingFeedback } from "./delivery.ts";
 import { endTicket } from "./ending.ts";
@@ -55,6 +55,8 @@ export function ticketRefusal(
   over: string | null,
 ): string | null {
   const ticket = findTicket(campaign, order.ticket);
+  if (!ticket && isKeyTaken(campaign, order.ticket))
+    return `${order.ticket} ended long ago, and is archived. To have it tried again, label its issue anew.`;
   if (!ticket)
     return `There is no ticket ${order.ticket}. There are: ${campaign.tickets.map(({ key }) => key).join(", ")}.`;
   const { key, kind, phase, attempts } = ticket;
@@ -79,6 +81,6 @@ function cannotRevive({ key, phase }: Ticket): string | null {
 /** The first of `key-2`, `key-3`… that no ticket has. */
 export function freshKey(campaign: Campaign, key: string): string {
   let number = 2;
-  while (findTicket(campaign, `${key}-${number}`)) number++;
+  while (isKeyTaken(campaign, `${key}-${number}`)) number++;
   return `${key}-${number}`;
 }

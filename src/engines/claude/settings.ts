@@ -51,6 +51,8 @@ export const COMMON_SETTINGS = {
   autoMemoryEnabled: false,
   crossSessionInbound: "refuse",
   promptSuggestionEnabled: false,
+  // After a limit, Claude would write a prompt of its own. OMS resumes each role itself.
+  autoContinueAtUsageLimit: false,
 };
 
 export const ISOLATION_FLAGS = ["--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk"];

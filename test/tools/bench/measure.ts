@@ -10,17 +10,19 @@ const ROUNDS = 41;
 export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 export const median = (values) => quantile(values, 0.5);
 
-/** A command's median time over that of `node -e 0`, the two taking turns. */
-export function ratioToNode(command, options) {
-  const time = ([program, ...args]) => {
+/** One command's median time over another's, the two taking turns. Each is its words and its options for `spawnSync`. */
+export function ratioOf(ours, theirs, rounds = ROUNDS) {
+  const time = ([[program, ...args], options]) => {
     const from = performance.now();
-    const { status, stderr } = spawnSync(program, args, options);
-    if (status !== 0) throw new Error(`${program} exited with ${status}: ${stderr}`);
+    const { status, stdout, stderr } = spawnSync(program, args, options);
+    if (status !== 0) throw new Error(`${program} exited with ${status}: ${stderr}${stdout}`);
     return performance.now() - from;
   };
-  const rounds = Array.from({ length: ROUNDS }, () => [time([process.execPath, "-e", "0"]), time(command)]);
-  return median(rounds.map(([, ours]) => ours)) / median(rounds.map(([bare]) => bare));
+  const times = Array.from({ length: rounds }, () => [time(theirs), time(ours)]);
+  return median(times.map(([, one]) => one)) / median(times.map(([other]) => other));
 }
+
+export const ratioToNode = (command, options) => ratioOf([command, options], [[process.execPath, "-e", "0"], options]);
 
 /** The resident memory of one of OMS's own panes, or null while it is not running. */
 export function residentMb(rehearsal, role) {

@@ -58,12 +58,14 @@ export function scriptedModels(script, operator) {
 
 function conduct({ messages }, operator) {
   const fresh = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const isFromOms = ({ role, text }) => role === "tool" || /OMS (event|update): /.test(text);
   const typed =
-    operator.pending &&
-    fresh.some(({ role, text }) => role !== "tool" && lettersOf(text).includes(operator.pending.mark));
+    operator.pending && fresh.some((one) => !isFromOms(one) && lettersOf(one.text).includes(operator.pending.mark));
   if (typed) return operator.pending.reply;
   const result = fresh.findLast(({ role }) => role === "tool");
-  const status = parseJson(result?.text.split("\n")[0] ?? "");
+  const news = fresh.map(({ text }) => /OMS event: news (.*)/.exec(text)?.[1]).findLast(Boolean);
+  if (news?.includes("call read_status") && !parseJson(news)) return oms("read_status");
+  const status = parseJson(news ?? result?.text.split("\n")[0] ?? "");
   const woken = fresh.some(({ text }) => text.includes("OMS event: wake"));
   if (woken || status?.boundary === "step_limit") return oms("advance_campaign");
   return { text: status ? narrate(status) : (result?.text ?? "Ready.") };

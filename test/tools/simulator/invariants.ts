@@ -22,6 +22,8 @@ const JOBS_IN = {
 const ABOUT_CHECKS = ["baseline", "propose"];
 const RESULTS = ["worker.reported", "grade.given", "reflection.given", "candidate.committed", "candidate.delivered"];
 const sum = (tokens) => tokens.reduce((total, { input, output }) => total + input + output, 0);
+const spent = ({ conductorTokens, archive, tickets }) =>
+  sum([conductorTokens, archive.tokens, ...tickets.flatMap(({ tokens }) => Object.values(tokens))]);
 
 /** Runs after every event. `history` does not hold that event yet. */
 export function checkInvariants({ event, before, after, history, world }) {
@@ -51,6 +53,12 @@ export function checkInvariants({ event, before, after, history, world }) {
       history.agreed.has(id) || history.subjectsAgreedBy(event, before).includes(id),
       "only a yes weakens a check",
     );
+
+  if (type === "ticket.archived") {
+    assert(["done", "blocked", "dropped"].includes(ticket.phase.name), "only a ticket that has ended is archived");
+    assert.deepEqual(event.record, ticket, "and the journal keeps all of it");
+    assert.equal(spent(campaign), spent(before.campaign), "and its tokens still count");
+  }
 
   checkPlanInvariants({ event, before, after, history, ticket });
   if (event.nonce && type !== "job.bound")
@@ -87,8 +95,7 @@ export function checkInvariants({ event, before, after, history, world }) {
   if (type === "job.requested") {
     assert(event.engine !== "codex" || !campaign.rules.claudeOnly, "claude_only runs no Codex");
     assert(event.at < campaign.deadlineAt, "nothing starts after the deadline");
-    const used = sum([campaign.conductorTokens, ...campaign.tickets.flatMap(({ tokens }) => Object.values(tokens))]);
-    assert(used < (campaign.tokenLimit ?? Number.POSITIVE_INFINITY), "nor once the budget is used");
+    assert(spent(campaign) < (campaign.tokenLimit ?? Number.POSITIVE_INFINITY), "nor once the budget is used");
   }
   if (type === "ticket.ended" && event.outcome === "done")
     assert(world.isProven(past.commit), "done implies a passed check and grade of that commit");

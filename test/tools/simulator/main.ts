@@ -1,10 +1,16 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { simulate } from "./simulation.ts";
 
-const { from, seeds } = new Command("simulate")
+const { from, seeds, turns } = new Command("simulate")
   .description("Run seeded campaigns under faults, and check the invariants. One seed alone prints its events.")
   .option("--seeds <count>", "how many", Number, 10_000)
   .option("--from <seed>", "the first seed", Number, 1)
+  .addOption(
+    new Option("--turns <setting>", "conductor_turns; by default, the seeds alternate").choices([
+      "when_needed",
+      "every_wake",
+    ]),
+  )
   .parse()
   .opts();
 
@@ -20,7 +26,7 @@ const endings = {};
 let events = 0;
 try {
   for (let seed = from; seed < from + seeds; seed++) {
-    const run = await simulate(seed);
+    const run = await simulate(seed, turns && turns === "when_needed");
     const ending = run.findLast(({ type }) => /^campaign\.(ended|stopped)/.test(type))?.ending ?? "stopped";
     endings[ending] = (endings[ending] ?? 0) + 1;
     events += run.length;

@@ -23,6 +23,10 @@ export class MemoryJournal {
     return this.current;
   }
 
+  recent(count) {
+    return this.events.slice(this.events.length - count);
+  }
+
   transact(decide) {
     const entries = decide(this.current).filter(({ key }) => !this.keys.has(key));
     if (entries.length === 0) return 0;

@@ -30,9 +30,10 @@ export class Simulation {
   branches = new Map();
   truth = { checked: new Map(), graded: new Map(), parents: new Map() };
 
-  constructor(seed) {
+  /** With `routineWakes` the session takes each wake, and without, a model that can fail or be parked. */
+  constructor(seed, routineWakes = seed % 2 === 0) {
     const random = seeded(seed);
-    Object.assign(this, { random, checker: new Checker(this), inbox: new MemoryInbox() });
+    Object.assign(this, { random, routineWakes, checker: new Checker(this), inbox: new MemoryInbox() });
     Object.assign(this, {
       skill: random.pick([0.3, 0.6, 0.85, 0.95]),
       parts: random.pick([1, 1, 2, 4]),
@@ -191,7 +192,7 @@ export class Simulation {
   async conduct() {
     if (this.wakes.length === 0) return;
     this.wakes.splice(this.random.below(this.wakes.length), 1);
-    if (this.faulty(0.05))
+    if (!this.routineWakes && this.faulty(0.05))
       return this.inbox.post({
         type: "conductor.interrupted",
         cause: this.random.pick(["outage", "login"]),
@@ -300,7 +301,7 @@ export class Simulation {
     this.journal.current = this.journal.fromSnapshot();
     this.startProcesses();
     this.facts.drain();
-    this.facts.record(`session:${++this.serial}`, { type: "session.started" });
+    this.facts.record(`session:${++this.serial}`, { type: "session.started", routineWakes: this.routineWakes });
     this.stormy = stormy;
   }
 
@@ -372,8 +373,10 @@ export class Simulation {
         ...{ deadlineMs: 24 * HOUR_MS, retryDelaysMs: [5000, 30_000], checksWaitMs: HOUR_MS, sharedQueue: false },
         ...{ maxVerifications: 1 + random.below(2), tokenBudget: random.chance(0.1) ? 300 : null },
         ...{ claudeOnly: random.chance(0.1), signs: random.chance(0.2), proofGate: random.chance(0.9) },
+        keptEndedTickets: random.pick([0, 1, 30]),
       },
     });
+    this.facts.record("session:0", { type: "session.started", routineWakes: this.routineWakes });
     const isOver = () => this.journal.state().campaign.end !== null;
     this.stormy = true;
     for (let ticks = random.below(800); ticks > 0 && !(isOver() && random.chance(0.02)); ticks--) await this.tick();
@@ -393,13 +396,16 @@ export class Simulation {
 }
 
 /** Throws an error that names the seed, and carries the run's events. */
-export async function simulate(seed) {
-  const simulation = new Simulation(seed);
+export async function simulate(seed, routineWakes) {
+  const simulation = new Simulation(seed, routineWakes);
   try {
     return await simulation.run();
   } catch (cause) {
     throw Object.assign(
-      new Error(`Seed ${seed}: ${cause.message}\nReplay it: npm run simulate -- --from ${seed} --seeds 1`, { cause }),
+      new Error(
+        `Seed ${seed}: ${cause.message}\nReplay it: npm run simulate -- --from ${seed} --seeds 1 --turns ${simulation.routineWakes ? "when_needed" : "every_wake"}`,
+        { cause },
+      ),
       { events: simulation.journal.events },
     );
   }

@@ -82,7 +82,9 @@ await withRehearsal(files, { script, config, intercept }, async (rehearsal) => {
   const status = await rehearsal.status();
   assert.equal(status.campaign.state, "completed");
   assert.deepEqual(
-    status.tickets.map(({ issue, activity, attempts }) => `${issue} ${activity} ${attempts.length}`),
+    status.tickets
+      .toSorted((one, other) => one.issue - other.issue)
+      .map(({ issue, activity, attempts }) => `${issue} ${activity} ${attempts.length}`),
     expected,
   );
   const done = status.tickets.filter(({ activity }) => activity === "done");
