@@ -24,14 +24,24 @@ const storedBriefSchema = briefSchema.partial({ proof: true });
 export type Brief = z.infer<typeof storedBriefSchema>;
 export type Lane = Brief["lane"];
 
+/** For the whole goal or issue, however it is split. */
+const changeSchema = z.object({
+  title: briefSchema.shape.title,
+  branch: z.string().regex(/^[a-z0-9][a-z0-9-]{0,49}$/),
+});
+export type Change = z.infer<typeof changeSchema>;
+
 const adviceOf = (maxTickets: number) =>
   z.object({
+    change: changeSchema,
     tickets: z.array(briefSchema).min(1).max(maxTickets),
     unrelated_failures: z.array(z.string()).max(10_000),
   });
 
 /** Advice as the journal holds it. */
-export const adviceSchema = adviceOf(MAX_PARTS).extend({ tickets: z.array(storedBriefSchema).min(1).max(MAX_PARTS) });
+export const adviceSchema = adviceOf(MAX_PARTS)
+  .partial({ change: true })
+  .extend({ tickets: z.array(storedBriefSchema).min(1).max(MAX_PARTS) });
 export type Advice = z.infer<typeof adviceSchema>;
 
 export const oneTicketAdviceSchema = adviceOf(1);
@@ -68,5 +78,16 @@ export const rulingSchema = z.object({ unseal: z.array(unsealSchema).max(500), e
 export const unsealRequestSchema = z.object({ paths: z.array(path).min(1).max(500), reason: prose });
 export type UnsealRequest = z.infer<typeof unsealRequestSchema>;
 
-export const reportSchema = z.object({ status: z.enum(["done", "blocked"]), summary: prose });
+export const commitMessageSchema = z.object({
+  subject: z.string().trim().min(1).max(200),
+  body: z.string().max(20_000),
+});
+export type CommitMessage = z.infer<typeof commitMessageSchema>;
+
+/** This is a tool's input, and no strict output. */
+export const reportSchema = z.object({
+  status: z.enum(["done", "blocked"]),
+  summary: prose,
+  commit: commitMessageSchema.optional(),
+});
 export type Report = z.infer<typeof reportSchema>;

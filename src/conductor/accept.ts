@@ -42,7 +42,7 @@ export async function acceptance(
     readPlan(repository.root),
     startFrom === "uncommitted" ? [] : uncommittedFiles(repository),
     git.optional(["config", "--type=bool", "commit.gpgsign"]),
-    branchName(git, label === null ? goal : "", id),
+    branchName(git, id),
   ]);
   const base = await chooseBase(services, startFrom, plan.copy);
   await keepCommit(git, `${id}/base`, base);

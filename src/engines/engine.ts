@@ -38,6 +38,8 @@ export interface Conversation extends Listener {
   /** The operator's checkout, which the model must not see. */
   checkout: string;
   confinement: Confinement;
+  /** Throws what a worker must mend before its report of done is taken. */
+  vetReport?(report: Report): Promise<void>;
   pane: { screen(): Promise<string>; press(key: string): Promise<void> };
 }
 

@@ -3,27 +3,34 @@ import { deferred } from "../platform/watch.ts";
 import { type Tool, tool } from "./tools.ts";
 
 const DESCRIPTION =
-  'End your work. Status "done": the summary says what you changed and why. Status "blocked": it says what you need from the operator.';
+  'End your work. Status "done": the summary says what you did in this attempt, and commit is the message for the whole change. Status "blocked": it says what you need from the operator.';
 
 /** What a worker says about its ending. Once it has said that it is blocked, nothing before or after undoes that. */
 export class WorkerReports {
   /** Settling it ends the CLI. */
   readonly outcome = deferred<Report>();
   private blocked: Report | undefined;
+  private commit: Report["commit"];
+
+  constructor(private readonly vet?: (report: Report) => Promise<void>) {}
 
   /** "Blocked" ends the work at once, so that a crash or a later turn cannot lose the reason. */
   tool(onDone: (report: Report) => string | Promise<string>): Tool {
-    return tool("report", DESCRIPTION, reportSchema, (report) => {
-      if (report.status === "done") return onDone(report);
+    return tool("report", DESCRIPTION, reportSchema, async (report) => {
+      if (report.status === "done") {
+        await this.vet?.(report);
+        this.commit = report.commit;
+        return onDone(report);
+      }
       this.blocked ??= report;
       this.outcome.resolve(report);
-      return new Promise(() => {});
+      return new Promise<string>(() => {});
     });
   }
 
   /** The result of `work`, unless the worker reported that it is blocked before its CLI was gone. */
   async unlessBlocked(work: Promise<Report>): Promise<Report> {
     await Promise.allSettled([work]);
-    return this.blocked ?? work;
+    return this.blocked ?? { ...(await work), commit: this.commit };
   }
 }

@@ -1,13 +1,16 @@
 // What a model is told about its ticket. Every role reads the same account, so none is told a different story.
 
 import { join } from "node:path";
+import type { CommitMessage } from "../campaign/answers.ts";
 import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
 import { needsProof } from "../campaign/ticket/gate.ts";
+import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
 import { type Attempt, nextAttempt, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { fenced } from "../platform/text.ts";
 import { scratchFolder } from "../runtime/paths.ts";
 import { describePlan } from "../verify/plan.ts";
+import { type Convention, readConvention } from "../workspace/convention.ts";
 import { changedFiles } from "./changed-files.ts";
 import type { JobContext } from "./context.ts";
 import { describeDiff } from "./diff.ts";
@@ -49,11 +52,33 @@ export async function assignmentFor(context: JobContext): Promise<string> {
         : lineage(campaign, ticket)
             .filter((attempt) => attempt !== current)
             .map(account),
-    candidate: judging && current && { ...account(current), diff: await diffOf(context, current) },
+    candidate: judging &&
+      current && { ...account(current), message: quotedMessage(current.message), diff: await diffOf(context, current) },
+    commits: (job.kind === "advice" || job.kind === "work") && (await commitsOf(context, current)),
     request:
       job.kind === "ruling" && ticket.phase.name === "ruling" && quoted(JSON.stringify(ticket.phase.request, null, 2)),
     rejected: job.kind !== "work" && job.interruption?.cause === "silent" && quoted(job.interruption.message),
   });
+}
+
+/** Read where the work began, so that OMS's own commits do not count. */
+export function conventionOf({ services, campaign, ticket }: JobContext): Promise<Convention> {
+  return readConvention(services.git, (ticket.kind === "issue" && ticket.base) || campaign.base);
+}
+
+async function commitsOf(context: JobContext, current: Attempt | undefined): Promise<object> {
+  const { examples, prefix, maxSubjectChars } = await conventionOf(context);
+  return {
+    examples: listed(examples),
+    rule: prefix?.rule,
+    maxSubjectChars,
+    title: current && quoted(titleOf(context.ticket)),
+    inherited: current && quotedMessage(inheritedMessage(context.ticket, current)),
+  };
+}
+
+function quotedMessage(message: CommitMessage | null | undefined): string | null {
+  return quoted(message && `${message.subject}\n\n${message.body}`);
 }
 
 export function maySplit(ticket: Ticket): boolean {

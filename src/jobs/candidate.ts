@@ -1,24 +1,22 @@
 // Making candidates, and judging them by everything but a model.
 
 import { isSplit, partsOf, waivedFor } from "../campaign/state.ts";
+import { messageFor } from "../campaign/ticket/message.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import type { Verification } from "../campaign/verification.ts";
 import { withoutReferences } from "../github/markdown.ts";
 import { redact } from "../platform/redact.ts";
-import { oneLine, printable } from "../platform/text.ts";
+import { printable } from "../platform/text.ts";
+import { formatMessage } from "../workspace/convention.ts";
 import { keepCommit } from "../workspace/operator.ts";
 import { commitForDelivery } from "../workspace/sign-off.ts";
 import type { JobContext } from "./context.ts";
 
 /** Dated from the attempt, so that making it again after a crash gives the same commit. */
-export function commitFor(
-  { services, ticket }: JobContext,
-  tree: string,
-  parents: readonly string[],
-  summary = "",
-): Promise<string> {
+export function commitFor({ services, ticket }: JobContext, tree: string, parents: readonly string[]): Promise<string> {
+  const { subject, body } = messageFor(ticket, lastAttempt(ticket));
   // GitHub would act on "fixes #12" in a message, and a model or a stranger may have written it.
-  const text = withoutReferences(`${oneLine(ticket.title, 72)}\n\n${printable(redact(summary)).trim()}`);
+  const text = withoutReferences(formatMessage(redact(subject), printable(redact(body))));
   return commitForDelivery(services.git, {
     tree,
     parents,

@@ -32,14 +32,14 @@ export const baseline: Runner = async (context) => {
 };
 
 export const verify: Runner = async (context) => {
-  const { startPoint, commit: committed, files, summary } = lastAttempt(context.ticket);
+  const { startPoint, commit: committed, files } = lastAttempt(context.ticket);
   let commit = committed;
   if (commit === null) {
     const tree = await context.verifier.format(must(files, "reported files"), startPoint.base);
     const [parent = "", ...merged] = startPoint.parents;
     if (merged.length === 0 && tree === (await treeOf(context.services.git, parent)))
       return { type: "candidate.empty" };
-    commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents, summary ?? ""));
+    commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents));
     context.post({ type: "candidate.committed", commit });
   }
   return { type: "candidate.verified", verification: await check(context, startPoint.base, commit) };
@@ -48,11 +48,11 @@ export const verify: Runner = async (context) => {
 /** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */
 export const integrate: Runner = async (context) => {
   const { services, campaign, ticket, job } = context;
-  const { commit: candidate, summary } = lastAttempt(ticket);
+  const { commit: candidate } = lastAttempt(ticket);
   const head = integrationHead(campaign);
   context.progress("Merging with the tickets that have landed");
   const merge = await mergeCommits(jobWorktree(services.repository, campaign, job), head, must(candidate, "candidate"));
-  const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head], summary ?? ""));
+  const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head]));
   const verification = merge.conflicts.length > 0 ? null : await check(context, head, commit);
   if (verification?.verdict === "pass") return { type: "candidate.integrated", commit };
   // Any verdict but a failure is for the operator to settle, and spends no follow-up.

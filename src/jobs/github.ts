@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { messageFor } from "../campaign/ticket/message.ts";
 import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
@@ -124,11 +125,14 @@ export function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
   const tickets = isSplit(campaign, ticket) ? [...partsOf(campaign), ticket] : [ticket];
   const attempts = tickets.flatMap((one) => one.attempts);
   return {
-    title: ticket.title,
+    title: isSplit(campaign, ticket) ? ticket.title : messageFor(ticket, last).subject,
     issue: ticket.issue?.number ?? null,
     proof: leadLines(leadOf(campaign, ticket), Number.POSITIVE_INFINITY),
     caveats,
-    summary: tickets.flatMap((one) => one.attempts.at(-1)?.summary ?? []).join("\n\n"),
+    summary: tickets
+      .flatMap((one) => one.attempts.slice(-1).map((at) => messageFor(one, at).body))
+      .filter(Boolean)
+      .join("\n\n"),
     checks: checks.map(({ name, run, ok, counts }) => ({ name: `${name} (${run})`, ok, counts })),
     grade: { engine, verdict, reason: summary },
     criteria: criteria.map(({ criterion, ruling, evidence }) => `${criterion} (${ruling}: ${evidence})`),

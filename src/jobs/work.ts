@@ -1,14 +1,16 @@
 import { z } from "zod";
-import { type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
+import { type CommitMessage, type Report, type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
 import { applyGate } from "../campaign/ticket/gate.ts";
+import { messageFor } from "../campaign/ticket/message.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
 import { clip } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { jobWorktree } from "../runtime/paths.ts";
+import { subjectMistake } from "../workspace/convention.ts";
 import type { Worktree } from "../workspace/worktree.ts";
-import { assignmentFor } from "./assignment.ts";
+import { assignmentFor, conventionOf } from "./assignment.ts";
 import { check, commitFor, keep } from "./candidate.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
@@ -26,6 +28,7 @@ export const work: Runner = async (context) => {
     if (worktree.provided === null) await provision(context, worktree, startPoint.start);
   });
   const conversation = await conversationFor(context, worktree, "worker");
+  conversation.vetReport = (report) => vetMessage(context, report);
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
   const report = await engineOf(context)
     .work(conversation, workerTools(context, worktree))
@@ -36,8 +39,17 @@ export const work: Runner = async (context) => {
       throw error;
     });
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
-  return { type: "worker.reported", summary: report.summary, files: await save() };
+  return { type: "worker.reported", summary: report.summary, message: messageIn(context, report), files: await save() };
 };
+
+function messageIn({ ticket }: JobContext, { summary, commit }: Report): CommitMessage {
+  return commit ?? messageFor(ticket, { ...lastAttempt(ticket), summary });
+}
+
+async function vetMessage(context: JobContext, report: Report): Promise<void> {
+  const mistake = subjectMistake(messageIn(context, report).subject, await conventionOf(context));
+  if (mistake) throw new Error(`Not taken. ${mistake} Report again, with such a \`commit.subject\`.`);
+}
 
 async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
   const { startPoint } = lastAttempt(context.ticket);

@@ -126,15 +126,9 @@ async function setRef(git: Git, ref: string, values: readonly string[]): Promise
 
 export const OMS_BRANCH = /^oms[/-]/;
 
-export async function branchName(git: Git, goal: string, id: string): Promise<string> {
-  const words =
-    goal
-      .slice(0, 200)
-      .normalize("NFKD")
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
-  const slug = [...words.slice(0, 5).map((word) => word.slice(0, 20)), id].join("-");
+/** The advisor's words for the change go between the prefix and the id, before the branch is made. */
+export async function branchName(git: Git, id: string): Promise<string> {
   // Git cannot hold a branch called oms beside any under oms/.
   const taken = await git.optional(["rev-parse", "--verify", "--quiet", "refs/heads/oms"]);
-  return taken ? `oms-${slug}` : `oms/${slug}`;
+  return taken ? `oms-${id}` : `oms/${id}`;
 }

@@ -43,9 +43,9 @@ test("the caveats of the delivered verification are in every ending", async () =
   expect(reportOn(state.campaign, state.campaign.tickets[0]).caveats).toEqual(caveats);
 });
 
-async function finishAttempt(scenario, kind, grade = {}, ticket = undefined) {
+async function finishAttempt(scenario, kind, grade = {}, ticket = undefined, message = undefined) {
   const commit = scenario.newCommit();
-  await scenario.from("work", { type: "worker.reported", summary: "Done.", files: commit }, ticket);
+  await scenario.from("work", { type: "worker.reported", summary: "Done.", files: commit, message }, ticket);
   await scenario.from("verify", { type: "candidate.committed", commit }, ticket);
   await scenario.from("verify", { type: "candidate.verified", verification: proved(commit, kind) }, ticket);
   const given = { verdict: "pass", summary: "So.", findings: [], ...grade };
@@ -120,3 +120,20 @@ test("a split goal ends with the proof of the whole, and keeps what the graders 
     caveats: ["The grader of a: Slow."],
   });
 });
+
+test("the advisor names the branch, and a commit's message outlasts a retry that gives none", async () => {
+  const scenario = await Scenario.advised([brief("main")], { change: { title: "Add sums", branch: "sums" } });
+  expect(scenario.campaign.branch).toBe("oms/sums-c");
+  const message = { subject: "feat: add sums", body: "The whole change." };
+  await finishAttempt(scenario, "proven", { verdict: "fail" }, undefined, message);
+  await retry(scenario);
+  await finishAttempt(scenario, "proven");
+  const [ticket] = scenario.campaign.tickets;
+  expect(reportOn(scenario.campaign, ticket)).toMatchObject({ title: message.subject, summary: message.body });
+});
+
+async function retry(scenario, reflection = "Look again.") {
+  await scenario.from("reflect", { type: "reflection.given", reflection });
+  if (scenario.campaign.end) return;
+  await scenario.from("advice", { type: "advice.given", advice: { tickets: [brief("main")], unrelated_failures: [] } });
+}

@@ -101,9 +101,10 @@ test.each([
   [[brief("../a")], "pattern"],
   [Array.from({ length: 51 }, (_, index) => brief(`t${index}`)), "50"],
 ])("a bad graph is refused: %#", (tickets, message) => {
-  expect(splittingAdviceSchema.safeParse({ tickets, unrelated_failures: [] }).error.issues[0].message).toContain(
-    message,
-  );
+  expect(
+    splittingAdviceSchema.safeParse({ change: { title: "T", branch: "t" }, tickets, unrelated_failures: [] }).error
+      .issues[0].message,
+  ).toContain(message);
 });
 
 test("guidance restarts a grader, and is refused once the ticket has passed", async () => {

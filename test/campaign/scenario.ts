@@ -66,7 +66,8 @@ export class Scenario {
       type: "baseline.recorded",
       baseline: { commit: BASE, checks: [], failures: [], excerpt: "", cannotStart: null },
     });
-    await scenario.from("advice", { type: "advice.given", advice: { tickets, unrelated_failures: [] } });
+    const advice = { change: options?.change, tickets, unrelated_failures: [] };
+    await scenario.from("advice", { type: "advice.given", advice });
     return scenario;
   }
 

@@ -142,6 +142,7 @@ test.each(["short", "long"])(
 );
 
 test("malformed answers, a cyclic plan, a hung call and the conductor's own outage are each ridden out", async () => {
+  const change = { title: "x", branch: "x" };
   const cyclic = ["a", "b"].map((key) => ({
     key,
     title: key,
@@ -154,7 +155,7 @@ test("malformed answers, a cyclic plan, a hung call and the conductor's own outa
   }));
   const intercept = either(
     fault("advisor", () => ({ text: "not json" })),
-    fault("advisor", () => ({ text: JSON.stringify({ tickets: cyclic, unrelated_failures: [] }) })),
+    fault("advisor", () => ({ text: JSON.stringify({ change, tickets: cyclic, unrelated_failures: [] }) })),
     (_, role) => (role === "grader" && !causes(rehearsal).includes("stalled") ? { hang: true } : undefined),
     fault("reflection", () => ({ call: "mcp__oms__submit_answer", input: { reflection: 7 } }), {
       when: ({ key }) => key,

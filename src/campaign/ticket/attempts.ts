@@ -54,8 +54,8 @@ export const attemptHandlers = {
   "work.saved"({ ticket }, { files }) {
     lastAttempt(ticket).files = files;
   },
-  "worker.reported"({ ticket, job }, { summary, files }) {
-    Object.assign(lastAttempt(ticket), { summary, files });
+  "worker.reported"({ ticket, job }, { summary, files, message }) {
+    Object.assign(lastAttempt(ticket), { summary, files }, message && { message });
     job.status = "finished";
     afterRuling(ticket, { name: "verifying" });
   },
@@ -115,7 +115,7 @@ export function settleVerdict(ticket: Ticket, agreed: boolean): void {
 /** The criteria and the need for proof stay as first set, so that a retry cannot be made to pass by asking for less. */
 export function takeBrief(ticket: Ticket, brief: Brief): void {
   const { criteria, proof } = ticket.brief ?? brief;
-  ticket.brief = { lane: brief.lane, approach: brief.approach, criteria, ...(proof && { proof }) };
+  ticket.brief = { title: brief.title, lane: brief.lane, approach: brief.approach, criteria, ...(proof && { proof }) };
   unseal(ticket, brief.unseal);
 }
 

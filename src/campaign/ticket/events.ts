@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { adviceSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
+import { adviceSchema, commitMessageSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
 import { binding, commit, digest, event, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
@@ -31,7 +31,7 @@ export const facts = [
   event("unseal.ruled", { ...binding, ruling: rulingSchema }),
   event("work.saved", { ...binding, files: commit }),
   /** `files` holds the worktree as the worker left it, before any formatting. */
-  event("worker.reported", { ...binding, summary: z.string(), files: commit }),
+  event("worker.reported", { ...binding, summary: z.string(), files: commit, message: commitMessageSchema.optional() }),
   event("candidate.committed", { ...binding, commit }),
   event("candidate.empty", binding),
   event("candidate.verified", { ...binding, verification: verificationSchema }),

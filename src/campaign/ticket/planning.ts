@@ -1,8 +1,9 @@
 // From the first advice to the first attempt.
 import { must } from "../../platform/errors.ts";
+import type { Change } from "../answers.ts";
 import { checkWhole, split, startPart } from "../goal/parts.ts";
 import { ask } from "../question/kinds.ts";
-import { isSplit, ownerOf } from "../state.ts";
+import { type Campaign, isSplit, ownerOf } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { firstAttempt, startAttempt, takeBrief } from "./attempts.ts";
 import type { Ticket } from "./state.ts";
@@ -15,6 +16,7 @@ export const planningHandlers = {
       return takeBrief(ticket, first);
     }
     ticket.phase = { name: "queued" };
+    if (advice.change) name(campaign, ticket, advice.change);
     const unrelated = new Set(advice.unrelated_failures);
     ownerOf(campaign, ticket).unrelated = ticket.baseline?.failures.filter((failure) => unrelated.has(failure)) ?? [];
     if (ticket.kind === "goal" && advice.tickets.length > 1) return split(campaign, ticket, advice.tickets);
@@ -26,6 +28,15 @@ export const planningHandlers = {
     ticket.phase = { name: "ready", next: firstAttempt(base) };
   },
 } satisfies Handlers;
+
+/** A branch that exists keeps its name. */
+function name(campaign: Campaign, ticket: Ticket, { title, branch: words }: Change): void {
+  if (ticket.kind === "goal") ticket.title = title;
+  if (ticket.kind === "part" || ticket.branchAt || ticket.pull) return;
+  const branch = `${campaign.branch.slice(0, "oms/".length)}${words.replace(/-+$/, "")}-${campaign.id}`;
+  if (ticket.issue) ticket.issue.branch = `${branch}-${ticket.key}`;
+  else campaign.branch = branch;
+}
 
 export function leaveQueue(moment: Moment, ticket: Ticket): Step {
   const { campaign } = moment;

@@ -1,5 +1,5 @@
 import { must } from "../../platform/errors.ts";
-import type { Brief, Unseal, UnsealRequest } from "../answers.ts";
+import type { Brief, CommitMessage, Unseal, UnsealRequest } from "../answers.ts";
 import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
@@ -55,7 +55,7 @@ interface Common {
   phase: Phase;
   startedAt: number | null;
   base: string | null;
-  brief: Pick<Brief, "lane" | "approach" | "criteria" | "proof"> | null;
+  brief: (Pick<Brief, "lane" | "approach" | "criteria" | "proof"> & { title?: string }) | null;
   unsealed: Unseal[];
   rulings: string[];
   /** What the operator has said to this ticket, oldest first. */
@@ -100,6 +100,7 @@ export interface Attempt extends NextAttempt {
   engine: EngineName | null;
   startedAt: number;
   summary: string | null;
+  message?: CommitMessage | undefined;
   commit: string | null;
   files: string | null;
   verification: Verification | null;

@@ -39,7 +39,7 @@ export const claude: Engine = {
     mkdirSync(folder, { recursive: true });
     const where = renderSkill("claude-worker", { worktree: fenced(confinement.worktree) });
     const instructed = { ...conversation, instructions: `${conversation.instructions}\n\n${where}` };
-    const reports = new WorkerReports();
+    const reports = new WorkerReports(conversation.vetReport);
     const allTools = [...tools, reports.tool(settle(reports.outcome))];
     return reports.unlessBlocked(
       converse(instructed, workerProfile(confinement, folder, envFile), allTools, reports.outcome),

@@ -32,7 +32,7 @@ export const payloadSchema = z.object({
 });
 
 export function pursueGoal(conversation: Conversation, tools: readonly Tool[]): Promise<Report> {
-  const reports = new WorkerReports();
+  const reports = new WorkerReports(conversation.vetReport);
   return reports.unlessBlocked(runGoal(conversation, tools, reports));
 }
 

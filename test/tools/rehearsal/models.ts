@@ -80,15 +80,15 @@ function narrate({ accepted = [], state, tickets = [], questions = [], review, r
 async function work(
   { engine },
   { results },
-  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0 },
+  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, summary: said },
 ) {
   const shell = (command) =>
     engine === "claude"
       ? { call: "Bash", input: { command, timeout: 600_000 } }
       : { call: "exec_command", input: { cmd: command } };
-  const summary = report === "done" ? "A scripted change." : "The script says that I am blocked. What now?";
+  const summary = said ?? (report === "done" ? "A scripted change." : "The script says that I am blocked. What now?");
   const ending = [
-    oms("report", { status: report, summary }),
+    oms("report", { status: report, summary, commit }),
     ...(engine === "codex"
       ? [{ call: "goals__update_goal", input: { status: report === "done" ? "complete" : "blocked" } }]
       : []),
@@ -125,13 +125,25 @@ function numbersUnder(heading, assignment) {
   return [...list.matchAll(/^(\d+)\. /gm)].map(([, number]) => Number(number));
 }
 
+/** How the scripted advisor keeps to each convention that an assignment can name. */
+const PREFIXES = { '"type: what"': "fix: ", '"area: what"': "all: ", '"[area] what"': "[all] " };
+
 const answers = {
   advisor({ script, ticket, key, assignment }) {
-    const title = script.goal.split("\n")[0].slice(0, 60);
+    const prefix = Object.entries(PREFIXES).find(([shape]) => assignment.includes(shape))?.[1] ?? "";
+    const title = script.change?.title ?? prefix + (script.goal.split("\n")[0].slice(0, 60).trim() || "Do it");
+    const words = script.goal
+      .slice(0, 40)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? ["change"];
     const tickets = assignment.includes("You may split this goal")
-      ? script.tickets.map((one) => brief(one, script.tickets.length > 1 ? `Do ${one.key}` : title))
+      ? script.tickets.map((one) => brief(one, script.tickets.length > 1 ? `${prefix}Do ${one.key}` : title))
       : [brief({ ...(ticket ?? script.tickets[0]), key, after: [] }, title)];
-    return { tickets, unrelated_failures: script.unrelated };
+    return {
+      change: script.change ?? { title, branch: words.slice(0, 5).join("-") },
+      tickets,
+      unrelated_failures: script.unrelated,
+    };
   },
   proposer: ({ script: { plan, unrelated } }) => ({
     plan,

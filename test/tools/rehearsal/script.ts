@@ -6,6 +6,9 @@ const attempt = z.strictObject({
   /** `silent` ends the turn with no report. */
   report: z.enum(["done", "blocked", "silent"]).default("done"),
   grade: z.enum(["pass", "fail"]).default("pass"),
+  /** The worker's own words. Without `commit` it takes the advisor's subject. */
+  summary: z.string().optional(),
+  commit: z.strictObject({ subject: z.string(), body: z.string() }).optional(),
   /** Any other tool calls, made after the commands. */
   calls: z.array(z.strictObject({ call: z.string(), input: z.unknown() })).default([]),
   think_ms: z.number().default(0),
@@ -13,6 +16,8 @@ const attempt = z.strictObject({
 
 export const scriptSchema = z.strictObject({
   goal: z.string().min(1),
+  /** What the advisor calls the change. Left out, it is made from the goal. */
+  change: z.strictObject({ title: z.string(), branch: z.string() }).optional(),
   tickets: z
     .array(
       z.strictObject({
