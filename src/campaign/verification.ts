@@ -65,6 +65,8 @@ const checkResultSchema = z.object({
   counts: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).nullable(),
   /** Evidence digest of the redacted log. */
   log: z.string(),
+  /** Set when the result is that of an earlier run on the same files. */
+  reused: z.boolean().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 

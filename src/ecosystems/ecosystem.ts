@@ -126,6 +126,7 @@ export interface Install {
   installers: Installer[];
   /** Given one command of a check: a command for set-up that fetches what it will need and runs no test, or null. */
   prefetch?(check: string): string | null;
+  precompile?: Precompile;
   /** Matches the output of a set-up that could not reach its registry. */
   outage?: RegExp;
   /** Names of the operator's variables that choose a registry or log in to it. */
@@ -147,6 +148,16 @@ export interface Install {
   relocate?(work: string, path: string, madeAt: string): void;
   /** The programs in a dependency folder, each with the package that provides it. */
   programsIn?(folder: string): Map<string, string>;
+}
+
+/** How third-party code is compiled once, offline, after set-up. Nothing that is kept may stand in for a tree's own code. */
+export interface Precompile {
+  /** Given one command of a check: a command that compiles what it will need and runs no test, or null. */
+  command(check: string, manifests: Texts): string | null;
+  /** The check to compile for when none of the plan's names this tool. Null where the stack is not in use. */
+  usualCheck(manifests: Texts): string | null;
+  /** The name of the folders in the checkout that hold the result. Whatever is in HOME is kept too. */
+  output?: string;
 }
 
 /** One package manager's install command. */

@@ -1,5 +1,5 @@
 // File operations on folders that untrusted code has written: none of them follows a link.
-import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { OmsError } from "./errors.ts";
@@ -47,6 +47,17 @@ export function forceFolder(root: string, path: string): void {
 export function readPlainFile(path: string, maxBytes = 64 * 1024 * 1024): string | null {
   const stats = statsOf(path);
   return stats?.isFile() && stats.mode & 0o400 && stats.size <= maxBytes ? readFileSync(path, "utf8") : null;
+}
+
+/** Tells whether a file has been read since this call. Where access times are not kept, the answer is always yes. */
+export function watchReads(path: string): () => boolean {
+  const wasRead = (): boolean => statsOf(path)?.atimeMs !== 0;
+  const forget = (): void => utimesSync(path, 0, new Date());
+  forget();
+  readFileSync(path);
+  if (!wasRead()) return () => true;
+  forget();
+  return wasRead;
 }
 
 /** Paths under `root`, relative to it. A folder that `enter` refuses is listed, and its content is not. */

@@ -1,10 +1,6 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Baseline } from "../campaign/verification.ts";
 import { aliasesOf, failureId } from "../ecosystems/census.ts";
 import { collect } from "../ecosystems/registry.ts";
-import { sha256 } from "../platform/digest.ts";
-import { packageVersion } from "../platform/package.ts";
 import { isListening } from "../sandbox/forward.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { type CheckRun, resultOf, runChecks } from "./checks.ts";
@@ -13,7 +9,7 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { refusedIn } from "./outside/find.ts";
-import { planDigest } from "./plan.ts";
+import { findResult, isComplete, keepResult, runsOn } from "./results.ts";
 import { brokenToolchain, missingVersion } from "./toolchain-probe.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
@@ -21,9 +17,6 @@ const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+
 
 /** A failure may have been the machine's, and been put right since. A new goal does not inherit it. */
 const FAILURE_MAX_AGE_MS = 10 * 60_000;
-
-/** Raise this when a stored run gains a field. */
-const RUNS_FORMAT = 3;
 
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
@@ -79,41 +72,20 @@ export async function baseRuns(
   tree: Tree,
   failureMaxAgeMs = Number.POSITIVE_INFINITY,
 ): Promise<CheckRun[] | SetupFailure> {
-  const { store, plan, machine, copies, supplies, notes } = context;
-  const key = sha256(
-    JSON.stringify([RUNS_FORMAT, packageVersion(), tree.id, planDigest(plan), machine, copies.digest, supplies]),
-  );
-  const cached = store.find("baselines", key);
-  if (cached) {
-    const runs = readRuns(join(cached, "runs.json"), failureMaxAgeMs);
-    if (runs) return runs;
-    store.discard(cached);
-  }
+  const subject = runsOn(tree, context.plan.checks);
+  const stored = findResult<CheckRun[]>(context, subject) ?? findResult<CheckRun[]>(context, [...subject, tree.commit]);
+  if (stored && (stored.ageMs < failureMaxAgeMs || stored.value.every(({ exit }) => exit === 0)))
+    return stored.value.map((run) => ({ ...run, isReused: true }));
+  stored?.discard();
   try {
     const runs = await runChecks(context, "base", tree, await dependenciesOf(context, tree, tree));
     // The operator may yet install what was missing.
-    if (
-      runs.some(cannotStart) ||
-      (await toolchainFault(context, tree, runs)) ||
-      [...notes].some((note) => note.startsWith("The submodule"))
-    )
-      return runs;
-    const draft = store.newFolder();
-    writeFileSync(join(draft, "runs.json"), JSON.stringify(runs));
-    store.publish("baselines", key, draft);
+    if (!runs.some(cannotStart) && isComplete(runs) && !(await toolchainFault(context, tree, runs)))
+      keepResult(context, subject, runs);
     return runs;
   } catch (error) {
     if (error instanceof SetupFailure) return error;
     throw error;
-  }
-}
-
-function readRuns(file: string, failureMaxAgeMs: number): CheckRun[] | null {
-  try {
-    const runs: CheckRun[] = JSON.parse(readFileSync(file, "utf8"));
-    return runs.every(({ exit }) => exit === 0) || Date.now() - statSync(file).mtimeMs < failureMaxAgeMs ? runs : null;
-  } catch {
-    return null;
   }
 }
 

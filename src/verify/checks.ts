@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type CheckResult, commandLine } from "../campaign/verification.ts";
+import { type Check, type CheckResult, commandLine } from "../campaign/verification.ts";
 import { countsOf } from "../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";
@@ -22,19 +22,26 @@ export interface CheckRun extends LoggedRun {
   edits: Edit[];
   /** Assertions that accepted what is false when the tests had run. */
   switchedOff: string[];
+  /** The commit, if this check or an earlier one may have asked Git about it. */
+  readCommit: string | null;
+  /** What limits this run as evidence. */
+  notes: string[];
+  /** Set on a run that an earlier call made. */
+  isReused?: boolean;
 }
 
 export const runChecks = remembered(runInOrder);
 
-/** Runs the plan's checks in order on one clean checkout, up to the one named `last`. */
+/** Runs the checks in order on one clean checkout. */
 function runInOrder(
   context: Context,
   label: string,
   tree: Tree,
   dependencies: Dependencies,
-  last?: string,
+  checks: readonly Check[] = context.plan.checks,
 ): Promise<CheckRun[]> {
-  return Workbench.during(context, tree, dependencies, async (bench) => {
+  const notes = new Set<string>();
+  return Workbench.during({ ...context, notes }, tree, dependencies, async (bench) => {
     const { work } = bench.places;
     const tests = tree.paths.filter(
       (path) => isCode(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),
@@ -52,14 +59,14 @@ function runInOrder(
         .map(([path, patch]) => editOf(path, step, patch, context.redact));
     };
     const runs: CheckRun[] = [];
-    for (const check of context.plan.checks) {
+    for (const check of checks) {
       const { setup } = context.plan;
       const bySetup =
         setup && runs.length === 0 ? await editsBy({ check: check.name, title: "setup", command: setup }) : [];
       context.progress(`${label}: ${check.name} started`);
       const { output, leftProcesses, census, ...outcome } = await runWithCensus(bench, check);
       context.progress(`${label}: ${check.name} ${endingOf(outcome)}`);
-      if (leftProcesses) context.notes.add(`The check ${check.name} left processes running, which were ended.`);
+      if (leftProcesses) notes.add(`The check ${check.name} left processes running, which were ended.`);
       const tidy = census && {
         ...census,
         tests: census.tests.map((test) => ({ ...test, name: context.redact(test.name) })),
@@ -76,14 +83,17 @@ function runInOrder(
           ...(await editsBy({ check: check.name, title: `the check ${check.name}`, command: commandLine(check) })),
         ],
         switchedOff: readCanaries(bench.places.reports).map(context.redact),
+        readCommit: bench.hasReadCommit() ? tree.commit : null,
+        notes: [...notes],
       });
-      if (check.name === last) break;
     }
+    for (const note of notes) context.notes.add(note);
     return runs;
   });
 }
 
 export function resultOf(context: Context, run: CheckResult["run"], check: CheckRun, ok: boolean): CheckResult {
-  const { name, exit, durationMs, census, log } = check;
-  return { name, run, ok, exit, durationMs, counts: countsOf(census?.tests ?? []), log: context.saveEvidence(log) };
+  const { name, exit, durationMs, census, log, isReused } = check;
+  const counts = countsOf(census?.tests ?? []);
+  return { name, run, ok, exit, durationMs, counts, log: context.saveEvidence(log), ...(isReused && { reused: true }) };
 }

@@ -8,6 +8,15 @@ import type { Expectations, Trial } from "./trial.ts";
 
 export function noteLimits(context: Context, trials: readonly Trial[], expectations: Expectations): void {
   const runs = trials.at(-1)?.runs ?? [];
+  for (const { label, runs: own } of trials) {
+    if (own.some(({ isReused }) => isReused))
+      context.notes.add(
+        `The ${label} run was reused: OMS had run the same checks on the same files, in the same surroundings.`,
+      );
+    const once = runs.filter(({ name }) => !own.some((run) => run.name === name)).map(({ name }) => name);
+    if (once.length > 0)
+      context.notes.add(`These checks run no test, so they ran only on the candidate's own files: ${once.join(", ")}`);
+  }
   for (const run of runs) {
     const { name, census } = run;
     const isTests = context.plan.checks.some((check) => check.name === name && kindOf(check) === "test");

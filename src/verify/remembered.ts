@@ -23,8 +23,7 @@ export function remembered<Context extends Limits & { memory: Memory | null }, R
   return async (context, label, tree, ...rest) => {
     const { memory } = context;
     if (!memory) return run(context, label, tree, ...rest);
-    const files = [...tree.files].map(([path, { mode, id }]) => `${mode} ${id} ${path}`).sort();
-    const key = sha256(JSON.stringify([label, files, rest]));
+    const key = sha256(JSON.stringify([label, tree.digest, rest]));
     let entry = memory.get(key);
     if (!entry) {
       const limits: Limits = { notes: new Set(), caveats: new Set() };

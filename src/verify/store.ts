@@ -12,7 +12,7 @@ import { basename, join } from "node:path";
 import { codeOf } from "../platform/errors.ts";
 import { entriesOf, removeFolder } from "../platform/folders.ts";
 
-const MAX_ENTRIES = { dependencies: 8, baselines: 64 };
+const MAX_ENTRIES = { dependencies: 8, results: 256 };
 type Shelf = keyof typeof MAX_ENTRIES;
 
 /**

@@ -1,4 +1,4 @@
-import type { VerifyRequest } from "../campaign/verification.ts";
+import type { Check, VerifyRequest } from "../campaign/verification.ts";
 import { titlesOf } from "../ecosystems/census.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { canaryFailures } from "./canary.ts";
@@ -9,6 +9,7 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { editFailures, newEdits } from "./edits.ts";
 import type { Failure } from "./failure.ts";
 import { type Allowances, judge } from "./judge.ts";
+import { findRuns, keepRuns } from "./results.ts";
 import type { Seal } from "./seal/seal.ts";
 
 /** All that a run is judged against. */
@@ -68,13 +69,21 @@ export async function expectationsOf(
   return { base, runs, required, allowances, knownFlakes: request.knownFlakes };
 }
 
-/** `reference` holds the tests that must run: the base's, or those of a sealed run that has already matched them. */
+export interface TrialOptions {
+  /** The tests that must run: the base's, or those of a sealed run that has already matched them. */
+  reference?: readonly CheckRun[];
+  /** Those of the plan's checks that need to run. */
+  checks?: readonly Check[];
+  /** Their runs, if these were made beside another tree's. */
+  crowded?: CheckRun[];
+}
+
 export async function runTrial(
   context: Context,
   expectations: Expectations,
   label: Trial["label"],
   tree: Tree,
-  reference = expectations.required,
+  { reference = expectations.required, checks = context.plan.checks, crowded }: TrialOptions = {},
 ): Promise<Trial> {
   const dependencies = await dependenciesOf(context, tree, expectations.base);
   const failuresIn = (run: CheckRun): Failure[] => {
@@ -82,25 +91,44 @@ export async function runTrial(
     const neverRan: CheckRun = { ...run, exit: 1, ended: null, log: "", census: null };
     return judge(run, base ?? neverRan, expected?.census?.tests ?? [], expectations.allowances);
   };
-  const runs = await runChecks(context, label, tree, dependencies);
-  const failures = [
+  const allFailuresIn = (runs: readonly CheckRun[]): Failure[] => [
     ...runs.flatMap(failuresIn),
     ...rewrites(runs, tree, expectations),
     ...(label === "sealed" ? canaryFailures(runs, expectations.runs) : []),
     // A generator or a fixer may rightly change a tree that is not the candidate's, such as one that lacks its new tests.
     ...(tree.edited ? [] : unusualEdits(context, runs, tree, expectations)),
   ];
+  const isAbridged = checks.length < context.plan.checks.length;
+  const inFull = (): Promise<Trial> => runTrial(context, expectations, label, tree, { reference });
+
+  // A failure is never taken from an earlier call, since its cause may have been a flake or the machine.
+  const earlier = findRuns(context, tree, context.plan.checks) ?? (isAbridged ? findRuns(context, tree, checks) : null);
+  if (earlier && !crowded && allFailuresIn(earlier).length === 0) {
+    for (const note of earlier.flatMap(({ notes }) => notes)) context.notes.add(note);
+    return { label, runs: earlier.map((run) => ({ ...run, isReused: true })), reruns: [], failures: [], flaky: [] };
+  }
+  const runs = crowded ?? (await runChecks(context, label, tree, dependencies, checks));
+  const failures = allFailuresIn(runs);
+  if (failures.length === 0) keepRuns(context, tree, checks, runs);
   const regressions = failures.filter(({ regression }) => regression);
-  // With any other failure the verdict is certain.
+  // With any other failure the verdict is certain, unless the load or a check that was left out may have caused it.
+  if (regressions.length < failures.length && (crowded || isAbridged)) return inFull();
   if (regressions.length === 0 || regressions.length < failures.length)
     return { label, runs, reruns: [], failures, flaky: [] };
 
-  const again = await runChecks(context, `${label}, again`, tree, dependencies, regressions.at(-1)?.check);
+  const upToLast = (list: readonly Check[]): Check[] =>
+    list.slice(0, list.findIndex(({ name }) => name === regressions.at(-1)?.check) + 1);
+  const again = await runChecks(context, `${label}, again`, tree, dependencies, upToLast(context.plan.checks));
   const reruns = again.filter(({ name }) => regressions.some(({ check }) => check === name));
   const second = reruns.flatMap(failuresIn);
   const isIn = (list: readonly Failure[], { id }: Failure): boolean => list.some((other) => other.id === id);
   const certain = second.filter((failure) => !failure.regression || isIn(failures, failure));
   if (certain.length > 0) return { label, runs, reruns, failures: certain, flaky: [] };
+  // It may be no flake: a check that was left out may make something that the tests need.
+  if (isAbridged) {
+    const third = await runChecks(context, `${label}, once more`, tree, dependencies, upToLast(checks));
+    if (third.flatMap(failuresIn).length > 0) return inFull();
+  }
   // A test that a failure kept from running the second time has not passed.
   const passedAgain = ({ kind, id, check }: Failure): boolean =>
     second.length === 0 ||

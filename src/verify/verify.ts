@@ -18,6 +18,7 @@ import { prove } from "./proof/prove.ts";
 import { approvalFor } from "./seal/configuration.ts";
 import { type Seal, sealOf } from "./seal/seal.ts";
 import { swappedTools } from "./seal/tools.ts";
+import { sealedChecks, sideBySide } from "./shortcuts.ts";
 import { type Expectations, expectationsOf, runTrial, type Trial } from "./trial.ts";
 
 const MAX_PROBLEMS = 30;
@@ -174,20 +175,20 @@ async function bothRuns(
   sealedTree: Tree,
   candidate: Tree,
 ): Promise<Trial[]> {
-  const sealed = await runTrial(context, expectations, "sealed", sealedTree);
-  if (!sealedTree.edited) return [sealed];
+  if (!sealedTree.edited) return [await runTrial(context, expectations, "sealed", sealedTree)];
+  const trees = { sealed: sealedTree, candidate };
+  const checks = await sealedChecks(context, expectations, seal, trees);
+  const [sealedRuns, ownRuns] = await sideBySide(context, expectations, [
+    { label: "sealed", tree: sealedTree, checks },
+    { label: "candidate", tree: candidate, checks: context.plan.checks },
+  ]);
+  const sealed = await runTrial(context, expectations, "sealed", sealedTree, { checks, crowded: sealedRuns });
   const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
-  const asItStands = await runTrial(
-    context,
-    expectations,
-    "candidate",
-    candidate,
-    matched ? sealed.runs : expectations.required,
-  );
-  return [
-    await pastGates(context, expectations, seal, { sealed: sealedTree, candidate }, sealed, asItStands),
-    asItStands,
-  ];
+  const asItStands = await runTrial(context, expectations, "candidate", candidate, {
+    reference: matched ? sealed.runs : expectations.required,
+    crowded: ownRuns,
+  });
+  return [await pastGates(context, expectations, seal, trees, sealed, asItStands), asItStands];
 }
 
 function problemsOf(trials: readonly Trial[], seal: Seal): string[] {

@@ -4,10 +4,10 @@ import { delimiter, dirname, join, relative } from "node:path";
 import type { CheckPlace } from "../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../ecosystems/paths.ts";
 import { collect } from "../ecosystems/registry.ts";
-import { copyPath, entriesOf, forceFolder, removeFolder } from "../platform/folders.ts";
+import { copyPath, entriesOf, forceFolder, removeFolder, watchReads } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
-import { addBase, checkOut } from "../workspace/checkout.ts";
+import { addBase, checkOut, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import { assumeFilteredUnchanged } from "../workspace/filters.ts";
 import type { Tree } from "../workspace/tree.ts";
@@ -23,6 +23,8 @@ export interface Dependencies {
   folder: string | null;
   /** What goes into a checkout. */
   paths: string[];
+  /** Folders of compiled third-party code. They go into a checkout too, and are of no use at a worktree's path. */
+  compiled?: string[];
   /** Builds the project's own part, on every checkout. */
   rebuild: string;
   /** Whether set-up built the project itself, so that the checks may not see a later edit of its source. */
@@ -44,6 +46,8 @@ export class Workbench {
   checkedOutMs = 0;
   /** A patch for each tracked file whose content is no longer the tree's. */
   edits = async (): Promise<Map<string, string>> => new Map();
+  /** Whether a command may have asked Git about the commit. */
+  hasReadCommit = (): boolean => true;
   private readonly layers: Layer[] = [];
   private readonly beside: { source: string; path: string }[] = [];
   private installed: readonly string[] = [];
@@ -77,6 +81,7 @@ export class Workbench {
         if (context.shownBase) await addBase(tree, context.shownBase, bench.places.work);
         bench.edits = watchEdits(tree, context.checkout, bench.places.work, join(bench.folder, "git"));
         await assumeFilteredUnchanged(tree, context.checkout, bench.places.work);
+        bench.hasReadCommit = watchReads(headFile(bench.places.work));
         await bench.furnish(dependencies);
       }
       return await work(bench);
@@ -145,10 +150,10 @@ export class Workbench {
     }
   }
 
-  private async furnish({ folder, paths, rebuild }: Dependencies): Promise<void> {
+  private async furnish({ folder, paths, compiled = [], rebuild }: Dependencies): Promise<void> {
     const { work } = this.places;
     if (folder) {
-      for (const path of paths) await this.place(join(folder, "work", path), "work", path);
+      for (const path of [...paths, ...compiled]) await this.place(join(folder, "work", path), "work", path);
       if (entriesOf(join(folder, "home")).length > 0) await this.place(join(folder, "home"), "home", "");
     }
     this.installed = paths;
@@ -157,7 +162,9 @@ export class Workbench {
       rmSync(join(work, path), { recursive: true, force: true });
       writeFileSync(join(work, path), content, { mode });
     }
-    const unlisted = [...paths, ...this.context.plan.copy].map((path) => `/${path.replace(/[\\*?[]/g, "\\$&")}\n`);
+    const unlisted = [...paths, ...compiled, ...this.context.plan.copy].map(
+      (path) => `/${path.replace(/[\\*?[]/g, "\\$&")}\n`,
+    );
     writeFileSync(join(work, ".git/info/exclude"), unlisted.join(""));
     const links = linkCommand(this.context.supplies);
     if (links) await this.run(links, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });

@@ -24,6 +24,9 @@ export async function checkOut(tree: Tree, folder: string, origin: string, base 
   return checkOutSubmodules(tree, folder, origin);
 }
 
+/** What a command must read to find the commit of a checkout. */
+export const headFile = (folder: string): string => join(folder, ".git/refs/heads", CHECK_BRANCH);
+
 /** Not a branch or a tag, so that a script which lists those finds what a check finds. */
 export const BASE_REF = "oms/base";
 

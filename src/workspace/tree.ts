@@ -20,6 +20,8 @@ export type Edits = ReadonlyMap<string, TreeEntry | null>;
 
 /** The files of a commit, with edits that are never written to its repository. */
 export class Tree {
+  private knownDigest: string | undefined;
+
   private constructor(
     readonly git: Git,
     readonly commit: string,
@@ -48,6 +50,18 @@ export class Tree {
 
   get paths(): string[] {
     return [...this.files.keys()];
+  }
+
+  /** The same for two trees that hold the same files, however each came by them. */
+  get digest(): string {
+    this.knownDigest ??= sha256(
+      [...this.files]
+        // Names that are not UTF-8 may share an entry here, so such a tree is known by its own id too.
+        .map(([path, { mode, id }]) => `${path}\0${mode} ${id} ${path.includes("\ufffd") ? this.id : ""}`)
+        .sort()
+        .join("\0"),
+    );
+    return this.knownDigest;
   }
 
   with(edits: Edits): Tree {

@@ -82,10 +82,16 @@ export const go: Ecosystem = {
         download: () => "go mod download",
         relock: () => "go mod download all",
         lockfile: "go.sum",
-        // Go's build cache is keyed by content, so it spares compiling the libraries and never serves stale code.
-        finish: "go vet ./...; go test -exec true ./...",
       },
     ],
+    // Go's build cache is keyed by content, so it never serves stale code. Flags such as -race are part of the key.
+    precompile: {
+      command: (check) =>
+        /^go (test|vet|build)\b/.test(check) && !/\s--?exec\b/.test(check)
+          ? check.replace(/^go test/, "$& -exec true")
+          : null,
+      usualCheck: (manifests) => (manifests.has("go.mod") ? "go test ./..." : null),
+    },
     registryVariables: /^GO(PROXY|PRIVATE|NOSUMDB|SUMDB|NOPROXY)$/,
     env: () => ({ GOFLAGS: "-modcacherw" }),
     buildsProject: /\bgo (install|build)\b/,

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { packagePath } from "../../platform/package.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosystem.ts";
-import { at, named, tomlTable } from "../manifest.ts";
+import { at, named, type Texts, tomlTable } from "../manifest.ts";
 import { byForeignSources } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
 import { dialect } from "./dialect.ts";
@@ -10,6 +12,10 @@ import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
 import { proof } from "./proof.ts";
 
 const BUILT_IN = /^([-+].*|build|check|clean|doc|fetch|metadata|run|rustc|test|t|tree|xtask|)$/;
+const COMPILES = /^cargo( \+\S+)? (build|check|clippy|doc|nextest|test)\b(?!.*--(target-dir|manifest-path))/;
+
+const hasDependencies = (manifests: Texts): boolean =>
+  named(manifests, "Cargo.toml").some(([, text]) => /dependencies(\.[\w-]+\]|\]\s*(#.*\s*)*[\w"])/.test(text));
 
 function detectCargo(files: Files): Detected | null {
   if (!files.has("Cargo.toml")) return null;
@@ -79,12 +85,19 @@ export const rust: Ecosystem = {
     installers: [
       {
         command: /\bcargo fetch(?: --?[\w=-]+)*/,
-        needed: (manifests) =>
-          named(manifests, "Cargo.toml").some(([, text]) => /dependencies(\.[\w-]+\]|\]\s*(#.*\s*)*[\w"])/.test(text)),
+        needed: hasDependencies,
         download: () => "cargo fetch",
         relock: (manifests) => (manifests.has("Cargo.lock") ? "cargo fetch" : null),
       },
     ],
+    precompile: {
+      command: (check, manifests) =>
+        COMPILES.test(check) && hasDependencies(manifests)
+          ? `sh ${[packagePath("config/verify/cargo/precompile.sh"), check].map(shellWord).join(" ")}`
+          : null,
+      usualCheck: (manifests) => (manifests.has("Cargo.toml") ? "cargo test --workspace" : null),
+      output: "target",
+    },
     registryVariables: /^CARGO_(REGISTR.*|HTTP_CAINFO)$/,
     registryFiles: [
       // Offline, Cargo must still know the same registries to find what it fetched.

@@ -98,13 +98,14 @@ async function commandsOf(check: Check, projects: Projects): Promise<{ commands:
   return { commands: [...reached], folders: [...folders] };
 }
 
-function runsNoTest(command: string): boolean {
+/** `scripts` are those that the command is known to call. */
+export function runsNoTest(command: string, scripts: ReadonlySet<string> = new Set()): boolean {
   return command.split(/&&|\|\||[;|\n()]/).every((part) => {
     const statement = part.trim().replace(PREFIX, "");
     // A script runner's scripts are judged as commands of their own.
     const runsScripts =
       SCRIPTS.some(({ runners }) => runners.test(statement.split(" ")[0] ?? "")) &&
-      /\b(run|run-[sp]|t|test)\b/.test(statement);
+      (/\b(run|run-[sp]|t|test)\b/.test(statement) || scripts.has(statement.split(" ")[1] ?? ""));
     return (
       runsScripts ||
       HOUSEKEEPING.test(statement) ||

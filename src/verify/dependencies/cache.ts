@@ -9,14 +9,16 @@ import { statsOf, walk } from "../../platform/folders.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { setupReachOf } from "../seal/commands.ts";
-import { type Dependencies, Workbench } from "../workbench.ts";
+import { type Dependencies, REBUILD_TIMEOUT_SECONDS, Workbench } from "../workbench.ts";
 import { hasSameInputs, type Inputs, inputsRead, offlineRebuild } from "./generated.ts";
 import { Installation, parseSetup, type Setup } from "./install.ts";
+import { isPrecompiled, precompileCommands } from "./precompile.ts";
 import { prefetchCommands } from "./prefetch.ts";
 import { inFolder } from "./steps.ts";
 
 interface Contents {
   paths: string[];
+  compiled: string[];
   /** What `setup` did with the project's own code: nothing, built it in the checkout, or mixed it with the rest. */
   own: "untouched" | "built" | "mixed";
   /** The project's files that `setup` read. */
@@ -26,7 +28,7 @@ interface Contents {
 }
 
 /** Raise this when `Contents` changes. */
-const CACHE_FORMAT = 2;
+const CACHE_FORMAT = 3;
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
 /**
@@ -34,14 +36,14 @@ const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
  * files of `trusted`, so no code of a worker's runs in it. With no trusted tree the result serves this tree alone.
  */
 export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree | null): Promise<Dependencies> {
-  if (context.plan.setup === null) return NONE;
-  const setup = parseSetup(context.plan.setup);
-  const manifests = await manifestsOf(tree, setup.command);
-  if (
-    setup.standard &&
-    !setup.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true)
-  )
-    return NONE;
+  const given = parseSetup(context.plan.setup ?? "");
+  const manifests = await manifestsOf(tree, given.command);
+  const hasNothingToInstall =
+    given.standard &&
+    !given.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true);
+  const compilers = precompileCommands(context.plan, manifests);
+  if (hasNothingToInstall && compilers.length === 0) return NONE;
+  const setup = hasNothingToInstall ? parseSetup("") : given;
 
   const keyOf = (paths: Iterable<string>, scope: string): string =>
     sha256(
@@ -50,6 +52,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
         scope,
         setup.command,
         ...prefetchCommands(context.plan, manifests),
+        ...compilers,
         context.plan.env,
         context.machine,
         [...paths].sort().map((path) => [path, tree.files.get(path)?.id]),
@@ -69,10 +72,11 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const buildsProject = collect(({ install }) => install?.buildsProject).some((build) => build.test(setup.command));
   const shared = buildsProject ? null : await sharedEntry();
   if (shared) {
-    const { paths, own, inputs, rebuild } = contentsOf(shared);
-    if (rebuild !== null) return { folder: shared, paths, rebuild };
-    if (own === "untouched" && hasSameInputs(tree, inputs)) return { folder: shared, paths, rebuild: "" };
+    const { paths, compiled, own, inputs, rebuild } = contentsOf(shared);
+    if (rebuild !== null || (own === "untouched" && hasSameInputs(tree, inputs)))
+      return { folder: shared, paths, compiled, rebuild: rebuild ?? "" };
   }
+  if (hasNothingToInstall) return NONE;
   context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
   return { folder, paths: contentsOf(folder).paths, rebuild: "", holdsProject: true };
@@ -116,9 +120,11 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
   const draft = context.store.newFolder();
   const result = await Workbench.during(context, tree, null, async (bench) => {
     const { work, home } = bench.places;
-    context.progress(`setup: ${setup.command}`);
     const installation = new Installation(context, bench, manifests);
-    await installation.install(setup);
+    if (setup.command) {
+      context.progress(`setup: ${setup.command}`);
+      await installation.install(setup);
+    }
     const inputs = runsOwnCode ? inputsRead(bench) : {};
     await installation.finish(setup);
 
@@ -141,13 +147,19 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
     const given = { folders: paths.map((path) => join(work, path)), command: setup.command, manifests };
     const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);
     const own: Contents["own"] = mixed ? "mixed" : made.length > paths.length ? "built" : "untouched";
-    for (const path of paths) {
+    // A failure is left for the check to report.
+    const compilers = whole ? [] : precompileCommands(context.plan, manifests);
+    if (compilers.length > 0) context.progress("setup: compiling the dependencies");
+    for (const command of compilers) await bench.run(command, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
+    const compiled =
+      compilers.length > 0 ? madeSoFar().filter((path) => isPrecompiled(path) && !made.includes(path)) : [];
+    for (const path of [...paths, ...compiled]) {
       for (const relocate of collect(({ install }) => install?.relocate)) relocate(work, path, bench.inside.work);
       mkdirSync(dirname(join(draft, "work", path)), { recursive: true });
       renameSync(join(work, path), join(draft, "work", path));
     }
     renameSync(home, join(draft, "home"));
-    return { paths, own, inputs };
+    return { paths, compiled, own, inputs };
   });
   const hasWork = result.own === "built" || (result.own === "untouched" && Object.keys(result.inputs).length > 0);
   const rebuild =

@@ -1,11 +1,11 @@
 // Set-up may generate code from the project's files into a dependency folder. A cached copy of that would be stale.
 
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { isManifest } from "../../ecosystems/paths.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { ancestors } from "../../platform/files.ts";
-import { readPlainFile, statsOf } from "../../platform/folders.ts";
+import { readPlainFile, statsOf, watchReads } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
@@ -47,9 +47,7 @@ function digestOf(tree: Tree, path: string): string {
 function recordsReads(folder: string): boolean {
   const probe = join(folder, "probe");
   writeFileSync(probe, "probe");
-  utimesSync(probe, 0, 0);
-  readFileSync(probe);
-  return (statsOf(probe)?.atimeMs ?? 0) > 0;
+  return !watchReads(probe)();
 }
 
 /**

@@ -33,6 +33,20 @@ export function commandsIn(script: string, start = "."): { text: string; folder:
   return commands;
 }
 
+/** What `derive` makes of each command of the checks, in that command's folder and with its variables. */
+export function commandsFor(
+  checks: readonly { run: string; cwd?: string }[],
+  derive: (command: string) => string | null,
+): string[] {
+  return checks
+    .flatMap(({ run, cwd }) => commandsIn(run, cwd))
+    .flatMap(({ text, folder }) => {
+      const [, variables = "", command = ""] = text.match(/^((?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s+)*)(.*)$/s) ?? [];
+      const derived = derive(command);
+      return derived ? [inFolder(folder, variables ? `(export ${variables}; ${derived})` : derived)] : [];
+    });
+}
+
 /** The folder that a command's own option moves it to. */
 export function folderOption(command: string): string {
   const option = command.match(FOLDER_OPTION)?.[1] ?? ".";

@@ -7,6 +7,8 @@ import { oneLine } from "../../platform/text.ts";
 import { isError } from "../../syntax/parse.ts";
 import { findAll } from "../../syntax/walk.ts";
 import type { Context } from "../context.ts";
+import { planDigest } from "../plan.ts";
+import { findRecent, isSelfContained, keepResult } from "../results.ts";
 import { type ChangedFile, changedFiles, linesIn, MAX_FILES } from "./changes.ts";
 import { flagsOf } from "./flags/flags.ts";
 import { linesOf } from "./lines.ts";
@@ -18,8 +20,25 @@ import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts"
 const MAX_LISTED = 200;
 const NOTHING: Results = { failed: [], unloaded: [], findings: new Map() };
 
-export async function prove(context: Context, subject: Subject): Promise<Pick<Verification, "proof" | "redGreen">> {
+type Proved = Pick<Verification, "proof" | "redGreen">;
+
+export async function prove(context: Context, subject: Subject): Promise<Proved> {
   if (context.plan.proof === "off") return { redGreen: null };
+  const { base, candidate, seal, runs } = subject;
+  // A proof holds as long as the runs that it began with. Their times tell them from any others on these trees.
+  const times = [runs.base, runs.candidate].map((list) => list.map(({ durationMs }) => durationMs));
+  const key = ["proof", base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times];
+  const earlier = runs.candidate.every(({ isReused }) => isReused) ? findRecent<Proved>(context, key) : null;
+  if (earlier) {
+    context.notes.add("The proof was reused: OMS had sought it for the same change.");
+    return earlier;
+  }
+  const { hadObstacle, ...proved } = await seek(context, subject);
+  if (!hadObstacle && isSelfContained(context)) keepResult(context, key, proved);
+  return proved;
+}
+
+async function seek(context: Context, subject: Subject): Promise<Proved & { hadObstacle: boolean }> {
   const started = performance.now();
   const { base, candidate, seal, runs } = subject;
   const files = await changedFiles(
@@ -71,7 +90,8 @@ export async function prove(context: Context, subject: Subject): Promise<Pick<Ve
     triedLines,
     durationMs: Math.round(performance.now() - started),
   };
-  return { proof, redGreen: results.obstacle ? null : newTestsOf(subject, fresh, red, results) };
+  const hadObstacle = Boolean(results.obstacle);
+  return { proof, redGreen: hadObstacle ? null : newTestsOf(subject, fresh, red, results), hadObstacle };
 }
 
 function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Proof["untried"] {

@@ -1,0 +1,73 @@
+// Ways to make the sealed run and the candidate's cheaper. A run that took one is believed only if nothing failed.
+import { availableParallelism } from "node:os";
+import known from "../../config/verify/commands.json" with { type: "json" };
+import type { Check } from "../campaign/verification.ts";
+import { isCode, isConfiguration, isFixture } from "../ecosystems/paths.ts";
+import type { Tree } from "../workspace/tree.ts";
+import { kindOf } from "./check-kind.ts";
+import { type CheckRun, runChecks } from "./checks.ts";
+import type { Context } from "./context.ts";
+import { runsNoTest } from "./coverage/tested.ts";
+import { dependenciesOf } from "./dependencies/cache.ts";
+import { findRuns, isSelfContained } from "./results.ts";
+import { reachOf } from "./seal/commands.ts";
+import type { Seal } from "./seal/seal.ts";
+import type { Expectations } from "./trial.ts";
+
+/** Checks that end sooner than this gain too little to risk a second round. */
+const MIN_SIDE_BY_SIDE_MS = 5000;
+const TYPE_CHECKERS = known.types.split(", ");
+
+/**
+ * The checks that the sealed run needs. The candidate's own run lints all that is delivered, so a linter has nothing to
+ * add when the two trees differ in tests alone. A type checker has, once an old test differs: it may be a test of types.
+ */
+export async function sealedChecks(
+  { plan }: Context,
+  { base, runs }: Expectations,
+  seal: Seal,
+  trees: Record<"sealed" | "candidate", Tree>,
+): Promise<Check[]> {
+  const differing = trees.sealed.differences(trees.candidate);
+  const withheld = new Set(seal.withheld);
+  const isPlainTest = (path: string): boolean =>
+    withheld.has(path) && !isConfiguration(path) && (isCode(path) || isFixture(path) || path.endsWith(".snap"));
+  if (!differing.every(isPlainTest)) return plan.checks;
+  const isNeeded = async (check: Check): Promise<boolean> => {
+    const onBase = runs.find(({ name }) => name === check.name);
+    if (!["lint", "types"].includes(kindOf(check)) || !onBase || onBase.census?.tests.length) return true;
+    const { commands, scripts, words } = await reachOf(trees.sealed, [{ folder: check.cwd ?? ".", text: check.run }]);
+    if (!commands.every(({ text }) => runsNoTest(text, scripts))) return true;
+    const checksTypes = kindOf(check) === "types" || TYPE_CHECKERS.some((program) => words.has(program));
+    return checksTypes && differing.some((path) => base.files.has(path));
+  };
+  const needed: Check[] = [];
+  for (const check of plan.checks) if (await isNeeded(check)) needed.push(check);
+  return needed.length > 0 ? needed : plan.checks;
+}
+
+export interface Side {
+  label: string;
+  tree: Tree;
+  checks: readonly Check[];
+}
+
+/** The runs of all sides, made at once in sandboxes of their own. Empty where they must run in turn, or need not run. */
+export async function sideBySide(
+  context: Context,
+  { base, runs }: Expectations,
+  sides: readonly Side[],
+): Promise<CheckRun[][]> {
+  const isSlow = runs.reduce((sum, { durationMs }) => sum + durationMs, 0) >= MIN_SIDE_BY_SIDE_MS;
+  const hasRun = ({ tree, checks }: Side): boolean => findRuns(context, tree, checks) !== null;
+  if (!isSlow || !isSelfContained(context) || availableParallelism() < sides.length || sides.some(hasRun)) return [];
+  const starts: (() => Promise<CheckRun[]>)[] = [];
+  for (const { label, tree, checks } of sides) {
+    const dependencies = await dependenciesOf(context, tree, base);
+    starts.push(() => runChecks(context, `${label}, side by side`, tree, dependencies, checks));
+  }
+  const started = starts.map((start) => start());
+  // A fault in one must not take the scratch folder away from the other.
+  await Promise.allSettled(started);
+  return Promise.all(started);
+}
