@@ -33,7 +33,7 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
     context.busy("Running a command", () => context.verifier.run(commit, command, base, { ...limits, showBase: true })),
   );
   const answer = await engineOf(context).consult(conversation, assignment, schema, [runCommand]);
-  worktree.remove();
+  await worktree.recycle();
   return answer;
 }
 

@@ -51,7 +51,7 @@ export const propose: Runner = async (context) => {
     ),
   ];
   const answer = await engineOf(context).consult(conversation, assignmentOf(context), answerSchema, tools);
-  worktree.remove();
+  await worktree.recycle();
 
   const { explanation } = answer;
   if (!answer.plan) return { type: "checks.proposed", proposal: null, explanation };

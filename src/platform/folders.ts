@@ -2,7 +2,7 @@
 import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { OmsError } from "./errors.ts";
+import { codeOf, OmsError } from "./errors.ts";
 import { ancestors } from "./files.ts";
 
 /** Also removes read-only folders, which Go's module cache and overlayfs leave. */
@@ -11,6 +11,15 @@ export async function removeFolder(folder: string): Promise<void> {
   if (!(await remove()).failed) return;
   await execa("chmod", ["-R", "u+rwX", folder], { reject: false });
   await remove();
+}
+
+/** Whether a name starts with the id of a process that has gone. */
+export function isLeftOver(name: string): boolean {
+  try {
+    return !process.kill(Number.parseInt(name, 10), 0);
+  } catch (error) {
+    return codeOf(error) !== "EPERM";
+  }
 }
 
 export async function copyPath(source: string, target: string): Promise<void> {

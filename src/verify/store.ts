@@ -10,9 +10,10 @@ import {
 } from "node:fs";
 import { basename, join } from "node:path";
 import { codeOf } from "../platform/errors.ts";
-import { entriesOf, removeFolder } from "../platform/folders.ts";
+import { entriesOf, isLeftOver, removeFolder } from "../platform/folders.ts";
+import { Spares } from "../workspace/spares.ts";
 
-const MAX_ENTRIES = { dependencies: 8, results: 256 };
+const MAX_ENTRIES = { dependencies: 8, results: 256, objects: 3 };
 type Shelf = keyof typeof MAX_ENTRIES;
 
 /**
@@ -28,14 +29,17 @@ export class Store {
   static async during<Result>(folder: string, work: (store: Store) => Promise<Result>): Promise<Result> {
     mkdirSync(join(folder, "runs"), { recursive: true, mode: 0o700 });
     const runs = realpathSync(join(folder, "runs"));
-    for (const { name } of entriesOf(runs))
-      if (!isAlive(Number.parseInt(name, 10))) await removeFolder(join(runs, name));
+    for (const { name } of entriesOf(runs)) if (isLeftOver(name)) await removeFolder(join(runs, name));
     const store = new Store(realpathSync(folder), mkdtempSync(join(runs, `${process.pid}-`)));
     try {
       return await work(store);
     } finally {
       await removeFolder(store.scratch);
     }
+  }
+
+  get spares(): Spares {
+    return new Spares(join(this.root, "spares"));
   }
 
   newFolder(): string {
@@ -85,13 +89,5 @@ export class Store {
     for (const entry of entries.sort((left, right) => usedAt(right) - usedAt(left)).slice(MAX_ENTRIES[shelf])) {
       if (!runs.some((run) => existsSync(join(run, `uses-${basename(entry)}`)))) this.discard(entry);
     }
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
   }
 }

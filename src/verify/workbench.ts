@@ -7,10 +7,11 @@ import { collect } from "../ecosystems/registry.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder, watchReads } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
-import { addBase, checkOut, headFile } from "../workspace/checkout.ts";
+import { addBase, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import { assumeFilteredUnchanged } from "../workspace/filters.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { type Checkout, checkOutFrom } from "./checkouts.ts";
 import type { Context } from "./context.ts";
 import { projectVariables } from "./dependencies/variables.ts";
 import { copyOutside } from "./outside/copy.ts";
@@ -48,6 +49,7 @@ export class Workbench {
   edits = async (): Promise<Map<string, string>> => new Map();
   /** Whether a command may have asked Git about the commit. */
   hasReadCommit = (): boolean => true;
+  private checkout: Checkout | undefined;
   private readonly layers: Layer[] = [];
   private readonly beside: { source: string; path: string }[] = [];
   private installed: readonly string[] = [];
@@ -70,7 +72,13 @@ export class Workbench {
   ): Promise<Result> {
     const bench = new Workbench(context, tree, context.store.newFolder());
     try {
-      for (const path of await checkOut(tree, bench.places.work, context.checkout, context.base)) {
+      bench.checkout = await checkOutFrom(context.store, tree, {
+        folder: bench.places.work,
+        origin: context.checkout,
+        base: context.base,
+        mustBeNew: dependencies === null,
+      });
+      for (const path of bench.checkout.missing) {
         context.notes.add(
           `The submodule ${path} was empty: run "git submodule update --init --recursive" in the checkout.`,
         );
@@ -86,6 +94,8 @@ export class Workbench {
       }
       return await work(bench);
     } finally {
+      // Without a sandbox, a process may outlive its command.
+      if (context.sandbox.note === null) await bench.checkout?.giveBack();
       await removeFolder(bench.folder);
     }
   }
@@ -132,7 +142,13 @@ export class Workbench {
       timeoutSeconds,
       network,
       forwardPorts: network ? [] : plan.forwardPorts,
-      readPaths: [...tools.readPaths, packagePath("config/verify"), ...fromHome, ...readPaths],
+      readPaths: [
+        ...tools.readPaths,
+        packagePath("config/verify"),
+        ...fromHome,
+        ...(this.checkout?.readPaths ?? []),
+        ...readPaths,
+      ],
       hidden,
       layers: this.layers,
       beside: this.beside,

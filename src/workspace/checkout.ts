@@ -1,18 +1,32 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { treeOf } from "./commit.ts";
 import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
 import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
+import { writeFiles } from "./spares.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
 
 const PACK = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
+
+export interface Savings {
+  /** An object folder from `packTree`, which the checkout borrows in place of copying those objects. */
+  shared?: { folder: string; treeId: string };
+  write?: typeof writeFiles;
+}
 
 /**
  * Writes a tree into `folder`, as a repository of its own with a clean status. A check finds there the tags that `base`
  * reaches, and no file of another commit. Submodules come from those of `origin`. Returns the ones that `origin` lacks.
  */
-export async function checkOut(tree: Tree, folder: string, origin: string, base = tree.commit): Promise<string[]> {
+export async function checkOut(
+  tree: Tree,
+  folder: string,
+  origin: string,
+  base = tree.commit,
+  { shared, write = writeFiles }: Savings = {},
+): Promise<string[]> {
   const git = createGitDir(folder, tree.commit);
   const env = borrowingEnv(tree);
   await fetchMissingFiles(tree);
@@ -20,8 +34,18 @@ export async function checkOut(tree: Tree, folder: string, origin: string, base 
   const { stream, defaultBranch } = await historyOf(tree.git, tree.commit, treeId, base);
   await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
   addRemote(git.gitDir, defaultBranch);
-  await writeFiles(withFilters(tree, origin, git), folder, treeId, env);
+  await write({ git: withFilters(tree, origin, git), workTree: folder, env }, treeId);
+  await git.bytes(PACK, { input: shared ? `${treeId}\n^${shared.treeId}\n` : `${treeId}\n`, env });
+  if (shared) writeFileSync(join(git.gitDir, "objects/info/alternates"), `${shared.folder}\n`);
   return checkOutSubmodules(tree, folder, origin);
+}
+
+/** Copies the files of `commit`, which is in the repository of `tree`, to an object folder in `folder`. */
+export async function packTree(tree: Tree, commit: string, folder: string): Promise<string> {
+  const git = createGitDir(folder, commit);
+  await fetchMissingFiles({ git: tree.git, commit });
+  await git.bytes(PACK, { input: `${await treeOf(tree.git, commit)}\n`, env: borrowingEnv(tree) });
+  return join(git.gitDir, "objects");
 }
 
 /** What a command must read to find the commit of a checkout. */
@@ -51,23 +75,19 @@ export function borrowingEnv(tree: Tree): Record<string, string> {
   };
 }
 
-/** Also copies the objects, which are borrowed until then. */
-async function writeFiles(git: Git, folder: string, id: string, env: Record<string, string>): Promise<void> {
-  await git.bytes(["read-tree", "--reset", "-u", id], { workTree: folder, env });
-  await git.bytes(PACK, { input: `${id}\n`, env });
-}
-
 /** A submodule must be at the very commit that its parent records, so it gets that one and no history. */
 async function checkOutSubmodule(tree: Tree, folder: string, origin: string): Promise<string[]> {
   const git = createGitDir(folder, tree.commit);
   await fetchMissingFiles(tree);
   for (const file of ["HEAD", "shallow"]) writeFileSync(join(git.gitDir, file), `${tree.commit}\n`);
-  await writeFiles(withFilters(tree, origin, git), folder, tree.commit, borrowingEnv(tree));
+  const env = borrowingEnv(tree);
+  await writeFiles({ git: withFilters(tree, origin, git), workTree: folder, env }, tree.commit);
+  await git.bytes(PACK, { input: `${tree.commit}\n`, env });
   return checkOutSubmodules(tree, folder, origin);
 }
 
 /** A partial clone fetches files when they are needed, which a repository that borrows its objects cannot do. */
-async function fetchMissingFiles({ git, commit }: Tree): Promise<void> {
+async function fetchMissingFiles({ git, commit }: Pick<Tree, "git" | "commit">): Promise<void> {
   const packs = join(commonDirOf(git.gitDir), "objects", "pack");
   if (!existsSync(packs) || !readdirSync(packs).some((name) => name.endsWith(".promisor"))) return;
   // A diff asks for them all at once.
@@ -99,7 +119,7 @@ async function checkOutSubmodules(tree: Tree, folder: string, origin: string): P
 
 function createGitDir(folder: string, commit: string): Git {
   const gitDir = join(folder, ".git");
-  for (const part of ["objects/pack", "refs/heads", "hooks", "info"])
+  for (const part of ["objects/pack", "objects/info", "refs/heads", "hooks", "info"])
     mkdirSync(join(gitDir, part), { recursive: true });
   const format = commit.length === 64 ? "1\n[extensions]\nobjectFormat = sha256" : "0";
   writeFileSync(join(gitDir, "config"), `[core]\nbare = false\nrepositoryFormatVersion = ${format}\n`);

@@ -70,7 +70,7 @@ export function mayFilter(tree: Tree): boolean {
   return existsSync(ownAttributes(tree)) || tree.paths.some((path) => basename(path) === ".gitattributes");
 }
 
-function ownAttributes({ git }: Tree): string {
+export function ownAttributes({ git }: Tree): string {
   return join(commonDirOf(git.gitDir), "info", "attributes");
 }
 

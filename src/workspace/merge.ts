@@ -41,6 +41,6 @@ export async function mergeCommits(
     if (conflicts.length === 0) await git.text(merge, { workTree, env });
     return { tree: await conflictedTree(git, workTree), conflicts };
   } finally {
-    worktree.remove();
+    await worktree.recycle();
   }
 }

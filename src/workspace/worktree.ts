@@ -8,6 +8,7 @@ import { FilteredGit } from "./filters.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import { snapshotTree } from "./snapshot.ts";
+import { Spares } from "./spares.ts";
 import { Tree } from "./tree.ts";
 
 /** A linked worktree that OMS made. Git is always told both paths, since a worker can rewrite the `.git` pointer. */
@@ -16,6 +17,8 @@ export class Worktree {
   readonly git: Git;
   private readonly leaveOutFile: string;
   private readonly filledFile: string;
+  private readonly receipt: string;
+  private readonly spares: Spares;
 
   constructor(
     private readonly repository: Repository,
@@ -25,6 +28,9 @@ export class Worktree {
     this.git = new FilteredGit(repository.root, join(repository.commonDir, "worktrees", `oms-${name}`));
     this.leaveOutFile = join(this.git.gitDir, "oms-leave-out");
     this.filledFile = join(this.git.gitDir, "oms-filled");
+    this.receipt = join(this.git.gitDir, "oms-receipt");
+    // These are the verifier's too.
+    this.spares = new Spares(join(repository.home, "verify", "spares"));
   }
 
   get filled(): boolean {
@@ -50,10 +56,7 @@ export class Worktree {
   async fill(start: string): Promise<void> {
     if (this.filled) return;
     const place = { workTree: this.path };
-    await this.git.text(
-      ["read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", start],
-      place,
-    );
+    await this.spares.fill({ git: this.git, ...place }, await Tree.read(this.git, start), start, this.receipt);
     await this.git.text(["read-tree", "--reset", "--no-sparse-checkout", "HEAD"], place);
     writeAtomic(this.filledFile, start);
   }
@@ -96,6 +99,13 @@ export class Worktree {
     const pointer = join(this.path, ".git");
     rmSync(pointer, { recursive: true, force: true });
     writeFileSync(pointer, `gitdir: ${gitDir}\n`, { flag: "wx" });
+  }
+
+  /** Removes it, and lets a later checkout have its files. Call it only when nothing can write there any more. */
+  async recycle(): Promise<void> {
+    rmSync(this.filledFile, { force: true });
+    await this.spares.giveBack(this.path, this.receipt);
+    this.remove();
   }
 
   remove(): void {

@@ -1,10 +1,12 @@
-// Works out what is judged: the two trees and the plan. It writes only to `scratch`.
+// Works out what is judged: the two trees and the plan. It writes only to `store`.
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
+import { checkOutFrom } from "../../verify/checkouts.ts";
 import { readPlan } from "../../verify/plan.ts";
-import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
+import type { Store } from "../../verify/store.ts";
+import { submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
 import { headCommit, uncommittedFiles } from "../../workspace/operator.ts";
@@ -29,14 +31,14 @@ export interface Change {
   caveats: string[];
 }
 
-export async function findChange(repository: Repository, options: Options, scratch: string): Promise<Change> {
+export async function findChange(repository: Repository, options: Options, store: Store): Promise<Change> {
   const { ref } = options;
-  const git = borrowingGit(repository, join(scratch, "objects"));
+  const git = borrowingGit(repository, join(store.newFolder(), "objects"));
   const tip = ref ? await commitOf(git, ref) : await headCommit(repository);
   const found = await findBase(git, tip, !ref, options.base);
   const base = await Tree.read(git, found.commit);
   const hasOwnSettings = await usesLocalSettings(repository, base, !ref);
-  const given = await planOf(repository, base, hasOwnSettings, join(scratch, "base"));
+  const given = await planOf(repository, base, hasOwnSettings, store);
   const plan: Plan = options.requireProof && given.proof === "off" ? { ...given, proof: "report" } : given;
 
   const report = options.report ? [relative(repository.root, resolve(options.report))] : [];
@@ -98,12 +100,15 @@ async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree
   return source !== ".gitignore" || rules.split("\n").some((rule) => rule.trim() === pattern);
 }
 
-async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, folder: string): Promise<Plan> {
-  await checkOut(base, folder, root);
+async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, store: Store): Promise<Plan> {
+  const folder = join(store.newFolder(), "base");
+  const checkout = await checkOutFrom(store, base, { folder, origin: root });
   if (hasOwnSettings) copyFileSync(join(root, SETTINGS), join(folder, SETTINGS));
-  return readPlan(folder, root).catch((error) => {
+  const plan = await readPlan(folder, root).catch((error) => {
     if (!(error instanceof OmsError)) throw error;
     // The temporary folder means nothing to the reader.
     throw new OmsError(error.problem.replaceAll(`${folder}/`, hasOwnSettings ? "" : "The base's "), error.fix);
   });
+  await checkout.giveBack();
+  return plan;
 }

@@ -29,7 +29,7 @@ export async function run(options: Options): Promise<number> {
     const repository = findRepository(process.cwd());
     const folder = verifierFolder(repository);
     result = await Store.during(folder, async (store) => {
-      change = await findChange(repository, options, store.newFolder());
+      change = await findChange(repository, options, store);
       progress.say(`Verifying ${change.title}`);
       const logs = new Map<string, string>();
       const verifier = createVerifier({
