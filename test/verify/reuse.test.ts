@@ -1,0 +1,158 @@
+import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { unconfined } from "../../src/sandbox/unconfined.ts";
+import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { open, openCheck, useMachine } from "./support.ts";
+
+useMachine();
+
+const claim = (name, holds) =>
+  `const { add } = require("./add.js");\nrequire("node:test")("${name}", () => require("node:assert").ok(${holds}));\n`;
+const FILES = { "add.js": "exports.add = (a, b) => a + b;\n", "add.test.js": claim("adds", "add(1, 2) === 3") };
+const CHANGE = {
+  "add.js": "exports.add = (a, b = 0) => a + b;\n",
+  "one.test.js": claim("takes one", "add(1) === 1"),
+};
+const checksOf = (commands) => Object.entries(commands).map(([name, run]) => ({ name, run, timeoutSeconds: 60 }));
+const openWith = (commands, files = {}, plan = {}) =>
+  open(makeRepo({ ...FILES, ...files }), { plan: { checks: checksOf(commands), ...plan } });
+/** What has been started since the last call. */
+const started = ({ progress }) => progress.splice(0).flatMap((line) => line.match(/^(.*) started$/)?.[1] ?? []);
+
+test("the same files are checked and proved once, and then serve as a baseline", async () => {
+  const subject = await openWith({ lint: "node --check add.js", test: "node --test" }, {}, { proof: "report" });
+  writeFiles(subject.repo, CHANGE);
+  const first = await subject.verify();
+  expect(started(subject).filter((step) => !step.startsWith("proof"))).toEqual([
+    "base: lint",
+    "base: test",
+    "sealed: test",
+    "candidate: lint",
+    "candidate: test",
+  ]);
+  expect(first.checks.some(({ reused }) => reused)).toBe(false);
+  expect(first.notes).toContainEqual(expect.stringMatching(/only on the candidate's own files: lint$/));
+
+  const second = await subject.verify();
+  expect(second.commit).not.toBe(first.commit);
+  expect(second).toMatchObject({
+    verdict: "pass",
+    proof: first.proof,
+    checks: first.checks.map((check) => ({ ...check, reused: true })),
+  });
+  expect(second.notes.filter((note) => note.includes("was reused"))).toHaveLength(3);
+  expect((await subject.verifier.baseline(second.commit)).checks).toMatchObject([{ reused: true }, { reused: true }]);
+  expect(started(subject)).toEqual([]);
+
+  const results = join(subject.folder, "results");
+  for (const entry of readdirSync(results)) utimesSync(join(results, entry, "result.json"), 0, 0);
+  await subject.verify({ skipProof: true });
+  expect(started(subject)).toEqual(["sealed: test", "candidate: lint", "candidate: test"]);
+});
+
+test("another mode, variable or copied file is another run, and a failure is never reused", async () => {
+  const run = 'test ! -x a.txt && test "$MODE$LEVEL" != bad && ! grep -q bad .env';
+  const plan = { copy: [".env"], passEnv: ["LEVEL"] };
+  vi.stubEnv("LEVEL", "");
+  const subject = await openCheck(run, { files: { ".gitignore": ".env\n" }, plan });
+  writeFiles(subject.repo, { ".env": "good", "a.txt": "" });
+  const verdictWith = async (env) => {
+    const other = await open(subject.repo, { folder: subject.folder, plan: { ...subject.plan, env } });
+    return (await other.verify({ base: subject.base })).verdict;
+  };
+  expect([await verdictWith({}), await verdictWith({ MODE: "bad" })]).toEqual(["pass", "fail"]);
+  vi.stubEnv("LEVEL", "bad");
+  expect(await verdictWith({})).toBe("fail");
+  vi.stubEnv("LEVEL", "");
+  writeFiles(subject.repo, { ".env": "bad" });
+  expect(await verdictWith({})).toBe("fail");
+
+  await subject.sh("echo good > .env; chmod +x a.txt");
+  for (const _ of [1, 2]) {
+    expect((await subject.verify()).verdict).toBe("fail");
+    expect(started(subject)).toEqual(["sealed: test", "sealed, again: test"]);
+  }
+});
+
+test("a check that reads the commit is run again for another commit of the same files", async () => {
+  const subject = await openCheck("! git log -1 --format=%s | grep WIP");
+  writeFiles(subject.repo, { "a.txt": "" });
+  const candidate = commitAll(subject.repo, "Add a file");
+  expect((await subject.verify({ candidate })).verdict).toBe("pass");
+  expect((await subject.verify({ candidate })).checks).toMatchObject([{ reused: true }]);
+  expect((await subject.verify({ candidate: commitAll(subject.repo, "WIP") })).verdict).toBe("fail");
+});
+
+test("what ran without the sandbox is not reused", async () => {
+  const subject = await openCheck("true", { sandbox: unconfined });
+  writeFiles(subject.repo, { "a.txt": "" });
+  await subject.verify();
+  await subject.verify();
+  expect(started(subject)).toEqual(["base: test", "sealed: test", "sealed: test"]);
+});
+
+test("a linter that makes what the tests need is run for the sealed tests after all", async () => {
+  const files = { "add.test.js": claim("adds", 'require("node:fs").existsSync("made")') };
+  const subject = await openWith({ lint: "touch made", test: "node --test" }, files);
+  writeFiles(subject.repo, CHANGE);
+  const { verdict, checks } = await subject.verify();
+  expect([verdict, checks.filter(({ run }) => run === "sealed").map(({ name }) => name)]).toEqual([
+    "pass",
+    ["lint", "test"],
+  ]);
+});
+
+test.each([
+  ["a type checker, when an old test differs", { types: "node --check add.test.js" }],
+  ["a program that OMS does not know", { lint: "grep -q add add.test.js" }],
+])("the sealed run keeps %s", async (_, commands) => {
+  const subject = await openWith({ ...commands, test: "node --test" });
+  writeFiles(subject.repo, { "add.test.js": `// A comment\n${FILES["add.test.js"]}`, "add.js": CHANGE["add.js"] });
+  const { checks } = await subject.verify();
+  expect(checks.filter(({ run }) => run === "sealed")).toHaveLength(2);
+});
+
+test("slow checks run side by side, and a failure there is believed only from a run alone", async () => {
+  // Only the base is slow, so that the test is not.
+  const subject = await openWith({ test: "grep -q 'b = 0' add.js || sleep 5; node --test" });
+  writeFiles(subject.repo, CHANGE);
+  expect((await subject.verify()).verdict).toBe("pass");
+  expect(started(subject).toSorted()).toEqual([
+    "base: test",
+    "candidate, side by side: test",
+    "sealed, side by side: test",
+  ]);
+  writeFiles(subject.repo, { "one.test.js": claim("takes one", "add(1) === 2"), "notes.md": "" });
+  expect((await subject.verify()).failed).toEqual(["test: takes one"]);
+  expect(started(subject).slice(2)).toEqual(["candidate: test"]);
+});
+
+test("Cargo compiles a dependency once, and a run gets neither the project's old code nor another run's writes", async () => {
+  // A Git dependency that is vendored in the checkout would be compiled anew, so this one lies among the programs.
+  const crate = (name, more = "") => `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${more}`;
+  const programs = join(tempFolder(), "programs");
+  const library = join(programs, "one");
+  git(
+    tempFolder(),
+    "clone",
+    "-q",
+    makeRepo({ "Cargo.toml": crate("one"), "src/lib.rs": "pub const ONE: u8 = 1;" }),
+    library,
+  );
+  vi.stubEnv("PATH", `${process.env.PATH}:${programs}`);
+  const subject = await open(
+    makeRepo({
+      "Cargo.toml": crate("two", `[dependencies]\none = { git = "file://${library}" }\n`),
+      "src/main.rs": 'fn main() { println!("{}", one::ONE + 1); }\n',
+    }),
+  );
+  const ask = async (command) => (await subject.verifier.run(commitAll(subject.repo), command, subject.base)).output;
+  const spoil = 'for file in target/debug/deps/libone-*; do echo spoilt > "$file" && echo spoilt; done';
+  expect(await ask(`${spoil}; ls target/debug/two; git status --short`)).toMatch(/^(spoilt\n)+ls: [^\n]*\n$/);
+  await subject.sh("sed -i 's/+ 1/+ 2/' src/main.rs");
+  const output = await ask("cargo run");
+  expect(output).toMatch(/Compiling two.*\n3\n$/s);
+  expect(output).not.toContain("Compiling one");
+  expect(readFileSync(join(subject.repo, "src/main.rs"), "utf8")).toContain("println");
+});
