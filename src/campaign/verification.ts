@@ -32,6 +32,14 @@ export function isolated(step: Pick<Check, "run" | "cwd">): string {
   return (step.cwd ?? ".") === "." ? step.run : `(${commandLine(step)})`;
 }
 
+const limitsSchema = z.object({
+  memory_mb: z.number(),
+  processes: z.number(),
+  disk_mb: z.number(),
+  file_mb: z.number(),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
 export const planSchema = z.object({
   /** Has the network. Null for none. */
   setup: z.string().nullable(),
@@ -51,6 +59,8 @@ export const planSchema = z.object({
   maxParallel: z.number(),
   /** Left out, it is `gate`. It has no default here, so that a plan without it keeps its digest. */
   proof: z.enum(PROOF_MODES).optional(),
+  /** Only those that the operator set. */
+  limits: limitsSchema.partial().optional(),
 });
 export type Plan = z.infer<typeof planSchema>;
 

@@ -39,10 +39,11 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   mkdirSync(control, { recursive: true, mode: 0o700 });
   const pane = must(job.pane, "pane");
   const silent = job.interruption?.cause === "silent";
+  const excess = job.interruption?.cause === "limit" && job.interruption.message;
   return {
     model: services.config.models[must(ROLES[job.kind]?.[engine], `role for ${job.kind}`)],
     instructions: `${renderSkill(skill)}\n\n${await houseRules(context)}`,
-    opening: renderSkill("opening", { resumed: job.session !== null, silent, worker: job.kind === "work" }),
+    opening: renderSkill("opening", { resumed: job.session !== null, silent, excess, worker: job.kind === "work" }),
     session: job.session,
     controlFolder: control,
     checkout: services.repository.root,

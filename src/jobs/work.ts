@@ -5,9 +5,12 @@ import { messageFor } from "../campaign/ticket/message.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
+import { must } from "../platform/errors.ts";
 import { clip } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { jobWorktree } from "../runtime/paths.ts";
+import { describeExcess, LimitWatch, limitsOf } from "../sandbox/limits.ts";
+import { killPaneProcesses } from "../tmux/processes.ts";
 import { subjectMistake } from "../workspace/convention.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
@@ -30,14 +33,15 @@ export const work: Runner = async (context) => {
   const conversation = await conversationFor(context, worktree, "worker");
   conversation.vetReport = (report) => vetMessage(context, report);
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
-  const report = await engineOf(context)
-    .work(conversation, workerTools(context, worktree))
-    .catch(async (error) => {
+  const working = engineOf(context).work(conversation, workerTools(context, worktree));
+  const report = await withinLimits(context, [worktree.path, conversation.confinement.scratch], working).catch(
+    async (error) => {
       // Silence may forfeit the attempt, and the next should not lose what this one did.
       if (error instanceof Interruption && error.reason === "silent")
         context.post({ type: "work.saved", files: await save() });
       throw error;
-    });
+    },
+  );
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
   return { type: "worker.reported", summary: report.summary, message: messageIn(context, report), files: await save() };
 };
@@ -51,9 +55,22 @@ async function vetMessage(context: JobContext, report: Report): Promise<void> {
   if (mistake) throw new Error(`Not taken. ${mistake} Report again, with such a \`commit.subject\`.`);
 }
 
+/** Past a limit the CLI is ended with all that it started. The job starts again, and the worker is told why. */
+async function withinLimits<Result>(context: JobContext, folders: string[], working: Promise<Result>): Promise<Result> {
+  const watch = new LimitWatch(process.pid, folders, limitsOf(context.campaign.plan));
+  const excess = await Promise.race([watch.exceeded(), working.then(() => null)]).finally(() => watch.stop());
+  if (!excess) return working;
+  killPaneProcesses(must(context.job.nonce, "nonce"));
+  throw new Interruption("limit", `The worker's commands were ended for ${describeExcess(excess)}.`);
+}
+
 async function currentWork(context: JobContext, worktree: Worktree): Promise<string> {
   const { startPoint } = lastAttempt(context.ticket);
-  return commitFor(context, await worktree.snapshot(startPoint.start), startPoint.parents);
+  return commitFor(
+    context,
+    await worktree.snapshot(startPoint.start, limitsOf(context.campaign.plan).file_mb),
+    startPoint.parents,
+  );
 }
 
 async function provision(context: JobContext, worktree: Worktree, commit: string): Promise<void> {

@@ -3,6 +3,7 @@ import type { Job } from "../campaign/job/state.ts";
 import { branchOf, type Campaign, ticketOf } from "../campaign/state.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
+import { limitsOf } from "../sandbox/limits.ts";
 import { newNonce, type Pane, paneCommand } from "../tmux/tmux.ts";
 import { planWithCheck, readPlan } from "../verify/plan.ts";
 import { treeOf } from "../workspace/commit.ts";
@@ -63,7 +64,8 @@ export class RealWorld implements World {
       const { start } = attempt.startPoint;
       const saved = await treeOf(git, attempt.files ?? start);
       const isSaved = async (): Promise<boolean> =>
-        (await worktree.snapshot(start)) === saved && !(await worktree.holdsNestedWork());
+        (await worktree.snapshot(start, limitsOf(campaign.plan).file_mb)) === saved &&
+        !(await worktree.holdsNestedWork());
       if (!worktree.filled || (await isSaved().catch(() => false))) worktree.remove();
     }
   }

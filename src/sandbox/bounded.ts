@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { LimitWatch } from "./limits.ts";
 import type { Outcome, SandboxRequest } from "./sandbox.ts";
 
 export const MAX_OUTPUT_MIB = 32;
@@ -12,8 +13,8 @@ export interface Bounded extends Omit<Outcome, "leftProcesses"> {
   launcher: string;
 }
 
-/** Runs a launcher as a process group, which is killed at the time limit, past the output limit, and on exit. */
-export function runBounded(file: string, args: readonly string[], request: SandboxRequest): Promise<Bounded> {
+/** Runs a launcher as a process group, which is killed past any limit, and on exit. */
+export async function runBounded(file: string, args: readonly string[], request: SandboxRequest): Promise<Bounded> {
   const started = performance.now();
   // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
   const child = spawn(file, args, { cwd: request.places.work, env: request.env, detached: true });
@@ -32,6 +33,14 @@ export function runBounded(file: string, args: readonly string[], request: Sandb
     }
   };
   const deadline = setTimeout(end, request.timeoutSeconds * 1000, "timeout");
+  const { places, layers = [], beside = [], limits } = request;
+  const writable = [
+    ...Object.values(places),
+    ...layers.map(({ changes }) => changes),
+    ...beside.map(({ source }) => source),
+  ];
+  const watch = limits && child.pid ? new LimitWatch(child.pid, writable, limits) : null;
+  void watch?.exceeded().then((excess) => excess && end(excess));
   child.stdout.on("data", (chunk: Buffer) => {
     bytes += chunk.length;
     if (bytes <= MAX_OUTPUT_MIB * 1024 * 1024) chunks.push(chunk);
@@ -45,15 +54,15 @@ export function runBounded(file: string, args: readonly string[], request: Sandb
   });
   child.on("exit", () => {
     clearTimeout(deadline);
+    watch?.stop();
     end(null);
     drain = setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], DRAIN_MS);
   });
-  return new Promise((resolve) => {
-    child.on("close", (code) => {
-      clearTimeout(deadline);
-      clearTimeout(drain);
-      const durationMs = Math.round(performance.now() - started);
-      resolve({ exit: ended ? null : code, ended, output: Buffer.concat(chunks).toString(), durationMs, launcher });
-    });
-  });
+  const code = await new Promise<number | null>((resolve) => child.on("close", resolve));
+  clearTimeout(deadline);
+  clearTimeout(drain);
+  const durationMs = Math.round(performance.now() - started);
+  // The verdict must not depend on whether a sample fell before the end.
+  ended ??= (await watch?.diskExcess()) ?? null;
+  return { exit: ended ? null : code, ended, output: Buffer.concat(chunks).toString(), durationMs, launcher };
 }

@@ -1,5 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Limits } from "../campaign/verification.ts";
+import type { Excess } from "./limits.ts";
 
 /** The folders that a command may write. It starts in `work`. */
 export const PLACES = ["work", "home", "tmp", "reports"] as const;
@@ -19,6 +21,7 @@ export interface SandboxRequest {
   /** The whole environment. */
   env: Readonly<Record<string, string>>;
   timeoutSeconds: number;
+  limits?: Limits;
   network?: boolean;
   forwardPorts?: readonly number[];
   /** Readable, beside the system folders. */
@@ -33,7 +36,7 @@ export interface SandboxRequest {
 export interface Outcome {
   /** Null when the command was ended. */
   exit: number | null;
-  ended: "timeout" | "flood" | null;
+  ended: "timeout" | "flood" | Excess | null;
   /** Standard output and error, interleaved. */
   output: string;
   durationMs: number;

@@ -2,6 +2,7 @@ import { must, OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Git } from "../workspace/git.ts";
+import { MAX_PUSHED_BYTES, sizeBehind } from "../workspace/oversized.ts";
 import { findGitleaks } from "./gitleaks.ts";
 import { changedFiles, objectSizes, readObjects, storedFiles } from "./objects.ts";
 import type { Document, Hit, Scanner } from "./scanner.ts";
@@ -9,8 +10,6 @@ import { secretlint } from "./secretlint.ts";
 
 const MAX_COMMITS = 10_000;
 const MAX_FINDINGS = 100;
-/** GitHub refuses a larger file too. */
-const MAX_BLOB_BYTES = 100 * 1024 * 1024;
 const BATCH_BYTES = 32 * 1024 * 1024;
 
 /** Says where a secret is, and holds no part of it. */
@@ -30,9 +29,14 @@ interface Subject {
 
 /**
  * Scans every commit that `to` reaches and no `from` does: its message, its new file names and its new blobs.
+ * A file that is too large is not scanned, and is a finding of "oms". `maxBytes` is for one that was not so large before.
  * Returns at most 100 findings, none of which holds a secret. Throws when a scanner cannot run.
  */
-export async function scanCommits(git: Git, range: { from: readonly string[]; to: string }): Promise<SecretFinding[]> {
+export async function scanCommits(
+  git: Git,
+  range: { from: readonly string[]; to: string },
+  maxBytes = MAX_PUSHED_BYTES,
+): Promise<SecretFinding[]> {
   const subjects: Subject[] = [];
   const paths: string[] = [];
   for (const commit of await commitsIn(git, range.from, range.to)) {
@@ -43,19 +47,26 @@ export async function scanCommits(git: Git, range: { from: readonly string[]; to
     }
   }
   const sizes = await objectSizes(git, subjects.flatMap(objectsOf));
-  const stored = await storedFiles(git, [...sizes.keys()], MAX_BLOB_BYTES);
+  const sizeOf = (id: string): number => must(sizes.get(id), "size");
+  const limitOf = ({ earlier }: Subject): number =>
+    earlier.some((id) => sizeOf(id) > maxBytes) ? MAX_PUSHED_BYTES : maxBytes;
+  const oversized = new Set(subjects.filter((one) => sizeOf(one.id) > limitOf(one)));
+  const findings = [...oversized].map((one) => tooLarge(one.name, sizeOf(one.id), limitOf(one)));
+  const stored = await storedFiles(git, [...sizes.keys()], MAX_PUSHED_BYTES);
   for (const [id, { size }] of stored) sizes.set(id, size);
-  const fits = (id: string): boolean => must(sizes.get(id), "size") <= MAX_BLOB_BYTES;
-  const findings = subjects
-    .filter(({ id }) => !fits(id))
-    .map(({ name }) => finding("oms", "larger than 100 MiB, so it cannot be scanned or pushed", name, 1));
 
   const scanners = await installedScanners();
-  const readable = subjects.filter(({ id }) => fits(id)).map((one) => ({ ...one, earlier: one.earlier.filter(fits) }));
+  const readable = subjects
+    .filter((one) => !oversized.has(one))
+    .map((one) => ({ ...one, earlier: one.earlier.filter((id) => sizeOf(id) <= MAX_PUSHED_BYTES) }));
   let names: Document[] = [{ name: "the names of new files", text: paths.join("\n") }];
   for (const batch of inBatches(readable, sizes)) {
     if (findings.length >= MAX_FINDINGS) break;
     const texts = await readObjects(git, batch.flatMap(objectsOf), stored);
+    for (const { name, id } of batch) {
+      const size = sizeBehind(texts.get(id) ?? "");
+      if (size !== null) findings.push(tooLarge(name, size, maxBytes));
+    }
     findings.push(...(await scanBatch(texts, scanners, batch, names)));
     names = [];
   }
@@ -133,6 +144,11 @@ function findingsOf(scanner: Scanner, hits: readonly Hit[]): SecretFinding[] {
   return hits
     .slice(0, MAX_FINDINGS)
     .map(({ rule, document, line }) => finding(scanner.name, rule, document.name, line));
+}
+
+function tooLarge(name: string, bytes: number, maxBytes: number): SecretFinding {
+  const [size, limit] = [bytes, maxBytes].map((count) => Math.ceil(count / 1024 / 1024));
+  return finding("oms", `too large: it has ${size} MiB, and the limit is ${limit} MiB`, name, 1);
 }
 
 function finding(scanner: SecretFinding["scanner"], rule: string, name: string, line: number): SecretFinding {

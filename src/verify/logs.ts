@@ -1,6 +1,7 @@
 import type { Census } from "../ecosystems/census.ts";
 import { clip, printable } from "../platform/text.ts";
 import { MAX_OUTPUT_MIB } from "../sandbox/bounded.ts";
+import { describeExcess } from "../sandbox/limits.ts";
 import type { Outcome } from "../sandbox/sandbox.ts";
 
 const MAX_LOG_CHARS = 1_000_000;
@@ -13,7 +14,8 @@ const NOISE =
 
 export function endingOf({ exit, ended }: Pick<Outcome, "exit" | "ended">): string {
   if (ended === "timeout") return "was ended at its time limit";
-  return ended === "flood" ? `was ended for printing more than ${MAX_OUTPUT_MIB} MiB` : `exited with ${exit}`;
+  if (ended === "flood") return `was ended for printing more than ${MAX_OUTPUT_MIB} MiB`;
+  return ended ? `was ended for ${describeExcess(ended)}` : `exited with ${exit}`;
 }
 
 /** The start and the end of an output, cut between lines so that no secret is cut in two before it is masked. */

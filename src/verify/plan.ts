@@ -88,6 +88,15 @@ const settingsSchema = z.strictObject({
   known_failures: z.array(text(2000).min(1)).max(10_000).default([]),
   max_parallel: z.int().min(1).max(32).default(DEFAULT_MAX_PARALLEL),
   proof: z.enum(PROOF_MODES).optional(),
+  limits: z
+    .strictObject({
+      memory_mb: z.int().min(1),
+      processes: z.int().min(1),
+      disk_mb: z.int().min(1),
+      file_mb: z.int().min(1).max(100, "must be at most 100, since GitHub refuses a larger file. Use Git LFS"),
+    })
+    .partial()
+    .optional(),
 });
 
 /** `.oms.json`, with what it leaves out detected from the checkout. .worktreeinclude adds files of `ignoredFrom`. */
@@ -133,6 +142,7 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
     knownFailures: settings.known_failures,
     maxParallel: settings.max_parallel,
     ...(settings.proof && { proof: settings.proof }),
+    ...(settings.limits && { limits: settings.limits }),
   };
   return { plan, steps };
 }
@@ -163,6 +173,10 @@ export function describePlan(plan: Plan): string[] {
     ...list("Host ports that checks may reach", plan.forwardPorts),
     ...list("Known failures", plan.knownFailures),
     ...list("Proof", plan.proof ? [plan.proof] : []),
+    ...list(
+      "Limits",
+      Object.entries(plan.limits ?? {}).map((limit) => limit.join(" ")),
+    ),
   ].map((line) => oneLine(line, 1000));
 }
 

@@ -58,7 +58,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
       ),
     verify: (request) =>
       call((context) =>
-        withSecretScan(context.git, request, async () =>
+        withSecretScan(context.git, request, context.plan, async () =>
           verify(
             await withOutside({ ...context, base: request.base }, await Tree.read(context.git, request.base)),
             request,

@@ -6,6 +6,7 @@ import { isDependencyOutput } from "../ecosystems/paths.ts";
 import { collect } from "../ecosystems/registry.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder, watchReads } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
+import { limitsOf } from "../sandbox/limits.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
 import { addBase, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
@@ -140,6 +141,7 @@ export class Workbench {
       places: this.places,
       env: { ...this.envWith(network, cwd), ...env },
       timeoutSeconds,
+      limits: limitsOf(plan),
       network,
       forwardPorts: network ? [] : plan.forwardPorts,
       readPaths: [

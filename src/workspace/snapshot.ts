@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ancestors } from "../platform/files.ts";
 import type { Git, GitOptions } from "./git.ts";
+import { MAX_PUSHED_BYTES, standInFor } from "./oversized.ts";
 import { SUBMODULE_MODE } from "./tree.ts";
 
 const STAGE_FILES = ["--add", "--remove", "--replace", "--stdin"];
@@ -18,6 +19,8 @@ export interface SnapshotOptions {
   knownIndex?: string;
   /** Starts from what `knownIndex` has staged, so that a force-added file and a moved submodule count. */
   withStaged?: boolean;
+  /** A new file that is larger gets a stand-in, and so does a tracked one that could not be pushed. */
+  maxFileBytes?: number;
 }
 
 type Place = GitOptions & { workTree: string };
@@ -25,7 +28,7 @@ type Index = Map<string, { mode: string; id: string }>;
 
 /** The tree of a folder's files, less the ignored ones. It goes through an index of its own, and changes no file. */
 export async function snapshotTree(git: Git, workTree: string, options: SnapshotOptions): Promise<string> {
-  const { from, leaveOut = [], knownIndex, withStaged } = options;
+  const { from, leaveOut = [], knownIndex, withStaged, maxFileBytes } = options;
   const place = { workTree, indexFile: join(tmpdir(), `oms-index-${randomUUID()}`) };
   const skipped = leaveOut.map((path) => Buffer.from(path.replace(/\/$/, "")).toString("latin1"));
   const isSkipped = (path: string): boolean => skipped.some((skip) => `${path}/`.startsWith(`${skip}/`));
@@ -55,7 +58,19 @@ export async function snapshotTree(git: Git, workTree: string, options: Snapshot
     const same = await untouched(git, place, index, present);
     const edited = present.filter((path) => !same.has(path));
     await updateIndex(git, place, ["--force-remove", "--stdin"], [...gone]);
-    await updateIndex(git, place, STAGE_FILES, edited);
+    const oversized = maxFileBytes ? await standIns(git, place, index, edited, maxFileBytes) : new Map();
+    await updateIndex(
+      git,
+      place,
+      STAGE_FILES,
+      edited.filter((path) => !oversized.has(path)),
+    );
+    await updateIndex(
+      git,
+      place,
+      ["--index-info"],
+      [...oversized].map(([path, id]) => `100644 ${id}\t${path}`),
+    );
     return await git.text(["write-tree"], place);
   } finally {
     rmSync(place.indexFile, { force: true });
@@ -115,6 +130,25 @@ async function untouched(git: Git, place: Place, index: Index, paths: readonly s
   const input = Buffer.from(suspects.map((path) => `${path}\n`).join(""), "latin1");
   const ids = (await git.text(["hash-object", "--no-filters", "--stdin-paths"], { ...place, input })).split("\n");
   return new Set(suspects.filter((path, at) => index.get(path)?.id === ids[at]));
+}
+
+/** The ids of the stand-ins, by path. A file of Git LFS needs none, since Git stores only its pointer. */
+async function standIns(
+  git: Git,
+  place: Place,
+  index: Index,
+  paths: readonly string[],
+  maxBytes: number,
+): Promise<Map<string, string>> {
+  const ids = new Map<string, string>();
+  for (const path of paths) {
+    const size = statOf(place.workTree, path)?.size ?? 0;
+    if (size <= (index.has(path) ? MAX_PUSHED_BYTES : maxBytes)) continue;
+    const input = Buffer.from(`${path}\0`, "latin1");
+    if ((await git.list(["check-attr", "-z", "--stdin", "filter"], { ...place, input }))[2] === "lfs") continue;
+    ids.set(path, await git.text(["hash-object", "-w", "--stdin"], { input: standInFor(size) }));
+  }
+  return ids;
 }
 
 function statOf(workTree: string, path: string): Stats | null {

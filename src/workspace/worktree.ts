@@ -11,6 +11,9 @@ import { snapshotTree } from "./snapshot.ts";
 import { Spares } from "./spares.ts";
 import { Tree } from "./tree.ts";
 
+/** A command line has a limit. Leaving a folder out of a search only saves time. */
+const MAX_SKIPPED = 100;
+
 /** A linked worktree that OMS made. Git is always told both paths, since a worker can rewrite the `.git` pointer. */
 export class Worktree {
   readonly path: string;
@@ -75,12 +78,31 @@ export class Worktree {
     writeAtomic(this.leaveOutFile, JSON.stringify([...new Set([...(this.provided ?? []), ...paths])]));
   }
 
-  /** The tree of its files. */
-  snapshot(start: string): Promise<string> {
+  /** The tree of its files. A new one of more than `maxFileMb` has a stand-in. */
+  async snapshot(start: string, maxFileMb?: number): Promise<string> {
+    await this.makeReadable();
     return snapshotTree(this.git, this.path, {
+      maxFileBytes: maxFileMb && maxFileMb * 1024 * 1024,
       from: start,
       leaveOut: this.provided ?? [],
       knownIndex: join(this.git.gitDir, "index"),
+    });
+  }
+
+  /** Git fails on a file that it may not read, and passes over such a folder. It records neither's permissions. */
+  private async makeReadable(): Promise<void> {
+    const skipped = (this.provided ?? []).flatMap((path) => [
+      "-path",
+      `./${path.replace(/[\\*?[]/g, "\\$&")}`,
+      "-prune",
+      "-o",
+    ]);
+    const folders = ["-type", "d", "!", "-perm", "-500", "-exec", "chmod", "u+rx", "{}", ";"];
+    const files = ["-type", "f", "!", "-perm", "-400", "-exec", "chmod", "u+r", "{}", "+"];
+    await execa("chmod", ["u+rwx", this.path], { reject: false });
+    await execa("find", [".", ...skipped.slice(0, 4 * MAX_SKIPPED), ...folders, "-o", ...files], {
+      cwd: this.path,
+      reject: false,
     });
   }
 

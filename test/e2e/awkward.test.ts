@@ -104,13 +104,18 @@ test("a subfolder of a dirty, detached, linked worktree of a shallow clone, with
   expect(git(repo, "status", "--porcelain")).toBe("?? mine.txt");
 });
 
-test("a user who is not root completes a campaign in both lanes", async () => {
+test("a user who is not root completes a campaign in both lanes, with a file of mode 000", async () => {
   const tickets = [
-    { key: "one", lane: "short", attempts: [{ run: [FIX] }] },
+    {
+      key: "one",
+      lane: "short",
+      attempts: [{ run: [FIX, "mkdir shut && echo kept > shut/file && chmod 000 shut/file shut"] }],
+    },
     { key: "two", lane: "long", attempts: [{ run: ["id -u > uid"] }] },
   ];
   const repo = makeRepo(ADDER);
   const status = await rehearseAsNobody(repo, { goal: "Two things", tickets });
   expect(status.campaign.state).toBe("completed");
   expect(git(repo, "show", `${status.campaign.branch}:uid`)).not.toBe("0");
+  expect(git(repo, "show", `${status.campaign.branch}:shut/file`)).toBe("kept");
 });

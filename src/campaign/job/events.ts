@@ -7,7 +7,18 @@ export type EngineName = z.infer<typeof engine>;
 export const tokens = z.object({ input: z.number(), output: z.number() });
 export type Tokens = z.infer<typeof tokens>;
 
-export const cause = z.enum(["lost", "quota", "outage", "login", "silent", "stalled", "fault", "refused", "blocked"]);
+export const cause = z.enum([
+  "lost",
+  "quota",
+  "outage",
+  "login",
+  "silent",
+  "stalled",
+  "fault",
+  "refused",
+  "blocked",
+  "limit",
+]);
 export type Cause = z.infer<typeof cause>;
 
 const kind = z.enum([

@@ -34,6 +34,7 @@ const TROUBLE: Record<Cause, string> = {
   lost: "keeps losing its process",
   outage: "keeps failing",
   silent: "keeps stopping without an answer",
+  limit: "keeps going past a limit",
   stalled: "keeps hanging",
   fault: "cannot run",
 };

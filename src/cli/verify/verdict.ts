@@ -31,7 +31,8 @@ export async function judgeChange(
     approved: [],
     tolerateBaseFailures: false,
   };
-  if (change.plan.checks.length === 0) return withoutChecks(problemsOf(await secretsIn(change.base.git, request)));
+  if (change.plan.checks.length === 0)
+    return withoutChecks(problemsOf(await secretsIn(change.base.git, request, change.plan)));
   const baseline = await verifier.baseline(request.base);
   if (baseline.cannotStart) {
     const lines = baseline.cannotStart.split("\n");

@@ -1,0 +1,156 @@
+// Memory, processes and disk are sampled, since an ordinary user has no control group to cap them with, and the
+// kernel's per-process limits neither add up over a tree nor say which was hit.
+import { readdirSync, readFileSync, statfsSync, statSync } from "node:fs";
+import { totalmem } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import defaults from "../../config/verify/limits.json" with { type: "json" };
+import type { Limits, Plan } from "../campaign/verification.ts";
+
+const MIB = 1024 * 1024;
+const SAMPLE_MS = 500;
+/** Of a disk that has less room than the limit, this much may be filled. The journal needs the rest. */
+const FREE_SHARE = 0.9;
+/** Files in these are held in memory, when a sandbox has mounted its own. */
+const MEMORY_FOLDERS = ["/dev/shm", "/run", "/var/tmp"];
+const TMPFS = 0x01021994;
+
+export interface Excess {
+  limit: "memory_mb" | "processes" | "disk_mb";
+  max: number;
+}
+
+export function limitsOf({ limits }: Pick<Plan, "limits">): Limits {
+  const { memory_share, ...fixed } = defaults;
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return { memory_mb: Math.floor((memory * memory_share) / MIB), ...fixed, ...limits };
+}
+
+/** Completes "It was ended for …". */
+export function describeExcess({ limit, max }: Excess): string {
+  const what = {
+    memory_mb: `using more than ${max} MiB of memory`,
+    processes: `running more than ${max} processes at once`,
+    disk_mb: `writing more than ${max} MiB to disk`,
+  };
+  return `${what[limit]} ("${limit}" under "limits" in .oms.json)`;
+}
+
+/** A process that has a watch of its own counts towards no other. */
+const watched = new Set<number>();
+
+/** Watches the descendants of `root`, and what is written under `folders`, which are on one disk. */
+export class LimitWatch {
+  private readonly stopped = new AbortController();
+  private readonly startedMs = Date.now();
+  private readonly diskMb: number;
+  private free: number;
+  /** The most that can have been written: the last measure, and all that the disk has lost since. */
+  private mostWritten = 0;
+
+  constructor(
+    private readonly root: number,
+    private readonly folders: readonly string[],
+    private readonly limits: Limits,
+  ) {
+    this.free = this.freeBytes();
+    this.diskMb = Math.min(limits.disk_mb, Math.floor((this.free * FREE_SHARE) / MIB) || limits.disk_mb);
+    watched.add(root);
+  }
+
+  /** Resolves at the first excess, or with null once stopped. */
+  async exceeded(): Promise<Excess | null> {
+    const { signal } = this.stopped;
+    while (await sleep(SAMPLE_MS, true, { signal }).catch(() => false)) {
+      const excess = this.processExcess() ?? (await this.diskExcess());
+      if (excess && !signal.aborted) return excess;
+    }
+    return null;
+  }
+
+  stop(): void {
+    watched.delete(this.root);
+    this.stopped.abort();
+  }
+
+  /** Walking the folders is slow, so it waits until the disk has lost as much as the limit. */
+  async diskExcess(): Promise<Excess | null> {
+    const [before, max] = [this.free, this.diskMb];
+    this.free = this.freeBytes();
+    this.mostWritten += Math.max(0, before - this.free);
+    if (this.mostWritten <= max * MIB) return null;
+    this.mostWritten = await bytesWritten(this.folders, this.startedMs);
+    return this.mostWritten > max * MIB ? { limit: "disk_mb", max } : null;
+  }
+
+  private processExcess(): Excess | null {
+    const { memory_mb, processes } = this.limits;
+    const pids = descendantsOf(this.root);
+    if (pids.length > processes) return { limit: "processes", max: processes };
+    const room = memory_mb * MIB - bytesInMemoryFolders(pids.at(-1));
+    const sum = (measure: (pid: number) => number | null): number =>
+      pids.reduce((total, pid) => total + (measure(pid) ?? 0), 0);
+    const resident = (pid: number): number | null => fieldOf(pid, "status", /^VmRSS:\s+(\d+)/m);
+    // The resident size counts a shared page in every process. The fair share is right, and slower to read.
+    const share = (pid: number): number | null => fieldOf(pid, "smaps_rollup", /^Pss:\s+(\d+)/m) ?? resident(pid);
+    return sum(resident) > room && sum(share) > room ? { limit: "memory_mb", max: memory_mb } : null;
+  }
+
+  private freeBytes(): number {
+    const disk = attempt(() => statfsSync(this.folders[0] ?? "/"));
+    return disk ? disk.bavail * disk.bsize : 0;
+  }
+}
+
+/** Null for a process that has gone, and on a system without /proc. */
+function attempt<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
+
+/** In bytes. */
+function fieldOf(pid: number, file: string, kibibytes: RegExp): number | null {
+  const found = attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1"))?.match(kibibytes);
+  return found ? Number(found[1]) * 1024 : null;
+}
+
+/** Parents come first. */
+function descendantsOf(root: number): number[] {
+  const children = new Map<number, number[]>();
+  for (const pid of (attempt(() => readdirSync("/proc")) ?? []).map(Number).filter(Boolean)) {
+    const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
+    const parent = Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1]);
+    if (!watched.has(pid)) children.get(parent)?.push(pid) ?? children.set(parent, [pid]);
+  }
+  const found = new Set(children.get(root));
+  for (const pid of found) for (const child of children.get(pid) ?? []) found.add(child);
+  return [...found];
+}
+
+function bytesInMemoryFolders(pid: number | undefined): number {
+  const usedIn = (folder: string): number => {
+    const inside = `/proc/${pid}/root${folder}`;
+    const { type, blocks, bfree, bsize } = statfsSync(inside);
+    return type === TMPFS && statSync(inside).dev !== statSync(folder).dev ? (blocks - bfree) * bsize : 0;
+  };
+  return MEMORY_FOLDERS.reduce((sum, folder) => sum + (attempt(() => usedIn(folder)) ?? 0), 0);
+}
+
+async function bytesWritten(folders: readonly string[], sinceMs: number): Promise<number> {
+  // File times come from a coarser clock, which may lag a little.
+  const since = `@${(sinceMs - 20) / 1000}`;
+  const blocks = execa("find", [...folders, "-type", "f", "-newerct", since, "-printf", "%b %n\\n"], {
+    reject: false,
+    buffer: false,
+    stderr: "ignore",
+  });
+  let bytes = 0;
+  for await (const line of blocks) {
+    const [count = 0, links = 1] = line.split(" ").map(Number);
+    bytes += (count * 512) / links;
+  }
+  return bytes;
+}
