@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
+import { isLockfile } from "../ecosystems/paths.ts";
 import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { packagePath } from "../platform/package.ts";
@@ -17,6 +18,13 @@ const EXIT_ON_LEAKS = 42;
 /** Heads every file. Gitleaks exits 0 after skipping what it cannot read, so only finding this proves a scan. */
 const CANARY = `ghp_${sha256("oms canary").slice(0, 36)}`;
 
+const PLAIN_NAME = "file.txt";
+/** Some rules apply only to files with certain names or endings, so the real name comes first. */
+const NAMES = [(path: string) => basename(path), (path: string) => `file${extname(path)}`, () => PLAIN_NAME];
+/** Short enough for any file system, whatever its letters take. */
+const USABLE_NAME = /^(?!\.*$)[^\0]{1,80}$/;
+const CHECKSUM = /\b(sha\d+[-:]|h1:)[\w+/]+=*|\b[\da-f]{40,128}\b/g;
+
 const Report = z.array(z.object({ RuleID: z.string(), File: z.string(), StartLine: z.number(), Secret: z.string() }));
 
 /** Null when Gitleaks is not installed, or is older than 8.30. */
@@ -28,22 +36,42 @@ export async function findGitleaks(): Promise<Scanner | null> {
   return /\d\.\d/.test(result.stdout) && compareVersion(result.stdout, "8.30") < 0 ? null : { name: "gitleaks", scan };
 }
 
+/** What Gitleaks skips under one name, it gets again under a plainer one. */
 async function scan(documents: readonly Document[]): Promise<Hit[]> {
+  const hits: Hit[] = [];
+  let unread = documents;
+  for (let round = 0; round < NAMES.length && unread.length > 0; round++) {
+    const found = await scanAs(unread, NAMES.slice(round));
+    const read = new Set(found.filter(({ secret }) => secret === CANARY).map(({ document }) => document));
+    hits.push(...found.filter((hit) => read.has(hit.document) && hit.secret !== CANARY && !isFalseAlarm(hit)));
+    unread = unread.filter((document) => !read.has(document));
+  }
+  for (const { name } of unread) throw failure(`it skipped ${name}`);
+  return hits;
+}
+
+/** Gitleaks skips lockfiles because their names and checksums look like keys. A token of a known form still counts. */
+function isFalseAlarm({ document, rule, line, secret }: Hit): boolean {
+  if (!isLockfile(document.name)) return false;
+  if (rule === "generic-api-key") return true;
+  const checksums = document.text.split("\n", line).at(-1)?.match(CHECKSUM) ?? [];
+  return checksums.some((checksum) => checksum.includes(secret));
+}
+
+/** Each file has a folder of its own, since Gitleaks takes orders from files at the top, and skips some folders. */
+async function scanAs(documents: readonly Document[], names: typeof NAMES): Promise<Hit[]> {
   const folder = mkdtempSync(join(tmpdir(), "oms-scan-"));
   try {
-    // Numbered names: Gitleaks skips some paths, and takes orders from files with certain others.
-    const files = new Map(documents.map((document, index) => [`${index}.txt`, document]));
-    for (const [name, { text }] of files) writeFileSync(join(folder, name), `${CANARY}\n${text}`, { mode: 0o600 });
-    const unproven = new Set(files.values());
-    const hits: Hit[] = [];
-    for (const leak of await run(folder)) {
-      const document = files.get(basename(leak.File));
-      if (!document) throw failure("it reported a file that it was not given");
-      if (leak.Secret === CANARY) unproven.delete(document);
-      else hits.push({ document, rule: leak.RuleID, line: Math.max(1, leak.StartLine - 1), secret: leak.Secret });
+    for (const [index, { name, text }] of documents.entries()) {
+      const file = names.map((nameOf) => nameOf(name)).find((one) => USABLE_NAME.test(one)) ?? PLAIN_NAME;
+      mkdirSync(join(folder, String(index)));
+      writeFileSync(join(folder, String(index), file), `${CANARY}\n${text}`, { mode: 0o600 });
     }
-    for (const { name } of unproven) throw failure(`it skipped ${name}`);
-    return hits;
+    return (await run(folder)).map((leak) => {
+      const document = documents[Number(basename(dirname(leak.File)))];
+      if (!document) throw failure("it reported a file that it was not given");
+      return { document, rule: leak.RuleID, line: Math.max(1, leak.StartLine - 1), secret: leak.Secret };
+    });
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

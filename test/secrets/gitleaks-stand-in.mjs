@@ -1,6 +1,6 @@
-// Behaves as Gitleaks 8.30's documentation says that `version` and `dir` do, including each way to silence it.
-// It has two rules. STAND_IN names a fault.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+// Behaves as Gitleaks 8.30's documentation and source say that `version` and `dir` do, including each way to silence it.
+// Its rules are of the kinds that the real one has. STAND_IN names a fault.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { parseArgs } from "node:util";
 
 const fault = process.env.STAND_IN;
@@ -11,15 +11,30 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 
+const RULES = [
+  ["github-pat", /ghp_[0-9a-zA-Z]{36}/],
+  ["acme-key", /acme-\d+|ACME\w{8}/],
+  ["generic-api-key", /(?<=token": ")[\w.-]{10,}/],
+  ["terraform-password", /(?<=password = ")\w+/, /\.tf$/],
+];
+
 function leaksIn(File) {
-  if (/\.(svg|bin)$|package-lock\.json|gitleaks\.toml/.test(File) || (fault === "skips" && File === "0.txt")) return [];
+  const isAllowed = /\.(svg|bin)$|package-lock\.json|gitleaks\.toml|node_modules\//.test(File);
+  if (isAllowed || fault === "skips" || !statSync(File).isFile()) return [];
+  if (File.endsWith(".p12")) return [{ RuleID: "pkcs12-file", File, StartLine: 0, Secret: "" }, ...leaksByLine(File)];
+  return leaksByLine(File);
+}
+
+function leaksByLine(File) {
   return readFileSync(File, "utf8")
     .split("\n")
-    .flatMap((line, index) => {
-      const [Secret] = /ghp_[0-9a-zA-Z]{36}|acme-\d+/.exec(line) ?? [];
-      if (!Secret || (line.includes("gitleaks:allow") && !values["ignore-gitleaks-allow"])) return [];
-      return [{ RuleID: Secret.startsWith("acme") ? "acme-key" : "github-pat", File, StartLine: index + 1, Secret }];
-    });
+    .flatMap((line, index) =>
+      RULES.flatMap(([RuleID, pattern, path = /./]) => {
+        const [Secret] = (path.test(File) && pattern.exec(line)) || [];
+        if (!Secret || (line.includes("gitleaks:allow") && !values["ignore-gitleaks-allow"])) return [];
+        return [{ RuleID, File, StartLine: index + 1, Secret }];
+      }),
+    );
 }
 
 if (positionals[0] === "version") console.log(fault === "old" ? "8.18.4" : "8.30.1");
@@ -31,7 +46,7 @@ else {
   process.chdir(positionals[1]);
   const config = readFileSync(values.config ?? ".gitleaks.toml", "utf8");
   const silenced = !config.includes("useDefault = true") || existsSync(".gitleaksignore");
-  const leaks = silenced ? [] : readdirSync(".").flatMap(leaksIn);
+  const leaks = silenced ? [] : readdirSync(".", { recursive: true }).flatMap(leaksIn);
   if (values["report-format"] === "json" && values["report-path"] === "-") console.log(JSON.stringify(leaks));
   if (leaks.length > 0) process.exitCode = Number(values["exit-code"] ?? 1);
 }

@@ -31,6 +31,31 @@ test("finds what only Gitleaks knows, whatever the candidate does to silence it,
   expect(await scanText("Nothing here")).toEqual([]);
 });
 
+test("rules that go by a file's name apply wherever it lies, and a lockfile's names and checksums are no secrets", async () => {
+  install();
+  const repo = makeRepo({});
+  const [password, generic] = ['password = "hunter2"', '"csrf-token": "2.0.0-beta.4f9"'];
+  writeFiles(repo, {
+    "gitleaks.toml.tf": password,
+    "keys/store.p12": "binary",
+    "logo.svg": generic,
+    "node_modules/main.tf": password,
+    "notes.md": password,
+    "web/package-lock.json": `${generic}\n"integrity": "sha512-k/ACMEq7Zp01Lm+9=="\n"resolved": "https://ACME12345678@host"`,
+    [`${"long".repeat(60)}.tf`]: password,
+  });
+  const to = commitAll(repo);
+  const findings = await scanCommits(new Git(join(repo, ".git")), { from: [`${to}^`], to });
+  expect(findings.map(({ where, line, rule }) => `${where.slice(-30)}:${line} ${rule}`).sort()).toEqual([
+    "gitleaks.toml.tf:1 terraform-password",
+    "keys/store.p12:1 pkcs12-file",
+    "logo.svg:1 generic-api-key",
+    "node_modules/main.tf:1 terraform-password",
+    "onglonglonglonglonglonglong.tf:1 terraform-password",
+    "web/package-lock.json:3 acme-key",
+  ]);
+});
+
 test.each([
   ["fails", /unable to load config/],
   ["garbles", /not the JSON/],
