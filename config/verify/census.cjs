@@ -131,7 +131,7 @@ function watchExit() {
 }
 
 function attach(program) {
-  if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs")(program));
+  if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs").narrow(program));
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
@@ -150,4 +150,6 @@ function attach(program) {
   }
 }
 
+const isNodeRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
+if (folder && isMainThread && isNodeRunner && process.env.OMS_NARROW) require("./narrow.cjs").narrowNodeRunner();
 if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));

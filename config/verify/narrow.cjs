@@ -1,6 +1,7 @@
 // Makes a test check cheaper while a proof is sought: no linter runs, and a runner runs only the wanted files.
 // It works inside each Node process, so it does not matter which scripts lie between the check and the runner.
 const { existsSync, writeFileSync } = require("node:fs");
+const { resolve } = require("node:path");
 
 const LINTER =
   /\/node_modules\/(eslint|prettier|@biomejs\/biome|oxlint|xo|standard|stylelint|knip|publint|tsd|size-limit)\//;
@@ -11,7 +12,15 @@ function dropArguments(option) {
   process.argv = process.argv.filter((word) => !option.test(word));
 }
 
-/** Node's runner starts a process for each file, and can neither leave one out nor stop early. */
+/** Node's runner is given only the wanted files among those that it was to search. A glob is left to it. */
+exports.narrowNodeRunner = function narrowNodeRunner() {
+  const given = process.argv.length > 1 ? process.argv.slice(1) : ["."];
+  if (!given.every((path) => existsSync(path))) return;
+  const files = wanted.filter((file) => given.some((path) => `${file}/`.startsWith(`${resolve(path)}/`)));
+  if (files.length > 0 && !files.some((file) => /[*?[{(!]/.test(file))) process.argv.splice(1, given.length, ...files);
+};
+
+/** The runner starts a process for each file that it still has, and cannot stop early. */
 function narrowTestFile(program) {
   const failed = `${process.env.OMS_REPORTS}/failed`;
   if ((wanted.length > 0 && !wanted.includes(program)) || existsSync(failed)) process.exit(0);
@@ -19,7 +28,7 @@ function narrowTestFile(program) {
 }
 
 /** Returns the arguments that the program needs besides its own. */
-module.exports = function narrow(program) {
+exports.narrow = function narrow(program) {
   if (LINTER.test(program) || (/\/(vue-)?tsc(\.js)?$/.test(program) && process.argv.includes("--noEmit")))
     process.exit(0);
   if (process.env.NODE_TEST_CONTEXT) narrowTestFile(program);
