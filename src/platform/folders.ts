@@ -60,13 +60,14 @@ export function readPlainFile(path: string, maxBytes = 64 * 1024 * 1024): string
 
 /** Tells whether a file has been read since this call. Where access times are not kept, the answer is always yes. */
 export function watchReads(path: string): () => boolean {
-  const wasRead = (): boolean => statsOf(path)?.atimeMs !== 0;
   const forget = (): void => utimesSync(path, 0, new Date());
   forget();
   readFileSync(path);
-  if (!wasRead()) return () => true;
+  if (statsOf(path)?.atimeMs === 0) return () => true;
   forget();
-  return wasRead;
+  // A reader can put the access time back, but not without moving the time of change.
+  const changedMs = statsOf(path)?.ctimeMs;
+  return () => statsOf(path)?.atimeMs !== 0 || statsOf(path)?.ctimeMs !== changedMs;
 }
 
 /** Paths under `root`, relative to it. A folder that `enter` refuses is listed, and its content is not. */

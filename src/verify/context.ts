@@ -12,6 +12,7 @@ import type { Outside } from "./outside/find.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
 import { mayBeSecret, readSupplies, type Supplies } from "./supplies.ts";
+import { programsDigest } from "./toolchains.ts";
 import { type ChosenToolchains, toolchainsFor } from "./version-managers.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
@@ -52,6 +53,8 @@ export interface Context {
   memory: Memory | null;
   /** Changes when cached results stop being true of this machine. */
   machine: string;
+  /** A digest of the programs on PATH, as they were when it was first asked for. */
+  programs(): string;
   /** What limits the evidence. */
   notes: Set<string>;
   /** The notes that limit a pass so much that every ending shows them. */
@@ -81,6 +84,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
   const runtimes = collect(
     ({ toolchain }) => (toolchain?.probe && findProgram(toolchain.probe.replace(/ .*/, ""), tools.env.PATH)) || null,
   );
+  let programs: string | undefined;
   const notes = new Set(sandbox.note ? [sandbox.note] : []);
   const caveats = new Set(notes);
   for (const { tool, version } of tools.missing)
@@ -102,6 +106,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
       tools.homeFiles,
       runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs]),
     ]),
+    programs: () => (programs ??= programsDigest(tools.env.PATH ?? "")),
     notes,
     caveats,
     caveat(text) {

@@ -1,9 +1,8 @@
 // Results are kept by the files, the commands and the surroundings that gave them. docs/reuse.md gives the rules.
 import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import type { Check } from "../campaign/verification.ts";
 import { sha256 } from "../platform/digest.ts";
-import { statsOf } from "../platform/folders.ts";
 import { packageVersion } from "../platform/package.ts";
 import type { Tree } from "../workspace/tree.ts";
 import type { CheckRun } from "./checks.ts";
@@ -20,12 +19,10 @@ export interface Stored<Value> {
   discard(): void;
 }
 
-function keyOf({ plan, machine, tools, copies, supplies }: Context, subject: readonly unknown[]): string {
+function keyOf({ plan, machine, programs, tools, copies, supplies }: Context, subject: readonly unknown[]): string {
   // These decide how a run is judged, and not how it goes.
   const { checks, knownFailures, maxParallel, proof, format, protected: sealed, ...surroundings } = plan;
-  // A folder's time changes when a program is installed in it.
-  const programs = (tools.env.PATH ?? "").split(delimiter).map((folder) => statsOf(`${folder}/`)?.mtimeMs);
-  const environment = [surroundings, machine, tools.env, programs, copies.digest, supplies];
+  const environment = [surroundings, machine, tools.env, programs(), copies.digest, supplies];
   return sha256(JSON.stringify([FORMAT, packageVersion(), environment, subject]));
 }
 

@@ -59,8 +59,13 @@ export async function sideBySide(
   sides: readonly Side[],
 ): Promise<CheckRun[][]> {
   const isSlow = runs.reduce((sum, { durationMs }) => sum + durationMs, 0) >= MIN_SIDE_BY_SIDE_MS;
+  // Sharing the cores must not bring a check to its time limit.
+  const hasTime = context.plan.checks.every(({ name, timeoutSeconds }) =>
+    runs.every((run) => run.name !== name || run.durationMs * (sides.length + 1) < timeoutSeconds * 1000),
+  );
   const hasRun = ({ tree, checks }: Side): boolean => findRuns(context, tree, checks) !== null;
-  if (!isSlow || !isSelfContained(context) || availableParallelism() < sides.length || sides.some(hasRun)) return [];
+  const hasRoom = hasTime && availableParallelism() >= sides.length;
+  if (!isSlow || !hasRoom || !isSelfContained(context) || sides.some(hasRun)) return [];
   const starts: (() => Promise<CheckRun[]>)[] = [];
   for (const { label, tree, checks } of sides) {
     const dependencies = await dependenciesOf(context, tree, base);

@@ -111,8 +111,24 @@ export async function runTrial(
   const failures = allFailuresIn(runs);
   if (failures.length === 0) keepRuns(context, tree, checks, runs);
   const regressions = failures.filter(({ regression }) => regression);
-  // With any other failure the verdict is certain, unless the load or a check that was left out may have caused it.
-  if (regressions.length < failures.length && (crowded || isAbridged)) return inFull();
+  // A check that was left out may make something that the tests need.
+  const needsOthers = async (list: readonly Check[]): Promise<boolean> =>
+    isAbridged &&
+    (await runChecks(context, `${label}, once more`, tree, dependencies, list)).flatMap(failuresIn).length > 0;
+  const unexplained = (seen: readonly Failure[]): string[] => {
+    const unsteady = [...new Set(seen.map(({ id }) => id))];
+    for (const id of unsteady.filter((flake) => expectations.knownFlakes.includes(flake)))
+      context.caveat(`The known flake "${id}" failed once and passed once.`);
+    return unsteady.filter((id) => !expectations.knownFlakes.includes(id));
+  };
+  // With any other failure the verdict is certain, unless a shortcut may have caused it.
+  if (regressions.length < failures.length && (crowded || isAbridged)) {
+    const alone = await inFull();
+    if (alone.failures.length > 0 || (await needsOthers(checks))) return alone;
+    // The second run must not be a second chance for a test that fails now and then.
+    const seen = failures.filter(({ kind }) => kind === "test" || kind === "exit");
+    return { ...alone, flaky: [...alone.flaky, ...unexplained(seen)] };
+  }
   if (regressions.length === 0 || regressions.length < failures.length)
     return { label, runs, reruns: [], failures, flaky: [] };
 
@@ -124,11 +140,7 @@ export async function runTrial(
   const isIn = (list: readonly Failure[], { id }: Failure): boolean => list.some((other) => other.id === id);
   const certain = second.filter((failure) => !failure.regression || isIn(failures, failure));
   if (certain.length > 0) return { label, runs, reruns, failures: certain, flaky: [] };
-  // It may be no flake: a check that was left out may make something that the tests need.
-  if (isAbridged) {
-    const third = await runChecks(context, `${label}, once more`, tree, dependencies, upToLast(checks));
-    if (third.flatMap(failuresIn).length > 0) return inFull();
-  }
+  if (await needsOthers(upToLast(checks))) return inFull();
   // A test that a failure kept from running the second time has not passed.
   const passedAgain = ({ kind, id, check }: Failure): boolean =>
     second.length === 0 ||
@@ -137,10 +149,7 @@ export async function runTrial(
       census?.tests.some(({ name, status }) => status === "passed" && id === `${check}: ${name}`),
     );
   if (!failures.every(passedAgain)) return { label, runs, reruns, failures, flaky: [] };
-  const unsteady = [...new Set([...failures, ...second].map(({ id }) => id))];
-  for (const id of unsteady.filter((flake) => expectations.knownFlakes.includes(flake)))
-    context.caveat(`The known flake "${id}" failed once and passed once.`);
-  return { label, runs, reruns, failures: [], flaky: unsteady.filter((id) => !expectations.knownFlakes.includes(id)) };
+  return { label, runs, reruns, failures: [], flaky: unexplained([...failures, ...second]) };
 }
 
 function unusualEdits(context: Context, runs: readonly CheckRun[], tree: Tree, expectations: Expectations): Failure[] {

@@ -26,7 +26,8 @@ test("memory that processes share counts once", async () => {
 });
 
 test("a new file past the limit is named as too large, and one that was that large before may change", async () => {
-  const subject = await openCheck("true", { files: { "old.bin": Buffer.alloc(2e6) }, plan: { limits } });
+  const checks = [{ name: "test", run: "test -s old.bin", covers: ["*.bin"], timeoutSeconds: 60 }];
+  const subject = await openCheck("", { files: { "old.bin": Buffer.alloc(2e6) }, plan: { limits, checks } });
   writeFiles(subject.repo, { "old.bin": Buffer.alloc(2e6 + 1) });
   expect((await subject.verify()).verdict).toBe("pass");
   writeFiles(subject.repo, { "new.bin": Buffer.alloc(2e6 + 2) });

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { unconfined } from "../../src/sandbox/unconfined.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { open, openCheck, useMachine } from "./support.ts";
@@ -51,9 +52,11 @@ test("the same files are checked and proved once, and then serve as a baseline",
   expect(started(subject)).toEqual(["sealed: test", "candidate: lint", "candidate: test"]);
 });
 
-test("another mode, variable or copied file is another run, and a failure is never reused", async () => {
+test("another mode, variable, program or copied file is another run, and a failure is never reused", async () => {
   const run = 'test ! -x a.txt && test "$MODE$LEVEL" != bad && ! grep -q bad .env';
   const plan = { copy: [".env"], passEnv: ["LEVEL"] };
+  const programs = tempFolder();
+  vi.stubEnv("PATH", `${programs}:${process.env.PATH}`);
   vi.stubEnv("LEVEL", "");
   const subject = await openCheck(run, { files: { ".gitignore": ".env\n" }, plan });
   writeFiles(subject.repo, { ".env": "good", "a.txt": "" });
@@ -65,10 +68,16 @@ test("another mode, variable or copied file is another run, and a failure is nev
   vi.stubEnv("LEVEL", "bad");
   expect(await verdictWith({})).toBe("fail");
   vi.stubEnv("LEVEL", "");
+  writeFiles(programs, { grep: "#!/bin/sh\n" });
+  chmodSync(join(programs, "grep"), 0o755);
+  expect(await verdictWith({})).toBe("fail");
+  rmSync(join(programs, "grep"));
   writeFiles(subject.repo, { ".env": "bad" });
   expect(await verdictWith({})).toBe("fail");
 
-  await subject.sh("echo good > .env; chmod +x a.txt");
+  await subject.sh("printf good > .env; chmod +x a.txt");
+  await subject.verifier.baseline(subject.base);
+  started(subject);
   for (const _ of [1, 2]) {
     expect((await subject.verify()).verdict).toBe("fail");
     expect(started(subject)).toEqual(["sealed: test", "sealed, again: test"]);
@@ -76,7 +85,7 @@ test("another mode, variable or copied file is another run, and a failure is nev
 });
 
 test("a check that reads the commit is run again for another commit of the same files", async () => {
-  const subject = await openCheck("! git log -1 --format=%s | grep WIP");
+  const subject = await openCheck("! git log -1 --format=%s | grep WIP && touch -a -d @0 .git/refs/heads/oms/check");
   writeFiles(subject.repo, { "a.txt": "" });
   const candidate = commitAll(subject.repo, "Add a file");
   expect((await subject.verify({ candidate })).verdict).toBe("pass");
@@ -128,19 +137,32 @@ test("slow checks run side by side, and a failure there is believed only from a 
   expect(started(subject).slice(2)).toEqual(["candidate: test"]);
 });
 
+test("a new test that fails beside the other run and passes alone is a flake, not a pass", async () => {
+  let crowd = false;
+  const sandbox = {
+    ...bubblewrap,
+    run: (request) => bubblewrap.run({ ...request, env: { ...request.env, CROWD: crowd ? "yes" : "" } }),
+  };
+  const onProgress = (line) => {
+    if (line.endsWith("started")) crowd = line.includes("side by side");
+  };
+  const checks = checksOf({ test: "grep -q 'b = 0' add.js || sleep 5; node --test" });
+  const subject = await open(makeRepo(FILES), { plan: { checks }, sandbox, onProgress });
+  writeFiles(subject.repo, { ...CHANGE, "one.test.js": claim("is alone", "!process.env.CROWD") });
+  expect(await subject.verify()).toMatchObject({ verdict: "flaky", flaky: ["test: is alone"] });
+});
+
 test("Cargo compiles a dependency once, and a run gets neither the project's old code nor another run's writes", async () => {
-  // A Git dependency that is vendored in the checkout would be compiled anew, so this one lies among the programs.
+  // A crate in the checkout would be compiled anew, so this one is a Git dependency.
   const crate = (name, more = "") => `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${more}`;
-  const programs = join(tempFolder(), "programs");
-  const library = join(programs, "one");
+  const library = join(tempFolder(), "one");
   git(
-    tempFolder(),
-    "clone",
-    "-q",
     makeRepo({ "Cargo.toml": crate("one"), "src/lib.rs": "pub const ONE: u8 = 1;" }),
+    "clone",
+    "--bare",
+    ".",
     library,
   );
-  vi.stubEnv("PATH", `${process.env.PATH}:${programs}`);
   const subject = await open(
     makeRepo({
       "Cargo.toml": crate("two", `[dependencies]\none = { git = "file://${library}" }\n`),

@@ -10,7 +10,7 @@ import { Tree } from "../../src/workspace/tree.ts";
 import { Worktree } from "../../src/workspace/worktree.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
-const FILES = Object.fromEntries(Array.from({ length: 1000 }, (_, at) => [`d${at % 10}/${at}.txt`, `${at}\n`]));
+const FILES = Object.fromEntries(Array.from({ length: 1200 }, (_, at) => [`d${at % 10}/${at}.txt`, `${at}\n`]));
 const sh = (cwd, script) => execaSync("sh", ["-ec", script], { cwd }).stdout;
 /** Every name, type, mode, link and content. */
 const described = (folder) =>
