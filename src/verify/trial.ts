@@ -83,7 +83,24 @@ export async function runTrial(
   expectations: Expectations,
   label: Trial["label"],
   tree: Tree,
-  { reference = expectations.required, checks = context.plan.checks, crowded }: TrialOptions = {},
+  options: TrialOptions = {},
+): Promise<Trial> {
+  const trial = await tryOut(context, expectations, label, tree, options);
+  const { runs, reruns, failures, flaky } = trial;
+  // After a flake, the next verification must really run.
+  if (failures.length + reruns.length + flaky.length === 0 && !runs.some(({ isReused }) => isReused)) {
+    const checks = context.plan.checks.filter(({ name }) => runs.some((run) => run.name === name));
+    keepRuns(context, tree, checks, runs);
+  }
+  return trial;
+}
+
+async function tryOut(
+  context: Context,
+  expectations: Expectations,
+  label: Trial["label"],
+  tree: Tree,
+  { reference = expectations.required, checks = context.plan.checks, crowded }: TrialOptions,
 ): Promise<Trial> {
   const dependencies = await dependenciesOf(context, tree, expectations.base);
   const failuresIn = (run: CheckRun): Failure[] => {
@@ -99,7 +116,7 @@ export async function runTrial(
     ...(tree.edited ? [] : unusualEdits(context, runs, tree, expectations)),
   ];
   const isAbridged = checks.length < context.plan.checks.length;
-  const inFull = (): Promise<Trial> => runTrial(context, expectations, label, tree, { reference });
+  const inFull = (): Promise<Trial> => tryOut(context, expectations, label, tree, { reference });
 
   // A failure is never taken from an earlier call, since its cause may have been a flake or the machine.
   const earlier = findRuns(context, tree, context.plan.checks) ?? (isAbridged ? findRuns(context, tree, checks) : null);
@@ -109,7 +126,6 @@ export async function runTrial(
   }
   const runs = crowded ?? (await runChecks(context, label, tree, dependencies, checks));
   const failures = allFailuresIn(runs);
-  if (failures.length === 0) keepRuns(context, tree, checks, runs);
   const regressions = failures.filter(({ regression }) => regression);
   // A check that was left out may make something that the tests need.
   const needsOthers = async (list: readonly Check[]): Promise<boolean> =>

@@ -150,12 +150,16 @@ test("a new test that fails beside the other run and passes alone is a flake, no
   const subject = await open(makeRepo(FILES), { plan: { checks }, sandbox, onProgress });
   writeFiles(subject.repo, { ...CHANGE, "one.test.js": claim("is alone", "!process.env.CROWD") });
   expect(await subject.verify()).toMatchObject({ verdict: "flaky", flaky: ["test: is alone"] });
+  const again = (await subject.verify()).checks.filter(({ run }) => run === "candidate");
+  expect(again.map(({ reused }) => reused)).toEqual([undefined]);
 });
 
 test("Cargo compiles a dependency once, and a run gets neither the project's old code nor another run's writes", async () => {
   // A crate in the checkout would be compiled anew, so this one is a Git dependency.
   const crate = (name, more = "") => `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${more}`;
   const library = join(tempFolder(), "one");
+  // A sandbox can read the folders on PATH.
+  vi.stubEnv("PATH", `${process.env.PATH}:${library}`);
   git(
     makeRepo({ "Cargo.toml": crate("one"), "src/lib.rs": "pub const ONE: u8 = 1;" }),
     "clone",
