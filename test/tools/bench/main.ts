@@ -3,6 +3,7 @@ import { Command, Option } from "commander";
 import { measureConductorShare, measureLatency, measureParallelSpeedup } from "./campaigns.ts";
 import { measureGuardRatio } from "./guard.ts";
 import { measureJournal } from "./journal.ts";
+import { measureLargeRepoRatio, measureVerifyRatios } from "./verify.ts";
 
 const journalKeys = (suffix) =>
   ["status_ratio", "doctor_growth", "hook_ratio", "advance_ms", "observer_mb"].map((key) => `${key}_${suffix}`);
@@ -20,14 +21,17 @@ const PARTS = [
     measure: (options) => measureJournal("1m", options),
   },
   { keys: ["guard_ratio"], measure: async () => ({ guard_ratio: await measureGuardRatio() }) },
+  { keys: ["verify_plain_ms", "verify_ratio", "verify_proof_ratio", "reverify_ratio"], measure: measureVerifyRatios },
+  { keys: ["large_repo_add_ms", "large_repo_attempt_ms", "large_repo_ratio"], measure: measureLargeRepoRatio },
   { keys: ["parallel_speedup_4"], measure: measureParallelSpeedup },
 ];
 const KEYS = PARTS.flatMap(({ keys }) => keys);
 
-const { json, only, campaigns, turns } = new Command("bench")
+const { json, only, campaigns, rounds, turns } = new Command("bench")
   .option("--json", "print one object")
   .addOption(new Option("--only <keys...>", "measure these alone").choices(KEYS).default(KEYS, "all"))
   .option("--campaigns <count>", "how many campaigns the latencies come from", Number, 20)
+  .option("--rounds <count>", "how many rounds verification and the large repository get", Number, 3)
   .addOption(new Option("--turns <setting>", "conductor_turns").choices(["when_needed", "every_wake"]))
   .parse()
   .opts();
@@ -36,7 +40,7 @@ const figures = {};
 for (const { keys, measure } of PARTS) {
   const wanted = keys.filter((key) => only.includes(key));
   if (wanted.length === 0) continue;
-  const measured = await measure({ campaigns, keys: wanted, config: { conductor_turns: turns } });
+  const measured = await measure({ campaigns, rounds, keys: wanted, config: { conductor_turns: turns } });
   for (const key of wanted) figures[key] = Number(measured[key].toFixed(measured[key] < 1 ? 3 : 2));
 }
 const lines = Object.entries(figures).map(([key, value]) => `${key.padEnd(32)}${value}`);

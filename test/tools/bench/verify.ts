@@ -8,7 +8,6 @@ import { commitAll, git, initRepo, writeFiles } from "../../support/git.ts";
 import { oneTicket } from "../../support/projects.ts";
 import { median, withRehearsal } from "./measure.ts";
 
-const ROUNDS = 3;
 const MIN_PLAIN_MS = 20_000;
 const MODULES_AT_A_TIME = 50;
 const LARGE_FILES = 50_000;
@@ -83,7 +82,7 @@ function timed(command, options) {
 }
 
 /** `oms-verify` on a project with a real linter, type checker and test runner, to one plain run of the three. */
-export function measureVerifyRatios() {
+export function measureVerifyRatios({ rounds: count }) {
   const folder = mkdtempSync(join(tmpdir(), "oms-bench-"));
   try {
     const repo = initRepo(join(folder, "repo"), {
@@ -104,15 +103,15 @@ export function measureVerifyRatios() {
       return ms;
     };
     // The project grows until its checks take long enough on this machine.
-    for (let count = 0; count === 0 || plainMs() < MIN_PLAIN_MS; count += MODULES_AT_A_TIME) {
-      for (let step = count + 1; step <= count + MODULES_AT_A_TIME; step++)
+    for (let size = 0; size === 0 || plainMs() < MIN_PLAIN_MS; size += MODULES_AT_A_TIME) {
+      for (let step = size + 1; step <= size + MODULES_AT_A_TIME; step++)
         writeFiles(repo, { [`src/m${step}.js`]: sourceOf(step), [`test/m${step}.test.js`]: testOf(step) });
     }
     commitAll(repo);
     // This takes the baseline.
     verifyMs("off");
 
-    const rounds = Array.from({ length: ROUNDS }, (_, round) => {
+    const rounds = Array.from({ length: count }, (_, round) => {
       writeFiles(repo, changeOf(2 * round + 2));
       const [plain, bare] = [plainMs(), verifyMs("off")];
       writeFiles(repo, changeOf(2 * round + 3));
@@ -131,14 +130,14 @@ export function measureVerifyRatios() {
 }
 
 /** One attempt in a repository that OMS has never seen, to `git worktree add` there. */
-export async function measureLargeRepoRatio() {
+export async function measureLargeRepoRatio({ rounds: count, config }) {
   const files = { ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "test -d src" }] }) };
-  for (let count = 1; count < LARGE_FILES; count++)
-    files[`src/p${count % 50}/d${count % 1000}/f${count}.js`] = `export const value = ${count};\n`.repeat(20);
+  for (let at = 1; at < LARGE_FILES; at++)
+    files[`src/p${at % 50}/d${at % 1000}/f${at}.js`] = `export const value = ${at};\n`.repeat(20);
   const script = oneTicket([{ run: ["echo x > x.txt"] }]);
   const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    await withRehearsal(files, { script }, async (rehearsal) => {
+  for (let round = 0; round < count; round++) {
+    await withRehearsal(files, { script, config }, async (rehearsal) => {
       const { repo } = rehearsal;
       git(repo, "repack", "-adq");
       timed("sync");
