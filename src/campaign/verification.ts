@@ -38,7 +38,6 @@ const limitsSchema = z.object({
   disk_mb: z.number(),
   file_mb: z.number(),
 });
-export type Limits = z.infer<typeof limitsSchema>;
 
 export const planSchema = z.object({
   /** Has the network. Null for none. */

@@ -5,7 +5,6 @@ import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import defaults from "../../config/verify/limits.json" with { type: "json" };
-import type { Limits, Plan } from "../campaign/verification.ts";
 
 const MIB = 1024 * 1024;
 const SAMPLE_MS = 500;
@@ -15,12 +14,14 @@ const FREE_SHARE = 0.9;
 const MEMORY_FOLDERS = ["/dev/shm", "/run", "/var/tmp"];
 const TMPFS = 0x01021994;
 
+export type Limits = Record<"memory_mb" | "processes" | "disk_mb" | "file_mb", number>;
+
 export interface Excess {
-  limit: "memory_mb" | "processes" | "disk_mb";
+  limit: Exclude<keyof Limits, "file_mb">;
   max: number;
 }
 
-export function limitsOf({ limits }: Pick<Plan, "limits">): Limits {
+export function limitsOf({ limits }: { limits?: Partial<Limits> }): Limits {
   const { memory_share, ...fixed } = defaults;
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return { memory_mb: Math.floor((memory * memory_share) / MIB), ...fixed, ...limits };

@@ -1,7 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Limits } from "../campaign/verification.ts";
-import type { Excess } from "./limits.ts";
+import type { Excess, Limits } from "./limits.ts";
 
 /** The folders that a command may write. It starts in `work`. */
 export const PLACES = ["work", "home", "tmp", "reports"] as const;
