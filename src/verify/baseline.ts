@@ -39,13 +39,15 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
     runs.filter((_, index) => failures[index]?.length),
   );
   const stuck = runs.find((run, index) => cannotStart(run) && failures[index]?.length);
+  // Offline, a check can only complain of the network. The cause is in the download that failed before it.
+  const unfetched = stuck ? ((await dependenciesOf(context, tree, tree)).unfetched ?? []) : [];
   return {
     commit: tree.commit,
     checks: runs.map((run, index) => resultOf(context, "base", run, failures[index]?.length === 0)),
     failures: [...new Set(failures.flat())],
     excerpt: excerptsOf(runs.filter((_, index) => failures[index]?.length).map((run) => ["base", run])),
     cannotStart: stuck
-      ? `The check ${stuck.name} cannot start:\n${tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
+      ? `The check ${stuck.name} cannot start:\n${unfetched.join("\n") || tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
       : (broken ??
         refusedIn(context.outside, runs.flatMap(({ log }, index) => (failures[index]?.length ? log : [])).join("\n"))),
   };

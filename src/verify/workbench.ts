@@ -21,6 +21,8 @@ import { linkCommand } from "./supplies.ts";
 export const REBUILD_TIMEOUT_SECONDS = 1800;
 
 export interface Dependencies {
+  /** Why set-up could not download for the checks. */
+  unfetched?: string[];
   /** The cache entry, with `work` and `home` inside. Null when nothing was installed. */
   folder: string | null;
   /** What goes into a checkout. */

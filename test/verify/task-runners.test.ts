@@ -33,3 +33,11 @@ test("a test check with no census, or a replayed one, is a caveat, and a linter 
     caveats: [expect.stringContaining("e2e has no census"), expect.stringContaining("test replayed")],
   });
 });
+
+test("a check that cannot start is blamed on the download that failed before it", async () => {
+  const files = { "tox.ini": "no section" };
+  const { verifier, base } = await openCheck("tox -e py || absent-runner", { files, plan: { setup: "true" } });
+  expect((await verifier.baseline(base)).cannotStart).toMatch(
+    /^The check test cannot start:\nSetup \(tox -e py --notest\)/,
+  );
+});

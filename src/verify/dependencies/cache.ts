@@ -23,12 +23,14 @@ interface Contents {
   own: "untouched" | "built" | "mixed";
   /** The project's files that `setup` read. */
   inputs: Inputs;
+  /** Why set-up could not download for the checks. */
+  unfetched: string[];
   /** The command that does the project's own part again, offline. Null when there is none that works. */
   rebuild: string | null;
 }
 
 /** Raise this when `Contents` changes. */
-const CACHE_FORMAT = 3;
+const CACHE_FORMAT = 4;
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
 /**
@@ -72,14 +74,15 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const buildsProject = collect(({ install }) => install?.buildsProject).some((build) => build.test(setup.command));
   const shared = buildsProject ? null : await sharedEntry();
   if (shared) {
-    const { paths, compiled, own, inputs, rebuild } = contentsOf(shared);
+    const { paths, compiled, own, inputs, rebuild, unfetched } = contentsOf(shared);
     if (rebuild !== null || (own === "untouched" && hasSameInputs(tree, inputs)))
-      return { folder: shared, paths, compiled, rebuild: rebuild ?? "" };
+      return { folder: shared, paths, compiled, rebuild: rebuild ?? "", unfetched };
   }
   if (hasNothingToInstall) return NONE;
   context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
-  return { folder, paths: contentsOf(folder).paths, rebuild: "", holdsProject: true };
+  const { paths, unfetched } = contentsOf(folder);
+  return { folder, paths, rebuild: "", holdsProject: true, unfetched };
 }
 
 /** The files that decide what `setup` installs. */
@@ -139,7 +142,7 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
       );
     const bySetup = madeSoFar();
     const fetches = prefetchCommands(context.plan, manifests);
-    await installation.prefetch(fetches);
+    const unfetched = await installation.prefetch(fetches);
     // What a prefetch builds on its way is thrown away.
     const made =
       fetches.length > 0 ? madeSoFar().filter((path) => bySetup.includes(path) || isDependencyOutput(path)) : bySetup;
@@ -159,7 +162,7 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
       renameSync(join(work, path), join(draft, "work", path));
     }
     renameSync(home, join(draft, "home"));
-    return { paths, compiled, own, inputs };
+    return { paths, compiled, own, inputs, unfetched };
   });
   const hasWork = result.own === "built" || (result.own === "untouched" && Object.keys(result.inputs).length > 0);
   const rebuild =

@@ -91,13 +91,16 @@ export class Installation {
       if (installer.finish) await this.run(installer.finish, this.registry.open, folder);
   }
 
-  /** Any other failure is left for the check to report. An outage would be cached as if nothing were missing. */
-  async prefetch(commands: readonly string[]): Promise<void> {
+  /** An outage is thrown, or it would be cached. Any other failure is returned, since the check may not need what failed. */
+  async prefetch(commands: readonly string[]): Promise<string[]> {
+    const problems: string[] = [];
     for (const command of commands) {
       const outcome = await this.run(command, this.registry.open);
       const failure = this.failureOf(command, outcome);
       if (failure.isOutage && (outcome.exit !== 0 || /^\W*ERROR\b/m.test(outcome.output))) throw failure;
+      if (outcome.exit !== 0) problems.push(failure.problem);
     }
+    return problems;
   }
 
   async relock(command: string): Promise<void> {
