@@ -48,6 +48,8 @@ export class LimitWatch {
   private free: number;
   /** The most that can have been written: the last measure, and all that the disk has lost since. */
   private mostWritten = 0;
+  /** Whether each live process descends from the root. A machine has hundreds, so each is read only once. */
+  private readonly isOurs = new Map<number, boolean>();
 
   constructor(
     private readonly root: number,
@@ -86,7 +88,7 @@ export class LimitWatch {
 
   private processExcess(): Excess | null {
     const { memory_mb, processes } = this.limits;
-    const pids = descendantsOf(this.root);
+    const pids = this.descendants();
     if (pids.length > processes) return { limit: "processes", max: processes };
     const room = memory_mb * MIB - bytesInMemoryFolders(pids.at(-1));
     const sum = (measure: (pid: number) => number | null): number =>
@@ -95,6 +97,21 @@ export class LimitWatch {
     // The resident size counts a shared page in every process. The fair share is right, and slower to read.
     const share = (pid: number): number | null => fieldOf(pid, "smaps_rollup", /^Pss:\s+(\d+)/m) ?? resident(pid);
     return sum(resident) > room && sum(share) > room ? { limit: "memory_mb", max: memory_mb } : null;
+  }
+
+  /** Parents come first. */
+  private descendants(): number[] {
+    const { isOurs, root } = this;
+    const live = new Set((attempt(() => readdirSync("/proc")) ?? []).map(Number).filter(Boolean));
+    for (const pid of isOurs.keys()) if (!live.has(pid)) isOurs.delete(pid);
+    const descends = (pid: number): boolean => {
+      if (pid === root) return true;
+      if (!live.has(pid) || watched.has(pid)) return false;
+      if (!isOurs.has(pid)) isOurs.set(pid, descends(parentOf(pid)));
+      return isOurs.get(pid) === true;
+    };
+    for (const pid of live) descends(pid);
+    return [...isOurs.keys()].filter(descends);
   }
 
   private freeBytes(): number {
@@ -118,17 +135,9 @@ function fieldOf(pid: number, file: string, kibibytes: RegExp): number | null {
   return found ? Number(found[1]) * 1024 : null;
 }
 
-/** Parents come first. */
-function descendantsOf(root: number): number[] {
-  const children = new Map<number, number[]>();
-  for (const pid of (attempt(() => readdirSync("/proc")) ?? []).map(Number).filter(Boolean)) {
-    const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
-    const parent = Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1]);
-    if (!watched.has(pid)) children.get(parent)?.push(pid) ?? children.set(parent, [pid]);
-  }
-  const found = new Set(children.get(root));
-  for (const pid of found) for (const child of children.get(pid) ?? []) found.add(child);
-  return [...found];
+function parentOf(pid: number): number {
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
+  return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1]);
 }
 
 function bytesInMemoryFolders(pid: number | undefined): number {
