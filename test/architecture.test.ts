@@ -18,8 +18,8 @@ const MAY_IMPORT = {
   github: ["campaign", "workspace", "secrets"],
   tmux: ["workspace"],
   engines: ["campaign", "config"],
-  status: ["campaign", "journal", "workspace", "tmux", "verify"],
   runtime: ["campaign", "journal", "workspace", "config", "sandbox", "verify", "tmux", "engines"],
+  status: ["campaign", "journal", "workspace", "sandbox", "tmux", "verify", "runtime"],
   jobs: [
     "campaign",
     "workspace",

@@ -2,7 +2,7 @@
 import { describeFailure } from "../cli/fail.ts";
 // What runs in each pane of OMS's tmux session. It is no command for people.
 import { must } from "../platform/errors.ts";
-import type { PaneRole } from "../tmux/tmux.ts";
+import { type PaneRole, Tmux } from "../tmux/tmux.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 
 const [role, subject, nonce] = process.argv.slice(2) as [PaneRole, string, string];
@@ -10,10 +10,10 @@ const [role, subject, nonce] = process.argv.slice(2) as [PaneRole, string, strin
 async function run(repository: Repository): Promise<void> {
   if (role === "board") {
     const [{ watchBoard }, { StatusReader }] = await Promise.all([
-      import("../status/board.ts"),
+      import("../status/watch.ts"),
       import("../status/read.ts"),
     ]);
-    return watchBoard(new StatusReader(repository), true);
+    return watchBoard(new StatusReader(repository), Tmux.of(repository));
   }
   const { openJournal, openServices } = await import("../runtime/services.ts");
   const journal = openJournal(repository);

@@ -33,7 +33,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-5", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-7", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

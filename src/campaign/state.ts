@@ -12,6 +12,8 @@ import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts"
 export interface State {
   seq: number;
   campaign: Campaign | null;
+  /** The campaigns before it, oldest first. */
+  history: PastCampaign[];
   /** Wakes are numbered, and a claim covers every wake up to its number. */
   wakes: { sent: number; claimed: number };
   /** Whether the conductor's session consumes wakes itself. If not, each is a turn of its model. */
@@ -26,9 +28,20 @@ export interface State {
   conductorTrouble: (Interrupted & { failures: number }) | null;
 }
 
+export interface PastCampaign extends Pick<Campaign, "id" | "startedAt" | "firstSeq" | "conductorTokens"> {
+  lastSeq: number;
+  title: string;
+  ending: Ending | null;
+  endedAt: number | null;
+  branch: string | null;
+  commit: string | null;
+  pullRequest: string | null;
+}
+
 export const initialState: State = {
   seq: 0,
   campaign: null,
+  history: [],
   wakes: { sent: 0, claimed: 0 },
   routineWakes: false,
   parked: {},
@@ -45,6 +58,8 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   testCommand: string | null;
   corrections: Corrections;
   startedAt: number;
+  /** Where its events begin in the journal. */
+  firstSeq: number;
   deadlineAt: number;
   /** The deadline passed while nobody was attached, so it is a question and not an ending. */
   deadlineMissed: boolean;

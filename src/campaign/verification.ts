@@ -169,7 +169,12 @@ export const verificationSchema = z.object({
   excerpt: z.string(),
   /** Every change to a sealed path. */
   sealedChanges: z.array(
-    z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]), unsealed: z.boolean() }),
+    z.object({
+      path: z.string(),
+      change: z.enum(["added", "modified", "deleted"]),
+      unsealed: z.boolean() /** An existing test file that keeps all that it had. */,
+      onlyAdds: z.boolean().optional(),
+    }),
   ),
   /** With `needs_approval`: the changed check commands or configuration. `id` names exactly this change. */
   approval: z.object({ id: z.string(), diff: z.string() }).nullable(),
@@ -190,6 +195,18 @@ export const verificationSchema = z.object({
   notes: z.array(z.string()),
 });
 export type Verification = z.infer<typeof verificationSchema>;
+
+export function describeSealedChange({
+  path,
+  change,
+  unsealed,
+  onlyAdds,
+}: Verification["sealedChanges"][number]): string {
+  if (change === "added") return `Adds ${path}, which is part of the checks.`;
+  if (onlyAdds) return `Adds to the tests in ${path}, and keeps those that were there.`;
+  const leave = unsealed ? "as the advisor allowed" : "which is part of the checks";
+  return `${change === "deleted" ? "Deletes" : "Changes"} ${path}, ${leave}.`;
+}
 
 export interface VerifyRequest {
   /** The commit whose tests are sealed. */

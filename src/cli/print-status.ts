@@ -1,13 +1,17 @@
-import { writeSync } from "node:fs";
+import { fstatSync, writeSync } from "node:fs";
 import { codeOf } from "../platform/errors.ts";
 import { StatusReader } from "../status/read.ts";
 import { statusText } from "../status/text.ts";
 import { findRepository } from "../workspace/repository.ts";
 
-export function printStatus(json: boolean): void {
-  const reader = new StatusReader(findRepository(process.cwd()));
-  const status = reader.status(Date.now(), json ? reader.wholeState() : reader.state());
-  let bytes = Buffer.from(`${json ? JSON.stringify(status, null, 2) : statusText(status, Date.now())}\n`);
+export function printStatus(
+  json: boolean,
+  reader = new StatusReader(findRepository(process.cwd())),
+  state = reader.state(),
+): void {
+  const status = reader.status(Date.now(), json ? reader.wholeState(state) : state);
+  const columns = fstatSync(1).isCharacterDevice() ? process.stdout.columns : undefined;
+  let bytes = Buffer.from(`${json ? JSON.stringify(status, null, 2) : statusText(status, Date.now(), { columns })}\n`);
   // Making `process.stdout` takes longer than reading the journal, so it is used only when the pipe is full.
   try {
     while (bytes.length > 0) bytes = bytes.subarray(writeSync(1, bytes));

@@ -30,13 +30,20 @@ export async function runProgram(args: string[]): Promise<void> {
     .addOption(only("--watch", "show the live board; q leaves", ["ticket", "report"]))
     .addOption(only("--ticket <key>", "tell one ticket's whole story", ["report"]))
     .option("--report <file>", "write all the evidence as one HTML page")
+    .addOption(only("--history [id]", "list past goals with their branches, or show the one with this id", ["watch"]))
     .action(async (options: StatusOptions) => (await import("./status.ts")).status(options));
   program
     .command("doctor")
     .description("check this machine, the logins and the repository, offline")
     .option("--json", "print the checks as JSON")
     .option("--deep", "verify the journal from its first event, and not from its checkpoint")
-    .action(async (options: DoctorOptions) => (await import("./doctor.ts")).doctor(options));
+    .addOption(only("--leftovers", "list old worktrees, refs and caches, and say which can go", ["deep", "clean"]))
+    .addOption(only("--clean", "remove those that hold no unmerged work", ["deep"]))
+    .action(async (options: DoctorOptions & { leftovers?: boolean; clean?: boolean }) =>
+      options.leftovers || options.clean
+        ? (await import("./leftovers.ts")).leftovers(options)
+        : (await import("./doctor.ts")).doctor(options),
+    );
   program
     .command("stop")
     .description("end the campaign for good; its branches, worktrees and evidence are kept")

@@ -56,6 +56,7 @@ async function attach(repository: Repository): Promise<void> {
   const tmux = Tmux.of(repository);
   if (isSessionLive(repository)) await ensureWatchdog({ repository, tmux }).catch(() => {});
   rmSync(farewellFile(repository), { force: true });
+  const attachedAt = Date.now();
   const marks = Tmux.sessionEnvironment(repository);
   // Inside the operator's own tmux this is simply another program. The marks are for the panes alone.
   const { TMUX, TMUX_PANE, OMS_OWNER, OMS_PANE, ...env } = process.env;
@@ -76,5 +77,19 @@ async function attach(repository: Repository): Promise<void> {
       `tmux: ${client.stderr}`,
       "Run `oms doctor` to see why. TERM must name a terminal that tmux knows.",
     );
-  console.log(statusText(new StatusReader(repository).status(), Date.now()));
+  printEndings(repository, attachedAt);
+}
+
+/** tmux takes its screen with it, so each goal that ended in it is told again, and then the one that is in hand. */
+function printEndings(repository: Repository, since: number): void {
+  const reader = new StatusReader(repository);
+  const state = reader.state();
+  const ended = state.history.flatMap(({ id, endedAt }) =>
+    endedAt !== null && endedAt >= since ? [reader.stateOf(id)] : [],
+  );
+  const { columns } = process.stdout;
+  const texts = [...ended, state].map((one) =>
+    statusText(reader.status(Date.now(), one), Date.now(), { columns, brief: true }),
+  );
+  console.log(texts.join(`\n\n${"─".repeat(Math.min(columns, 80))}\n`));
 }

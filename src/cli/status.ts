@@ -1,4 +1,4 @@
-import { findTicket } from "../campaign/state.ts";
+import { findTicket, type State } from "../campaign/state.ts";
 import { OmsError } from "../platform/errors.ts";
 import { printable } from "../platform/text.ts";
 import { StatusReader } from "../status/read.ts";
@@ -11,23 +11,32 @@ export interface StatusOptions {
   watch?: boolean;
   ticket?: string;
   report?: string;
+  history?: string | true;
 }
 
-export async function status({ json, watch, ticket, report }: StatusOptions): Promise<void> {
+export async function status({ json = false, watch, ticket, report, history }: StatusOptions): Promise<void> {
   const reader = new StatusReader(findRepository(process.cwd()));
   if (watch) {
     if (!process.stdout.isTTY)
       throw new OmsError("--watch needs a terminal.", "In a script, poll `oms status --json`.");
-    await (await import("../status/board.ts")).watchBoard(reader, false);
-  } else if (ticket !== undefined || report !== undefined) {
-    await showEvidence(reader, ticket, report);
-  } else {
-    printStatus(json ?? false);
+    return (await import("../status/watch.ts")).watchBoard(reader);
   }
+  const wantsEvidence = ticket !== undefined || report !== undefined;
+  if (history === true) {
+    if (wantsEvidence) throw new OmsError("That needs one campaign's id.", "`oms status --history` lists them.");
+    return (await import("./history.ts")).printHistory(reader, json);
+  }
+  const state = history === undefined ? reader.state() : reader.stateOf(history);
+  if (wantsEvidence) await showEvidence(reader, reader.wholeState(state), ticket, report);
+  else printStatus(json, reader, state);
 }
 
-async function showEvidence(reader: StatusReader, key: string | undefined, file: string | undefined): Promise<void> {
-  const state = reader.wholeState();
+async function showEvidence(
+  reader: StatusReader,
+  state: State,
+  key: string | undefined,
+  file: string | undefined,
+): Promise<void> {
   const { campaign } = state;
   const view = reader.status(Date.now(), state).campaign;
   if (!campaign || !view) throw new OmsError("There is no campaign yet.", "Run `oms` to give it a goal.");

@@ -5,12 +5,14 @@ import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
-import { reviewCommand } from "../status/words.ts";
+import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
+import { ticketEvidence, toldChange, toldSetback } from "./evidence.ts";
 
 const LISTED_ENDED = 10;
 const LISTED_CAVEATS = 20;
 const LISTED_PLACES = 10;
+const LISTED_IN_ENDING = 8;
 const LISTED_UNDER_WAY = 5;
 /** Claude Code cuts what a hook prints at 10,000 characters. */
 const MAX_NEWS_CHARS = 9000;
@@ -70,24 +72,32 @@ export function briefing(state: State, now: number): object {
       : { id, yes_or_no, quoted_text: clip(text, 6000) },
   );
   const { state: name, branch, commit, partial_branch, pull_request, parked, queue, deadline_at } = view;
-  const review = reviewCommand(view);
   const full = {
     state: name,
     quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
     quoted_caveats: campaign.end && firstOf(view.caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
+    quoted_change: view.change && toldChange(view.change, LISTED_IN_ENDING),
+    quoted_setbacks: campaign.end && view.setbacks.slice(-2).map(toldSetback),
+    remedies: campaign.end && view.remedies,
     goal: clip(campaign.goal, 200),
     reason: campaign.end?.reason,
     branch,
     commit,
     partial_branch,
     pull_request,
-    review,
+    ...(campaign.end ? view.commands : { review: view.commands?.review }),
+    took: campaign.end && duration(campaign.end.at - campaign.startedAt),
+    tokens: campaign.end && view.tokens.total,
     keep_settings: campaign.end && view.keep_settings,
   };
   const rest = { questions, parked, queue, deadline_at, tickets, tickets_ended: tally(campaign) };
-  // Every byte here is read again on each of the conductor's requests.
+  return compact({ ...full, ...rest });
+}
+
+/** Every byte is read again on each of the conductor's requests. */
+function compact(account: object): object {
   return JSON.parse(
-    JSON.stringify({ ...full, ...rest }, (_, value) =>
+    JSON.stringify(account, (_, value) =>
       value === null || value === false || value?.length === 0 ? undefined : value,
     ),
   );
@@ -122,19 +132,16 @@ function tally(campaign: Campaign): string {
 export function ticketBriefing(state: State, key: string): object {
   const ticket = state.campaign && findTicket(state.campaign, key);
   if (!ticket || !state.campaign) return { error: `There is no ticket ${key}.` };
-  const { stage, reason, attempts, unsealed, gate, proof } = viewTicket(
+  const { stage, reason, unsealed, gate, proof } = viewTicket(
     { state, now: 0, attended: true },
     state.campaign,
     ticket,
   );
-  return {
+  return compact({
     ...{ key, stage, quoted_reason: reason, unsealed: unsealed.map(({ path }) => path) },
     quoted_gate: gate,
     quoted_proof: leadLines(proof, LISTED_PLACES),
-    attempts: attempts.map(({ number, engine, commit, verification, grade, failure, sealed_changes }) => ({
-      ...{ number, engine, commit, verification, grade, sealed_changes: sealed_changes.slice(0, 50) },
-      quoted_failure: failure && clip(failure, 1000),
-    })),
+    ...ticketEvidence(state.campaign, ticket),
     whole_story: `oms status --ticket ${key}`,
-  };
+  });
 }

@@ -82,7 +82,7 @@ export function conductorTools(
     ),
     tool(
       "read_status",
-      "Read where the campaign stands, or one ticket's attempts. Changes nothing.",
+      "Read where the campaign stands, or one ticket's evidence: what it changed, and why each attempt failed. Changes nothing.",
       z.object({ ticket: z.string().optional() }),
       ({ ticket }) => JSON.stringify(ticket === undefined ? brief() : ticketBriefing(facts.state(), ticket)),
     ),

@@ -2,6 +2,7 @@
 
 import { needId } from "../campaign/checks/needs.ts";
 import { integrationHead } from "../campaign/state.ts";
+import { isWhole } from "../campaign/ticket/review.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import type { Baseline } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
@@ -9,6 +10,7 @@ import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import type { Verifier } from "../verify/verifier.ts";
 import { treeOf } from "../workspace/commit.ts";
+import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { check, commitFor, keep } from "./candidate.ts";
 import type { JobContext, Runner } from "./context.ts";
@@ -42,7 +44,13 @@ export const verify: Runner = async (context) => {
     commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents));
     context.post({ type: "candidate.committed", commit });
   }
-  return { type: "candidate.verified", verification: await check(context, startPoint.base, commit) };
+  const { ticket } = context;
+  const first = ticket.attempts.findLast((attempt) => isWhole(ticket, attempt))?.startPoint ?? startPoint;
+  const [verification, size] = await Promise.all([
+    check(context, startPoint.base, commit),
+    diffstat(context.services.git, first.base, commit),
+  ]);
+  return { type: "candidate.verified", verification, diffstat: size };
 };
 
 /** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */

@@ -6,7 +6,7 @@ import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
 import { must } from "../platform/errors.ts";
 import { clip, printable } from "../platform/text.ts";
-import { verifierFolder } from "../runtime/paths.ts";
+import { liveOutputFile, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { createVerifier, type Verifier } from "../verify/verifier.ts";
 
@@ -70,6 +70,7 @@ export class JobContext {
       folder: verifierFolder(repository),
       plan,
       saveEvidence: (text) => evidence.save(text),
+      outputFile: liveOutputFile(repository, this.job.id),
       onProgress: (line) => this.progress(line),
     });
   }

@@ -5,6 +5,7 @@ import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts"
 import { messageFor } from "../campaign/ticket/message.ts";
 import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
+import { describeSealedChange } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
 import { defaultBranch, fetchBranch, push, remoteTip } from "../github/branches.ts";
@@ -142,7 +143,7 @@ export function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
     unsealed: tickets.flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     notes: [
       ...notes.filter((note) => !caveats.includes(note)),
-      ...sealedChanges.map(({ path, change }) => `Sealed path ${change}: ${path}`),
+      ...sealedChanges.map(describeSealedChange),
       ...(campaign.rules.claudeOnly ? [SAME_ENGINE_NOTE] : []),
     ],
   };

@@ -11,6 +11,9 @@ export const inboxFolder = ({ home }: Repository): string => join(home, "inbox")
 export const verifierFolder = ({ home }: Repository): string => join(home, "verify");
 export const conductorFolder = ({ home }: Repository): string => join(home, "conductor");
 export const controlFolder = ({ home }: Repository, job: string): string => join(home, "control", job);
+/** What the job's sandbox has printed lately. */
+export const liveOutputFile = (repository: Repository, job: string): string =>
+  join(controlFolder(repository, job), "output");
 export const gitViewFolder = ({ home }: Repository, job: string): string => join(home, "views", job);
 /** Claude's sandbox keeps sockets in it, so it must be short. */
 export const scratchFolder = (repository: Repository, job: string): string => `${socketPath(repository)}-${job}`;

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { LimitWatch } from "./limits.ts";
 import type { Outcome, SandboxRequest } from "./sandbox.ts";
 
@@ -19,6 +20,7 @@ export async function runBounded(file: string, args: readonly string[], request:
   // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
   const child = spawn(file, args, { cwd: request.places.work, env: request.env, detached: true });
   const chunks: Buffer[] = [];
+  const decoder = new StringDecoder();
   let bytes = 0;
   let launcher = "";
   let ended: Outcome["ended"] = null;
@@ -43,6 +45,7 @@ export async function runBounded(file: string, args: readonly string[], request:
   void watch?.exceeded().then((excess) => excess && end(excess));
   child.stdout.on("data", (chunk: Buffer) => {
     bytes += chunk.length;
+    request.onOutput?.(decoder.write(chunk));
     if (bytes <= MAX_OUTPUT_MIB * 1024 * 1024) chunks.push(chunk);
     else end("flood");
   });

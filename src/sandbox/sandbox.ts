@@ -21,6 +21,7 @@ export interface SandboxRequest {
   env: Readonly<Record<string, string>>;
   timeoutSeconds: number;
   limits?: Limits;
+  onOutput?: ((text: string) => void) | undefined;
   network?: boolean;
   forwardPorts?: readonly number[];
   /** Readable, beside the system folders. */

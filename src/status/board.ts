@@ -2,19 +2,20 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { leadLines } from "../campaign/ticket/review.ts";
-import { messageOf } from "../platform/errors.ts";
 import { oneLine, printable } from "../platform/text.ts";
-import type { Status, StatusReader } from "./read.ts";
+import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
-import { duration, elapsed, leftOut, quantity, reviewCommand } from "./words.ts";
+import { diffstatTotal, duration, elapsed, leftOut, quantity, stageWords } from "./words.ts";
 
-const REFRESH_MS = 250;
 /** From this width, a ticket takes one line of a table. */
 const TABLE_COLUMNS = 72;
 const STYLES = { plain: "", bold: "1", dim: "2", good: "32", bad: "31", urgent: "1;33" };
-const KEYS = "F1 conductor  F2 answer  F3/F4 windows";
+const KEYS = {
+  inSession: "F1 conductor  F2 answer  F3/F4 windows\nF5 output  F6 diff",
+  alone: "o output  d diff  q quit",
+};
 
-type Line = [text: string, style: keyof typeof STYLES];
+export type Line = [text: string, style: keyof typeof STYLES];
 
 export interface Screen {
   columns: number;
@@ -24,12 +25,24 @@ export interface Screen {
   inSession: boolean;
 }
 
-function truncated(text: string, columns: number): string {
-  if (stringWidth(text) <= columns) return text;
-  return `${wrapAnsi(text, columns - 1, { hard: true, wordWrap: false, trim: false }).split("\n")[0]}…`;
+export function hardWrapped(text: string, columns: number): string[] {
+  return wrapAnsi(text, columns, { hard: true, wordWrap: false, trim: false }).split("\n");
 }
 
-export function drawBoard(status: Status, now: number, { columns, rows, color, inSession }: Screen): string[] {
+export function paint(lines: readonly Line[], { columns, color }: Screen): string[] {
+  return lines.map(([text, style]) => {
+    const line = truncated(printable(text).replace(/[\n\t]/g, " "), columns);
+    return color && STYLES[style] && line ? `\x1b[${STYLES[style]}m${line}\x1b[0m` : line;
+  });
+}
+
+function truncated(text: string, columns: number): string {
+  if (stringWidth(text) <= columns) return text;
+  return `${hardWrapped(text, columns - 1)[0]}…`;
+}
+
+export function drawBoard(status: Status, now: number, screen: Screen): string[] {
+  const { columns, rows, inSession } = screen;
   const wrapped = (text: string, style: Line[1], most: number): Line[] => {
     const lines = wrapAnsi(printable(text.slice(0, 2000)).replaceAll("\t", " "), columns, { hard: true }).split("\n");
     return lines
@@ -37,17 +50,14 @@ export function drawBoard(status: Status, now: number, { columns, rows, color, i
       .map((line, index) => [index === most - 1 && lines.length > most ? `${line} …` : line, style]);
   };
   const { campaign } = status;
-  const keys = inSession ? wrapped(KEYS, "dim", 2) : [];
+  const keys = wrapped(inSession ? KEYS.inSession : KEYS.alone, "dim", 3);
   const body: Line[] = campaign
     ? campaignLines(status, campaign, now, wrapped, columns)
     : wrapped("No campaign yet.", "dim", 1);
   const room = rows - keys.length;
   const shown = body.length > room ? [...body.slice(0, room - 1), ["… more in `oms status`", "dim"] as Line] : body;
-  const gap = Array.from({ length: inSession ? room - shown.length : 0 }, (): Line => ["", "plain"]);
-  return [...shown, ...gap, ...keys].map(([text, style]) => {
-    const line = truncated(printable(text).replace(/[\n\t]/g, " "), columns);
-    return color && STYLES[style] && line ? `\x1b[${STYLES[style]}m${line}\x1b[0m` : line;
-  });
+  const gap = Array.from({ length: room - shown.length }, (): Line => ["", "plain"]);
+  return paint([...shown, ...gap, ...keys], screen);
 }
 
 function campaignLines(
@@ -60,10 +70,10 @@ function campaignLines(
   const { state, questions, reason, ended_at } = campaign;
   const isOver = ended_at !== null;
   const left = isOver ? "" : `, ${duration(Date.parse(campaign.deadline_at) - now)} left`;
-  const headline = `${state.replace("_", " ")}${isOver || session.live ? "" : " (paused)"}${left}`;
+  const headline = `${state === "needs_human" ? "waiting for you" : state}${isOver || session.live ? "" : " (paused)"}${left}`;
   const [question] = questions;
   const where = question?.consent ? "press F2" : "tell the conductor";
-  const review = reviewCommand(campaign);
+  const { change, commands } = campaign;
   // What is under way comes first, since a long queue will not fit.
   const order = ["working", "blocked", "idle", "done"];
   const sorted = tickets.toSorted((one, other) => order.indexOf(one.activity) - order.indexOf(other.activity));
@@ -80,10 +90,13 @@ function campaignLines(
       ? [...wrapped(`NEEDS YOU: ${where}`, "urgent", 1), ...wrapped(reason ?? "", "plain", 6), ["", "plain"] as Line]
       : []),
     [headline, state === "completed" ? "good" : isOver ? "bad" : "bold"],
-    ...wrapped(oneLine(campaign.goal, 400), "plain", 2),
+    ...wrapped(oneLine(change?.title ?? campaign.goal, 400), "plain", 2),
+    ...(change?.diffstat ? wrapped(diffstatTotal(change.diffstat), "plain", 1) : []),
     ...leadLines(campaign.proof, 2).flatMap((line, index) => wrapped(line, index === 0 ? "bold" : "plain", 3)),
     ...(isOver && reason ? wrapped(reason, "bad", 4) : []),
-    ...(review ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${review}`, "good", 3) : []),
+    ...(isOver ? campaign.remedies.slice(0, 1).flatMap((remedy) => wrapped(remedy, "urgent", 3)) : []),
+    ...(commands ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${commands.review}`, "good", 3) : []),
+    ...(commands?.merge ? wrapped(`Merge: ${commands.merge}`, "good", 3) : []),
     ...campaign.parked.map(
       ({ engine, until }): Line => [`${engine} quota resets in ${duration(Date.parse(until) - now)}`, "urgent"],
     ),
@@ -102,6 +115,7 @@ function ticketLines(ticket: TicketView, time: string, now: number, keyWidth: nu
   const style = (
     { done: "good", blocked: "bad", idle: "dim", working: health === "healthy" ? "plain" : "urgent" } as const
   )[activity];
+  const [doing] = stageWords(ticket);
   const attempt = attempts.length > 0 ? `#${attempts.length}` : "";
   const held = resumes_at
     ? `resumes in ${duration(Date.parse(resumes_at) - now)}: `
@@ -113,7 +127,7 @@ function ticketLines(ticket: TicketView, time: string, now: number, keyWidth: nu
   if (keyWidth !== null) {
     const cells = [
       key.padEnd(keyWidth),
-      stage.padEnd(9),
+      doing.padEnd(10),
       attempt.padEnd(2),
       (engine ?? "").padEnd(6),
       time.padStart(5),
@@ -121,48 +135,6 @@ function ticketLines(ticket: TicketView, time: string, now: number, keyWidth: nu
     ];
     return [[cells.join("  "), style]];
   }
-  const line: Line = [[key, stage, attempt, engine, time].filter(Boolean).join(" "), style];
+  const line: Line = [[key, doing, attempt, engine, time].filter(Boolean).join(" "), style];
   return activity === "done" ? [line] : [line, [`  ${detail}`, "dim"]];
-}
-
-/** Never returns. Only lines that have changed are written again. */
-export function watchBoard(reader: StatusReader, inSession: boolean): Promise<never> {
-  const { stdout } = process;
-  let drawn: string[] = [];
-  const draw = (): void => {
-    const screen = {
-      columns: Math.max(10, stdout.columns),
-      rows: Math.max(4, stdout.rows),
-      color: !process.env.NO_COLOR,
-      inSession,
-    };
-    let lines: string[];
-    try {
-      lines = drawBoard(reader.status(), Date.now(), screen);
-    } catch (error) {
-      lines = wrapAnsi(printable(messageOf(error)), screen.columns, { hard: true }).split("\n");
-    }
-    let output = "";
-    for (let row = 0; row < Math.min(screen.rows, Math.max(lines.length, drawn.length)); row++) {
-      if (lines[row] !== drawn[row]) output += `\x1b[${row + 1};1H\x1b[2K${lines[row] ?? ""}`;
-    }
-    if (output) stdout.write(output);
-    drawn = lines;
-  };
-  stdout.write("\x1b[?1049h\x1b[?25l");
-  process.on("exit", () => stdout.write("\x1b[?25h\x1b[?1049l"));
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
-  // Keys must not echo over the board.
-  if (process.stdin.isTTY) {
-    process.stdin.setRawMode(true).on("data", (key) => {
-      if (!inSession && ["q", "\x03"].includes(key.toString())) process.exit(0);
-    });
-  }
-  stdout.on("resize", () => {
-    stdout.write("\x1b[2J");
-    drawn = [];
-    draw();
-  });
-  draw();
-  return new Promise(() => setInterval(draw, REFRESH_MS));
 }

@@ -10,13 +10,23 @@ const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@"
 
 export function renderPage(body: "campaign" | "verify", view: object): string {
   const template = (name: string): string => readFileSync(packagePath("config", "report", `${name}.mustache`), "utf8");
-  return Mustache.render(template("page"), view, (name) => template(name === "body" ? body : name));
+  const escapeValue = (value: unknown): string => Mustache.escape(printable(String(value)));
+  return Mustache.render(template("page"), view, (name) => template(name === "body" ? body : name), {
+    escape: escapeValue,
+  });
 }
 
-export function sectionView({ title, text, bulk, proof }: Section): object {
+export function sectionView({ title, text, bulk, proof, fixed = false }: Section): object {
   const clean = printable(text);
   const lines = bulk?.kind === "diff" ? diffLines(clean, proof) : [];
-  return { title, text: clean, lines, folded: bulk !== undefined, open: bulk?.kind === "diff" && lines.length < 200 };
+  return {
+    title,
+    text: clean,
+    lines,
+    fixed,
+    folded: bulk !== undefined,
+    open: bulk?.kind === "diff" && lines.length < 200,
+  };
 }
 
 /** Each line of a diff, with what the proof says about it. */
@@ -32,6 +42,7 @@ function diffLines(diff: string, proof?: Proof): { line: string; kind: string; n
     const notes = marks
       .filter((mark) => isCounted && mark.path === path && mark.line === number)
       .map(({ text }) => printable(text));
-    return { line, kind: notes.length > 0 ? "marked" : (DIFF_CLASSES[line[0] ?? ""] ?? ""), notes };
+    const kind = line.startsWith("diff ") ? "file" : isHeader ? "hunk" : (DIFF_CLASSES[line[0] ?? ""] ?? "");
+    return { line, kind: notes.length > 0 ? "marked" : kind, notes };
   });
 }

@@ -1,22 +1,31 @@
 import { existsSync } from "node:fs";
 import type { CampaignEvent } from "../campaign/events.ts";
 import { campaignReducer } from "../campaign/evolve.ts";
+import { everyCampaign } from "../campaign/goal/history.ts";
 import { archivePrefix } from "../campaign/queue/archive.ts";
 import { initialState, NO_ARCHIVE, type State } from "../campaign/state.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
 import { Journal } from "../journal/journal.ts";
+import { OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
 import { diskUseFile, journalPaths, mayHaveBranch, type Repository } from "../workspace/repository.ts";
+import { happenings } from "./happenings.ts";
 import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";
 
 const RECENT_EVENTS = 8;
+/** Most events are bookkeeping, so it takes more of them to find a few worth telling. */
+const SEARCHED_EVENTS = 40;
 
 export interface Status {
   schema: 1;
   campaign: CampaignView | null;
   tickets: TicketView[];
-  journal: { events: number; recent: { seq: number; at: string; type: string; subject: string | null }[] };
+  journal: {
+    events: number;
+    recent: { seq: number; at: string; type: string; subject: string | null }[];
+    lately: { at: string; text: string }[];
+  };
   session: { live: boolean; socket: string };
   watchdog: { last_repair: { at: string; what: string } | null };
   disk_bytes: number | null;
@@ -42,9 +51,26 @@ export class StatusReader {
     return state;
   }
 
-  /** The state with its archived tickets put back, which takes time in proportion to them. */
-  wholeState(): State {
+  /** The state as a campaign left it, from that campaign's own events. `id` may be the start of one. */
+  stateOf(id: string): State {
     const state = this.state();
+    const [past, other] = everyCampaign(state).filter((one) => one.id.startsWith(id));
+    if (!past || other) throw new OmsError(`No one campaign has the id ${id}.`, "`oms status --history` lists them.");
+    if (past.id === state.campaign?.id) return state;
+    let replayed = initialState;
+    for (const event of this.journal.events(past.firstSeq - 1)) {
+      if (event.seq > past.lastSeq) break;
+      replayed = campaignReducer.evolve(replayed, event);
+    }
+    // The conductor's totals run on from one campaign to the next.
+    return {
+      ...replayed,
+      campaign: replayed.campaign && { ...replayed.campaign, conductorTokens: past.conductorTokens },
+    };
+  }
+
+  /** The state with its archived tickets put back, which takes time in proportion to them. */
+  wholeState(state = this.state()): State {
     const { campaign } = state;
     if (!campaign || campaign.archive.count === 0) return state;
     const archived = this.journal
@@ -58,23 +84,27 @@ export class StatusReader {
   private withoutLostBranch(view: CampaignView): CampaignView {
     if (view.branch === null || mayHaveBranch(this.repository, view.branch)) return view;
     const gone = `The branch ${view.branch} no longer exists. To get it back: git branch ${view.branch} ${view.commit}`;
-    return { ...view, branch: null, caveats: [gone, ...view.caveats] };
+    return { ...view, branch: null, commands: null, caveats: [gone, ...view.caveats] };
   }
 
   status(now = Date.now(), state = this.state()): Status {
     const { campaign, lastRepair } = state;
     const moment = { state, now, attended: isSessionLive(this.repository) };
-    const recent = (this.exists ? this.journal.recent(RECENT_EVENTS) : []).map((event) => ({
+    const newest = this.exists ? this.journal.recent(SEARCHED_EVENTS).filter(({ seq }) => seq <= state.seq) : [];
+    const recent = newest.slice(-RECENT_EVENTS).map((event) => ({
       seq: event.seq,
       at: new Date(event.at).toISOString(),
       type: event.type,
       subject: "ticket" in event ? event.ticket : "job" in event ? event.job : null,
     }));
+    const view = campaign && this.withoutLostBranch(viewCampaign(moment, campaign));
+    // No order reaches a campaign that another has replaced.
+    if (view?.remedies.length && view.id !== this.state().campaign?.id) view.remedies = [];
     return {
       schema: 1,
-      campaign: campaign && this.withoutLostBranch(viewCampaign(moment, campaign)),
+      campaign: view,
       tickets: campaign ? listedTickets(campaign).map((ticket) => viewTicket(moment, campaign, ticket)) : [],
-      journal: { events: state.seq, recent },
+      journal: { events: state.seq, recent, lately: happenings(newest, campaign?.tickets.length !== 1) },
       session: { live: moment.attended, socket: socketPath(this.repository) },
       watchdog: { last_repair: lastRepair && { at: new Date(lastRepair.at).toISOString(), what: lastRepair.what } },
       disk_bytes: Number(readIfPresent(diskUseFile(this.repository))) || null,

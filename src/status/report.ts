@@ -1,13 +1,13 @@
 // One HTML page with all of a campaign's evidence.
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
-import type { Campaign } from "../campaign/state.ts";
-import { leadLines, leadOf } from "../campaign/ticket/review.ts";
-import { outcomeOf } from "../campaign/ticket/state.ts";
-import { oneLine, printable } from "../platform/text.ts";
+import { type Campaign, goalTicket } from "../campaign/state.ts";
+import { leadLines, leadOf, resultsOf } from "../campaign/ticket/review.ts";
+import { failureOf, outcomeOf } from "../campaign/ticket/state.ts";
+import { oneLine } from "../platform/text.ts";
 import { renderPage, sectionView } from "./page.ts";
-import { type Sources, storyOf } from "./story.ts";
+import { diffSections, type Sources, storyOf } from "./story.ts";
 import type { CampaignView } from "./view.ts";
-import { duration, localTime, reviewCommand } from "./words.ts";
+import { diffstatLines, duration, localTime, quantity } from "./words.ts";
 
 export async function reportHtml(
   campaign: Campaign,
@@ -22,7 +22,7 @@ export async function reportHtml(
     const [intro, ...attempts] = await storyOf(ticket, sources);
     tickets.push({
       key: ticket.key,
-      heading: printable(intro?.title ?? ""),
+      heading: intro?.title,
       sections: intro?.sections.map(sectionView),
       attempts: attempts.map(({ title, outcome, startedAt, sections }, index) => {
         const from = startedAt ?? endedAt;
@@ -33,7 +33,11 @@ export async function reportHtml(
           width: percent(ms),
           took: duration(ms),
         };
-        return { heading: title, outcome, ...place, sections: sections.map(sectionView) };
+        const attempt = ticket.attempts[index];
+        const why = outcome === "fail" && attempt && oneLine(failureOf(attempt), 200);
+        // The result's diff stands at the top of the page.
+        const views = sections.map((one) => ({ ...sectionView(one), ...(view.change && { open: false }) }));
+        return { heading: title, outcome, why, unfolded: outcome !== "fail", ...place, sections: views };
       }),
     });
   }
@@ -42,17 +46,39 @@ export async function reportHtml(
   );
   return renderPage("campaign", {
     ...view,
-    headline: oneLine(campaign.goal, 100),
-    goal: campaign.goal.length > 100 && printable(campaign.goal),
+    headline: oneLine(view.change?.title ?? campaign.goal, 120),
+    summary: `It ${campaign.end ? "took" : "has taken"} ${duration(endedAt - campaign.startedAt)} and ${quantity(view.tokens.total)} tokens.`,
+    change: await changeView(campaign, view, sources),
+    goal: campaign.goal,
+    isLongGoal: campaign.goal.length > 500,
     started: localTime(view.started_at),
-    took: duration(endedAt - campaign.startedAt),
     leads: leadsOf(campaign, view),
-    caveats: view.caveats.map(printable),
-    review: reviewCommand(view),
     note: view.same_engine && SAME_ENGINE_NOTE,
     tickets,
     usage: [{ key: "", role: "conductor", ...campaign.conductorTokens }, ...byRole],
   });
+}
+
+async function changeView(
+  campaign: Campaign,
+  { change, commit }: CampaignView,
+  { git }: Sources,
+): Promise<object | null> {
+  const goal = goalTicket(campaign);
+  if (!change || !commit || !goal) return null;
+  const [result, ...later] = resultsOf(goal);
+  // A follow-up moves the lines that the proof names.
+  const diff = await diffSections(
+    git,
+    change.base,
+    commit,
+    later.length === 0 ? result?.verification?.proof : undefined,
+  );
+  return {
+    ...change,
+    stat: change.diffstat && diffstatLines(change.diffstat).join("\n"),
+    sections: diff.map(sectionView),
+  };
 }
 
 /** The goal's proof, or else that of each ticket which has passed. */

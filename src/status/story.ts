@@ -2,12 +2,19 @@
 
 import type { Grade } from "../campaign/grade.ts";
 import { describeAttempt } from "../campaign/ticket/review.ts";
-import { type Attempt, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
-import { describePlace, type Proof, type Verification } from "../campaign/verification.ts";
+import { type Attempt, hasFailed, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
+import {
+  type CheckResult,
+  describePlace,
+  describeSealedChange,
+  type Proof,
+  type Verification,
+} from "../campaign/verification.ts";
 import type { Evidence } from "../journal/evidence.ts";
 import { redact } from "../platform/redact.ts";
 import { clip } from "../platform/text.ts";
 import type { Git } from "../workspace/git.ts";
+import { ruled } from "./words.ts";
 
 const MAX_BULK_CHARS = 200_000;
 
@@ -16,6 +23,8 @@ export interface Section {
   text: string;
   /** A log or a diff: folded away in the report, and named but not printed in the terminal. */
   bulk?: { kind: "log" | "diff"; where: string };
+  /** A program's output, whose columns matter. */
+  fixed?: boolean;
   /** For a diff: the lines to mark. */
   proof?: Proof | undefined;
 }
@@ -54,7 +63,7 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
     ...section(`Approach (${brief?.lane} lane)`, brief?.approach),
     ...section("Failing on the base", baseline?.failures),
     ...section(
-      "Unsealed",
+      "Existing tests that may change",
       unsealed.map(({ path, reason }) => `${path}: ${reason}`),
     ),
     ...section("Advisor's rulings", ticket.rulings),
@@ -74,13 +83,14 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",
-    outcome: passed(attempt) ? "pass" : forfeit || grade ? "fail" : "open",
+    outcome: passed(attempt) ? "pass" : hasFailed(attempt) ? "fail" : "open",
     startedAt: attempt.startedAt,
     sections: [
       ...section("Proof", proof && [proof.headline, ...proof.look]),
       ...section("Sent back because", attempt.feedback),
       ...section("Worker's summary", attempt.summary),
-      ...section("Forfeit", forfeit),
+      ...section("Why nothing was judged", forfeit),
+      ...section("Commit message", attempt.message && `${attempt.message.subject}\n\n${attempt.message.body}`),
       ...section("Candidate", commit && `${commit}, begun from ${startPoint.start.slice(0, 12)}`),
       ...(commit ? await diffSections(git, startPoint.base, commit, verification?.proof) : []),
       ...section(
@@ -104,9 +114,7 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
 }
 
 function gradeSections({ criteria = [], tried = [], caveats }: Grade): Section[] {
-  const rulings = criteria.map(
-    ({ criterion, ruling, evidence }) => `${ruling.replace("_", " ")}: ${criterion}\n  ${evidence}`,
-  );
+  const rulings = criteria.map(({ criterion, ruling, evidence }) => `${ruled(ruling, criterion)}\n  ${evidence}`);
   const trials = tried.map(({ input, result }) => `${input}\n  ${result}`);
   return [
     ...section("The grader on each criterion", rulings),
@@ -129,26 +137,31 @@ export function verificationSections(
   verification: Verification | null,
   evidence: Pick<Evidence, "read" | "pathOf">,
 ): Section[] {
-  const checks = (verification?.checks ?? []).map(({ name, run, ok, exit, durationMs, counts, log }): Section => {
-    const tally = counts ? `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped` : "no census";
+  return [
+    ...checkSections(verification?.checks ?? [], evidence),
+    ...section("Failing part", verification?.excerpt).map((excerpt) => ({ ...excerpt, fixed: true })),
+    ...section("Changes to the tests and their settings", verification?.sealedChanges.map(describeSealedChange)),
+    ...section("New tests that fail on the base", verification?.redGreen?.red),
+    ...section("New tests that pass on the base too", verification?.redGreen?.green),
+  ];
+}
+
+const RUN_WORDS = { base: "on the base", sealed: "with the original tests", candidate: "with the change's own tests" };
+
+export function checkSections(checks: readonly CheckResult[], evidence: Pick<Evidence, "read" | "pathOf">): Section[] {
+  return checks.map(({ name, run, ok, exit, durationMs, counts, log, reused }, index) => {
+    const before = checks.slice(0, index).filter((other) => other.name === name && other.run === run).length;
+    const which = `${before > 0 ? `Rerun ${before} of check` : "Check"} "${name}", ${RUN_WORDS[run]}${reused ? ", reused from an earlier run" : ""}`;
+    const tally = counts
+      ? `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`
+      : "tests not counted";
+    const ending = exit === null ? "ended by OMS" : `exit ${exit}`;
     return {
-      title: `Check ${name} (${run}): ${ok ? "ok" : "failed"}, exit ${exit}, ${(durationMs / 1000).toFixed(1)} s, ${tally}`,
+      title: `${which}: ${ok ? "ok" : "failed"} (${tally}; ${ending}, ${(durationMs / 1000).toFixed(1)} s)`,
       text: clip(evidence.read(log) ?? "The log is missing.", MAX_BULK_CHARS),
       bulk: { kind: "log", where: evidence.pathOf(log) },
     };
   });
-  return [
-    ...checks,
-    ...section("Failing part", verification?.excerpt),
-    ...section(
-      "Sealed paths",
-      verification?.sealedChanges.map(
-        ({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`,
-      ),
-    ),
-    ...section("New tests that fail on the base", verification?.redGreen?.red),
-    ...section("New tests that pass on the base too", verification?.redGreen?.green),
-  ];
 }
 
 export function storyText(chapters: readonly Chapter[]): string {

@@ -1,114 +1,192 @@
-// `oms status`, for a person.
+// `oms status`, for a person. What to do next comes last, where a terminal leaves it in sight.
 
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
+import { describeSealedChange } from "../campaign/verification.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
+import type { Change, Setback } from "./ending.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
-import { duration, leftOut, localTime, megabytes, quantity, reviewCommand } from "./words.ts";
+import { diffstatLines, duration, leftOut, localTime, megabytes, quantity, ruled, stageWords } from "./words.ts";
 
 const LABEL_WIDTH = 10;
 const LISTED_PLACES = 10;
 const LISTED_CAVEATS = 20;
+const LISTED_CRITERIA = 30;
+const LISTED_SETBACKS = 5;
+const HEALTH = { healthy: "", stopped: "", parked: ", waiting", stalled: ", stalled" };
+
+/** A command is never wrapped, so that it can be copied. */
+type Line = string | { command: string };
 
 function row(label: string, text: string | null | false | undefined): string[] {
-  return text ? [label.padEnd(LABEL_WIDTH) + text.replaceAll("\n", `\n${" ".repeat(LABEL_WIDTH)}`)] : [];
+  const lines = text ? text.trimEnd().split("\n") : [];
+  return lines.map((line, index) => ((index === 0 ? label : "").padEnd(LABEL_WIDTH) + line).trimEnd());
 }
 
-export function statusText(status: Status, now: number): string {
-  const { campaign, tickets, journal, session, watchdog, disk_bytes } = status;
+const commandRow = (label: string, command: string | null | undefined): Line[] =>
+  row(label, command).map((line) => ({ command: line }));
+
+export interface TextOptions {
+  /** The terminal's width. Without one, nothing is wrapped. */
+  columns?: number | undefined;
+  /** Leaves out the recent events and the watchdog. */
+  brief?: boolean;
+}
+
+export function statusText(status: Status, now: number, { columns, brief }: TextOptions = {}): string {
+  const { campaign, tickets } = status;
   if (!campaign) return "No campaign yet. Run `oms` to give it a goal.";
-  const paused = !campaign.ended_at && !session.live;
-  const repair = watchdog.last_repair;
-  const lines = [
+  const blocks: Line[][] = [
+    headLines(status, campaign, now),
+    campaign.change ? changeLines(campaign.change) : [],
+    [
+      ...tickets.flatMap((ticket) => ticketLines(ticket, campaign)),
+      ...(campaign.whole ?? [])
+        .filter(({ engine }) => !engine)
+        .map((attempt) => `The whole goal: ${verdicts(attempt)}`),
+    ],
+    termLines(campaign, now),
+    brief ? [] : sessionLines(status),
+    ...campaign.setbacks.slice(-LISTED_SETBACKS).map(setbackLines),
+    nextLines(campaign),
+  ];
+  const shown = (line: Line): string =>
+    typeof line === "string" ? wrap(printable(line), columns) : printable(line.command);
+  return blocks.flatMap((lines) => (lines.length > 0 ? [lines.map(shown).join("\n")] : [])).join("\n\n");
+}
+
+/** Later lines hang under the text. A wrapping library would take longer to load than the rest of `oms status`. */
+function wrap(line: string, columns: number | undefined): string {
+  if (!columns || line.length <= columns) return line;
+  const indent = /^[A-Z]/.test(line) ? LABEL_WIDTH : line.search(/\S/);
+  const pieces = line
+    .slice(indent)
+    .match(new RegExp(`\\S.{0,${Math.max(20, columns - indent - 1)}}(?=\\s|$)|\\S+`, "gu"));
+  return line.slice(0, indent) + (pieces ?? []).join(`\n${" ".repeat(indent)}`);
+}
+
+function headLines({ session }: Status, campaign: CampaignView, now: number): string[] {
+  const { state, ended_at, started_at, tokens, questions } = campaign;
+  const took = duration((ended_at ? Date.parse(ended_at) : now) - Date.parse(started_at));
+  const spent = `${ended_at ? "after" : "for"} ${took}, with ${quantity(tokens.total)} tokens used`;
+  return [
     ...row("Goal", oneLine(campaign.goal, 300)),
-    ...row("State", `${campaign.state}${paused ? ", but paused: nobody is attached. Run `oms` to go on." : ""}`),
-    ...row("Reason", campaign.questions.length === 0 && campaign.reason),
-    ...campaign.questions.flatMap(({ text }) => row("Needs you", clip(text, 4000))),
+    ...row(
+      "State",
+      state === "needs_human" ? `waiting for you, with ${quantity(tokens.total)} tokens used` : `${state} ${spent}`,
+    ),
+    ...row("Paused", !ended_at && !session.live && "Nobody is attached. Run `oms` to go on."),
+    ...row("Reason", questions.length === 0 && campaign.reason),
+    ...questions.flatMap(({ text }) => row("Needs you", clip(text, 4000))),
     ...row("Proof", leadLines(campaign.proof, LISTED_PLACES).join("\n")),
     ...firstOf(campaign.caveats, LISTED_CAVEATS).flatMap((caveat) => row("Caveat", caveat)),
     ...campaign.parked.flatMap(({ engine, until }) =>
       row("Quota", `${engine} resets at ${localTime(until)}, in ${duration(Date.parse(until) - now)}`),
     ),
-    ...row("Base", !campaign.queue && campaign.base.slice(0, 12)),
-    ...row("Left out", !campaign.queue && leftOut(campaign)),
-    ...row("Checks", campaign.checks.map(({ run }) => oneLine(run, 200)).join("\n")),
-    ...row("To keep", campaign.keep_settings),
-    ...row(
-      "Queue",
-      campaign.queue &&
-        [`${campaign.queue.label}, last poll ${campaign.queue.last_poll}`, ...campaign.queue.notes].join("\n"),
-    ),
-    ...row(
-      "Deadline",
-      !campaign.ended_at &&
-        `${localTime(campaign.deadline_at)}, in ${duration(Date.parse(campaign.deadline_at) - now)}`,
-    ),
     ...row("Note", campaign.same_engine && SAME_ENGINE_NOTE),
-    ...row(
-      "Earlier",
-      campaign.unlisted.tickets > 0 &&
-        `${campaign.unlisted.tickets} ended before these, ${campaign.unlisted.blocked} of them blocked. \`oms status --json\` lists all.`,
-    ),
-    "",
-    ...tickets.flatMap((ticket) => ticketLines(ticket, campaign.proof === null)),
-    ...(campaign.whole ?? []).filter(({ engine }) => !engine).map((attempt) => `The whole goal: ${verdicts(attempt)}`),
-    "",
-    ...row(
-      "Events",
-      journal.recent
-        .map(({ seq, at, type, subject }) => `${seq}  ${localTime(at)}  ${type} ${subject ?? ""}`.trim())
-        .join("\n"),
-    ),
-    ...row(
-      "Watchdog",
-      `${session.live ? "running" : "not running"}; ${repair ? `${localTime(repair.at)}: ${repair.what}` : "no repair so far"}`,
-    ),
-    ...row(
-      "Used",
-      `${quantity(campaign.tokens.total)} tokens${disk_bytes ? `, ${megabytes(disk_bytes)} of disk` : ""}`,
-    ),
-    ...resultLines(campaign),
   ];
-  return printable(lines.join("\n"));
+}
+
+function changeLines({ title, description, diffstat, criteria }: Change): string[] {
+  const rulings = criteria.map(({ criterion, ruling, evidence }) =>
+    [ruled(ruling, oneLine(criterion, 500)), ...(evidence ? [`  ${oneLine(evidence, 500)}`] : [])].join("\n"),
+  );
+  return [
+    ...row("Change", `${oneLine(title, 200)}\n${clip(description, 3000)}`),
+    ...row("Files", diffstat && diffstatLines(diffstat).join("\n")),
+    ...row("Criteria", firstOf(rulings, LISTED_CRITERIA).join("\n")),
+  ];
 }
 
 function verdicts({ verification, proof, grade }: TicketView["attempts"][number]): string {
   // Only checks that passed have a proof, although the gate may then fail the verification.
-  const checks = proof ? `pass, proof ${proof.level.replace("_", " ")}` : (verification ?? "-");
-  return `checks ${checks}, grade ${grade ? `${grade.verdict} (${grade.engine})` : "-"}`;
+  const checks = proof ? "pass" : verification;
+  if (!checks) return "no verdict yet.";
+  const graded = grade ? `, and ${grade.engine} graded it a ${grade.verdict}` : "";
+  return `the checks ${checks}ed${graded}.`;
 }
 
-/** `leads` is false when the proof of the whole goal already stands at the top. */
-function ticketLines(ticket: TicketView, leads: boolean): string[] {
-  const { key, activity, health, stage, title, attempts, reason, last_action, resumes_at, pull_request, branch } =
-    ticket;
+function ticketLines(ticket: TicketView, campaign: CampaignView): string[] {
+  const { key, health, title, attempts, reason, last_action, resumes_at, pull_request, branch } = ticket;
+  // What already stands elsewhere in the text is not said twice.
+  const leads = campaign.proof === null;
+  const isSetback = campaign.setbacks.slice(-LISTED_SETBACKS).some((setback) => setback.key === key);
   const details = [
     ...(leads ? leadLines(ticket.proof && { ...ticket.proof, exempt: [] }, LISTED_PLACES) : []),
-    leads && ticket.gate && oneLine(ticket.gate, 300),
-    ...attempts.flatMap((attempt) => [
-      `attempt ${attempt.number} (${attempt.engine}): ${verdicts(attempt)}${attempt.failure ? `. ${oneLine(attempt.failure, 200)}` : ""}`,
-      ...(attempt === attempts.at(-1)
-        ? attempt.sealed_changes.map(({ path, change }) => `  sealed path ${change}: ${oneLine(path, 200)}`)
-        : []),
-    ]),
-    last_action && `${stage}: ${oneLine(last_action, 200)}`,
-    resumes_at && `resumes at ${localTime(resumes_at)}`,
-    reason,
+    leads && !campaign.ended_at && ticket.gate && oneLine(ticket.gate, 300),
+    ...(isSetback ? [] : attempts).map(({ number, engine, failure, ...rest }) => {
+      const said = rest.commit || !failure ? ` ${verdicts({ number, engine, failure, ...rest })}` : "";
+      return `Attempt ${number}, by ${engine}:${said}${failure ? ` ${oneLine(failure, 200)}` : ""}`;
+    }),
+    ...firstOf(attempts.at(-1)?.sealed_changes.map(describeSealedChange) ?? [], LISTED_PLACES),
+    last_action && `Now: ${oneLine(last_action, 200)}`,
+    resumes_at && `It resumes at ${localTime(resumes_at)}.`,
+    reason !== campaign.reason && reason,
     ticket.issue !== null && (pull_request ?? branch),
   ];
+  const doing = stageWords(ticket)[1];
   return [
-    `${key}  ${activity}, ${health}  ${oneLine(title, 72)}`,
-    ...details.flatMap((line) => (line ? [`  ${line}`] : [])),
+    `${key}  ${doing}${HEALTH[health]}${title === campaign.change?.title ? "" : `  ${oneLine(title, 72)}`}`,
+    ...details.flatMap((line) => (line ? [`  ${oneLine(line, 1000)}`] : [])),
   ];
 }
 
-function resultLines(campaign: CampaignView): string[] {
+function termLines(campaign: CampaignView, now: number): Line[] {
+  const { queue, ended_at, deadline_at, unlisted } = campaign;
   return [
-    ...row("Result", campaign.branch && `${campaign.branch} at ${campaign.commit?.slice(0, 12)}`),
-    ...row("Partial", campaign.partial_branch),
-    ...row("Draft", campaign.pull_request),
-    ...row("Review", reviewCommand(campaign)),
-    ...row("Evidence", "oms status --ticket KEY, or oms status --report report.html"),
+    ...row("Base", !queue && campaign.base.slice(0, 12)),
+    ...row("Left out", !queue && leftOut(campaign)),
+    ...commandRow("Checks", campaign.checks.map(({ run }) => oneLine(run, 200)).join("\n")),
+    ...commandRow("To keep", campaign.keep_settings),
+    ...row("Queue", queue && [`${queue.label}, last poll ${queue.last_poll}`, ...queue.notes].join("\n")),
+    ...row(
+      "Earlier",
+      unlisted.tickets > 0 &&
+        `${unlisted.tickets} ended before these, ${unlisted.blocked} of them blocked. \`oms status --json\` lists all.`,
+    ),
+    ...row("Deadline", !ended_at && `${localTime(deadline_at)}, in ${duration(Date.parse(deadline_at) - now)}`),
+  ];
+}
+
+function sessionLines({ journal, session, watchdog: { last_repair: repair }, disk_bytes }: Status): string[] {
+  const repaired = repair ? `${localTime(repair.at)}: ${repair.what}` : "no repair so far";
+  return [
+    ...row("Lately", journal.lately.map(({ at, text }) => `${localTime(at)}  ${text}`).join("\n")),
+    ...row("Watchdog", `${session.live ? "running" : "not running"}; ${repaired}`),
+    ...row("Disk", disk_bytes ? `${megabytes(disk_bytes)}. \`oms doctor --leftovers\` lists what can go.` : null),
+  ];
+}
+
+function setbackLines({ key, tried, findings, diagnosis, files }: Setback): Line[] {
+  const attempts = tried.map(
+    ({ number, did, failure }) =>
+      `${key}, attempt ${number}${did ? `: ${oneLine(did, 300)}` : ""}\n  Failed: ${oneLine(failure, 300)}`,
+  );
+  return [
+    ...row("Tried", attempts.join("\n")),
+    ...row(
+      "Findings",
+      firstOf(
+        findings.map((finding) => oneLine(finding, 500)),
+        LISTED_PLACES,
+      ).join("\n"),
+    ),
+    ...row("Diagnosis", diagnosis && clip(diagnosis, 2500)),
+    ...commandRow("Last try", files && `git diff ${files.base.slice(0, 12)} ${files.commit.slice(0, 12)}`),
+    ...commandRow("To edit", files && `git switch --detach ${files.commit.slice(0, 12)}`),
+  ];
+}
+
+function nextLines({ id, branch, commit, partial_branch, pull_request, commands, remedies }: CampaignView): Line[] {
+  return [
+    ...row("Result", branch && `${branch} at ${commit?.slice(0, 12)}`),
+    ...row("Partial", partial_branch),
+    ...row("Draft", pull_request),
+    ...commandRow("Review", commands?.review),
+    ...commandRow("Try", commands?.try),
+    ...commandRow("Merge", commands?.merge),
+    ...row("Next", remedies.join("\n")),
+    ...commandRow("Evidence", `oms status --history ${id} --report report.html`),
   ];
 }

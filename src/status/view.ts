@@ -17,8 +17,9 @@ import {
 } from "../campaign/state.ts";
 import { describeNeed } from "../campaign/ticket/gate.ts";
 import { caveatsOf, leadOf } from "../campaign/ticket/review.ts";
-import { type Attempt, failureOf, isOpen, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
+import { type Attempt, failureOf, hasFailed, isOpen, outcomeOf, type Ticket } from "../campaign/ticket/state.ts";
 import { commandLine } from "../campaign/verification.ts";
+import { changeOf, commandsFor, remediesOf, setbacksOf } from "./ending.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;
 export type TicketView = ReturnType<typeof viewTicket>;
@@ -37,6 +38,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
   const goalOf = goalTicket(campaign);
   const asks = conductorNeedsHuman(state) ?? questions[0]?.text ?? null;
   const isDone = end?.ending === "completed";
+  const setbacks = setbacksOf(campaign);
   return {
     state: end?.ending ?? (asks === null ? ("running" as const) : ("needs_human" as const)),
     goal,
@@ -49,6 +51,11 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     /** For a single goal, once it has passed. In a queue each ticket has its own. */
     proof: goalOf ? leadOf(campaign, goalOf) : null,
     caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap((one) => caveatsOf(campaign, one)))],
+    /** What a single goal changed, once it is done. */
+    change: isDone && goalOf ? changeOf(campaign, goalOf) : null,
+    commands: goalOf?.branchAt ? commandsFor(base, campaign.branch, isDone && !goalOf.pull) : null,
+    setbacks,
+    remedies: remediesOf(campaign, setbacks),
     id,
     base,
     left_out: campaign.leftOut,
@@ -131,7 +138,7 @@ function viewAttempt(attempt: Attempt) {
     number,
     follow_up: followUp,
     started_from: startPoint.start,
-    failure: (forfeit || grade) && !passed(attempt) ? failureOf(attempt) : null,
+    failure: hasFailed(attempt) ? failureOf(attempt) : null,
     sealed_changes: verification?.sealedChanges ?? [],
     notes: verification?.notes ?? [],
   };

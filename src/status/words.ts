@@ -1,4 +1,8 @@
 // Small pieces of wording that the status, the board and the report share.
+import type { JobKind } from "../campaign/job/events.ts";
+import type { Diffstat } from "../campaign/ticket/events.ts";
+import { oneLine, plural } from "../platform/text.ts";
+import { JOB_WORDS } from "./happenings.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 
 export function duration(ms: number): string {
@@ -31,7 +35,28 @@ export function leftOut({ left_out: { files, count } }: CampaignView): string | 
   return count === 0 ? null : `${files.join(", ")}${count > files.length ? ` and ${count - files.length} more` : ""}`;
 }
 
-export function reviewCommand({ base, branch, partial_branch }: CampaignView): string | null {
-  const result = branch ?? partial_branch;
-  return result && `git diff ${base.slice(0, 12)} ${result}`;
+export function stageWords({ stage }: TicketView): readonly [short: string, long: string] {
+  if (stage === "review") return ["review", "waiting for GitHub's checks and reviews"];
+  return stage in JOB_WORDS ? JOB_WORDS[stage as JobKind] : [stage, stage];
+}
+
+export function diffstatTotal({ count, added, removed }: Diffstat): string {
+  return `${plural(count, "file")} changed, +${added} -${removed}`;
+}
+
+export function diffstatLines(diffstat: Diffstat): string[] {
+  const files = diffstat.files.map((file) => ({ ...file, path: oneLine(file.path, 200) }));
+  const width = Math.min(50, Math.max(...files.map(({ path }) => path.length)));
+  const more = diffstat.count - files.length;
+  return [
+    diffstatTotal(diffstat),
+    ...files.map(
+      ({ path, added, removed }) => `${path.padEnd(width)}  ${added === null ? "binary" : `+${added} -${removed}`}`,
+    ),
+    ...(more > 0 ? [`… and ${more} more`] : []),
+  ];
+}
+
+export function ruled(ruling: "met" | "not_met" | "unclear" | null, criterion: string): string {
+  return ruling ? `${{ met: "Met", not_met: "Not met", unclear: "Unclear" }[ruling]}: ${criterion}` : criterion;
 }

@@ -107,6 +107,21 @@ export class Tmux {
     return await this.run("split-window", "-d", "-P", "-F", "#{pane_id}", "-t", pane, ...layout, ...command);
   }
 
+  /** Gives a pane the focus and its whole window, or gives both back to the window's first pane. */
+  async zoom(pane: string, on: boolean): Promise<void> {
+    const toggle = [
+      "if-shell",
+      "-F",
+      "-t",
+      pane,
+      `#{!=:#{window_zoomed_flag},${Number(on)}}`,
+      `resize-pane -Z -t ${pane}`,
+    ];
+    await (on
+      ? this.tryRun("select-window", "-t", pane, ";", "select-pane", "-t", pane, ";", ...toggle)
+      : this.tryRun(...toggle, ";", "select-pane", "-t", `${SESSION}.{top-left}`));
+  }
+
   async close({ id, nonce }: Pane): Promise<void> {
     killPaneProcesses(nonce);
     await this.tryRun("kill-pane", "-t", id);

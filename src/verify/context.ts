@@ -8,6 +8,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { type Copies, readCopies } from "./copies.ts";
+import { liveOutput } from "./live-output.ts";
 import type { Outside } from "./outside/find.ts";
 import type { Memory } from "./remembered.ts";
 import type { Store } from "./store.ts";
@@ -31,6 +32,8 @@ export interface VerifierOptions {
   saveEvidence(text: string): string;
   /** One line for each step as it starts or ends. */
   onProgress?(line: string): void;
+  /** Where to keep the end of what commands print, while they run. */
+  outputFile?: string;
   /** Makes this verifier run the checks only once on the same files, however often it judges them. */
   memory?: Memory;
   /** Bubblewrap by default. */
@@ -68,6 +71,7 @@ export interface Context {
   redact(text: string): string;
   saveEvidence(text: string): string;
   progress(line: string): void;
+  onOutput: ((text: string) => void) | undefined;
 }
 
 export function createContext(options: VerifierOptions, store: Store): Context {
@@ -89,6 +93,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
   const caveats = new Set(notes);
   for (const { tool, version } of tools.missing)
     notes.add(`mise is asked for ${tool} ${version}, which is not installed.`);
+  const onOutput = options.outputFile ? liveOutput(options.outputFile, (text) => redact(text, secrets)) : undefined;
   return {
     plan,
     git: new Git(options.gitDir, options.objects),
@@ -115,6 +120,10 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     },
     redact: (text) => redact(text, secrets),
     saveEvidence: (text) => options.saveEvidence(text),
-    progress: (line) => options.onProgress?.(line),
+    progress(line) {
+      onOutput?.(`\n== ${line}\n`);
+      options.onProgress?.(line);
+    },
+    onOutput,
   };
 }

@@ -154,6 +154,7 @@ export class Workbench {
         ...readPaths,
       ],
       hidden,
+      onOutput: this.context.onOutput,
       layers: this.layers,
       beside: this.beside,
     });

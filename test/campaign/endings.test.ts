@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { briefing } from "../../src/conductor/briefing.ts";
+import { briefing, newsLine, ticketBriefing } from "../../src/conductor/briefing.ts";
 import { reportOn } from "../../src/jobs/github.ts";
 import { RealWorld } from "../../src/runtime/real-world.ts";
 import { reportHtml } from "../../src/status/report.ts";
@@ -36,7 +36,7 @@ test("the caveats of the delivered verification are in every ending", async () =
   const view = viewCampaign({ state, now: 0, attended: false }, state.campaign);
   expect(view).toMatchObject({ state: "completed", caveats });
   expect(briefing(state, 0).quoted_caveats).toEqual(caveats);
-  const status = { campaign: view, tickets: [], journal: { recent: [] }, session: {}, watchdog: {} };
+  const status = { campaign: view, tickets: [], journal: { lately: [] }, session: {}, watchdog: {} };
   expect(statusText(status, 0)).toContain(`Caveat    ${caveats[0]}`);
   const git = new Git(findRepository(makeRepo({})).commonDir);
   expect(await reportHtml(state.campaign, view, { git }, 0)).toContain(`<th>Caveat</th><td>${caveats[0]}`);
@@ -84,14 +84,14 @@ test("every ending leads with the level, the places to look, the exemption and t
     flags: [{ kind: "suppression", path: "a.js", line: 1 }],
   });
   const text = statusText(
-    { campaign: viewOf(scenario), tickets, journal: { recent: [] }, session: {}, watchdog: {} },
+    { campaign: viewOf(scenario), tickets, journal: { lately: [] }, session: {}, watchdog: {} },
     0,
   );
   const rows = text.split("\n").map((line) => line.slice(10));
-  expect(rows.slice(1, 9)).toEqual(["completed", ...lead, ...caveats]);
+  expect(rows.slice(1, 9)).toEqual([expect.stringMatching(/^completed after/), ...lead, ...caveats]);
 
   const sources = { git: new Git(findRepository(makeRepo({})).commonDir), evidence: { read() {}, pathOf() {} } };
-  const [top] = (await reportHtml(campaign, viewOf(scenario), sources, 0)).split("<th>Started");
+  const [top] = (await reportHtml(campaign, viewOf(scenario), sources, 0)).split("<h2>");
   expect(top).toMatch(/<strong>Partly proven[\s\S]*It guards &lt;b&gt;[\s\S]*Not tried on Windows/);
 });
 
@@ -137,3 +137,95 @@ async function retry(scenario, reflection = "Look again.") {
   if (scenario.campaign.end) return;
   await scenario.from("advice", { type: "advice.given", advice: { tickets: [brief("main")], unrelated_failures: [] } });
 }
+
+const sourcesOf = () => ({
+  git: new Git(findRepository(makeRepo({})).commonDir),
+  evidence: { read: () => "the log", pathOf: String },
+});
+const textOf = (scenario, options) => {
+  const moment = { state: scenario.journal.state(), now: 0 };
+  const tickets = scenario.campaign.tickets.map((ticket) => viewTicket(moment, scenario.campaign, ticket));
+  return statusText({ campaign: viewOf(scenario), tickets, session: {} }, 0, { brief: true, ...options });
+};
+
+test("a blocked ending says what was tried and what would help, and the conductor can say why it failed", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  const check = { name: "test", run: "sealed", ok: false, exit: 1, durationMs: 0, counts: null, log: "d".repeat(64) };
+  let commit: string;
+  for (const number of [1, 2, 3]) {
+    commit = scenario.newCommit();
+    const failed = {
+      ...verification(commit, "fail"),
+      problems: [`Problem ${number}.`],
+      excerpt: "3 !== 4",
+      checks: [check, check],
+    };
+    await scenario.from("work", { type: "worker.reported", summary: `Idea ${number}.`, files: commit });
+    await scenario.from("verify", { type: "candidate.committed", commit });
+    await scenario.from("verify", { type: "candidate.verified", verification: failed });
+    await scenario.from("grade", {
+      type: "grade.given",
+      grade: { verdict: "fail", summary: "No.", findings: ["A defect."] },
+    });
+    await retry(scenario, `Cause ${number}: ${"long ".repeat(3000)}`);
+  }
+  const text = textOf(scenario, { columns: 60 });
+  expect(text).toMatch(
+    /Tried +main, attempt 1: Idea 1.\s+Failed: Problem 1.[\s\S]*Idea 3[\s\S]*A defect[\s\S]*Diagnosis Cause 3[\s\S]*"Try main again/,
+  );
+  expect(text).toContain(`git switch --detach ${commit.slice(0, 12)}`);
+  expect(text.split("\n").filter((line) => line.length > 60)).toEqual([]);
+
+  const state = scenario.journal.state();
+  expect(newsLine(state, 0)).toMatch(/Idea 1[\s\S]*Problem 3[\s\S]*Cause 3[\s\S]*Try main again/);
+  expect(ticketBriefing(state, "main").attempts[0]).toMatchObject({
+    quoted_worker_said: "Idea 1.",
+    quoted_check_output: "3 !== 4",
+    quoted_findings: ["A defect."],
+    quoted_diagnosis: expect.stringMatching(/^Cause 1/),
+  });
+
+  const html = await reportHtml(scenario.campaign, viewOf(scenario), sourcesOf(), 0);
+  expect(html).toMatch(/What was tried[\s\S]*What would help[\s\S]*<details class="card" id="main.1">/);
+  expect(html).toMatch(
+    />Check &quot;test&quot;, with the original tests[\s\S]*>Rerun 1 of check &quot;test[\s\S]*<pre>3 !&#x3D;&#x3D; 4/,
+  );
+});
+
+test("a split goal is named as a whole, and ends with the subject of each part", async () => {
+  const change = { title: "Move to v2", branch: "v2" };
+  const scenario = await Scenario.advised([brief("a"), brief("b", "short", ["a"])], { change });
+  await finishAttempt(scenario, "proven", {}, "a", { subject: "Add v2", body: "" });
+  expect(viewOf(scenario)).toMatchObject({ change: null, commands: { merge: null } });
+  const commit = await finishAttempt(scenario, "proven", {}, "b", { subject: "Drop v1", body: "" });
+  const diffstat = {
+    count: 3,
+    added: 2,
+    removed: 1,
+    files: [
+      { path: "a.js", added: 2, removed: 1 },
+      { path: "b.png", added: null, removed: null },
+    ],
+  };
+  await scenario.from("verify", { type: "candidate.verified", verification: proved(commit, "proven"), diffstat });
+  const criteria = [{ criterion: "Works.", ruling: "met", evidence: "See a.js:2." }];
+  await scenario.from("grade", {
+    type: "grade.given",
+    grade: { verdict: "pass", summary: "So.", findings: [], criteria },
+  });
+  expect(textOf(scenario)).toContain(`
+Change    Move to v2
+          - Add v2
+          - Drop v1
+Files     3 files changed, +2 -1
+          a.js   +2 -1
+          b.png  binary
+          … and 1 more
+Criteria  Met: Works.
+            See a.js:2.
+`);
+  expect(briefing(scenario.journal.state(), 0)).toMatchObject({
+    quoted_change: { title: "Move to v2", criteria: ["Met: Works. See a.js:2."] },
+    merge: "git merge oms/v2-c",
+  });
+});

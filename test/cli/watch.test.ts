@@ -5,7 +5,7 @@ import { waitFor } from "../../src/platform/watch.ts";
 import { crowded } from "../status/crowded.ts";
 import { tempFolder } from "../support/repo.ts";
 
-test("--watch honours NO_COLOR, writes only the lines that change, and leaves on q", async () => {
+test("--watch honours NO_COLOR, writes only the lines that change, opens a view, and leaves on q", async () => {
   const { repository, journal } = await crowded();
   journal.append("stop", { type: "campaign.stopped", words: "" });
   const env = { HOME: tempFolder(), NO_COLOR: "1" };
@@ -29,6 +29,11 @@ test("--watch honours NO_COLOR, writes only the lines that change, and leaves on
   journal.append("drop", { type: "ticket.dropped", ticket: "ticket-2", words: "" });
   await shows("dropped");
   expect(output.match(/\[2K/g)).toHaveLength(1);
+  watcher.write("o");
+  await shows("No check has printed anything yet");
+  output = "";
+  watcher.write("q");
+  await shows("q quit");
   const exited = new Promise((resolve) => watcher.onExit(resolve));
   watcher.write("q");
   expect((await exited).exitCode).toBe(0);

@@ -94,7 +94,7 @@ test("a goal passes at once, leaves the operator's checkout as it was, and the n
     grade: { input: 100, output: 20 },
   });
   expect((await rehearsal.run(["status"])).stdout).toMatch(
-    new RegExp(`State +completed[^]*campaign.ended[^]*Watchdog +running[^]*git diff \\w+ ${branch}`),
+    new RegExp(`State +completed[^]*The campaign ended[^]*Watchdog +running[^]*git diff \\w+ ${branch}`),
   );
   for (const file of [".oms/config/oms-config.json", ".oms/skills/worker.md"])
     expect(existsSync(join(rehearsal.home, file))).toBe(true);

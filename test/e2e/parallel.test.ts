@@ -134,7 +134,7 @@ test("three live workers are shown, steered and killed, and a fourth waits for r
   await rehearsal.begin();
   await rehearsal.until("three workers", () => live.size === 3);
   await rehearsal.until("the board", async () =>
-    /b +work +#1 +codex +\d+\w +Bash echo b[\s\S]*d +waiting/.test(await rehearsal.screen("board")),
+    /b +writing +#1 +codex +\d+\w +Bash echo b[\s\S]*d +waiting/.test(await rehearsal.screen("board")),
   );
   expect(await rehearsal.tmux.run("list-windows", "-F", "#W")).toMatch(/a\/work\nb\/work\nc\/work$/);
   expect(rehearsal.client.output).toContain("Detaching stops the work");

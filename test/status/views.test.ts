@@ -14,7 +14,7 @@ test.each([
   expect(lines).toHaveLength(rows);
   expect(lines.filter((line) => stringWidth(line) > columns || /\p{Cc}/u.test(line))).toEqual([]);
   expect(lines[0]).toContain("NEEDS YOU");
-  expect(lines.join("\n")).toMatch(/codex quota resets in 1h30m[\s\S]*ticket-1 +work +#1 +claude[\s\S]*F2 answer/);
+  expect(lines.join("\n")).toMatch(/codex quota resets in 1h30m[\s\S]*ticket-1 +writing +#1 +claude[\s\S]*F2 answer/);
 });
 
 test("hostile text stays text in the status and in the report", async () => {

@@ -10,16 +10,19 @@ import { type Campaign, closeQuestions, goalTicket, liveCampaign, NO_ARCHIVE, ty
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
 import type { Accepted, Ending } from "./events.ts";
+import { remember } from "./history.ts";
 
 export function accept(state: State, { type, seq, at, approvePlan, label, ...terms }: Dated<Accepted>): void {
   if (liveCampaign(state)) return;
   const { goal, base, rules } = terms;
+  remember(state, seq - 1);
   state.campaign = {
     ...terms,
     replan: false,
     testCommand: null,
     corrections: noCorrections(terms.plan),
     startedAt: at,
+    firstSeq: seq,
     deadlineAt: at + rules.deadlineMs,
     deadlineMissed: false,
     tokenLimit: rules.tokenBudget,

@@ -63,7 +63,8 @@ export const attemptHandlers = {
     lastAttempt(ticket).commit = commit;
   },
   "candidate.empty": ({ ticket }) => forfeit(ticket, "The worker reported done, but changed nothing."),
-  "candidate.verified"({ campaign, ticket, job }, { verification }) {
+  "candidate.verified"({ campaign, ticket, job }, { verification, diffstat }) {
+    if (diffstat) lastAttempt(ticket).diffstat = diffstat;
     const onto = job.kind === "integrate" ? integrationHead(campaign) : null;
     if (verification.verdict === "pass" || verification.verdict === "fail")
       return passThroughGate(campaign, ticket, verification);

@@ -9,6 +9,16 @@ import { baselineSchema, verificationSchema } from "../verification.ts";
 const startPoint = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
 export type StartPoint = z.infer<typeof startPoint>;
 
+const lineCount = z.number().nullable();
+/** Of a ticket's whole change. `files` holds the largest few. */
+const diffstat = z.object({
+  count: z.number(),
+  added: z.number(),
+  removed: z.number(),
+  files: z.array(z.object({ path: z.string(), added: lineCount, removed: lineCount })),
+});
+export type Diffstat = z.infer<typeof diffstat>;
+
 export const orders = [
   event("ticket.guided", { ticket, words }),
   event("ticket.dropped", { ticket, words }),
@@ -34,7 +44,7 @@ export const facts = [
   event("worker.reported", { ...binding, summary: z.string(), files: commit, message: commitMessageSchema.optional() }),
   event("candidate.committed", { ...binding, commit }),
   event("candidate.empty", binding),
-  event("candidate.verified", { ...binding, verification: verificationSchema }),
+  event("candidate.verified", { ...binding, verification: verificationSchema, diffstat: diffstat.optional() }),
   event("grade.given", { ...binding, grade: gradeSchema }),
   event("reflection.given", { ...binding, reflection: z.string() }),
   event("candidate.integrated", { ...binding, commit }),

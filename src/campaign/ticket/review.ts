@@ -79,9 +79,17 @@ function doneParts(campaign: Campaign, ticket: Ticket): Ticket[] {
 }
 
 /** The last pass that judged the ticket's whole change, and the passes since, each of which judged one more commit. */
-function resultsOf({ attempts, base, pull }: Ticket): Attempt[] {
-  const passes = attempts.filter(passed);
-  const isWhole = ({ startPoint }: Attempt): boolean =>
-    !pull || startPoint.base === base || startPoint.parents.length > 1;
-  return passes.slice(Math.max(0, passes.findLastIndex(isWhole)));
+export function resultsOf(ticket: Ticket): Attempt[] {
+  const passes = ticket.attempts.filter(passed);
+  return passes.slice(
+    Math.max(
+      0,
+      passes.findLastIndex((attempt) => isWhole(ticket, attempt)),
+    ),
+  );
+}
+
+/** Whether the attempt's base is that of the ticket's whole change. A follow-up on a pull request has a later one. */
+export function isWhole({ base, pull }: Ticket, { startPoint }: Attempt): boolean {
+  return !pull || startPoint.base === base || startPoint.parents.length > 1;
 }

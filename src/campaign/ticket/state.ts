@@ -4,7 +4,7 @@ import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
 import type { Baseline, Verification } from "../verification.ts";
-import type { StartPoint } from "./events.ts";
+import type { Diffstat, StartPoint } from "./events.ts";
 
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
 export type Phase =
@@ -103,6 +103,7 @@ export interface Attempt extends NextAttempt {
   message?: CommitMessage | undefined;
   commit: string | null;
   files: string | null;
+  diffstat?: Diffstat;
   verification: Verification | null;
   grade: (Grade & { engine: EngineName }) | null;
   /** Why it failed with no candidate to judge. */
@@ -148,6 +149,10 @@ export function latestFiles({ commit, files, startPoint }: Attempt): string {
 /** The one definition of a pass. A grade cannot stand in for the checks, nor the checks for a grade. */
 export function passed({ commit, verification, grade }: Attempt): boolean {
   return verification?.verdict === "pass" && verification.commit === commit && grade?.verdict === "pass";
+}
+
+export function hasFailed(attempt: Attempt): boolean {
+  return Boolean(attempt.forfeit || attempt.grade) && !passed(attempt);
 }
 
 export function failureOf({ forfeit, verification, grade }: Attempt): string {

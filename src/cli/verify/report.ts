@@ -21,7 +21,7 @@ export async function reportHtml(
     ...section("From red to green", proof?.redGreen),
     ...section("Plan", describePlan(plan)),
     ...(await diffSections(base.git, base.commit, candidate.commit, proof ?? undefined)),
-    ...section("Waiting for approval", verification?.approval?.diff),
+    ...section("Waiting for approval", verification?.approval?.diff).map((diff) => ({ ...diff, fixed: true })),
     ...verificationSections(verification, evidence),
     ...section("Limits of this evidence", verification?.notes),
   ];

@@ -105,8 +105,11 @@ export async function sealOf(
     return sameBytes || (old !== undefined && current !== undefined && old !== current && onlyAdds(path, old, current));
   };
   const broken: string[] = [];
-  for (const path of [...tests, ...inline])
-    if (base.files.has(path) && !isUnsealed(path) && !(await isIntact(path))) broken.push(path);
+  const intact = new Set<string>();
+  for (const path of [...tests, ...inline].filter((one) => base.files.has(one) && !isUnsealed(one))) {
+    if (await isIntact(path)) intact.add(path);
+    else broken.push(path);
+  }
   const touched = new Set([
     ...tests,
     ...inline,
@@ -120,6 +123,7 @@ export async function sealOf(
       path,
       change: !base.files.has(path) ? "added" : candidate.files.has(path) ? "modified" : "deleted",
       unsealed: isUnsealed(path) && (isTestFile(path) || inline.includes(path)),
+      ...(intact.has(path) && { onlyAdds: true }),
     })),
     broken,
     withheld: [...withheld, ...inline.filter((path) => !isUnsealed(path))],

@@ -1,0 +1,78 @@
+// What a campaign came to: the change that it made, or what was tried and what would help. Every ending tells this.
+import { type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { messageFor } from "../campaign/ticket/message.ts";
+import { resultsOf } from "../campaign/ticket/review.ts";
+import { failureOf, hasFailed, isOpen, isRevived, latestFiles, type Ticket } from "../campaign/ticket/state.ts";
+
+export type Change = NonNullable<ReturnType<typeof changeOf>>;
+export type Setback = ReturnType<typeof setbackOf>;
+
+/** Null until an attempt has passed. */
+export function changeOf(campaign: Campaign, ticket: Ticket) {
+  const results = resultsOf(ticket);
+  const [first, last] = [results[0], results.at(-1)];
+  if (!first || !last) return null;
+  const { subject, body } = isSplit(campaign, ticket) ? messageOfParts(campaign, ticket) : messageFor(ticket, first);
+  // A released grade has no ruling on each criterion.
+  const unruled = ticket.brief?.criteria.map((criterion) => ({ criterion, ruling: null, evidence: null })) ?? [];
+  return {
+    title: subject,
+    description: body,
+    base: first.startPoint.base,
+    diffstat: last.diffstat ?? null,
+    criteria: last.grade?.criteria ?? unruled,
+  };
+}
+
+function messageOfParts(campaign: Campaign, goal: Ticket): { subject: string; body: string } {
+  const parts = partsOf(campaign).filter(({ phase }) => phase.name === "done");
+  const messages = [...parts, goal].flatMap((ticket) =>
+    resultsOf(ticket).flatMap((attempt) => (attempt.engine ? [messageFor(ticket, attempt)] : [])),
+  );
+  return { subject: goal.title, body: messages.map(({ subject }) => `- ${subject}`).join("\n") };
+}
+
+/** The tickets that are blocked, and those that had failed when the campaign ended around them. */
+export function setbacksOf(campaign: Campaign): Setback[] {
+  const isStuck = (ticket: Ticket): boolean =>
+    isOpen(ticket) ? campaign.end !== null : ticket.phase.name === "blocked" && !isRevived(ticket);
+  return campaign.tickets.filter((ticket) => isStuck(ticket) && ticket.attempts.some(hasFailed)).map(setbackOf);
+}
+
+function setbackOf(ticket: Ticket) {
+  const failed = ticket.attempts.filter(hasFailed);
+  const last = failed.findLast((attempt) => latestFiles(attempt) !== attempt.startPoint.base);
+  return {
+    key: ticket.key,
+    tried: failed.map((attempt) => ({ number: attempt.number, did: attempt.summary, failure: failureOf(attempt) })),
+    findings: failed.at(-1)?.grade?.findings ?? [],
+    diagnosis: failed.findLast(({ reflection }) => reflection)?.reflection ?? null,
+    /** The newest work, which no branch holds. */
+    files: last ? { base: last.startPoint.base, commit: latestFiles(last) } : null,
+    can_revive: ticket.phase.name === "blocked" && ticket.phase.next !== null,
+  };
+}
+
+/** What the operator can do about an ending that is no result. */
+export function remediesOf(campaign: Campaign, setbacks: readonly Setback[]): string[] {
+  if (campaign.end?.ending === "expired") return ['To go on, run `oms` and say "Take six more hours".'];
+  const first = setbacks.find(({ can_revive }) => can_revive);
+  if (!first || campaign.end?.ending === "stopped") return [];
+  const { key, files } = first;
+  const isPart = campaign.tickets.some((ticket) => ticket.key === key && ticket.kind === "part");
+  return [
+    `Give the conductor a hint: "Try ${key} again: …"`,
+    ...(files ? ['Or mend the last attempt yourself, and say "I have edited it myself, try again".'] : []),
+    ...(isPart ? [`Or go on without it: "Drop ${key}"`] : []),
+  ];
+}
+
+/** Commands for a shell in the checkout. A branch of OMS's needs no quoting. */
+export function commandsFor(base: string, branch: string, canMerge: boolean) {
+  return {
+    review: `git diff ${base.slice(0, 12)} ${branch}`,
+    // OMS cannot move a branch that is checked out.
+    try: `git switch --detach ${branch}`,
+    merge: canMerge ? `git merge ${branch}` : null,
+  };
+}
