@@ -37,39 +37,64 @@ const innerPath = text(1000)
   );
 
 const check = z.strictObject({
-  name: z.string().regex(/^(?!.*: )[^\p{Cc}]{1,60}$/u, 'must be 1 to 60 characters on one line, without ": "'),
-  run: command,
+  name: z
+    .string()
+    .regex(/^(?!.*: )[^\p{Cc}]{1,60}$/u, 'must be 1 to 60 characters on one line, without ": "')
+    .describe("The check's name, which no other has."),
+  run: command.describe("A Bash command that exits with 0 when the check passes."),
   cwd: z
     .union([z.string().regex(/^\.\/?$/), innerPath], "must be a folder inside the repository")
     .transform((path) => join(path).replace(/\/$/, ""))
-    .optional(),
-  kind: checkKindSchema.optional(),
-  covers: z.array(innerPath).max(100).optional(),
-  timeout_seconds: z.number().positive().max(86_400).default(DEFAULT_TIMEOUT_SECONDS),
+    .optional()
+    .describe("The folder in which it runs, from the root."),
+  kind: checkKindSchema.optional().describe("Guessed from the name when left out."),
+  covers: z
+    .array(innerPath)
+    .max(100)
+    .optional()
+    .describe("Globs of code that this check tests, beside what OMS can see."),
+  timeout_seconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(DEFAULT_TIMEOUT_SECONDS)
+    .describe("The check is ended, and fails, after this long."),
 });
 
-const settingsSchema = z.strictObject({
-  $schema: z.string().optional(),
-  setup: command.nullable().optional(),
+/** config/oms.schema.json is made from this. */
+export const settingsSchema = z.strictObject({
+  $schema: z.string().optional().describe("For your editor. OMS ignores it."),
+  setup: command
+    .nullable()
+    .optional()
+    .describe("Installs dependencies, with the network. Null for none. Detected when left out."),
   checks: z
     .array(check)
     .max(50)
     .refine((checks) => new Set(checks.map(({ name }) => name)).size === checks.length, "each check needs its own name")
-    .optional(),
+    .optional()
+    .describe("They run in order, with no network. Detected when left out."),
   protected: z
     .array(innerPath.regex(/^[^!]/, "cannot exclude: a glob only adds to the sealed files"))
     .max(1000)
-    .default([]),
-  format: command.nullable().default(null),
+    .default([])
+    .describe("Globs or folders to seal like tests."),
+  format: command.nullable().default(null).describe("Runs on each candidate before it is committed."),
   env: z
     .record(z.string().regex(/^[A-Za-z_]\w{0,199}$/, "must be a variable's name"), text(32_000))
     .refine((env) => Object.keys(env).length <= 200, "must have at most 200 variables")
-    .default({}),
-  copy: z.array(innerPath).max(100).default([]),
+    .default({})
+    .describe("Variables for set-up, checks and workers. They are journaled, so name secrets in pass_env."),
+  copy: z
+    .array(innerPath)
+    .max(100)
+    .default([])
+    .describe("Ignored files that checks and workers get. They are never committed."),
   pass_env: z
     .array(z.string().regex(/^[A-Za-z_]\w{0,199}$/, "must be a variable's name"))
     .max(200)
-    .default([]),
+    .default([])
+    .describe("Variables that checks get from your environment."),
   read_home: z
     .array(
       text(1000)
@@ -80,14 +105,28 @@ const settingsSchema = z.strictObject({
         ),
     )
     .max(32)
-    .default([]),
+    .default([])
+    .describe("Paths in your home folder that checks may read."),
   forward_ports: z
     .array(z.int().min(1024, "must be 1024 or more, since a check has no privileges").max(65_535))
     .max(32)
-    .default([]),
-  known_failures: z.array(text(2000).min(1)).max(10_000).default([]),
-  max_parallel: z.int().min(1).max(32).default(DEFAULT_MAX_PARALLEL),
-  proof: z.enum(PROOF_MODES).optional(),
+    .default([])
+    .describe("Ports on this machine's loopback that checks may reach."),
+  known_failures: z
+    .array(text(2000).min(1))
+    .max(10_000)
+    .default([])
+    .describe("Failures that you waive: a check's name, or that name, a colon and a test's name."),
+  max_parallel: z
+    .int()
+    .min(1)
+    .max(32)
+    .default(DEFAULT_MAX_PARALLEL)
+    .describe("How many tickets are worked on at once."),
+  proof: z
+    .enum(PROOF_MODES)
+    .optional()
+    .describe("Whether a change of behaviour needs a test that goes from red to green. The default is gate."),
   limits: z
     .strictObject({
       memory_mb: z.int().min(1),
@@ -96,7 +135,8 @@ const settingsSchema = z.strictObject({
       file_mb: z.int().min(1).max(100, "must be at most 100, since GitHub refuses a larger file. Use Git LFS"),
     })
     .partial()
-    .optional(),
+    .optional()
+    .describe("The most that a check or a worker may use."),
 });
 
 /** `.oms.json`, with what it leaves out detected from the checkout. .worktreeinclude adds files of `ignoredFrom`. */
