@@ -1,5 +1,6 @@
 // A proof in words, the same wherever it is shown.
-import { describePlace, type Proof } from "./verification.ts";
+import type { Proof } from "./verification.ts";
+import { describePlace } from "./verification-text.ts";
 
 const MAX_LISTED_LINES = 8;
 

@@ -1,6 +1,5 @@
 // What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
 import { z } from "zod";
-import { shellWord } from "../platform/text.ts";
 
 export const checkKindSchema = z.enum(["test", "lint", "types", "build"]);
 export type CheckKind = z.infer<typeof checkKindSchema>;
@@ -18,19 +17,7 @@ const checkSchema = z.object({
 });
 export type Check = z.infer<typeof checkSchema>;
 
-/** A step as one command that can be typed at the root. */
-export function commandLine({ run, cwd = "." }: Pick<Check, "run" | "cwd">): string {
-  if (cwd === ".") return run;
-  const folder = /^\w[\w./-]*$/.test(cwd) ? cwd : shellWord(`./${cwd}`);
-  return /[;#\n]|\|\||(?<![&>])&(?![&>])/.test(run) ? `cd ${folder} || exit\n${run}` : `cd ${folder} && ${run}`;
-}
-
 export const PROOF_MODES = ["gate", "report", "off"] as const;
-
-/** The same, leaving the shell where it was, so that another command can follow. */
-export function isolated(step: Pick<Check, "run" | "cwd">): string {
-  return (step.cwd ?? ".") === "." ? step.run : `(${commandLine(step)})`;
-}
 
 const limitsSchema = z.object({
   memory_mb: z.number(),
@@ -123,10 +110,6 @@ const placeSchema = z.object({
 });
 export type Place = z.infer<typeof placeSchema>;
 
-export function describePlace({ path, line }: Place): string {
-  return line === null ? path : `${path}:${line}`;
-}
-
 const lineSchema = z.object({ path: z.string(), line: z.number() });
 
 const flagSchema = lineSchema.extend({
@@ -195,18 +178,6 @@ export const verificationSchema = z.object({
   notes: z.array(z.string()),
 });
 export type Verification = z.infer<typeof verificationSchema>;
-
-export function describeSealedChange({
-  path,
-  change,
-  unsealed,
-  onlyAdds,
-}: Verification["sealedChanges"][number]): string {
-  if (change === "added") return `Adds ${path}, which is part of the checks.`;
-  if (onlyAdds) return `Adds to the tests in ${path}, and keeps those that were there.`;
-  const leave = unsealed ? "as the advisor allowed" : "which is part of the checks";
-  return `${change === "deleted" ? "Deletes" : "Changes"} ${path}, ${leave}.`;
-}
 
 export interface VerifyRequest {
   /** The commit whose tests are sealed. */

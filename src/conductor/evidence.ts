@@ -4,7 +4,7 @@ import { type Campaign, ownerOf } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { firstOf } from "../campaign/ticket/review.ts";
 import { type Attempt, failureOf, hasFailed, type Ticket } from "../campaign/ticket/state.ts";
-import { describeSealedChange } from "../campaign/verification.ts";
+import { describeSealedChange } from "../campaign/verification-text.ts";
 import { clip, oneLine } from "../platform/text.ts";
 import { type Change, changeOf, type Setback } from "../status/ending.ts";
 import { diffstatLines, ruled } from "../status/words.ts";

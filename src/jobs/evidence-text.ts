@@ -2,7 +2,8 @@
 import { type Agenda, type Grade, MAX_RULED } from "../campaign/grade.ts";
 import { describeProof } from "../campaign/proof.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
-import { describePlace, type Proof, type Verification } from "../campaign/verification.ts";
+import type { Proof, Verification } from "../campaign/verification.ts";
+import { describePlace } from "../campaign/verification-text.ts";
 import { renderSkill } from "../config/skills.ts";
 import { fenced, oneLine } from "../platform/text.ts";
 

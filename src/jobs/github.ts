@@ -5,7 +5,7 @@ import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts"
 import { messageFor } from "../campaign/ticket/message.ts";
 import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
-import { describeSealedChange } from "../campaign/verification.ts";
+import { describeSealedChange } from "../campaign/verification-text.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
 import { defaultBranch, fetchBranch, push, remoteTip } from "../github/branches.ts";

@@ -3,13 +3,8 @@
 import type { Grade } from "../campaign/grade.ts";
 import { describeAttempt } from "../campaign/ticket/review.ts";
 import { type Attempt, hasFailed, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
-import {
-  type CheckResult,
-  describePlace,
-  describeSealedChange,
-  type Proof,
-  type Verification,
-} from "../campaign/verification.ts";
+import type { CheckResult, Proof, Verification } from "../campaign/verification.ts";
+import { describePlace, describeSealedChange } from "../campaign/verification-text.ts";
 import type { Evidence } from "../journal/evidence.ts";
 import { redact } from "../platform/redact.ts";
 import { clip } from "../platform/text.ts";

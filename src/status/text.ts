@@ -2,7 +2,7 @@
 
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
-import { describeSealedChange } from "../campaign/verification.ts";
+import { describeSealedChange } from "../campaign/verification-text.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Change, Setback } from "./ending.ts";
 import type { Status } from "./read.ts";

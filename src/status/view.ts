@@ -18,7 +18,7 @@ import {
 import { describeNeed } from "../campaign/ticket/gate.ts";
 import { caveatsOf, leadOf } from "../campaign/ticket/review.ts";
 import { type Attempt, failureOf, hasFailed, isOpen, outcomeOf, type Ticket } from "../campaign/ticket/state.ts";
-import { commandLine } from "../campaign/verification.ts";
+import { commandLine } from "../campaign/verification-text.ts";
 import { changeOf, commandsFor, remediesOf, setbacksOf } from "./ending.ts";
 
 export type CampaignView = ReturnType<typeof viewCampaign>;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Check, type CheckResult, commandLine } from "../campaign/verification.ts";
+import type { Check, CheckResult } from "../campaign/verification.ts";
+import { commandLine } from "../campaign/verification-text.ts";
 import { countsOf } from "../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../platform/folders.ts";

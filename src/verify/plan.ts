@@ -1,13 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
-import {
-  checkKindSchema,
-  commandLine,
-  isolated,
-  type Plan,
-  PROOF_MODES,
-  planSchema,
-} from "../campaign/verification.ts";
+import { checkKindSchema, type Plan, PROOF_MODES, planSchema } from "../campaign/verification.ts";
+import { commandLine, isolated } from "../campaign/verification-text.ts";
 import { sha256 } from "../platform/digest.ts";
 import { readSettingsFile, validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";

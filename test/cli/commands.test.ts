@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { packagePath } from "../../src/platform/package.ts";
 import { findProgram } from "../../src/platform/programs.ts";
 import { ADDER, FIX, oneTicket, rehearse } from "../support/campaign.ts";
 import { git, tempFolder, writeFiles } from "../support/repo.ts";
@@ -75,6 +76,10 @@ test("exit codes: 0 fine, 1 a failure, 2 wrong usage", async () => {
   expect((await run("--help")).match(/(?<=^ {2})[a-z]+/gm)).toEqual(["status", "doctor", "stop"]);
   expect(await rehearsal.status()).toMatchObject({ schema: 1, campaign: null, tickets: [], journal: { events: 0 } });
   expect(git(rehearsal.repo, "status", "--porcelain", "--ignored")).toBe("");
+});
+
+test("status starts without the library of schemas, which would be most of what it loads", () => {
+  expect(readFileSync(packagePath("dist/oms.cjs"), "utf8").includes("ZodError")).toBe(false);
 });
 
 const doctor = async (rehearsal) => {

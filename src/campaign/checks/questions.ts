@@ -1,7 +1,8 @@
 // The questions about the checks themselves. Each changes what the repository's code gets or must pass, so each needs consent.
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Ticket } from "../ticket/state.ts";
-import { type CheckResult, commandLine, type Need, type Plan } from "../verification.ts";
+import type { CheckResult, Need, Plan } from "../verification.ts";
+import { commandLine } from "../verification-text.ts";
 import type { Proposal } from "./events.ts";
 import { describeNeed, needId } from "./needs.ts";
 import { keepCommand } from "./state.ts";

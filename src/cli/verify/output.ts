@@ -1,7 +1,8 @@
 // The result as JSON and as text.
 import wrapAnsi from "wrap-ansi";
 import { describeProof, proofJson } from "../../campaign/proof.ts";
-import { describePlace, type Proof } from "../../campaign/verification.ts";
+import type { Proof } from "../../campaign/verification.ts";
+import { describePlace } from "../../campaign/verification-text.ts";
 import { oneLine, printable } from "../../platform/text.ts";
 import type { Change } from "./change.ts";
 import { checksOf, neededFlags, type Options, type Result, settlingCommand } from "./result.ts";

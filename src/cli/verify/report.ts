@@ -1,5 +1,5 @@
 import { describeProof } from "../../campaign/proof.ts";
-import { describePlace } from "../../campaign/verification.ts";
+import { describePlace } from "../../campaign/verification-text.ts";
 import { printable } from "../../platform/text.ts";
 import { renderPage, sectionView } from "../../status/page.ts";
 import { diffSections, section, verificationSections } from "../../status/story.ts";

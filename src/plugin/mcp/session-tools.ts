@@ -1,6 +1,6 @@
 import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { isolated } from "../../campaign/verification.ts";
+import { isolated } from "../../campaign/verification-text.ts";
 import { codeOf, must, OmsError } from "../../platform/errors.ts";
 import { guidance } from "../content.ts";
 import { stageGuidance } from "../hooks/stop.ts";

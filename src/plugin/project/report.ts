@@ -1,4 +1,5 @@
-import { commandLine, type Plan, type Verification } from "../../campaign/verification.ts";
+import type { Plan, Verification } from "../../campaign/verification.ts";
+import { commandLine } from "../../campaign/verification-text.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";

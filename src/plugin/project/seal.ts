@@ -1,7 +1,8 @@
 // Which checks a session must pass, and against which files' tests.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { commandLine, isolated, type Plan } from "../../campaign/verification.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { commandLine, isolated } from "../../campaign/verification-text.ts";
 import { must } from "../../platform/errors.ts";
 import { readIfPresent } from "../../platform/files.ts";
 import { partsOf } from "../../verify/dependencies/steps.ts";

@@ -1,4 +1,4 @@
-import { commandLine } from "../../campaign/verification.ts";
+import { commandLine } from "../../campaign/verification-text.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import { standing } from "./stages.ts";
 import { GATES, ledgerKey, type Prd, type Session, type Story, type Task } from "./state.ts";

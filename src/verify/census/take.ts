@@ -1,7 +1,8 @@
 import { basename, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { commandLine, type Plan } from "../../campaign/verification.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { commandLine } from "../../campaign/verification-text.ts";
 import { type Census, stableName, type Test, testSchema } from "../../ecosystems/census.ts";
 import { jsonTable } from "../../ecosystems/manifest.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";

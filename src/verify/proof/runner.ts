@@ -2,7 +2,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { type CheckKind, isolated } from "../../campaign/verification.ts";
+import type { CheckKind } from "../../campaign/verification.ts";
+import { isolated } from "../../campaign/verification-text.ts";
 import { type Census, keyOf, type Test } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { isDirectPath, statsOf } from "../../platform/folders.ts";
