@@ -137,7 +137,7 @@ export async function measureLargeRepoRatio({ rounds: count, config }) {
   const script = oneTicket([{ run: ["echo x > x.txt"] }]);
   const rounds = [];
   for (let round = 0; round < count; round++) {
-    await withRehearsal(files, { script, config }, async (rehearsal) => {
+    await withRehearsal(files, { script, config, patienceMs: 900_000 }, async (rehearsal) => {
       const { repo } = rehearsal;
       git(repo, "repack", "-adq");
       timed("sync");
