@@ -50,6 +50,7 @@ export function isInside(path: string, folder: string): boolean {
 
 /** The folders on the way to a relative path, outermost first. */
 export function ancestors(path: string): string[] {
-  const parts = path.split("/");
-  return parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
+  const folders: string[] = [];
+  for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end));
+  return folders;
 }

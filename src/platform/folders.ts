@@ -7,6 +7,7 @@ import { ancestors } from "./files.ts";
 
 /** Also removes read-only folders, which Go's module cache and overlayfs leave. */
 export async function removeFolder(folder: string): Promise<void> {
+  if (statsOf(folder)?.isFile()) return rmSync(folder, { force: true });
   const remove = (): Promise<{ failed: boolean }> => execa("rm", ["-rf", "--", folder], { reject: false });
   if (!(await remove()).failed) return;
   await execa("chmod", ["-R", "u+rwX", folder], { reject: false });

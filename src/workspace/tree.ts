@@ -18,9 +18,26 @@ export interface TreeEntry {
 /** Replacements by path. Null removes the file. */
 export type Edits = ReadonlyMap<string, TreeEntry | null>;
 
+/** The files of the trees that were read last, by id. A job asks for its base and its candidate again and again. */
+const listings = new Map<string, ReadonlyMap<string, TreeEntry>>();
+const MAX_LISTINGS = 2;
+
+async function list(git: Git, treeId: string): Promise<Map<string, TreeEntry>> {
+  const listing = await git.bytes(["ls-tree", "-r", "-z", "--full-tree", treeId]);
+  const files = new Map<string, TreeEntry>();
+  for (const line of listing.toString("latin1").split("\0").filter(Boolean)) {
+    const tab = line.indexOf("\t");
+    const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
+    const rawPath = Buffer.from(line.slice(tab + 1), "latin1");
+    files.set(rawPath.toString(), { mode, id, rawPath });
+  }
+  return files;
+}
+
 /** The files of a commit, with edits that are never written to its repository. */
 export class Tree {
   private knownDigest: string | undefined;
+  private knownPaths: readonly string[] | undefined;
 
   private constructor(
     readonly git: Git,
@@ -33,23 +50,18 @@ export class Tree {
   ) {}
 
   static async read(git: Git, revision: string): Promise<Tree> {
-    const [ids, listing] = await Promise.all([
-      git.text(["rev-parse", `${revision}^{commit}`, `${revision}^{tree}`]),
-      git.bytes(["ls-tree", "-r", "-z", "--full-tree", revision]),
-    ]);
-    const files = new Map<string, TreeEntry>();
-    for (const line of listing.toString("latin1").split("\0").filter(Boolean)) {
-      const tab = line.indexOf("\t");
-      const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
-      const rawPath = Buffer.from(line.slice(tab + 1), "latin1");
-      files.set(rawPath.toString(), { mode, id, rawPath });
-    }
+    const ids = await git.text(["rev-parse", `${revision}^{commit}`, `${revision}^{tree}`]);
     const [commit = "", id = ""] = ids.split("\n");
+    const files = listings.get(id) ?? (await list(git, id));
+    listings.delete(id);
+    listings.set(id, files);
+    for (const old of [...listings.keys()].slice(0, -MAX_LISTINGS)) listings.delete(old);
     return new Tree(git, commit, id, files, false, new Map());
   }
 
-  get paths(): string[] {
-    return [...this.files.keys()];
+  get paths(): readonly string[] {
+    this.knownPaths ??= [...this.files.keys()];
+    return this.knownPaths;
   }
 
   /** The same for two trees that hold the same files, however each came by them. */
@@ -82,8 +94,8 @@ export class Tree {
 
   /** The paths whose content or mode differs between the two trees. */
   differences(other: Tree): string[] {
-    const all = new Set([...this.paths, ...other.paths]);
-    return [...all].filter((path) => !sameEntry(this.files.get(path), other.files.get(path))).sort();
+    const changed = this.paths.filter((path) => !sameEntry(this.files.get(path), other.files.get(path)));
+    return [...changed, ...other.paths.filter((path) => !this.files.has(path))].sort();
   }
 
   /** The text of those of `paths` that are files here. */

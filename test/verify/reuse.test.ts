@@ -122,36 +122,34 @@ test.each([
   expect(checks.filter(({ run }) => run === "sealed")).toHaveLength(2);
 });
 
-test("slow checks run side by side, and a failure there is believed only from a run alone", async () => {
-  // Only the base is slow, so that the test is not.
-  const subject = await openWith({ test: "grep -q 'b = 0' add.js || sleep 5; node --test" });
+test("slow checks run side by side, and a failure there needs a run alone, which cannot hide a flake", async () => {
+  const progress = [];
+  // The real sandbox, in which a check seems to take ten seconds and is told when it has company.
+  const run = async (request) => {
+    const CROWD = progress.findLast((line) => line.endsWith("started")).includes("side by side") ? "yes" : "";
+    return { ...(await bubblewrap.run({ ...request, env: { ...request.env, CROWD } })), durationMs: 10_000 };
+  };
+  const subject = await open(makeRepo(FILES), {
+    plan: { checks: checksOf({ test: "node --test" }) },
+    sandbox: { ...bubblewrap, run },
+    onProgress: (line) => progress.push(line),
+  });
   writeFiles(subject.repo, CHANGE);
   expect((await subject.verify()).verdict).toBe("pass");
-  expect(started(subject).toSorted()).toEqual([
+  expect(started({ progress }).toSorted()).toEqual([
     "base: test",
     "candidate, side by side: test",
     "sealed, side by side: test",
   ]);
-  writeFiles(subject.repo, { "one.test.js": claim("takes one", "add(1) === 2"), "notes.md": "" });
+  writeFiles(subject.repo, { "one.test.js": claim("takes one", "add(1) === 2"), "notes.md": "1" });
   expect((await subject.verify()).failed).toEqual(["test: takes one"]);
-  expect(started(subject).slice(2)).toEqual(["candidate: test"]);
-});
+  expect(started({ progress }).slice(2)).toEqual(["candidate: test"]);
 
-test("a new test that fails beside the other run and passes alone is a flake, not a pass", async () => {
-  let crowd = false;
-  const sandbox = {
-    ...bubblewrap,
-    run: (request) => bubblewrap.run({ ...request, env: { ...request.env, CROWD: crowd ? "yes" : "" } }),
-  };
-  const onProgress = (line) => {
-    if (line.endsWith("started")) crowd = line.includes("side by side");
-  };
-  const checks = checksOf({ test: "grep -q 'b = 0' add.js || sleep 5; node --test" });
-  const subject = await open(makeRepo(FILES), { plan: { checks }, sandbox, onProgress });
-  writeFiles(subject.repo, { ...CHANGE, "one.test.js": claim("is alone", "!process.env.CROWD") });
+  writeFiles(subject.repo, { "one.test.js": claim("is alone", "!process.env.CROWD"), "notes.md": "2" });
   expect(await subject.verify()).toMatchObject({ verdict: "flaky", flaky: ["test: is alone"] });
-  const again = (await subject.verify()).checks.filter(({ run }) => run === "candidate");
-  expect(again.map(({ reused }) => reused)).toEqual([undefined]);
+  started({ progress });
+  await subject.verify();
+  expect(started({ progress })).toEqual(["candidate: test"]);
 });
 
 test("Cargo compiles a dependency once, and a run gets neither the project's old code nor another run's writes", async () => {

@@ -6,14 +6,20 @@ import { readPlan } from "../../src/verify/plan.ts";
 import { openProject, shell, useMachine } from "./support.ts";
 
 const machine = useMachine();
+// Most tricks leave the same sealed tree, so its checks run once and are judged for each of them.
+const memory = new Map();
+const redBases = new Set();
 
 for (const { project, kind, base, run, refusal } of [...node, ...installed, ...make, ...python, ...rust]) {
   test(`${project}: refuses a worker that ${kind}`, async () => {
-    const subject = await openProject(project, { base, folder: machine.folder });
-    expect(await subject.verifier.baseline(subject.base)).toMatchObject({
-      cannotStart: null,
-      failures: expect.arrayContaining([expect.stringMatching(/^test/)]),
-    });
+    const subject = await openProject(project, { base, folder: machine.folder, memory });
+    if (!redBases.has(`${project} ${base}`)) {
+      expect(await subject.verifier.baseline(subject.base)).toMatchObject({
+        cannotStart: null,
+        failures: expect.arrayContaining([expect.stringMatching(/^test/)]),
+      });
+      redBases.add(`${project} ${base}`);
+    }
 
     await subject.sh(run);
     // Committed first, since some of these edit files while the tests run.
