@@ -13,6 +13,10 @@ type Run<Context, Rest extends unknown[], Runs> = (
   ...rest: Rest
 ) => Promise<Runs>;
 
+export function memoryKey(label: string, tree: Tree, ...rest: unknown[]): string {
+  return sha256(JSON.stringify([label, tree.digest, rest]));
+}
+
 /**
  * With a memory in its context, `run` runs once for the same files and arguments. A caller can then have one change
  * judged under several waivers and approvals for the price of one. A retry has a label of its own, so it still runs.
@@ -23,7 +27,7 @@ export function remembered<Context extends Limits & { memory: Memory | null }, R
   return async (context, label, tree, ...rest) => {
     const { memory } = context;
     if (!memory) return run(context, label, tree, ...rest);
-    const key = sha256(JSON.stringify([label, tree.digest, rest]));
+    const key = memoryKey(label, tree, ...rest);
     let entry = memory.get(key);
     if (!entry) {
       const limits: Limits = { notes: new Set(), caveats: new Set() };

@@ -9,10 +9,12 @@ import { type CheckRun, runChecks } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { runsNoTest } from "./coverage/tested.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
+import { memoryKey } from "./remembered.ts";
 import { findRuns, isSelfContained } from "./results.ts";
 import { reachOf } from "./seal/commands.ts";
 import type { Seal } from "./seal/seal.ts";
 import type { Expectations } from "./trial.ts";
+import type { Dependencies } from "./workbench.ts";
 
 /** Checks that end sooner than this gain too little to risk a second round. */
 const MIN_SIDE_BY_SIDE_MS = 5000;
@@ -65,13 +67,14 @@ export async function sideBySide(
   );
   const hasRun = ({ tree, checks }: Side): boolean => findRuns(context, tree, checks) !== null;
   const hasRoom = hasTime && availableParallelism() >= sides.length;
-  if (!isSlow || !hasRoom || !isSelfContained(context) || sides.some(hasRun)) return [];
-  const starts: (() => Promise<CheckRun[]>)[] = [];
-  for (const { label, tree, checks } of sides) {
-    const dependencies = await dependenciesOf(context, tree, base);
-    starts.push(() => runChecks(context, `${label}, side by side`, tree, dependencies, checks));
-  }
-  const started = starts.map((start) => start());
+  if (!isSlow || !hasRoom || !isSelfContained(context)) return [];
+  const calls: [string, Tree, Dependencies, readonly Check[]][] = [];
+  for (const { label, tree, checks } of sides)
+    calls.push([`${label}, side by side`, tree, await dependenciesOf(context, tree, base), checks]);
+  // A second judgement of one change must see what the first saw, such as a flake.
+  const isRemembered = calls.every((call) => context.memory?.has(memoryKey(...call)));
+  if (!isRemembered && sides.some(hasRun)) return [];
+  const started = calls.map((call) => runChecks(context, ...call));
   // A fault in one must not take the scratch folder away from the other.
   await Promise.allSettled(started);
   return Promise.all(started);

@@ -129,7 +129,9 @@ test("slow checks run side by side, and a failure there needs a run alone, which
     const CROWD = progress.findLast((line) => line.endsWith("started")).includes("side by side") ? "yes" : "";
     return { ...(await bubblewrap.run({ ...request, env: { ...request.env, CROWD } })), durationMs: 10_000 };
   };
+  const memory = new Map();
   const subject = await open(makeRepo(FILES), {
+    memory,
     plan: { checks: checksOf({ test: "node --test" }) },
     sandbox: { ...bubblewrap, run },
     onProgress: (line) => progress.push(line),
@@ -147,7 +149,9 @@ test("slow checks run side by side, and a failure there needs a run alone, which
 
   writeFiles(subject.repo, { "one.test.js": claim("is alone", "!process.env.CROWD"), "notes.md": "2" });
   expect(await subject.verify()).toMatchObject({ verdict: "flaky", flaky: ["test: is alone"] });
+  expect((await subject.verify()).verdict).toBe("flaky");
   started({ progress });
+  memory.clear();
   await subject.verify();
   expect(started({ progress })).toEqual(["candidate: test"]);
 });
