@@ -80,6 +80,8 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   notWaived: string[];
   approved: string[];
   conductorTokens: Tokens;
+  /** The operator's choices for models that their provider refused, newest first. */
+  replacedModels?: { configured: string; by: string }[];
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 

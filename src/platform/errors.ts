@@ -7,6 +7,11 @@ export class OmsError extends Error {
   ) {
     super(`${problem}\n${fix}`, options);
   }
+
+  /** Whether it may pass by itself, however often it comes in the same words. */
+  get isOutage(): boolean {
+    return false;
+  }
 }
 
 export function messageOf(error: unknown): string {

@@ -73,7 +73,10 @@ function commandsOf(story, ticket) {
       await commands.verify("pass");
       await commands.grade("pass");
     },
-    interrupt: (kind, cause) => from(kind, { type: "job.interrupted", cause, message: "Trouble." }),
+    interrupt: (kind, cause, message = "Trouble.") => from(kind, { type: "job.interrupted", cause, message }),
+    retire: (kind, configured, ...offered) =>
+      from(kind, { type: "job.interrupted", cause: "refused", message: "Gone.", models: { configured, offered } }),
+    retry: () => story.order({ type: "engines.unparked", words: "Retry now." }),
     unseal: (...paths) => from("work", { type: "unseal.requested", request: { paths, reason: "It is wrong." } }),
     rule: (...paths) =>
       from("ruling", {

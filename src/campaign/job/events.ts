@@ -21,6 +21,10 @@ export const cause = z.enum([
 ]);
 export type Cause = z.infer<typeof cause>;
 
+/** A model of the operator's settings that the provider refuses, and those that its CLI lists instead. */
+const modelChoice = z.object({ configured: z.string(), offered: z.array(z.string()) });
+export type ModelChoice = z.infer<typeof modelChoice>;
+
 const kind = z.enum([
   "baseline",
   "propose",
@@ -48,5 +52,5 @@ export const facts = [
   event("job.conversing", { ...binding, session: z.string() }),
   event("job.active", { ...binding, action: z.string(), tokens: tokens.nullable() }),
   event("job.held", { ...binding, screen: z.string() }),
-  event("job.interrupted", { ...binding, cause, message: z.string() }),
+  event("job.interrupted", { ...binding, cause, message: z.string(), models: modelChoice.optional() }),
 ] as const;

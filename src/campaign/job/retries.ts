@@ -4,7 +4,9 @@ import { parkedUntil, type State } from "../state.ts";
 import { CONDUCTOR_ENGINE } from "./roster.ts";
 import type { Interrupted } from "./state.ts";
 
-export function needsHuman(rules: Rules, { cause }: Interrupted, failures: number): boolean {
+export function needsHuman(rules: Rules, { cause, isRepeat }: Interrupted, failures: number): boolean {
+  // An error of this machine's that comes again word for word will not pass by itself.
+  if (cause === "fault" && isRepeat) return true;
   return cause === "blocked" || cause === "login" || cause === "refused" || failures > rules.retryDelaysMs.length;
 }
 

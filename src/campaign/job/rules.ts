@@ -5,7 +5,7 @@ import { ask } from "../question/kinds.ts";
 import { type Campaign, closeQuestions, parkedUntil, type State } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { forfeit } from "../ticket/attempts.ts";
-import type { JobKind, Tokens } from "./events.ts";
+import type { JobKind, ModelChoice, Tokens } from "./events.ts";
 import { needsHuman, retryAt } from "./retries.ts";
 import { isLive, type Job, NO_TOKENS } from "./state.ts";
 
@@ -63,9 +63,10 @@ export const jobHandlers = {
   "job.held"({ job }, { screen }) {
     job.dialog = screen;
   },
-  "job.interrupted"({ campaign, ticket, job }, { cause, message, at }) {
+  "job.interrupted"({ campaign, ticket, job }, { cause, message, at, models }) {
     release(campaign, job);
-    job.interruption = { cause, message, at };
+    const isRepeat = job.interruption?.cause === cause && job.interruption.message === message;
+    job.interruption = { cause, message, at, isRepeat, ...(models && { models }) };
     if (job.kind === "work" && job.progressedAt - job.activatedAt >= HEALTHY_RUN_MS)
       Object.assign(job, { failures: 0, reminders: 0 });
     if (cause === "silent" && job.kind === "work") {
@@ -104,6 +105,20 @@ export function release(campaign: Campaign, job: Job): void {
 export function restart(campaign: Campaign, job: Job): void {
   release(campaign, job);
   Object.assign(job, { interruption: null, failures: 0 });
+}
+
+/** An answer that names one of the offered models replaces the refused one, for every job that has met it too. */
+export function replaceModel(campaign: Campaign, { configured, offered }: ModelChoice, words: string): void {
+  const named = words.toLowerCase().match(/\w(?:[\w.:/[\]-]*[\w\]])?/g);
+  const [by, ...others] = offered.filter((id) => named?.includes(id.toLowerCase()));
+  if (!by || others.length > 0) return;
+  campaign.replacedModels = [{ configured, by }, ...(campaign.replacedModels ?? [])];
+  for (const job of campaign.jobs.filter(
+    (one) => !isLive(one) && one.interruption?.models?.configured === configured,
+  )) {
+    closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
+    restart(campaign, job);
+  }
 }
 
 function clearDialog(campaign: Campaign, job: Job): void {

@@ -1,9 +1,12 @@
-import type { Cause, EngineName, JobKind, Tokens } from "./events.ts";
+import type { Cause, EngineName, JobKind, ModelChoice, Tokens } from "./events.ts";
 
 export interface Interrupted {
   cause: Cause;
   message: string;
   at: number;
+  /** The last interruption had the same cause, in the same words. */
+  isRepeat?: boolean;
+  models?: ModelChoice;
 }
 
 export interface Job {

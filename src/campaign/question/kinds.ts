@@ -4,7 +4,7 @@ import { must } from "../../platform/errors.ts";
 import { clip, plural } from "../../platform/text.ts";
 import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
-import type { Cause } from "../job/events.ts";
+import type { Cause, ModelChoice } from "../job/events.ts";
 import type { Interrupted, Job } from "../job/state.ts";
 import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
 import type { Moment } from "../steps.ts";
@@ -38,6 +38,11 @@ const TROUBLE: Record<Cause, string> = {
   stalled: "keeps hanging",
   fault: "cannot run",
 };
+
+function describeChoice({ configured, offered }: ModelChoice): string {
+  const offer = offered.length > 0 ? `Name one of these for the rest of this campaign: ${offered.join(", ")}.\n` : "";
+  return `${offer}To change it for good, replace ${configured} under "models" in ~/.oms/config/oms-config.json, and say when OMS should try again.`;
+}
 
 export const QUESTIONS = {
   ...CHECK_QUESTIONS,
@@ -139,10 +144,15 @@ export const QUESTIONS = {
   job: {
     consent: false,
     yesOrNo: false,
-    word({ id, kind, ticket }: Job, { cause, message }: Interrupted) {
+    word({ id, kind, ticket }: Job, { cause, message, models }: Interrupted) {
       const who = kind === "work" ? "worker" : `${kind} job`;
       const next = cause === "blocked" ? "Your answer goes to that worker." : "Say when OMS should try again.";
-      return { text: `The ${who} for ${ticket} ${TROUBLE[cause]}: ${message}\n${next}`, ticket, subjects: [id] };
+      const choice = models && describeChoice(models);
+      return {
+        text: `The ${who} for ${ticket} ${TROUBLE[cause]}: ${message}\n${choice ?? next}`,
+        ticket,
+        subjects: [id],
+      };
     },
   },
   dialog: {

@@ -3,7 +3,7 @@ import { must } from "../../platform/errors.ts";
 import { settleChecks, settleNeeds, settleProposal } from "../checks/rules.ts";
 import { planAgain } from "../goal/parts.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
-import { restart } from "../job/rules.ts";
+import { replaceModel, restart } from "../job/rules.ts";
 import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
 import type { Handlers } from "../steps.ts";
 import { settleVerdict } from "../ticket/attempts.ts";
@@ -56,6 +56,7 @@ export const questionHandlers = {
         for (const job of campaign.jobs.filter((open) => open.id === question.subjects[0])) {
           if (job.interruption?.cause === "blocked")
             ticketOf(campaign, job.ticket).notes.push(`Asked: ${job.interruption.message}\nAnswered: ${words}`);
+          if (job.interruption?.models) replaceModel(campaign, job.interruption.models, words);
           restart(campaign, job);
         }
         return;

@@ -1,5 +1,6 @@
 // What outlasts a campaign: the tmux session, its conductor and wakes, and the engines' quota.
 import type { Dated } from "../events.ts";
+import { retryAt } from "../job/retries.ts";
 import { addGrowth, restart } from "../job/rules.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { closeQuestions, liveCampaign, type State } from "../state.ts";
@@ -35,6 +36,12 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       return;
     case "engines.unparked":
       state.parked = {};
+      // Whatever waits out an outage is tried at once too.
+      for (const job of campaign?.jobs ?? []) {
+        if (job.status !== "waiting" || !campaign || !retryAt(campaign.rules, job.interruption, job.failures)) continue;
+        closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
+        restart(campaign, job);
+      }
       return;
     case "conductor.interrupted": {
       const { cause, message, at } = event;

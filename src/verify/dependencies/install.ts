@@ -31,7 +31,7 @@ export class SetupFailure extends OmsError {
   }
 
   /** Whether the network or the disk failed, and not the manifests. */
-  get isOutage(): boolean {
+  override get isOutage(): boolean {
     return [OUTAGE, ...collect(({ install }) => install?.outage)].some((sign) => sign.test(this.output));
   }
 }
