@@ -18,6 +18,7 @@ import {
   uncommittedFiles,
   upstreamBranch,
 } from "../workspace/operator.ts";
+import { signsCommits } from "../workspace/signing.ts";
 
 const LISTED_FILES = 20;
 
@@ -41,7 +42,7 @@ export async function acceptance(
   const [plan, uncommitted, signs, branch] = await Promise.all([
     readPlan(repository.root),
     startFrom === "uncommitted" ? [] : uncommittedFiles(repository),
-    git.optional(["config", "--type=bool", "commit.gpgsign"]),
+    signsCommits(git),
     branchName(git, id),
   ]);
   const base = await chooseBase(services, startFrom, plan.copy);
@@ -60,7 +61,7 @@ export async function acceptance(
       checksWaitMs: config.github.checks_wait_minutes * 60_000,
       claudeOnly: config.claude_only,
       sharedQueue: config.github.shared_queue,
-      signs: signs === "true",
+      signs,
       proofGate: true,
       keptEndedTickets: KEPT_ENDED_TICKETS,
     },

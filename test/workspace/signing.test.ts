@@ -1,0 +1,24 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Git } from "../../src/workspace/git.ts";
+import { signsCommits } from "../../src/workspace/signing.ts";
+import { git, makeRepo, writeFiles } from "../support/repo.ts";
+
+test("a signing key that is missing is found without signing", async () => {
+  const repo = makeRepo({ "a.txt": "a" });
+  const signsWith = (settings) => {
+    for (const [key, value] of Object.entries(settings)) git(repo, "config", key, value);
+    return signsCommits(new Git(join(repo, ".git")));
+  };
+  expect(await signsWith({})).toBe(false);
+  await expect(signsWith({ "commit.gpgsign": "yes", "gpg.program": "no-gpg" })).rejects.toThrow(
+    "no-gpg is not installed",
+  );
+  expect(await signsWith({ "gpg.program": "/bin/true" })).toBe(true);
+  await expect(signsWith({ "gpg.format": "ssh" })).rejects.toThrow("names no key");
+  writeFiles(repo, { key: "private", "key.pub": "ssh-ed25519 AAAA" });
+  expect(await signsWith({ "user.signingkey": join(repo, "key.pub") })).toBe(true);
+  rmSync(join(repo, "key"));
+  await expect(signsWith({})).rejects.toThrow(/no file and no running ssh-agent[\s\S]*commit\.gpgsign false/);
+});
