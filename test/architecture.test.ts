@@ -17,7 +17,7 @@ const MAY_IMPORT = {
   verify: ["campaign", "workspace", "sandbox", "syntax", "ecosystems", "secrets"],
   github: ["campaign", "workspace", "secrets"],
   tmux: ["workspace"],
-  engines: ["campaign", "config"],
+  engines: ["campaign", "config", "sandbox", "tmux"],
   runtime: ["campaign", "journal", "workspace", "config", "sandbox", "verify", "tmux", "engines"],
   status: ["campaign", "journal", "workspace", "sandbox", "tmux", "verify", "runtime"],
   jobs: [
@@ -35,7 +35,7 @@ const MAY_IMPORT = {
   ],
   conductor: ["campaign", "workspace", "config", "verify", "github", "engines", "status", "runtime"],
   observer: ["campaign", "workspace", "github", "tmux", "runtime", "conductor"],
-  watchdog: ["campaign", "workspace", "tmux", "runtime", "conductor"],
+  watchdog: ["campaign", "workspace", "config", "tmux", "runtime", "conductor"],
   plugin: ["campaign", "journal", "workspace", "sandbox", "verify"],
 };
 const ENTRY_FOLDERS = ["cli", "bin"];

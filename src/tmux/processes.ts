@@ -4,6 +4,7 @@ import type { Repository } from "../workspace/repository.ts";
 
 /** A process can fork while its parent is being killed, so the sweep repeats until it finds nothing. */
 const MAX_SWEEPS = 20;
+const MS_PER_TICK = 10;
 
 export function ownerMark({ id }: Repository, session: string): string {
   return `${id}:${session}`;
@@ -17,14 +18,19 @@ function read(pid: number, file: string): string {
   }
 }
 
+/** The fields that follow the program's name. */
+function statFields(pid: number): string[] {
+  const stat = read(pid, "stat");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
 /** Every live process, but this one, that has such a variable or descends from one that has. */
 export function markedProcesses(isMark: (variable: string) => boolean): number[] {
   const all = readdirSync("/proc")
     .map(Number)
     .filter(Boolean)
     .flatMap((pid) => {
-      const stat = read(pid, "stat");
-      const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      const [state, parent] = statFields(pid);
       return state && state !== "Z" ? [{ pid, parent: Number(parent) }] : [];
     });
   const ours = new Set(all.filter(({ pid }) => read(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid));
@@ -32,6 +38,16 @@ export function markedProcesses(isMark: (variable: string) => boolean): number[]
   for (const ancestor of ours) for (const { pid, parent } of all) if (parent === ancestor) ours.add(pid);
   ours.delete(process.pid);
   return [...ours];
+}
+
+/** The processor time of this pane's sandboxed commands, which have a process namespace of their own. */
+export function sandboxedCpuMs(): number {
+  const depth = (pid: number): number => /^NSpid:(.*)/m.exec(read(pid, "status"))?.[1]?.split("\t").length ?? 0;
+  const own = depth(process.pid);
+  return markedProcesses((variable) => variable === `OMS_PANE=${process.env.OMS_PANE}`)
+    .filter((pid) => depth(pid) > own)
+    .flatMap((pid) => statFields(pid).slice(11, 15))
+    .reduce((sum, ticks) => sum + Number(ticks) * MS_PER_TICK, 0);
 }
 
 function killMarked(isMark: (variable: string) => boolean): void {

@@ -4,7 +4,7 @@ import { OmsError } from "../platform/errors.ts";
 import { packagePath } from "../platform/package.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Repository } from "../workspace/repository.ts";
-import { socketPath } from "./address.ts";
+import { restoreSocket, socketPath } from "./address.ts";
 import { killPaneProcesses, ownerMark } from "./processes.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -19,6 +19,13 @@ export interface Pane {
   /** The job or question that it serves, or "-". */
   subject: string;
   nonce: string;
+}
+
+export interface Terminal {
+  screen(): Promise<string>;
+  press(key: string): Promise<void>;
+  /** Since the operator last typed in its window. Very long when they are in another. */
+  msSinceKey(): Promise<number>;
 }
 
 const PANE_LINE = /^(%\d+) .* (conductor|board|observer|watchdog|job|question) ([\w-]+) ([0-9a-f]{16})$/;
@@ -43,15 +50,19 @@ const literal = (text: string): string => text.replaceAll("#", "##");
 export class Tmux {
   private readonly flags: string[];
 
-  constructor(socket: string) {
+  constructor(
+    socket: string,
+    private readonly beforeRun?: () => Promise<void>,
+  ) {
     this.flags = ["-u", "-S", socket, "-f", packagePath("config", "tmux.conf")];
   }
 
   static of(repository: Repository): Tmux {
-    return new Tmux(socketPath(repository));
+    return new Tmux(socketPath(repository), () => restoreSocket(repository));
   }
 
   async run(...args: string[]): Promise<string> {
+    await this.beforeRun?.();
     const result = await execa("tmux", [...this.flags, ...args], {
       timeout: TIMEOUT_MS,
       reject: false,
@@ -129,6 +140,18 @@ export class Tmux {
 
   async screen(pane: string): Promise<string> {
     return ((await this.tryRun("capture-pane", "-p", "-t", pane)) ?? "").replace(/\n\s*\n/g, "\n").trim();
+  }
+
+  /** The pane, for a program that reads its screen and presses its keys. */
+  terminal(pane: string): Terminal {
+    return {
+      screen: () => this.screen(pane),
+      press: async (key) => void (await this.tryRun("send-keys", "-t", pane, key)),
+      msSinceKey: async () => {
+        const format = "#{?window_active,#{session_activity},0}";
+        return Date.now() - Number(await this.tryRun("display-message", "-p", "-t", pane, format)) * 1000;
+      },
+    };
   }
 
   async announce(message: string): Promise<void> {
