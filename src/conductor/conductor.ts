@@ -4,9 +4,9 @@ import type { Fact } from "../campaign/events.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
 import { liveCampaign } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
+import { closeLimitMenu } from "../engines/claude/limit-menu.ts";
 import { type ClaudeSession, startClaude } from "../engines/claude/session.ts";
 import { OmsError } from "../platform/errors.ts";
-import { waitFor } from "../platform/watch.ts";
 import { CampaignLoop } from "../runtime/campaign-loop.ts";
 import type { CampaignJournal } from "../runtime/facts.ts";
 import { advancingFile, conductorFolder } from "../runtime/paths.ts";
@@ -113,9 +113,7 @@ export async function runConductor(services: Services, journal: CampaignJournal)
   );
 }
 
-/** A weekly limit opens a menu that would hold every wake. Escape closes it and chooses nothing. */
 async function closeQuotaMenu({ tmux }: Services): Promise<void> {
-  const pane = process.env.TMUX_PANE ?? "";
-  const isOpen = async (): Promise<boolean> => /❯ 1\. Stop and wait for limit/.test(await tmux.screen(pane));
-  if (await waitFor(isOpen, { timeoutMs: 10_000, everyMs: 250 })) await tmux.tryRun("send-keys", "-t", pane, "Escape");
+  if (await closeLimitMenu(tmux.terminal(process.env.TMUX_PANE ?? ""))) return;
+  await tmux.announce("Claude shows a menu that OMS does not know. Answer it yourself: a choice there may cost money.");
 }
