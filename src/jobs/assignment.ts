@@ -22,6 +22,8 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   const judging = job.kind === "grade" || job.kind === "reflect";
   const owner = ownerOf(campaign, ticket);
   const parts = isSplit(campaign, ticket) ? partsOf(campaign) : [];
+  const isFresh = job.kind === "grade" || job.kind === "ruling";
+  const earlier = isFresh ? [] : lineage(campaign, ticket).filter((attempt) => attempt !== current);
   return renderSkill("assignment", {
     key: ticket.key,
     attempt: current?.number ?? ticket.attempts.length + 1,
@@ -40,18 +42,15 @@ export async function assignmentFor(context: JobContext): Promise<string> {
     notes: [...new Set([ticket, ...parts, owner])].flatMap(({ notes }) => notes.map(fenced)),
     plan: listed(describePlan(campaign.plan)),
     baseFailures: listed(owner.baseline?.failures ?? []),
-    baseExcerpt: quoted(owner.baseline?.excerpt),
+    // A later attempt's own logs say more, and a judge has the candidate's.
+    baseExcerpt: !judging && job.kind !== "ruling" && earlier.length === 0 && quoted(owner.baseline?.excerpt),
     waived: listed(waivedFor(state, ticket)),
     unsealed: listed(
       [ticket, ...parts].flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     ),
     feedback: quoted((nextAttempt(ticket) ?? ticket.attempts.at(-1))?.feedback),
-    earlier:
-      job.kind === "grade"
-        ? []
-        : lineage(campaign, ticket)
-            .filter((attempt) => attempt !== current)
-            .map(account),
+    // The files are the last attempt's, so the logs of those before it are about code that is gone.
+    earlier: earlier.map((attempt) => account(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
     candidate: judging &&
       current && { ...account(current), message: quotedMessage(current.message), diff: await diffOf(context, current) },
     commits: (job.kind === "advice" || job.kind === "work") && (await commitsOf(context, current)),
@@ -93,6 +92,10 @@ function titlesBeside(campaign: Campaign, part: Ticket): string[] {
 function lineage(campaign: Campaign, ticket: Ticket): Attempt[] {
   const revived = campaign.tickets.find(({ key }) => key === ticket.revives);
   return [...(revived?.attempts.slice(-1) ?? []), ...ticket.attempts];
+}
+
+function withoutLogs(attempt: Attempt): Attempt {
+  return { ...attempt, verification: attempt.verification && { ...attempt.verification, excerpt: "" } };
 }
 
 function account({ number, summary, forfeit, verification, grade, reflection }: Attempt): object {
