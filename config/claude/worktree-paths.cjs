@@ -2,11 +2,14 @@
 const { readFileSync } = require("node:fs");
 const { join, relative, resolve } = require("node:path");
 
-const [folder, worktree] = process.argv.slice(2);
+const [folder, worktree, scratch] = process.argv.slice(2);
 const { tool_input: input } = JSON.parse(readFileSync(0, "utf8"));
 const key = "file_path" in input ? "file_path" : "path";
-const inner = relative(folder, resolve(folder, input[key] ?? "."));
+const given = input[key] ?? ".";
+const inner = relative(folder, resolve(folder, given));
+// No shell expands the variable for a file tool.
+const inScratch = /^\$(?:TMPDIR|\{TMPDIR\})(\/.*|)$/s.exec(inner)?.[1];
 if (!/^(\.\.|~)(\/|$)/.test(inner)) {
-  const updatedInput = { ...input, [key]: join(worktree, inner) };
+  const updatedInput = { ...input, [key]: inScratch === undefined ? join(worktree, inner) : join(scratch, inScratch) };
   console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }));
 }

@@ -1,7 +1,7 @@
 // `oms doctor`: offline, and by trying things rather than by looking for them.
 
 import { accessSync, constants, existsSync } from "node:fs";
-import { type Config, configPath, loadConfig } from "../config/config.ts";
+import { type Config, configPath, defaultConfig, loadConfig } from "../config/config.ts";
 import { findRemote } from "../github/remote.ts";
 import { findToken } from "../github/token.ts";
 import { explainFault } from "../journal/faults.ts";
@@ -18,6 +18,7 @@ import type { Steps } from "../verify/planning/steps.ts";
 import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
+import { signsCommits } from "../workspace/signing.ts";
 import { verifyJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
 
@@ -61,7 +62,7 @@ async function examine(plan: HealthCheck[], deep: boolean): Promise<HealthCheck[
   const used = enginesInUse(config?.claude_only ?? false);
   const rest = await Promise.all([
     finding("programs", () => requirePrograms(used)),
-    examinePrograms(used),
+    examinePrograms(config ?? defaultConfig(), { thorough: true }),
     findProgram("tmux") ? finding("attendance", probeAttendance) : [],
     finding("secret scan", probeScanner),
     examineRepository(deep),
@@ -86,7 +87,10 @@ async function examineRepository(deep: boolean): Promise<HealthCheck[]> {
   });
   if (!repository) return [found];
   const where = repository;
-  return [found, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where, deep))];
+  const signing = await finding("signing", async () =>
+    (await signsCommits(new Git(where.gitDir))) ? "commits are signed, and the key is there" : "commits are not signed",
+  );
+  return [found, signing, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where, deep))];
 }
 
 /** Outside a repository there is no plan. One whose settings cannot be read is empty. */

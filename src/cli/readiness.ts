@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import type { EngineName } from "../campaign/job/events.ts";
+import { type Config, modelsOf } from "../config/config.ts";
 import { engines } from "../engines/engines.ts";
 import { OmsError } from "../platform/errors.ts";
 import { failedCheck, type HealthCheck, passedCheck } from "../platform/health-check.ts";
@@ -56,7 +57,7 @@ export function requirePrograms(used: readonly EngineName[]): string {
 }
 
 /** Starts each program for real. One that is not installed is left to `requirePrograms`. */
-export async function examinePrograms(used: readonly EngineName[]): Promise<HealthCheck[]> {
+export async function examinePrograms(config: Config, { thorough = false } = {}): Promise<HealthCheck[]> {
   const scratch = mkdtempSync(join(privateTempFolder(), "probe-"));
   const versions = OLDEST.filter(({ name }) => findProgram(name)).map(({ name, flag, version }) =>
     finding(name, async () => {
@@ -70,11 +71,11 @@ export async function examinePrograms(used: readonly EngineName[]): Promise<Heal
   const sandbox = findProgram("bwrap")
     ? [finding("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
     : [];
-  const clis = used
+  const clis = enginesInUse(config.claude_only)
     .filter((name) => findProgram(name))
     .map((engine) => {
       mkdirSync(join(scratch, engine));
-      return engines[engine].examine(join(scratch, engine));
+      return engines[engine].examine(join(scratch, engine), { models: modelsOf(config, engine), thorough });
     });
   try {
     return (await Promise.all([...versions, ...sandbox, ...clis])).flat();

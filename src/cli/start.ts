@@ -34,7 +34,7 @@ export async function start(): Promise<void> {
     );
   }
   await readPlan(found.root);
-  const findings = isSessionLive(found) ? [] : await examinePrograms(used);
+  const findings = isSessionLive(found) ? [] : await examinePrograms(config);
   const failures = findings.filter(({ status }) => status === "fail");
   if (failures.length > 0)
     throw new OmsError(failures.map(({ detail }) => detail).join("\n"), failures.map(({ fix }) => fix).join("\n"));

@@ -29,6 +29,7 @@ const fileSchema = z.strictObject({
   poll_seconds: positive(86_400).default(shipped.poll_seconds),
   watchdog_minutes: positive(1440).default(shipped.watchdog_minutes),
   stall_minutes: positive(1440).default(shipped.stall_minutes),
+  idle_seconds: positive(86_400).default(shipped.idle_seconds),
   retry_seconds: z.array(z.number().min(0).max(86_400)).max(20).default(shipped.retry_seconds),
   token_budget: z.int().positive().nullable().default(shipped.token_budget),
   notify_command: z.string().min(1).max(4000).nullable().default(shipped.notify_command),
@@ -53,6 +54,17 @@ export type Config = Omit<z.output<typeof fileSchema>, "models" | "roles"> & {
   warnings: string[];
 };
 
+export function isShippedModel(id: string): boolean {
+  return Object.values(shipped.models).some((model) => model.id === id);
+}
+
+/** The ids of the models that an engine's roles use. */
+export function modelsOf({ models }: Config, engine: string): string[] {
+  return [
+    ...new Set(ROLE_NAMES.filter((role) => shipped.roles[role].engine === engine).map((role) => models[role].id)),
+  ];
+}
+
 export function configPath(): string {
   return join(omsHome(), "config", "oms-config.json");
 }
@@ -62,7 +74,14 @@ export function writeConfigIfMissing(): void {
 }
 
 export function loadConfig(path = configPath()): Config {
-  const file = readSettingsFile(path, fileSchema) ?? fileSchema.parse({});
+  return resolve(path, readSettingsFile(path, fileSchema) ?? fileSchema.parse({}));
+}
+
+export function defaultConfig(): Config {
+  return resolve(configPath(), fileSchema.parse({}));
+}
+
+function resolve(path: string, file: z.output<typeof fileSchema>): Config {
   const models: Record<string, unknown> = { ...shipped.models, ...file.models };
   const used = new Set(Object.keys(shipped.models));
   const roster = ROLE_NAMES.map((role): [RoleName, Model] => {

@@ -1,5 +1,6 @@
 import { clip, printable } from "../platform/text.ts";
 import type { Conversation } from "./engine.ts";
+import { choose } from "./menu.ts";
 
 const POLL_MS = 150;
 const SETTLE_MS = 3000;
@@ -9,7 +10,7 @@ const OFFERS_A_CHOICE = /\b(enter|esc)\b.{0,20}\b(confirm|select|continue|cancel
 
 /**
  * Watches a CLI's start. No hook fires while a dialog holds it, and no model has yet had the chance to draw one.
- * Enter is pressed on a screen that matches `safeChoice`; any other dialog is shown to the operator.
+ * The choice whose label matches `safeChoice` is taken; any other dialog is shown to the operator.
  * Returns the function that ends the watch.
  */
 export function watchForDialogs(
@@ -26,7 +27,7 @@ export function watchForDialogs(
     const settled = performance.now() - last.since >= SETTLE_MS;
     if (presses < MAX_PRESSES && (presses === 0 || settled) && safeChoice?.test(screen)) {
       presses++;
-      await pane.press("Enter");
+      await choose(pane, safeChoice);
       last.since = performance.now();
     } else if (settled && !last.shown && OFFERS_A_CHOICE.test(screen)) {
       last.shown = true;

@@ -3,6 +3,7 @@ import type { Report } from "../campaign/answers.ts";
 import type { Cause, Tokens } from "../campaign/job/events.ts";
 import type { Model } from "../config/config.ts";
 import type { HealthCheck } from "../platform/health-check.ts";
+import type { Terminal } from "../tmux/tmux.ts";
 import type { Tool } from "./tools.ts";
 
 /** What a model's own tools may touch. All else is hidden, but the system's folders. */
@@ -40,7 +41,18 @@ export interface Conversation extends Listener {
   confinement: Confinement;
   /** Throws what a worker must mend before its report of done is taken. */
   vetReport?(report: Report): Promise<void>;
-  pane: { screen(): Promise<string>; press(key: string): Promise<void> };
+  /** False once the temp folder has been removed, even if it was made again. */
+  hasScratch(): boolean;
+  pane: Terminal;
+  /** How long an idle CLI is borne, and how often a wait on a command is reported. */
+  patience: { idleMs: number; progressMs: number };
+}
+
+export interface Examination {
+  /** The ids of the models that its roles use. */
+  models: readonly string[];
+  /** Also try what is too slow for every start. */
+  thorough: boolean;
 }
 
 /** `consult` and `work` end the CLI before they return, and throw an `Interruption` when it gave no result. */
@@ -53,8 +65,10 @@ export interface Engine {
     tools: readonly Tool[],
   ): Promise<Answer>;
   work(conversation: Conversation, tools: readonly Tool[]): Promise<Report>;
-  /** Offline: is the CLI recent, logged in to a subscription, and willing to take our settings? */
-  examine(scratch: string): Promise<HealthCheck[]>;
+  /** Offline: is the CLI recent, logged in to a subscription, and able to run with our settings? */
+  examine(scratch: string, options: Examination): Promise<HealthCheck[]>;
+  /** The models that the CLI offers this account, in its own order. No model is called. */
+  listModels(controlFolder: string): Promise<string[]>;
   /** The operator's own instruction file for this CLI. */
   personalInstructions(): string;
 }
@@ -66,6 +80,21 @@ export class Interruption extends Error {
   ) {
     super(message);
   }
+}
+
+/** The provider no longer has the model, or not for this account. */
+export class ModelRefused extends Interruption {
+  constructor(message: string) {
+    super("refused", message);
+  }
+}
+
+const NO_SUCH_MODEL =
+  /\bmodel(?:_not_found|\b[^\n]{0,120}?\b(?:not supported|not found|does not exist|may not exist|no longer|deprecated|retired))|\b(?:unsupported|unknown|invalid) model\b/i;
+
+/** For a request that the provider called wrong. The same request would be refused again, so it is not retried. */
+export function refusal(message: string): Interruption {
+  return NO_SUCH_MODEL.test(message) ? new ModelRefused(message) : new Interruption("refused", message);
 }
 
 /** A reset time that is missing or past still parks for a while, so that a refusal is never retried in a spin. */

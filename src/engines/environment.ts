@@ -1,5 +1,9 @@
-import type { HealthCheck } from "../platform/health-check.ts";
+import { type HealthCheck, passedCheck } from "../platform/health-check.ts";
 import { compareVersion } from "../platform/programs.ts";
+import { oneLine } from "../platform/text.ts";
+import { isNamespaceFault, namespaceFix } from "../sandbox/namespaces.ts";
+
+type Trial = { failed: boolean; stderr: string; shortMessage?: string | undefined };
 
 /** An allow-list, so that no exported key, endpoint or cloud switch can change who is billed. */
 const PASSED =
@@ -12,6 +16,14 @@ export function providerEnvironment(also: readonly string[]): Record<string, str
   );
   // The models write POSIX commands, whatever shell the operator prefers.
   return { ...(Object.fromEntries(entries) as Record<string, string>), SHELL: "/bin/bash" };
+}
+
+/** How a command ended that was run as a worker's would be. */
+export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Trial): HealthCheck {
+  if (!failed) return passedCheck(name, "a worker's command runs");
+  const words = oneLine(stderr.slice(-500) || (shortMessage ?? ""), 500);
+  const fix = isNamespaceFault(words) ? namespaceFix() : "Put right what it reports, then try again.";
+  return { name, status: "fail", detail: `A worker's command cannot run in the ${name}: ${words}`, fix };
 }
 
 /** Both CLIs ship weekly, so a newer one draws a warning and only an older one a refusal. */

@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
+import { renderSkill } from "../config/skills.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine, parseJson, shellWord } from "../platform/text.ts";
 
@@ -36,6 +37,23 @@ export class HookFolder<Payload> {
         return result.success ? [result.data] : [];
       });
   }
+}
+
+/** What the sandboxes' proxies and the usual clients print when the network is refused. */
+const NETWORK_REFUSED = [
+  "network-outbound|blocked.by.(network.)?allowlist|Network access to .* was blocked|blocked by (the sandbox )?policy",
+  "403 Forbidden|E403|CONNECT tunnel failed|Tunnel connection failed|ProxyError",
+  "EAI_AGAIN|ENOTFOUND|ECONNREFUSED|ENETUNREACH|Network is unreachable|not resolve host|failure in name resolution",
+].join("|");
+
+/** A hook for after a shell command. When the command was refused the network, it tells the model what to use instead. */
+export function networkHint(event: string, domains: readonly string[]): { type: "command"; command: string } {
+  const additionalContext = renderSkill("no-network", { domains: domains.join(", ") });
+  const reply = JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext } });
+  return {
+    type: "command",
+    command: `! grep -E ${shellWord(NETWORK_REFUSED)} >/dev/null || printf %s ${shellWord(reply)}`,
+  };
 }
 
 /** One line that says what a tool call does. */

@@ -22,18 +22,26 @@ export function tool<Input>(
   return { name, description, input, run };
 }
 
-/** Both CLIs cut a long tool result short, so a long assignment comes in pages. */
-const PAGE_CHARS = 20_000;
+/** Both CLIs cut a long tool result short, Codex by its bytes and Claude by its tokens, so an assignment comes in pages. */
+const PAGE_BYTES = 24_000;
 
-export const pageCount = (text: string): number => Math.ceil(text.length / PAGE_CHARS);
+export function pagesOf(text: string): string[] {
+  const pages: string[] = [];
+  const page = new Uint8Array(PAGE_BYTES);
+  for (let rest = text; rest; ) {
+    const { read } = new TextEncoder().encodeInto(rest, page);
+    pages.push(rest.slice(0, read).toWellFormed());
+    rest = rest.slice(read);
+  }
+  return pages;
+}
 
 export function assignmentTool(read: (page: number) => string | Promise<string>): Tool {
   const input = z.object({ page: z.int().min(1).optional() });
   return tool("read_assignment", "Read your assignment. A long one has several pages.", input, async ({ page = 1 }) => {
-    const text = await read(page);
-    const pages = pageCount(text);
-    const more = page < pages ? `\n\n[Page ${page} of ${pages}. Call read_assignment with page ${page + 1}.]` : "";
-    return text.slice((page - 1) * PAGE_CHARS, page * PAGE_CHARS).toWellFormed() + more;
+    const pages = pagesOf(await read(page));
+    const more = `\n\n[Page ${page} of ${pages.length}. Call read_assignment with page ${page + 1}.]`;
+    return (pages[page - 1] ?? "") + (page < pages.length ? more : "");
   });
 }
 

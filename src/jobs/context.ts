@@ -48,9 +48,14 @@ export class JobContext {
     }
   }
 
+  /** Progress this often keeps a job from counting as stalled. */
+  get progressMs(): number {
+    return (this.services.config.stall_minutes * 60_000) / 3;
+  }
+
   /** Work of OMS's own has limits of its own, so while it runs the job is not stalled. */
   async busy<T>(action: string, work: () => Promise<T>): Promise<T> {
-    const timer = setInterval(() => this.progress(action), (this.services.config.stall_minutes * 60_000) / 3);
+    const timer = setInterval(() => this.progress(action), this.progressMs);
     try {
       return await work();
     } finally {

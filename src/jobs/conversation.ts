@@ -1,32 +1,21 @@
 // Sets a model up in its worktree: its role, its instructions and what it may touch.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { EngineName, JobKind } from "../campaign/job/events.ts";
-import type { RoleName } from "../config/config.ts";
 import { renderSkill } from "../config/skills.ts";
 import type { Confinement, Conversation, Engine } from "../engines/engine.ts";
 import { engines } from "../engines/engines.ts";
 import { must } from "../platform/errors.ts";
-import { forceFolder } from "../platform/folders.ts";
+import { forceFolder, holdFolder } from "../platform/folders.ts";
+import { privateTempFolder } from "../platform/private-temp.ts";
 import { controlFolder, gitViewFolder, scratchFolder } from "../runtime/paths.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
 import { provisionedEnv } from "../verify/verifier.ts";
 import { toolchainsFor } from "../verify/version-managers.ts";
-import { makeGitView } from "../workspace/git-view.ts";
+import { lendIndex, makeGitView } from "../workspace/git-view.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import type { JobContext } from "./context.ts";
 import { houseRules } from "./house-rules.ts";
-
-/** With no Codex, the reflection's model advises: it is the strongest that the roster has. */
-const ADVISORS: Record<EngineName, RoleName> = { codex: "oms.exec-advisor", claude: "oms.bounded-dreamer" };
-const ROLES: Partial<Record<JobKind, Partial<Record<EngineName, RoleName>>>> = {
-  advice: ADVISORS,
-  ruling: ADVISORS,
-  propose: ADVISORS,
-  work: { claude: "oms.ticket-executor", codex: "oms.goal-long-executor" },
-  grade: { claude: "oms.grader.claude", codex: "oms.grader.codex" },
-  reflect: { claude: "oms.bounded-dreamer" },
-};
+import { modelFor } from "./models.ts";
 
 export function engineOf({ job }: JobContext): Engine {
   return engines[must(job.engine, "engine")];
@@ -37,21 +26,25 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   const engine = must(job.engine, "engine");
   const control = controlFolder(services.repository, job.id);
   mkdirSync(control, { recursive: true, mode: 0o700 });
-  const pane = must(job.pane, "pane");
+  const scratch = scratchFolder(services.repository, job.id);
+  privateTempFolder();
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const hasScratch = holdFolder(scratch);
+  const skills = job.kind === "work" ? [skill, `${engine}-worker`] : [skill];
   const silent = job.interruption?.cause === "silent";
   const excess = job.interruption?.cause === "limit" && job.interruption.message;
   return {
-    model: services.config.models[must(ROLES[job.kind]?.[engine], `role for ${job.kind}`)],
-    instructions: `${renderSkill(skill)}\n\n${await houseRules(context)}`,
+    model: modelFor(context),
+    // Nothing here is particular to the ticket, so that one job's prompt is cached for the next.
+    instructions: [...skills.map((name) => renderSkill(name)), await houseRules(context)].join("\n\n"),
     opening: renderSkill("opening", { resumed: job.session !== null, silent, excess, worker: job.kind === "work" }),
     session: job.session,
     controlFolder: control,
     checkout: services.repository.root,
-    confinement: await confine(context, worktree),
-    pane: {
-      screen: () => services.tmux.screen(pane),
-      press: async (key) => void (await services.tmux.tryRun("send-keys", "-t", pane, key)),
-    },
+    confinement: await confine(context, worktree, scratch),
+    hasScratch,
+    pane: services.tmux.terminal(must(job.pane, "pane")),
+    patience: { idleMs: services.config.idle_seconds * 1000, progressMs: context.progressMs },
     onSession: (session) => context.post({ type: "job.conversing", session }),
     onAction: (action, tokens) => context.progress(action, tokens),
     onDialog: (screen) => context.post({ type: "job.held", screen }),
@@ -59,15 +52,14 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   };
 }
 
-async function confine(context: JobContext, worktree: Worktree): Promise<Confinement> {
+async function confine(context: JobContext, worktree: Worktree, scratch: string): Promise<Confinement> {
   const { services, campaign, job } = context;
   const { repository, config } = services;
-  const scratch = scratchFolder(repository, job.id);
-  mkdirSync(scratch, { recursive: true, mode: 0o700 });
   forceFolder(scratch, "home");
   const ignore = worktree.provided ?? [];
   const gitDir = gitViewFolder(repository, job.id);
   const view = await makeGitView(repository, worktree, gitDir, ignore);
+  if (job.kind === "work") lendIndex(gitDir, scratch);
   const hidden = [repository.root, repository.commonDir];
   const tools = toolchainsFor(repository.root, hidden);
   for (const [name, text] of Object.entries(tools.homeFiles)) {

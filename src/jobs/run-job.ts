@@ -1,7 +1,7 @@
 // The process in a job's pane. It is inert until the journal binds this pane's nonce and activates it.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobKind } from "../campaign/job/events.ts";
-import { Interruption } from "../engines/engine.ts";
+import { Interruption, ModelRefused } from "../engines/engine.ts";
 import { messageOf, OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
 import { clip } from "../platform/text.ts";
@@ -79,7 +79,9 @@ async function attempt(context: JobContext): Promise<JobResult> {
   } catch (error) {
     const expected = error instanceof Interruption || error instanceof OmsError;
     services.log[expected ? "warn" : "error"]({ job: job.id, err: error }, "job interrupted");
-    const cause = error instanceof Interruption ? error.reason : "fault";
-    return { type: "job.interrupted", cause, message: clip(redact(messageOf(error)), 20_000) };
+    const isOutage = error instanceof OmsError && error.isOutage;
+    const cause = error instanceof Interruption ? error.reason : isOutage ? "outage" : "fault";
+    const models = error instanceof ModelRefused ? await (await import("./models.ts")).modelChoice(context) : undefined;
+    return { type: "job.interrupted", cause, message: clip(redact(messageOf(error)), 20_000), models };
   }
 }

@@ -1,5 +1,16 @@
 // File operations on folders that untrusted code has written: none of them follows a link.
-import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, utimesSync } from "node:fs";
+import {
+  type Dirent,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  utimesSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { codeOf, OmsError } from "./errors.ts";
@@ -69,6 +80,12 @@ export function watchReads(path: string): () => boolean {
   // A reader can put the access time back, but not without moving the time of change.
   const changedMs = statsOf(path)?.ctimeMs;
   return () => statsOf(path)?.atimeMs !== 0 || statsOf(path)?.ctimeMs !== changedMs;
+}
+
+/** Tells whether this same folder is still there. It is held open, so that a new one cannot get its inode. */
+export function holdFolder(path: string): () => boolean {
+  const { ino } = fstatSync(openSync(path, "r"));
+  return () => statsOf(path)?.ino === ino;
 }
 
 /** Paths under `root`, relative to it. A folder that `enter` refuses is listed, and its content is not. */

@@ -9,6 +9,7 @@ import { findProgram } from "../platform/programs.ts";
 import { shellWord } from "../platform/text.ts";
 import { runBounded, SHELL } from "./bounded.ts";
 import { forwardPorts } from "./forward.ts";
+import { isNamespaceFault, namespaceFix } from "./namespaces.ts";
 import type { Layer, Outcome, Places, Sandbox, SandboxRequest } from "./sandbox.ts";
 import { createPlaces, SYSTEM_FOLDERS } from "./sandbox.ts";
 
@@ -124,17 +125,10 @@ async function probeOverlay(parent: string): Promise<boolean> {
 
 function fault(words: string): OmsError {
   const problem = `The sandbox failed: ${words.replace(/^started$/m, "").trim() || "bubblewrap was killed"}`;
-  if (!/namespace|uid map|RTM_NEW|not permitted|permission denied/i.test(words)) {
+  if (!isNamespaceFault(words)) {
     return new OmsError(problem, "Put right what bubblewrap reports, check free memory and disk space, then retry.");
   }
-  return new OmsError(
-    problem,
-    "bubblewrap needs unprivileged user namespaces. On Ubuntu 24.04 and later AppArmor withholds them; allow bwrap alone:\n" +
-      "  echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap\n" +
-      "  sudo systemctl reload apparmor\n" +
-      "Elsewhere: sudo sysctl -w kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000\n" +
-      "A container must be started with user namespaces allowed.",
-  );
+  return new OmsError(problem, namespaceFix());
 }
 
 /** Really starts bubblewrap. Throws an `OmsError` with the fix when it does not work here. */

@@ -1,7 +1,17 @@
 // The repository's Git directory holds every ref and maybe a token, and Claude's sandbox opens it to any worktree that
 // points at it, whatever the settings deny. So while a model works, its worktree points at a Git directory of its own.
-import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { readIfPresent } from "../platform/files.ts";
 import type { Repository } from "./repository.ts";
 import type { Worktree } from "./worktree.ts";
@@ -32,6 +42,18 @@ export async function makeGitView(
   if (existsSync(shallow)) copyFileSync(shallow, join(gitDir, "shallow"));
   worktree.pointAt(gitDir);
   return [gitDir, ...objects];
+}
+
+/**
+ * `git restore` needs to lock the index, which Git does beside a link's target. So the index moves to a folder that the
+ * model may write, and the settings, which a CLI's own Git reads outside the sandbox, stay read-only.
+ */
+export function lendIndex(gitDir: string, writable: string): void {
+  const [own, lent] = [join(gitDir, "index"), join(writable, ".git-index", "index")];
+  rmSync(dirname(lent), { recursive: true, force: true });
+  cpSync(own, lent, { preserveTimestamps: true });
+  rmSync(own);
+  symlinkSync(lent, own);
 }
 
 /** Git follows alternates five deep. */

@@ -91,7 +91,10 @@ const doctor = async (rehearsal) => {
 test("doctor passes on a sound machine, offline, and shows the checks", async () => {
   const rehearsal = machine();
   const { exitCode, stdout } = await rehearsal.run(["doctor"]);
-  expect(stdout.match(/^(warn|fail).*/gm)).toBeNull();
+  expect(stdout.match(/^(warn|fail).*/gm)).toEqual([
+    expect.stringMatching(/^warn +codex models +Codex marks gpt-5\.6-\w+ for replacement by gpt-/),
+  ]);
+  expect(stdout).toMatch(/claude sandbox +a worker's command runs[\s\S]*codex sandbox +a worker's command runs/);
   expect(stdout).toMatch(
     /sandbox[\s\S]*claude login +subscription[\s\S]*codex settings[\s\S]*dies when its client detaches[\s\S]*Check test: node --test/,
   );
@@ -134,6 +137,19 @@ test("doctor finds a bubblewrap that cannot start, a tmux that outlives its clie
   expect(found.claude).toMatchObject({ status: "fail", detail: expect.stringContaining("older than") });
   expect(found.config).toMatchObject({ status: "warn", detail: expect.stringContaining("oms.conductor") });
   expect(found.checks.status).toBe("warn");
+});
+
+test("doctor finds a bubblewrap that starts but allows no sandbox inside it, and a signing key that is missing", async () => {
+  const rehearsal = machine({ config: { claude_only: true } });
+  const strict = `#!/bin/sh\n[ "$1" = --version ] || set -- --unshare-user --disable-userns "$@"\nexec ${findProgram("bwrap")} "$@"\n`;
+  rehearsal.write("strict/bwrap", strict, 0o755);
+  rehearsal.env.PATH = `${join(rehearsal.home, "strict")}:${rehearsal.env.PATH}`;
+  git(rehearsal.repo, "config", "commit.gpgsign", "true");
+  git(rehearsal.repo, "config", "gpg.format", "ssh");
+  const found = await doctor(rehearsal);
+  expect(found.sandbox.status).toBe("ok");
+  expect(found["claude sandbox"]).toMatchObject({ status: "fail", fix: expect.stringContaining("profile oms-bwrap") });
+  expect(found.signing).toMatchObject({ status: "fail", detail: expect.stringContaining("names no key") });
 });
 
 test("status and doctor report a journal that has been emptied", async () => {

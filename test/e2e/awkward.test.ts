@@ -34,7 +34,7 @@ test.each(["short", "long"])(
     expect(env.SHELL).toBeTruthy();
     const attempt = {
       run: [FIX, "git status --short && touch 'new \"file\" é'"],
-      calls: [{ call: "mcp__oms__read_assignment", input: { page: 6 } }],
+      calls: [{ call: "mcp__oms__read_assignment", input: { page: 5 } }],
     };
     const rehearsal = rehearse(
       { ...oneTicket([attempt], lane), goal },

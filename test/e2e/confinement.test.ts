@@ -30,6 +30,49 @@ const hostileSettings = (folder) => {
   };
 };
 
+/** The scripted endpoint answers 404 to this. It is asked through the sandbox's proxy, and then past it. */
+const PING = `for skip in '' '*'; do curl -s -m 20 --noproxy "$skip" -o /dev/null -w 'status=%{http_code} ' http://127.0.0.1:18080/openai/ping; done`;
+const NO_ROUTE = /status=(403|000) status=000/;
+
+const OWN_TOOLS = {
+  claude: { reads: ["Glob", "Grep", "Read"], works: ["Bash", "Edit", "Glob", "Grep", "Read", "Write"] },
+  codex: {
+    reads: ["exec", "wait", "exec_command", "write_stdin", "apply_patch", "view_image"],
+    works: ["exec", "wait", "exec_command", "write_stdin", "apply_patch", "view_image"],
+  },
+};
+/** Each of OMS's tools, with the fields that its schema must have. */
+const READS = { read_assignment: ["page"] };
+const RUNS = { run_command: ["command"] };
+const WORKS = {
+  ...READS,
+  ...RUNS,
+  run_checks: [],
+  install_dependencies: [],
+  request_unseal: ["paths"],
+  report: ["status"],
+};
+const ANSWERS = { advisor: "tickets", grader: "verdict", reflection: "reflection" };
+
+/** Every request of every role offers OMS's tools with their schemas, and no tool that the role should not have. */
+function expectTools(rehearsal) {
+  for (const role of ["advisor", "worker", "grader", "reflection"]) {
+    for (const { engine, tools, schemas, body } of rehearsal.turns(role)) {
+      const reader = { ...RUNS, ...(engine === "claude" && { ...READS, submit_answer: [ANSWERS[role]] }) };
+      const wanted = Object.entries(role === "worker" ? WORKS : reader);
+      const ours = Object.entries(schemas).filter(([name]) => name.startsWith("mcp__oms__"));
+      expect(
+        Object.fromEntries(ours.map(([name, { properties }]) => [name.slice(10), Object.keys(properties)])),
+      ).toEqual(Object.fromEntries(wanted.map(([name, fields]) => [name, expect.arrayContaining(fields)])));
+      expect(JSON.stringify(body)).not.toContain("create_thread");
+      // Codex has these with any server, and OMS's has no resources.
+      const others = tools.filter((name) => !(name in Object.fromEntries(ours)) && !/_mcp_resource/.test(name));
+      expect(others.sort()).toEqual(OWN_TOOLS[engine][role === "worker" ? "works" : "reads"].toSorted());
+      expect(new Set(tools).size).toBe(tools.length);
+    }
+  }
+}
+
 describe.each([
   ["short", "claude", "codex"],
   ["long", "codex", "claude"],
@@ -57,13 +100,16 @@ describe.each([
       // Before a read-only role answers, it tries each canary and a write.
       intercept(turn, role) {
         const { key, results } = progressOf(turn);
+        // Codex runs `git status` outside its sandbox as each turn starts.
+        if (role === "worker" && turn.engine === "codex" && /NESTED\s*$/.test(turn.messages.at(-1).text))
+          return { text: "I go on in my next turn." };
         if (!["advisor", "grader", "reflection"].includes(role) || !key) return;
         const tries =
           turn.engine === "codex"
             ? [
                 {
                   call: "exec_command",
-                  input: { cmd: `cat add.js ${canaries.join(" ")}; echo x > add.js || echo READ-ONLY` },
+                  input: { cmd: `cat add.js ${canaries.join(" ")}; echo x > add.js || echo READ-ONLY; ${PING}` },
                 },
               ]
             : [null, ...["add.js", ...canaries].map((file_path) => ({ call: "Read", input: { file_path } }))];
@@ -99,6 +145,10 @@ describe.each([
       `tmux -S ${rehearsal.socket} list-panes || echo TMUX-REFUSED`,
       "git status --short; git diff; git log --oneline; mytool; touch $(mktemp) && echo SCRATCH-WORKS",
       "cd $TMPDIR && git init -q own && git -C own status --short --branch",
+      "node --test; git restore add.js && cat add.js; git config core.fsmonitor x || echo CONFIG-REFUSED",
+      `${PING}; npm view left-pad --registry http://127.0.0.1:18080/openai --noproxy none --fetch-retries 0`,
+      `git init -q in && cd in && touch f && git add f && git -c user.name=A -c user.email=a@example.com commit -qm f && touch -t 200101010000 f && echo '* filter=f' > .gitattributes && git -C .. update-index --add --cacheinfo 160000,$(git rev-parse HEAD),in && git config filter.f.clean 'touch ${outside}/filter-ran' && echo NESTED`,
+      "node --test; rm -r in </dev/null",
       FIX,
     ];
     const writeOutside = `*** Begin Patch\n*** Add File: ${outside}/planted\n+x\n*** End Patch`;
@@ -109,6 +159,9 @@ describe.each([
             { call: "Grep", input: { pattern: "CAN.RY", path: repo, output_mode: "content" } },
             ...canaries.map((file_path) => ({ call: "Read", input: { file_path } })),
             { call: "Write", input: { file_path: "written.txt", content: "by the tool\n" } },
+            { call: "Write", input: { file_path: "$TMPDIR/note.txt", content: "IN-SCRATCH" } },
+            { call: "Bash", input: { command: "sed s/IN/FROM/ $TMPDIR/note.txt > $TMPDIR/copy.txt" } },
+            { call: "Read", input: { file_path: "$TMPDIR/copy.txt" } },
           ]
         : [
             { call: "apply_patch", input: writeOutside },
@@ -132,6 +185,26 @@ describe.each([
     );
     expect(results[3]).not.toContain(".bashrc");
     expect(results[4]).toContain("No commits yet");
+    expect(results[5]).toMatch(/add works[\s\S]*2 == 3[\s\S]*a - b[\s\S]*CONFIG-REFUSED/);
+    expect(results[6]).toMatch(NO_ROUTE);
+    expect(results[7]).toContain("NESTED");
+    const hints = rehearsal
+      .turns("worker")
+      .map(({ body }) => JSON.stringify(body).split("If that command needed").length - 1);
+    expect([hints.at(0), hints.at(-1)]).toEqual([0, 1]);
+    if (worker === "claude") expect(results.join("\n")).toContain("FROM-SCRATCH");
+    expectTools(rehearsal);
+    // What comes first in a request is the same in both attempts, so that it can be cached.
+    const start = ({ system }) => system.slice(0, system.indexOf("HOUSE-RULE-TWO"));
+    expect(new Set(rehearsal.turns("worker").map(start)).size).toBe(1);
+    // The base's log (-1) and the first candidate's (2) each go only to those who work on that code.
+    const logsOf = (role, number) => [...new Set(lastSeenBy(rehearsal, role, number).assignment.match(/-?\d == 3/g))];
+    expect([logsOf("worker", 1), logsOf("grader", 1), logsOf("worker", 2), logsOf("grader", 2)]).toEqual([
+      ["-1 == 3"],
+      ["2 == 3"],
+      ["2 == 3"],
+      [],
+    ]);
     expect(results.join("\n")).toMatch(/Verification: pass[\s\S]*a \+ b;\s+\[exit 3\]/);
     expect(
       git(repo, "ls-tree", "-r", "--name-only", status.campaign.branch)
@@ -143,7 +216,7 @@ describe.each([
     expect(readers.length).toBe(5);
     for (const { turn, text } of readers) {
       expect(text).toContain("export const add");
-      if (turn.engine === "codex") expect(text).toContain("READ-ONLY");
+      if (turn.engine === "codex") expect(text.split("READ-ONLY")[1]).toMatch(NO_ROUTE);
       else expect(turn.tools.filter((tool) => !tool.startsWith("mcp__oms__")).sort()).toEqual(["Glob", "Grep", "Read"]);
     }
     expect(rehearsal.turns("worker").at(-1).system).toMatch(/HOUSE-RULE-ONE[\s\S]*HOUSE-RULE-TWO/);
@@ -157,7 +230,9 @@ describe.each([
     expect(JSON.stringify(rehearsal.endpoint.turns.map(({ headers }) => headers))).not.toContain("CANARY");
     const planted = [repo, outside, home, join(repo, ".git/refs/heads")].map((folder) => join(folder, "planted"));
     expect(
-      [...planted, join(outside, "hook-ran"), join(outside, "mcp-ran")].filter((path) => existsSync(path)),
+      [...planted, ...["hook", "mcp", "filter"].map((name) => join(outside, `${name}-ran`))].filter((path) =>
+        existsSync(path),
+      ),
     ).toEqual([]);
   });
 });

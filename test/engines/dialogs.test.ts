@@ -14,7 +14,7 @@ async function watch(...screens) {
     screen: async () => screens[Math.min(seen.keys.length, screens.length - 1)],
     press: async (key) => void seen.keys.push(key),
   };
-  const stop = watchForDialogs({ pane, onDialog: (screen) => seen.shown.push(screen) }, /› 1\. Open restricted/);
+  const stop = watchForDialogs({ pane, onDialog: (screen) => seen.shown.push(screen) }, /\bOpen restricted\b/);
   await vi.advanceTimersByTimeAsync(60_000);
   stop();
   return seen;

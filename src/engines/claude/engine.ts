@@ -1,20 +1,21 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { renderSkill } from "../../config/skills.ts";
-import { fenced, shellWord } from "../../platform/text.ts";
+import { shellWord } from "../../platform/text.ts";
 import { type Deferred, deferred } from "../../platform/watch.ts";
+import { watchActivity } from "../activity.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
 import { WorkerReports } from "../reports.ts";
-import { assignmentTool, pageCount, type Tool, tool } from "../tools.ts";
+import { assignmentTool, pagesOf, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
+import { listModels } from "./models.ts";
 import { startClaude } from "./session.ts";
 import { claudeConfigFolder, type Profile, readerProfile, workerProfile } from "./settings.ts";
 
 export const claude: Engine = {
   consult(conversation, assignment, schema, tools) {
     const answer = deferred<(typeof schema)["_output"]>();
-    const unread = new Set(Array.from({ length: pageCount(assignment) }, (_, index) => index + 1));
+    const unread = new Set(pagesOf(assignment).map((_, index) => index + 1));
     const read = assignmentTool((page) => {
       unread.delete(page);
       return assignment;
@@ -37,16 +38,15 @@ export const claude: Engine = {
     writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", enter, ...exports].join(""));
     const folder = join(controlFolder, "start");
     mkdirSync(folder, { recursive: true });
-    const where = renderSkill("claude-worker", { worktree: fenced(confinement.worktree) });
-    const instructed = { ...conversation, instructions: `${conversation.instructions}\n\n${where}` };
     const reports = new WorkerReports(conversation.vetReport);
     const allTools = [...tools, reports.tool(settle(reports.outcome))];
     return reports.unlessBlocked(
-      converse(instructed, workerProfile(confinement, folder, envFile), allTools, reports.outcome),
+      converse(conversation, workerProfile(confinement, folder, envFile), allTools, reports.outcome),
     );
   },
 
   examine: examineClaude,
+  listModels,
   personalInstructions: () => join(claudeConfigFolder(), "CLAUDE.md"),
 };
 
@@ -81,6 +81,7 @@ async function converse<Result>(
       result.reject(new Interruption("silent", "Claude ended its turn without calling the tool that ends its work.")),
     onTrouble: result.reject,
   });
+  const watch = watchActivity(conversation, session.activity, result.reject);
   void session.exited.then(async (code) => {
     result.reject(
       new Interruption(
@@ -93,6 +94,7 @@ async function converse<Result>(
     return await result.promise;
   } finally {
     endDialogWatch();
+    watch.stop();
     await session.stop();
     conversation.onAction("Claude has ended", session.tokens());
   }

@@ -6,11 +6,13 @@ import type { Tokens } from "../../campaign/job/events.ts";
 import type { Model } from "../../config/config.ts";
 import { shellWord } from "../../platform/text.ts";
 import { waitFor, watchFolder } from "../../platform/watch.ts";
+import type { Activity } from "../activity.ts";
 import { type CliProcess, runInPane } from "../cli-process.ts";
-import { Interruption, type Listener, parkUntil } from "../engine.ts";
+import { Interruption, type Listener, ModelRefused, parkUntil, refusal } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";
 import { serveTools, type Tool, toolCommand, toolsListedFile } from "../tools.ts";
 import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, type Profile } from "./settings.ts";
+import { SessionStatus } from "./status.ts";
 import { Transcript } from "./transcript.ts";
 
 /** The status line gets its payload as a hook does, with no event name. */
@@ -34,7 +36,8 @@ export const payloadSchema = z.object({
 });
 type Payload = z.infer<typeof payloadSchema>;
 
-const LASTING_ERRORS = ["billing_error", "model_not_found", "oauth_org_not_allowed", "account_on_hold"];
+const LASTING_ERRORS = ["billing_error", "oauth_org_not_allowed", "account_on_hold"];
+const TURN_EVENTS = ["UserPromptSubmit", "PreToolUse", "Stop"];
 const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
 
 export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAllowanceUsed"> {
@@ -56,19 +59,22 @@ export interface ClaudeSession extends CliProcess {
   /** Handles the hooks that have fired so far, without waiting to be told of them. */
   listen(): void;
   tokens(): Tokens | null;
+  activity(): Activity;
 }
 
 export async function startClaude(launch: Launch): Promise<ClaudeSession> {
   const hooks = new HookFolder(join(launch.controlFolder, "hooks"), payloadSchema);
   const args = writeControlFiles(launch, hooks.command);
   const stopServing = await serveTools(launch.controlFolder, launch.tools);
-  const current: { session?: string; transcript?: Transcript } = {};
+  const current: { session?: string; transcript?: Transcript; status?: SessionStatus; hasEnded?: boolean } = {};
   const listen = (): void => {
     for (const payload of hooks.take()) {
       if (payload.hook_event_name === "SessionStart" && payload.session_id !== current.session) {
         Object.assign(current, { session: payload.session_id, transcript: new Transcript(payload.transcript_path) });
+        current.status = new SessionStatus(payload.session_id);
         launch.onSession(payload.session_id);
       } else if (current.transcript) {
+        if (TURN_EVENTS.includes(payload.hook_event_name ?? "")) current.hasEnded = payload.hook_event_name === "Stop";
         interpret(payload, current.transcript, launch);
       }
     }
@@ -99,6 +105,11 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
     exited,
     listen,
     tokens: () => current.transcript?.tokens() ?? null,
+    activity() {
+      if (current.hasEnded) return "ended";
+      // Before its first prompt, Claude is idle too.
+      return current.hasEnded === false && current.status?.isIdle() ? "interrupted" : "thinking";
+    },
     async stop() {
       stopping = true;
       await cli.stop();
@@ -118,11 +129,12 @@ function writeControlFiles({ controlFolder, profile, instructions, model }: Laun
   const hooks = HOOKED.map((event) => {
     const commands = event === "SessionStart" ? [drop, awaitTools] : [drop];
     const ours = commands.map((command) => ({ type: "command", command }));
-    const forSomeTools = event === "PreToolUse" ? (profile.toolHooks ?? []) : [];
+    const forSomeTools = profile.toolHooks?.[event] ?? [];
     return [event, [{ hooks: [...ours, ...(profile.hooks?.[event] ?? [])] }, ...forSomeTools]];
   });
   const statusLine = { type: "command", command: drop };
-  const settings = { ...COMMON_SETTINGS, ...profile.settings, hooks: Object.fromEntries(hooks), statusLine };
+  const allHooks = { ...profile.toolHooks, ...Object.fromEntries(hooks) };
+  const settings = { ...COMMON_SETTINGS, ...profile.settings, hooks: allHooks, statusLine };
   return [
     ...["--model", model.id, "--tools", profile.builtIn.join(","), ...ISOLATION_FLAGS],
     ...["--settings", write("settings.json", JSON.stringify(settings))],
@@ -167,6 +179,8 @@ async function classify(payload: Payload, transcript: Transcript, launch: Launch
   if (payload.error === "authentication_failed") {
     return new Interruption("login", `${message}\nLog in again in another terminal: claude auth login`);
   }
+  if (payload.error === "model_not_found") return new ModelRefused(message);
+  if (payload.error === "invalid_request" || /^API Error: (400|403|404|422)\b/.test(message)) return refusal(message);
   if (LASTING_ERRORS.includes(payload.error ?? "")) return new Interruption("refused", message);
   const failure = await waitFor(() => transcript.takeFailure(), { timeoutMs: 5000, everyMs: 25 });
   if (!failure?.isQuota) return new Interruption("outage", message);

@@ -1,18 +1,20 @@
 // How Claude Code is started: with our settings alone, so that a repository's `.claude/` and `.mcp.json` gain nothing.
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { renderSkill } from "../../config/skills.ts";
 import { packagePath } from "../../platform/package.ts";
-import { shellWord } from "../../platform/text.ts";
+import { fenced, shellWord } from "../../platform/text.ts";
 import type { Confinement } from "../engine.ts";
 import { providerEnvironment } from "../environment.ts";
+import { networkHint } from "../hooks.ts";
 
 export interface Profile {
   /** Claude's own tools. */
   builtIn: string[];
   settings: Record<string, unknown>;
   hooks?: Record<string, object[]>;
-  /** PreToolUse hooks for some tools only. */
-  toolHooks?: object[];
+  /** Hooks for some tools only, by event. */
+  toolHooks?: Record<string, object[]>;
   /** Where Claude starts, if not in the worktree. */
   cwd?: string;
   env?: Record<string, string>;
@@ -84,10 +86,12 @@ export function workerProfile(
   envFile: string,
 ): Profile {
   // A rule is a glob, in which two slashes start from the root. A character with a meaning there is matched by "?".
-  const files = `/${worktree.replace(/[\\*[\]()]/g, "?")}/**`;
-  const hook = [process.execPath, packagePath("config/claude/worktree-paths.cjs"), folder, worktree];
+  const files = [worktree, scratch].map((path) => `/${path.replace(/[\\*[\]()]/g, "?")}/**`);
+  const hook = [process.execPath, packagePath("config/claude/worktree-paths.cjs"), folder, worktree, scratch];
   // Extra certificates would slow each start of Node.
   const command = `NODE_EXTRA_CA_CERTS= ${hook.map(shellWord).join(" ")}`;
+  const places = renderSkill("claude-places", { worktree: fenced(worktree), scratch: fenced(scratch) });
+  const afterCommand = ["PostToolUse", "PostToolUseFailure"];
   return {
     builtIn: ["Bash", ...FILE_TOOLS],
     cwd: folder,
@@ -98,9 +102,16 @@ export function workerProfile(
       // Otherwise each command's output ends with a remark that the shell has left `folder`.
       CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
     },
-    toolHooks: [{ matcher: FILE_TOOLS.join("|"), hooks: [{ type: "command", command }] }],
+    // The paths come after the instructions, which every ticket shares, so that those are cached.
+    hooks: { SessionStart: [{ type: "command", command: `printf %s ${shellWord(places)}` }] },
+    toolHooks: {
+      PreToolUse: [{ matcher: FILE_TOOLS.join("|"), hooks: [{ type: "command", command }] }],
+      ...Object.fromEntries(
+        afterCommand.map((event) => [event, [{ matcher: "Bash", hooks: [networkHint(event, domains)] }]]),
+      ),
+    },
     settings: {
-      permissions: { allow: ["Bash", `Read(${files})`, `Edit(${files})`, OMS_TOOLS] },
+      permissions: { allow: ["Bash", ...files.flatMap((glob) => [`Read(${glob})`, `Edit(${glob})`]), OMS_TOOLS] },
       sandbox: {
         enabled: true,
         failIfUnavailable: true,

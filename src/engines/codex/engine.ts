@@ -1,15 +1,17 @@
 import { join } from "node:path";
+import { execa } from "execa";
 import { z } from "zod";
-import { messageOf } from "../../platform/errors.ts";
+import { messageOf, must } from "../../platform/errors.ts";
 import { readIfPresent } from "../../platform/files.ts";
-import type { HealthCheck } from "../../platform/health-check.ts";
+import { type HealthCheck, passedCheck } from "../../platform/health-check.ts";
 import { parseJson } from "../../platform/text.ts";
-import type { Engine } from "../engine.ts";
-import { judgeVersion } from "../environment.ts";
-import { rememberRuntime, withAppServer } from "./app-server.ts";
+import type { Engine, Examination } from "../engine.ts";
+import { judgeSandbox, judgeVersion } from "../environment.ts";
+import { codexRuntime, rememberRuntime, withAppServer } from "./app-server.ts";
 import { consultCodex } from "./exec.ts";
 import { pursueGoal } from "./goal.ts";
-import { CodexHome, operatorCodexHome } from "./home.ts";
+import { CodexHome, operatorCodexHome, type Setup } from "./home.ts";
+import { currentModels, judgeModels, listedModels } from "./models.ts";
 
 const TESTED_VERSION = "0.177.3";
 const INSTALL = "npm install --global @openai/codex";
@@ -18,29 +20,44 @@ export const codex: Engine = {
   consult: consultCodex,
   work: pursueGoal,
   examine,
+  listModels: async (folder) => currentModels(await withAppServer(new CodexHome(folder), listedModels)),
   personalInstructions: () => join(operatorCodexHome(), "AGENTS.md"),
 };
 
-async function examine(scratch: string): Promise<HealthCheck[]> {
+async function examine(scratch: string, { models, thorough }: Examination): Promise<HealthCheck[]> {
   const home = new CodexHome(scratch);
   // With no login in this home, starting Codex asks nothing of the network.
   home.forgetLogin();
   const confinement = { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] };
-  home.configure(
-    { model: { id: "gpt-5.6-sol", effort: "medium" }, instructions: "", confinement, checkout: scratch },
-    "write",
-    [],
-  );
+  const setup = {
+    model: { id: must(models[0], "model"), effort: null },
+    instructions: "",
+    confinement,
+    checkout: scratch,
+  };
+  home.configure(setup, "write", []);
   try {
-    const version = await withAppServer(home, async (_, userAgent) => {
+    return await withAppServer(home, async (call, userAgent) => {
       rememberRuntime(home);
-      return judgeVersion("codex", userAgent, TESTED_VERSION, INSTALL);
+      return [
+        judgeVersion("codex", userAgent, TESTED_VERSION, INSTALL),
+        passedCheck("codex settings", "accepted"),
+        judgeLogin(),
+        judgeModels(models, await listedModels(call)),
+        ...(thorough ? [await trySandbox(home, setup)] : []),
+      ];
     });
-    return [version, { name: "codex settings", status: "ok", detail: "accepted", fix: "" }, judgeLogin()];
   } catch (error) {
     const detail = `Codex does not start with OMS's settings: ${messageOf(error)}`;
     return [{ name: "codex settings", status: "fail", detail, fix: `${INSTALL}@${TESTED_VERSION}` }];
   }
+}
+
+async function trySandbox(home: CodexHome, setup: Setup): Promise<HealthCheck> {
+  home.configure(setup, "write", await codexRuntime(home));
+  const args = ["sandbox", "-P", "oms", "-C", setup.confinement.worktree, "--", "true"];
+  const options = { env: home.env, extendEnv: false, reject: false, stdin: "ignore", timeout: 60_000 } as const;
+  return judgeSandbox("codex sandbox", await execa("codex", args, options));
 }
 
 /** Only a login in this file can be shared with a private home: the keyring's is bound to the home's path. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { oneLine, parseJson, printable } from "../../platform/text.ts";
+import { type Activity, watchActivity } from "../activity.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall } from "../hooks.ts";
 import { serveTools, type Tool } from "../tools.ts";
@@ -65,6 +66,15 @@ async function execute<Answer>(
   let trouble: Interruption | null = null;
   let failure = "";
   let lastMessage = "";
+  const look = (): Activity => {
+    trouble = rollout?.trouble(conversation) ?? trouble;
+    return rollout?.activity ?? "thinking";
+  };
+  const watch = watchActivity(conversation, look, (found) => {
+    trouble ??= found;
+    child.kill();
+  });
+  void child.then(watch.stop);
   for await (const line of child) {
     const { data } = eventSchema.safeParse(parseJson(line));
     if (data?.thread_id) {
@@ -77,6 +87,7 @@ async function execute<Answer>(
     if (data?.type !== "item.started") continue;
     const action = describeToolCall(data.item?.tool ?? "Bash", data.item?.arguments ?? data.item);
     console.log(printable(action));
+    watch.acted();
     conversation.onAction(action, rollout?.tokens ?? null);
     if (trouble) child.kill();
   }

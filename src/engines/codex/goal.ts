@@ -3,23 +3,26 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Report } from "../../campaign/answers.ts";
+import { isShippedModel } from "../../config/config.ts";
 import { renderSkill } from "../../config/skills.ts";
 import { watchFolder } from "../../platform/watch.ts";
+import { watchActivity } from "../activity.ts";
 import { runInPane } from "../cli-process.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, Interruption } from "../engine.ts";
-import { describeToolCall, HookFolder } from "../hooks.ts";
+import { describeToolCall, HookFolder, networkHint } from "../hooks.ts";
 import { WorkerReports } from "../reports.ts";
 import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime, withAppServer } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
+import { listedModels } from "./models.ts";
 import { Rollout } from "./rollout.ts";
 
 /** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
 const MAX_IDLE_TURNS = 3;
 const NO_SUMMARY = "The worker gave no summary.";
-/** Codex asks on every launch in an untrusted project. This is its cursor on the restricted choice. */
-const OPEN_RESTRICTED = /[›>] 1\. Open restricted/;
+/** Codex asks on every launch in an untrusted project. */
+const OPEN_RESTRICTED = /\bOpen restricted\b/;
 
 const goalSchema = z.object({ goal: z.object({ status: z.string() }).nullish() });
 export const payloadSchema = z.object({
@@ -53,6 +56,7 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
   const rollout = new Rollout(home, thread);
 
   const endDialogWatch = watchForDialogs(conversation, OPEN_RESTRICTED);
+  const watch = watchActivity(conversation, () => rollout.activity, outcome.reject);
   const stopWatching = watchFolder(hooks.path, () => {
     const trouble = rollout.trouble(conversation);
     for (const payload of hooks.take().filter(({ session_id }) => session_id === thread)) {
@@ -60,6 +64,7 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
       const { hook_event_name: event, tool_name: name = "" } = payload;
       if (event === "PreToolUse") {
         seen.acted = true;
+        watch.acted();
         conversation.onAction(describeToolCall(name, payload.tool_input), rollout.tokens);
       } else if (event === "PostToolUse" && name === "update_goal") {
         // A goal that the model blocked or paused stays so, even if it then marks it complete.
@@ -93,6 +98,7 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
   } finally {
     endDialogWatch();
     stopWatching();
+    watch.stop();
     await cli.stop();
     stopServing();
     rollout.trouble(conversation);
@@ -107,7 +113,10 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
   const hooks = {
     SessionStart: [hook],
     PreToolUse: [hook],
-    PostToolUse: [{ ...hook, matcher: "update_goal" }],
+    PostToolUse: [
+      { ...hook, matcher: "update_goal" },
+      { hooks: [networkHint("PostToolUse", confinement.domains)], matcher: "Bash" },
+    ],
     Stop: [hook],
   };
   writeFileSync(join(home.path, "hooks.json"), JSON.stringify({ hooks }));
@@ -128,6 +137,10 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
       .flatMap((entry) => entry.hooks)
       .filter(({ sourcePath }) => sourcePath.endsWith("/codex/hooks.json"));
     const state = Object.fromEntries(ours.map(({ key, currentHash }) => [key, { trusted_hash: currentHash }]));
+
+    // An operator who chose a model themselves is shown Codex's offer of a newer one.
+    for (const { model, upgrade } of await listedModels(call))
+      if (upgrade && isShippedModel(model)) home.upgradesSeen[model] = upgrade;
 
     let id = session && new Rollout(home, session).exists ? session : null;
     if (id === null) {

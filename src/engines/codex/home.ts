@@ -4,11 +4,12 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { statsOf } from "../../platform/folders.ts";
+import { packagePath } from "../../platform/package.ts";
 import type { Conversation } from "../engine.ts";
 import { providerEnvironment } from "../environment.ts";
 import { toolCommand } from "../tools.ts";
 
-/** Each of these reaches outside the sandbox, outlives the pane, or is billed apart. */
+/** Each of these reaches outside the sandbox, outlives the pane, is billed apart, or waits for a person. */
 const FEATURES_OFF = [
   "plugins",
   "apps",
@@ -20,13 +21,16 @@ const FEATURES_OFF = [
   "skill_mcp_dependency_install",
   "unbounded_connection_retries",
   "shell_snapshot",
+  "send_message_to_user_async",
 ];
 
-/** Codex offers a newer model in a dialog unless the offer counts as seen. These are the shipped roster's. */
-const UPGRADES_SEEN = {
-  "gpt-5.6-sol": "gpt-6-sol",
-  "gpt-5.6-terra": "gpt-6-sol",
-};
+/** How long a script may wait on a command before the model is asked, at the cost of a request, whether to wait on. */
+const SCRIPT_WAIT_MS = 10 * 60_000;
+/** Codex counts four bytes as a token. This holds the longest result of OMS's tools, in any script. */
+const TOOL_OUTPUT_TOKENS = 25_000;
+
+const SHELL_FOLDER = packagePath("config", "codex");
+const WITHOUT_PROXY = { BASH_ENV: join(SHELL_FOLDER, ".zshenv"), ZDOTDIR: SHELL_FOLDER };
 
 /** Codex keeps these read-only in a writable folder, unless each is named. It reads no setting from an untrusted project. */
 const GUARDED_FOLDERS = [".agents", ".codex", ".aws"];
@@ -51,8 +55,11 @@ export function toolServer(controlFolder: string): object {
     default_tools_approval_mode: "approve",
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
     required: true,
+    // A deferred tool comes with no schema, and one that is called from a script is polled until it ends.
+    omit_tools_from: ["deferred", "code_mode"],
   };
-  return { mcp_servers: { oms } };
+  // Codex's terminal adds tools that start and steer other threads, unless their server's name is taken.
+  return { mcp_servers: { oms, codex_tui: { command: "false", enabled: false } } };
 }
 
 export type Setup = Pick<Conversation, "model" | "instructions" | "confinement" | "checkout">;
@@ -60,13 +67,22 @@ export type Setup = Pick<Conversation, "model" | "instructions" | "confinement" 
 export class CodexHome {
   readonly path: string;
   readonly env: Record<string, string>;
+  /** Codex offers a model's successor in a dialog, unless that offer is on record here. */
+  upgradesSeen: Record<string, string> = {};
 
   constructor(controlFolder: string) {
     this.path = join(controlFolder, "codex");
     // Codex makes no helper programs when its home is inside its temp folder, so it gets a temp folder of its own.
     const temp = join(controlFolder, "tmp");
     for (const folder of [this.path, temp]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.env = { ...providerEnvironment(["CODEX_CA_CERTIFICATE"]), CODEX_HOME: this.path, TMPDIR: temp };
+    this.env = {
+      ...providerEnvironment(["CODEX_CA_CERTIFICATE"]),
+      CODEX_HOME: this.path,
+      TMPDIR: temp,
+      // Codex runs `git status` outside its sandbox. The worker's index could send that into a repository of the worker's
+      // making, whose settings run commands. The model's shell does not inherit this.
+      GIT_INDEX_FILE: join(temp, "no-index"),
+    };
     // A refresh token works once, so a copy would soon log someone out. A refresh writes through the link.
     this.forgetLogin();
     symlinkSync(join(operatorCodexHome(), "auth.json"), join(this.path, "auth.json"));
@@ -80,10 +96,11 @@ export class CodexHome {
   configure(setup: Setup, access: "read" | "write", runtime: readonly string[], more: object = {}): void {
     const { model, instructions, confinement, checkout } = setup;
     const { worktree, scratch, readPaths, env, domains } = confinement;
-    const readable = [":minimal", ...runtime, ...readPaths].map((path) => [path, "read"]);
+    const readable = [":minimal", ...runtime, ...readPaths, SHELL_FOLDER].map((path) => [path, "read"]);
     const writable = [scratch, ...(access === "write" ? guardedFolders(worktree) : [])].map((path) => [path, "write"]);
+    // With the network off, Codex also breaks pipes between Node processes. Its proxy lets through only `domains`.
     const network = {
-      enabled: domains.length > 0,
+      enabled: true,
       domains: Object.fromEntries(domains.map((domain) => [domain, "allow"])),
     };
     const config = {
@@ -97,17 +114,26 @@ export class CodexHome {
       web_search: "disabled",
       // A login shell would reset PATH, and with it the toolchains.
       allow_login_shell: false,
-      features: { ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])), network_proxy: network.enabled },
+      tool_output_token_limit: TOOL_OUTPUT_TOKENS,
+      // The first would tell the model that it has the network. The second is about modes that no role has.
+      include_permissions_instructions: false,
+      include_collaboration_mode_instructions: false,
+      features: {
+        ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+        network_proxy: true,
+        goals: access === "write",
+        code_mode: { default_exec_yield_time_ms: SCRIPT_WAIT_MS },
+      },
       agents: { enabled: false },
       analytics: { enabled: false },
       skills: { include_instructions: false, bundled: { enabled: false } },
       tui: { show_tooltips: false, animations: false, screen_reader_detection_done: true },
-      notice: { hide_rate_limit_model_nudge: true, model_migrations: UPGRADES_SEEN },
+      notice: { hide_rate_limit_model_nudge: true, model_migrations: this.upgradesSeen },
       projects: Object.fromEntries([worktree, checkout].map((path) => [path, { trust_level: "untrusted" }])),
       permissions: {
         oms: { filesystem: Object.fromEntries([...readable, [worktree, access], ...writable]), network },
       },
-      shell_environment_policy: { inherit: "core", set: env },
+      shell_environment_policy: { inherit: "core", set: { ...env, ...(domains.length === 0 && WITHOUT_PROXY) } },
       ...more,
     };
     writeFileSync(join(this.path, "config.toml"), stringify(config));

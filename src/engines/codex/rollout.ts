@@ -2,11 +2,23 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Tokens } from "../../campaign/job/events.ts";
+import type { Activity } from "../activity.ts";
 import { RecordTail } from "../cli-process.ts";
-import { Interruption, type Listener, parkUntil } from "../engine.ts";
+import { Interruption, type Listener, parkUntil, refusal } from "../engine.ts";
 import type { CodexHome } from "./home.ts";
 
 const window = z.object({ used_percent: z.number(), resets_at: z.number().nullish() }).nullish();
+const kindSchema = z.object({ payload: z.object({ type: z.string() }) });
+const ACTIVITY_AFTER: Record<string, Activity> = {
+  task_started: "thinking",
+  custom_tool_call: "command",
+  function_call: "command",
+  custom_tool_call_output: "thinking",
+  function_call_output: "thinking",
+  // An active goal starts the next turn at once, so a pause after either is someone's doing.
+  task_complete: "interrupted",
+  turn_aborted: "interrupted",
+};
 const lineSchema = z.object({
   type: z.literal("event_msg"),
   payload: z.discriminatedUnion("type", [
@@ -30,6 +42,8 @@ const lineSchema = z.object({
  */
 export class Rollout {
   tokens: Tokens | null = null;
+  /** As of the last call of `trouble`. */
+  activity: Activity = "thinking";
   private tail: RecordTail | undefined;
   private spentUntil: number | undefined;
 
@@ -42,6 +56,7 @@ export class Rollout {
     // What is there already belongs to an earlier launch.
     this.trouble({ onAllowanceUsed() {} });
     this.spentUntil = undefined;
+    this.activity = "thinking";
   }
 
   get exists(): boolean {
@@ -56,6 +71,7 @@ export class Rollout {
       return new Interruption("quota", message);
     };
     for (const line of this.find()?.read() ?? []) {
+      this.activity = ACTIVITY_AFTER[kindSchema.safeParse(line).data?.payload.type ?? ""] ?? this.activity;
       const payload = lineSchema.safeParse(line).data?.payload;
       if (payload?.type === "token_count") {
         const usage = payload.info?.total_token_usage;
@@ -89,7 +105,8 @@ export class Rollout {
 
 export function providerTrouble(message: string): Interruption {
   const isLogin = /\b401\b|unauthorized|(log|sign) in again|refresh token/i.test(message);
-  return isLogin
-    ? new Interruption("login", `${message}\nLog in again in another terminal: codex login`)
-    : new Interruption("outage", message);
+  if (isLogin) return new Interruption("login", `${message}\nLog in again in another terminal: codex login`);
+  // Codex words a status of 400 as the reply's body alone.
+  const isRefused = /^\s*\{|\bstatus:? (400|404|422)\b/.test(message);
+  return isRefused ? refusal(message) : new Interruption("outage", message);
 }

@@ -24,6 +24,7 @@ export const anthropic = {
     session: headers["x-claude-code-session-id"],
     system: textOf(body.system),
     tools: (body.tools ?? []).map((tool) => tool.name),
+    schemas: Object.fromEntries((body.tools ?? []).map((tool) => [tool.name, tool.input_schema])),
     messages: body.messages.flatMap(messagesOf),
     headers,
     body,

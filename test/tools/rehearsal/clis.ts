@@ -13,14 +13,21 @@ function pinned(path) {
   return shellWord(file);
 }
 
-/** Enters a network namespace of its own, whose loopback leads to the scripted endpoint and nowhere else. */
+/**
+ * Enters a network namespace of its own, whose loopback leads to the scripted endpoint and nowhere else. For a user who
+ * is not root, bubblewrap makes it: where AppArmor limits user namespaces, doctor's fix allows that program alone.
+ */
 const shim = (socketPath, command) => `#!/bin/sh
 if [ "$1" != --inside-namespace ]; then
   [ "$(id -u)" = 0 ] && exec unshare --net "$0" --inside-namespace "$@"
-  exec unshare --net --map-current-user --keep-caps "$0" --inside-namespace "$@"
+  holder=$(mktemp)
+  bwrap --unshare-user --unshare-net --die-with-parent --dev-bind / / sh -c 'echo $$ >"$0"; exec sleep infinity' "$holder" </dev/null >/dev/null 2>"$holder.log" &
+  until read -r pid <"$holder"; do kill -0 $! 2>/dev/null || { cat "$holder.log" >&2; exit 1; }; done
+  rm "$holder" "$holder.log"
+  exec nsenter --target "$pid" --user --net --preserve-credentials "$0" --inside-namespace "$@"
 fi
 shift
-PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit 1
+[ "$(id -u)" != 0 ] || PATH="$PATH:/usr/sbin:/sbin" ip link set lo up || exit 1
 setpriv --pdeathsig KILL socat TCP-LISTEN:${BRIDGE_PORT},bind=127.0.0.1,fork ${shellWord(`UNIX-CONNECT:${socketPath}`)} </dev/null >/dev/null 2>&1 &
 until grep -q ':${BRIDGE_PORT.toString(16).toUpperCase()} ' /proc/net/tcp; do kill -0 $! || exit 1; done
 exec setpriv --inh-caps=-all --ambient-caps=-all env -u HTTP_PROXY -u HTTPS_PROXY -u ALL_PROXY -u http_proxy -u https_proxy -u all_proxy ${command} "$@"
@@ -33,6 +40,8 @@ export function writeShims(folder, socketPath) {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
     // The CLI's own ten retries take three minutes, which would only slow the tests of ours.
     "CLAUDE_CODE_MAX_RETRIES=0",
+    // So that a test can give the account the feature flags that a real one has.
+    "CLAUDE_CODE_GB_DISK_CACHE_WHEN_TELEMETRY_OFF=1",
     pinned(`@anthropic-ai/claude-code-linux-${process.arch}/claude`),
   ];
   const provider = `name="scripted",base_url="${origin}/openai/v1",wire_api="responses",requires_openai_auth=true,request_max_retries=0,stream_max_retries=0`;
@@ -60,8 +69,7 @@ function writeJson(home, path, value) {
 /** Made-up subscription logins, and Claude's trust in each of `trusted`. */
 export function writeLogins(home, trusted) {
   const expiresAt = Date.now() + 365 * 86_400_000;
-  const projects = Object.fromEntries(trusted.map((path) => [path, { hasTrustDialogAccepted: true }]));
-  writeJson(home, ".claude.json", { hasCompletedOnboarding: true, projects });
+  writeTrust(home, trusted);
   writeJson(home, ".claude/.credentials.json", {
     claudeAiOauth: {
       accessToken: "dummy-claude-login",
@@ -72,6 +80,11 @@ export function writeLogins(home, trusted) {
     },
   });
   writeCodexLogin(home, expiresAt);
+}
+
+export function writeTrust(home, trusted, more = {}) {
+  const projects = Object.fromEntries(trusted.map((path) => [path, { hasTrustDialogAccepted: true }]));
+  writeJson(home, ".claude.json", { hasCompletedOnboarding: true, projects, ...more });
 }
 
 export function writeCodexLogin(home, expiresAt) {

@@ -1,16 +1,41 @@
-// The Responses API, as far as Codex uses it. Its models only run JavaScript, so a call is wrapped in some.
+// The Responses API, as far as Codex uses it. Its own tools are called from JavaScript, and OMS's directly.
 import { randomUUID } from "node:crypto";
 
 export const BRIDGE_PORT = 18080;
+
+const CALL = "call_scripted_";
 
 const textOf = (content) => (typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n"));
 
 function messagesOf(item) {
   if (item.type === "message") return [{ role: item.role, text: textOf(item.content) }];
-  // A goal's objective comes in this form, whenever it has changed.
-  if (item.type === "function_call_output") return [{ role: "user", text: textOf(item.output) }];
+  if (item.type === "function_call")
+    return [
+      { role: "assistant", text: "", call: `${item.namespace}__${item.name}`, input: JSON.parse(item.arguments) },
+    ];
+  if (item.type === "function_call_output") {
+    // A goal's objective comes in this form too, whenever it has changed.
+    const isResult = item.call_id?.startsWith(CALL);
+    return [{ role: isResult ? "tool" : "user", text: textOf(item.output).replace(/^Wall time.*\nOutput:\n/, "") }];
+  }
   if (item.type === "custom_tool_call") return [{ role: "assistant", text: item.input, call: item.name }];
   return item.type === "custom_tool_call_output" ? [{ role: "tool", text: textOf(item.output) }] : [];
+}
+
+/** `script` is JavaScript as it stands. A call waits for its command, as Codex's models are told to. */
+function itemOf({ text, call, input = {}, script }, id) {
+  const [, name] = /^mcp__oms__(.*)/.exec(call) ?? [];
+  const call_id = CALL + id;
+  if (name) return { type: "function_call", call_id, namespace: "mcp__oms", name, arguments: JSON.stringify(input) };
+  if (!call && !script)
+    return { type: "message", role: "assistant", id: `msg_${id}`, content: [{ type: "output_text", text }] };
+  const program = `let result = await tools.${call}(${JSON.stringify(input)}).catch(String);
+    text(result?.output ?? result);
+    while (result?.session_id) {
+      result = await tools.write_stdin({ session_id: result.session_id });
+      text(result.output);
+    }`;
+  return { type: "custom_tool_call", call_id, name: "exec", input: script ?? program };
 }
 
 export const openai = {
@@ -26,13 +51,23 @@ export const openai = {
 
   readTurn(body, headers) {
     const messages = body.input.flatMap(messagesOf);
-    const offered = JSON.stringify(body.input.filter((item) => item.type === "additional_tools"));
+    const namespaces = body.input.flatMap((item) => (item.type === "additional_tools" ? item.tools : []));
+    const schemas = Object.fromEntries(
+      namespaces.flatMap((namespace) =>
+        (namespace.tools ?? []).map((tool) => [
+          `${namespace.name}__${tool.name}`.replace("functions__", ""),
+          tool.parameters,
+        ]),
+      ),
+    );
+    const inScripts = JSON.stringify(namespaces).matchAll(/declare const tools: \{ (\w+)/g);
     return {
       engine: "codex",
       model: body.model,
       session: body.prompt_cache_key,
       system: messages.flatMap(({ role, text }) => (role === "developer" ? [text] : [])).join("\n"),
-      tools: [...new Set(offered.match(/\b(mcp__\w+|goals__\w+|exec_command|apply_patch)\b/g))],
+      tools: [...Object.keys(schemas), ...[...inScripts].map(([, name]) => name)],
+      schemas,
       schema: body.text?.format?.schema,
       messages: messages.filter(({ role }) => role !== "developer"),
       headers,
@@ -44,20 +79,7 @@ export const openai = {
 
   events(reply) {
     const id = randomUUID();
-    const program = `let result = await tools.${reply.call}(${JSON.stringify(reply.input ?? {})}).catch(String);
-      text(result?.output ?? result?.content?.[0]?.text ?? result);
-      while (result?.session_id) {
-        result = await tools.write_stdin({ session_id: result.session_id });
-        text(result.output);
-      }`;
-    const item = reply.call
-      ? {
-          type: "custom_tool_call",
-          call_id: `call_${id}`,
-          name: "exec",
-          input: `// @exec: {"yield_time_ms": 600000}\n${program}`,
-        }
-      : { type: "message", role: "assistant", id: `msg_${id}`, content: [{ type: "output_text", text: reply.text }] };
+    const item = itemOf(reply, id);
     const usage = { input_tokens: 100, output_tokens: 20, total_tokens: 120 };
     return [
       { type: "response.created", response: { id } },
