@@ -41,6 +41,6 @@ try {
   const message = describeFailure(error);
   console.error(message);
   // Started again, a pane that cannot start would only fail again. The session ends, and `oms` says why.
-  await (await import("../cli/farewell.ts")).endSessionWith(repository, message);
+  await (await import("../runtime/farewell.ts")).endSessionWith(repository, message);
 }
 process.exit(0);

@@ -8,6 +8,7 @@ import { readIfPresent } from "../platform/files.ts";
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { printable } from "../platform/text.ts";
 import { farewellFile } from "../runtime/paths.ts";
+import { openFacts, openJournal } from "../runtime/services.ts";
 import { ensureWatchdog } from "../runtime/session.ts";
 import { StatusReader } from "../status/read.ts";
 import { statusText } from "../status/text.ts";
@@ -15,9 +16,11 @@ import { isSessionLive } from "../tmux/address.ts";
 import { killSessionProcesses } from "../tmux/processes.ts";
 import { paneCommand, Tmux } from "../tmux/tmux.ts";
 import { readPlan } from "../verify/plan.ts";
-import { adopt, headCommit } from "../workspace/operator.ts";
+import { keepHouse } from "../watchdog/housekeeping.ts";
+import { adopt, hasMoved } from "../workspace/adopt.ts";
+import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
-import { mendJournal } from "./mend.ts";
+import { endSession, mendJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
 
 export async function start(): Promise<void> {
@@ -34,6 +37,8 @@ export async function start(): Promise<void> {
     );
   }
   await readPlan(found.root);
+  // A session that began at the old place still has the old paths.
+  if (hasMoved(found)) await endSession(found);
   const findings = isSessionLive(found) ? [] : await examinePrograms(config);
   const failures = findings.filter(({ status }) => status === "fail");
   if (failures.length > 0)
@@ -60,6 +65,8 @@ async function attach(repository: Repository): Promise<void> {
   const marks = Tmux.sessionEnvironment(repository);
   // Inside the operator's own tmux this is simply another program. The marks are for the panes alone.
   const { TMUX, TMUX_PANE, OMS_OWNER, OMS_PANE, ...env } = process.env;
+  // A terminal that is closed takes the session with it, and there is tidying to do after that.
+  process.on("SIGHUP", () => {});
   const client = await execa("tmux", tmux.attachArguments(paneCommand("conductor"), marks), {
     cwd: repository.home,
     env,
@@ -68,7 +75,10 @@ async function attach(repository: Repository): Promise<void> {
     reject: false,
   });
   // The panes end their own session. This covers the case in which every one of them was killed first.
-  if ((await tmux.tryRun("has-session", "-t", "=oms")) === null) killSessionProcesses(marks.OMS_OWNER ?? "");
+  if ((await tmux.tryRun("has-session", "-t", "=oms")) === null) {
+    killSessionProcesses(marks.OMS_OWNER ?? "");
+    await tidyUp(repository);
+  }
 
   const farewell = readIfPresent(farewellFile(repository));
   if (farewell) throw new OmsError(farewell, "Then run `oms` again.");
@@ -92,4 +102,11 @@ function printEndings(repository: Repository, since: number): void {
     statusText(reader.status(Date.now(), one), Date.now(), { columns, brief: true }),
   );
   console.log(texts.join(`\n\n${"─".repeat(Math.min(columns, 80))}\n`));
+}
+
+/** The watchdog went with the session, maybe in the middle of this. What cannot go now waits for the next one. */
+async function tidyUp(repository: Repository): Promise<void> {
+  const journal = openJournal(repository);
+  await keepHouse({ repository, facts: openFacts(repository, journal) }).catch(() => {});
+  journal.close();
 }

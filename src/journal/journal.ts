@@ -28,6 +28,8 @@ export interface JournalOptions<State, Event> {
   /** Throws on an event that must not be stored. A process that only reads can omit it, and then loads no schema. */
   validate?: (event: Event) => Event;
   now?: () => number;
+  /** Throws when the file must not be opened, or made, at `path` any more. */
+  beforeOpen?: () => void;
 }
 
 interface Position<State> {
@@ -160,6 +162,7 @@ export class Journal<State, Event> {
     const { path, copyPath } = this.options;
     try {
       if (this.store?.displaced) this.close();
+      if (!this.store) this.options.beforeOpen?.();
       if (!this.store && copyPath !== undefined) restoreIfMissing(path, copyPath);
       this.store ??= new Store(path);
       return work(this.store);

@@ -2,13 +2,14 @@ import { join } from "node:path";
 import { type CampaignEvent, eventSchema } from "../campaign/events.ts";
 import { campaignReducer } from "../campaign/evolve.ts";
 import type { State } from "../campaign/state.ts";
-import { type Config, loadConfig } from "../config/config.ts";
+import type { Config } from "../config/config.ts";
+import { sessionConfig } from "../config/last-good.ts";
 import { Evidence } from "../journal/evidence.ts";
 import { Journal } from "../journal/journal.ts";
 import { type Log, openLog } from "../platform/log.ts";
 import { Tmux } from "../tmux/tmux.ts";
 import { Git } from "../workspace/git.ts";
-import { evidenceFolders, journalPaths, type Repository } from "../workspace/repository.ts";
+import { evidenceFolders, journalPaths, type Repository, requireInPlace } from "../workspace/repository.ts";
 import { type CampaignJournal, Facts } from "./facts.ts";
 import { FileInbox } from "./inbox.ts";
 import { inboxFolder } from "./paths.ts";
@@ -25,7 +26,12 @@ export interface Services {
 }
 
 export function openJournal(repository: Repository): Journal<State, CampaignEvent> {
-  return new Journal({ ...journalPaths(repository), reducer: campaignReducer, validate: eventSchema.parse });
+  return new Journal({
+    ...journalPaths(repository),
+    reducer: campaignReducer,
+    validate: eventSchema.parse,
+    beforeOpen: () => requireInPlace(repository),
+  });
 }
 
 export function openFacts(repository: Repository, journal: CampaignJournal): Facts {
@@ -35,7 +41,7 @@ export function openFacts(repository: Repository, journal: CampaignJournal): Fac
 export function openServices(repository: Repository, name: string, journal: CampaignJournal): Services {
   return {
     repository,
-    config: loadConfig(),
+    config: sessionConfig(repository.home).config,
     git: new Git(repository.gitDir),
     tmux: Tmux.of(repository),
     facts: openFacts(repository, journal),

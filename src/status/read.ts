@@ -9,7 +9,7 @@ import { Journal } from "../journal/journal.ts";
 import { OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
-import { diskUseFile, journalPaths, mayHaveBranch, type Repository } from "../workspace/repository.ts";
+import { diskUseFile, journalPaths, mayHaveBranch, type Repository, requireInPlace } from "../workspace/repository.ts";
 import { happenings } from "./happenings.ts";
 import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";
 
@@ -36,7 +36,11 @@ export class StatusReader {
   private readonly journal: Journal<State, CampaignEvent>;
 
   constructor(readonly repository: Repository) {
-    this.journal = new Journal<State, CampaignEvent>({ ...journalPaths(repository), reducer: campaignReducer });
+    this.journal = new Journal<State, CampaignEvent>({
+      ...journalPaths(repository),
+      reducer: campaignReducer,
+      beforeOpen: () => requireInPlace(repository),
+    });
   }
 
   private get exists(): boolean {

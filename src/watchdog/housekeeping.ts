@@ -3,7 +3,8 @@ import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
 import { readIfPresent, writeAtomic } from "../platform/files.ts";
-import { controlFolder, gitViewFolder, scratchFolder, THROWAWAY_PREFIX } from "../runtime/paths.ts";
+import { isLeftOver } from "../platform/folders.ts";
+import { controlFolder, gitViewFolder, scratchFolder, THROWAWAY_PREFIX, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { diskUseFile, type Repository } from "../workspace/repository.ts";
 import { trashFolder, Worktree } from "../workspace/worktree.ts";
@@ -32,9 +33,12 @@ export async function keepHouse({ repository, facts }: Pick<Services, "repositor
   for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
   const over = folders.filter(({ job }) => !open.has(job));
   handBack(repository, new Set(over.map(({ job }) => job)));
+  const runs = join(verifierFolder(repository), "runs");
   const doomed = [
     ...over.map(({ path }) => path),
     ...named(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
+    // Checks that were cut short leave their copies of the repository.
+    ...named(`${runs}/`).flatMap((name) => (isLeftOver(name) ? [join(runs, name)] : [])),
   ];
   if (doomed.length > 0) await removeAll(doomed);
 

@@ -6,6 +6,7 @@ import { killStrayPanes } from "../tmux/processes.ts";
 import { paneCommand } from "../tmux/tmux.ts";
 import { keepHouse } from "./housekeeping.ts";
 import { Recovery } from "./recovery.ts";
+import { watchSurroundings } from "./surroundings.ts";
 
 const BOARD_WIDTH = "40%";
 const CONDUCTOR_WIDTH = "60%";
@@ -17,6 +18,7 @@ export async function runWatchdog(services: Services): Promise<void> {
     `The watchdog repairs the session when a pane dies, and checks for stalls every ${config.watchdog_minutes} min.`,
   );
   const recovery = new Recovery(services.facts, config.stall_minutes * 60_000);
+  watchSurroundings(services, recovery);
   const livingNonces = async (): Promise<string[]> => (await tmux.panes()).map(({ nonce }) => nonce);
   let starting = true;
   let tidying = Promise.resolve();

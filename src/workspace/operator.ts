@@ -1,32 +1,12 @@
-// The operator's side of the repository: read, and never changed beyond OMS's own refs and two small files.
-import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+// The operator's side of the repository: read, and never changed beyond OMS's own refs.
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, OmsError } from "../platform/errors.ts";
-import { readIfPresent } from "../platform/files.ts";
+import { OmsError } from "../platform/errors.ts";
 import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
-import { commonDirOf, findRepository, ID_FILE, type Repository } from "./repository.ts";
+import { commonDirOf, type Repository } from "./repository.ts";
 import { commitForDelivery } from "./sign-off.ts";
 import { snapshotTree } from "./snapshot.ts";
-
-/** Gives the repository its identity and hides `.oms/` from Git. Safe to repeat. */
-export function adopt({ root, gitDir, commonDir }: Repository): Repository {
-  try {
-    writeFileSync(join(gitDir, ID_FILE), randomUUID(), { flag: "wx" });
-  } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
-  }
-  const exclude = join(commonDir, "info", "exclude");
-  const lines = (readIfPresent(exclude) ?? "").split(/\r?\n/);
-  if (!lines.includes("/.oms/")) {
-    mkdirSync(join(commonDir, "info"), { recursive: true });
-    appendFileSync(exclude, `${lines.at(-1) === "" ? "" : "\n"}/.oms/\n`);
-  }
-  const repository = findRepository(root);
-  mkdirSync(repository.home, { recursive: true, mode: 0o700 });
-  return repository;
-}
 
 export async function headCommit({ gitDir, root }: Repository): Promise<string> {
   const head = await new Git(gitDir).optional(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]);

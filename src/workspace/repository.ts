@@ -1,10 +1,9 @@
 // Where everything of one repository lives. `oms status` loads this, so it starts no process and imports little.
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { sha256 } from "../platform/digest.ts";
 import { OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
-import { omsHome } from "../platform/package.ts";
+import { homeOf, ID_FILE, identify } from "./identity.ts";
 
 export interface Repository {
   /** The operator's checkout, which may itself be a linked worktree. */
@@ -15,11 +14,9 @@ export interface Repository {
   runtime: string;
   /** Worktrees, control files and the journal's copy: outside the checkout, and its test runner's reach. */
   home: string;
-  /** Differs for a copy of the repository, and for a new clone at the same path. */
+  /** Stays the same in a move. It differs for a copy of the repository, and for a new clone at the same path. */
   id: string;
 }
-
-export const ID_FILE = "oms-id";
 
 export function findRepository(cwd: string): Repository {
   for (let root = realpathSync(cwd); ; root = dirname(root)) {
@@ -58,11 +55,22 @@ export function commonDirOf(gitDir: string): string {
   return resolve(gitDir, readIfPresent(join(gitDir, "commondir"))?.trim() ?? ".");
 }
 
+export function tokenAt(root: string): string | null {
+  const gitDir = gitDirOf(root);
+  return gitDir && readIfPresent(join(gitDir, ID_FILE));
+}
+
+/** A session's processes keep the paths that they began with, and must write nothing at those once they are wrong. */
+export function requireInPlace({ root, gitDir }: Repository): void {
+  if (existsSync(gitDir)) return;
+  throw new OmsError(`The repository is no longer at ${root}.`, "Nothing is lost. Go to where it is now.");
+}
+
 function describe(root: string, gitDir: string): Repository {
   const commonDir = commonDirOf(gitDir);
-  const id = sha256(`${omsHome()}\0${root}\0${readIfPresent(join(gitDir, ID_FILE))}`).slice(0, 12);
+  const { id } = identify(root, tokenAt);
   // The providers' sandboxes show a folder under its real name alone.
-  const home = realPathOf(join(omsHome(), "repos", id));
+  const home = realPathOf(homeOf(id));
   return { root, gitDir, commonDir, id, runtime: join(root, ".oms", "runtime-v2"), home };
 }
 

@@ -1,5 +1,5 @@
 // A whole campaign on the shipped binary, attended through a terminal as an operator would attend it.
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pty from "node-pty";
 import { campaignReducer } from "../../../src/campaign/evolve.ts";
@@ -13,6 +13,7 @@ import { waitFor } from "../../../src/platform/watch.ts";
 import { markedProcesses } from "../../../src/tmux/processes.ts";
 import { Tmux } from "../../../src/tmux/tmux.ts";
 import { findRepository } from "../../../src/workspace/repository.ts";
+import { writeTrust } from "./clis.ts";
 import { startEndpoint } from "./endpoint.ts";
 import { Machine } from "./machine.ts";
 import { lettersOf, roleOf, scriptedModels } from "./models.ts";
@@ -201,6 +202,21 @@ export class Rehearsal extends Machine {
     await this.gone();
   }
 
+  /** Moves the repository under its session, which then ends. */
+  async move(to) {
+    this.openJournal?.close();
+    renameSync(this.repo, to);
+    Object.assign(this, { repo: to, journalPath: null, openJournal: null });
+    writeTrust(this.home, [to]);
+    await this.gone();
+  }
+
+  /** Removes all that this rehearsal has in /tmp, as a cleaner of that folder would. */
+  cleanTemp() {
+    const mine = readdirSync(dirname(this.socket)).filter((name) => name.startsWith(basename(this.socket)));
+    for (const name of mine) rmSync(join(dirname(this.socket), name), { recursive: true, force: true, maxRetries: 5 });
+  }
+
   gone() {
     return this.until(
       "every process to end",
@@ -292,8 +308,7 @@ export class Rehearsal extends Machine {
     this.endpoint?.close();
     this.openJournal?.close();
     if (this.socket) {
-      const mine = readdirSync(dirname(this.socket)).filter((name) => name.startsWith(basename(this.socket)));
-      for (const name of mine) rmSync(join(dirname(this.socket), name), { recursive: true, force: true });
+      this.cleanTemp();
       this.forgetWorktrees();
     }
     this.remove();

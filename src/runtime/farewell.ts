@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { farewellFile } from "../runtime/paths.ts";
 import { Tmux } from "../tmux/tmux.ts";
 import type { Repository } from "../workspace/repository.ts";
+import { farewellFile } from "./paths.ts";
 
 export async function endSessionWith(repository: Repository, message: string): Promise<void> {
   const tmux = Tmux.of(repository);

@@ -1,0 +1,39 @@
+// What can change under a running session: the repository's place, the socket in /tmp, and the operator's settings.
+import { watchFile } from "node:fs";
+import { configPath } from "../config/config.ts";
+import { sessionConfig } from "../config/last-good.ts";
+import { messageOf } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
+import { endSessionWith } from "../runtime/farewell.ts";
+import type { Services } from "../runtime/services.ts";
+import { survive } from "../runtime/session.ts";
+import { restoreSocket } from "../tmux/address.ts";
+import { requireInPlace } from "../workspace/repository.ts";
+import type { Recovery } from "./recovery.ts";
+
+const LOOK_EVERY_MS = 1000;
+
+export function watchSurroundings(services: Services, recovery: Recovery): void {
+  const { repository, tmux } = services;
+  const look = async (): Promise<void> => {
+    await restoreSocket(repository);
+    try {
+      requireInPlace(repository);
+    } catch (error) {
+      await endSessionWith(repository, messageOf(error));
+    }
+  };
+  setInterval(() => void survive(services, look), LOOK_EVERY_MS);
+
+  let reported: string | null = null;
+  const readSettings = async (): Promise<void> => {
+    const { mistake } = sessionConfig(repository.home);
+    if (mistake === reported) return;
+    reported = mistake;
+    const news = mistake ? `The last good settings go on. ${oneLine(mistake, 600)}` : "The settings are good again.";
+    recovery.note(news);
+    await tmux.announce(news);
+  };
+  watchFile(configPath(), { interval: LOOK_EVERY_MS }, () => void survive(services, readSettings));
+  void survive(services, readSettings);
+}
