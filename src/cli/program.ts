@@ -4,7 +4,7 @@ import type { DoctorOptions } from "./doctor.ts";
 import type { StatusOptions } from "./status.ts";
 
 const USAGE_ERROR = 2;
-/** These belong to the plugin's own binary, and are not listed here. */
+/** These belong to the plugin's own binary, so the help names them apart from the commands. */
 const PLUGIN_ALIASES = ["setup", "uninstall", "version"];
 
 export async function runProgram(args: string[]): Promise<void> {
@@ -19,6 +19,11 @@ export async function runProgram(args: string[]): Promise<void> {
     )
     .version(packageVersion(), "-v, --version")
     .helpCommand(false)
+    .addHelpText(
+      "after",
+      "\nThe plugin for Snow CLI and Claude Code: `oms setup` installs it, and `oms uninstall` removes it.\n" +
+        "Add `--host claude` for Claude Code. `oh-my-snow help` has the rest.",
+    )
     .showHelpAfterError("Run `oms --help` for the commands.")
     .exitOverride();
   const only = (flags: string, description: string, others: string[]): Option =>

@@ -74,6 +74,7 @@ test("exit codes: 0 fine, 1 a failure, 2 wrong usage", async () => {
   expect(await run("status --json --watch")).toMatch(/^2 /);
   expect(await run("version")).toMatch(/^0 .*\d+\.\d+/);
   expect((await run("--help")).match(/(?<=^ {2})[a-z]+/gm)).toEqual(["status", "doctor", "stop"]);
+  expect(await run("help")).toMatch(/`oms setup`.*`oms uninstall`/);
   expect(await rehearsal.status()).toMatchObject({ schema: 1, campaign: null, tickets: [], journal: { events: 0 } });
   expect(git(rehearsal.repo, "status", "--porcelain", "--ignored")).toBe("");
 });
