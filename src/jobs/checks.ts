@@ -4,11 +4,10 @@ import { needId } from "../campaign/checks/needs.ts";
 import { integrationHead } from "../campaign/state.ts";
 import { isWhole } from "../campaign/ticket/review.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
-import type { Baseline } from "../campaign/verification.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
-import type { Verifier } from "../verify/verifier.ts";
+import { diagnosedBaseline } from "../verify/verifier.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
@@ -18,11 +17,6 @@ import { offerSettings } from "./settings-offer.ts";
 
 export async function baseOf(context: JobContext): Promise<string> {
   return context.ticket.base ?? (await import("./github.ts")).fetchDefaultBranch(context);
-}
-
-export async function diagnosedBaseline(verifier: Verifier, base: string): Promise<Baseline> {
-  const taken = await verifier.baseline(base);
-  return taken.cannotStart || taken.failures.length === 0 ? taken : { ...taken, needs: await verifier.diagnose(base) };
 }
 
 export const baseline: Runner = async (context) => {

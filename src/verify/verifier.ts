@@ -76,6 +76,12 @@ export function createVerifier(options: VerifierOptions): Verifier {
   };
 }
 
+/** The baseline, with what its failures may be for want of. */
+export async function diagnosedBaseline(verifier: Verifier, base: string): Promise<Baseline> {
+  const taken = await verifier.baseline(base);
+  return taken.cannotStart || taken.failures.length === 0 ? taken : { ...taken, needs: await verifier.diagnose(base) };
+}
+
 /** Results that depend on files outside the repository hold only while those stay the same. */
 async function withOutside(context: Context, base: Tree): Promise<Context> {
   const outside = await findOutside(base, context.checkout);
