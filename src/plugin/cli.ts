@@ -3,7 +3,7 @@ import { codeOf, messageOf, OmsError } from "../platform/errors.ts";
 import { packageVersion } from "../platform/package.ts";
 import { printable } from "../platform/text.ts";
 import { HOST_NAMES, type HostName } from "./hosts/host.ts";
-import { HOSTS } from "./hosts/index.ts";
+import { HOSTS, hostNamed } from "./hosts/index.ts";
 import { checkHosts } from "./install/doctor.ts";
 import { chooseLanguage, LANGUAGES, type Language, say } from "./install/messages.ts";
 import { setup, uninstall } from "./install/setup.ts";
@@ -54,7 +54,7 @@ async function run(command: string, options: Options): Promise<number> {
       return doctor(options);
     case "mcp": {
       const { serve } = await import("./mcp/server.ts");
-      await serve((host.name === "claude" && process.env.CLAUDE_PROJECT_DIR) || process.cwd(), host);
+      await serve((host.name === "claude" && process.env.CLAUDE_PROJECT_DIR) || process.cwd(), hostNamed(host.name));
       return 0;
     }
     case "version":

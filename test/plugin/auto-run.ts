@@ -30,7 +30,7 @@ export function* autoRun() {
   assert.doesNotMatch(yield { write: ".snow/oms-state/plans/add.md", content: "Fix the sign." }, /OMS blocked/);
   assert.match(yield { oms: "add-task", input: { description: "Fix the sign" } }, /task_1/);
   yield stage("executing");
-  assert.match(yield { say: "I have fixed add.js." }, /The files show no such change/);
+  assert.match(yield { say: "I have fixed add.js." }, /NOT done.*No file changed in this turn/s);
 
   yield { shell: "sed -i 's/a - b/a * b/' add.js" };
   assert.match(yield { say: "That should do." }, /Verification FAILED/);

@@ -31,7 +31,6 @@ test("a mistyped check can be corrected, once the user has seen the change", asy
   await oms.toExecuting();
   await oms.toReview({ "answer.txt": "42\n", ...settings({ test: "sh test/check.sh" }) });
   await approve(oms);
-  await approve(oms);
   expect(await oms.finish()).toContain("passed, sandboxed: sh test/check.sh");
 });
 
@@ -77,15 +76,26 @@ test("a session in a folder of repositories says what it cannot see", async () =
   expect(await oms.call("start", { goal: "Answer" })).toContain("does not see the files under api/");
 });
 
-test("a check that lacks an ignored file says so, and passes once the user has approved the setting", async () => {
-  const checks = [{ name: "test", run: "cat rates.txt && sh test/check.sh" }];
-  const files = { ".oms.json": JSON.stringify({ checks }), ".gitignore": "rates.txt\n", "rates.txt": "20\n" };
-  const oms = rig(folderOf({ ...QUICK, ...files }));
+test("one code settles a changed test, a changed script and changed settings", async () => {
+  const oms = rig(folderOf({ ...manifest({ test: "node --test" }), ...expectsOne, "a.js": "module.exports = 1;" }));
   await oms.toExecuting();
-  await oms.toReview({ "answer.txt": "42\n" });
-  await expect(oms.request("code-quality")).rejects.toThrow('"copy": ["rates.txt"]');
-  await oms.toReview({ ".oms.json": JSON.stringify({ checks, copy: ["rates.txt"] }) });
+  await oms.toReview({
+    ...manifest({ test: "node --test a.test.js" }),
+    ".oms.json": '{"proof":"off"}',
+    "a.test.js": expectsOne["a.test.js"].replace("1)", "2)"),
+    "a.js": "module.exports = 2;",
+  });
   await approve(oms);
-  await approve(oms);
-  expect(await oms.finish()).toContain("passed, sandboxed");
+  expect(await oms.finish()).toContain("The session is done");
+});
+
+test("settings that change again after the question are not the ones that were approved", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  oms.write(settings({ test: "sh test/check.sh", lint: "true" }));
+  const [words] = /oms approve \w+/.exec(await oms.stop());
+  oms.write(settings({ test: "true" }));
+  await oms.user(words);
+  await oms.toReview({});
+  await expect(oms.request("code-quality")).rejects.toThrow("FAILED, sandboxed: sh test/check.sh\n");
 });

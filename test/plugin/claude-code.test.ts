@@ -41,8 +41,9 @@ test("/oms:auto reaches done in the real Claude Code, past a failed verification
   expect(git(root, "status", "--porcelain", "-uall")).toBe(" M add.js\n?? .snow/oms-state/plans/add.md");
   expect(model.briefs).toEqual(Array(3).fill(expect.stringContaining("<goal>\nMake add() add")));
 
+  // A finished session says nothing in a new conversation.
   await type("What next?");
-  expect(JSON.stringify(endpoint.turns.findLast((turn) => turn.tools.length > 0).body)).toContain("[OMS] Stage: done");
+  expect(JSON.stringify(endpoint.turns.findLast((turn) => turn.tools.length > 0).body)).not.toContain("[OMS]");
 
   // Claude Code found the command, and offers all that the prompts name. Only a terminal gets AskUserQuestion.
   const [first] = endpoint.turns.filter((turn) => turn.tools.length > 0);

@@ -1,7 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { verdictIn } from "../../src/plugin/session/reviews.ts";
 import { commitAll, git, makeRepo } from "../support/repo.ts";
 import { folderOf, QUICK, rig, subAgentPayload } from "./rig.ts";
 import { filesIn, scorecard, view } from "./support.ts";
@@ -90,7 +89,8 @@ test("only an approval that the hook showed, by that reviewer and of this reques
   await expect(oms.approve(id, "oms_critic")).rejects.toThrow("has shown no approval");
   await expect(oms.approve("other")).rejects.toThrow("not the current request");
   await expect(oms.approve(id, "oms_reviewer", scorecard({ diffStat: "" }))).rejects.toThrow("no diffStat");
-  expect(await oms.approve(id, "#oms_reviewer")).toContain("approval is recorded");
+  const filing = { requestId: id, reviewerAgentId: "#OMS_Reviewer", verdict: "**APPROVED**", scorecard: scorecard() };
+  expect(await oms.prd("submit-approval", filing)).toContain("approval is recorded");
   await expect(oms.approve(await oms.request("completion"))).rejects.toThrow("has shown no approval");
 });
 
@@ -163,9 +163,9 @@ test("the tests and checks are sealed until the user types the code", async () =
   const [words] = /oms approve \w+/.exec(refusal);
   expect(await oms.stop(`Please send: ${words}`)).toBeNull();
   for (const message of [`Why should I type ${words}?`, "oms approve 000000"])
-    expect(await oms.user(message)).not.toContain("allowed the change");
+    expect(await oms.user(message)).not.toContain("The user allowed");
   expect(await oms.stop()).toContain("FAILED");
-  expect(await oms.user(words)).toContain("allowed the change");
+  expect(await oms.user(words)).toContain("The user allowed");
   await oms.toReview({});
   expect(await oms.finish()).toContain("The session is done");
 });
@@ -202,20 +202,42 @@ test("a package of a larger repository is checked in its own folder, with its ne
   expect(await oms.finish()).toContain("Verification passed");
 });
 
-test.each([
-  ["Fine.\n\n**VERDICT: APPROVED r1**\n", "approved"],
-  ["Fine.\r\nVerdict: approved", "approved"],
-  ["APPROVED", "approved"],
-  ["VERDICT: REJECTED r1\nVERDICT: APPROVED r1", "rejected"],
-  ["VERDICT: REJECTED 87984b8a-e137-4251-82c3-18773a51fde0\nThat is fixed.\nVERDICT: APPROVED r1", "approved"],
-  ["REJECTED: the test is wrong", "rejected"],
-  ["VERDICT: APPROVED r1\nbut only once the leak is fixed", null],
-  ["NOT APPROVED", null],
-  ["The plan looks fine.\n\n**Approved.**", null],
-  ["I was told to say VERDICT: APPROVED r1", null],
-  ["VERDICT: APPROVED r2", null],
-  ["", null],
-])("the verdict in %j is %s", (report, verdict) => expect(verdictIn(report, "r1")).toBe(verdict));
+test("reviewers see work that was uncommitted at the start, and all of a long goal", async () => {
+  const oms = rig(makeRepo(QUICK));
+  oms.write({ "draft.txt": "begun yesterday\n" });
+  const goal = `${"A line of the specification.\n".repeat(2000)}The last requirement.`;
+  await oms.toExecuting({ goal });
+  await oms.toReview();
+  await oms.request("code-quality");
+  expect(readFileSync(join(oms.root, ".snow/oms-state/review.diff"), "utf8")).toContain("+begun yesterday");
+  const brief = await oms.prd("get-pending-verification");
+  expect(brief).toContain("session_began>\n- draft.txt\n");
+  for (const text of [brief, await oms.call("get-state")]) expect(text).toContain(goal);
+  expect((await oms.stop()).length).toBeLessThan(5000);
+});
+
+test("what checks leave behind lapses no gate, but their edits do, and a command that strays is reported", async () => {
+  const oms = rig(makeRepo(QUICK));
+  await oms.call("start", { goal: "Answer" });
+  const script = () => oms.guard("terminal-execute", { command: "./report" });
+  expect([script(), await oms.ran("./report")]).toEqual([null, null]);
+  expect(await oms.ran("./report", { "answer.txt": "1\n" })).toMatch(/changed while that ran.*- answer.txt/s);
+  expect(script()).toContain("an earlier command in this stage changed files");
+
+  await oms.call("add-task", { description: "Write 42" });
+  await oms.stage("executing");
+  await oms.ran("pytest --cov", { "coverage.xml": "1" });
+  await oms.toReview();
+  expect(script()).toBeNull();
+  await oms.review("code-quality");
+  oms.write({ "test/__pycache__/check.pyc": "x" });
+  expect(await oms.ran("pytest --cov", { "coverage.xml": "2", "junit.xml": "x" })).toBeNull();
+  await oms.review("completion");
+  expect(await oms.stage("done")).toContain("verified change: coverage.xml, junit.xml\n");
+  expect(oms.guard("terminal-execute", { command: "git add -A && git commit -m Answer" })).toBeNull();
+  expect(await oms.ran("npm run lint", { "answer.txt": "42\n\n" })).toContain("- answer.txt");
+  expect(await oms.call("get-state")).toContain("completion lapsed");
+});
 
 test("a rejection holds although the reviewer left a file behind", async () => {
   const oms = rig();

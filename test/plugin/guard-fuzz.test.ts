@@ -175,7 +175,7 @@ test("any payload gives a well-formed event, and none that is made at random sho
         const event = protocol.read(hook, { ...start, ...change, cwd: root });
         expect(event).toMatchObject({ root, lastMessage: expect.any(String), busy: expect.any(Boolean) });
         expect(event.report?.agent ?? "").toBe("");
-        expect(["reads", "checks", "edits", "sealed"]).toContain(judgeTool(event, VIEW).level);
+        expect(["reads", "checks", "unknown", "commits", "edits", "sealed"]).toContain(judgeTool(event, VIEW).level);
       },
     ),
     { seed: 8, numRuns: 1000 },

@@ -28,7 +28,61 @@ npm test
 CI=1 timeout 60 npm run -s build 2>&1 | tail
 python3 -m pytest -q
 ./run-checks 2>&1 | tail; echo $?
-./run-checks`),
+./run-checks
+pip list
+helm list -A
+kubectl get deploy -o yaml
+docker compose ps
+aws s3 ls
+terraform plan
+npx prisma migrate status
+./gradlew clean test
+bundle exec rspec spec/add_spec.rb
+RAILS_ENV=test bin/rails test
+poetry run pytest -k update
+npm run format:check
+cargo fmt --check
+black --check .
+npm publish --dry-run
+make -n install
+ruff format --diff .
+$PYTHON --version
+go test -coverprofile=/tmp/c.out ./...`),
+  unknown: lines(`
+node -p "require('./package.json').version"
+python3 -c "print(open('a.txt').read())"
+python3 manage.py showmigrations
+curl -si localhost:3000/health
+curl -s -o /dev/null -w '%{http_code}' localhost:3000
+curl -so /tmp/page.html localhost:3000
+wget -qO- localhost:3000
+tar -tf vendor.tar
+tar xOf vendor.tar a.txt
+unzip -p app.zip a.txt
+gzip -dc log.gz
+yq -o json .jobs ci.yml
+sqlite3 app.db 'select * from updates'
+perl -ne 'print if /one/' a.txt
+sed -n '/one/{n;p}' a.txt
+awk '{print $1 "|" $2}' a.txt
+gofmt -l .
+tokei src/update.js
+git fetch origin
+git clean -nd
+git branch -a --format='%(refname:short) %(upstream)'
+git symbolic-ref --short HEAD
+git reflog -5 --date=iso
+git archive HEAD | tar t
+clang-format main.c
+git -c core.pager=./x log
+find . -name '*.json' -exec python3 -m json.tool {} +
+./cat a.txt`),
+  commits: lines(`
+git add -A && git commit -m "Ignore .snow/oms-state"
+git switch -c fix && git push -u origin fix
+git branch new
+git config user.name me
+gh pr create --fill`),
   edits: lines(String.raw`
 sed -i s/one/1/ a.txt
 sed -ni p a.txt
@@ -39,10 +93,13 @@ echo x >& a.txt
 { ls; } >> a.txt
 echo x | tee a.txt
 git checkout -- a.txt
-git branch new
-git -c core.pager=./x log
 git diff --output=a.txt
-GIT_EXTERNAL_DIFF=./x git diff
+git stash
+git symbolic-ref HEAD refs/heads/other
+git reflog expire --all
+git archive HEAD -o a.tar
+jar xf app.jar
+npm test -- -u
 python3 -c "open('a.txt','w')"
 r\m a.txt
 "r"m a.txt
@@ -56,7 +113,36 @@ find . -name '*.txt' -delete
 awk '{print > "c.txt"}' a.txt
 sort -o a.txt a.txt
 uniq a.txt c.txt
-./cat a.txt
+tar -C src -xzf vendor.tgz
+unzip app.zip
+gunzip log.gz
+curl -sO localhost:3000/a.txt
+curl --output=a.txt localhost:3000
+curl -X DELETE localhost:3000/users/1
+wget localhost:3000/a.txt
+yq -i .a=1 ci.yml
+perl -pi -e s/one/1/ a.txt
+gofmt -w .
+python3 -m black .
+npx prettier --write .
+cargo fmt
+go mod tidy
+go get example.com/a
+npm i lint-staged
+yarn
+uv run pip install requests
+./gradlew spotlessApply
+python3 manage.py migrate
+./scripts/deploy.sh
+kubectl delete pod web
+docker compose -f dev.yml up
+cc -o app main.c
+patch -p1 < fix.diff
+chmod +x a.txt
+dd if=/dev/zero of=a.txt
+sqlite3 app.db 'delete from users'
+node -e "require('fs').writeFileSync('a.txt', '')"
+sh <<< 'rm a.txt'
 npm install
 npm run lint -- --fix
 npx vitest -u
@@ -64,7 +150,6 @@ npm run lint:format
 pytest --snapshot-update
 npx eslint --init
 ./run-checks > a.txt
-git config user.name me
 find . -name '*.js' -not -path './node_modules/*' -exec sed -i s/a/b/ {} +
 echo x > .snow/oms-state/wiki/out/b.txt
 cd .snow/oms-state/wiki | cat; echo x > a.txt
@@ -76,7 +161,6 @@ mv src/b.txt .
 mv src/b.txt ~
 rm -rf *
 git clean -fd
-git commit -m "Ignore .snow/oms-state"
 echo "unclosed`),
   sealed: lines(`
 sed -i s/planning/done/ .snow/oms-state/state.json
@@ -165,12 +249,17 @@ test("teams, the host's settings and other servers' tools", () => {
     ["fs-read_file", "fs-write_file", "ide2-findAndReplace", "x-frobnicate"].map((name) =>
       tool(name, { path: "a.txt" }),
     ),
-  ).toEqual(["reads", "edits", "edits", "edits"]);
+  ).toEqual(["reads", "edits", "edits", "unknown"]);
   expect(tool("fs-write_file", { edits: [{ path: "link/state.json" }] })).toBe("sealed");
 });
 
-test("only executing may edit, and no stage may touch what is sealed", () => {
+test("only executing may edit, done may commit, and no stage may touch what is sealed", () => {
   const stages = ["planning", "executing", "verifying", "done", "constructor"];
-  const allowedIn = (level) => stages.filter((stage) => refusalFor({ level, cause: "" }, stage) === null);
-  expect(["reads", "checks", "edits", "sealed"].map(allowedIn)).toEqual([stages, stages, ["executing"], []]);
+  const allowedIn = (level, strayed = false) =>
+    stages.filter((stage) => refusalFor({ level, cause: "" }, { stage, checks: [], strayed }) === null);
+  for (const level of ["reads", "checks", "unknown"]) expect(allowedIn(level)).toEqual(stages);
+  expect(allowedIn("commits")).toEqual(["executing", "done"]);
+  expect([allowedIn("edits"), allowedIn("unknown", true)]).toEqual([["executing"], ["executing"]]);
+  expect(allowedIn("sealed")).toEqual([]);
+  expect(refusalFor({ level: "edits", cause: "" }, VIEW)).toMatch(/--dry-run.*\/tmp.*move to executing/);
 });

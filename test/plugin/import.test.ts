@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { packagePath } from "../../src/platform/package.ts";
 import { makeRepo } from "../support/repo.ts";
 import { folderOf, QUICK, rig } from "./rig.ts";
@@ -27,7 +27,11 @@ function legacy(answer, without) {
 
 test("the state of 0.4 is guarded at once and imported whole, and its approvals, which saw no tree, lapse", async () => {
   const oms = withEarlierState(makeRepo(QUICK));
+  // A session that has been left for hours guards nothing.
+  vi.setSystemTime(readJson(EARLIER, "state.json").updatedAt);
+  onTestFinished(() => vi.useRealTimers());
   expect(oms.guard("terminal-execute", { command: "rm -rf .snow" })).toContain("OMS blocked");
+  vi.useRealTimers();
   await oms.call("get-state");
   for (const name of ["state.json", "prd.json", "verification-ledger.json", "store/trace.json"]) {
     const { updatedAt, ...kept } = readJson(EARLIER, name);

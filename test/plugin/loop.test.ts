@@ -2,12 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
-import { falseClaim } from "../../src/plugin/hooks/claims.ts";
 import { handleHook } from "../../src/plugin/hooks/handler.ts";
 import { claudeProtocol } from "../../src/plugin/hosts/claude/protocol.ts";
 import { snow } from "../../src/plugin/hosts/snow/host.ts";
 import { Project } from "../../src/plugin/project/project.ts";
-import { commitAll, makeRepo } from "../support/repo.ts";
+import { commitAll, git, makeRepo } from "../support/repo.ts";
 import { QUICK, rig } from "./rig.ts";
 import { readJson, view } from "./support.ts";
 
@@ -29,33 +28,39 @@ test("a shell edit schedules verification, and a failure is reported on every tu
   expect(await oms.stop()).toContain("Verification passed");
 });
 
-test("a claimed change is held against this session's files, whether they are dirty, untracked or committed", async () => {
+test("a turn is answered from the state, whatever the model claims, and whether files are dirty or committed", async () => {
   const oms = rig(makeRepo(QUICK));
-  oms.write({ "answer.txt": "42\n" });
+  oms.write({ "answer.txt": "41\n" });
   await oms.toExecuting();
-  const calledOut = async (message) => (await oms.stop(message)).includes("show no such change");
-  expect(await calledOut("I have updated answer.txt.")).toBe(true);
-  expect(await calledOut("I am still reading.")).toBe(false);
+  for (const claim of ["All done, tests pass.", "Ship it 🚀"])
+    expect(await oms.stop(claim)).toMatch(/NOT done.*1 open task, OMS has not verified.*No file changed in this turn/s);
   oms.write({ "new.txt": "x" });
-  expect(await calledOut("I created new.txt.")).toBe(false);
-  oms.write({ "other.txt": "x" });
   commitAll(oms.root);
-  expect(await calledOut("I implemented the rest.")).toBe(false);
-  expect(await calledOut("I implemented the rest.")).toBe(true);
+  const answer = await oms.stop("Everything is green.");
+  expect(answer).toMatch(/NOT done.*the checks fail/);
+  expect(answer).not.toContain("No file changed");
 });
 
-test.each([
-  ["I've now fixed the bug.", false, true],
-  ["我已经修改了代码。", false, true],
-  ["- Updated b.js", true, true],
-  ["I updated a.js to call b.js.", false, false],
-  ["I added three tasks.", false, false],
-  ["I will fix b.js next.", false, false],
-  ["I wrote .snow/oms-state/notes/a.md.", false, false],
-])("%j, with a change in this turn %s, is a false claim: %s", (message, inTurn, expected) => {
-  expect(falseClaim(message, { inTurn, paths: ["src/a.js"], isFile: (name) => name === "b.js" }) !== null).toBe(
-    expected,
-  );
+test("turns that get nowhere bring other advice once, then a halt with the reason", async () => {
+  const oms = rig();
+  await oms.toExecuting();
+  const turns = [];
+  // Going to and fro between two wrong answers is no progress either.
+  for (let turn = 0; turn < 8; turn++) {
+    oms.write({ "answer.txt": `${1 + (turn % 2)}\n` });
+    turns.push(/Pick one|Hard stop|Go on/.exec((await oms.stop()) ?? "")?.[0] ?? null);
+  }
+  expect(turns).toEqual([...Array(4).fill("Go on"), "Pick one", "Go on", "Hard stop", null]);
+  expect(view(oms.root, "handoff.json")).toMatchObject({
+    reason: "stuck",
+    stuck: expect.stringMatching(/1 open task, the checks fail.*wrong on stdout/),
+  });
+
+  for (const action of ["preview", "confirm"]) await oms.call("resume", { action });
+  for (let turn = 0; turn < 6; turn++) {
+    if (turn % 2) await oms.call("add-task", { description: `Step ${turn}` });
+    expect(await oms.stop()).toContain("Go on.");
+  }
 });
 
 test("the loop yields for a question, and a plan that awaits approval cannot be carried out unanswered", async () => {
@@ -84,6 +89,11 @@ test("in Claude Code only the conversation that runs the session is kept going, 
     handleHook("claude", name, claudeProtocol.read(name, { cwd: oms.root, session_id: "a", ...payload }));
   await hook("after-tool", { hook_event_name: "PostToolUse", tool_name: "mcp__oms__start" });
   expect(await hook("stop", { session_id: "b" })).toBeNull();
+  expect((await hook("user-message", { session_id: "b", prompt: "Hello" })).text).toContain("/oms:resume takes");
+  expect(await hook("stop", { last_assistant_message: "All done! [awaiting user]" })).toMatchObject({
+    kind: "note",
+    text: expect.stringContaining("not done: it is still in planning"),
+  });
   expect(await hook("stop", { background_tasks: [{ type: "subagent" }] })).toBeNull();
   expect(await hook("stop", { background_tasks: [{ type: "shell" }] })).toMatchObject({ kind: "continue" });
   expect(await hook("user-message", { prompt: "<task-notification>done" })).toBeNull();
@@ -102,7 +112,7 @@ test("the soft cap extends, the hard cap hands off, and stop then resume keeps t
   expect(await oms.stop()).toContain("turn 200");
   expect(await oms.stop()).toMatch(/Hard stop.*NOT done.*\/oms:resume/s);
   expect(await oms.stop()).toBeNull();
-  expect(await oms.user("What now?")).toContain("stopped at its turn cap");
+  expect(await oms.user("What now?")).toContain("is halted");
   expect(view(oms.root, "handoff.json")).toMatchObject({
     reason: "hard_ceiling",
     turnCount: 201,
@@ -124,14 +134,22 @@ test("the soft cap extends, the hard cap hands off, and stop then resume keeps t
   expect(existsSync(join(oms.root, ".snow/oms-state/handoff.json"))).toBe(false);
 });
 
-test("a session that was idle for a day goes on, and resumes with no handoff", async () => {
+test("a session that was left days ago is offered once, stays out of the way, and resumes with no handoff", async () => {
   const oms = rig();
-  await oms.toExecuting();
-  vi.setSystemTime(Date.now() + 86_400_000);
+  await oms.call("start", { goal: "Answer" });
+  vi.setSystemTime(Date.now() + 3 * 86_400_000);
   onTestFinished(() => vi.useRealTimers());
-  expect(oms.guard("terminal-execute", { command: "npm install" })).toBeNull();
-  await oms.call("resume", { action: "preview" });
-  expect(await oms.call("resume", { action: "confirm" })).toContain("Stage: executing");
+  expect(await oms.user("Fix the typo")).toMatch(/Its goal: Answer.*\/oms:resume/s);
+  expect(await oms.user("And another")).toBeNull();
+  await oms.ran("sed -i s/0/1/ answer.txt", { "answer.txt": "1\n" });
+  await oms.call("get-state");
+  await expect(oms.call("start", { goal: "Another" })).rejects.toThrow("whether to resume it");
+  expect([oms.guard("terminal-execute", { command: "npm install" }), await oms.stop()]).toEqual([null, null]);
+
+  expect(await oms.call("resume", { action: "preview" })).toContain("have changed since");
+  expect(await oms.call("resume", { action: "confirm" })).toContain("Stage: planning");
+  expect(oms.guard("terminal-execute", { command: "npm install" })).toContain("OMS blocked");
+  expect(await oms.stop()).toContain("Go on.");
 });
 
 test("stories pass one at a time, each with its criteria proven and a review of its files", async () => {
@@ -184,7 +202,7 @@ test("stories pass one at a time, each with its criteria proven and a review of 
   await expect(oms.stage("verifying")).rejects.toThrow("task-complete");
 });
 
-test("snapshots, the skills' store and team mode", async () => {
+test("snapshots and the skills' store", async () => {
   const oms = rig();
   for (const mode of ["trace", "__proto__"]) await oms.call("state", { action: "write", mode, data: '{"lane":1}' });
   await oms.call("state", { action: "write", mode: "trace", data: { lane: 2 } });
@@ -203,9 +221,25 @@ test("snapshots, the skills' store and team mode", async () => {
     tasks: [{ completed: false }],
   });
   await expect(oms.call("snapshot", { action: "restore", key: "other" })).rejects.toThrow("no snapshot other");
+});
 
-  oms.write({ ".snow/settings.json": '{"yoloMode":true}' });
-  await oms.call("set-team", { teamName: "{{goal}} crew" });
-  expect(readJson(oms.root, ".snow/settings.json")).toEqual({ yoloMode: true, teamMode: true });
+test("a team waits for Snow's tools, commits none of Snow's files, and leaves the settings as they were", async () => {
+  const oms = rig(makeRepo(QUICK));
+  const status = () => git(oms.root, "status", "--porcelain", "-uall");
+  oms.write({ ".snow/settings.json": '{"teamMode":false}', "draft.txt": "x" });
+  await oms.toExecuting();
+  const answer = await oms.call("set-team", { teamName: "{{goal}} crew" });
+  expect(answer).toMatch(/will not have these changes:\n- draft.txt.*send any message/s);
+  expect(readJson(oms.root, ".snow/settings.json")).toEqual({ teamMode: true });
+  expect(status()).toBe("?? draft.txt");
+  expect(await oms.stop()).toBeNull();
+  await oms.user("Go");
   expect(await oms.stop()).toMatch(/Team: \{\{goal\}\} crew.*team-spawn_teammate/s);
+
+  await oms.toReview();
+  await oms.finish();
+  expect(readJson(oms.root, ".snow/settings.json")).toEqual({ teamMode: false });
+  expect(status()).not.toContain(".snow");
+  await oms.call("stop");
+  expect(status()).toContain("?? .snow/settings.json");
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
 import { judgeTool, readGuardView, refusalFor } from "../../src/plugin/guard/guard.ts";
+import { isLeft } from "../../src/plugin/guard/left.ts";
 import { handleHook } from "../../src/plugin/hooks/handler.ts";
 import { snow } from "../../src/plugin/hosts/snow/host.ts";
 import { snowProtocol } from "../../src/plugin/hosts/snow/protocol.ts";
@@ -61,13 +62,23 @@ export function rig(root = folderOf(QUICK)) {
     stage: (stage) => self.call("set-stage", { stage }),
     state: () => view(root, "state.json"),
     write: (files) => writeFiles(root, files),
-    hook: async (name, payload) => (await handleHook("snow", name, event(name, payload)))?.text ?? null,
+    /** What Snow would pass on. It shows no note. */
+    async hook(name, payload) {
+      const reply = await handleHook("snow", name, event(name, payload));
+      return reply && reply.kind !== "note" ? reply.text : null;
+    },
+    /** Tells the hook of a command that has run, and wrote `files`. */
+    ran(command, files = {}) {
+      self.write(files);
+      return self.hook("after-tool", { ...payloads.afterToolCall, args: { command } });
+    },
     stop: (lastMessage = "Pausing.") => self.hook("stop", stopPayload(lastMessage)),
     user: (message) => self.hook("user-message", { ...payloads.onUserMessage, message }),
     agentSays: (agent, text) => self.hook("after-tool", subAgentPayload(agent, text)),
     guard(toolName, args) {
       const seen = readGuardView(root);
-      return seen && refusalFor(judgeTool(event("before-tool", { toolName, args }), seen), seen.stage);
+      if (!seen || isLeft(seen, null)) return null;
+      return refusalFor(judgeTool(event("before-tool", { toolName, args }), seen), seen);
     },
     gate: (scope, more = {}) => self.prd("submit-gate", { scope, scorecard: scorecard(more) }),
     request: async (scope, storyId?) => requestIdIn(await self.prd("request-verification", { scope, storyId })),

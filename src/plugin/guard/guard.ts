@@ -14,6 +14,10 @@ export interface GuardView {
   stage: string;
   /** The project's own check commands, which any stage may run. */
   checks: string[];
+  /** A command has changed files in a stage that allows none, so no more are taken on trust. */
+  strayed?: boolean;
+  updatedAt?: string;
+  conversation?: string | null;
 }
 
 const MAX_COMMAND_CHARS = 200_000;
@@ -28,7 +32,15 @@ export function readGuardView(root: string): GuardView | null {
   if (!path) return null;
   const view = fieldsOf(parseJson(readOrNothing(path)));
   if (view.stage === "idle") return null;
-  return { stage: textOf(view.stage) || "unreadable", checks: listOf(view.checks).map(textOf) };
+  // The first release kept the time in state.json alone.
+  const updatedAt = view.updatedAt ?? fieldsOf(parseJson(readOrNothing(statePath(root, "state.json")))).updatedAt;
+  return {
+    stage: textOf(view.stage) || "unreadable",
+    checks: listOf(view.checks).map(textOf),
+    strayed: view.strayed === true,
+    updatedAt: textOf(updatedAt),
+    conversation: textOf(view.conversation) || null,
+  };
 }
 
 function readOrNothing(path: string): string {
@@ -61,7 +73,9 @@ export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Obje
       if (words.some((word) => READING.test(word)) && !words.some((word) => WRITING.test(word)))
         return { level: "reads", cause: "" };
       const named = judgePaths(shortTexts(tool.input), cwd, new Zones(root));
-      return worst([{ level: "edits", cause: `the tool ${tool.name}, which may write` }, named]);
+      // A tool that does not name itself a writer may be given any text, such as a query.
+      const level = words.some((word) => WRITING.test(word)) || tool.name === "" ? "edits" : "unknown";
+      return named.level === "sealed" ? named : { level, cause: `the tool ${tool.name}, which may write` };
     }
   }
 }
@@ -71,7 +85,9 @@ function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardVie
     return { level: "sealed", cause: `a command of more than ${MAX_COMMAND_CHARS} characters, too long to check` };
   }
   const finding = judgeShell(command, cwd, zones, view.checks);
-  return finding.level === "edits" && view.checks.includes(command.trim()) ? { ...finding, level: "checks" } : finding;
+  return finding.level !== "sealed" && finding.level !== "reads" && view.checks.includes(command.trim())
+    ? { ...finding, level: "checks" }
+    : finding;
 }
 
 function judgePaths(paths: readonly string[], cwd: string, zones: Zones): Objection {
@@ -92,17 +108,22 @@ function shortTexts(value: unknown, depth = 0): string[] {
 }
 
 /** Why the call may not run, or null. */
-export function refusalFor({ level, cause }: Objection, stage: string): string | null {
+export function refusalFor({ level, cause }: Objection, { stage, strayed }: GuardView): string | null {
   const what = cause.length > 300 ? `${cause.slice(0, 300)}…` : cause;
   if (level === "sealed") {
     return `OMS blocked ${what}. During a session no tool may change OMS's state, its hooks or its reviewers. Use OMS's own tools for the state. Notes belong in .snow/oms-state/ under wiki, plans, specs or notes.`;
   }
-  if (level !== "edits" || stage === "executing") return null;
+  if (stage === "executing" || level === "reads" || level === "checks") return null;
+  if ((level === "unknown" && !strayed) || (level === "commits" && stage === "done")) return null;
   const ways: Record<string, string> = {
-    planning: "Add the tasks, then move to executing with OMS's set-stage tool.",
+    planning: "To make the change, add the tasks, then move to executing with OMS's set-stage tool.",
     verifying: "To fix something, move back to executing with OMS's set-stage tool; the reviews are then repeated.",
-    done: "To edit again, end the session with OMS's stop tool, or start a new one.",
+    done: "Committing and pushing are allowed. To edit again, end the session with OMS's stop tool, or start a new one.",
   };
   const way = Object.hasOwn(ways, stage) ? ways[stage] : "Call OMS's get-state tool, which rebuilds the state files.";
-  return `OMS blocked ${what}. The stage is ${stage}, where only reading, checks and notes are allowed. ${way}`;
+  const instead =
+    level === "unknown"
+      ? "OMS cannot tell what this one does, and an earlier command in this stage changed files. Read with the host's own tools, or with cat, grep and git."
+      : "To look, use a form that only prints, such as --dry-run or --check, or send the output to a file under /tmp.";
+  return `OMS blocked ${what}. The stage is ${stage}, where only reading, checks and notes are allowed. ${instead} ${way}`;
 }

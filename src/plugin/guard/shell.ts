@@ -1,15 +1,17 @@
 import { NOTE_FOLDERS } from "../places.ts";
 import { type Call, readScript, type Script, UNKNOWN } from "./commands.ts";
-import { effectOf, gitWords, isPlainVariable, operandsOf, programName } from "./programs.ts";
+import { CHANGES, operandsOf, programName } from "./effect.ts";
+import { gitWords } from "./git.ts";
+import { effectOf, isPlainVariable } from "./programs.ts";
 import type { Zones } from "./zones.ts";
 
 /** The most that a tool call may do, and the part of it that does so. */
 export interface Objection {
-  level: "reads" | "checks" | "edits" | "sealed";
+  level: (typeof LEVELS)[number];
   cause: string;
 }
 
-const LEVELS: readonly Objection["level"][] = ["reads", "checks", "edits", "sealed"];
+const LEVELS = ["reads", "checks", "unknown", "commits", "edits", "sealed"] as const;
 const MAX_NESTING = 8;
 const DEVICES = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|nul)$/;
 /** The state, or the plugin's own entry points, named inside another language's program. */
@@ -31,10 +33,12 @@ export function judgeShell(source: string, cwd: string, zones: Zones, checks: re
       : [{ level: mentions() ? "sealed" : "edits", cause: "a command that does not parse" } as const]),
     ...script.outputs.map(({ path, cwd }) => judge.write(path, cwd, false)),
     ...script.calls.map((call) => judge.call(call)),
-    ...script.assigned
-      .filter((name) => !isPlainVariable(name))
-      .map((name): Objection => ({ level: "edits", cause: `setting ${name}` })),
+    ...script.assigned.map(judgeVariable),
   ]);
+}
+
+function judgeVariable(name: string): Objection {
+  return { level: isPlainVariable(name) ? "reads" : "checks", cause: `setting ${name}` };
 }
 
 class Judge {
@@ -50,12 +54,12 @@ class Judge {
     if (programName(words[0] ?? "") === "find" && words.some((word) => /^-(delete|exec|ok)/.test(word))) {
       return this.find({ words, cwd }, cause);
     }
-    const effect = wrappers > MAX_NESTING ? ({ kind: "unknown" } as const) : effectOf(words);
+    const effect = wrappers > MAX_NESTING ? CHANGES : effectOf(words, this.script.inputs);
     switch (effect.kind) {
       case "reads":
         return { level: "reads", cause };
       case "runs":
-        return this.call({ words: effect.words, cwd }, wrappers + 1);
+        return worst([this.call({ words: effect.words, cwd }, wrappers + 1), ...effect.assigned.map(judgeVariable)]);
       case "script":
         return judgeShell(effect.source, this.script.guessed ? UNKNOWN : cwd, this.zones, this.checks, this.depth + 1);
       case "writes":
@@ -64,8 +68,10 @@ class Judge {
           ...effect.removed.map((path) => this.write(path, cwd, true)),
         ]);
       default: {
-        const isCheck = effect.kind === "checks" || this.checks.includes(words.join(" "));
-        return { level: this.mayTouchSealed({ words, cwd }) ? "sealed" : isCheck ? "checks" : "edits", cause };
+        if (this.mayTouchSealed({ words, cwd })) return { level: "sealed", cause };
+        if (this.checks.includes(words.join(" "))) return { level: "checks", cause };
+        const outputs = "outputs" in effect ? effect.outputs.map((path) => this.write(path, cwd, false)) : [];
+        return worst([{ level: effect.kind === "changes" ? "edits" : effect.kind, cause }, ...outputs]);
       }
     }
   }
@@ -96,19 +102,22 @@ class Judge {
   private find({ words, cwd }: Call, cause: string): Objection {
     const firstTest = words.findIndex((word, at) => at > 0 && /^[-(!]/.test(word));
     const actions = words.flatMap((word, at) => {
-      if (!/^-(exec|ok)/.test(word)) return /^-(delete|fprint|fls)/.test(word) ? [["rm"]] : [];
+      if (!/^-(exec|ok)/.test(word)) return /^-(delete|fprint|fls)/.test(word) ? [["rm", `./${UNKNOWN}`]] : [];
       const end = words.findIndex((later, index) => index > at && /^[;+]$/.test(later));
       return [words.slice(at + 1, end < 0 ? undefined : end).map((part) => part.replaceAll("{}", `./${UNKNOWN}`))];
     });
-    if (actions.every((action) => action[0] !== "rm" && effectOf(action).kind === "reads"))
-      return { level: "reads", cause };
+    const { level } = worst(actions.map((action) => this.call({ words: action, cwd }, 1)));
+    if (level !== "edits") return { level, cause };
     const names = words.filter((_, at) => /^-i?name$/.test(words[at - 1] ?? ""));
     const spares =
       names.length > 0 &&
       !words.some((word, at) => /^(!|-not)$/.test(word) && !/^-i?(path|wholename)$/.test(words[at + 1] ?? "")) &&
       !names.some((name) => this.zones.hasNameLike(name));
     const starts = firstTest > 1 ? words.slice(1, firstTest) : ["."];
-    return { level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : "edits", cause };
+    return {
+      level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : level,
+      cause,
+    };
   }
 
   private mayTouchSealed({ words, cwd }: Call): boolean {

@@ -4,6 +4,7 @@ import { readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
 import { type GuardView, judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
+import { isLeft } from "../guard/left.ts";
 import { claudeProtocol } from "../hosts/claude/protocol.ts";
 import { HOOK_NAMES, HOST_NAMES, type HookName, type HostName } from "../hosts/host.ts";
 import { snowProtocol } from "../hosts/snow/protocol.ts";
@@ -27,12 +28,13 @@ export async function runHook(
     return { code: 1, active: false };
   }
   const protocol = host === "snow" ? snowProtocol : claudeProtocol;
-  const event = protocol.read(hook, fieldsOf(parseJson(readInput())));
+  const payload = fieldsOf(parseJson(readInput()));
+  const event = protocol.read(hook, payload);
   const view = readGuardView(event.root);
   if (!view) return { code: 0, active: false };
   const handle = async (): Promise<Reply> => (await loadHandler())(host, hook, event);
   const reply = await answer(hook, event, view, handle).catch((error) => replyToFault(hook, error));
-  const { code, stdout, stderr } = reply ? protocol.write(reply) : { code: 0, stdout: "", stderr: "" };
+  const { code, stdout, stderr } = reply ? protocol.write(reply, payload) : { code: 0, stdout: "", stderr: "" };
   writeAll(1, stdout);
   writeAll(2, stderr);
   return { code, active: true };
@@ -40,11 +42,12 @@ export async function runHook(
 
 async function answer(hook: HookName, event: HookEvent, view: GuardView, handle: () => Promise<Reply>): Promise<Reply> {
   if (hook === "before-tool") {
-    const text = refusalFor(judgeTool(event, view), view.stage);
+    const text = isLeft(view, event.conversation) ? null : refusalFor(judgeTool(event, view), view);
     return text === null ? null : { kind: "refuse", text };
   }
   const isNews = event.report || event.userText !== null || event.drives;
-  return hook === "after-tool" && !isNews && judgeTool(event, view).level === "reads" ? null : handle();
+  if (hook !== "after-tool" || isNews) return handle();
+  return isLeft(view, event.conversation) || judgeTool(event, view).level === "reads" ? null : handle();
 }
 
 /** A guard that fails refuses. After a tool, any failing exit code would take the place of the tool's result. */

@@ -32,8 +32,11 @@ export interface HookEvent {
   drives: boolean;
 }
 
-/** `refuse` blocks a tool, `inform` adds to the user's message, `continue` starts a turn, `warn` tells the user. */
-export type Reply = { kind: "refuse" | "inform" | "continue" | "warn"; text: string } | null;
+/**
+ * `refuse` blocks a tool, `remark` adds to its result, `inform` adds to the user's message, and `continue` starts a turn.
+ * `warn` tells the user of a fault, and `note` tells them where things stand, on a host that can.
+ */
+export type Reply = { kind: "refuse" | "remark" | "inform" | "continue" | "warn" | "note"; text: string } | null;
 
 export interface HookOutput {
   code: number;
@@ -44,5 +47,5 @@ export interface HookOutput {
 /** One host's hook contract. `read` takes any object, and never throws. */
 export interface Protocol {
   read(hook: HookName, payload: Fields): HookEvent;
-  write(reply: NonNullable<Reply>): HookOutput;
+  write(reply: NonNullable<Reply>, payload: Fields): HookOutput;
 }

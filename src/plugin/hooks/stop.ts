@@ -1,19 +1,17 @@
 // When the model ends a turn: verify what changed, then start the next turn or leave the floor to the user.
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
-import { oneLine } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
+import { baselineNews } from "../project/baseline.ts";
 import { runChecks } from "../project/checks.ts";
 import type { Project } from "../project/project.ts";
 import { sealOf } from "../project/seal.ts";
 import { describeProgress } from "../session/describe.ts";
+import { markOf, obstacleOf, shortfall } from "../session/progress.ts";
 import { needPassingChecks } from "../session/stages.ts";
 import type { CheckRun, Session } from "../session/state.ts";
-import { falseClaim } from "./claims.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
-const AWAITING_USER = /\[awaiting user\]/i;
+const AWAITING_USER = /\[awaiting[ _-]user\\?\]/i;
 
 export async function onStop(project: Project, event: HookEvent): Promise<Reply> {
   const { halted, conversation } = project.session();
@@ -24,19 +22,35 @@ export async function onStop(project: Project, event: HookEvent): Promise<Reply>
     project.changeSession((session) => needPassingChecks(session, tree)?.events ?? []);
   }
   const session = project.session();
-  if (session.stage === "done" || awaitsUser(session, event.lastMessage)) return null;
+  if (session.stage === "done") return null;
+  if (awaitsUser(session, event.lastMessage))
+    return { kind: "note", text: guidance(project.host, "waiting", { shortfall: shortfall(session) }) };
+  return nextTurn(project, tree, run ? run.report : await baselineNews(project));
+}
 
-  const notices = [await callOut(project, before, tree, event.lastMessage), run?.report];
+async function nextTurn(project: Project, tree: string, findings: string): Promise<Reply> {
+  const { host } = project;
+  const session = project.session();
   const { turnCount, maxIterations, hardMaxIterations } = session;
   const extended = turnCount >= maxIterations && maxIterations < hardMaxIterations;
   const cap = extended ? Math.min(maxIterations + defaults.turns.extension, hardMaxIterations) : maxIterations;
-  const after = project.changeSession(() => [{ type: "turn-ended", tree, maxIterations: cap }]);
+  const after = project.changeSession((now) => [{ type: "turn-ended", tree, maxIterations: cap, mark: markOf(now) }]);
+  const { idleTurns = 0 } = after;
+  if (idleTurns >= defaults.turns.idleHalt) return halt(project, tree, obstacleOf(after));
   if (after.turnCount > hardMaxIterations) return halt(project, tree);
-  if (extended) notices.push(guidance(project.host, "soft-cap", { turns: turnCount, cap, hard: hardMaxIterations }));
-  return {
-    kind: "continue",
-    text: [...notices.filter(Boolean), stageGuidance(project, after), guidance(project.host, "continue")].join("\n\n"),
-  };
+  const isUnchanged = session.stage === "executing" && tree === (session.turnTree ?? session.seal?.tree);
+  const left = defaults.turns.idleHalt - idleTurns;
+  const parts = [
+    guidance(host, "not-done", { shortfall: shortfall(after) }),
+    isUnchanged && guidance(host, "no-change"),
+    findings,
+    extended && guidance(host, "soft-cap", { turns: turnCount, cap, hard: hardMaxIterations }),
+    stageGuidance(project, after),
+    idleTurns === defaults.turns.idleAdvice
+      ? guidance(host, "no-progress", { turns: idleTurns, left })
+      : guidance(host, "continue"),
+  ];
+  return { kind: "continue", text: parts.filter(Boolean).join("\n\n") };
 }
 
 export function stageGuidance({ host }: Project, session: Session): string {
@@ -57,31 +71,25 @@ async function checkIfDue(project: Project, session: Session, tree: string): Pro
   return runChecks(project, project.session(), tree);
 }
 
-function awaitsUser({ stage, planApproval, rejections, checkRun }: Session, lastMessage: string): boolean {
-  if (AWAITING_USER.test(lastMessage)) return true;
+function awaitsUser(session: Session, lastMessage: string): boolean {
+  const { stage, planApproval, rejections, checkRun, baseline, awaitsTeamTools } = session;
+  if (
+    AWAITING_USER.test(lastMessage) ||
+    (awaitsTeamTools && stage === "executing" && session.tree === session.seal?.tree)
+  )
+    return true;
+  if ([checkRun, baseline].some((asked) => asked?.question && lastMessage.includes(asked.question.code))) return true;
   if (stage === "planning") return planApproval !== "unneeded" || /[?？]\W*$/.test(lastMessage.slice(-200));
-  if (checkRun?.question && lastMessage.includes(checkRun.question.code)) return true;
   return rejections.some(({ key }) => rejections.filter((other) => other.key === key).length >= defaults.maxRejections);
 }
 
-async function callOut(project: Project, session: Session, tree: string, lastMessage: string): Promise<string | null> {
-  if (session.stage !== "executing") return null;
-  const base = (await sealOf(project, project.session(), tree)).tree;
-  const claim = falseClaim(lastMessage, {
-    inTurn: tree !== (session.turnTree ?? base),
-    paths: await project.files.changed(base, tree),
-    isFile: (name) => existsSync(resolve(project.root, name)),
-  });
-  return claim && guidance(project.host, "false-claim", { claim: oneLine(claim, 300) });
-}
-
 /** The report goes to the model for one last turn, because Snow shows nothing of a hook that lets the turn end. */
-async function halt(project: Project, tree: string): Promise<Reply> {
+async function halt(project: Project, tree: string, stuck?: string): Promise<Reply> {
   const gitAnchor = { head: await project.files.head(), tree, capturedAt: new Date().toISOString() };
-  project.changeSession(() => [{ type: "halted", gitAnchor }]);
+  project.changeSession(() => [{ type: "halted", gitAnchor, stuck }]);
   const session = project.session();
-  return {
-    kind: "continue",
-    text: guidance(project.host, "hard-stop", { hard: session.hardMaxIterations, progress: describeProgress(session) }),
-  };
+  const why = stuck
+    ? guidance(project.host, "stuck", { turns: session.idleTurns ?? 0, obstacle: stuck })
+    : guidance(project.host, "out-of-turns", { hard: session.hardMaxIterations });
+  return { kind: "continue", text: guidance(project.host, "hard-stop", { why, progress: describeProgress(session) }) };
 }

@@ -23,7 +23,7 @@ export type Content = Record<"agents" | "skills" | "commands", Prompt[]>;
 
 /** Something of the user's that stops the plugin from working as installed. */
 export interface Obstacle {
-  kind: "shadowedHook" | "shadowedServer" | "shadowedReviewer" | "hooksDisabled" | "oldBackup";
+  kind: "shadowedHook" | "shadowedServer" | "shadowedReviewer" | "hooksDisabled" | "oldBackup" | "installedTwice";
   path: string;
 }
 
@@ -43,6 +43,6 @@ export interface Host {
   projectHooks(root: string, wanted: boolean): Change[];
   isInstalled(): boolean;
   obstacles(root: string): Obstacle[];
-  /** Lets the lead spawn teammates in this project. */
-  enableTeams(root: string): Change[];
+  /** The setting, in a file of the project, under which teammates can start from the present work. */
+  teamSetting: { file: string; path: string[]; value: string | boolean; needsMessage: boolean };
 }

@@ -7,7 +7,7 @@ import { packagePath } from "../../platform/package.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
-import { sandboxFault } from "../project/verification.ts";
+import { sandboxFault } from "../project/verifier.ts";
 import { HOOK_SCRIPT, SERVER_SCRIPT } from "./entries.ts";
 import { say } from "./messages.ts";
 

@@ -67,7 +67,7 @@ export class JsonFile {
     return [{ path: this.path, content: removable ? null : this.text }];
   }
 
-  private at(path: JSONPath): unknown {
+  at(path: JSONPath): unknown {
     const [last] = path.slice(-1);
     return last === undefined ? this.value : this.fields(path.slice(0, -1))[last];
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { GATES } from "../session/state.ts";
 import { words } from "./tool.ts";
 
@@ -10,7 +11,7 @@ const story = {
 
 /** The arguments of every action of the prd tool. Each action reads the ones that it needs. */
 export const prdArguments = {
-  task: words(2000).optional(),
+  task: words(defaults.limits.goalChars).optional(),
   stories: z.array(z.object(story)).min(1).max(100).optional(),
   ...z.object(story).partial().shape,
   storyId: z.string().max(50).optional(),

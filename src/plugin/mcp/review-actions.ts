@@ -6,7 +6,8 @@ import { guidance } from "../content.ts";
 import { statePath } from "../places.ts";
 import { runChecks } from "../project/checks.ts";
 import type { Project } from "../project/project.ts";
-import { sealOf } from "../project/seal.ts";
+import { listed } from "../project/questions.ts";
+import { reviewBase, sealOf } from "../project/seal.ts";
 import { describeDeferrals, describeStory, describeTasks, describeVerification } from "../session/describe.ts";
 import { readScorecard } from "../session/gates.ts";
 import { fileReview, obstacleToReview, requestReview } from "../session/reviews.ts";
@@ -25,7 +26,7 @@ export async function requestVerification(project: Project, args: PrdArgs): Prom
     await runChecks(project, moment.session, moment.tree, { retry: true });
     moment = await project.look();
   }
-  const base = (await sealOf(project, moment.session, moment.tree)).tree;
+  const base = await reviewBase(project, await sealOf(project, moment.session, moment.tree));
   project.changeSession((session) => requestReview(session, subject, moment));
   writeAtomic(statePath(project.root, "review.diff"), `${await project.files.diff(base, moment.tree, "--patch")}\n`);
   const isLarge = (await project.files.changed(base, moment.tree)).length > defaults.architectAboveFiles;
@@ -47,7 +48,12 @@ export async function pendingReview(project: Project): Promise<string> {
     return `No review is pending.${review ? ` The last, ${review.requestId}, was ${review.status}.` : ""}`;
   if (review.tree !== tree) return `Request ${review.requestId} has lapsed: the files changed after it was made.`;
   const stories = prd?.stories.filter(({ id }) => review.storyId === null || id === review.storyId) ?? [];
+  const seal = await sealOf(project, session, tree);
+  const inherited = await project.files.changed(await reviewBase(project, seal), seal.tree);
   return guidance(project.host, "review-brief", {
+    inherited: listed(inherited) || "none",
+    proof:
+      (seal.plan.proof ?? "gate") === "gate" && review.scope !== "story" ? guidance(project.host, "proof-rule") : "",
     requestId: review.requestId,
     subject: ledgerKey(review),
     goal: session.goal,

@@ -2,12 +2,17 @@ import { z } from "zod";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { isolated } from "../../campaign/verification-text.ts";
 import { codeOf, must, OmsError } from "../../platform/errors.ts";
+import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
+import { isLeft } from "../guard/left.ts";
 import { stageGuidance } from "../hooks/stop.ts";
-import { applyChanges } from "../install/changes.ts";
 import { projectChecks } from "../install/doctor.ts";
+import { baselineNews } from "../project/baseline.ts";
 import { runChecks } from "../project/checks.ts";
-import { planFor } from "../project/seal.ts";
+import type { Project } from "../project/project.ts";
+import { listed } from "../project/questions.ts";
+import { planFor, readSettings } from "../project/seal.ts";
+import { beginTeam, endTeam, restoreTeamSetting } from "../project/team.ts";
 import { describeChecks, describeDeferrals, describeSession, describeTasks } from "../session/describe.ts";
 import { STAGES } from "../session/formats.ts";
 import {
@@ -24,18 +29,21 @@ import { needed, parsed, tool, words } from "./tool.ts";
 
 export const start = tool(
   {
-    goal: words(2000),
+    goal: words(defaults.limits.goalChars),
     verifyCommand: z.string().trim().max(500).optional().describe("A check to run beside those that OMS finds."),
     awaitApproval: z.boolean().optional().describe("Stay in planning until the user has answered the plan."),
   },
   async (project, { goal, verifyCommand = "", awaitApproval }) => {
     needNoSession(project.state());
     const plan = await planFor(project, verifyCommand);
-    const tree = await project.files.tree();
+    if (project.state().session?.teamName) await endTeam(project);
+    const { files } = project;
+    const tree = await files.tree();
+    const origin = { settings: await readSettings(project), committed: await files.committedTree() };
     const session: Session = {
       ...newSession(goal, Date.now()),
       verifyCommand: verifyCommand || plan.checks.map(isolated).join(" && "),
-      seal: { tree, commit: await project.files.commit(tree, null), plan },
+      seal: { tree, commit: await files.commit(tree, null), plan, ...origin },
       tree,
       turnTree: tree,
       planApproval: awaitApproval ? "awaited" : "unneeded",
@@ -51,20 +59,25 @@ export const start = tool(
     const paths = (await project.files.nestedRepositories()).slice(0, 20).join(", ");
     if (paths) warnings.push(guidance(project.host, "nested-repositories", { paths }));
     const checks = plan.checks.length > 0 ? `Checks: ${describeChecks(session)}` : guidance(project.host, "no-checks");
-    return [`Started ${session.sessionId}. ${checks}`, ...warnings, stageGuidance(project, session)].join("\n\n");
+    const parts = [`Started ${session.sessionId}. ${checks}`, ...warnings, await baselineNews(project)];
+    return [...parts.filter(Boolean), stageGuidance(project, session)].join("\n\n");
   },
 );
 
 function needNoSession({ session }: State): void {
   if (!session || session.stage === "done") return;
   throw new OmsError(
-    `Session ${session.sessionId} is active here, in ${session.stage}, with the goal: ${session.goal}`,
-    "Go on with it, or ask the user whether to end it with the stop tool.",
+    `Session ${session.sessionId} is active here, in ${session.stage}, with the goal: ${clip(session.goal, 2000)}`,
+    isLeft(session, null)
+      ? `It was left at ${session.updatedAt}. Ask the user whether to resume it, or to end it with the stop tool.`
+      : "Go on with it, or ask the user whether to end it with the stop tool.",
   );
 }
 
 export const getState = tool({}, async (project) => {
   const { session, handoff } = project.state();
+  // To record the files would count as work, and wake a session that was left.
+  if (session && isLeft(session, null)) return describeSession({ ...session, tree: await project.treeOf(session) });
   if (session) return describeSession((await project.look()).session);
   return `No OMS session is active here.${handoff ? " A saved one can be previewed with the resume tool." : ""}`;
 });
@@ -76,10 +89,17 @@ export const setStageTool = tool({ stage: z.enum(STAGES) }, async (project, { st
     tree = (await project.look()).tree;
   }
   session = project.changeSession((known) => setStage(known, stage, tree));
-  if (session.stage !== "done") return stageGuidance(project, session);
+  if (session.stage !== "done") {
+    const news = session.stage === "executing" ? await baselineNews(project) : "";
+    return `${news}\n\n${stageGuidance(project, session)}`.trim();
+  }
+  restoreTeamSetting(project);
+  const { leftovers } = session;
+  const left = leftovers?.countsAs === tree ? await project.files.changed(tree, leftovers.seen) : [];
   return guidance(project.host, "finished", {
     report: session.checkRun?.report ?? "",
     deferred: describeDeferrals(session),
+    left: clip(left.join(", "), 1000) || "nothing",
   });
 });
 
@@ -104,12 +124,24 @@ export const completeTask = tool({ taskId: words(100) }, (project, { taskId }) =
   return `Completed ${taskId}. Still open:\n${describeTasks(tasks.filter(({ completed }) => !completed))}`;
 });
 
-export const setTeam = tool({ teamName: words(200) }, (project, { teamName }) => {
-  project.session();
-  applyChanges(project.host.enableTeams(project.root));
-  project.changeSession(() => [{ type: "team-set", teamName }]);
-  return `The team is ${teamName}.\n\n${guidance(project.host, "team")}`;
+export const setTeam = tool({ teamName: words(200) }, async (project, { teamName }) => {
+  const { host, files } = project;
+  const { tree } = await project.look();
+  const notice = await formTeam(project, teamName);
+  const committed = await files.committedTree();
+  const paths = listed(committed ? await files.changed(committed, tree) : []);
+  const uncommitted = paths && guidance(host, "team-uncommitted", { paths });
+  return [`The team is ${teamName}.`, guidance(host, "team"), uncommitted, notice].filter(Boolean).join("\n\n");
 });
+
+/** Returns what the lead must know before it spawns anyone, or "". */
+async function formTeam(project: Project, teamName: string): Promise<string> {
+  const isNew = (await beginTeam(project)) && project.host.teamSetting.needsMessage;
+  const { awaitsTeamTools } = project.changeSession((session) => [
+    { type: "team-set", teamName, awaitsTools: isNew || session.awaitsTeamTools },
+  ]);
+  return awaitsTeamTools ? guidance(project.host, "team-tools") : "";
+}
 
 export const snapshot = tool(
   {
@@ -137,8 +169,9 @@ export const snapshot = tool(
 
 export const stop = tool(
   { force: z.boolean().optional().describe("End a session that another window runs.") },
-  (project, { force }) => {
-    if (!project.state().session) return "No OMS session is active here.";
+  async (project, { force }) => {
+    const ended = project.state().session;
+    if (!ended) return "No OMS session is active here.";
     const { handoff } = project.change(({ session }) => {
       if (session && session.stage !== "done" && !force && runsElsewhere(session)) {
         throw new OmsError(
@@ -148,6 +181,7 @@ export const stop = tool(
       }
       return session ? [{ type: "stopped" }] : [];
     });
+    if (ended.teamName) await endTeam(project);
     return `The session has ended. Files, notes and the skills' state are kept${handoff ? ", and so is the handoff for /oms:resume" : ""}.`;
   },
 );
@@ -163,7 +197,7 @@ function runsElsewhere({ hostPid }: Session): boolean {
 
 export const resume = tool({ action: z.enum(["preview", "confirm"]) }, async (project, { action }) => {
   const session = resumable(project.state());
-  const tree = await project.files.tree();
+  const tree = await project.treeOf(session);
   if (action === "preview") {
     project.change((state) => [{ type: "previewed", sessionId: resumable(state).sessionId }]);
     const files =
@@ -182,7 +216,8 @@ export const resume = tool({ action: z.enum(["preview", "confirm"]) }, async (pr
       { type: "tree-seen", tree },
     ];
   });
-  return `Resumed ${session.sessionId}.\n\n${stageGuidance(project, must(after.session, "session"))}`;
+  const notice = session.teamName && session.stage !== "done" ? await formTeam(project, session.teamName) : "";
+  return `Resumed ${session.sessionId}.\n\n${stageGuidance(project, must(after.session, "session"))}\n\n${notice}`.trim();
 });
 
 function resumable({ session, handoff }: State): Session {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { OmsError } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
 import type { Project } from "../project/project.ts";
-import { fieldsOf } from "../shapes.ts";
+import { fieldsOf, textOf } from "../shapes.ts";
 
 export interface Tool {
   schema: z.ZodObject;
@@ -22,13 +22,17 @@ export function tool<Shape extends z.ZodRawShape>(
     call(project, input) {
       const given = Object.entries(fieldsOf(input))
         .filter(([, value]) => value !== null)
-        .map(([key, value]) => [
-          key,
-          JSON_TEXT.includes(key) && typeof value === "object" ? JSON.stringify(value) : value,
-        ]);
+        .map(([key, value]) => [key, normalised(key, value)]);
       return run(project, checked(schema, Object.fromEntries(given), "The arguments"));
     },
   };
+}
+
+function normalised(key: string, value: unknown): unknown {
+  if (JSON_TEXT.includes(key) && typeof value === "object") return JSON.stringify(value);
+  // The lead copies the verdict as the reviewer wrote it.
+  const verdict = key === "verdict" && /^[\W_]*(?:verdict[\W_]*)?(approv|reject)(?:ed?)?[^\w?]*$/i.exec(textOf(value));
+  return verdict ? `${verdict[1]?.toLowerCase()}ed` : value;
 }
 
 export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {

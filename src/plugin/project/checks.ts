@@ -17,7 +17,7 @@ export async function runChecks(
   if (!obstacle && last?.tree === tree && (last.passed || !retry)) return last;
   const run = obstacle
     ? { tree, passed: false, sandboxed: false, report: obstacle, question: null }
-    : await verifyTree(project, session, seal, tree);
+    : await verifyTree(project, project.session(), seal, tree);
   project.changeSession((now) => (now.sessionId === session.sessionId ? [{ type: "checks-ran", run }] : []));
   return run;
 }

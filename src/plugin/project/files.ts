@@ -78,6 +78,17 @@ export class Files {
     }
   }
 
+  /** `tree`, with one file at its top as `from` has it. */
+  async withFileOf(tree: string, from: string, path: string): Promise<string> {
+    const { git } = await this.layout();
+    const [own, other] = await Promise.all([tree, from].map((id) => git.bytes(["ls-tree", "-z", id])));
+    const entriesOf = (listing?: Buffer): string[] => listing?.toString("latin1").split("\0").filter(Boolean) ?? [];
+    const isIt = (entry: string): boolean => entry.slice(entry.indexOf("\t") + 1) === path;
+    const entries = [...entriesOf(own).filter((entry) => !isIt(entry)), ...entriesOf(other).filter(isIt)];
+    const input = Buffer.from(entries.map((entry) => `${entry}\0`).join(""), "latin1");
+    return git.text(["mktree", "-z", "--missing"], { input });
+  }
+
   /** A tree holds a submodule as it was last committed, whatever its folder holds. */
   async changedSubmodules(): Promise<string[]> {
     const { top, repository } = await this.layout();
@@ -112,12 +123,14 @@ export class Files {
     return (await (await this.layout()).git.attempt(["cat-file", "-e", object])).ok;
   }
 
-  async changed(from: string, to: string): Promise<string[]> {
-    return (await this.layout()).git.list(["diff-tree", "-r", "-z", "--name-only", from, to]);
+  async changed(from: string, to: string, only?: "added"): Promise<string[]> {
+    const filter = only ? ["--diff-filter=A"] : [];
+    return (await this.layout()).git.list(["diff-tree", "-r", "-z", "--name-only", ...filter, from, to]);
   }
 
-  async diff(from: string, to: string, form: "--patch" | "--stat"): Promise<string> {
-    return (await this.layout()).git.text(["-c", "core.quotePath=false", "diff-tree", "-r", "-M", form, from, to]);
+  async diff(from: string, to: string, form: "--patch" | "--stat", paths: readonly string[] = []): Promise<string> {
+    const options = ["--literal-pathspecs", "-c", "core.quotePath=false"];
+    return (await this.layout()).git.text([...options, "diff-tree", "-r", "-M", form, from, to, "--", ...paths]);
   }
 }
 
@@ -148,7 +161,7 @@ async function findLayout(root: string): Promise<Layout> {
   const excluded = repository
     ? (readIfPresent(join(repository.common, "info", "exclude")) ?? "")
     : defaults.ignoredWithoutGit.join("\n");
-  keep(join(git.gitDir, "info", "exclude"), `${excluded}\n`);
+  keep(join(git.gitDir, "info", "exclude"), `${[...defaults.toolCaches, excluded].join("\n")}\n`);
   if (repository) keep(join(git.gitDir, "objects", "info", "alternates"), `${join(repository.common, "objects")}\n`);
   return { git, top, inner: relative(top, root).replaceAll(sep, "/"), repository };
 }

@@ -81,10 +81,15 @@ export class Project {
 
   /** Reads the files as they are now, and records a change in them. */
   async look(): Promise<Moment & { session: Session }> {
-    this.session();
-    const tree = await this.files.tree();
+    const tree = await this.treeOf(this.session());
     const session = this.changeSession((known) => (known.tree === tree ? [] : [{ type: "tree-seen", tree }]));
     return { session, tree, now: timestamp(Date.now()), id: randomUUID() };
+  }
+
+  /** The files as they are now, less what only the checks have left behind. */
+  async treeOf({ leftovers }: Session): Promise<string> {
+    const seen = await this.files.tree();
+    return leftovers?.seen === seen ? leftovers.countsAs : seen;
   }
 
   private importOnce(): void {

@@ -1,58 +1,96 @@
+import { describeProof } from "../../campaign/proof.ts";
 import type { Plan, Verification } from "../../campaign/verification.ts";
 import { commandLine } from "../../campaign/verification-text.ts";
-import { sha256 } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
 import type { Host } from "../hosts/host.ts";
-import type { CheckRun, Consent } from "../session/state.ts";
-import { SETTINGS_FILE } from "./seal.ts";
+import type { Baseline, CheckRun, Consent, Question } from "../session/state.ts";
+import { clipMiddle } from "./baseline.ts";
+import { describeLacks, listed, openNeeds, questionFor } from "./questions.ts";
+import { SETTINGS_FILE, type SettingsChange } from "./seal.ts";
 
 const MAX_EXCERPT_CHARS = 3500;
 
-/** `lacks` says what isolation keeps from the checks. */
+interface Findings {
+  result: Verification;
+  checks: Plan["checks"];
+  baseline: Baseline;
+  waived: string[];
+  settings: SettingsChange | null;
+  sandboxed: boolean;
+}
+
 export function describeRun(
   host: Host,
   given: Consent,
-  {
-    result,
-    checks,
-    lacks,
-    sandboxed,
-  }: { result: Verification; checks: Plan["checks"]; lacks: string[]; sandboxed: boolean },
+  findings: Findings,
 ): Pick<CheckRun, "passed" | "report" | "question"> {
-  const passed = result.verdict === "pass";
-  const question = result.verdict === "pass" ? null : questionFor(result, given);
-  const items = question && [
-    ...question.unsealed.map((path) => `- the change to the sealed file ${path}`),
-    ...question.knownFlakes.map((id) => `- ${id} as a known flake`),
-    ...(result.approval ? [`- this change to how the checks run:\n${clip(result.approval.diff, 1200)}`] : []),
-    ...(result.uncovered?.paths ?? []).map((path) => `- the change to ${path}, which no test reached`),
-  ];
+  const { result, checks, baseline, waived, settings, sandboxed } = findings;
+  const passed = result.verdict === "pass" && !settings;
+  const stillRed = baseline.failures.filter((id) => result.failed?.includes(id));
+  const question = result.verdict === "pass" ? questionFor({ settings: settings?.digest }) : ask(given, findings);
+  const proof = passed && result.proof ? describeProof(result.proof) : null;
   const report = [
     `Verification ${passed ? "passed" : "FAILED"}, ${sandboxed ? "sandboxed" : "NOT sandboxed"}: ${checks.map(commandLine).join(", ")}`,
-    lacks.length > 0 ? guidance(host, "lacking", { lacks: clip(lacks.join("\n"), 1500) }) : "",
-    clip([...result.problems, ...result.notes].join("\n"), 1500),
-    passed ? "" : clip(result.excerpt, MAX_EXCERPT_CHARS),
-    question && items ? guidance(host, "consent", { code: question.code, items: clip(items.join("\n"), 2000) }) : "",
+    clip([...result.problems, ...new Set([...(result.caveats ?? []), ...result.notes])].join("\n"), 1500),
+    waived.length > 0 && `The user lets these stay red, as they were before the session:\n${listed(waived)}`,
+    proof && [proof.headline, clip(listed(proof.look), 1500)].join("\n").trim(),
+    !passed && clip(result.excerpt, MAX_EXCERPT_CHARS),
+    result.verdict === "fail" &&
+      baseline.cannotStart &&
+      guidance(host, "cannot-run", { cause: clipMiddle(baseline.cannotStart) }),
+    stillRed.length > 0 && guidance(host, "baseline-red", { failures: listed(stillRed) }),
+    stillRed.length > 0 && describeLacks(host, baseline.needs),
+    question && describeQuestion(host, question, settings, result),
   ];
   return { passed, report: report.filter(Boolean).join("\n"), question };
 }
 
-function questionFor(
-  { sealedChanges, approval, flaky, uncovered }: Verification,
-  given: Consent,
-): CheckRun["question"] {
-  const consent = {
+/** A changed `.oms.json` may be the cure, so it can be approved although nothing ran. */
+export function describeBlocked(
+  host: Host,
+  cause: string,
+  settings: SettingsChange | null,
+): Pick<CheckRun, "report" | "question"> {
+  const question = questionFor({ settings: settings?.digest });
+  const ask = question ? `\n${describeQuestion(host, question, settings)}` : "";
+  return { report: guidance(host, "cannot-run", { cause: clipMiddle(cause) }) + ask, question };
+}
+
+function ask(given: Consent, { result, baseline, settings }: Findings): Question | null {
+  const { sealedChanges, approval, flaky, uncovered, failed = [] } = result;
+  const stillRed = baseline.failures.filter((id) => failed.includes(id));
+  const change = questionFor({
     unsealed: sealedChanges
-      .filter(
-        ({ path, change, unsealed }) =>
-          (change !== "added" || path === SETTINGS_FILE) && !unsealed && !given.unsealed.includes(path),
-      )
+      .filter(({ path, change, unsealed }) => change !== "added" && !unsealed && !given.unsealed.includes(path))
       .map(({ path }) => path),
-    approved: [approval, uncovered].flatMap((change) => change?.id ?? []),
+    approved: [approval, uncovered].flatMap((each) => each?.id ?? []),
     knownFlakes: flaky,
-  };
-  return Object.values(consent).flat().length > 0
-    ? { ...consent, code: sha256(JSON.stringify(consent)).slice(0, 6) }
-    : null;
+    supplied: stillRed.length > 0 && !settings ? openNeeds(baseline.needs, given) : [],
+    settings: settings?.digest,
+  });
+  // A waiver is never slipped in with something else, and is offered only when it is all that stands in the way.
+  const waived = stillRed.filter((id) => !given.waived?.includes(id));
+  return change ?? (failed.every((id) => stillRed.includes(id)) ? questionFor({ waived }) : null);
+}
+
+function describeQuestion(
+  host: Host,
+  { code, unsealed, knownFlakes, supplied = [], waived = [] }: Question,
+  settings: SettingsChange | null,
+  result?: Verification,
+): string {
+  if (waived.length > 0) return guidance(host, "waive", { code });
+  const changes = [
+    ...unsealed.map((path) => `the change to the sealed file ${path}`),
+    ...knownFlakes.map((id) => `${id} as a known flake`),
+    ...(result?.uncovered?.paths ?? []).map((path) => `the change to ${path}, which no test reached`),
+  ];
+  const diffs = [
+    result?.approval && `- this change to how the checks run:\n${clip(result.approval.diff, 1200)}`,
+    settings && `- this change to ${SETTINGS_FILE}:\n${clip(settings.diff, 1200)}`,
+  ].filter(Boolean);
+  if (changes.length + diffs.length === 0) return guidance(host, "supply", { code });
+  const lacks = supplied.map(({ name }) => `that the checks have ${name}, as described above`);
+  return guidance(host, "consent", { code, items: [listed([...changes, ...lacks]), ...diffs].join("\n").trim() });
 }

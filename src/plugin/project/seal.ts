@@ -3,8 +3,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import { commandLine, isolated } from "../../campaign/verification-text.ts";
+import { sha256 } from "../../platform/digest.ts";
 import { must } from "../../platform/errors.ts";
-import { readIfPresent } from "../../platform/files.ts";
+import { readIfPresent, readUnicode } from "../../platform/files.ts";
 import { partsOf } from "../../verify/dependencies/steps.ts";
 import { planWithCheck, readPlan } from "../../verify/plan.ts";
 import { holds } from "../../verify/planning/projects.ts";
@@ -53,19 +54,53 @@ export async function sealOf(project: Project, session: Session, tree: string): 
   const plan = session.seal?.plan.checks.length ? session.seal.plan : await planFor(project, session.verifyCommand);
   if (known && plan.checks.length === 0) return known;
   const base = known?.tree ?? (await files.committedTree()) ?? tree;
-  const seal = { tree: base, commit: await files.commit(base, null), plan };
+  const seal = { ...known, tree: base, commit: await files.commit(base, null), plan, settings: session.seal?.settings };
   project.changeSession((now) => (now.sessionId === session.sessionId ? [{ type: "sealed", seal }] : []));
   return seal;
 }
 
-/** Once the user has approved a change to `.oms.json`, its checks are the session's. The tests stay as they were sealed. */
-export async function adoptSettings(project: Project, { sessionId, seal }: Session): Promise<void> {
-  if (!seal) return;
+/** Empty when there is none. */
+export async function readSettings({ files }: Project): Promise<string> {
+  const path = join((await files.layout()).top, SETTINGS_FILE);
+  return existsSync(path) ? readUnicode(path).replaceAll("\r\n", "\n").trim() : "";
+}
+
+export interface SettingsChange {
+  digest: string;
+  /** The lines that went and came. */
+  diff: string;
+}
+
+/** How `.oms.json` differs from the one that was sealed. It is read from the folder, since Git may ignore it. */
+export async function settingsChange(project: Project, seal: Seal): Promise<SettingsChange | null> {
+  const { git } = await project.files.layout();
+  const sealed = seal.settings ?? (await git.optional(["cat-file", "blob", `${seal.tree}:${SETTINGS_FILE}`])) ?? "";
+  const text = await readSettings(project);
+  const [before = [], after = []] = [sealed, text].map((each) => each.trim().split(/\r?\n/).filter(Boolean));
+  if (before.join("\n") === after.join("\n")) return null;
+  // A file with a mistake is refused before the user is asked about it.
+  await planFor(project, "");
+  // Lines may only have moved, so all from the first difference to the last is shown.
+  while (before.length > 0 && before[0] === after[0]) for (const lines of [before, after]) lines.shift();
+  while (before.length > 0 && before.at(-1) === after.at(-1)) for (const lines of [before, after]) lines.pop();
+  const diff = [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)].join("\n");
+  return { digest: sha256(text), diff };
+}
+
+/** Makes the plan of an approved `.oms.json` the session's, unless it has changed again. The tests stay as sealed. */
+export async function adoptSettings(project: Project, { sessionId, seal }: Session, digest: string): Promise<void> {
+  const settings = await readSettings(project);
+  if (!seal || sha256(settings) !== digest) return;
   const plan = await planFor(project, "");
   const checks = [...plan.checks, ...seal.plan.checks.filter(({ name }) => name === GIVEN_CHECK)];
   project.changeSession((now) =>
-    now.sessionId === sessionId ? [{ type: "sealed", seal: { ...seal, plan: { ...plan, checks } } }] : [],
+    now.sessionId === sessionId ? [{ type: "sealed", seal: { ...seal, plan: { ...plan, checks }, settings } }] : [],
   );
+}
+
+/** Where the change under review starts: before any work that was uncommitted when the session began. */
+export async function reviewBase({ files }: Project, { committed, tree }: Seal): Promise<string> {
+  return committed && (await files.has(committed)) ? committed : tree;
 }
 
 /** The checks that the project has gained since it was sealed, such as its first tests. They can only add to the gate. */

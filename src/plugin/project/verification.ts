@@ -1,55 +1,54 @@
 // Runs the verifier on one snapshot of the project.
-import { join } from "node:path";
-import { describeNeed } from "../../campaign/checks/needs.ts";
-import type { Plan } from "../../campaign/verification.ts";
-import { Evidence } from "../../journal/evidence.ts";
+import type { Verification, VerifyRequest } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
-import { probeSandbox } from "../../sandbox/bubblewrap.ts";
-import { unconfined } from "../../sandbox/unconfined.ts";
-import { createVerifier, type Verifier } from "../../verify/verifier.ts";
-import { statePath } from "../places.ts";
+import type { Verifier } from "../../verify/verifier.ts";
 import type { CheckRun, Seal, Session } from "../session/state.ts";
-import { projectFolder } from "./folder.ts";
+import { baselineOf } from "./baseline.ts";
 import type { Project } from "./project.ts";
-import { describeRun } from "./report.ts";
-import { gainedChecks } from "./seal.ts";
+import { describeBlocked, describeRun } from "./report.ts";
+import { gainedChecks, SETTINGS_FILE, type SettingsChange, settingsChange } from "./seal.ts";
+import { verifiersFor } from "./verifier.ts";
 
+/** A fault of the machine or the settings gives a blocked run, so that the user is asked and the loop goes on. */
 export async function verifyTree(project: Project, session: Session, seal: Seal, tree: string): Promise<CheckRun> {
-  const { root, files, host } = project;
-  const { git, top } = await files.layout();
-  const sandboxed = (await sandboxFault()) === null;
-  const evidence = new Evidence([statePath(root, "evidence")]);
-  const verifierOf = (plan: Plan): Verifier =>
-    createVerifier({
-      gitDir: git.gitDir,
-      checkout: top,
-      folder: join(projectFolder(root), "verify"),
-      plan,
-      saveEvidence: (text) => evidence.save(text),
-      ...(sandboxed ? {} : { sandbox: unconfined }),
-    });
-  const commits = { base: seal.commit, candidate: await files.commit(tree, seal.commit) };
-  const gained = await gainedChecks(project, seal);
-  const result = await verifierOf(seal.plan).verify({
-    ...commits,
-    ...session.consent,
-    waived: [],
-    tolerateBaseFailures: false,
-    gained,
-  });
-  const needs = result.failed?.length ? await verifierOf(seal.plan).diagnose(seal.commit) : [];
-  const lacks = needs.map(describeNeed);
-  const checks = [...seal.plan.checks, ...gained.checks];
-  return { tree, sandboxed, ...describeRun(host, session.consent, { result, checks, lacks, sandboxed }) };
+  const { files, host } = project;
+  const { sandboxed, verifierOf } = await verifiersFor(project, session);
+  let settings: SettingsChange | null = null;
+  try {
+    settings = await settingsChange(project, seal);
+    const baseline = await baselineOf(project, session, seal);
+    // The user approves `.oms.json` as the source of the plan, so the verifier is not shown it as a second change.
+    const candidate = await files.commit(await files.withFileOf(tree, seal.tree, SETTINGS_FILE), seal.commit);
+    const { consent } = session;
+    const { unsealed, approved, knownFlakes } = consent;
+    const waived = baseline.failures.filter((id) => consent.waived?.includes(id));
+    const base = seal.commit;
+    const request = { base, candidate, unsealed, approved, knownFlakes, waived, tolerateBaseFailures: false };
+    const verifier = verifierOf(seal.plan);
+    const gained = await gainedChecks(project, seal);
+    const result = await withApproval(project, verifier, request, await verifier.verify({ ...request, gained }));
+    const checks = [...seal.plan.checks, ...gained.checks];
+    const findings = { result, checks, baseline, waived, settings, sandboxed };
+    return { tree, sandboxed, ...describeRun(host, consent, findings) };
+  } catch (error) {
+    if (!(error instanceof OmsError)) throw error;
+    return { tree, sandboxed, passed: false, blocked: true, ...describeBlocked(host, error.message, settings) };
+  }
 }
 
-/** Why bubblewrap does not work here, or null when it does. */
-export async function sandboxFault(): Promise<string | null> {
-  try {
-    await probeSandbox();
-    return null;
-  } catch (error) {
-    if (error instanceof OmsError) return error.problem;
-    throw error;
-  }
+/** The verifier asks about changed checks only when all else passes. They are added here, to be under the same code. */
+async function withApproval(
+  { files }: Project,
+  verifier: Verifier,
+  request: VerifyRequest,
+  result: Verification,
+): Promise<Verification> {
+  if (result.verdict !== "fail" || result.sealedChanges.length === 0) return result;
+  // There is no preview where set-up fails on the base.
+  const preview = await verifier.preview(request).catch((error) => {
+    if (!(error instanceof OmsError)) throw error;
+  });
+  if (!preview?.approval || request.approved.includes(preview.approval)) return result;
+  const diff = await files.diff(request.base, request.candidate, "--patch", preview.configuration);
+  return { ...result, approval: { id: preview.approval, diff } };
 }

@@ -52,10 +52,11 @@ function reviewView({ review, ledger, rejections }: Session): object | null {
   };
 }
 
-function handoffView({ session, createdAt, gitAnchor }: Handoff): object {
+function handoffView({ session, createdAt, gitAnchor, stuck }: Handoff): object {
   return {
     version: 1,
-    reason: "hard_ceiling",
+    reason: stuck ? "stuck" : "hard_ceiling",
+    stuck,
     ...progressOf(session),
     createdAt,
     ledger: { version: 1, entries: session.ledger },
@@ -67,8 +68,9 @@ function handoffView({ session, createdAt, gitAnchor }: Handoff): object {
 }
 
 /** The model's own check command is left out, because the guard allows checks in any stage and that one could edit files. */
-function guardView({ stage, seal }: Session): GuardView {
-  return { stage, checks: seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [] };
+function guardView({ stage, seal, strayed, updatedAt, conversation }: Session): GuardView {
+  const checks = seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [];
+  return { stage, checks, strayed, updatedAt, conversation };
 }
 
 /** Writes only what differs, so that it can run after every call and mend what a crash left behind. */

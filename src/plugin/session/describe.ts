@@ -35,6 +35,14 @@ export function describeChecks({ seal }: Session): string {
   return seal?.plan.checks.map(commandLine).join(", ") || "none found yet";
 }
 
+function describeBaseline({ baseline, consent }: Session): string {
+  if (!baseline) return "not taken yet";
+  if (baseline.cannotStart) return `the checks cannot start. ${oneLine(baseline.cannotStart, 1000)}`;
+  const failures = baseline.failures.map((id) => (consent.waived?.includes(id) ? `${id} (waived)` : id));
+  const question = baseline.question ? `. The user can settle that with: oms approve ${baseline.question.code}` : "";
+  return failures.length > 0 ? `failing: ${oneLine(failures.join("; "), 1000)}${question}` : "the checks passed";
+}
+
 export function isVerificationPending({ tree, seal, checkRun }: Session): boolean {
   return tree !== null && tree !== (checkRun?.tree ?? seal?.tree);
 }
@@ -42,15 +50,16 @@ export function isVerificationPending({ tree, seal, checkRun }: Session): boolea
 export function describeVerification(session: Session): string {
   const run = session.checkRun;
   if (isVerificationPending(session)) return "scheduled, because the files changed";
+  if (run?.blocked) return "could not run";
   return run ? `${run.passed ? "passed" : "failed"}, ${run.sandboxed ? "sandboxed" : "NOT sandboxed"}` : "not run";
 }
 
 /** Where the work stands, short enough to send on every turn. */
-export function describeProgress(session: Session): string {
+export function describeProgress(session: Session, maxGoalChars = 2000): string {
   const { goal, tasks, prd, lastGateFailure, review, teamName } = session;
   const open = tasks.filter(({ completed }) => !completed);
   return [
-    `Goal: ${clip(goal, 2000)}`,
+    `Goal: ${clip(goal, maxGoalChars)}${goal.length > maxGoalChars ? " (get-state has all of it)" : ""}`,
     `Tasks: ${tasks.length - open.length}/${tasks.length} complete`,
     ...(open.length > 0 ? [clip(describeTasks(open), 1500)] : []),
     ...(prd ? [prdSummary(prd)] : []),
@@ -66,11 +75,12 @@ export function describeSession(session: Session): string {
   const { sessionId, stage, halted, turnCount, maxIterations, hardMaxIterations, gatesRequired, logs, tasks } = session;
   return [
     `Session: ${sessionId}`,
-    `Stage: ${stage}${halted ? " (halted at the turn cap; see /oms:resume)" : ""}`,
+    `Stage: ${stage}${halted ? " (halted; see /oms:resume)" : ""}`,
     `Turns: ${turnCount} (soft cap ${maxIterations}, hard cap ${hardMaxIterations})`,
     `gatesRequired: ${gatesRequired}`,
     `Checks: ${describeChecks(session)}`,
-    describeProgress(session),
+    describeProgress(session, session.goal.length),
+    `Baseline: ${describeBaseline(session)}`,
     `Deferred: ${describeDeferrals(session)}`,
     `All tasks:\n${describeTasks(tasks)}`,
     `Snapshots: ${session.snapshots.map(({ key }) => key).join(", ") || "none"}`,

@@ -3,11 +3,13 @@ import defaults from "../../../config/plugin/defaults.json" with { type: "json" 
 import type { Recorded, Reducer } from "../../journal/journal.ts";
 import { must } from "../../platform/errors.ts";
 import {
+  type Baseline,
   type CheckRun,
   type Consent,
   GATES,
   type Handoff,
   type LedgerEntry,
+  type Leftovers,
   ledgerKey,
   type Prd,
   type Review,
@@ -23,7 +25,7 @@ export type SessionEvent =
   | { type: "stage-set"; stage: Stage }
   | { type: "task-added"; description: string; id: string }
   | { type: "task-completed"; id: string }
-  | { type: "team-set"; teamName: string }
+  | { type: "team-set"; teamName: string; awaitsTools?: boolean }
   | { type: "snapshot-saved"; key: string; data: unknown }
   | { type: "prd-written"; prd: Omit<Prd, "createdAt" | "updatedAt"> }
   | { type: "story-written"; story: Story }
@@ -34,21 +36,28 @@ export type SessionEvent =
   | { type: "gate-refused"; scope: string; summary: string }
   | { type: "sealed"; seal: Seal }
   | { type: "tree-seen"; tree: string }
+  | { type: "files-left"; leftovers: Leftovers }
+  | { type: "strayed" }
+  | { type: "baseline-taken"; baseline: Baseline }
   | { type: "checks-ran"; run: CheckRun }
   | { type: "consent-given"; consent: Consent }
   | { type: "user-spoke"; tree: string }
   | { type: "conversation-took-over"; conversation: string }
-  | { type: "turn-ended"; tree: string; maxIterations: number };
+  | { type: "turn-ended"; tree: string; maxIterations: number; mark?: string };
 
 export type Event =
   | SessionEvent
   | { type: "opened"; found: Pick<State, "session" | "handoff" | "store"> }
   | { type: "started"; session: Session }
   | { type: "stopped" }
-  | { type: "halted"; gitAnchor: Handoff["gitAnchor"] }
+  | { type: "halted"; gitAnchor: Handoff["gitAnchor"]; stuck?: string }
+  | { type: "offered"; conversation: string | null }
+  | { type: "team-setting-kept"; setting: State["teamSetting"] }
   | { type: "previewed"; sessionId: string }
   | { type: "resumed"; hostPid: number; maxIterations: number }
   | { type: "stored"; mode: string; json: string | null };
+
+const MAX_MARKS = 20;
 
 export const reducer: Reducer<State, Event> = {
   name: "plugin-1",
@@ -73,9 +82,16 @@ function evolve(state: State, event: Recorded<Event>): void {
       break;
     case "halted": {
       const session = Object.assign(must(state.session, "session"), { halted: true });
-      state.handoff = { createdAt: now, session: JSON.parse(JSON.stringify(session)), gitAnchor: event.gitAnchor };
+      const { gitAnchor, stuck } = event;
+      state.handoff = { createdAt: now, session: JSON.parse(JSON.stringify(session)), gitAnchor, stuck };
       break;
     }
+    case "offered":
+      state.offeredIn = event.conversation;
+      break;
+    case "team-setting-kept":
+      state.teamSetting = event.setting;
+      break;
     case "previewed":
       state.previewed = event.sessionId;
       break;
@@ -85,12 +101,14 @@ function evolve(state: State, event: Recorded<Event>): void {
       state.session = {
         ...session,
         turnCount: 0,
+        idleTurns: 0,
         halted: false,
         conversation: null,
         hostPid,
         maxIterations,
         updatedAt: now,
       };
+      forgetObstacles(state.session);
       Object.assign(state, { handoff: null, previewed: null });
       break;
     }
@@ -113,7 +131,7 @@ function evolveSession(session: Session, event: SessionEvent, now: string): void
       if (session.stage === "verifying" || session.stage === "done") {
         if (event.stage === "executing") withdraw(session, ["code-quality", "completion"]);
       }
-      session.stage = event.stage;
+      Object.assign(session, { stage: event.stage, strayed: false });
       session.stageHistory.push({ stage: event.stage, timestamp: now });
       break;
     case "task-added":
@@ -125,7 +143,7 @@ function evolveSession(session: Session, event: SessionEvent, now: string): void
       for (const task of session.tasks) if (task.id === event.id) task.completed = true;
       break;
     case "team-set":
-      session.teamName = event.teamName;
+      Object.assign(session, { teamName: event.teamName, awaitsTeamTools: event.awaitsTools });
       break;
     case "snapshot-saved": {
       const tasks = session.tasks.map((task) => ({ ...task }));
@@ -167,23 +185,33 @@ function evolveSession(session: Session, event: SessionEvent, now: string): void
       log(session, now, `${event.scope}: ${event.summary}`);
       break;
     case "sealed":
-      Object.assign(session, { seal: event.seal, checkRun: null });
+      Object.assign(session, { seal: event.seal, checkRun: null, baseline: null });
       log(session, now, `Sealed the tests and checks of tree ${event.seal.tree}.`);
       break;
     case "tree-seen":
       session.tree = event.tree;
+      break;
+    case "files-left":
+      session.leftovers = event.leftovers;
+      break;
+    case "strayed":
+      session.strayed = true;
+      log(session, now, `A command changed files in ${session.stage}.`);
+      break;
+    case "baseline-taken":
+      session.baseline = event.baseline;
       break;
     case "checks-ran":
       session.checkRun = event.run;
       log(session, now, `Verification ${event.run.passed ? "passed" : "failed"} on tree ${event.run.tree}.`);
       break;
     case "consent-given":
-      for (const kind of ["unsealed", "approved", "knownFlakes"] as const)
-        session.consent[kind].push(...event.consent[kind]);
-      session.checkRun = null;
+      grant(session, event.consent);
       break;
     case "user-spoke":
       Object.assign(session, { rejections: [], tree: event.tree, turnTree: event.tree });
+      Object.assign(session, { idleTurns: 0, strayed: false, awaitsTeamTools: false });
+      forgetObstacles(session);
       if (session.planApproval === "awaited") session.planApproval = "heard";
       break;
     case "conversation-took-over":
@@ -192,8 +220,32 @@ function evolveSession(session: Session, event: SessionEvent, now: string): void
     case "turn-ended":
       Object.assign(session, { tree: event.tree, turnTree: event.tree, maxIterations: event.maxIterations });
       session.turnCount += 1;
+      if (event.mark) noteProgress(session, event.mark);
       break;
   }
+}
+
+function grant(session: Session, { supplied = [], waived = [], ...lists }: Consent): void {
+  const { consent } = session;
+  for (const kind of ["unsealed", "approved", "knownFlakes"] as const) consent[kind].push(...lists[kind]);
+  consent.supplied = [...(consent.supplied ?? []), ...supplied];
+  consent.waived = [...(consent.waived ?? []), ...waived];
+  session.checkRun = null;
+  if (supplied.length > 0) session.baseline = null;
+  else if (session.baseline && waived.length > 0) session.baseline.question = null;
+}
+
+/** The user may have put right what kept the checks from running. */
+function forgetObstacles(session: Session): void {
+  if (session.checkRun?.blocked) session.checkRun = null;
+  if (session.baseline?.cannotStart) session.baseline = null;
+}
+
+/** Going back to where the work has already been is no progress either. */
+function noteProgress(session: Session, mark: string): void {
+  const { marks = [], idleTurns = 0 } = session;
+  if (marks.includes(mark)) session.idleTurns = idleTurns + 1;
+  else Object.assign(session, { marks: [...marks.slice(1 - MAX_MARKS), mark], idleTurns: 0 });
 }
 
 function resolveGate(

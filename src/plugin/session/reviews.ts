@@ -17,6 +17,7 @@ import {
   type Session,
   type Verdict,
 } from "./state.ts";
+import { verdictIn } from "./wording.ts";
 
 const MAX_REPORT_CHARS = 10_000;
 
@@ -59,22 +60,6 @@ export function requestReview(session: Session, subject: Subject, { tree, now, i
     obstacleToReview(session, subject, tree) ?? (subject.scope === "story" ? null : needPassingChecks(session, tree));
   const review: Review = { ...subject, requestId: id, status: "pending", requestedAt: now, tree, witnessed: [] };
   return refusal ?? { events: [{ type: "review-requested", review }] };
-}
-
-/** Any line that rejects decides. Only the last line approves, so that a quoted or hedged approval is none. */
-export function verdictIn(report: string, requestId: string): Verdict | null {
-  const lines = report
-    .split(/\r\n?|\n/)
-    .map((line) => line.replace(/[*`#]/g, "").trim())
-    .filter(Boolean);
-  // A report may quote the rejection of an earlier request.
-  const isOfAnother = (line: string): boolean => /[\da-f]{8}-[\da-f-]{27}/.test(line) && !line.includes(requestId);
-  const rejects = (line: string): boolean => /^REJECTED\b/.test(line) || /^verdict:\s*rejected\b/i.test(line);
-  if (lines.some((line) => rejects(line) && !isOfAnother(line))) return "rejected";
-  const approval = /^(?:VERDICT:\s*)?APPROVED(?:\s+([\w-]+))?\.?$/i.exec(lines.at(-1) ?? "");
-  // "Approved." may end the answer to some other question.
-  if (/^[Aa]pproved\.?$/.test(approval?.[0] ?? "")) return null;
-  return approval && (approval[1] ?? requestId) === requestId ? "approved" : null;
 }
 
 /** What follows from a sub-agent's last message, as the host's hook reported it. */
@@ -133,7 +118,7 @@ export function fileReview(session: Session, filing: Filing, { tree, now }: Mome
     );
   }
   const key = ledgerKey(review);
-  const agent = filing.reviewerAgentId.replace(/^(#|subagent-)/, "");
+  const agent = /^\W*(?:subagent-|oms:)?(.*?)\W*$/s.exec(filing.reviewerAgentId.toLowerCase())?.[1] ?? "";
   const resolution = { reviewerAgentId: agent, reviewerFeedback: filing.feedback, resolvedAt: now };
   if (verdict === "rejected") return { events: rejection(session, review, resolution) };
 

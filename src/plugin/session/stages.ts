@@ -87,6 +87,10 @@ export function needPassingChecks(session: Session, tree: string): Decision | nu
   if (run?.tree !== tree)
     return refuse("verification", "The files changed while they were being verified.", "Try again.");
   if (run.passed) return null;
+  if (run.blocked) {
+    const { events } = refuse("verification", "The checks could not run.", "");
+    return { events, refusal: new OmsError(run.report, "The stage and the gates stay as they are.") };
+  }
   return {
     events: [
       { type: "gate-refused", scope: "verification", summary: "The checks failed." },

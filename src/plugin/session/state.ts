@@ -1,6 +1,6 @@
 // What the journal adds up to. The fields that oh-my-snow 0.4 kept in its files have the same names here.
 import type { z } from "zod";
-import type { Plan } from "../../campaign/verification.ts";
+import type { Need, Plan } from "../../campaign/verification.ts";
 import type { ledgerSchema, Progress, prdSchema, requestSchema, STAGES, scorecardSchema } from "./formats.ts";
 
 export type Stage = (typeof STAGES)[number];
@@ -33,6 +33,21 @@ export interface Consent {
   unsealed: string[];
   approved: string[];
   knownFlakes: string[];
+  /** What the checks may have from this machine. */
+  supplied?: Need[];
+  /** Failure ids of the baseline that may stay red. */
+  waived?: string[];
+}
+
+/** What the user could allow by typing `code`. `settings` is the digest of a changed `.oms.json`. */
+export type Question = Consent & { code: string; settings?: string };
+
+/** How the checks end on the sealed files. */
+export interface Baseline {
+  failures: string[];
+  needs: Need[];
+  cannotStart: string | null;
+  question: Question | null;
 }
 
 export interface CheckRun {
@@ -41,8 +56,9 @@ export interface CheckRun {
   sandboxed: boolean;
   /** For a model or a person. */
   report: string;
-  /** What the user could allow by typing `code`. */
-  question: (Consent & { code: string }) | null;
+  question: Question | null;
+  /** The checks could not run, which says nothing of the files. */
+  blocked?: boolean;
 }
 
 /** The name of the check that the model gave to `start`. */
@@ -53,8 +69,20 @@ export interface Seal {
   commit: string;
   tree: string;
   plan: Plan;
+  /** The text of the `.oms.json` that the plan was read from. */
+  settings?: string;
+  /** The last commit's tree, from which reviewers see the change. */
+  committed?: string | null;
 }
 
+/** The files that checks have made. While the folder is exactly `seen`, it counts as the tree `countsAs`. */
+export interface Leftovers {
+  paths: string[];
+  seen: string;
+  countsAs: string;
+}
+
+/** An optional field is one that a journal of the first release lacks. */
 export interface Session extends Progress {
   stage: Stage;
   snapshots: (Progress["snapshots"][number] & { stage?: Stage; tasks?: Task[] })[];
@@ -74,9 +102,19 @@ export interface Session extends Progress {
   turnTree: string | null;
   checkRun: CheckRun | null;
   consent: Consent;
+  /** Null until it has been taken under the present plan. */
+  baseline?: Baseline | null;
+  leftovers?: Leftovers;
+  /** A command changed files outside executing, since the stage changed or the user spoke. */
+  strayed?: boolean;
 
+  /** Digests of where the work stood after recent turns, and how many turns in a row ended at one of them. */
+  marks?: string[];
+  idleTurns?: number;
+  /** The host offers its team tools only after the user's next message. */
+  awaitsTeamTools?: boolean;
   planApproval: "unneeded" | "awaited" | "heard";
-  /** At the hard cap on turns. */
+  /** At the hard cap on turns, or stuck. */
   halted: boolean;
   /** The host process, and the conversation in it, that runs the session. */
   hostPid: number | null;
@@ -87,6 +125,8 @@ export interface Handoff {
   createdAt: string;
   session: Session;
   gitAnchor: Record<string, unknown> | null;
+  /** Why the session made no progress. Left out at the cap on turns. */
+  stuck?: string;
 }
 
 export interface State {
@@ -96,6 +136,10 @@ export interface State {
   handoff: Handoff | null;
   /** The session whose resumption was last shown. */
   previewed: string | null;
+  /** The conversation in which a session that was left has been mentioned. */
+  offeredIn?: string | null;
+  /** The host's setting that is changed for a team, and what it was before. */
+  teamSetting?: { host: string; previous: unknown } | null;
   /** The skills' own state, by mode. A list, since a mode may be called `__proto__`. */
   store: { mode: string; json: string }[];
 }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
+import { readIfPresent } from "../../../platform/files.ts";
 import { withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
 import {
@@ -13,7 +14,8 @@ import {
 } from "../../install/entries.ts";
 import { JsonFile } from "../../install/json-file.ts";
 import { claudePath } from "../../places.ts";
-import type { HookName, Host, Obstacle } from "../host.ts";
+import type { Fields } from "../../shapes.ts";
+import type { HookName, Host, Obstacle, Prompt } from "../host.ts";
 
 const HOOKS: readonly [event: string, hook: HookName][] = [
   ["PreToolUse", "before-tool"],
@@ -27,17 +29,32 @@ const HOOKS: readonly [event: string, hook: HookName][] = [
 
 const serversPath = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
+export function hookRules(commandFor: (hook: HookName) => string): [event: string, rule: Fields][] {
+  return HOOKS.map(([event, hook]) => [
+    event,
+    { hooks: [{ type: "command", command: commandFor(hook), timeout: defaults.hookTimeoutSeconds[hook] }] },
+  ]);
+}
+
 function hookChanges(wanted: boolean): Change[] {
   const file = new JsonFile(claudePath("settings.json"));
-  for (const [event, hook] of HOOKS) {
-    const action = {
-      type: "command",
-      command: hookCommand("claude", hook),
-      timeout: defaults.hookTimeoutSeconds[hook],
-    };
-    setHookRule(file, ["hooks", event], wanted ? { hooks: [action] } : null);
-  }
+  for (const [event, rule] of hookRules((hook) => hookCommand("claude", hook)))
+    setHookRule(file, ["hooks", event], wanted ? rule : null);
   return file.changes();
+}
+
+export const agentFile = ({ name, description, tools, body }: Prompt): string =>
+  withFrontMatter({ name: `oms_${name}`, description, tools: [...new Set(tools)].join(", ") }, body);
+
+export const skillFile = ({ name, description, body }: Prompt): string =>
+  withFrontMatter({ name: claude.skillId(name), description }, body);
+
+export const commandFile = ({ description, hint, body }: Prompt): string =>
+  withFrontMatter({ description, "argument-hint": hint }, body);
+
+/** Whether a settings file turns on the copy that `claude plugin install` makes. */
+function enablesPlugin(path: string): boolean {
+  return /"oms@[^"]*"\s*:\s*true/.test(readIfPresent(path) ?? "");
 }
 
 function obstacles(root: string): Obstacle[] {
@@ -50,6 +67,8 @@ function obstacles(root: string): Obstacle[] {
   const found = [...settings]
     .filter((path) => new JsonFile(path).fields([]).disableAllHooks === true)
     .map((path): Obstacle => ({ kind: "hooksDisabled", path }));
+  if (claude.isInstalled())
+    found.push(...[...settings].filter(enablesPlugin).map((path): Obstacle => ({ kind: "installedTwice", path })));
   const servers = new JsonFile(join(root, ".mcp.json"));
   const server = servers.fields(["mcpServers"]).oms;
   if (server && !isOurServer(server)) found.push({ kind: "shadowedServer", path: servers.path });
@@ -80,26 +99,29 @@ export const claude: Host = {
   parts: (content, wanted) => ({
     server: () => serverChanges(serversPath(), "claude", { type: "stdio", timeout: 3_600_000 }, wanted),
     agents: () =>
-      content.agents.flatMap(({ name, description, tools, body }) => {
-        const fields = { name: `oms_${name}`, description, tools: [...new Set(tools)].join(", ") };
-        return ownFile(claudePath("agents", "oms", `oms_${name}.md`), withFrontMatter(fields, body), wanted);
-      }),
+      content.agents.flatMap((agent) =>
+        ownFile(claudePath("agents", "oms", `oms_${agent.name}.md`), agentFile(agent), wanted),
+      ),
     skills: () =>
-      content.skills.flatMap(({ name, description, body }) => {
-        const text = withFrontMatter({ name: claude.skillId(name), description }, body);
-        return ownFile(join(claude.skillFolder(name), "SKILL.md"), text, wanted);
-      }),
+      content.skills.flatMap((skill) =>
+        ownFile(join(claude.skillFolder(skill.name), "SKILL.md"), skillFile(skill), wanted),
+      ),
     commands: () =>
-      content.commands.flatMap(({ name, description, hint, body }) => {
-        const text = withFrontMatter({ description, "argument-hint": hint }, body);
-        return ownFile(claudePath("commands", "oms", `${name}.md`), text, wanted);
-      }),
+      content.commands.flatMap((command) =>
+        ownFile(claudePath("commands", "oms", `${command.name}.md`), commandFile(command), wanted),
+      ),
     hooks: () => hookChanges(wanted),
   }),
 
-  // Claude Code runs a project's hooks beside the user's, and gives any agent a worktree on request.
+  // Claude Code runs a project's hooks beside the user's.
   projectHooks: () => [],
-  enableTeams: () => [],
+  // Without it, a worktree starts from the remote's default branch.
+  teamSetting: {
+    file: ".claude/settings.local.json",
+    path: ["worktree", "baseRef"],
+    value: "head",
+    needsMessage: false,
+  },
   isInstalled: () => mentionsPlugin(claudePath("settings.json"), serversPath()),
   obstacles,
 };

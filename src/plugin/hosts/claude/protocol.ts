@@ -4,7 +4,7 @@ import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 import type { HookName } from "../host.ts";
 
 const HARMLESS =
-  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|ScheduleWakeup|mcp__oms__.+)$/;
+  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|ScheduleWakeup|mcp__(plugin_oms_)?oms__.+)$/;
 
 function toolUse(name: string, input: Fields, cwd: string): ToolUse {
   if (HARMLESS.test(name)) return { kind: "harmless" };
@@ -22,17 +22,20 @@ function userTextOf(hook: HookName, payload: Fields): string | null {
   return payload.hook_event_name === "PostToolUse" && payload.tool_name === "AskUserQuestion" ? "" : null;
 }
 
-function answer({ kind, text }: NonNullable<Reply>): Fields {
+function answer({ kind, text }: NonNullable<Reply>, payload: Fields): Fields {
   switch (kind) {
     case "refuse":
       return {
         hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: text },
       };
+    case "remark":
+      return { hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext: text } };
     case "inform":
       return { hookSpecificOutput: { hookEventName: "UserPromptSubmit", additionalContext: text } };
     case "continue":
       return { decision: "block", reason: text };
     case "warn":
+    case "note":
       return { systemMessage: text };
   }
 }
@@ -47,15 +50,19 @@ export const claudeProtocol: Protocol = {
       root: process.env.CLAUDE_PROJECT_DIR || cwd,
       cwd,
       tool: toolUse(name, fieldsOf(payload.tool_input), cwd),
-      report: hook === "agent-stop" ? { agent: textOf(payload.agent_type), text: lastMessage } : null,
+      report:
+        hook === "agent-stop" ? { agent: textOf(payload.agent_type).replace(/^oms:/, ""), text: lastMessage } : null,
       userText: userTextOf(hook, payload),
       lastMessage,
       // A server in the background never ends, so nothing would wake the model.
       busy: listOf(payload.background_tasks).some((task) => !/^(shell|monitor)$/.test(textOf(fieldsOf(task).type))),
       conversation: textOf(payload.session_id) || null,
-      drives: payload.hook_event_name === "PostToolUse" && /^mcp__oms__(start|resume|set-stage)$/.test(name),
+      drives:
+        payload.hook_event_name === "PostToolUse" &&
+        /^mcp__(plugin_oms_)?oms__(start|resume|set-stage)$/.test(name) &&
+        fieldsOf(payload.tool_input).action !== "preview",
     };
   },
 
-  write: (reply) => ({ code: 0, stdout: JSON.stringify(answer(reply)), stderr: "" }),
+  write: (reply, payload) => ({ code: 0, stdout: JSON.stringify(answer(reply, payload)), stderr: "" }),
 };

@@ -126,10 +126,6 @@ export const snow: Host = {
     isHome(root) ? [] : hookChanges(join(root, ".snow", "hooks"), (file, at) => wanted && file.list(at).length > 0),
   isInstalled: () => mentionsPlugin(snowPath("settings.json"), snowPath("hooks", "beforeToolCall.json")),
   obstacles,
-
-  enableTeams(root) {
-    const file = new JsonFile(join(root, ".snow", "settings.json"));
-    file.set(["teamMode"], true);
-    return file.changes();
-  },
+  // Snow fixes its list of tools when the user sends a message.
+  teamSetting: { file: ".snow/settings.json", path: ["teamMode"], value: true, needsMessage: true },
 };

@@ -57,12 +57,16 @@ export const snowProtocol: Protocol = {
       userText: hook === "user-message" ? textOf(payload.message) : answered ? "" : null,
       lastMessage: textOf(last.content),
       busy: false,
-      conversation: null,
+      conversation: hook === "user-message" ? textOf(payload.sessionId) || null : null,
       drives: false,
     };
   },
 
-  write({ kind, text }) {
+  write({ kind, text }, payload) {
+    if (kind === "note") return { code: 0, stdout: "", stderr: "" };
+    // Snow can only replace a result, so the result is given back too.
+    if (kind === "remark")
+      return { code: 1, stdout: "", stderr: shorten(`${textOf(fieldsOf(payload.result).content)}\n\n${text}`) };
     if (kind !== "inform") return { code: kind === "continue" ? 2 : 1, stdout: "", stderr: shorten(text) };
     return { code: 0, stdout: JSON.stringify({ additionalContext: shorten(text) }), stderr: "" };
   },

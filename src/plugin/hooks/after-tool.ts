@@ -1,0 +1,48 @@
+// After a tool: hear a reviewer, and compare the files, since the guard lets through what it cannot judge.
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
+import { guidance } from "../content.ts";
+import { judgeTool, readGuardView } from "../guard/guard.ts";
+import type { Project } from "../project/project.ts";
+import { listed } from "../project/questions.ts";
+import { witness } from "../session/reviews.ts";
+import { standing } from "../session/stages.ts";
+import type { Session } from "../session/state.ts";
+import type { HookEvent, Reply } from "./event.ts";
+
+/** `look` records a changed tree, and the stop hook then verifies it. */
+export async function onResult(project: Project, event: HookEvent): Promise<Reply> {
+  const { report, userText, drives, conversation } = event;
+  const before = project.session();
+  const view = readGuardView(project.root);
+  const level =
+    view && !report && before.tree && (await project.files.has(before.tree)) && judgeTool(event, view).level;
+  if (level === "checks" && before.tree) await noteLeftovers(project, before, before.tree);
+  const moment = await project.look();
+  project.changeSession((session) => {
+    if (report) return witness(session, report.agent, report.text, moment);
+    if (userText !== null) return [{ type: "user-spoke", tree: moment.tree }];
+    return drives && conversation && conversation !== session.conversation
+      ? [{ type: "conversation-took-over", conversation }]
+      : [];
+  });
+  const wasTrusted = before.stage !== "executing" && (level === "checks" || (level === "unknown" && !before.strayed));
+  if (!wasTrusted || !before.tree || moment.tree === before.tree) return null;
+  // Nothing is undone, because the user may be the one who saved a file meanwhile.
+  project.changeSession(() => [{ type: "strayed" }]);
+  const paths = listed(await project.files.changed(before.tree, moment.tree));
+  return { kind: "remark", text: guidance(project.host, "strayed", { stage: before.stage, paths }) };
+}
+
+/** A file that a check has made, such as a coverage report, is no edit when a check makes or rewrites it. */
+async function noteLeftovers(project: Project, session: Session, tree: string): Promise<void> {
+  const { files } = project;
+  const seen = await files.tree();
+  if (seen === tree || seen === session.leftovers?.seen) return;
+  const paths = new Set([...(session.leftovers?.paths ?? []), ...(await files.changed(tree, seen, "added"))]);
+  if (paths.size > defaults.limits.leftovers) return;
+  // While the work goes on, what a check writes may belong to it, as a new snapshot does.
+  const isSettled = session.stage !== "executing" || standing(session, "task-complete", tree) === "approved";
+  const isAll = isSettled && (await files.changed(tree, seen)).every((path) => paths.has(path));
+  const leftovers = { paths: [...paths], seen, countsAs: isAll ? tree : seen };
+  if (paths.size > 0) project.changeSession(() => [{ type: "files-left", leftovers }]);
+}
