@@ -49,4 +49,5 @@ await build({
   target: "node20",
   logLevel: "warning",
 });
+await import("../dist/claude-plugin.js");
 for (const file of ["oms.cjs", "oms-verify.js", "oh-my-snow.js"]) chmodSync(`dist/${file}`, 0o755);

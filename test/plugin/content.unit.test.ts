@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import snowTools from "../../fixtures/plugin/snow-tools.json" with { type: "json" };
-import { packagePath } from "../../src/platform/package.ts";
+import { packagePath, packageVersion } from "../../src/platform/package.ts";
 import { guidance, namesOf, renderContent } from "../../src/plugin/content.ts";
 import { HOSTS } from "../../src/plugin/hosts/index.ts";
 import { TOOLS } from "../../src/plugin/mcp/server.ts";
@@ -99,6 +99,12 @@ describe.each(Object.values(HOSTS))("$name", (host) => {
     ];
     for (const { text } of moving) expect(text).toMatch(new RegExp(steps.join(".*"), "s"));
   });
+});
+
+test("the manifest for Claude Code has the package's version, and every agent", () => {
+  const manifest = JSON.parse(readFileSync(packagePath(".claude-plugin/plugin.json"), "utf8"));
+  expect(manifest.version).toBe(packageVersion());
+  expect(manifest.agents).toEqual(namesOf("agents").map((name) => `./dist/claude/agents/oms_${name}.md`));
 });
 
 test("the manual names every command and tool", () => {
