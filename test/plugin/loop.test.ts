@@ -98,6 +98,17 @@ test("in Claude Code only the conversation that runs the session is kept going, 
   expect(await hook("stop", { background_tasks: [{ type: "shell" }] })).toMatchObject({ kind: "continue" });
   expect(await hook("user-message", { prompt: "<task-notification>done" })).toBeNull();
   expect(await hook("stop", {})).toMatchObject({ kind: "continue" });
+
+  // A report that waits in the host's queue arrives only if the turn may end.
+  const stopAfter = (operations, ageMs = 0) => {
+    const timestamp = new Date(Date.now() - ageMs);
+    const lines = operations.map((operation) => JSON.stringify({ type: "queue-operation", operation, timestamp }));
+    oms.write({ ".snow/transcript": lines.join("\n") });
+    return hook("stop", { transcript_path: join(oms.root, ".snow/transcript") });
+  };
+  expect(await stopAfter(["dequeue", "enqueue", "enqueue", "dequeue"])).toBeNull();
+  expect(await stopAfter(["enqueue", "dequeue"])).toMatchObject({ kind: "continue" });
+  expect(await stopAfter(["enqueue"], 3_600_000)).toMatchObject({ kind: "continue" });
 });
 
 test("the soft cap extends, the hard cap hands off, and stop then resume keeps the PRD and the gates", async () => {

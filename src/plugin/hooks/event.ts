@@ -24,7 +24,7 @@ export interface HookEvent {
   userText: string | null;
   /** The model's last words before it stopped. */
   lastMessage: string;
-  /** The host will wake the model by itself when work in the background ends. */
+  /** The host will wake the model by itself when work in the background ends, or with a message that it holds. */
   busy: boolean;
   /** Names the conversation, on a host that tells. */
   conversation: string | null;

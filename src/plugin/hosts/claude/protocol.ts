@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Protocol, Reply, ToolUse } from "../../hooks/event.ts";
 import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 import type { HookName } from "../host.ts";
+import { hasQueuedMessage } from "./queue.ts";
 
 const HARMLESS =
   /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|ScheduleWakeup|mcp__(plugin_oms_)?oms__.+)$/;
@@ -55,7 +56,9 @@ export const claudeProtocol: Protocol = {
       userText: userTextOf(hook, payload),
       lastMessage,
       // A server in the background never ends, so nothing would wake the model.
-      busy: listOf(payload.background_tasks).some((task) => !/^(shell|monitor)$/.test(textOf(fieldsOf(task).type))),
+      busy:
+        listOf(payload.background_tasks).some((task) => !/^(shell|monitor)$/.test(textOf(fieldsOf(task).type))) ||
+        (hook === "stop" && hasQueuedMessage(textOf(payload.transcript_path))),
       conversation: textOf(payload.session_id) || null,
       drives:
         payload.hook_event_name === "PostToolUse" &&
