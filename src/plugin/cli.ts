@@ -4,7 +4,7 @@ import { packageVersion } from "../platform/package.ts";
 import { printable } from "../platform/text.ts";
 import { HOST_NAMES, type HostName } from "./hosts/host.ts";
 import { HOSTS, hostNamed } from "./hosts/index.ts";
-import { checkHosts } from "./install/doctor.ts";
+import { checkHosts, hostsWithPlugin } from "./install/doctor.ts";
 import { chooseLanguage, LANGUAGES, type Language, say } from "./install/messages.ts";
 import { setup, uninstall } from "./install/setup.ts";
 
@@ -67,7 +67,7 @@ async function run(command: string, options: Options): Promise<number> {
 }
 
 async function doctor({ host, json }: Options): Promise<number> {
-  const hosts = host ? [HOSTS[host]] : Object.values(HOSTS).filter((each) => each.isInstalled());
+  const hosts = host ? [HOSTS[host]] : hostsWithPlugin();
   const checks = await checkHosts(hosts.length > 0 ? hosts : [HOSTS.snow], process.cwd());
   const lines = checks.map(
     ({ name, status, detail, fix }) => `${say(status)} ${name}: ${detail}${fix && `\n     ${fix}`}`,

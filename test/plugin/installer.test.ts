@@ -179,6 +179,14 @@ test("uninstall removes the session with the last host, and keeps the notes and 
   expect(filesIn(home)).toEqual({});
 });
 
+test("doctor accepts the copy that Claude Code installed, but not beside the one from setup", () => {
+  const { home } = machine();
+  writeFiles(home, { ".claude/settings.json": '{"enabledPlugins":{"oms@oms":true}}' });
+  expect(cli(home, ["doctor"])).toMatchObject({ status: 0, stdout: expect.stringContaining("plugin claude project") });
+  cli(home, ["setup", "--host", "claude"]);
+  expect(cli(home, ["doctor"])).toMatchObject({ status: 1, stdout: expect.stringContaining("every hook runs twice") });
+});
+
 test("the binary speaks three languages, and tells wrong usage from failure", () => {
   const { home } = machine();
   expect(cli(home, ["-v"]).stdout).toBe(`${packageVersion()}\n`);

@@ -42,6 +42,8 @@ export interface Host {
   /** The same, for the hook files of a project that hide the user's global ones. */
   projectHooks(root: string, wanted: boolean): Change[];
   isInstalled(): boolean;
+  /** Whether the host's own plugin manager has installed it, in place of setup. */
+  isManaged?(): boolean;
   obstacles(root: string): Obstacle[];
   /** The setting, in a file of the project, under which teammates can start from the present work. */
   teamSetting: { file: string; path: string[]; value: string | boolean; needsMessage: boolean };

@@ -13,9 +13,12 @@ import { say } from "./messages.ts";
 
 const HARMLESS: readonly Obstacle["kind"][] = ["shadowedReviewer", "oldBackup"];
 
+export const hostsWithPlugin = (): Host[] =>
+  Object.values(HOSTS).filter((host) => host.isInstalled() || host.isManaged?.());
+
 /** The checks of each host that has the plugin: none when it is not installed. */
 export async function pluginChecks(cwd: string): Promise<HealthCheck[]> {
-  const installed = Object.values(HOSTS).filter((host) => host.isInstalled());
+  const installed = hostsWithPlugin();
   return installed.length === 0 ? [] : checkHosts(installed, cwd);
 }
 
@@ -25,6 +28,7 @@ export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<H
 
 /** A part is sound when setup would leave it as it is. */
 function partChecks(host: Host): HealthCheck[] {
+  if (host.isManaged?.() && !host.isInstalled()) return [];
   const parts = host.parts(renderContent(host), true);
   return PARTS.flatMap((part) =>
     attempt(`plugin ${host.name} ${part}`, (name) => {

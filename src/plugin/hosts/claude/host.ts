@@ -123,5 +123,6 @@ export const claude: Host = {
     needsMessage: false,
   },
   isInstalled: () => mentionsPlugin(claudePath("settings.json"), serversPath()),
+  isManaged: () => enablesPlugin(claudePath("settings.json")),
   obstacles,
 };
