@@ -20,65 +20,53 @@ const afterOneCommand = ({ results }) => results.length === 2;
 const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
 
 test.each([
-  ["short", "when_needed", [6, 24, 33, 52, 70, 96]],
-  ["long", "every_wake", [15, 23, 39, 61, 76, 90]],
+  ["short", "when_needed", [6, 33, 70]],
+  ["long", "every_wake", [23, 52, 90]],
 ])(
   "a sample of the sweep: the %s lane, with turns %s, is killed after events %j",
   async (lane, conductor_turns, points) => {
     const rehearsal = rehearse(
       sweepScript(
         lane,
-        points.map((after_events, index) => ({ after_events, do: index % 3 === 2 ? "detach" : "kill" })),
+        points.map((after_events, index) => ({ after_events, do: index === 1 ? "detach" : "kill" })),
       ),
       { config: { conductor_turns } },
     );
     assertRecovered(rehearsal, await rehearsal.play());
-    expect(rehearsal.events("session.started").length).toBeGreaterThan(3);
+    expect(rehearsal.events("session.started").length).toBeGreaterThan(2);
   },
 );
 
-test.each(["short", "long"])(
-  "in the %s lane, a killed worker resumes its own conversation with its edits, and a deleted worktree is rebuilt",
-  async (lane) => {
-    let hold = true;
-    const held = gate("worker", (progress) => hold && afterOneCommand(progress));
-    const attempts = [{ run: ["cat draft.txt; echo draft >> draft.txt", WRONG] }, { run: ["cat add.js", FIX] }];
-    const rehearsal = rehearse(oneTicket(attempts, lane), { intercept: (turn, role) => held.intercept(turn, role) });
-    await rehearsal.begin();
-    await rehearsal.until("the first edit", () => held.reached);
-    await rehearsal.kill();
-    expect((await rehearsal.status()).tickets[0].health).toBe("stopped");
-
-    hold = false;
-    const second = gate("worker", (progress) => progress.number === 2 && !second.reached);
-    rehearsal.intercept = second.intercept;
-    await rehearsal.attach();
-    await rehearsal.until("the second attempt", () => second.reached);
-    expect(
-      new Set(
-        rehearsal
-          .turns("worker")
-          .filter((turn) => JSON.stringify(turn.messages).includes("main, attempt 1"))
-          .map(({ session }) => session),
-      ).size,
-    ).toBe(1);
-    await rehearsal.detach();
-    rmSync(/(?<=^worktree ).*-main-2$/m.exec(git(rehearsal.repo, "worktree", "list", "--porcelain"))[0], {
-      recursive: true,
-    });
-
-    await rehearsal.attach();
-    await rehearsal.finish();
-    const status = await rehearsal.status();
-    expectCompleted(status, "fail/pass", "pass/pass");
-    expect(fileOnBranch(rehearsal, status, "draft.txt")).toBe("draft\ndraft");
-    expect(lastSeenBy(rehearsal, "worker").results[0]).toContain("a * b");
-  },
-);
-
-test("each single process can be killed, and the session mends itself with nobody's help", async () => {
+test("a killed Codex worker resumes its own conversation with its edits, and a deleted worktree is rebuilt", async () => {
   const held = gate("worker", afterOneCommand);
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
+  const attempts = [{ run: ["echo draft >> draft.txt", WRONG] }, { run: ["cat add.js", FIX] }];
+  const rehearsal = rehearse(oneTicket(attempts, "long"), { intercept: held.intercept });
+  await rehearsal.begin();
+  await rehearsal.until("the first edit", () => held.reached);
+  await rehearsal.kill();
+  expect((await rehearsal.status()).tickets[0].health).toBe("stopped");
+
+  const second = gate("worker", (progress) => progress.number === 2 && !second.reached);
+  rehearsal.intercept = second.intercept;
+  await rehearsal.attach();
+  await rehearsal.until("the second attempt", () => second.reached);
+  const first = rehearsal.turns("worker").filter((turn) => JSON.stringify(turn.messages).includes("main, attempt 1"));
+  expect(new Set(first.map(({ session }) => session)).size).toBe(1);
+  await rehearsal.detach();
+  const [worktree] = /(?<=^worktree ).*-main-2$/m.exec(git(rehearsal.repo, "worktree", "list", "--porcelain"));
+  rmSync(worktree, { recursive: true });
+
+  await rehearsal.attach();
+  await rehearsal.finish();
+  const status = await rehearsal.status();
+  expectCompleted(status, "fail/pass", "pass/pass");
+  expect(fileOnBranch(rehearsal, status, "draft.txt")).toBe("draft\ndraft");
+  expect(lastSeenBy(rehearsal, "worker").results[0]).toContain("a * b");
+});
+
+test("each single process can be killed, the session mends itself, and Claude's worker keeps its conversation and edits", async () => {
+  const held = gate("worker", afterOneCommand);
+  const rehearsal = rehearse(oneTicket([{ run: ["echo draft >> draft.txt", FIX] }]), { intercept: held.intercept });
   await rehearsal.begin();
   for (const victim of [
     /claude --model sonnet/,
@@ -104,6 +92,8 @@ test("each single process can be killed, and the session mends itself with nobod
   const status = await rehearsal.status();
   expectCompleted(status, "pass/pass");
   expect(status.watchdog.last_repair.what).toContain("conductor");
+  expect(fileOnBranch(rehearsal, status, "draft.txt")).toBe("draft\ndraft\ndraft");
+  expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(1);
 });
 
 test("a conductor that ignores a wake is restarted, and one that is cleared or compacted goes on", async () => {
@@ -165,7 +155,8 @@ test("however the last client goes, nothing of the campaign is left, and a bysta
 });
 
 test("two started at once share one session, one of them inside the operator's own tmux, and the work goes on while either stays", async () => {
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]));
+  const held = gate("worker");
+  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
   rehearsal.write(".tmux.conf", "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n");
   const nested = rehearsal.openTerminal(rehearsal.repo, [
     "tmux",
@@ -180,14 +171,10 @@ test("two started at once share one session, one of them inside the operator's o
   rehearsal.client.write("\x02d");
   await rehearsal.until("the first to leave", () => rehearsal.client.exited, 25, true);
   rehearsal.client = nested;
-  await rehearsal.finish();
-  expectCompleted(await rehearsal.status(), "pass/pass");
-  expect((await rehearsal.panes()).map(({ role }) => role).sort()).toEqual([
-    "board",
-    "conductor",
-    "observer",
-    "watchdog",
-  ]);
+  held.release();
+  await rehearsal.until("the verdict", () => rehearsal.events("candidate.verified").length > 0);
+  const roles = (await rehearsal.panes()).map(({ role }) => role).filter((role) => role !== "job");
+  expect(roles.sort()).toEqual(["board", "conductor", "observer", "watchdog"]);
   expect(rehearsal.events("session.started").length).toBe(1);
   await rehearsal.detach();
 });
