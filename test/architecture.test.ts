@@ -33,7 +33,7 @@ const MAY_IMPORT = {
     "engines",
     "runtime",
   ],
-  conductor: ["campaign", "workspace", "config", "verify", "github", "engines", "status", "runtime"],
+  conductor: ["campaign", "workspace", "config", "secrets", "verify", "github", "engines", "status", "runtime"],
   observer: ["campaign", "workspace", "github", "tmux", "runtime", "conductor"],
   watchdog: ["campaign", "workspace", "config", "tmux", "runtime", "conductor"],
   plugin: ["campaign", "journal", "workspace", "sandbox", "verify"],

@@ -1,6 +1,6 @@
 // What models may answer. Codex's strict output needs every property required, so none of theirs is optional.
 import { z } from "zod";
-import { MAX_PARTS, WHOLE_KEY } from "./limits.ts";
+import { MAX_ADVISOR_QUESTIONS, MAX_PARTS, WHOLE_KEY } from "./limits.ts";
 
 const prose = z.string().min(1).max(20_000);
 const path = z.string().min(1).max(1000);
@@ -31,6 +31,14 @@ const changeSchema = z.object({
 });
 export type Change = z.infer<typeof changeSchema>;
 
+const questionsSchema = z
+  .array(z.object({ question: z.string().min(1).max(1000), default: z.string().min(1).max(500) }))
+  .max(MAX_ADVISOR_QUESTIONS);
+export type AdvisorQuestions = z.infer<typeof questionsSchema>;
+
+/** What a role has learned about the repository, for the notes file. */
+export const lessonsSchema = z.array(z.string().min(1).max(300)).max(3);
+
 const adviceOf = (maxTickets: number) =>
   z.object({
     change: changeSchema,
@@ -41,14 +49,24 @@ const adviceOf = (maxTickets: number) =>
 /** Advice as the journal holds it. */
 export const adviceSchema = adviceOf(MAX_PARTS)
   .partial({ change: true })
-  .extend({ tickets: z.array(storedBriefSchema).min(1).max(MAX_PARTS) });
+  .extend({
+    tickets: z.array(storedBriefSchema).max(MAX_PARTS),
+    questions: questionsSchema.optional(),
+  });
 export type Advice = z.infer<typeof adviceSchema>;
 
 export const oneTicketAdviceSchema = adviceOf(1);
-export const splittingAdviceSchema = adviceOf(MAX_PARTS).superRefine(({ tickets }, context) => {
-  const message = graphMistake(tickets);
+export const splittingAdviceSchema = adviceOf(MAX_PARTS).superRefine(checkTickets);
+/** A goal's first advice, which may be questions in place of tickets. */
+export const askingAdviceSchema = adviceOf(MAX_PARTS)
+  .extend({ tickets: z.array(briefSchema).max(MAX_PARTS), questions: questionsSchema.default([]) })
+  .superRefine(checkTickets);
+
+function checkTickets({ tickets, questions = [] }: Advice, context: z.RefinementCtx): void {
+  const isEmpty = tickets.length + questions.length === 0;
+  const message = isEmpty ? "Give a ticket, or a question." : graphMistake(tickets);
   if (message) context.addIssue({ code: "custom", path: ["tickets"], message });
-});
+}
 
 function graphMistake(briefs: readonly Brief[]): string | null {
   const keys = new Set([WHOLE_KEY]);
@@ -71,7 +89,7 @@ function graphMistake(briefs: readonly Brief[]): string | null {
   return null;
 }
 
-export const reflectionSchema = z.object({ reflection: prose });
+export const reflectionSchema = z.object({ reflection: prose, lessons: lessonsSchema.default([]) });
 
 export const rulingSchema = z.object({ unseal: z.array(unsealSchema).max(500), explanation: prose });
 

@@ -2,6 +2,7 @@
 import { awaitsChecks, decideChecks, disputeRefusal } from "./checks/rules.ts";
 import type { Order } from "./events.ts";
 import { decideEnding, decideOverBudget, endWith } from "./goal/rules.ts";
+import { decideWaiting, isAboutWaiting, waitingRefusal } from "./goal/waiting.ts";
 import { decideJob } from "./job/rules.ts";
 import { ask } from "./question/kinds.ts";
 import { decideArchive } from "./queue/archive.ts";
@@ -14,7 +15,7 @@ import { ticketRefusal } from "./ticket/steering.ts";
 
 export function decide(state: State, now: number): NonNullable<Step> | Exclude<Boundary, "step_limit"> {
   const campaign = liveCampaign(state);
-  if (!campaign) return "terminal";
+  if (!campaign) return decideWaiting(state) ?? "terminal";
   return decideCampaign({ state, campaign, now }) ?? (campaign.questions.length > 0 ? "needs_human" : "wait");
 }
 
@@ -60,6 +61,7 @@ export function refusal(state: State, order: Order): string | null {
   if (order.type === "campaign.accepted") {
     return liveCampaign(state) ? "A campaign is still running. Let it finish, or stop it first." : null;
   }
+  if (isAboutWaiting(order)) return waitingRefusal(state, order);
   if (order.type === "engines.unparked") return null;
   if (!campaign) return "There is no campaign yet.";
   const ending = campaign.end?.ending;

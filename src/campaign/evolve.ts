@@ -1,9 +1,11 @@
 // Hands each event to the subject that knows what it means. An event that comes too late to matter changes nothing.
 
 import { produce } from "immer";
+import { attach } from "./attachments.ts";
 import { checkHandlers } from "./checks/rules.ts";
 import type { CampaignEvent, Dated } from "./events.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
+import { evolveWaiting, isAboutWaiting, type WaitingEvent } from "./goal/waiting.ts";
 import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
 import { questionHandlers } from "./question/rules.ts";
 import { archiveHandlers } from "./queue/archive.ts";
@@ -14,7 +16,7 @@ import { findTicket, initialState, type State } from "./state.ts";
 import type { Handlers } from "./steps.ts";
 import { ticketHandlers } from "./ticket/rules.ts";
 
-const handlers: Required<Omit<Handlers, SessionEvent["type"] | "campaign.accepted">> = {
+const handlers: Required<Omit<Handlers, SessionEvent["type"] | WaitingEvent["type"] | "campaign.accepted">> = {
   ...goalHandlers,
   ...checkHandlers,
   ...ticketHandlers,
@@ -28,12 +30,13 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   return produce(state, (draft) => {
     draft.seq = event.seq;
     if (event.type === "campaign.accepted") accept(draft, event);
+    else if (isAboutWaiting(event)) evolveWaiting(draft, event);
     else if (!(event.type in handlers)) evolveSession(draft, event as Dated<SessionEvent>);
     else if (!isStale(state, event)) handle(draft, event);
   });
 }
 
-export const campaignReducer = { name: "campaign-7", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-9", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;
@@ -44,6 +47,10 @@ function handle(state: State, event: Dated<CampaignEvent>): void {
   const ticket = key === undefined ? undefined : findTicket(campaign, key);
   if (!ticket && ("ticket" in event || "job" in event)) return;
   if (job && "nonce" in event) hearFrom(campaign, job, event.type);
+  if ("attachments" in event) {
+    const asked = "id" in event ? campaign.questions.find(({ id }) => id === event.id)?.ticket : null;
+    attach(ticket ?? findTicket(campaign, asked ?? null) ?? campaign, event.attachments ?? []);
+  }
   const handler = handlers[event.type as keyof typeof handlers] as (scope: object, event: CampaignEvent) => void;
   handler({ state, campaign, ticket, job }, event);
 }

@@ -11,3 +11,11 @@ export const ticket = z.string();
 export const binding = { job: z.string(), nonce: z.string() };
 /** What the operator typed, verbatim. Every order has it, and no other event does. */
 export const words = z.string();
+
+const attachment = z.union([
+  z.object({ name: z.string(), mediaType: z.string(), bytes: z.number(), digest }),
+  z.object({ name: z.string(), problem: z.string() }),
+]);
+export type Attachment = z.infer<typeof attachment>;
+/** What the operator's words named: each is kept as evidence, or comes with why it was not read. */
+export const attachments = z.array(attachment).optional();

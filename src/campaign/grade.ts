@@ -1,5 +1,6 @@
 // A grade as the journal holds it, and the answer that a grader must give to make one.
 import { z } from "zod";
+import { lessonsSchema } from "./answers.ts";
 
 const sentence = z.string().min(1).max(4000);
 const MAX_ITEMS = 50;
@@ -24,6 +25,7 @@ export const gradeSchema = core.extend({
   /** The grader's own tests. No rule reads them, since such tests are often wrong. */
   tried: tried.optional(),
   caveats: caveats.optional(),
+  lessons: lessonsSchema.optional(),
 });
 export type Grade = z.infer<typeof gradeSchema>;
 
@@ -41,6 +43,7 @@ const answerSchema = z.object({
   marks: z.array(onMark.extend({ numbers })).max(MAX_RULED),
   findings: core.shape.findings,
   caveats,
+  lessons: lessonsSchema.default([]),
   summary: core.shape.summary,
   verdict: core.shape.verdict,
 });

@@ -4,6 +4,8 @@ export const MAX_FOLLOW_UPS = 3;
 export const MAX_REMINDERS = 2;
 export const MAX_PARTS = 50;
 export const MAX_GOAL_CHARS = 500_000;
+export const MAX_WAITING_GOALS = 20;
+export const MAX_ADVISOR_QUESTIONS = 3;
 /** How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived. */
 export const KEPT_ENDED_TICKETS = 30;
 export const EMPTY_POLLS_TO_COMPLETE = 2;

@@ -2,7 +2,7 @@
 
 import { must } from "../platform/errors.ts";
 import type { Corrections } from "./checks/state.ts";
-import type { Accepted, Ending } from "./goal/events.ts";
+import type { Accepted, Ending, GoalRequest } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
 import { type Interrupted, type Job, NO_TOKENS } from "./job/state.ts";
 import type { Question } from "./question/events.ts";
@@ -12,7 +12,10 @@ import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts"
 export interface State {
   seq: number;
   campaign: Campaign | null;
-  /** The campaigns before it, oldest first. */
+  /** The campaign before it, whose ending may have yet to be told, and which a follow-up builds on. */
+  previous: Campaign | null;
+  waiting: WaitingGoal[];
+  /** The campaigns before the present one, oldest first. */
   history: PastCampaign[];
   /** Wakes are numbered, and a claim covers every wake up to its number. */
   wakes: { sent: number; claimed: number };
@@ -41,6 +44,8 @@ export interface PastCampaign extends Pick<Campaign, "id" | "startedAt" | "first
 export const initialState: State = {
   seq: 0,
   campaign: null,
+  previous: null,
+  waiting: [],
   history: [],
   wakes: { sent: 0, claimed: 0 },
   routineWakes: false,
@@ -51,6 +56,16 @@ export const initialState: State = {
   conductor: null,
   conductorTrouble: null,
 };
+
+export interface WaitingGoal {
+  request: GoalRequest;
+  /** The goal that was last in line when this one was given. */
+  follows: string | null;
+  /** It starts as soon as no campaign runs, however the last one ended. */
+  isDue: boolean;
+  /** Why it waits for the operator's word. */
+  held: { reason: string; seq: number } | null;
+}
 
 export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label"> {
   /** Set when the operator has answered about the checks: the plan is read again, with the last command typed. */
@@ -65,6 +80,10 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   deadlineMissed: boolean;
   tokenLimit: number | null;
   awaitsPlanApproval: boolean;
+  /** The advisor asks its questions once. */
+  advisorHasAsked: boolean;
+  /** It started from the queue of goals, and not in answer to the conductor's model. */
+  hasWaited: boolean;
   queue: { label: string; emptyPolls: number; result: Poll["result"]; notes: string[] } | null;
   /** Why GitHub cannot be polled until the operator acts. */
   pollTrouble: string[] | null;
@@ -97,6 +116,13 @@ export function findTicket(campaign: Campaign, key: string | null): Ticket | und
 
 export function isKeyTaken(campaign: Campaign, key: string): boolean {
   return findTicket(campaign, key) !== undefined || `\n${campaign.archive.index}`.includes(`\n${key} `);
+}
+
+/** The first of `key-2`, `key-3`… that no ticket has. */
+export function freshKey(campaign: Campaign, key: string): string {
+  let number = 2;
+  while (isKeyTaken(campaign, `${key}-${number}`)) number++;
+  return `${key}-${number}`;
 }
 
 export function ticketOf(campaign: Campaign, key: string): Ticket {

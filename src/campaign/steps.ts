@@ -1,5 +1,6 @@
 // The two shapes of a rule: a handler says what an event means, and a decision gives the next step.
 import type { CampaignEvent, Dated, Move } from "./events.ts";
+import type { GoalRequest } from "./goal/events.ts";
 import type { EngineName, JobKind } from "./job/events.ts";
 import type { Job } from "./job/state.ts";
 import { type Campaign, jobsOf, type State } from "./state.ts";
@@ -22,6 +23,7 @@ export type Handlers = {
 /** Something quick to do in the world. Its intent is already in the state, and doing it twice does no harm. */
 export type Effect =
   | { do: "stage" | "stop" | "pause"; job: Job }
+  | { do: "accept"; request: GoalRequest }
   | { do: "seal"; command: string | null }
   | { do: "branch"; ticket: Ticket; commit: string }
   | { do: "tidy"; ticket: Ticket };

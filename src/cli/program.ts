@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { packageVersion } from "../platform/package.ts";
 import type { DoctorOptions } from "./doctor.ts";
+import type { GoalOptions } from "./goal.ts";
 import type { StatusOptions } from "./status.ts";
 
 const USAGE_ERROR = 2;
@@ -28,6 +29,19 @@ export async function runProgram(args: string[]): Promise<void> {
     .exitOverride();
   const only = (flags: string, description: string, others: string[]): Option =>
     new Option(flags, description).conflicts(others);
+  program
+    .addOption(only("--goal <text>", "start with this goal, or queue it behind the one that runs", ["goalFile"]))
+    .option("--goal-file <file>", "the same, with the goal in a file")
+    .option("--follow-up", "with either: build on the last goal's result")
+    .hook("preSubcommand", () => {
+      if (Object.keys(program.opts()).length > 0) program.error("error: a goal goes with no command");
+    });
+  // With an action of its own, the program would take a mistyped command for an argument.
+  if (/^--(goal|follow-up)/.test(args[0] ?? ""))
+    program.action(async (options: GoalOptions) => {
+      if ((options.goal ?? options.goalFile) === undefined) program.error("error: --follow-up needs a goal");
+      await (await import("./start.ts")).start(options);
+    });
   program
     .command("status")
     .description("show the goal, its tickets, what needs you, and how to review the result")

@@ -20,11 +20,13 @@ import { keepHouse } from "../watchdog/housekeeping.ts";
 import { adopt, hasMoved } from "../workspace/adopt.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
+import { type GoalOptions, queueGoal, readGoal } from "./goal.ts";
 import { endSession, mendJournal } from "./mend.ts";
 import { enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
 
-export async function start(): Promise<void> {
+export async function start(given?: GoalOptions): Promise<void> {
   requireLinux();
+  const goal = given && readGoal(given);
   const found = findRepository(process.cwd());
   const config = loadConfig();
   const used = enginesInUse(config.claude_only);
@@ -53,6 +55,7 @@ export async function start(): Promise<void> {
   writeConfigIfMissing();
   refreshSkills();
   await mendJournal(repository);
+  if (goal) await queueGoal(repository, goal, given.followUp);
   await attach(repository);
 }
 

@@ -1,8 +1,9 @@
 // Reads what a campaign is sealed with: its base, its checks and the operator's settings.
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
-import type { Order } from "../campaign/events.ts";
-import { KEPT_ENDED_TICKETS } from "../campaign/limits.ts";
+import { allAttachments, newest } from "../campaign/attachments.ts";
+import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
+import { KEPT_ENDED_TICKETS, MAX_GOAL_CHARS } from "../campaign/limits.ts";
 import type { Remote } from "../campaign/remote.ts";
 import { goalTicket } from "../campaign/state.ts";
 import { chooseRemote } from "../github/fork.ts";
@@ -10,6 +11,7 @@ import { checkLabel } from "../github/queue.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { readPlan } from "../verify/plan.ts";
+import type { Git } from "../workspace/git.ts";
 import {
   branchName,
   commitCheckout,
@@ -19,37 +21,42 @@ import {
   upstreamBranch,
 } from "../workspace/operator.ts";
 import { signsCommits } from "../workspace/signing.ts";
+import { MAX_ATTACHMENTS } from "./attachments.ts";
 
 const LISTED_FILES = 20;
 
-export interface GoalRequest {
-  goal: string;
-  words: string;
-  label: string | null;
-  pullRequest: boolean;
-  approvePlan: boolean;
-  startFrom: "head" | "uncommitted" | "last_result";
+export function goalRequest(given: Omit<GoalRequest, "id">): GoalRequest {
+  if (Math.max(given.goal.length, given.words.length) > MAX_GOAL_CHARS) {
+    throw new OmsError(
+      `A goal holds at most ${MAX_GOAL_CHARS} characters.`,
+      "Commit the details as a file, and name it in the goal.",
+    );
+  }
+  return { ...given, id: randomBytes(4).toString("hex") };
 }
 
-export async function acceptance(
-  services: Services,
-  request: GoalRequest,
-): Promise<Order & { type: "campaign.accepted" }> {
-  const { repository, config, git } = services;
-  const { goal, words, label, approvePlan, startFrom } = request;
+export async function acceptance(services: Services, request: GoalRequest): Promise<Accepted> {
+  const { repository, config, git, facts } = services;
+  const { id, goal, words, label, approvePlan, startFrom } = request;
   const remote = label !== null || request.pullRequest ? await gitHubRemote(services, label) : null;
-  const id = randomBytes(4).toString("hex");
   const [plan, uncommitted, signs, branch] = await Promise.all([
     readPlan(repository.root),
     startFrom === "uncommitted" ? [] : uncommittedFiles(repository),
     signsCommits(git),
     branchName(git, id),
   ]);
-  const base = await chooseBase(services, startFrom, plan.copy);
+  const last = facts.state().campaign;
+  const result = (last && goalTicket(last)?.head) ?? null;
+  const followsUp = startFrom === "last_result";
+  const inherited = last && followsUp ? allAttachments(last).filter((one) => "digest" in one) : [];
+  const base = await chooseBase(services, startFrom, plan.copy, result);
   await keepCommit(git, `${id}/base`, base);
   return {
     type: "campaign.accepted",
     ...{ id, goal, words, base, branch, plan, label, remote, approvePlan },
+    followsUp,
+    hasLastResult: result !== null && (await holds(git, base, result)),
+    attachments: newest([...inherited.slice(-MAX_ATTACHMENTS), ...(request.attachments ?? [])]),
     target: remote && label === null ? await upstreamBranch(repository, remote.name) : null,
     leftOut: { files: uncommitted.slice(0, LISTED_FILES), count: uncommitted.length },
     push: remote ? (config.github.push_without_asking ? "allowed" : "ask") : "never",
@@ -69,16 +76,22 @@ export async function acceptance(
 }
 
 async function chooseBase(
-  { repository, facts }: Services,
+  { repository, git }: Services,
   from: GoalRequest["startFrom"],
   secrets: string[],
+  result: string | null,
 ): Promise<string> {
-  if (from === "head") return headCommit(repository);
   if (from === "uncommitted") return commitCheckout(repository, secrets);
-  const { campaign } = facts.state();
-  const result = campaign && goalTicket(campaign)?.head;
-  if (result) return result;
-  throw new OmsError("The last campaign left no result to build on.", "Start this goal from the checkout instead.");
+  const head = await headCommit(repository);
+  if (from === "head") return head;
+  if (!result)
+    throw new OmsError("The last campaign left no result to build on.", "Start this goal from the checkout instead.");
+  // Once the operator has merged it, their checkout is the newer of the two.
+  return (await holds(git, head, result)) ? head : result;
+}
+
+async function holds(git: Git, commit: string, ancestor: string): Promise<boolean> {
+  return (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).ok;
 }
 
 /** Refuses now, before any quota is spent, what could not be delivered later. */

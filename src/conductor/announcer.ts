@@ -1,10 +1,13 @@
 import type { Cause } from "../campaign/job/events.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
-import { notices, oldNotices } from "../campaign/session/notices.ts";
+import { notices, oldNotices, startId } from "../campaign/session/notices.ts";
 import { parkedUntil, type State } from "../campaign/state.ts";
 import { repeatDelayMs } from "./waker.ts";
 
-/** Gives the model a turn when there is something to say or ask: a question has arisen, or the campaign has ended. */
+const starts = ({ campaign }: State): string[] => (campaign?.hasWaited ? [startId(campaign)] : []);
+const topics = (state: State): string[] => [...notices(state).keys(), ...starts(state)];
+
+/** Gives the model a turn when there is something to say or ask: a question, an ending, or a queued goal's start. */
 export class Announcer {
   private told: Set<string>;
   /** What the last wake was about, until its turn has ended. */
@@ -16,23 +19,28 @@ export class Announcer {
   constructor(
     state: State,
     /** False when nobody was listening. */
-    private readonly deliver: (state: State) => boolean,
+    private readonly deliver: (state: State, news: string[]) => boolean,
   ) {
-    this.told = oldNotices(state);
+    this.told = new Set([...oldNotices(state), ...starts(state)]);
+  }
+
+  /** What the model has yet to tell, counting what its present turn was woken for. */
+  untold(state: State): string[] {
+    return topics(state).filter((id) => !this.told.has(id) || this.sent.includes(id));
   }
 
   /** `steadyNow` is a clock that never jumps. */
   tick(state: State, now: number, steadyNow: number): void {
-    const news = [...notices(state).keys()].filter((id) => !this.told.has(id));
+    const news = topics(state).filter((id) => !this.told.has(id));
     if (news.length === 0 || steadyNow < this.quietUntil || parkedUntil(state, CONDUCTOR_ENGINE, now)) return;
-    if (!this.deliver(state)) return;
+    if (!this.deliver(state, news)) return;
     this.sent = news;
     this.quietUntil = steadyNow + repeatDelayMs(this.repeats++);
   }
 
   /** The model has been given this state as a tool's result. */
   onBriefed(state: State): void {
-    this.told = new Set(notices(state).keys());
+    this.told = new Set(topics(state));
   }
 
   onWakeHeard(): void {

@@ -1,10 +1,14 @@
 // What the conductor is told. It is short, and never holds an issue's or a review's own text.
 
+import { describeAttachment } from "../campaign/attachments.ts";
+import type { Order } from "../campaign/events.ts";
+import { nextGoal } from "../campaign/goal/waiting.ts";
+import { endingId, startId } from "../campaign/session/notices.ts";
 import { type Campaign, findTicket, type State } from "../campaign/state.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
-import { listedTickets, viewCampaign, viewTicket } from "../status/view.ts";
+import { listedTickets, viewCampaign, viewTicket, viewWaiting } from "../status/view.ts";
 import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
 import { ticketEvidence, toldChange, toldSetback } from "./evidence.ts";
@@ -18,14 +22,26 @@ const LISTED_UNDER_WAY = 5;
 const MAX_NEWS_CHARS = 9000;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
 
-export function greeting({ campaign }: State): string {
-  if (!campaign) return ASK_FOR_GOAL;
-  return campaign.end
-    ? `The last campaign ended: ${campaign.end.ending}.\n${ASK_FOR_GOAL}`
-    : `Resuming: ${oneLine(campaign.goal, 200)}`;
+export function greeting(state: State): string {
+  const { campaign, waiting } = state;
+  const next = nextGoal(state);
+  if (next) return `Starting: ${oneLine(next.request.goal, 200)}`;
+  const queued = waiting.length > 0 ? `\nIn the queue: ${plural(waiting.length, "goal")}.` : "";
+  if (campaign && !campaign.end) return `Resuming: ${oneLine(campaign.goal, 200)}${queued}`;
+  return campaign?.end
+    ? `The last campaign ended: ${campaign.end.ending}.${queued}\n${ASK_FOR_GOAL}`
+    : ASK_FOR_GOAL + queued;
 }
 
-export function acceptedLines({ campaign }: State): string[] {
+/** What the model repeats to the operator once their order has been taken. */
+export function receipt(state: State, order: Order | null): object {
+  if (order?.type === "campaign.accepted") return { accepted: acceptedLines(state) };
+  const attached = order && "attachments" in order ? (order.attachments ?? []).map(describeAttachment) : [];
+  if (order?.type === "goal.queued") attached.unshift(`The goal is queued as ${order.id}.`);
+  return attached.length > 0 ? { attached } : {};
+}
+
+function acceptedLines({ campaign }: State): string[] {
   if (!campaign) return [];
   const { base, leftOut, plan, queue } = campaign;
   const more = leftOut.count > leftOut.files.length ? ", …" : "";
@@ -37,6 +53,7 @@ export function acceptedLines({ campaign }: State): string[] {
   ];
   return [
     ...(queue ? ["Each issue starts from GitHub's default branch, freshly fetched."] : start),
+    ...(campaign.attachments ?? []).map(describeAttachment),
     ...describePlan(plan),
   ];
 }
@@ -103,10 +120,25 @@ function compact(account: object): object {
   );
 }
 
-/** The wake that has the model speak. It holds the briefing, so that saying it takes one request. */
-export function newsLine(state: State, now: number): string {
+/** The briefing with what surrounds it. A queued goal starts at once, so the ending before it may be among `untold`. */
+export function account(state: State, now: number, untold: readonly string[]): object {
+  const { campaign, previous } = state;
+  const queued = viewWaiting(state).map(({ id, goal, held }) => ({ id, goal: oneLine(goal, 100), held }));
+  return {
+    ...(previous &&
+      untold.includes(endingId(previous)) && {
+        goal_before: { ...briefing({ ...state, campaign: previous }, now), remedies: undefined },
+      }),
+    ...(campaign && untold.includes(startId(campaign)) && { accepted: acceptedLines(state) }),
+    ...briefing(state, now),
+    ...(queued.length > 0 && { queued_goals: queued }),
+  };
+}
+
+/** The wake that has the model speak. It holds the account, so that saying it takes one request. */
+export function newsLine(state: State, now: number, untold: readonly string[] = []): string {
   // Claude Code puts a wake between tags, which quoted text must not be able to close.
-  const json = JSON.stringify(briefing(state, now)).replaceAll("<", "\\u003c");
+  const json = JSON.stringify(account(state, now, untold)).replaceAll("<", "\\u003c");
   return `news ${json.length > MAX_NEWS_CHARS ? "that is too long for a wake: call read_status" : json}`;
 }
 

@@ -13,8 +13,9 @@ import { advancingFile, conductorFolder } from "../runtime/paths.ts";
 import { RealWorld } from "../runtime/real-world.ts";
 import type { Services } from "../runtime/services.ts";
 import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "../runtime/session.ts";
+import { acceptance } from "./accept.ts";
 import { Announcer } from "./announcer.ts";
-import { briefing, greeting, newsLine, updateLines } from "./briefing.ts";
+import { account, greeting, newsLine, updateLines } from "./briefing.ts";
 import { conductorProfile, leaveUpdate, typedWords } from "./hooks.ts";
 import { OperatorVoice } from "./operator-voice.ts";
 import { onRoutineWake, wakeConductor } from "./pipes.ts";
@@ -26,7 +27,8 @@ const ANNOUNCE_EVERY_MS = 500;
 export async function runConductor(services: Services, journal: CampaignJournal): Promise<void> {
   if (!(await joinSession(services, "conductor"))) return;
   const { repository, facts, config, tmux } = services;
-  const router = new Router(new CampaignLoop(journal, facts, new RealWorld(services)), advancingFile(repository));
+  const world = new RealWorld(services, (request) => acceptance(services, request));
+  const router = new Router(new CampaignLoop(journal, facts, world), advancingFile(repository));
   void onEachPaneGone(services, "conductor", () => ensureWatchdog(services));
   const controlFolder = conductorFolder(repository);
   mkdirSync(controlFolder, { recursive: true, mode: 0o700 });
@@ -39,16 +41,19 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     claude.listen();
     return voice;
   };
-  const announcer = new Announcer(state, (now) => wakeConductor(controlFolder, "model", newsLine(now, Date.now())));
+  const announcer = new Announcer(state, (latest, news) =>
+    wakeConductor(controlFolder, "model", newsLine(latest, Date.now(), news)),
+  );
   const announce = (): void => {
     // A tool's advance tells its own result.
     if (!router.isBusy) announcer.tick(facts.state(), Date.now(), performance.now());
   };
   const brief = (): object => {
     const latest = facts.state();
+    const untold = announcer.untold(latest);
     announcer.onBriefed(latest);
     leaveUpdate(controlFolder, null);
-    return briefing(latest, Date.now());
+    return account(latest, Date.now(), untold);
   };
   const consumeWake = async (): Promise<void> => {
     await router.advance();
@@ -74,9 +79,10 @@ export async function runConductor(services: Services, journal: CampaignJournal)
       conversation = session;
     },
     onAction() {},
-    onPrompt(prompt) {
-      if (!typedWords(prompt)) announcer.onWakeHeard();
-      void survive(services, () => voice.onPrompt(typedWords(prompt), facts.state().seq));
+    onPrompt({ text, images, isTyped }) {
+      const words = typedWords(text);
+      if (!words) announcer.onWakeHeard();
+      void survive(services, () => voice.onPrompt({ words, images, isTyped, seq: facts.state().seq }));
     },
     onTurnEnd() {
       voice.onTurnEnd();

@@ -1,31 +1,47 @@
 import { OmsError } from "../platform/errors.ts";
+import type { Message } from "./attachments.ts";
+
+const KEPT_MESSAGES = 5;
+
+interface Heard extends Message {
+  /** The journal's length at that moment. */
+  seq: number;
+  /** Claude makes prompts of its own, which look typed until its record of them is written. */
+  isTyped(): Promise<boolean>;
+}
 
 /** What the operator has typed in this turn. The conductor is a model, so an order counts only with their words behind it. */
 export class OperatorVoice {
-  private message: { words: string; seq: number; turnsLeft: number } | null = null;
+  private current: (Heard & { turnsLeft: number }) | null = null;
+  /** The messages that led to no order, which the model may join into a goal. */
+  private unused: Heard[] = [];
   private inTurn = false;
 
-  /** `words` is empty for a wake. `seq` is the journal's length at that moment. */
-  onPrompt(words: string, seq: number): void {
-    // A message typed during a turn is announced at once, but may not be read until the next.
-    if (words) this.message = { words, seq, turnsLeft: this.inTurn ? 2 : 1 };
+  /** `words` is empty for a wake. */
+  onPrompt(heard: Heard): void {
+    if (heard.words) {
+      // A message typed during a turn is announced at once, but may not be read until the next.
+      this.current = { ...heard, turnsLeft: this.inTurn ? 2 : 1 };
+      this.unused = [...this.unused, heard].slice(-KEPT_MESSAGES);
+    }
     this.inTurn = true;
   }
 
   onTurnEnd(): void {
-    if (this.message && --this.message.turnsLeft === 0) this.message = null;
+    if (this.current && --this.current.turnsLeft === 0) this.current = null;
     this.inTurn = false;
   }
 
-  /** Their words, if they typed them when the journal held at least `sinceSeq` events. */
-  words(sinceSeq = 0): string {
-    if (!this.message || this.message.seq < sinceSeq) {
+  /** Their message, if they typed it when the journal held at least `sinceSeq` events, and the unused ones before it. */
+  async take(sinceSeq = 0): Promise<Message & { earlier: Message[] }> {
+    const { current } = this;
+    if (!current || current.seq < sinceSeq || !(await current.isTyped())) {
       throw new OmsError(
         "Refused: the operator has not typed this. A wake is not the operator.",
         "Ask them, and wait for their message.",
       );
     }
-    this.message.turnsLeft = 1;
-    return this.message.words;
+    current.turnsLeft = 1;
+    return { words: current.words, images: current.images, earlier: this.unused.splice(0).slice(0, -1) };
   }
 }

@@ -2,22 +2,38 @@
 import { z } from "zod";
 import type { Order } from "../campaign/events.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
-import { type Campaign, findTicket } from "../campaign/state.ts";
+import { type Campaign, findTicket, freshKey, goalTicket } from "../campaign/state.ts";
 import { nextAttempt } from "../campaign/ticket/state.ts";
-import { freshKey } from "../campaign/ticket/steering.ts";
 import { OmsError } from "../platform/errors.ts";
+import { attemptWorktree } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { commitTree } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { commitEditsSince, keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
+import { readAttachments } from "./attachments.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 
 export const steeringSchema = z.object({
-  kind: z.enum(["answer", "guide", "drop", "revive", "extend", "unpark", "checks"]),
+  kind: z.enum([
+    "answer",
+    "guide",
+    "replan",
+    "drop",
+    "revive",
+    "extend",
+    "unpark",
+    "checks",
+    "start_goal",
+    "cancel_goal",
+  ]),
   question: z.string().optional().describe("answer: the question's id."),
   agreed: z.boolean().optional().describe("answer, to a yes-or-no question: whether the operator said yes."),
-  ticket: z.string().optional().describe("guide, drop, revive: the ticket's key."),
+  ticket: z
+    .string()
+    .optional()
+    .describe("guide, drop, revive: the ticket's key. replan: leave out for the whole goal."),
+  goal: z.string().optional().describe("start_goal, cancel_goal: the queued goal's id."),
   with_edits: z.boolean().optional().describe("revive: start from the files in the operator's checkout."),
   hours: z.number().positive().max(720).optional().describe("extend: by how long."),
 });
@@ -29,19 +45,42 @@ function required<T>(value: T | undefined, name: string): T {
 }
 
 export async function orderFrom(services: Services, steering: Steering, voice: OperatorVoice): Promise<Order> {
+  if (steering.kind === "start_goal" || steering.kind === "cancel_goal") {
+    const type = steering.kind === "start_goal" ? "goal.released" : "goal.cancelled";
+    return { type, id: required(steering.goal, "goal"), words: (await voice.take()).words };
+  }
   const { campaign } = services.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");
-  if (steering.kind === "answer") return answerFrom(campaign, steering, voice);
-  const words = voice.words();
+  if (steering.kind === "answer") return answerFrom(services, campaign, steering, voice);
+  const message = await voice.take();
+  const { words } = message;
   if (steering.kind === "unpark") return { type: "engines.unparked", words };
   if (steering.kind === "checks") return { type: "checks.disputed", words };
   if (steering.kind === "extend")
     return { type: "deadline.extended", words, byMs: required(steering.hours, "hours") * 3_600_000 };
-  const ticket = required(steering.ticket, "ticket");
-  if (steering.kind !== "revive")
-    return { type: steering.kind === "guide" ? "ticket.guided" : "ticket.dropped", ticket, words };
+  const whole = steering.kind === "replan" ? goalTicket(campaign)?.key : undefined;
+  const ticket = required(steering.ticket ?? whole, "ticket");
+  if (steering.kind === "drop") return { type: "ticket.dropped", ticket, words };
+  const said = { ticket, words, attachments: await readAttachments(services, message, services.repository.root) };
+  if (steering.kind === "guide") return { type: "ticket.guided", ...said };
+  if (steering.kind === "replan")
+    return { type: "ticket.replanned", ...said, files: await saveWork(services, campaign, ticket) };
   const edits = steering.with_edits ? await withEdits(services, campaign, ticket) : null;
-  return { type: "ticket.revived", ticket, words, key: freshKey(campaign, ticket), edits };
+  return { type: "ticket.revived", ...said, key: freshKey(campaign, ticket), edits };
+}
+
+/** What a worker has written and not yet reported, so that the next one goes on from it. */
+async function saveWork({ repository, git }: Services, campaign: Campaign, key: string): Promise<string | null> {
+  const ticket = findTicket(campaign, key);
+  const attempt = ticket?.attempts.at(-1);
+  if (!ticket || !attempt || attempt.commit) return null;
+  const worktree = attemptWorktree(repository, campaign, ticket, attempt);
+  if (!worktree.filled || worktree.provided === null) return null;
+  const { start, parents } = attempt.startPoint;
+  const tree = await worktree.snapshot(start);
+  const commit = await commitTree(git, { tree, parents, message: "Work so far\n", atMs: Date.now() });
+  await keepCommit(git, `${campaign.id}/tickets/${key}/${attempt.number}-superseded`, commit);
+  return commit;
 }
 
 /** The ticket's last files with the operator's checkout merged in. Where the two differ, the operator is right. */
@@ -56,7 +95,12 @@ async function withEdits({ repository, git }: Services, campaign: Campaign, key:
   return commit;
 }
 
-function answerFrom(campaign: Campaign, steering: Steering, voice: OperatorVoice): Order {
+async function answerFrom(
+  services: Services,
+  campaign: Campaign,
+  steering: Steering,
+  voice: OperatorVoice,
+): Promise<Order> {
   const id = required(steering.question, "question");
   const question = campaign.questions.find((open) => open.id === id);
   if (!question) throw new OmsError(`The question ${id} is not open.`, "Read the status for those that are.");
@@ -67,5 +111,7 @@ function answerFrom(campaign: Campaign, steering: Steering, voice: OperatorVoice
     );
   }
   const agreed = QUESTIONS[question.kind].yesOrNo ? required(steering.agreed, "agreed") : true;
-  return { type: "question.answered", id, agreed, words: voice.words(question.askedSeq) };
+  const message = await voice.take(question.askedSeq);
+  const attachments = await readAttachments(services, message, services.repository.root);
+  return { type: "question.answered", id, agreed, words: message.words, attachments };
 }

@@ -1,12 +1,13 @@
 // The conductor's four tools: all that it can do.
 import { z } from "zod";
 import type { Order } from "../campaign/events.ts";
-import { MAX_GOAL_CHARS } from "../campaign/limits.ts";
+import { nextGoal } from "../campaign/goal/waiting.ts";
+import { liveCampaign } from "../campaign/state.ts";
 import { type Tool, tool } from "../engines/tools.ts";
-import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { acceptance } from "./accept.ts";
-import { acceptedLines, ticketBriefing } from "./briefing.ts";
+import { acceptance, goalRequest } from "./accept.ts";
+import { readAttachments } from "./attachments.ts";
+import { receipt, ticketBriefing } from "./briefing.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 import { orderFrom, steeringSchema } from "./orders.ts";
 import type { Router } from "./router.ts";
@@ -32,6 +33,24 @@ const goalSchema = z.object({
     ),
 });
 
+async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, voice: OperatorVoice): Promise<Order> {
+  const { earlier, ...message } = await voice.take();
+  // What is attached comes from the operator's own words, never from the model's account of them.
+  const said = [...(input.goal ? earlier : []), message];
+  const joined = { words: said.map(({ words }) => words).join("\n"), images: said.flatMap(({ images }) => images) };
+  const request = goalRequest({
+    goal: input.goal ?? message.words,
+    words: message.words,
+    label: input.queue_label ?? null,
+    pullRequest: input.pull_request ?? false,
+    approvePlan: input.approve_plan ?? false,
+    startFrom: input.start_from ?? "head",
+    attachments: await readAttachments(services, joined, services.repository.root),
+  });
+  const state = services.facts.state();
+  return liveCampaign(state) || nextGoal(state) ? { type: "goal.queued", ...request } : acceptance(services, request);
+}
+
 /** `brief` gives the model its account of the campaign as it stands. */
 export function conductorTools(
   services: Services,
@@ -40,45 +59,23 @@ export function conductorTools(
   brief: () => object,
 ): Tool[] {
   const { facts } = services;
-  const advance = async (prepare: () => Promise<Order | null>, more = (): object => ({})): Promise<string> => {
-    const reached = await router.advance(prepare);
+  const advance = async (prepare: () => Promise<Order | null>): Promise<string> => {
+    let order: Order | null = null;
+    const reached = await router.advance(async () => {
+      order = await prepare();
+      return order;
+    });
     // The session takes the steps that are left.
     const boundary = reached === "step_limit" && facts.state().routineWakes ? "wait" : reached;
-    return JSON.stringify({ boundary, ...more(), ...brief() });
+    return JSON.stringify({ boundary, ...receipt(facts.state(), order), ...brief() });
   };
 
   return [
     tool(
       "accept_goal",
-      "Start a campaign on what the operator has just asked for, and take its first steps.",
+      "Start a campaign on what the operator has just asked for, or queue it behind the one that runs.",
       goalSchema,
-      (input) =>
-        advance(
-          () => {
-            const words = voice().words();
-            const goal = input.goal ?? words;
-            if (Math.max(goal.length, words.length) > MAX_GOAL_CHARS) {
-              throw new OmsError(
-                `A goal holds at most ${MAX_GOAL_CHARS} characters.`,
-                "Commit the details as a file, and name it in the goal.",
-              );
-            }
-            const {
-              queue_label: label = null,
-              pull_request: pullRequest = false,
-              approve_plan: approvePlan = false,
-            } = input;
-            return acceptance(services, {
-              goal,
-              words,
-              label,
-              pullRequest,
-              approvePlan,
-              startFrom: input.start_from ?? "head",
-            });
-          },
-          () => ({ accepted: acceptedLines(facts.state()) }),
-        ),
+      (input) => advance(() => goalOrder(services, input, voice())),
     ),
     tool(
       "read_status",
@@ -96,7 +93,7 @@ export function conductorTools(
       "request_stop",
       "End the campaign for good, because the operator asked. Branches and worktrees are kept.",
       z.object({}),
-      () => advance(async () => ({ type: "campaign.stopped", words: voice().words() })),
+      () => advance(async () => ({ type: "campaign.stopped", words: (await voice().take()).words })),
     ),
   ];
 }

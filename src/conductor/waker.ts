@@ -1,4 +1,5 @@
 import { decide } from "../campaign/decide.ts";
+import { nextGoal } from "../campaign/goal/waiting.ts";
 import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
 import type { State } from "../campaign/state.ts";
 import type { Facts } from "../runtime/facts.ts";
@@ -11,7 +12,8 @@ export const repeatDelayMs = (repeats: number): number => Math.min(FIRST_REPEAT_
 /** False while a wake would only be refused, or billed. */
 export function conductorCanWork(state: State, now: number): boolean {
   const { campaign, conductorTrouble: trouble } = state;
-  if (!campaign || campaign.end || conductorNeedsHuman(state) || routingParkedUntil(state, now)) return false;
+  if (conductorNeedsHuman(state) || routingParkedUntil(state, now)) return false;
+  if (!campaign || campaign.end) return nextGoal(state) !== undefined;
   return now >= retryAt(campaign.rules, trouble, trouble?.failures ?? 0);
 }
 

@@ -5,19 +5,21 @@ import { join } from "node:path";
 import { z } from "zod";
 import { packageVersion } from "../platform/package.ts";
 
+export type ToolResult = string | { image: Buffer; mediaType: string };
+
 export interface Tool {
   name: string;
   description: string;
   input: z.ZodType;
   /** Gets only input that passed the schema. What it throws goes back to the model as an error. */
-  run(input: never): string | Promise<string>;
+  run(input: never): ToolResult | Promise<ToolResult>;
 }
 
 export function tool<Input>(
   name: string,
   description: string,
   input: z.ZodType<Input>,
-  run: (input: Input) => string | Promise<string>,
+  run: (input: Input) => ToolResult | Promise<ToolResult>,
 ): Tool {
   return { name, description, input, run };
 }
@@ -57,6 +59,12 @@ export function toolsListedFile(folder: string): string {
   return join(folder, "tools-listed");
 }
 
+function contentOf(result: ToolResult) {
+  return typeof result === "string"
+    ? { type: "text" as const, text: result }
+    : { type: "image" as const, data: result.image.toString("base64"), mimeType: result.mediaType };
+}
+
 /** Returns the function that stops serving. */
 export async function serveTools(folder: string, tools: readonly Tool[]): Promise<() => void> {
   // Most jobs serve no tools, and the SDK is slow to load.
@@ -68,7 +76,7 @@ export async function serveTools(folder: string, tools: readonly Tool[]): Promis
     const server = new McpServer({ name: "oms", version: packageVersion() });
     for (const { name, description, input, run } of tools) {
       server.registerTool(name, { description, inputSchema: input }, async (value: unknown) => ({
-        content: [{ type: "text", text: await run(value as never) }],
+        content: [contentOf(await run(value as never))],
       }));
     }
     const transport = new StdioServerTransport(socket, socket);

@@ -23,7 +23,7 @@ export async function findRemotes(git: Git): Promise<Remote[]> {
   return remotes;
 }
 
-async function remoteAt(name: string, address: string): Promise<Remote | null> {
+export async function remoteAt(name: string, address: string): Promise<Remote | null> {
   const full = address.includes("://") ? address : address.replace(/^([^/:]+):\/?/, "ssh://$1/");
   if (!URL.canParse(full)) return null;
   const url = new URL(full);

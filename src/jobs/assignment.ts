@@ -5,16 +5,20 @@ import type { CommitMessage } from "../campaign/answers.ts";
 import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
 import { needsProof } from "../campaign/ticket/gate.ts";
 import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
-import { type Attempt, nextAttempt, type Ticket } from "../campaign/ticket/state.ts";
+import { maySplit } from "../campaign/ticket/replanning.ts";
+import { type Attempt, nextAttempt, type Planned, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { fenced } from "../platform/text.ts";
+import { readNotes } from "../runtime/notes.ts";
 import { scratchFolder } from "../runtime/paths.ts";
 import { describePlan } from "../verify/plan.ts";
 import { type Convention, readConvention } from "../workspace/convention.ts";
+import { describeAttachments } from "./attachments.ts";
 import { changedFiles } from "./changed-files.ts";
 import type { JobContext } from "./context.ts";
 import { describeDiff } from "./diff.ts";
 import { describeGrade, describeVerification, listed, numbered, quoted } from "./evidence-text.ts";
+import { describeLastGoal } from "./last-goal.ts";
 
 export async function assignmentFor(context: JobContext): Promise<string> {
   const { services, state, campaign, ticket, job } = context;
@@ -31,6 +35,16 @@ export async function assignmentFor(context: JobContext): Promise<string> {
     goal: quoted(
       ticket.issue ? `${ticket.title}\n\n${services.evidence.read(ticket.issue.body) ?? ""}` : campaign.goal,
     ),
+    mayAsk: mayAsk(campaign, ticket),
+    attachments: describeAttachments(context),
+    last: describeLastGoal(context),
+    repositoryNotes: job.kind === "advice" && quoted(readNotes(services)),
+    replan: ticket.phase.name === "planning" &&
+      ticket.phase.before && {
+        before: quoted(ticket.phase.before.map(describePlanned).join("\n")),
+        hasLanded: ticket.phase.before.some(({ hasLanded }) => hasLanded),
+        hasWork: ticket.attempts.length > 0 && parts.length === 0,
+      },
     fromIssue: ticket.kind === "issue",
     words: campaign.words === campaign.goal ? null : quoted(campaign.words),
     part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
@@ -80,12 +94,19 @@ function quotedMessage(message: CommitMessage | null | undefined): string | null
   return quoted(message && `${message.subject}\n\n${message.body}`);
 }
 
-export function maySplit(ticket: Ticket): boolean {
-  return ticket.kind === "goal" && ticket.phase.name === "planning";
+export function mayAsk(campaign: Campaign, ticket: Ticket): boolean {
+  return maySplit(ticket) && !campaign.advisorHasAsked;
+}
+
+function describePlanned({ key, title, criteria, hasLanded }: Planned): string {
+  const heading = `${key}${hasLanded ? " (landed)" : ""}: ${title}`;
+  return [heading, ...criteria.map((criterion, index) => `  ${index + 1}. ${criterion}`)].join("\n");
 }
 
 function titlesBeside(campaign: Campaign, part: Ticket): string[] {
-  return partsOf(campaign).flatMap(({ key, title }) => (key === part.key ? [] : [`${key}: ${title}`]));
+  return partsOf(campaign).flatMap(({ key, title, superseded }) =>
+    key === part.key || superseded ? [] : [`${key}: ${title}`],
+  );
 }
 
 /** A revived ticket also learns from the last attempt of the one that it revives. */
@@ -98,9 +119,10 @@ function withoutLogs(attempt: Attempt): Attempt {
   return { ...attempt, verification: attempt.verification && { ...attempt.verification, excerpt: "" } };
 }
 
-function account({ number, summary, forfeit, verification, grade, reflection }: Attempt): object {
+function account({ number, summary, forfeit, verification, grade, reflection, superseded }: Attempt): object {
   return {
     number,
+    superseded,
     summary: quoted(summary),
     forfeit,
     verification: verification && describeVerification(verification),

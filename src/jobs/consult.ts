@@ -1,6 +1,8 @@
 // The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
 import type { z } from "zod";
 import {
+  type Advice,
+  askingAdviceSchema,
   oneTicketAdviceSchema,
   reflectionSchema,
   rulingSchema,
@@ -8,10 +10,12 @@ import {
   type Unseal,
 } from "../campaign/answers.ts";
 import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
+import { maySplit } from "../campaign/ticket/replanning.ts";
 import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
-import { assignmentFor, maySplit } from "./assignment.ts";
+import { assignmentFor, mayAsk } from "./assignment.ts";
+import { imageTools } from "./attachments.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
@@ -32,7 +36,10 @@ async function consult<Answer>(context: JobContext, skill: string, schema: z.Zod
   const runCommand = commandTool((command, limits) =>
     context.busy("Running a command", () => context.verifier.run(commit, command, base, { ...limits, showBase: true })),
   );
-  const answer = await engineOf(context).consult(conversation, assignment, schema, [runCommand]);
+  const answer = await engineOf(context).consult(conversation, assignment, schema, [
+    runCommand,
+    ...imageTools(context),
+  ]);
   await worktree.recycle();
   return answer;
 }
@@ -43,11 +50,9 @@ function named({ services, campaign, job }: JobContext, unseal: readonly Unseal[
 }
 
 export const advise: Runner = async (context) => {
-  const advice = await consult(
-    context,
-    "advisor",
-    maySplit(context.ticket) ? splittingAdviceSchema : oneTicketAdviceSchema,
-  );
+  const { campaign, ticket } = context;
+  const planning = maySplit(ticket) ? splittingAdviceSchema : oneTicketAdviceSchema;
+  const advice = await consult<Advice>(context, "advisor", mayAsk(campaign, ticket) ? askingAdviceSchema : planning);
   const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: named(context, brief.unseal) }));
   return { type: "advice.given", advice: { ...advice, tickets } };
 };

@@ -14,6 +14,7 @@ import { killPaneProcesses } from "../tmux/processes.ts";
 import { subjectMistake } from "../workspace/convention.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
+import { imageTools } from "./attachments.ts";
 import { check, commitFor, keep } from "./candidate.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
@@ -87,6 +88,7 @@ function workerTools(context: JobContext, worktree: Worktree): Tool[] {
     context.busy(action, async () => run(await currentWork(context, worktree)));
   return [
     assignmentTool(() => assignmentFor(context.latest)),
+    ...imageTools(context),
     tool(
       "run_checks",
       "Run the sealed checks and the proof on your current work, as OMS will when you report.",

@@ -1,5 +1,7 @@
 import { decide, refusal } from "../campaign/decide.ts";
 import type { Move, Order } from "../campaign/events.ts";
+import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
+import { nextGoal } from "../campaign/goal/waiting.ts";
 import type { Job } from "../campaign/job/state.ts";
 import { ask } from "../campaign/question/kinds.ts";
 import { archivePrefix } from "../campaign/queue/archive.ts";
@@ -12,8 +14,12 @@ import type { CampaignJournal, Facts } from "./facts.ts";
 
 const MAX_STEPS = 40;
 
+type CampaignEffect = Exclude<Effect, { do: "accept" }>;
+
 /** The quick things that an advance does. Each may be cut short at any point, and is then done again from its start. */
 export interface World {
+  /** Reads what a goal's campaign is sealed with. */
+  accept(request: GoalRequest): Promise<Accepted>;
   /** Opens an inert pane for the job, having ended any that it had before. */
   stage(campaign: Campaign, job: Job): Promise<{ pane: string; nonce: string }>;
   /** Ends every job's pane but those that `keep` names by nonce. */
@@ -55,13 +61,14 @@ export class CampaignLoop {
       }
       // If a fact has come in meanwhile, the move is dropped and decided afresh.
       if ("type" in step) this.record((latest) => (latest.seq === state.seq ? step : null));
+      else if (step.do === "accept") await this.start(step.request);
       else await this.perform(state, step);
     }
     await this.reconcile();
     return boundary;
   }
 
-  private record(choose: (state: State) => Move | null): void {
+  private record(choose: (state: State) => Move | Accepted | null): void {
     this.journal.transact((state) => {
       const event = choose(state);
       const prefix = event?.type === "ticket.archived" && state.campaign ? archivePrefix(state.campaign) : "move:";
@@ -69,7 +76,15 @@ export class CampaignLoop {
     });
   }
 
-  private async perform(state: State, effect: Effect): Promise<void> {
+  /** The order was the operator's when the goal was queued. One that cannot start waits for them. */
+  private async start(request: GoalRequest): Promise<void> {
+    const outcome = await this.world
+      .accept(request)
+      .catch((error): Move => ({ type: "goal.held", id: request.id, reason: messageOf(error) }));
+    this.record((latest) => (nextGoal(latest)?.request.id === request.id ? outcome : null));
+  }
+
+  private async perform(state: State, effect: CampaignEffect): Promise<void> {
     const campaign = state.campaign as Campaign;
     let outcome: Move;
     try {
@@ -86,7 +101,7 @@ export class CampaignLoop {
     this.record(() => outcome);
   }
 
-  private async act(campaign: Campaign, effect: Effect): Promise<Move> {
+  private async act(campaign: Campaign, effect: CampaignEffect): Promise<Move> {
     switch (effect.do) {
       case "stage":
         return { type: "job.bound", job: effect.job.id, ...(await this.world.stage(campaign, effect.job)) };

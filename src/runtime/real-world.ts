@@ -9,6 +9,7 @@ import { planWithCheck, readPlan } from "../verify/plan.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { moveBranch, restoreBranch } from "../workspace/operator.ts";
 import type { World } from "./campaign-loop.ts";
+import { addNotes } from "./notes.ts";
 import { attemptWorktree, jobWorktree } from "./paths.ts";
 import type { Services } from "./services.ts";
 
@@ -18,7 +19,10 @@ export function headFor(campaign: Campaign, ticket: Ticket): string {
 }
 
 export class RealWorld implements World {
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly services: Services,
+    readonly accept: World["accept"],
+  ) {}
 
   async stage(campaign: Campaign, job: Job): Promise<{ pane: string; nonce: string }> {
     const { repository, tmux } = this.services;
@@ -56,6 +60,7 @@ export class RealWorld implements World {
   /** A worktree goes only if every file in it is in a commit that a ref holds. */
   async tidy(campaign: Campaign, ticket: Ticket): Promise<void> {
     const { repository, git } = this.services;
+    addNotes(this.services, ticket.lessons ?? []);
     // The ending is about to name this branch, which the operator may have deleted since it last moved.
     if (ticket.branchAt) await restoreBranch(git, branchOf(campaign, ticket), ticket.branchAt);
     for (const attempt of ticket.attempts) {

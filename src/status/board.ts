@@ -5,7 +5,7 @@ import { leadLines } from "../campaign/ticket/review.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
-import { diffstatTotal, duration, elapsed, leftOut, quantity, stageWords } from "./words.ts";
+import { criteriaLines, diffstatTotal, duration, elapsed, leftOut, quantity, queuedLine, stageWords } from "./words.ts";
 
 /** From this width, a ticket takes one line of a table. */
 const TABLE_COLUMNS = 72;
@@ -61,7 +61,7 @@ export function drawBoard(status: Status, now: number, screen: Screen): string[]
 }
 
 function campaignLines(
-  { tickets, session }: Status,
+  { tickets, session, queued_goals }: Status,
   campaign: CampaignView,
   now: number,
   wrapped: (text: string, style: Line[1], most: number) => Line[],
@@ -105,6 +105,11 @@ function campaignLines(
       ticketLines(ticket, elapsed(ticket, campaign, now), now, columns >= TABLE_COLUMNS ? keyWidth : null),
     ),
     ...(!isOver && campaign.whole?.length ? wrapped("Checking and grading the whole goal", "plain", 2) : []),
+    ...queued_goals.flatMap((goal) => wrapped(`Queued: ${queuedLine(goal)}`, goal.held ? "urgent" : "dim", 2)),
+    ...sorted
+      .filter(({ activity, criteria }) => activity === "working" && criteria.length > 0)
+      .flatMap((ticket) => ["", `${ticket.key} is done when:`, ...criteriaLines(ticket)])
+      .flatMap((line) => wrapped(line, "plain", 3)),
     ["", "plain"],
     ...facts.flatMap((fact) => (fact ? wrapped(fact, "dim", 2) : [])),
   ];

@@ -28,6 +28,9 @@ const SENTENCES: Sentences = {
   "campaign.accepted": () => "The goal was accepted.",
   "campaign.stopped": () => "You stopped the campaign.",
   "campaign.ended": ({ ending }) => `The campaign ended: ${ending}.`,
+  "goal.queued": () => "You queued a goal.",
+  "goal.cancelled": () => "You cancelled a queued goal.",
+  "goal.held": ({ reason }) => `A queued goal could not start. ${reason}`,
   "deadline.extended": () => "You extended the deadline.",
   "session.started": () => "OMS was opened.",
   "engine.parked": ({ engine }) => `The quota of ${engine} ran out.`,
@@ -40,7 +43,8 @@ const SENTENCES: Sentences = {
   "job.interrupted": ({ message }) => `The work was interrupted: ${message}`,
   "baseline.recorded": ({ baseline: { cannotStart, failures } }) =>
     cannotStart ? "The checks could not start." : `The starting commit has ${plural(failures.length, "failure")}.`,
-  "advice.given": () => "The advisor gave its plan.",
+  "advice.given": ({ advice }) =>
+    advice.questions?.length ? "The advisor had questions." : "The advisor gave its plan.",
   "unseal.requested": () => "The worker asked to change an existing test.",
   "worker.reported": () => "The worker finished.",
   "candidate.empty": () => "The worker changed nothing.",
@@ -50,6 +54,7 @@ const SENTENCES: Sentences = {
   "pull.feedback": ({ kind }) => `The pull request has a new ${kind === "check" ? "failed check" : kind}.`,
   "branch.moved": ({ commit }) => `The branch now holds ${commit.slice(0, 12)}.`,
   "ticket.guided": () => "You gave guidance.",
+  "ticket.replanned": () => "You asked for another plan.",
   "ticket.dropped": () => "You dropped the ticket.",
   "ticket.revived": ({ key }) => `You revived the ticket as ${key}.`,
   "ticket.ended": ({ outcome }) => `The ticket is ${outcome}.`,

@@ -11,7 +11,7 @@ import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
 import { diskUseFile, journalPaths, mayHaveBranch, type Repository, requireInPlace } from "../workspace/repository.ts";
 import { happenings } from "./happenings.ts";
-import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket } from "./view.ts";
+import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket, viewWaiting } from "./view.ts";
 
 const RECENT_EVENTS = 8;
 /** Most events are bookkeeping, so it takes more of them to find a few worth telling. */
@@ -21,6 +21,7 @@ export interface Status {
   schema: 1;
   campaign: CampaignView | null;
   tickets: TicketView[];
+  queued_goals: ReturnType<typeof viewWaiting>;
   journal: {
     events: number;
     recent: { seq: number; at: string; type: string; subject: string | null }[];
@@ -108,6 +109,7 @@ export class StatusReader {
       schema: 1,
       campaign: view,
       tickets: campaign ? listedTickets(campaign).map((ticket) => viewTicket(moment, campaign, ticket)) : [],
+      queued_goals: viewWaiting(state),
       journal: { events: state.seq, recent, lately: happenings(newest, campaign?.tickets.length !== 1) },
       session: { live: moment.attended, socket: socketPath(this.repository) },
       watchdog: { last_repair: lastRepair && { at: new Date(lastRepair.at).toISOString(), what: lastRepair.what } },

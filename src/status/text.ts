@@ -1,5 +1,6 @@
 // `oms status`, for a person. What to do next comes last, where a terminal leaves it in sight.
 
+import { describeAttachment } from "../campaign/attachments.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { describeSealedChange } from "../campaign/verification-text.ts";
@@ -7,7 +8,18 @@ import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Change, Setback } from "./ending.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
-import { diffstatLines, duration, leftOut, localTime, megabytes, quantity, ruled, stageWords } from "./words.ts";
+import {
+  criteriaLines,
+  diffstatLines,
+  duration,
+  leftOut,
+  localTime,
+  megabytes,
+  quantity,
+  queuedLine,
+  ruled,
+  stageWords,
+} from "./words.ts";
 
 const LABEL_WIDTH = 10;
 const LISTED_PLACES = 10;
@@ -36,7 +48,8 @@ export interface TextOptions {
 
 export function statusText(status: Status, now: number, { columns, brief }: TextOptions = {}): string {
   const { campaign, tickets } = status;
-  if (!campaign) return "No campaign yet. Run `oms` to give it a goal.";
+  const queued = status.queued_goals.flatMap((goal) => row("Queued", queuedLine(goal)));
+  if (!campaign) return ["No campaign yet. Run `oms` to give it a goal.", ...queued].join("\n");
   const blocks: Line[][] = [
     headLines(status, campaign, now),
     campaign.change ? changeLines(campaign.change) : [],
@@ -46,7 +59,7 @@ export function statusText(status: Status, now: number, { columns, brief }: Text
         .filter(({ engine }) => !engine)
         .map((attempt) => `The whole goal: ${verdicts(attempt)}`),
     ],
-    termLines(campaign, now),
+    [...termLines(campaign, now), ...queued],
     brief ? [] : sessionLines(status),
     ...campaign.setbacks.slice(-LISTED_SETBACKS).map(setbackLines),
     nextLines(campaign),
@@ -99,10 +112,10 @@ function changeLines({ title, description, diffstat, criteria }: Change): string
   ];
 }
 
-function verdicts({ verification, proof, grade }: TicketView["attempts"][number]): string {
+function verdicts({ verification, proof, grade, superseded }: TicketView["attempts"][number]): string {
   // Only checks that passed have a proof, although the gate may then fail the verification.
   const checks = proof ? "pass" : verification;
-  if (!checks) return "no verdict yet.";
+  if (!checks) return superseded ? "set aside when you changed the plan." : "no verdict yet.";
   const graded = grade ? `, and ${grade.engine} graded it a ${grade.verdict}` : "";
   return `the checks ${checks}ed${graded}.`;
 }
@@ -114,6 +127,7 @@ function ticketLines(ticket: TicketView, campaign: CampaignView): string[] {
   const isSetback = campaign.setbacks.slice(-LISTED_SETBACKS).some((setback) => setback.key === key);
   const details = [
     ...(leads ? leadLines(ticket.proof && { ...ticket.proof, exempt: [] }, LISTED_PLACES) : []),
+    ...(ticket.ended_at ? [] : firstOf(criteriaLines(ticket), LISTED_CRITERIA)),
     leads && !campaign.ended_at && ticket.gate && oneLine(ticket.gate, 300),
     ...(isSetback ? [] : attempts).map(({ number, engine, failure, ...rest }) => {
       const said = rest.commit || !failure ? ` ${verdicts({ number, engine, failure, ...rest })}` : "";
@@ -137,6 +151,7 @@ function termLines(campaign: CampaignView, now: number): Line[] {
   return [
     ...row("Base", !queue && campaign.base.slice(0, 12)),
     ...row("Left out", !queue && leftOut(campaign)),
+    ...row("Given", campaign.attachments.map(describeAttachment).join("\n")),
     ...commandRow("Checks", campaign.checks.map(({ run }) => oneLine(run, 200)).join("\n")),
     ...commandRow("To keep", campaign.keep_settings),
     ...row("Queue", queue && [`${queue.label}, last poll ${queue.last_poll}`, ...queue.notes].join("\n")),

@@ -1,5 +1,7 @@
 // The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
+import { allAttachments } from "../campaign/attachments.ts";
 import { keepCommand } from "../campaign/checks/state.ts";
+import { whyHeld } from "../campaign/goal/waiting.ts";
 import type { Tokens } from "../campaign/job/events.ts";
 import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
@@ -59,6 +61,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     id,
     base,
     left_out: campaign.leftOut,
+    attachments: allAttachments(campaign),
     checks: plan.checks.map((check) => ({ name: check.name, run: commandLine(check) })),
     /** Makes the settings that the operator agreed to the repository's own. */
     keep_settings: campaign.corrections.settingsFile && keepCommand(campaign.corrections.settingsFile),
@@ -86,10 +89,14 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
   };
 }
 
+export function viewWaiting(state: State) {
+  return state.waiting.map((one) => ({ id: one.request.id, goal: one.request.goal, held: whyHeld(state, one) }));
+}
+
 /** A split goal's own ticket is listed only once a worker has had to follow it up. */
 export function listedTickets(campaign: Campaign): Ticket[] {
   return campaign.tickets.filter(
-    (ticket) => !isSplit(campaign, ticket) || ticket.attempts.some(({ engine }) => engine),
+    (ticket) => !isSplit(campaign, ticket) || ticket.attempts.some(({ engine, superseded }) => engine && !superseded),
   );
 }
 
@@ -105,6 +112,7 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     health: healthOf(moment, campaign, ticket, job, waitsUntil),
     attempts: attempts.filter(({ engine }) => engine).map(viewAttempt),
     title,
+    criteria: ticket.brief?.criteria ?? [],
     stage: outcome?.name ?? job?.kind ?? (pull && !campaign.end ? "review" : "waiting"),
     engine: job?.engine ?? attempts.at(-1)?.engine ?? null,
     last_action: job ? (isLive(job) ? job.last.action : (job.interruption?.message ?? job.last.action)) : null,
@@ -137,6 +145,7 @@ function viewAttempt(attempt: Attempt) {
     proof: verification?.proof ? proofJson(verification.proof) : null,
     number,
     follow_up: followUp,
+    superseded: attempt.superseded ?? false,
     started_from: startPoint.start,
     failure: hasFailed(attempt) ? failureOf(attempt) : null,
     sealed_changes: verification?.sealedChanges ?? [],

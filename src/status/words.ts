@@ -60,3 +60,11 @@ export function diffstatLines(diffstat: Diffstat): string[] {
 export function ruled(ruling: "met" | "not_met" | "unclear" | null, criterion: string): string {
   return ruling ? `${{ met: "Met", not_met: "Not met", unclear: "Unclear" }[ruling]}: ${criterion}` : criterion;
 }
+
+export function criteriaLines({ criteria }: TicketView): string[] {
+  return criteria.map((criterion, index) => `${index + 1}. ${oneLine(criterion, 500)}`);
+}
+
+export function queuedLine({ goal, held }: { goal: string; held: string | null }): string {
+  return `${oneLine(goal, 60)}${held ? ` (waits for your word: ${oneLine(held, 300)})` : ""}`;
+}

@@ -28,6 +28,7 @@ export class Scenario {
     this.journal = journal;
     this.facts = new Facts(journal, new MemoryInbox());
     const world = {
+      accept: async ({ id, goal }) => ({ ...this.terms, id, goal }),
       stage: () => ({ pane: "%1", nonce: `n${journal.state().seq}` }),
       closePanes() {},
       readPlan: (command) => ({ ...PLAN, checks: [{ ...PLAN.checks[0], run: command ?? "the detected command" }] }),
@@ -47,7 +48,7 @@ export class Scenario {
     proof = "gate",
     older = false,
   } = {}) {
-    return this.order({
+    this.terms = {
       ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
       ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel, proof }, approvePlan, label, push },
       rules: {
@@ -55,7 +56,8 @@ export class Scenario {
         ...{ tokenBudget: null, claudeOnly: false, signs: false, sharedQueue: false },
         ...(!older && { proofGate: true }),
       },
-    });
+    };
+    return this.order(this.terms);
   }
 
   /** A campaign that has had its baseline and its advice. */

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
-import { freshKey } from "../../src/campaign/ticket/steering.ts";
+import { freshKey } from "../../src/campaign/state.ts";
 import { need, proposal, proved, verification } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
@@ -48,6 +48,20 @@ function commandsOf(story, ticket) {
       });
       return from("advice", { type: "advice.given", advice: { tickets, unrelated_failures: ["test: old"] } });
     },
+    inquire: () =>
+      from("advice", {
+        type: "advice.given",
+        advice: { tickets: [], unrelated_failures: [], questions: [{ question: "Round up?", default: "Down." }] },
+      }),
+    replan: () => order({ type: "ticket.replanned", words: "Change it.", files: story.newCommit() }),
+    queue: (id, startFrom = "head") =>
+      story.order({
+        ...{ type: "goal.queued", id, goal: id, words: id, startFrom },
+        ...{ label: null, pullRequest: false, approvePlan: false },
+      }),
+    start: (id) => story.order({ type: "goal.released", id, words: "Start it." }),
+    cancel: (id) => story.order({ type: "goal.cancelled", id, words: "Forget it." }),
+    stop: () => story.order({ type: "campaign.stopped", words: "Stop." }),
     /** With no command, the advisor proposes nothing. */
     propose: (...run) =>
       from("propose", {
@@ -134,8 +148,15 @@ function describe({ type, ticket, question, ...event }) {
     const lines = [`${type} ${question.kind}${QUESTIONS[question.kind].consent ? ", needs consent" : ""}`];
     return [...lines, ...question.text.split("\n").map((line) => `  | ${line}`.trimEnd())];
   }
-  const { kind, engine, followUp, ground, commit, outcome, ending, reason, plan } = event;
-  const details = [ticket, kind, engine, followUp && "follow-up", ground && `from ${short(ground.start)}`];
+  const { goal, kind, engine, followUp, ground, commit, outcome, ending, reason, plan } = event;
+  const details = [
+    ticket,
+    type === "campaign.accepted" && event.id !== "c" && goal,
+    kind,
+    engine,
+    followUp && "follow-up",
+    ground && `from ${short(ground.start)}`,
+  ];
   const checks = plan?.checks.map(({ run }) => run).join(", ");
   return [[type, ...details, commit && short(commit), outcome, ending, reason, checks].filter(Boolean).join(" ")];
 }
@@ -165,12 +186,13 @@ test.each(readdirSync(FOLDER))("%s", async (name) => {
     story.moves = [];
     for (const command of line.slice(2).split("; ")) await play(story, command);
     const steps = story.moves.filter(({ type }) => !QUIET.includes(type)).flatMap(describe);
-    const { waived, knownFlakes, campaign } = story.journal.state();
+    const { waived, knownFlakes, campaign, waiting } = story.journal.state();
     const allowed = [...waived, ...knownFlakes, ...campaign.approved].map(
       (id) => `allowed: ${id.replace(/(?<=^c\d{8})\d+/, "")}`,
     );
     const { checks, copy } = campaign.plan;
     if (campaign.corrections.settingsFile) allowed.push(`checks: ${[checks[0].run, ...copy].join(" with ")}`);
+    allowed.push(...waiting.map(({ request, held }) => `${request.id} ${held ? "held" : "waits"}`));
     const end = [story.boundary, ...campaign.tickets.map(standing), ...allowed].join("; ");
     output.push(line, ...[...steps, `= ${end}`].map((text) => `  ${text}`), "");
   }

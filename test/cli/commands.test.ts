@@ -72,6 +72,11 @@ test("exit codes: 0 fine, 1 a failure, 2 wrong usage", async () => {
   expect(await run("status --ticket x")).toMatch(/^1 There is no campaign/);
   expect(await run("stauts")).toMatch(/^2 .*unknown command[\s\S]*status/);
   expect(await run("status --json --watch")).toMatch(/^2 /);
+  expect(await run("--goal x")).toMatch(/^1 .*needs a terminal/);
+  expect(await run("--goal=")).toMatch(/^1 The goal is empty/);
+  expect(await run("--goal-file nowhere")).toMatch(/^1 The goal cannot be read from nowhere/);
+  for (const line of ["--follow-up", "--goal x status", "--goal x --goal-file y", "--goal two words"])
+    expect(await run(line)).toMatch(/^2 /);
   expect(await run("version")).toMatch(/^0 .*\d+\.\d+/);
   expect((await run("--help")).match(/(?<=^ {2})[a-z]+/gm)).toEqual(["status", "doctor", "stop"]);
   expect(await run("help")).toMatch(/`oms setup`.*`oms uninstall`/);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { commit, event, words } from "../fields.ts";
+import { attachments, commit, event, words } from "../fields.ts";
 import { remoteSchema } from "../remote.ts";
 import { planSchema } from "../verification.ts";
 
@@ -37,14 +37,34 @@ const acceptedSchema = event("campaign.accepted", {
   /** The branch that a goal's pull request is for. Without one, the default branch. */
   target: z.string().nullish(),
   push: z.enum(["never", "ask", "allowed"]),
+  attachments,
+  /** Whether the operator gave it as a follow-up to the last goal, and whether the base holds that goal's result. */
+  followsUp: z.boolean().optional(),
+  hasLastResult: z.boolean().optional(),
 });
 export type Accepted = z.infer<typeof acceptedSchema>;
+
+/** A goal as the operator gave it. Its base and checks are read when it starts, as the campaign with this `id`. */
+const requestSchema = z.object({
+  id: z.string(),
+  goal: z.string(),
+  words,
+  label: z.string().nullable(),
+  pullRequest: z.boolean(),
+  approvePlan: z.boolean(),
+  startFrom: z.enum(["head", "uncommitted", "last_result"]),
+  attachments,
+});
+export type GoalRequest = z.infer<typeof requestSchema>;
 
 const ending = z.enum(["completed", "blocked", "expired", "stopped"]);
 export type Ending = z.infer<typeof ending>;
 
 export const orders = [
   acceptedSchema,
+  event("goal.queued", requestSchema.shape),
+  event("goal.released", { words, id: z.string() }),
+  event("goal.cancelled", { words, id: z.string() }),
   event("campaign.stopped", { words }),
   event("deadline.extended", { words, byMs: z.number() }),
 ] as const;
@@ -52,5 +72,6 @@ export const orders = [
 export const moves = [
   /** Without `forAll`, as in older journals, a ticket whose checks had started keeps its baseline. */
   event("plan.sealed", { plan: planSchema, forAll: z.boolean().optional() }),
+  event("goal.held", { id: z.string(), reason: z.string() }),
   event("campaign.ended", { ending, reason: z.string().nullable() }),
 ] as const;

@@ -1,27 +1,40 @@
 // A goal that its advisor split. Its parts start in order, land one at a time, and are then judged together.
 import type { Brief } from "../answers.ts";
 import { hasRoom } from "../job/rules.ts";
-import { MAIN_KEY, WHOLE_KEY } from "../limits.ts";
-import { type Campaign, integrationHead, partsOf, ticketOf } from "../state.ts";
+import { WHOLE_KEY } from "../limits.ts";
+import { type Campaign, freshKey, goalTicket, integrationHead, isKeyTaken, partsOf, ticketOf } from "../state.ts";
 import { type Moment, run, type Step } from "../steps.ts";
 import { startPointAt, takeBrief } from "../ticket/attempts.ts";
 import { finish } from "../ticket/ending.ts";
-import { type Goal, isOpen, lastAttempt, newTicket, type Part } from "../ticket/state.ts";
+import { type Goal, isOpen, lastAttempt, newTicket, type Part, type Ticket } from "../ticket/state.ts";
 
+/** A goal that is planned again may have tickets and worktrees already, so a key that is in use is not taken over. */
 export function split(campaign: Campaign, goal: Goal, briefs: Brief[]): void {
-  goal.key = WHOLE_KEY;
-  goal.brief = { lane: "short", approach: "", criteria: briefs.flatMap(({ criteria }) => criteria) };
-  for (const brief of briefs) {
-    const part: Part = { ...newTicket(brief.key, brief.title, { name: "queued" }), kind: "part", after: brief.after };
+  if (isUntouched(campaign, goal)) goal.key = WHOLE_KEY;
+  goal.brief = { lane: "short", approach: "", criteria: [] };
+  const keys = new Map<string, string>();
+  const parts = briefs.map((brief) => {
+    const key = isKeyTaken(campaign, brief.key) ? freshKey(campaign, brief.key) : brief.key;
+    const part: Part = { ...newTicket(key, brief.title, { name: "queued" }), kind: "part", after: brief.after };
+    keys.set(brief.key, key);
     takeBrief(part, brief);
     campaign.tickets.push(part);
-  }
+    return part;
+  });
+  for (const part of parts) part.after = part.after.map((key) => keys.get(key) ?? key);
+  gatherCriteria(campaign);
 }
 
-export function planAgain(campaign: Campaign, goal: Goal, words: string): void {
-  Object.assign(goal, { key: MAIN_KEY, phase: { name: "planning" }, brief: null, unsealed: [] });
-  goal.notes.push(words);
-  campaign.tickets = [goal];
+/** Whether nothing yet depends on the goal's key. */
+export function isUntouched(campaign: Campaign, goal: Ticket): boolean {
+  return goal.kind === "goal" && campaign.tickets.length === 1 && goal.attempts.length === 0;
+}
+
+/** The whole goal is graded on the criteria of the parts that the operator still wants. */
+export function gatherCriteria(campaign: Campaign): void {
+  const wanted = partsOf(campaign).filter(({ phase, superseded }) => phase.name !== "dropped" && !superseded);
+  const whole = goalTicket(campaign)?.brief;
+  if (whole) whole.criteria = wanted.flatMap(({ brief }) => brief?.criteria ?? []);
 }
 
 export function startPart({ campaign }: Moment, part: Part): Step {

@@ -11,13 +11,19 @@ import type { Handlers, Moment, Step } from "../steps.ts";
 import { isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
 import type { Accepted, Ending } from "./events.ts";
 import { remember } from "./history.ts";
+import { hold } from "./waiting.ts";
 
 export function accept(state: State, { type, seq, at, approvePlan, label, ...terms }: Dated<Accepted>): void {
   if (liveCampaign(state)) return;
   const { goal, base, rules } = terms;
   remember(state, seq - 1);
+  const hasWaited = state.waiting.some(({ request }) => request.id === terms.id);
+  state.waiting = state.waiting.filter(({ request }) => request.id !== terms.id);
+  state.previous = state.campaign;
   state.campaign = {
     ...terms,
+    hasWaited,
+    advisorHasAsked: false,
     replan: false,
     testCommand: null,
     corrections: noCorrections(terms.plan),
@@ -45,7 +51,10 @@ export const goalHandlers = {
     extendDeadline(campaign, at, byMs);
     if (campaign.end?.ending === "expired") campaign.end = null;
   },
-  "campaign.stopped": ({ campaign }, { at }) => endCampaign(campaign, "stopped", "The operator stopped it.", at),
+  "campaign.stopped"({ state, campaign }, { at, seq }) {
+    endCampaign(campaign, "stopped", "The operator stopped it.", at);
+    for (const goal of state.waiting) hold(goal, "The operator stopped the campaign before it.", seq);
+  },
   "campaign.ended": ({ campaign }, { ending, reason, at }) => endCampaign(campaign, ending, reason, at),
 } satisfies Handlers;
 

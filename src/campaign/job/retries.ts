@@ -1,6 +1,7 @@
 // How long trouble is borne before a person is asked. The same holds for a job and for the conductor.
 import type { Rules } from "../goal/events.ts";
-import { parkedUntil, type State } from "../state.ts";
+import { nextGoal } from "../goal/waiting.ts";
+import { liveCampaign, parkedUntil, type State } from "../state.ts";
 import { CONDUCTOR_ENGINE } from "./roster.ts";
 import type { Interrupted } from "./state.ts";
 
@@ -17,8 +18,10 @@ export function retryAt(rules: Rules, interruption: Interrupted | null, failures
 }
 
 /** A conductor in trouble cannot ask its own question, so the state alone says that it needs a person, and why. */
-export function conductorNeedsHuman({ campaign, conductorTrouble: trouble }: State): string | null {
-  if (!campaign || campaign.end || !trouble || !needsHuman(campaign.rules, trouble, trouble.failures)) return null;
+export function conductorNeedsHuman(state: State): string | null {
+  const [campaign, trouble] = [liveCampaign(state), state.conductorTrouble];
+  // A goal that has yet to start has no rules for retries.
+  if (!trouble || !(campaign ? needsHuman(campaign.rules, trouble, trouble.failures) : nextGoal(state))) return null;
   return `The conductor cannot go on: ${trouble.message}\nWhen that is put right, tell it to go on.`;
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { event, ticket, words } from "../fields.ts";
+import { attachments, event, ticket, words } from "../fields.ts";
 
 /** `subjects` are what an answer applies to: failure ids, an approval id or a job id. */
 const question = z.object({ id: z.string(), text: z.string(), subjects: z.array(z.string()) });
@@ -9,10 +9,15 @@ const questionSchema = z.discriminatedUnion("kind", [
     kind: z.enum(["checks", "proposal", "waive", "push", "plan", "deadline", "budget", "github"]),
     ticket: z.null(),
   }),
-  question.extend({ kind: z.enum(["needs", "approve", "flake", "uncovered", "unproven", "job", "dialog"]), ticket }),
+  question.extend({
+    kind: z.enum(["needs", "approve", "flake", "uncovered", "unproven", "job", "dialog", "clarify"]),
+    ticket,
+  }),
   question.extend({ kind: z.literal("fault"), ticket: ticket.nullable() }),
 ]);
 export type Question = z.infer<typeof questionSchema>;
 
-export const orders = [event("question.answered", { words, id: z.string(), agreed: z.boolean() })] as const;
+export const orders = [
+  event("question.answered", { words, attachments, id: z.string(), agreed: z.boolean() }),
+] as const;
 export const moves = [event("question.asked", { question: questionSchema })] as const;

@@ -2,6 +2,7 @@
 
 import { must } from "../../platform/errors.ts";
 import { clip, plural } from "../../platform/text.ts";
+import type { AdvisorQuestions } from "../answers.ts";
 import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
 import type { Cause, ModelChoice } from "../job/events.ts";
@@ -25,6 +26,9 @@ const list = (items: readonly string[]): string =>
   [...items.slice(0, LISTED), ...(items.length > LISTED ? [`… and ${items.length - LISTED} more`] : [])]
     .map((item) => `  ${clip(item, 300)}`)
     .join("\n");
+
+export const listQuestions = (questions: AdvisorQuestions): string =>
+  questions.map((one, index) => `${index + 1}. ${one.question}\n   Default: ${one.default}`).join("\n");
 
 const TROUBLE: Record<Cause, string> = {
   blocked: "is blocked, and asks",
@@ -124,6 +128,14 @@ export const QUESTIONS = {
       });
       return { text: `The plan:\n${lines.join("\n")}\nStart on it? If not, say what should change.` };
     },
+  },
+  clarify: {
+    consent: false,
+    yesOrNo: false,
+    word: ({ key }: Ticket, questions: AdvisorQuestions) => ({
+      text: `The advisor asks, before it plans:\n${listQuestions(questions)}\nAnswer in your own words. What you leave open takes its default.`,
+      ticket: key,
+    }),
   },
   deadline: {
     consent: false,

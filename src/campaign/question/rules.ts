@@ -1,13 +1,13 @@
 // What each answer does.
 import { must } from "../../platform/errors.ts";
 import { settleChecks, settleNeeds, settleProposal } from "../checks/rules.ts";
-import { planAgain } from "../goal/parts.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
 import { replaceModel, restart } from "../job/rules.ts";
 import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
 import type { Handlers } from "../steps.ts";
-import { settleVerdict } from "../ticket/attempts.ts";
+import { learn, settleVerdict } from "../ticket/attempts.ts";
 import { settleDoubt } from "../ticket/gate.ts";
+import { planAgain } from "../ticket/replanning.ts";
 
 export const questionHandlers = {
   "question.asked"({ campaign }, { question, seq }) {
@@ -31,6 +31,11 @@ export const questionHandlers = {
       case "uncovered":
       case "flake":
         if (agreed) (question.kind === "flake" ? state.knownFlakes : campaign.approved).push(...question.subjects);
+        if (agreed && question.kind === "flake")
+          learn(
+            ticketOf(campaign, question.ticket),
+            question.subjects.slice(0, 3).map((id) => `This test is flaky: ${id}`),
+          );
         return settleVerdict(ticketOf(campaign, question.ticket), agreed);
       case "unproven":
         return settleDoubt(campaign, must(question.subjects[0], "doubt"), agreed);
@@ -40,9 +45,11 @@ export const questionHandlers = {
       case "plan": {
         const goal = goalTicket(campaign);
         if (agreed) campaign.awaitsPlanApproval = false;
-        else if (goal?.phase.name === "queued") planAgain(campaign, goal, words);
+        else if (goal?.phase.name === "queued") planAgain(campaign, goal, words, at);
         return;
       }
+      case "clarify":
+        return planAgain(campaign, ticketOf(campaign, question.ticket), words, at);
       case "deadline":
         if (agreed) extendDeadline(campaign, at);
         else campaign.deadlineMissed = false;

@@ -1,10 +1,13 @@
 import { conductorNeedsHuman } from "../job/retries.ts";
-import type { State } from "../state.ts";
+import type { Campaign, State } from "../state.ts";
 
 export interface Notice {
   event: string;
   message: string;
 }
+
+export const startId = ({ id }: Campaign): string => `start:${id}`;
+export const endingId = ({ id, end }: Campaign): string => `end:${id}:${end?.at}`;
 
 /** What the operator should hear of just now, by an id that stays the same for as long as it holds. */
 export function notices(state: State): Map<string, Notice> {
@@ -13,14 +16,17 @@ export function notices(state: State): Map<string, Notice> {
   const trouble = conductorNeedsHuman(state);
   if (trouble) found.set("conductor", { event: "needs_human", message: trouble });
   for (const { id, text } of campaign?.questions ?? []) found.set(id, { event: "needs_human", message: text });
-  if (campaign?.end) {
-    const { ending, reason, at } = campaign.end;
-    found.set(`end:${at}`, { event: ending, message: reason ?? `The campaign is ${ending}.` });
+  for (const one of [state.previous, campaign]) {
+    if (!one?.end) continue;
+    const { ending, reason } = one.end;
+    found.set(endingId(one), { event: ending, message: reason ?? `The campaign is ${ending}.` });
   }
+  for (const { held } of state.waiting)
+    if (held) found.set(`held:${held.seq}`, { event: "needs_human", message: `A queued goal waits. ${held.reason}` });
   return found;
 }
 
-/** What a new process need not announce: an ending from before it. An open question is put again. */
+/** What a new process need not announce: what ended or was held before it. An open question is put again. */
 export function oldNotices(state: State): Set<string> {
-  return new Set([...notices(state).keys()].filter((id) => id.startsWith("end:")));
+  return new Set([...notices(state).keys()].filter((id) => /^(end|held):/.test(id)));
 }

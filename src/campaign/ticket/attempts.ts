@@ -74,16 +74,22 @@ export const attemptHandlers = {
   "grade.given"({ ticket, job }, { grade }) {
     const attempt = lastAttempt(ticket);
     attempt.grade = { ...grade, engine: must(job.engine, "engine for a grade") };
+    learn(ticket, grade.lessons);
     const { commit } = attempt;
     ticket.phase = commit && passed(attempt) ? { name: "delivering", commit } : { name: "reflecting" };
   },
-  "reflection.given"({ ticket }, { reflection }) {
+  "reflection.given"({ ticket }, { reflection, lessons }) {
+    learn(ticket, lessons);
     const attempt = lastAttempt(ticket);
     attempt.reflection = reflection;
     const startPoint = { ...attempt.startPoint, start: latestFiles(attempt) };
     ticket.phase = { name: "advising", next: { startPoint, followUp: attempt.followUp, feedback: attempt.feedback } };
   },
 } satisfies Handlers;
+
+export function learn(ticket: Ticket, lessons: readonly string[] = []): void {
+  if (lessons.length > 0) ticket.lessons = [...(ticket.lessons ?? []), ...lessons];
+}
 
 /** A restarted worker may finish before its request is ruled on. The ruling still comes first. */
 function afterRuling(ticket: Ticket, phase: Phase): void {
@@ -113,7 +119,7 @@ export function settleVerdict(ticket: Ticket, agreed: boolean): void {
   }
 }
 
-/** The criteria and the need for proof stay as first set, so that a retry cannot be made to pass by asking for less. */
+/** The criteria and the need for proof stay until the operator asks for a change, so that a retry cannot be made to pass by asking for less. */
 export function takeBrief(ticket: Ticket, brief: Brief): void {
   const { criteria, proof } = ticket.brief ?? brief;
   ticket.brief = { title: brief.title, lane: brief.lane, approach: brief.approach, criteria, ...(proof && { proof }) };
@@ -137,7 +143,9 @@ export function startAttempt({ campaign }: Moment, ticket: Ticket, { startPoint,
 
 /** Null while the ticket can afford the next attempt. */
 export function blockIfSpent(campaign: Campaign, ticket: Ticket, { followUp, feedback }: NextAttempt): Step {
-  const used = ticket.attempts.filter((attempt) => attempt.engine && attempt.followUp === followUp).length;
+  const used = ticket.attempts.filter(
+    (attempt) => attempt.engine && !attempt.superseded && attempt.followUp === followUp,
+  ).length;
   if (used < (followUp ? MAX_FOLLOW_UPS : MAX_ATTEMPTS)) return null;
   const last = lastAttempt(ticket);
   const why = oneLine(passed(last) ? (feedback ?? "") : failureOf(last), 500);

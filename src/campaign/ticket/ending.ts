@@ -7,6 +7,7 @@ export const endingHandlers = {
   "ticket.tidied"({ ticket }) {
     const outcome = outcomeOf(ticket);
     if (outcome) outcome.tidied = true;
+    ticket.lessons &&= [];
   },
 } satisfies Handlers;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { adviceSchema, commitMessageSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
-import { binding, commit, digest, event, ticket, words } from "../fields.ts";
+import { adviceSchema, commitMessageSchema, lessonsSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
+import { attachments, binding, commit, digest, event, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
@@ -20,9 +20,11 @@ const diffstat = z.object({
 export type Diffstat = z.infer<typeof diffstat>;
 
 export const orders = [
-  event("ticket.guided", { ticket, words }),
+  event("ticket.guided", { ticket, words, attachments }),
+  /** `files` holds what its worker had done so far. */
+  event("ticket.replanned", { ticket, words, attachments, files: commit.nullable() }),
   event("ticket.dropped", { ticket, words }),
-  event("ticket.revived", { ticket, words, key: z.string(), edits: commit.nullable() }),
+  event("ticket.revived", { ticket, words, attachments, key: z.string(), edits: commit.nullable() }),
 ] as const;
 
 export const moves = [
@@ -46,7 +48,7 @@ export const facts = [
   event("candidate.empty", binding),
   event("candidate.verified", { ...binding, verification: verificationSchema, diffstat: diffstat.optional() }),
   event("grade.given", { ...binding, grade: gradeSchema }),
-  event("reflection.given", { ...binding, reflection: z.string() }),
+  event("reflection.given", { ...binding, reflection: z.string(), lessons: lessonsSchema.optional() }),
   event("candidate.integrated", { ...binding, commit }),
   event("candidate.delivered", {
     ...binding,

@@ -1,27 +1,36 @@
 // From the first advice to the first attempt.
 import { must } from "../../platform/errors.ts";
 import type { Change } from "../answers.ts";
-import { checkWhole, split, startPart } from "../goal/parts.ts";
+import { checkWhole, gatherCriteria, isUntouched, split, startPart } from "../goal/parts.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, isSplit, ownerOf } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { firstAttempt, startAttempt, takeBrief } from "./attempts.ts";
-import type { Ticket } from "./state.ts";
+import { maySplit } from "./replanning.ts";
+import { nextAttempt, type Ticket } from "./state.ts";
 
 export const planningHandlers = {
   "advice.given"({ campaign, ticket }, { advice }) {
-    const first = must(advice.tickets[0], "ticket in the advice");
-    if (ticket.phase.name === "advising") {
-      ticket.phase = { name: "ready", next: ticket.phase.next };
-      return takeBrief(ticket, first);
+    const { phase } = ticket;
+    if (phase.name === "planning" && advice.questions?.length) {
+      phase.questions = advice.questions;
+      campaign.advisorHasAsked = true;
+      return;
     }
-    ticket.phase = { name: "queued" };
+    const first = must(advice.tickets[0], "ticket in the advice");
+    const splits = maySplit(ticket) && (advice.tickets.length > 1 || isSplit(campaign, ticket));
+    const next = nextAttempt(ticket);
+    ticket.phase = next && !splits ? { name: "ready", next } : { name: "queued" };
+    if (phase.name === "advising") return takeBrief(ticket, first);
+
     if (advice.change) name(campaign, ticket, advice.change);
     const unrelated = new Set(advice.unrelated_failures);
-    ownerOf(campaign, ticket).unrelated = ticket.baseline?.failures.filter((failure) => unrelated.has(failure)) ?? [];
-    if (ticket.kind === "goal" && advice.tickets.length > 1) return split(campaign, ticket, advice.tickets);
-    if (ticket.kind === "goal") Object.assign(ticket, { key: first.key, title: first.title });
+    if (ticket.kind !== "part") ticket.unrelated = ticket.baseline?.failures.filter((id) => unrelated.has(id)) ?? [];
+    if (ticket.kind === "goal" && splits) return split(campaign, ticket, advice.tickets);
+    if (isUntouched(campaign, ticket)) ticket.key = first.key;
+    if (ticket.kind !== "issue") ticket.title = first.title;
     takeBrief(ticket, first);
+    if (ticket.kind === "part") gatherCriteria(campaign);
   },
   "ticket.started"({ ticket }, { base, at }) {
     Object.assign(ticket, { base, startedAt: at });
@@ -41,7 +50,8 @@ function name(campaign: Campaign, ticket: Ticket, { title, branch: words }: Chan
 export function leaveQueue(moment: Moment, ticket: Ticket): Step {
   const { campaign } = moment;
   const owner = ownerOf(campaign, ticket);
-  if (campaign.awaitsPlanApproval) return ask(moment, "plan", campaign, owner);
+  const isPlanned = campaign.tickets.every(({ phase }) => phase.name !== "planning");
+  if (campaign.awaitsPlanApproval) return isPlanned ? ask(moment, "plan", campaign, owner) : null;
   if (ticket.kind === "part") return startPart(moment, ticket);
   if (ticket.kind === "goal" && isSplit(campaign, ticket)) return checkWhole(moment, ticket);
   return startAttempt(moment, ticket, firstAttempt(must(ticket.base, "base")));

@@ -26,6 +26,7 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
     case "baselining":
       return null;
     case "planning":
+      if (phase.questions) return ask(moment, "clarify", ticket, phase.questions);
       return run(moment, ticket, "advice", advisorEngine(campaign));
     case "queued":
       return leaveQueue(moment, ticket);

@@ -1,5 +1,6 @@
 import { must } from "../../platform/errors.ts";
-import type { Brief, CommitMessage, Unseal, UnsealRequest } from "../answers.ts";
+import type { AdvisorQuestions, Brief, CommitMessage, Unseal, UnsealRequest } from "../answers.ts";
+import type { Attachment } from "../fields.ts";
 import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
@@ -9,8 +10,11 @@ import type { Diffstat, StartPoint } from "./events.ts";
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
 export type Phase =
   | { name: "baselining" }
-  /** The first advice, which fixes the criteria and may split a goal. */
-  | { name: "planning" }
+  /**
+   * The advice that fixes the criteria and may split a goal. `questions` wait for the operator. When they have asked for a
+   * change, `before` is the plan that they saw, and `next` holds the work so far.
+   */
+  | { name: "planning"; questions?: AdvisorQuestions; before?: Planned[]; next?: NextAttempt }
   /** Planned, and waiting for the operator's rulings or for other tickets. */
   | { name: "queued" }
   | { name: "advising"; next: NextAttempt }
@@ -43,6 +47,13 @@ export interface Doubt {
   isForAll: boolean;
 }
 
+export interface Planned {
+  key: string;
+  title: string;
+  criteria: string[];
+  hasLanded: boolean;
+}
+
 export interface NextAttempt {
   startPoint: StartPoint;
   followUp: boolean;
@@ -60,6 +71,9 @@ interface Common {
   rulings: string[];
   /** What the operator has said to this ticket, oldest first. */
   notes: string[];
+  attachments?: Attachment[];
+  /** What was learned about the repository, until it is in the notes file. */
+  lessons?: string[];
   attempts: Attempt[];
   revives: string | null;
   tokens: Partial<Record<JobKind, Tokens>>;
@@ -80,7 +94,9 @@ interface Standalone {
 type Without<Field extends string> = Partial<Record<Field, never>>;
 
 export type Goal = Common & Standalone & { kind: "goal" } & Without<"issue" | "after">;
-export type Part = Common & { kind: "part"; after: string[] } & Without<"issue" | keyof Standalone>;
+export type Part = Common & { kind: "part"; after: string[]; superseded?: boolean } & Without<
+    "issue" | keyof Standalone
+  >;
 export type Ticket = Goal | Part | (Common & Standalone & { kind: "issue"; issue: Issue } & Without<"after">);
 
 export interface Pull {
@@ -109,6 +125,8 @@ export interface Attempt extends NextAttempt {
   /** Why it failed with no candidate to judge. */
   forfeit: string | null;
   reflection: string | null;
+  /** It belongs to a plan that the operator has since changed, and counts against no budget. */
+  superseded?: boolean;
 }
 
 export function newTicket(key: string, title: string, phase: Phase): Common {
@@ -134,7 +152,7 @@ export function isRevived({ phase }: Ticket): boolean {
 }
 
 export function nextAttempt({ phase }: Ticket): NextAttempt | null {
-  return "next" in phase ? phase.next : null;
+  return "next" in phase ? (phase.next ?? null) : null;
 }
 
 export function lastAttempt(ticket: Ticket): Attempt {

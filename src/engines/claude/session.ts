@@ -21,6 +21,11 @@ export const payloadSchema = z.object({
   transcript_path: z.string(),
   hook_event_name: z.string().optional(),
   prompt: z.string().optional(),
+  prompt_id: z.string().optional(),
+  attachments: z
+    .array(z.object({ type: z.string(), file_path: z.string().optional() }))
+    .optional()
+    .catch([]),
   tool_name: z.string().optional(),
   tool_input: z.unknown().optional(),
   background_tasks: z.array(z.unknown()).optional(),
@@ -40,6 +45,13 @@ const LASTING_ERRORS = ["billing_error", "oauth_org_not_allowed", "account_on_ho
 const TURN_EVENTS = ["UserPromptSubmit", "PreToolUse", "Stop"];
 const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
 
+export interface Prompt {
+  text: string;
+  /** The files in which Claude keeps the images that were pasted. */
+  images: string[];
+  isTyped(): Promise<boolean>;
+}
+
 export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAllowanceUsed"> {
   model: Model;
   instructions: string;
@@ -49,7 +61,7 @@ export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAll
   cwd: string;
   profile: Profile;
   tools: readonly Tool[];
-  onPrompt?(prompt: string): void;
+  onPrompt?(prompt: Prompt): void;
   onPermissionPrompt?(): void;
   onTurnEnd(): void;
   onTrouble(trouble: Interruption): void;
@@ -143,10 +155,20 @@ function writeControlFiles({ controlFolder, profile, instructions, model }: Laun
   ];
 }
 
+/** The hook does not say who made a prompt. The transcript does, a moment later. */
+function promptOf({ prompt: text = "", prompt_id: id, attachments = [] }: Payload, transcript: Transcript): Prompt {
+  const origin = id && waitFor(() => transcript.originOf(id, text), { timeoutMs: 5000, everyMs: 25 });
+  return {
+    text,
+    images: attachments.flatMap(({ type, file_path }) => (type === "image" && file_path) || []),
+    isTyped: async () => (await origin) !== "claude",
+  };
+}
+
 function interpret(payload: Payload, transcript: Transcript, launch: Launch): void {
   switch (payload.hook_event_name) {
     case "UserPromptSubmit":
-      launch.onPrompt?.(payload.prompt ?? "");
+      launch.onPrompt?.(promptOf(payload, transcript));
       return;
     case "PreToolUse":
       launch.onAction(describeToolCall(payload.tool_name ?? "", payload.tool_input), transcript.tokens());

@@ -19,12 +19,22 @@ const entrySchema = z.object({
   }),
 });
 
+const promptSchema = z.object({
+  type: z.literal("user"),
+  promptId: z.string(),
+  origin: z.object({ kind: z.string() }).optional(),
+  message: z.object({ content: z.unknown() }),
+});
+
 /** What Claude Code records of a conversation: the only place with its tokens, and with a limit's true reset time. */
 export class Transcript {
   private readonly tail: RecordTail;
   /** One reply is written as several entries that repeat its usage. */
   private readonly usage = new Map<string, Tokens>();
   private failure: { isQuota: boolean; resetsAt: number | undefined } | null = null;
+
+  /** The latest turn, and the text of the prompt that opened it if no person typed that. */
+  private turn: { id: string; untyped: unknown } | null = null;
 
   constructor(path: string) {
     this.tail = new RecordTail(path);
@@ -50,8 +60,20 @@ export class Transcript {
     return failure;
   }
 
+  /** Null until the turn `id` is on record. A person's message in the middle of a turn has that turn's id. */
+  originOf(id: string, prompt: string): "person" | "claude" | null {
+    this.catchUp();
+    if (this.turn?.id !== id) return null;
+    return this.turn.untyped === prompt ? "claude" : "person";
+  }
+
   private catchUp(): void {
     for (const line of this.tail.read()) {
+      const { data: prompt } = promptSchema.safeParse(line);
+      if (prompt && prompt.promptId !== this.turn?.id) {
+        const isTyped = (prompt.origin?.kind ?? "human") === "human";
+        this.turn = { id: prompt.promptId, untyped: isTyped ? null : prompt.message.content };
+      }
       const { data } = entrySchema.safeParse(line);
       if (!data) continue;
       const { id, usage } = data.message;

@@ -114,6 +114,7 @@ function strictSchema(schema: z.ZodType): object {
     override({ jsonSchema }) {
       jsonSchema.minLength = undefined;
       jsonSchema.maxLength = undefined;
+      jsonSchema.default = undefined;
     },
   });
   return rest;

@@ -30,7 +30,14 @@ export function progressOf(turn) {
       ? ""
       : since.flatMap(({ text }, index) => (index === first || isNextPage(index) ? [text] : [])).join("\n");
   const [, key, number] = /^# Ticket (\S+), attempt (\d+)/m.exec(assignment) ?? [];
-  return { assignment, key, number: Number(number), results: since.filter(({ role }) => role === "tool") };
+  const seen = since.filter(({ role }) => role === "tool");
+  const results = seen.filter((result) => since[since.indexOf(result) - 1]?.call !== "mcp__oms__view_attachment");
+  return { assignment, key, number: Number(number), results, images: seen.length - results.length };
+}
+
+function unseenImage({ assignment, images }) {
+  const [, number] = [...assignment.matchAll(/call view_attachment with number (\d+)/g)][images] ?? [];
+  return number ? oms("view_attachment", { number: Number(number) }) : null;
 }
 
 export function scriptedModels(script, operator) {
@@ -46,9 +53,11 @@ export function scriptedModels(script, operator) {
     const attempts =
       ticket?.attempts ?? (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : script.tickets[0].attempts);
     const attempt = attempts[Math.min(progress.number - 1 + answered, attempts.length - 1)];
-    if (role === "worker") return work(turn, progress, attempt);
+    if (role === "worker") return unseenImage(progress) ?? work(turn, progress, attempt);
     const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
     if (page) return oms("read_assignment", { page: Number(page) });
+    const image = unseenImage(progress);
+    if (image) return image;
     const hasTried = progress.results.some(({ text }) => text.includes("Tries left"));
     if (role === "proposer" && script.plan && !hasTried) return oms("try_plan", script.plan);
     const answer = answers[role]({ script, ticket, attempt, ...progress });
@@ -71,10 +80,20 @@ function conduct({ messages }, operator) {
   return { text: status ? narrate(status) : (result?.text ?? "Ready.") };
 }
 
-function narrate({ accepted = [], state, tickets = [], questions = [], review, reason }) {
+function narrate({ goal_before, accepted = [], attached = [], state, tickets = [], questions = [], review, reason }) {
   const stages = tickets.map(({ key, stage, attempt }) => `${key}: ${stage}${attempt ? `, attempt ${attempt}` : ""}`);
   const asks = questions.map(({ quoted_text }) => quoted_text ?? "Press F2, and answer OMS's question below.");
-  return [...accepted, `(scripted) ${state}. ${stages.join("; ")}`, ...asks, reason, review].filter(Boolean).join("\n");
+  return [
+    goal_before && narrate(goal_before),
+    ...accepted,
+    ...attached,
+    `(scripted) ${state}. ${stages.join("; ")}`,
+    ...asks,
+    reason,
+    review,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 async function work(
@@ -107,13 +126,13 @@ async function work(
   return steps[step] ?? { text: "That is all." };
 }
 
-const brief = ({ key, lane = "short", after = [], unseal = [], proof }, title) => ({
+const brief = ({ key, lane = "short", after = [], unseal = [], proof, criteria = ["The goal is met."] }, title) => ({
   key,
   title,
   lane,
   after,
   approach: "Follow the script.",
-  criteria: ["The goal is met."],
+  criteria,
   proof: { required: proof === "required", reason: "The script says so." },
   unseal: unseal.map((path) => ({ path, reason: "The script unseals it." })),
 });
@@ -130,6 +149,13 @@ const PREFIXES = { '"type: what"': "fix: ", '"area: what"': "all: ", '"[area] wh
 
 const answers = {
   advisor({ script, ticket, key, assignment }) {
+    if (script.questions.length > 0 && assignment.includes("You may put `questions`"))
+      return {
+        change: { title: "Ask", branch: "ask" },
+        tickets: [],
+        questions: script.questions,
+        unrelated_failures: [],
+      };
     const prefix = Object.entries(PREFIXES).find(([shape]) => assignment.includes(shape))?.[1] ?? "";
     const title = script.change?.title ?? prefix + (script.goal.split("\n")[0].slice(0, 60).trim() || "Do it");
     const words = script.goal
@@ -154,7 +180,7 @@ const answers = {
     const { paths } = JSON.parse(/## The worker's request\s+`+\n([\s\S]*?)\n`+/.exec(assignment)[1]);
     return { unseal: paths.map((path) => ({ path, reason: "The worker asked." })), explanation: "Agreed." };
   },
-  grader: ({ attempt: { grade }, assignment }) => ({
+  grader: ({ attempt: { grade, lessons }, assignment }) => ({
     verdict: grade,
     summary: `The script says ${grade}.`,
     findings: grade === "fail" ? ["A scripted finding."] : [],
@@ -170,6 +196,7 @@ const answers = {
     })),
     tried: [],
     caveats: [],
+    lessons,
   }),
   reflection: ({ number }) => ({ reflection: `A scripted reflection on attempt ${number}.` }),
 };

@@ -150,14 +150,14 @@ export class Rehearsal extends Machine {
     return existsSync(listed);
   }
 
-  /** Runs bare `oms` in a new terminal. */
-  async attach({ awaitGreeting = true, cwd = this.repo } = {}) {
+  /** Runs `oms` in a new terminal. */
+  async attach({ awaitGreeting = true, cwd = this.repo, args = [] } = {}) {
     const respond = scriptedModels(this.script, this.operator);
     this.endpoint ??= await startEndpoint(
       this.endpointSocket,
       async (turn) => (await this.intercept(turn, roleOf(turn))) ?? respond(turn),
     );
-    const client = this.openTerminal(cwd);
+    const client = this.openTerminal(cwd, [...this.oms, ...args]);
     await this.until("oms to start", () => client.exited || client.output.includes("\x1b[?1049h"));
     if (client.exited) throw new Refusal(printable(client.output).trim());
     this.socket ??= (await this.status()).session.socket;

@@ -11,6 +11,8 @@ const attempt = z.strictObject({
   commit: z.strictObject({ subject: z.string(), body: z.string() }).optional(),
   /** Any other tool calls, made after the commands. */
   calls: z.array(z.strictObject({ call: z.string(), input: z.unknown() })).default([]),
+  /** What the grader has learned about the repository. */
+  lessons: z.array(z.string()).default([]),
   think_ms: z.number().default(0),
 });
 
@@ -27,10 +29,13 @@ export const scriptSchema = z.strictObject({
         unseal: z.array(z.string()).default([]),
         /** `required` makes the advisor call the ticket a change of behaviour. */
         proof: z.enum(["required", "exempt"]).default("exempt"),
+        criteria: z.array(z.string()).optional(),
         attempts: z.array(attempt).min(1),
       }),
     )
     .min(1),
+  /** What the advisor asks before it plans. */
+  questions: z.array(z.strictObject({ question: z.string(), default: z.string() })).default([]),
   env: z.record(z.string(), z.string()).default({}),
   answers: z.array(z.string()).default([]),
   faults: z.array(z.strictObject({ after_events: z.number(), do: z.enum(["kill", "detach"]) })).default([]),

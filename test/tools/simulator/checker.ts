@@ -15,7 +15,34 @@ export class Checker {
     this.sim = sim;
   }
 
-  onEvent(event, before, after) {
+  /** The queued goals, oldest first, and those that the operator has told to start. */
+  queued = [];
+  released = new Set();
+
+  onGoals({ type, id }, { campaign, waiting }) {
+    if (type === "goal.queued") this.queued.push(id);
+    if (type === "goal.released" || (type === "goal.queued" && campaign.end)) this.released.add(id);
+    if (type === "campaign.accepted" && campaign) {
+      assert(campaign.end && this.queued.includes(id), "a queued goal starts once, and only when no campaign runs");
+      const first = waiting.find(({ held }) => !held).request.id;
+      const isItsTurn = campaign.end.ending === "completed" && id === first;
+      assert(isItsTurn || this.released.has(id), "and in its turn after a completed one, or at the operator's word");
+    }
+    if (type === "campaign.accepted" || type === "goal.cancelled")
+      this.queued = this.queued.filter((one) => one !== id);
+  }
+
+  onEvent(event, earlier, after) {
+    this.onGoals(event, earlier);
+    assert.deepEqual(
+      after.waiting.map(({ request }) => request.id),
+      this.queued,
+      "no queued goal is lost",
+    );
+    const isNew = event.type === "campaign.accepted";
+    if (isNew)
+      Object.assign(this, { history: new History([...after.waived, ...after.knownFlakes]), gate: new GateWatch() });
+    const before = isNew ? { ...earlier, campaign: null } : earlier;
     this.gate.onEvent(event, before, after, this.history);
     checkInvariants({ event, before, after, history: this.history, world: this.sim });
     this.history.add(event, before, after);

@@ -13,8 +13,10 @@ export class GateWatch {
     const key = event.ticket ?? before.campaign?.jobs.find(({ id }) => id === event.job)?.ticket;
     const was = before.campaign?.tickets.find((one) => one.key === key);
     if (event.type === "advice.given" && was.phase.name === "planning") {
-      for (const { key: name, proof } of event.advice.tickets)
-        this.required[proof?.required ? "add" : "delete"](was.kind === "goal" ? name : key);
+      const added = campaign.tickets.slice(before.campaign.tickets.length);
+      const planned = added.length > 0 ? added : [campaign.tickets[before.campaign.tickets.indexOf(was)]];
+      for (const [index, { proof }] of event.advice.tickets.entries())
+        this.required[proof?.required ? "add" : "delete"](planned[index].key);
     }
     if (event.type === "ticket.revived" && this.required.has(key)) this.required.add(event.key);
     if (event.type === "candidate.verified" && was.phase.name === "verifying") {

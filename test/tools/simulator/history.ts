@@ -15,6 +15,11 @@ export class History {
   proposal = null;
   disputed = false;
 
+  /** `standing` are the rulings that outlast a campaign. */
+  constructor(standing = []) {
+    for (const id of standing) for (const ids of [this.answered, this.agreed]) ids.add(id);
+  }
+
   ticket(key) {
     if (!this.tickets.has(key)) this.tickets.set(key, { started: 0, attempts: 0, followUps: 0, results: new Set() });
     return this.tickets.get(key);
@@ -75,6 +80,17 @@ export class History {
         break;
       case "ticket.ended":
         ticket.done = event.outcome === "done";
+        break;
+      case "ticket.replanned": {
+        const { phase } = before.campaign.tickets.find(({ key }) => key === event.ticket);
+        if ((phase.resume ?? phase).name === "working") ticket.files = event.files ?? ticket.files;
+        Object.assign(ticket, { attempts: 0, followUps: 0 });
+        ticket.results.delete("advice.given");
+        break;
+      }
+      case "advice.given":
+        // A split leaves the goal's own attempts behind.
+        if (after.campaign.tickets.length > before.campaign.tickets.length) ticket.started = 0;
         break;
       case "ticket.revived":
         this.ticket(event.key).edits = event.edits;

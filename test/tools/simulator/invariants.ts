@@ -82,11 +82,15 @@ export function checkInvariants({ event, before, after, history, world }) {
     const used = event.followUp ? past.followUps : past.attempts;
     assert(used < 3 || overtaken, "at most three attempts, and three follow-ups unless verified work has yet to land");
     if (past.started > 0 && !world.isProven(past.commit)) {
-      assert(past.results.has("reflection.given") && past.results.has("advice.given"), "a retry is advised afresh");
+      const isReviewed = past.results.has("reflection.given") || past.results.has("ticket.replanned");
+      assert(isReviewed && past.results.has("advice.given"), "a retry is advised afresh");
       assert.equal(event.ground.start, past.files, "and starts from the last attempt's files");
     }
     if (past.started === 0 && past.edits) assert.equal(event.ground.start, past.edits, "a revival keeps the edits");
   }
+  if (ticket?.brief && now && !now.brief) assert(event.words, "only the operator reopens a plan");
+  if (type === "job.requested" && event.kind === "grade")
+    assert(!ticket.attempts.at(-1).superseded, "work on an older plan is not graded");
   if (type === "advice.given" && ticket.brief)
     for (const field of ["criteria", "proof"])
       assert.deepEqual(now.brief[field], ticket.brief[field], `later advice never changes the ${field}`);

@@ -104,8 +104,13 @@ const jobs = {
     ];
   },
 
-  advice({ random, parts }, { ticket }) {
-    const count = ticket.kind === "goal" && !ticket.brief ? parts : 1;
+  advice({ random, parts }, { campaign, ticket }) {
+    const plansGoal = ticket.kind === "goal" && !ticket.brief && !ticket.pull;
+    if (plansGoal && !campaign.advisorHasAsked && random.chance(0.1)) {
+      const questions = [{ question: "Which?", default: "This." }];
+      return [{ type: "advice.given", advice: { tickets: [], unrelated_failures: [], questions } }];
+    }
+    const count = !plansGoal ? 1 : ticket.phase.before ? random.pick([1, 2]) : parts;
     const keys = Array.from({ length: count }, (_, index) => `t${index}`);
     const tickets = keys.map((key, index) => ({
       ...{ key, title: key, approach: "So.", criteria: [`Works, ${random.below(1000)}.`], unseal: [] },

@@ -1,11 +1,11 @@
 // One campaign on the real reducer, loop, waker and recovery, in a world where everything else is dice.
 
+import { nextGoal } from "../../../src/campaign/goal/waiting.ts";
 import { conductorNeedsHuman } from "../../../src/campaign/job/retries.ts";
 import { QUESTIONS } from "../../../src/campaign/question/kinds.ts";
 import { admissionLimit, pollToRecord } from "../../../src/campaign/queue/rules.ts";
-import { branchOf, liveCampaign } from "../../../src/campaign/state.ts";
+import { branchOf, freshKey, goalTicket, liveCampaign } from "../../../src/campaign/state.ts";
 import { isOpen } from "../../../src/campaign/ticket/state.ts";
-import { freshKey } from "../../../src/campaign/ticket/steering.ts";
 import { Waker } from "../../../src/conductor/waker.ts";
 import { CampaignLoop } from "../../../src/runtime/campaign-loop.ts";
 import { Facts } from "../../../src/runtime/facts.ts";
@@ -36,6 +36,7 @@ export class Simulation {
     Object.assign(this, { random, routineWakes, checker: new Checker(this), inbox: new MemoryInbox() });
     Object.assign(this, {
       skill: random.pick([0.3, 0.6, 0.85, 0.95]),
+      queuesGoals: random.chance(0.1),
       parts: random.pick([1, 1, 2, 4]),
       issues: random.chance(0.25) ? 1 + random.below(3) : null,
     });
@@ -137,6 +138,10 @@ export class Simulation {
         return result;
       };
     return {
+      accept: effect(({ id, goal }) => {
+        if (this.faulty(0.2)) throw new Error("The world said no.");
+        return { ...this.terms, id, goal, branch: `oms/${id}`, label: null, base: this.newCommit() };
+      }),
       stage: effect((_, job) => {
         this.check(() => this.checker.onStage(job, this.journal.state()));
         this.closePanes((pane) => pane.job === job.id);
@@ -225,11 +230,18 @@ export class Simulation {
         edits: this.random.chance(0.5) ? this.newCommit() : null,
         words,
       });
+    if (this.queuesGoals && this.faulty(0.3)) this.loop.order({ ...this.orderAboutGoals(state), words });
     if (ticket && this.faulty(0.08)) {
       const steering = [
         ...Array(4).fill({ type: "ticket.guided", ticket }),
         { type: "ticket.revived", ticket, key: freshKey(state.campaign, ticket), edits: null },
         { type: "ticket.dropped", ticket },
+        ...Array(2).fill({
+          type: "ticket.replanned",
+          ticket,
+          files: this.random.chance(0.7) ? this.newCommit() : null,
+        }),
+        { type: "ticket.replanned", ticket: goalTicket(state.campaign)?.key ?? ticket, files: null },
         { type: "engines.unparked" },
         ...Array(2).fill({ type: "checks.disputed" }),
         { type: "deadline.extended", byMs: HOUR_MS },
@@ -238,6 +250,20 @@ export class Simulation {
       this.loop.order({ ...this.random.pick(steering), words });
       await this.loop.advance();
     } else if (conductorNeedsHuman(state)) await this.loop.advance();
+  }
+
+  orderAboutGoals({ waiting, seq }) {
+    const id = this.random.pick(waiting)?.request.id;
+    if (waiting.length > 1 || (id && this.random.chance(0.4)))
+      return { type: this.random.pick(["goal.released", "goal.cancelled"]), id };
+    const options = { label: null, pullRequest: false, approvePlan: false };
+    const startFrom = this.random.pick(["head", "last_result"]);
+    return { type: "goal.queued", id: `g${seq}`, goal: `Go ${seq}.`, startFrom, ...options };
+  }
+
+  isOver() {
+    const state = this.journal.state();
+    return state.campaign.end !== null && !nextGoal(state);
   }
 
   poll() {
@@ -264,6 +290,7 @@ export class Simulation {
       if (issue && phase.name === "blocked" && !phase.notified) record({ type: "issue.notified", ticket });
       if (issue && isOpen(one) && this.faulty(0.02)) record({ type: "issue.withdrawn", ticket, reason: "Closed." });
     }
+    if (!campaign.queue && campaign.hasWaited) this.issues = null;
     const empty = !this.issues;
     if (this.issues && admissionLimit(campaign) > 0) {
       const number = this.issues;
@@ -349,7 +376,7 @@ export class Simulation {
   async run() {
     const { random } = this;
     const pushes = this.issues !== null || random.chance(0.2);
-    this.loop.order({
+    this.terms = {
       ...{
         type: "campaign.accepted",
         id: "c",
@@ -375,20 +402,20 @@ export class Simulation {
         ...{ claudeOnly: random.chance(0.1), signs: random.chance(0.2), proofGate: random.chance(0.9) },
         keptEndedTickets: random.pick([0, 1, 30]),
       },
-    });
+    };
+    this.loop.order(this.terms);
     this.facts.record("session:0", { type: "session.started", routineWakes: this.routineWakes });
-    const isOver = () => this.journal.state().campaign.end !== null;
     this.stormy = true;
-    for (let ticks = random.below(800); ticks > 0 && !(isOver() && random.chance(0.02)); ticks--) await this.tick();
+    for (let ticks = random.below(800); ticks > 0 && !(this.isOver() && random.chance(0.02)); ticks--)
+      await this.tick();
     this.stormy = false;
     return this.finish();
   }
 
   async finish() {
-    const isOver = () => this.journal.state().campaign.end !== null;
     // The deadline would end any run, so it is moved out of the way: this one must end by its own rules.
-    if (!isOver()) this.loop.order({ type: "deadline.extended", words: "More.", byMs: 1e6 * HOUR_MS });
-    for (let ticks = 0; ticks < MAX_CALM_TICKS && !isOver(); ticks++) await this.tick();
+    if (!this.isOver()) this.loop.order({ type: "deadline.extended", words: "More.", byMs: 1e6 * HOUR_MS });
+    for (let ticks = 0; ticks < MAX_CALM_TICKS && !this.isOver(); ticks++) await this.tick();
     await this.loop.advance();
     this.checker.atEnd(this.journal, this.panes);
     return this.journal.events;

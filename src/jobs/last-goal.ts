@@ -1,0 +1,27 @@
+// The goal before this one. Its planner always hears of it, and every role does when this one is a follow-up.
+import { goalTicket, partsOf } from "../campaign/state.ts";
+import { passed } from "../campaign/ticket/state.ts";
+import { clip } from "../platform/text.ts";
+import type { JobContext } from "./context.ts";
+import { quoted } from "./evidence-text.ts";
+
+const MAX_CHARS = 4000;
+
+const short = (lines: readonly string[]): string | null => quoted(clip(lines.join("\n"), MAX_CHARS));
+
+export function describeLastGoal({ state: { previous }, campaign, ticket }: JobContext): object | null {
+  const goal = previous && goalTicket(previous);
+  const plans = ticket.kind === "goal" && ticket.phase.name === "planning";
+  if (!previous?.end || !goal || !(plans || campaign.followsUp)) return null;
+  const summaries = [...partsOf(previous), goal].flatMap(({ attempts }) => attempts.findLast(passed)?.summary ?? []);
+  const graded = goal.attempts.findLast(({ grade }) => grade)?.grade?.summary;
+  return {
+    followsUp: campaign.followsUp,
+    hasLastResult: campaign.hasLastResult,
+    ending: previous.end.ending,
+    lastGoal: short([previous.goal]),
+    lastWords: short(goal.notes),
+    lastCriteria: short(goal.brief?.criteria.map((criterion) => `- ${criterion}`) ?? []),
+    lastResult: short([previous.end.reason ?? [], graded ? `The grader: ${graded}` : [], summaries].flat()),
+  };
+}
