@@ -1,9 +1,12 @@
 // What a campaign costs in time and in the conductor's quota, when models and checks take no time at all.
-import { oneTicket } from "../../support/projects.ts";
+import { ADDER, oneTicket } from "../../support/projects.ts";
 import { median, quantile, withRehearsal } from "./measure.ts";
 
 const CHECKS = [{ name: "test", run: "test -e add.js" }];
-export const instantCheck = (settings = {}) => ({ ".oms.json": JSON.stringify({ checks: CHECKS, ...settings }) });
+export const instantCheck = (settings = {}) => ({
+  ...ADDER,
+  ".oms.json": JSON.stringify({ checks: CHECKS, ...settings }),
+});
 export const ONE_EDIT = oneTicket([{ run: ["echo x > x.txt"] }]);
 
 const manyTickets = (length, think_ms = 0) => ({
