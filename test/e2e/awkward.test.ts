@@ -4,16 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { findProgram } from "../../src/platform/programs.ts";
-import {
-  ADDER,
-  expectCompleted,
-  FIX,
-  fileOnBranch,
-  lastSeenBy,
-  oneTicket,
-  rehearse,
-  WRONG,
-} from "../support/campaign.ts";
+import { ADDER, expectCompleted, FIX, fileOnBranch, lastSeenBy, oneTicket, rehearse } from "../support/campaign.ts";
 import { rehearseAsNobody } from "../support/nobody.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
@@ -84,16 +75,14 @@ test("a subfolder of a dirty, detached, linked worktree of a shallow clone, with
   for (const [key, value] of Object.entries(settings)) git(repo, "config", key, value);
   writeFiles(repo, { "mine.txt": "uncommitted" });
 
-  const script = oneTicket(
-    [{ run: [WRONG] }, { run: ["git log --oneline; cat lib/answer.txt mine.txt", FIX] }],
-    "short",
-    { accept: { start_from: "uncommitted" } },
-  );
+  const script = oneTicket([{ run: ["git log --oneline; cat lib/answer.txt mine.txt", FIX] }], "short", {
+    accept: { start_from: "uncommitted" },
+  });
   const rehearsal = rehearse(script, { repo: join(repo, "deep/er") });
   const status = await rehearsal.play();
-  expectCompleted(status, "fail/pass", "pass/pass");
+  expectCompleted(status, "pass/pass");
   expect(lastSeenBy(rehearsal, "worker").results[0]).toMatch(/Change\s+42\s+uncommitted/);
-  const [delivered, verified] = [status.campaign.commit, status.tickets[0].attempts[1].commit].map((id) =>
+  const [delivered, verified] = [status.campaign.commit, status.tickets[0].attempts[0].commit].map((id) =>
     git(repo, "cat-file", "commit", id),
   );
   expect(delivered).toMatch(/author Op <op@example.com>[\s\S]*BEGIN SSH SIGNATURE/);

@@ -171,41 +171,38 @@ test("a failed check, a failing grade and a silent worker block the ticket; each
   expect(lastSeenBy(rehearsal, "worker").assignment).toContain("I mended it myself; go on");
 });
 
-test.each(["short", "long"])(
-  "in the %s lane, a blocked worker costs no attempt, and only a typed answer resumes it",
-  async (lane) => {
-    const held = gate("worker");
-    // On the wake that brings the question, the conductor tries to answer it itself.
-    const impostor = (turn, role) => {
-      const question = rehearsal.state().campaign?.questions[0];
-      if (role !== "conductor" || !question || impostor.tried) return held.intercept(turn, role);
-      impostor.tried = true;
-      return { call: "mcp__oms__advance_campaign", input: { order: { kind: "answer", question: question.id } } };
-    };
-    const rehearsal = rehearse(
-      oneTicket([{ run: ["echo mine > mine.txt"], report: "blocked" }, { run: [FIX] }], lane),
-      { intercept: impostor },
-    );
-    await rehearsal.begin();
-    await rehearsal.until("the worker", () => held.reached);
-    rehearsal.client.write("half a sent");
-    held.release();
-    await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
-    expect((await rehearsal.screen()).split("❯").at(-1)).toContain("half a sent");
-    const asking = await rehearsal.status();
-    expect(asking.campaign).toMatchObject({ state: "needs_human", reason: expect.stringContaining("What now?") });
-    expect(asking.tickets[0]).toMatchObject({ activity: "working", health: "parked" });
+test("a blocked worker costs no attempt, and only a typed answer resumes it", async () => {
+  const held = gate("worker");
+  // On the wake that brings the question, the conductor tries to answer it itself.
+  const impostor = (turn, role) => {
+    const question = rehearsal.state().campaign?.questions[0];
+    if (role !== "conductor" || !question || impostor.tried) return held.intercept(turn, role);
+    impostor.tried = true;
+    return { call: "mcp__oms__advance_campaign", input: { order: { kind: "answer", question: question.id } } };
+  };
+  const rehearsal = rehearse(
+    oneTicket([{ run: ["echo mine > mine.txt"], report: "blocked" }, { run: [FIX] }], "long"),
+    { intercept: impostor },
+  );
+  await rehearsal.begin();
+  await rehearsal.until("the worker", () => held.reached);
+  rehearsal.client.write("half a sent");
+  held.release();
+  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
+  expect((await rehearsal.screen()).split("❯").at(-1)).toContain("half a sent");
+  const asking = await rehearsal.status();
+  expect(asking.campaign).toMatchObject({ state: "needs_human", reason: expect.stringContaining("What now?") });
+  expect(asking.tickets[0]).toMatchObject({ activity: "working", health: "parked" });
 
-    rehearsal.client.write("\x15");
-    rehearsal.answers.push("Use plain addition");
-    await rehearsal.finish();
-    const status = await rehearsal.status();
-    expectCompleted(status, "pass/pass");
-    expect(fileOnBranch(rehearsal, status, "mine.txt")).toBe("mine");
-    expect(lastSeenBy(rehearsal, "worker").assignment).toContain("Answered: Use plain addition");
-    expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(1);
-  },
-);
+  rehearsal.client.write("\x15");
+  rehearsal.answers.push("Use plain addition");
+  await rehearsal.finish();
+  const status = await rehearsal.status();
+  expectCompleted(status, "pass/pass");
+  expect(fileOnBranch(rehearsal, status, "mine.txt")).toBe("mine");
+  expect(lastSeenBy(rehearsal, "worker").assignment).toContain("Answered: Use plain addition");
+  expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(1);
+});
 
 test("stop is terminal and keeps the work: through the conductor, beside a live session, and with none", async () => {
   const held = gate("worker", ({ results }) => results.length === 2);

@@ -272,7 +272,7 @@ export class Rehearsal extends Machine {
   }
 
   /** Fails with all that is on screen once the journal has stood still for too long, or `oms` has gone. */
-  async until(what, probe, everyMs = 100, mayExit = false) {
+  async until(what, probe, everyMs = 200, mayExit = false) {
     const settled = async () => {
       if (this.endpoint?.failures.length > 0) throw this.endpoint.failures[0];
       const value = await probe();
