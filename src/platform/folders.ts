@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { codeOf, OmsError } from "./errors.ts";
-import { ancestors } from "./files.ts";
+import { ancestors, readIfPresent } from "./files.ts";
 
 /** Also removes read-only folders, which Go's module cache and overlayfs leave. */
 export async function removeFolder(folder: string): Promise<void> {
@@ -28,7 +28,10 @@ export async function removeFolder(folder: string): Promise<void> {
 /** Whether a name starts with the id of a process that has gone. */
 export function isLeftOver(name: string): boolean {
   try {
-    return !process.kill(Number.parseInt(name, 10), 0);
+    const pid = Number.parseInt(name, 10);
+    process.kill(pid, 0);
+    // A process that has ended still takes signals until it is reaped, which a container may never do.
+    return /^State:\s+Z/m.test(readIfPresent(`/proc/${pid}/status`) ?? "");
   } catch (error) {
     return codeOf(error) !== "EPERM";
   }

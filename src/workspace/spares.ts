@@ -72,7 +72,8 @@ export class Spares {
       mkdirSync(join(draft, "files"), { recursive: true });
       cpSync(join(receipt, "index"), join(draft, "index"), { preserveTimestamps: true });
       const paths = readFileSync(join(receipt, "paths"), "latin1").split("\0");
-      for (const name of setStraysAside(workTree, paths, lstatSync(draft).mode))
+      const filledMs = lstatSync(join(receipt, "kind")).mtimeMs;
+      for (const name of setStraysAside(workTree, paths, lstatSync(draft).mode, filledMs))
         renameSync(bytesOf(workTree, name), bytesOf(join(draft, "files"), name));
       renameSync(draft, join(this.folder, `spare-${kind}-${randomUUID()}`));
     } catch {
@@ -143,15 +144,19 @@ function bytesOf(root: string, path: string): Buffer {
   return Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, "latin1")]);
 }
 
-/** Moves all that is not among `paths` to the top of the checkout, and returns the names there that are. */
-function setStraysAside(workTree: string, paths: readonly string[], folderMode: number): string[] {
+/**
+ * Moves all that is not among `paths`, or has changed since `filledMs`, to the top of the checkout, and returns the other
+ * names there. Git compares change times in whole seconds, so it would miss a new mode given in the first of them.
+ */
+function setStraysAside(workTree: string, paths: readonly string[], folderMode: number, filledMs: number): string[] {
   const files = new Set(paths);
   const parents = new Set(paths.map((path) => path.slice(0, path.lastIndexOf("/") + 1)));
   const folders = new Set([...parents].flatMap((parent) => ancestors(`${parent}file`)));
   const keptIn = (folder: string): string[] =>
     readdirSync(bytesOf(workTree, folder), { withFileTypes: true, encoding: "latin1" }).flatMap((entry) => {
       const path = folder + entry.name;
-      if (!entry.isDirectory() && files.has(path)) return [path];
+      if (!entry.isDirectory() && files.has(path) && lstatSync(bytesOf(workTree, path)).ctimeMs < filledMs)
+        return [path];
       if (entry.isDirectory() && folders.has(path) && lstatSync(bytesOf(workTree, path)).mode === folderMode) {
         keptIn(`${path}/`);
         return [path];
