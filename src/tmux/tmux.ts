@@ -35,7 +35,7 @@ export function newNonce(): string {
 }
 
 /** Left to itself, V8 lets garbage pile up for speed. These panes live all day and do little, so they trade it back. */
-const FRUGAL_ROLES: readonly PaneRole[] = ["observer", "watchdog"];
+const FRUGAL_ROLES: readonly PaneRole[] = ["observer", "watchdog", "board"];
 
 /** Several arguments make tmux run the program itself, with no shell to quote for. */
 export function paneCommand(role: PaneRole, subject = "-", nonce = newNonce()): string[] {
