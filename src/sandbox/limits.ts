@@ -1,10 +1,11 @@
 // Memory, processes and disk are sampled, since an ordinary user has no control group to cap them with, and the
 // kernel's per-process limits neither add up over a tree nor say which was hit.
-import { readdirSync, readFileSync, statfsSync, statSync } from "node:fs";
+import { readdirSync, statfsSync, statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import defaults from "../../config/verify/limits.json" with { type: "json" };
+import { procFile, statFields } from "../platform/proc.ts";
 
 const MIB = 1024 * 1024;
 const SAMPLE_MS = 500;
@@ -107,7 +108,7 @@ export class LimitWatch {
     const descends = (pid: number): boolean => {
       if (pid === root) return true;
       if (!live.has(pid) || watched.has(pid)) return false;
-      if (!isOurs.has(pid)) isOurs.set(pid, descends(parentOf(pid)));
+      if (!isOurs.has(pid)) isOurs.set(pid, descends(Number(statFields(pid)[1])));
       return isOurs.get(pid) === true;
     };
     for (const pid of live) descends(pid);
@@ -131,13 +132,8 @@ function attempt<Value>(read: () => Value): Value | null {
 
 /** In bytes. */
 function fieldOf(pid: number, file: string, kibibytes: RegExp): number | null {
-  const found = attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1"))?.match(kibibytes);
+  const found = procFile(pid, file).match(kibibytes);
   return found ? Number(found[1]) * 1024 : null;
-}
-
-function parentOf(pid: number): number {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
-  return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[1]);
 }
 
 function bytesInMemoryFolders(pid: number | undefined): number {

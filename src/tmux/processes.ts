@@ -1,5 +1,6 @@
 // A process is provably ours when its environment holds a mark that only our panes are given, or its parent's does.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { procFile, statFields } from "../platform/proc.ts";
 import type { Repository } from "../workspace/repository.ts";
 
 /** A process can fork while its parent is being killed, so the sweep repeats until it finds nothing. */
@@ -8,20 +9,6 @@ const MS_PER_TICK = 10;
 
 export function ownerMark({ id }: Repository, session: string): string {
   return `${id}:${session}`;
-}
-
-function read(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "latin1");
-  } catch {
-    return "";
-  }
-}
-
-/** The fields that follow the program's name. */
-function statFields(pid: number): string[] {
-  const stat = read(pid, "stat");
-  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
 /** Every live process, but this one, that has such a variable or descends from one that has. */
@@ -33,7 +20,9 @@ export function markedProcesses(isMark: (variable: string) => boolean): number[]
       const [state, parent] = statFields(pid);
       return state && state !== "Z" ? [{ pid, parent: Number(parent) }] : [];
     });
-  const ours = new Set(all.filter(({ pid }) => read(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid));
+  const ours = new Set(
+    all.filter(({ pid }) => procFile(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid),
+  );
   // A Set visits what is added while it is walked, which takes this down every generation.
   for (const ancestor of ours) for (const { pid, parent } of all) if (parent === ancestor) ours.add(pid);
   ours.delete(process.pid);
@@ -42,7 +31,7 @@ export function markedProcesses(isMark: (variable: string) => boolean): number[]
 
 /** The processor time of this pane's sandboxed commands, which have a process namespace of their own. */
 export function sandboxedCpuMs(): number {
-  const depth = (pid: number): number => /^NSpid:(.*)/m.exec(read(pid, "status"))?.[1]?.split("\t").length ?? 0;
+  const depth = (pid: number): number => /^NSpid:(.*)/m.exec(procFile(pid, "status"))?.[1]?.split("\t").length ?? 0;
   const own = depth(process.pid);
   return markedProcesses((variable) => variable === `OMS_PANE=${process.env.OMS_PANE}`)
     .filter((pid) => depth(pid) > own)
@@ -71,7 +60,7 @@ export function killPaneProcesses(nonce: string): void {
 /** Ends what outlived its pane. Processes are listed before panes, so that a new pane's are never taken for strays. */
 export async function killStrayPanes(livingNonces: () => Promise<string[]>): Promise<void> {
   const ours = markedProcesses((variable) => variable === `OMS_OWNER=${process.env.OMS_OWNER}`);
-  const nonces = new Set(ours.flatMap((pid) => /(?:^|\0)OMS_PANE=(\w+)/.exec(read(pid, "environ"))?.[1] ?? []));
+  const nonces = new Set(ours.flatMap((pid) => /(?:^|\0)OMS_PANE=(\w+)/.exec(procFile(pid, "environ"))?.[1] ?? []));
   for (const nonce of await livingNonces()) nonces.delete(nonce);
   nonces.delete(process.env.OMS_PANE ?? "");
   for (const nonce of nonces) killPaneProcesses(nonce);
