@@ -1,6 +1,6 @@
 // Loaded into every Node process of a check. When the process is a test runner, this asks it for a report.
 // `<id>.started` is written first and `<id>.json` last, so a runner that exits early leaves the first alone.
-const { copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
+const { appendFileSync, copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
 const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
@@ -130,6 +130,17 @@ function watchExit() {
   };
 }
 
+/** A command may pipe TAP into a formatter, such as tap-spec, whose output names no test that OMS can count. */
+function copyTap() {
+  const { write } = process.stdout;
+  let isTap = false;
+  process.stdout.write = function (chunk, ...rest) {
+    isTap ||= String(chunk).startsWith("TAP version ");
+    if (isTap) appendFileSync(`${id}.piped`, chunk);
+    return write.call(this, chunk, ...rest);
+  };
+}
+
 function attach(program) {
   if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs").narrow(program));
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
@@ -140,13 +151,18 @@ function attach(program) {
   } else if (mocha) watchMocha(mocha);
   else if (/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) askJest();
   else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) askVitest(dirname(dirname(program)));
-  else if (/\/node_modules\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) addArguments("--tap");
-  else if (/\/node_modules\/turbo\/bin\/turbo$/.test(program)) freeTurbo();
+  else if (/\/node_modules\/ava\/(entrypoints\/)?cli\.m?js$/.test(program)) {
+    addArguments("--tap");
+    copyTap();
+  } else if (/\/node_modules\/turbo\/bin\/turbo$/.test(program)) freeTurbo();
   else if (/\/node_modules\/nx\/(dist\/)?bin\/run-executor\.js$/.test(program)) watchExecutor();
-  else if (/\/node_modules\/(tape|uvu|jasmine)\/bin/.test(program)) watchProcess();
-  else if (!program.includes("node_modules") && TEST_FILE.test(program.split(process.env.OMS_ROOT)[1] ?? "")) {
+  else if (/\/node_modules\/(tape|uvu|jasmine)\/bin/.test(program)) {
+    watchProcess();
+    copyTap();
+  } else if (!program.includes("node_modules") && TEST_FILE.test(program.split(process.env.OMS_ROOT)[1] ?? "")) {
     watchExit();
     watchProcess();
+    copyTap();
   }
 }
 

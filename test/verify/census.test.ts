@@ -13,12 +13,13 @@ describe("calc", () => {
 });`;
 const required = 'const assert = require("node:assert"), calc = require("../calc.js");';
 
-test("counts the tests of Vitest, Jest, Mocha and tape, from the public registry", async () => {
+test("counts the tests of Vitest, Jest, Mocha and tape, piped too, from the public registry", async () => {
   const scripts = {
     vitest: "vitest run --dir vitest",
     jest: "jest --rootDir jest",
     mocha: "mocha --no-warnings mocha",
     tape: "tape tape/*.js",
+    piped: "tape tape/*.js | sed 's/^/  /'",
   };
   const repo = makeRepo({
     "package.json": manifest({
@@ -41,7 +42,7 @@ test("counts the tests of Vitest, Jest, Mocha and tape, from the public registry
 
   const baseline = await subject.verifier.baseline(subject.base);
   expect(baseline.failures, baseline.excerpt).toEqual(names.map((name) => `${name}: calc > adds`));
-  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(4).fill({ passed: 1, failed: 1, skipped: 1 }));
+  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(5).fill({ passed: 1, failed: 1, skipped: 1 }));
 
   await subject.sh(write("calc.js", "exports.add = (a, b) => a + b;"));
   expect((await subject.verify()).problems).toEqual([]);

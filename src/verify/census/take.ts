@@ -40,7 +40,11 @@ export async function runWithCensus(
     [...junitFiles(bench)]
       .filter(([path, time]) => before.get(path) !== time)
       .flatMap(([path]) => parseJunit(readPlainFile(path) ?? "") ?? []);
-  const census = known?.tests.length ? known : merge([known, parseTap(lines) ?? censusOf(written())]);
+  const tap = (): Census | null => {
+    const printed = parseTap(lines);
+    return printed?.tests.length ? printed : (copiedTap(bench.places.reports) ?? printed);
+  };
+  const census = known?.tests.length ? known : merge([known, tap() ?? censusOf(written())]);
   const local = (text: string): string => text.replace(/^file:\/\//, "").replaceAll(`${bench.inside.work}/`, "");
   // Many runners name a file from the folder in which they run.
   const fromRoot = (file: string): string => {
@@ -74,7 +78,7 @@ function parseReport(text: string): Test[] | null {
 function readReports(folder: string): Census | null {
   const names = entriesOf(folder)
     .map(({ name }) => name)
-    .filter((name) => !name.endsWith(".canary"));
+    .filter((name) => !/\.(canary|piped)$/.test(name));
   const parsed = new Map(
     names.map((name) => {
       const text = readPlainFile(join(folder, name)) ?? "";
@@ -83,6 +87,12 @@ function readReports(folder: string): Census | null {
   );
   const cutShort = names.some((name) => name.endsWith(".started") && !parsed.get(name.replace(/started$/, "json")));
   return names.length > 0 ? { tests: [...parsed.values()].flatMap((tests) => tests ?? []), cutShort } : null;
+}
+
+/** The TAP that runners wrote, for a command that pipes it into a formatter. */
+function copiedTap(folder: string): Census | null {
+  const copies = entriesOf(folder).filter(({ name }) => name.endsWith(".piped"));
+  return merge(copies.map(({ name }) => parseTap((readPlainFile(join(folder, name)) ?? "").split(/\r?\n/))));
 }
 
 /** Untracked XML files where runners put their reports, with the time at which each was written. */
