@@ -1,9 +1,10 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { treeOf } from "./commit.ts";
 import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
 import { CHECK_BRANCH, historyOf } from "./history.ts";
+import { addRemote } from "./local-remote.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
 import { writeFiles } from "./spares.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
@@ -31,9 +32,12 @@ export async function checkOut(
   const env = borrowingEnv(tree);
   await fetchMissingFiles(tree);
   const treeId = tree.edited ? await writeEdited(tree, git, env) : tree.id;
-  const { stream, defaultBranch } = await historyOf(tree.git, tree.commit, treeId, base);
+  const [{ stream, defaultBranch }, address] = await Promise.all([
+    historyOf(tree.git, tree.commit, treeId, base),
+    tree.git.optional(["config", "remote.origin.url"]),
+  ]);
   await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
-  addRemote(git.gitDir, defaultBranch);
+  addRemote(git.gitDir, defaultBranch, address);
   await write({ git: withFilters(tree, origin, git), workTree: folder, env }, treeId);
   await git.bytes(PACK, { input: shared ? `${treeId}\n^${shared.treeId}\n` : `${treeId}\n`, env });
   if (shared) writeFileSync(join(git.gitDir, "objects/info/alternates"), `${shared.folder}\n`);
@@ -125,17 +129,6 @@ function createGitDir(folder: string, commit: string): Git {
   writeFileSync(join(gitDir, "config"), `[core]\nbare = false\nrepositoryFormatVersion = ${format}\n`);
   writeFileSync(join(gitDir, "HEAD"), `ref: refs/heads/${CHECK_BRANCH}\n`);
   return new Git(gitDir);
-}
-
-/** The repository is its own origin, so `@{upstream}` and `git fetch origin main` work with no network. */
-function addRemote(gitDir: string, defaultBranch: string): void {
-  mkdirSync(join(gitDir, "refs/remotes/origin"), { recursive: true });
-  writeFileSync(join(gitDir, "refs/remotes/origin/HEAD"), `ref: refs/remotes/origin/${defaultBranch}\n`);
-  // `pip freeze` fails on a remote whose address is a relative path.
-  const url = "file:///oms/origin";
-  const remote = `[remote "origin"]\nurl = ${url}\nfetch = +refs/heads/*:refs/remotes/origin/*\n[url "."]\ninsteadOf = ${url}\n`;
-  const branch = `[branch "${CHECK_BRANCH}"]\nremote = origin\nmerge = ${JSON.stringify(`refs/heads/${defaultBranch}`)}\n`;
-  appendFileSync(join(gitDir, "config"), remote + branch);
 }
 
 async function writeEdited(tree: Tree, git: Git, env: Record<string, string>): Promise<string> {

@@ -32,6 +32,21 @@ test("everything differs from each branch that a script may name, and the status
   git(folder, "clone", "-q", `file://${folder}`, tempFolder());
 });
 
+test.each([
+  ["https://me:hunter2@example.com/acme/shop.git?token=hunter2", "https://example.com/acme/shop.git"],
+  ["ssh://git@example.com:2222/acme/shop", "ssh://git@example.com:2222/acme/shop"],
+  ["git@example.com:acme/shop.git", "git@example.com:acme/shop.git"],
+  ["/home/me/shop", "file:///oms/origin"],
+])("the origin %s is shown as %s, and answers with no network", async (address, shown) => {
+  const repo = makeRepo({ "src/a.txt": "a\n" });
+  git(repo, "remote", "add", "origin", address);
+  const folder = join(await checkedOut(repo, commitAll(repo)), "src");
+  expect(git(folder, "remote", "get-url", "origin")).toBe(shown);
+  expect(git(folder, "remote", "show", "origin")).toContain("HEAD branch: main");
+  git(folder, "fetch", "-q", "origin", "main");
+  expect(git(folder, "rev-parse", "FETCH_HEAD")).toBe(git(folder, "rev-parse", "main"));
+});
+
 test("git describe finds the real tag and distance, and nothing later than the base is there", async () => {
   const repo = makeRepo({ "a.txt": "old\n" });
   git(repo, "tag", "-am", "First", "v1.0.0");
