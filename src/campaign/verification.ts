@@ -14,6 +14,8 @@ const checkSchema = z.object({
   kind: checkKindSchema.optional(),
   /** Globs of code that the operator says this check tests, beside what OMS can see. */
   covers: z.array(z.string()).optional(),
+  /** Only the manifests name it, and the CI that tests its project does not run it. So it may have been broken for years. */
+  isOutsideCi: z.boolean().optional(),
 });
 export type Check = z.infer<typeof checkSchema>;
 
@@ -94,6 +96,8 @@ export const baselineSchema = z.object({
   excerpt: z.string(),
   /** Why `setup` or a check could not start at all. A human is needed before any worker. */
   cannotStart: z.string().nullable(),
+  /** Toolchains whose version is not the one that the repository pins. They are looked for only after a failure. */
+  otherVersions: z.array(z.string()).optional(),
   /** What the failures may be for want of. The operator is asked before any worker starts. */
   needs: z.array(needSchema).optional(),
   /** A `.oms.json` that meets those needs. The path is from the checkout's root. */

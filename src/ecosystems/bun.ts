@@ -55,7 +55,7 @@ export const bun: Ecosystem = {
     registryVariables: /^BUN_CONFIG_(REGISTRY|TOKEN)$/,
     env: ({ tmp }) => ({ BUN_INSTALL_CACHE_DIR: `${tmp}/bun` }),
   },
-  toolchain: { probe: "bun --version", secrets: [".bunfig.toml"] },
+  toolchain: { probe: "bun --version", pins: [".bun-version"], secrets: [".bunfig.toml"] },
   census: { readOutput: readBun },
   seal: {
     parts: {

@@ -196,6 +196,8 @@ export interface RegistryFile {
 export interface Toolchain {
   /** A command that succeeds when the toolchain can start. Its program also keys the caches. */
   probe?: string;
+  /** Files at the root that each hold one version of that program. */
+  pins?: string[];
   /** Matches a check's output when the runner that it names is not installed. */
   missingRunner?: RegExp;
   /** The operator's variables that pass into every sandbox. */

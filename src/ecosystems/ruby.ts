@@ -88,6 +88,7 @@ export const ruby: Ecosystem = {
   },
   toolchain: {
     probe: "ruby --version",
+    pins: [".ruby-version"],
     missingRunner: /^bundler: command not found: /m,
     variables: ["RBENV_VERSION"],
     managers: { ".rbenv": "RBENV_ROOT" },

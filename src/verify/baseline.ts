@@ -1,4 +1,4 @@
-import type { Baseline } from "../campaign/verification.ts";
+import type { Baseline, Plan } from "../campaign/verification.ts";
 import { aliasesOf, failureId } from "../ecosystems/census.ts";
 import { collect } from "../ecosystems/registry.ts";
 import { isListening } from "../sandbox/forward.ts";
@@ -10,7 +10,7 @@ import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { refusedIn } from "./outside/find.ts";
 import { findResult, isComplete, keepResult, runsOn } from "./results.ts";
-import { brokenToolchain, missingVersion } from "./toolchain-probe.ts";
+import { brokenToolchain, missingVersion, otherVersions } from "./toolchain-probe.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
@@ -19,6 +19,18 @@ const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+
 const FAILURE_MAX_AGE_MS = 10 * 60_000;
 
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
+  const taken = await takeBaseline(context, tree);
+  const lines = taken.cannotStart || taken.failures.length > 0 ? await otherVersions(context, tree) : [];
+  if (lines.length === 0) return taken;
+  return {
+    ...taken,
+    otherVersions: lines,
+    excerpt: [...lines, taken.excerpt].join("\n"),
+    cannotStart: taken.cannotStart && [...lines, taken.cannotStart].join("\n"),
+  };
+}
+
+async function takeBaseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
   const obstacle = await obstacleTo(context);
   if (obstacle) return { ...nothingRan, cannotStart: obstacle };
@@ -32,7 +44,7 @@ export async function baseline(context: Context, tree: Tree): Promise<Baseline> 
         (await brokenToolchain(context, tree, context.plan.setup ?? "")) ??
         runs.message,
     };
-  const failures = runs.map((run) => failuresOf(run, context.plan.knownFailures));
+  const failures = runs.map((run) => failuresOf(run, knownFailuresOf(context.plan, runs)));
   const broken = await toolchainFault(
     context,
     tree,
@@ -89,6 +101,12 @@ export async function baseRuns(
     if (error instanceof SetupFailure) return error;
     throw error;
   }
+}
+
+/** The operator's waivers, and the checks that fail on the base where CI would never have noticed. */
+export function knownFailuresOf({ knownFailures, checks }: Plan, baseRuns: readonly CheckRun[]): string[] {
+  const isRed = (name: string): boolean => baseRuns.some((run) => run.name === name && run.exit !== 0);
+  return [...knownFailures, ...checks.flatMap(({ name, isOutsideCi }) => (isOutsideCi && isRed(name) ? name : []))];
 }
 
 export function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {

@@ -37,12 +37,18 @@ export function detect(root: Checkout): Steps {
     seen.add(keyOf({ run, cwd, source }));
     leftOut.push({ run, cwd, source, reason: obstacle.reason });
   }
+  const checks = named(chosen, projects);
+  const isOutsideCi = (one: Candidate): boolean =>
+    ["lint", "types"].includes(one.kind) &&
+    !candidates.some((other) => other.job && other.kind === one.kind) &&
+    chosen.some((other) => other.job && isTest(other) && other.projects[0] === one.projects[0]);
   return {
     setup: installed
       .toSorted((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."))
       .flatMap((project) => setupOf(project, chosen)),
-    checks: named(chosen, projects),
+    checks,
     leftOut,
+    outsideCi: chosen.flatMap((one, index) => (isOutsideCi(one) && checks[index]?.name) || []),
   };
 }
 

@@ -156,6 +156,7 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
       source: SOURCE,
     }));
     steps.leftOut = [];
+    steps.outsideCi = [];
   }
   const plan = {
     setup: steps.setup.map(isolated).join(" && ") || null,
@@ -165,6 +166,7 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
       timeoutSeconds: timeout_seconds,
       ...(cwd === "." ? {} : { cwd }),
       ...(kind && (settings.checks || kind !== kindOf(rest)) ? { kind } : {}),
+      ...(steps.outsideCi?.includes(rest.name) && { isOutsideCi: true }),
     })),
     protected: settings.protected,
     format: settings.format,

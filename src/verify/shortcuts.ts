@@ -17,8 +17,23 @@ import type { Expectations } from "./trial.ts";
 import type { Dependencies } from "./workbench.ts";
 
 /** Checks that end sooner than this gain too little to risk a second round. */
-const MIN_SIDE_BY_SIDE_MS = 5000;
+const MIN_SLOW_MS = 5000;
+/** The most of all the checks' time that may be spent twice, in order to fail early. */
+const MAX_QUICK_SHARE = 0.1;
 const TYPE_CHECKERS = known.types.split(", ");
+
+const totalMs = (runs: readonly CheckRun[]): number => runs.reduce((sum, { durationMs }) => sum + durationMs, 0);
+
+/** The quick checks at the start of a slow plan. A later one is never taken, since it may need what an earlier one made. */
+export function quickChecks({ plan }: Context, { runs }: Expectations): Check[] {
+  if (totalMs(runs) < MIN_SLOW_MS) return [];
+  const isQuick = (check: Check, index: number): boolean =>
+    kindOf(check) !== "test" &&
+    runs[index]?.exit === 0 &&
+    totalMs(runs.slice(0, index + 1)) <= totalMs(runs) * MAX_QUICK_SHARE;
+  const firstSlow = plan.checks.findIndex((check, index) => !isQuick(check, index));
+  return plan.checks.slice(0, firstSlow);
+}
 
 /**
  * The checks that the sealed run needs. The candidate's own run lints all that is delivered, so a linter has nothing to
@@ -60,7 +75,7 @@ export async function sideBySide(
   { base, runs }: Expectations,
   sides: readonly Side[],
 ): Promise<CheckRun[][]> {
-  const isSlow = runs.reduce((sum, { durationMs }) => sum + durationMs, 0) >= MIN_SIDE_BY_SIDE_MS;
+  const isSlow = totalMs(runs) >= MIN_SLOW_MS;
   // Sharing the cores must not bring a check to its time limit.
   const hasTime = context.plan.checks.every(({ name, timeoutSeconds }) =>
     runs.every((run) => run.name !== name || run.durationMs * (sides.length + 1) < timeoutSeconds * 1000),

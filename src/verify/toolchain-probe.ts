@@ -30,6 +30,30 @@ export async function brokenToolchain(context: Context, tree: Tree, command: str
   });
 }
 
+/** A line for each toolchain whose version in the sandbox is not the one that the tree pins. */
+export async function otherVersions(context: Context, tree: Tree): Promise<string[]> {
+  const pins = collect(({ toolchain }) => toolchain?.pins?.map((file) => ({ file, probe: toolchain.probe ?? "" })));
+  const texts = await tree.texts(pins.map(({ file }) => file).filter((file) => tree.files.has(file)));
+  const pinned = pins.flatMap(({ file, probe }) => {
+    // An alias, such as "lts/*", says nothing that can be compared.
+    const wanted = texts.get(file)?.match(/^\s*(?:v|[a-z]+-)?(\d+(?:\.\d+)*)/im)?.[1];
+    return wanted ? { file, probe, wanted } : [];
+  });
+  if (pinned.length === 0) return [];
+  return Workbench.during(context, tree, null, async (bench) => {
+    const lines: string[] = [];
+    for (const { file, probe, wanted } of pinned) {
+      const { exit, output } = await bench.run(probe, { timeoutSeconds: PROBE_TIMEOUT_SECONDS });
+      const found = exit === 0 && output.match(/\d+(\.\d+)+/)?.[0];
+      if (found && !`${found}.`.startsWith(`${wanted}.`))
+        lines.push(
+          `${file} asks for ${probe.replace(/ .*/, "")} ${wanted}, and PATH has ${found}. If that is the cause, put ${wanted} first on PATH.`,
+        );
+    }
+    return lines;
+  });
+}
+
 /** Says so when the plan uses a stack whose chosen version is not installed, since another would run in its place. */
 export function missingVersion({ missing }: ChosenToolchains, { setup, checks }: Plan): string | null {
   const words = new Set([setup ?? "", ...checks.map(({ run }) => run)].join(" ").split(/[^\w.+-]+/));

@@ -1,6 +1,7 @@
 import type { Check, VerifyRequest } from "../campaign/verification.ts";
 import { titlesOf } from "../ecosystems/census.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { knownFailuresOf } from "./baseline.ts";
 import { canaryFailures } from "./canary.ts";
 import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
@@ -46,7 +47,7 @@ export async function expectationsOf(
   );
   const texts = await base.texts(new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? [])));
   const allowances: Allowances = {
-    waived: new Set([...request.waived, ...context.plan.knownFailures]),
+    waived: new Set([...request.waived, ...knownFailuresOf(context.plan, runs)]),
     tolerant: request.tolerateBaseFailures,
     isUnsealed(test) {
       if (seal.isUnsealed(test.file) && !test.definition) return true;
@@ -115,11 +116,12 @@ async function tryOut(
     // A generator or a fixer may rightly change a tree that is not the candidate's, such as one that lacks its new tests.
     ...(tree.edited ? [] : unusualEdits(context, runs, tree, expectations)),
   ];
-  const isAbridged = checks.length < context.plan.checks.length;
+  // Leaving out the last checks changes nothing for the others.
+  const isAbridged = checks.some(({ name }, index) => name !== context.plan.checks[index]?.name);
   const inFull = (): Promise<Trial> => tryOut(context, expectations, label, tree, { reference });
 
   // A failure is never taken from an earlier call, since its cause may have been a flake or the machine.
-  const earlier = findRuns(context, tree, context.plan.checks) ?? (isAbridged ? findRuns(context, tree, checks) : null);
+  const earlier = findRuns(context, tree, context.plan.checks) ?? findRuns(context, tree, checks);
   if (earlier && !crowded && allFailuresIn(earlier).length === 0) {
     for (const note of earlier.flatMap(({ notes }) => notes)) context.notes.add(note);
     return { label, runs: earlier.map((run) => ({ ...run, isReused: true })), reruns: [], failures: [], flaky: [] };

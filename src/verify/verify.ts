@@ -3,13 +3,13 @@ import { OmsError } from "../platform/errors.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseRuns, obstacleTo } from "./baseline.ts";
+import { bothRuns } from "./both-runs.ts";
 import { resultOf } from "./checks.ts";
 import type { Context } from "./context.ts";
 import { uncoveredBy } from "./coverage/uncovered.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { runGained } from "./gained.ts";
-import { pastGates } from "./gates.ts";
 import { noteLimits } from "./limits.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 import { locate } from "./places.ts";
@@ -18,8 +18,7 @@ import { prove } from "./proof/prove.ts";
 import { approvalFor } from "./seal/configuration.ts";
 import { type Seal, sealOf } from "./seal/seal.ts";
 import { swappedTools } from "./seal/tools.ts";
-import { sealedChecks, sideBySide } from "./shortcuts.ts";
-import { type Expectations, expectationsOf, runTrial, type Trial } from "./trial.ts";
+import { type Expectations, expectationsOf, type Trial } from "./trial.ts";
 
 const MAX_PROBLEMS = 30;
 const MAX_DIFF_CHARS = 8000;
@@ -110,17 +109,12 @@ async function decide(
   // A changed check is tried before the operator is asked, so the question is only put when a yes would pass.
   let trials: Trial[] = [];
   if (pending && seal.configuration.every(({ path }) => seal.optional.includes(path))) {
-    trials = await bothRuns(
-      context,
-      expectations,
-      seal,
-      seal.sealed.with(new Map(seal.optional.map((path) => [path, null]))),
-      candidate,
-    );
+    const sealed = seal.sealed.with(new Map(seal.optional.map((path) => [path, null])));
+    trials = await bothRuns(context, expectations, seal, { sealed, candidate });
     if (trials.every(({ failures }) => failures.length === 0)) pending = null;
     else trials = [];
   }
-  if (trials.length === 0) trials = await bothRuns(context, expectations, seal, seal.sealed, candidate);
+  if (trials.length === 0) trials = await bothRuns(context, expectations, seal, { sealed: seal.sealed, candidate });
   for (const problem of problemsOf(trials, seal)) problems.push(problem);
   noteLimits(context, trials, expectations);
 
@@ -167,32 +161,10 @@ async function decide(
   return { verdict: "pass", problems, ...evidence, ...accepted, ...proof };
 }
 
-/** One run when the two trees are the same. */
-async function bothRuns(
-  context: Context,
-  expectations: Expectations,
-  seal: Seal,
-  sealedTree: Tree,
-  candidate: Tree,
-): Promise<Trial[]> {
-  if (!sealedTree.edited) return [await runTrial(context, expectations, "sealed", sealedTree)];
-  const trees = { sealed: sealedTree, candidate };
-  const checks = await sealedChecks(context, expectations, seal, trees);
-  const [sealedRuns, ownRuns] = await sideBySide(context, expectations, [
-    { label: "sealed", tree: sealedTree, checks },
-    { label: "candidate", tree: candidate, checks: context.plan.checks },
-  ]);
-  const sealed = await runTrial(context, expectations, "sealed", sealedTree, { checks, crowded: sealedRuns });
-  const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
-  const asItStands = await runTrial(context, expectations, "candidate", candidate, {
-    reference: matched ? sealed.runs : expectations.required,
-    crowded: ownRuns,
-  });
-  return [await pastGates(context, expectations, seal, trees, sealed, asItStands), asItStands];
-}
-
 function problemsOf(trials: readonly Trial[], seal: Seal): string[] {
-  const [sealed = [], candidate] = trials.map(({ failures }) => failures.map(({ text }) => text));
+  const [sealed = [], candidate] = ["sealed", "candidate"].map((name) =>
+    trials.find(({ label }) => label === name)?.failures.map(({ text }) => text),
+  );
   const inSealed = new Set(sealed);
   const problems = [
     ...[...inSealed].map((text) => `In the sealed run, ${text}.`),

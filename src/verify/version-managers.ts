@@ -5,6 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:pa
 import { execaSync } from "execa";
 import { z } from "zod";
 import { at, table, tomlTable } from "../ecosystems/manifest.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { entriesOf } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
@@ -17,8 +18,6 @@ const MISE_FILES = [
   ...["mise.local.toml", ".mise.local.toml", "mise.toml", ".mise.toml"],
   ...["mise/config.toml", ".mise/config.toml", ".config/mise.toml", ".config/mise/config.toml", TOOL_VERSIONS],
 ];
-/** Each holds one version. Whether it counts is the operator's setting of mise. */
-const VERSION_FILES = [".nvmrc", ...["node", "python", "ruby", "go", "java", "bun"].map((tool) => `.${tool}-version`)];
 /** No template, and nothing else that mise would evaluate. */
 const PLAIN = /^[\w@][\w.+:@/*-]*$/;
 const MISE_TIMEOUT_MS = 60_000;
@@ -83,7 +82,8 @@ function askMise(
     // mise reads the global files in HOME itself, and ranks them last.
     const folders = upFrom(checkout).filter((folder) => folder !== home);
     writeFileSync(join(cwd, TOOL_VERSIONS), pinsIn(folders, MISE_FILES));
-    for (const name of VERSION_FILES) {
+    // Whether these count is the operator's setting of mise.
+    for (const name of collect(({ toolchain }) => toolchain?.pins)) {
       const version = textOf(join(checkout, name)).trim();
       if (PLAIN.test(version)) writeFileSync(join(cwd, name), `${version}\n`);
     }

@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { append, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
-import { tempFolder } from "../support/repo.ts";
-import { openCheck, openProject } from "./support.ts";
+import { makeRepo, tempFolder } from "../support/repo.ts";
+import { open, openCheck, openProject } from "./support.ts";
 
 const direct = { checks: [{ name: "test", run: "node --test", timeoutSeconds: 60 }] };
 const breakNegate = "sed -i 's/=> -a/=> a/' src/calc.js";
@@ -78,6 +78,43 @@ test.each(["./not-written-yet.sh", "node -e 'require(\"./absent.js\")'"])(
     expect(await verifier.baseline(base)).toMatchObject({ failures: ["test"], cannotStart: null });
   },
 );
+
+test("a linter that CI never runs is waived where the base already fails it, and nowhere else", async () => {
+  const project = (lint, ...steps) => ({
+    "package.json": JSON.stringify({ scripts: { lint, test: "node --test" } }),
+    "a.test.js": 'require("node:test")("loads", () => require("./a.js"));\n',
+    "a.js": "",
+    ".github/workflows/ci.yml": `on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps: ${JSON.stringify(steps.map((run) => ({ run })))}\n`,
+  });
+  const verified = async (...given) => {
+    const subject = await open(makeRepo(project(...given)), { plan: { setup: null } });
+    await subject.sh(write("a.js", "// TODO"));
+    return { base: await subject.verifier.baseline(subject.base), ...(await subject.verify()) };
+  };
+  expect(await verified("exit 1", "npm test")).toMatchObject({
+    base: { failures: [] },
+    verdict: "pass",
+    caveats: [expect.stringContaining("The check lint fails and is waived")],
+  });
+  expect(await verified("! grep TODO a.js", "npm test")).toMatchObject({ verdict: "fail", failed: ["lint"] });
+  expect(await verified("exit 1", "npm run lint", "npm test")).toMatchObject({
+    base: { failures: ["lint"] },
+    verdict: "fail",
+  });
+});
+
+test("a red base names a pinned version that is not the one on PATH", async () => {
+  const linesWith = async (run, pin) => {
+    const { verifier, base } = await openCheck(run, { files: { ".nvmrc": pin } });
+    return (await verifier.baseline(base)).otherVersions;
+  };
+  expect(await linesWith("false", "\ufeffv8.1\r\n")).toEqual([
+    expect.stringContaining(`.nvmrc asks for node 8.1, and PATH has ${process.versions.node}.`),
+  ]);
+  expect(await linesWith("false", process.versions.node.split(".")[0])).toBeUndefined();
+  expect(await linesWith("false", "lts/*")).toBeUndefined();
+  expect(await linesWith("true", "8")).toBeUndefined();
+});
 
 test("nothing passes without a check", async () => {
   expect((await (await openCheck("", { plan: { checks: [] } })).verify()).verdict).toBe("fail");

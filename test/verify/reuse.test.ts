@@ -122,6 +122,32 @@ test.each([
   expect(checks.filter(({ run }) => run === "sealed")).toHaveLength(2);
 });
 
+test("a quick check that fails spares the slow ones, and one that needs an earlier check waits for it", async () => {
+  // The real sandbox, in which the tests seem to take a minute and anything else a second.
+  const run = async (request) => ({
+    ...(await bubblewrap.run(request)),
+    durationMs: request.command.includes("--test") ? 60_000 : 1000,
+  });
+  const commands = { lint: "! grep TODO add.js", test: "node --test && touch made", types: "test -e made" };
+  const subject = await open(makeRepo(FILES), {
+    plan: { checks: checksOf(commands) },
+    sandbox: { ...bubblewrap, run },
+  });
+  await subject.verifier.baseline(subject.base);
+  started(subject);
+  writeFiles(subject.repo, { ...CHANGE, "add.js": `${CHANGE["add.js"]}// TODO\n` });
+  expect(await subject.verify()).toMatchObject({
+    problems: ["With the candidate's own tests, the check lint exited with 1."],
+    notes: expect.arrayContaining([expect.stringContaining("slower checks did not run")]),
+  });
+  expect(started(subject)).toEqual(["candidate: lint", "candidate, again: lint"]);
+
+  writeFiles(subject.repo, CHANGE);
+  const { verdict, checks } = await subject.verify();
+  expect(verdict).toBe("pass");
+  expect(checks.filter(({ run }) => run === "candidate").map(({ name }) => name)).toEqual(Object.keys(commands));
+});
+
 test("slow checks run side by side, and a failure there needs a run alone, which cannot hide a flake", async () => {
   const progress = [];
   // The real sandbox, in which a check seems to take ten seconds and is told when it has company.

@@ -53,6 +53,7 @@ export async function judgeChange(
     text: describeNeed(need),
     places: [],
   }));
+  const versions = (isStillRed ? (baseline.otherVersions ?? []) : []).map((text) => ({ text, places: [] }));
   const idle = named.filter(({ paths }) => paths.length === 0);
   const shared = {
     verification: { ...verification, checks: strict.checks, excerpt: verification.excerpt || strict.excerpt },
@@ -68,7 +69,7 @@ export async function judgeChange(
       preview.edited,
       "was changed or removed. The change fails even with it unsealed",
     );
-    return resultOf("fail", { ...shared, problems: [...problemsOf(verification), ...edits, ...lacks] });
+    return resultOf("fail", { ...shared, problems: [...problemsOf(verification), ...edits, ...lacks, ...versions] });
   }
 
   const { proof = null } = verification;
@@ -77,6 +78,7 @@ export async function judgeChange(
     return resultOf("fail", { ...shared, proof, problems: [{ text, places: [] }] });
   }
   const ask = await askOf(change, finding, preview.configuration);
+  ask.problems.push(...versions);
   if (lacks.length > 0) {
     ask.problems.unshift(...lacks);
     ask.advice.unshift("Put the setting in .oms.json on the base, or in one in the checkout that Git ignores.");

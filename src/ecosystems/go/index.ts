@@ -98,6 +98,7 @@ export const go: Ecosystem = {
   },
   toolchain: {
     probe: "go version",
+    pins: [".go-version"],
     variables: ["GOTOOLCHAIN"],
     folderVariables: ["GOROOT"],
     locate: (roots) => ({

@@ -12,5 +12,10 @@ export const jvm: Ecosystem = {
     programs: ["java", "sbt", "lein", "ant"],
     staticChecks: ["javac", "kotlinc", "ktlint", "detekt", "checkstyle"],
   },
-  toolchain: { probe: "java -version", folderVariables: ["JAVA_HOME"], managers: { ".jenv": "JENV_ROOT" } },
+  toolchain: {
+    probe: "java -version",
+    pins: [".java-version"],
+    folderVariables: ["JAVA_HOME"],
+    managers: { ".jenv": "JENV_ROOT" },
+  },
 };

@@ -72,6 +72,7 @@ export const node: Ecosystem = {
   install,
   toolchain: {
     probe: "node --version",
+    pins: [".nvmrc", ".node-version"],
     missingRunner: /Missing script: |ERR_PNPM_NO_SCRIPT/,
     variables: ["NODENV_VERSION"],
     managers: { ".nodenv": "NODENV_ROOT", ".volta": "VOLTA_HOME" },

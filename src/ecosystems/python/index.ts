@@ -70,6 +70,7 @@ export const python: Ecosystem = {
   install,
   toolchain: {
     probe: "python3 --version",
+    pins: [".python-version"],
     missingRunner: /^\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|tox|coverage)$/m,
     variables: ["PYENV_VERSION"],
     managers: { ".pyenv": "PYENV_ROOT" },

@@ -2,7 +2,7 @@
 import { needId, withSupplied } from "../../campaign/checks/needs.ts";
 import type { Need } from "../../campaign/verification.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { baseRuns, failuresOf } from "../baseline.ts";
+import { baseRuns, failuresOf, knownFailuresOf } from "../baseline.ts";
 import type { CheckRun } from "../checks.ts";
 import type { Context } from "../context.ts";
 import { SetupFailure } from "../dependencies/install.ts";
@@ -89,7 +89,7 @@ async function outcomeOf(context: Context, tree: Tree, runs: readonly CheckRun[]
   const passesOf = ({ census, exit }: CheckRun): number =>
     census?.tests.length ? census.tests.filter(({ status }) => status === "passed").length : Number(exit === 0);
   const passes = runs.reduce((sum, run) => sum + passesOf(run), 0);
-  const failing = runs.filter((run) => failuresOf(run, context.plan.knownFailures).length > 0);
+  const failing = runs.filter((run) => failuresOf(run, knownFailuresOf(context.plan, runs)).length > 0);
   if (failing.length === 0) return { passes, suspects: [] };
   const clues = await cluesOf(context, tree, failing);
   const texts = {

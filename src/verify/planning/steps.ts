@@ -16,6 +16,8 @@ export interface Steps {
   checks: (Step & { name: string; kind: CheckKind })[];
   /** Each reason completes "it ...". */
   leftOut: (Step & { reason: string })[];
+  /** The names of linters and type checks that only the manifests gave, in a project whose tests came from CI. */
+  outsideCi?: string[];
 }
 
 export interface Obstacle {

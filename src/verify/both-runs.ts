@@ -1,0 +1,49 @@
+// The sealed run and the candidate's, with the shortcuts that make them cheaper.
+import type { Tree } from "../workspace/tree.ts";
+import type { Context } from "./context.ts";
+import { pastGates } from "./gates.ts";
+import type { Seal } from "./seal/seal.ts";
+import { quickChecks, sealedChecks, sideBySide } from "./shortcuts.ts";
+import { type Expectations, runTrial, type Trial } from "./trial.ts";
+
+/** One run when the two trees are the same, or when a quick check has already decided. */
+export async function bothRuns(
+  context: Context,
+  expectations: Expectations,
+  seal: Seal,
+  trees: Record<Trial["label"], Tree>,
+): Promise<Trial[]> {
+  const checks = quickChecks(context, expectations);
+  const label = trees.sealed.edited ? "candidate" : "sealed";
+  const quick = checks.length > 0 ? await runTrial(context, expectations, label, trees[label], { checks }) : null;
+  if (quick?.failures.length) {
+    context.notes.add("The slower checks did not run, since a quick one had already failed.");
+    return [quick];
+  }
+  const trials = await inFull(context, expectations, seal, trees);
+  return trials.map((trial) =>
+    trial.label === label ? { ...trial, flaky: [...(quick?.flaky ?? []), ...trial.flaky] } : trial,
+  );
+}
+
+async function inFull(
+  context: Context,
+  expectations: Expectations,
+  seal: Seal,
+  trees: Record<Trial["label"], Tree>,
+): Promise<Trial[]> {
+  const { sealed: sealedTree, candidate } = trees;
+  if (!sealedTree.edited) return [await runTrial(context, expectations, "sealed", sealedTree)];
+  const checks = await sealedChecks(context, expectations, seal, trees);
+  const [sealedRuns, ownRuns] = await sideBySide(context, expectations, [
+    { label: "sealed", tree: sealedTree, checks },
+    { label: "candidate", tree: candidate, checks: context.plan.checks },
+  ]);
+  const sealed = await runTrial(context, expectations, "sealed", sealedTree, { checks, crowded: sealedRuns });
+  const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
+  const asItStands = await runTrial(context, expectations, "candidate", candidate, {
+    reference: matched ? sealed.runs : expectations.required,
+    crowded: ownRuns,
+  });
+  return [await pastGates(context, expectations, seal, trees, sealed, asItStands), asItStands];
+}
