@@ -90,7 +90,9 @@ export class GitHubObserver {
       if (fact.kind === "admitted") await this.admit(github, campaign, fact);
       else if (fact.kind !== "withdrawn") notes.push(`#${fact.number} is ${fact.kind}: ${fact.reason}`);
       else {
-        const open = campaign.tickets.find((one) => one.issue?.labelEvent === fact.labelEventId && isOpen(one));
+        const open = campaign.tickets.find(
+          (one) => one.issue?.number === fact.number && one.issue.labelEvent === fact.labelEventId && isOpen(one),
+        );
         if (open)
           this.record(campaign, `${fact.id}:${open.key}`, {
             type: "issue.withdrawn",

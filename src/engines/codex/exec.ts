@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { oneLine, parseJson, printable } from "../../platform/text.ts";
+import { waitFor } from "../../platform/watch.ts";
 import { type Activity, watchActivity } from "../activity.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall } from "../hooks.ts";
@@ -11,6 +12,8 @@ import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
 import { providerTrouble, Rollout } from "./rollout.ts";
+
+const RECORD_WAIT_MS = 2000;
 
 const eventSchema = z.object({
   type: z.string(),
@@ -66,6 +69,7 @@ async function execute<Answer>(
   let trouble: Interruption | null = null;
   let failure = "";
   let lastMessage = "";
+  let hasAnswered = false;
   const look = (): Activity => {
     trouble = rollout?.trouble(conversation) ?? trouble;
     return rollout?.activity ?? "thinking";
@@ -84,6 +88,11 @@ async function execute<Answer>(
     trouble = rollout?.trouble(conversation) ?? trouble;
     if (data?.type === "turn.failed") failure = data.error?.message ?? "";
     if (data?.item?.type === "agent_message") lastMessage = data.item.text ?? "";
+    // Codex lingers for two seconds after its turn. Once its record is whole, and the answer good, nothing is left to save.
+    if (data?.type === "turn.completed" && schema.safeParse(parseJson(lastMessage)).success) {
+      hasAnswered = (await waitFor(() => look() === "interrupted", { timeoutMs: RECORD_WAIT_MS, everyMs: 10 })) !== null;
+      if (hasAnswered) child.kill();
+    }
     if (data?.type !== "item.started") continue;
     const action = describeToolCall(data.item?.tool ?? "Bash", data.item?.arguments ?? data.item);
     console.log(printable(action));
@@ -97,7 +106,7 @@ async function execute<Answer>(
 
   // Codex does not check its output against the schema.
   const answer = schema.safeParse(parseJson(lastMessage));
-  if (exitCode === 0 && answer.success) return answer.data;
+  if ((hasAnswered || exitCode === 0) && answer.success) return answer.data;
   if (trouble) throw trouble;
   if (failure) throw providerTrouble(failure);
   if (exitCode !== 0)
