@@ -7,7 +7,7 @@ import type { Verification } from "../campaign/verification.ts";
 import { withoutReferences } from "../github/markdown.ts";
 import { redact } from "../platform/redact.ts";
 import { printable } from "../platform/text.ts";
-import { formatMessage } from "../workspace/convention.ts";
+import { formatMessage } from "../workspace/message.ts";
 import { keepCommit } from "../workspace/operator.ts";
 import { commitForDelivery } from "../workspace/sign-off.ts";
 import type { JobContext } from "./context.ts";

@@ -1,31 +1,16 @@
-// The jobs that run the repository's checks.
+// The jobs that run the repository's checks on a candidate.
 
-import { needId } from "../campaign/checks/needs.ts";
 import { integrationHead } from "../campaign/state.ts";
 import { isWhole } from "../campaign/ticket/review.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
 import { jobWorktree } from "../runtime/paths.ts";
-import { diagnosedBaseline } from "../verify/verifier.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { check, commitFor, keep } from "./candidate.ts";
-import type { JobContext, Runner } from "./context.ts";
-import { offerSettings } from "./settings-offer.ts";
-
-export async function baseOf(context: JobContext): Promise<string> {
-  return context.ticket.base ?? (await import("./github.ts")).fetchDefaultBranch(context);
-}
-
-export const baseline: Runner = async (context) => {
-  const { services, campaign } = context;
-  const taken = await diagnosedBaseline(context.verifier, await baseOf(context));
-  const offered = taken.needs?.filter((need) => need.setting && !campaign.corrections.declined.includes(needId(need)));
-  if (offered?.length) taken.settingsFile = offerSettings(services.repository.root, campaign, campaign.plan, offered);
-  return { type: "baseline.recorded", baseline: taken };
-};
+import type { Runner } from "./context.ts";
 
 export const verify: Runner = async (context) => {
   const { startPoint, commit: committed, files } = lastAttempt(context.ticket);

@@ -7,7 +7,7 @@ import { fenced } from "../platform/text.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { describePlan } from "../verify/plan.ts";
 import { diagnosedBaseline } from "../verify/verifier.ts";
-import { baseOf } from "./checks.ts";
+import { baseOf } from "./baseline.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";

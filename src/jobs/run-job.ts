@@ -15,8 +15,8 @@ const BINDING_POLL_MS = 500;
 const POST_RETRY_MS = 5000;
 
 /** Loaded on demand, so that a check does not wait for the MCP SDK, nor a model for the secret scanner. */
-const runners: Record<JobKind, () => Promise<Runner>> = {
-  baseline: async () => (await import("./checks.ts")).baseline,
+export const runners: Record<JobKind, () => Promise<Runner>> = {
+  baseline: async () => (await import("./baseline.ts")).baseline,
   verify: async () => (await import("./checks.ts")).verify,
   integrate: async () => (await import("./checks.ts")).integrate,
   advice: async () => (await import("./consult.ts")).advise,

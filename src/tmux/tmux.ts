@@ -40,7 +40,7 @@ const FRUGAL_ROLES: readonly PaneRole[] = ["observer", "watchdog", "board"];
 /** Several arguments make tmux run the program itself, with no shell to quote for. */
 export function paneCommand(role: PaneRole, subject = "-", nonce = newNonce()): string[] {
   const node = [process.execPath, ...(FRUGAL_ROLES.includes(role) ? ["--optimize-for-size"] : [])];
-  return ["env", `OMS_PANE=${nonce}`, ...node, packagePath("dist", "pane.js"), role, subject, nonce];
+  return ["env", `OMS_PANE=${nonce}`, ...node, packagePath("dist", "pane.cjs"), role, subject, nonce];
 }
 
 /** tmux expands formats in names, messages and folders. */

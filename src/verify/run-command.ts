@@ -41,11 +41,9 @@ export async function runCommand(
   return { exit: result.exit, output, durationMs: result.durationMs };
 }
 
-export async function formatTree(context: Context, tree: Tree, base: Tree | null): Promise<string> {
-  const { plan, store, copies } = context;
+export async function formatTree(context: Context, tree: Tree, base: Tree | null, format: string): Promise<string> {
+  const { store, copies } = context;
   const git = new FilteredGit(context.checkout, context.git.gitDir, context.git.objectFolder);
-  const { format } = plan;
-  if (format === null) return tree.id;
   const result = await onBench(context, tree, base, async (bench) => {
     context.progress(`format: ${format}`);
     if ((await bench.run(format, { timeoutSeconds: timeoutOf(context) })).exit !== 0) return tree.id;

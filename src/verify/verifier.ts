@@ -1,4 +1,6 @@
 import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/verification.ts";
+import { treeOf } from "../workspace/commit.ts";
+import { Git } from "../workspace/git.ts";
 import { Tree } from "../workspace/tree.ts";
 import { baseline } from "./baseline.ts";
 import { type Context, createContext, type VerifierOptions } from "./context.ts";
@@ -72,7 +74,11 @@ export function createVerifier(options: VerifierOptions): Verifier {
       ),
     run: (commit, command, base, limits) =>
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
-    format: (commit, base) => onTrees(commit, base, formatTree),
+    format(commit, base) {
+      const { format } = options.plan;
+      if (format === null) return treeOf(new Git(options.gitDir, options.objects), commit);
+      return onTrees(commit, base, (context, tree, trusted) => formatTree(context, tree, trusted, format));
+    },
   };
 }
 

@@ -1,5 +1,4 @@
 // How a repository writes its commit messages, as its history and its linter's settings show.
-import wrapAnsi from "wrap-ansi";
 import { oneLine } from "../platform/text.ts";
 import type { Git } from "./git.ts";
 
@@ -7,7 +6,7 @@ const RECENT_COMMITS = 30;
 const EXAMPLES = 10;
 /** Fewer commits than this show no habit. */
 const MIN_COMMITS = 3;
-const WIDTH = 72;
+export const WIDTH = 72;
 export const MAX_SUBJECT_CHARS = 120;
 
 const CONVENTIONAL = {
@@ -65,17 +64,4 @@ export async function readConvention(git: Git, commit: string): Promise<Conventi
 export function subjectMistake(subject: string, { prefix, maxSubjectChars }: Convention): string | null {
   if (prefix && !prefix.pattern.test(subject)) return prefix.rule;
   return subject.length > maxSubjectChars ? `A subject has at most ${maxSubjectChars} characters.` : null;
-}
-
-/** Git shows a body as it is, so long lines are wrapped. Indented and fenced lines are code, and stay whole. */
-export function formatMessage(subject: string, body: string): string {
-  let isFenced = false;
-  const lines = body.split(/\r?\n/).map((line) => {
-    if (line.startsWith("```")) isFenced = !isFenced;
-    if (isFenced || /^\s/.test(line)) return line;
-    const [bullet = ""] = /^([-*]|\d+\.) /.exec(line) ?? [];
-    const wrapped = wrapAnsi(line.slice(bullet.length), WIDTH - bullet.length);
-    return bullet + wrapped.replaceAll("\n", `\n${" ".repeat(bullet.length)}`);
-  });
-  return `${oneLine(subject, MAX_SUBJECT_CHARS)}\n\n${lines.join("\n").replace(/^\n+/, "")}`.trimEnd();
 }

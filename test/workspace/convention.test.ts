@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { formatMessage, readConvention, subjectMistake } from "../../src/workspace/convention.ts";
+import { readConvention, subjectMistake } from "../../src/workspace/convention.ts";
 import { Git } from "../../src/workspace/git.ts";
+import { formatMessage } from "../../src/workspace/message.ts";
 import { git, makeRepo } from "../support/repo.ts";
 
 async function conventionOf(subjects, { files = {}, bots = [] } = {}) {

@@ -5,6 +5,7 @@ import { execa } from "execa";
 import { z } from "zod";
 import { oneLine, parseJson, printable } from "../../platform/text.ts";
 import { waitFor } from "../../platform/watch.ts";
+import { killPaneProcesses } from "../../tmux/processes.ts";
 import { type Activity, watchActivity } from "../activity.ts";
 import { type Conversation, Interruption } from "../engine.ts";
 import { describeToolCall } from "../hooks.ts";
@@ -88,10 +89,11 @@ async function execute<Answer>(
     trouble = rollout?.trouble(conversation) ?? trouble;
     if (data?.type === "turn.failed") failure = data.error?.message ?? "";
     if (data?.item?.type === "agent_message") lastMessage = data.item.text ?? "";
-    // Codex lingers for two seconds after its turn. Once its record is whole, and the answer good, nothing is left to save.
+    // Codex waits two seconds for its tool server to go, whatever signal it gets. Once its record is whole, nothing is left to save.
     if (data?.type === "turn.completed" && schema.safeParse(parseJson(lastMessage)).success) {
-      hasAnswered = (await waitFor(() => look() === "interrupted", { timeoutMs: RECORD_WAIT_MS, everyMs: 10 })) !== null;
-      if (hasAnswered) child.kill();
+      hasAnswered =
+        (await waitFor(() => look() === "interrupted", { timeoutMs: RECORD_WAIT_MS, everyMs: 10 })) !== null;
+      if (hasAnswered) killPaneProcesses(process.env.OMS_PANE ?? "");
     }
     if (data?.type !== "item.started") continue;
     const action = describeToolCall(data.item?.tool ?? "Bash", data.item?.arguments ?? data.item);

@@ -1,6 +1,6 @@
 // Compiling the shell parser takes longer than all else that the guard does, so V8's bytecode is kept between runs.
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { Script } from "node:vm";
+import { runBundle } from "../../platform/bytecode.ts";
 import { writeAtomic } from "../../platform/files.ts";
 import { privatePath } from "../places.ts";
 
@@ -18,14 +18,9 @@ export function loadCompiled<Exports>(path: string, load: NodeJS.Require): Compi
   const stamp = Buffer.from(`${path} ${size} ${ctimeMs}\n`);
   const saved = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
   const cachedData = saved?.subarray(0, stamp.length).equals(stamp) ? saved.subarray(stamp.length) : undefined;
-  const script = new Script(`(function (module, require, __filename) {${readFileSync(path, "utf8")}\n})`, {
-    filename: path,
-    cachedData,
-  });
-  const module = { exports: {} as Exports };
-  script.runInThisContext()(module, load, path);
+  const { exports, script } = runBundle<Exports>(path, load, cachedData);
   return {
-    exports: module.exports,
+    exports,
     keep(warmUp) {
       if (cachedData && !script.cachedDataRejected) return;
       try {
