@@ -101,6 +101,8 @@ export interface Commands {
   programOf?(words: readonly string[]): string | null;
   /** A command from CI, with the options that a check needs. Any other stack's command stays as it is. */
   asCheck?(command: string): string;
+  /** Starts a program that set-up has installed among the dependencies, and that is not on PATH. */
+  launcher?: string;
   /** The name by which other projects import the project with this manifest. */
   projectName?(manifest: string): string | null;
 }

@@ -100,7 +100,7 @@ export class Git {
   }
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    const { workTree, indexFile, input = "", env, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const { workTree, indexFile, input, env, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
     const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
     const location = [`--git-dir=${this.gitDir}`, ...(workTree ? [`--work-tree=${workTree}`] : [])];
     const result = await execa("git", [...location, ...INERT.flatMap((setting) => ["-c", setting]), ...args], {
@@ -115,7 +115,8 @@ export class Git {
         ...(indexFile ? { GIT_INDEX_FILE: indexFile } : {}),
         ...env,
       },
-      input,
+      // A pipe that nothing needs is a third of what a call costs.
+      ...(input === undefined ? { stdin: "ignore" } : { input }),
       encoding: "buffer",
       stripFinalNewline: false,
       maxBuffer: MAX_OUTPUT_BYTES,

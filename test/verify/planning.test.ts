@@ -158,6 +158,12 @@ test("a test that may not work is kept when there is no other, and a harmful one
   );
 });
 
+test("a dependency's program that CI has put on PATH is started through the package manager", () => {
+  const files = { "package.json": pkg({ test: "jest" }, { devDependencies: { oxlint: "1" } }) };
+  expect(checksOf({ ...files, ...steps("oxlint src", "npm test") })).toEqual(["lint = npx oxlint src", ...USUAL]);
+  expect(checksOf({ ...NODE, ...steps("oxlint src", "npm test") })).toEqual(USUAL);
+});
+
 test("the set-up stays standard, with the options that CI needs", () => {
   const { plan } = explain({
     ...NODE,

@@ -64,6 +64,7 @@ export const node: Ecosystem = {
       ...["node --check", "vite build", "next build", "next lint"],
     ],
     scripts,
+    launcher: "npx",
     projectName(manifest) {
       const { name } = jsonTable(manifest);
       return typeof name === "string" ? name : null;

@@ -8,7 +8,7 @@ import { type Call, meaningOf } from "./meaning.ts";
 import { type DetectedProject, holds, isAside } from "./projects.ts";
 import { type Simple, simplesOf } from "./shell.ts";
 import { CI_SECRET, type Env, type Job, type Obstacle, ONE_PART, type Step } from "./steps.ts";
-import { missingTool } from "./tools.ts";
+import { isDependencyProgram, missingTool } from "./tools.ts";
 import { layersOf, nameOf, obstacleIn } from "./words.ts";
 
 export interface Candidate extends Step {
@@ -145,7 +145,11 @@ function fromCommand(
   const projects = projectsOf(written.calls, start, all);
   const env = { ...script.env, ...simple.exported };
   const read = Object.fromEntries(Object.entries(env).filter(([name]) => !job.constants.includes(name)));
-  const run = lineOf(simple, withLauncher(simple, written.calls, projects[0]), read);
+  const words = withLauncher(simple, written.calls, projects[0]);
+  // CI may have put a dependency's program on PATH, as the action setup-biome does.
+  const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written.calls, all, root);
+  const launcher = (isInstalled && projects[0]?.ecosystem.commands?.launcher) || [];
+  const run = lineOf(simple, [launcher, words].flat(), read);
   const { calls, obstacle: own } = meaningOf(run, start, root);
   const obstacles = [
     written.obstacle?.isHarmful ? written.obstacle : own,

@@ -14,13 +14,19 @@ const SCRIPT_MANIFESTS = collect(({ commands }) => commands?.scripts?.manifest);
 const SUBCOMMANDS = collect(({ commands }) => commands?.programOf);
 const RUNNERS = collect(({ commands }) => commands?.scripts?.runners);
 
+const isOffPath = (program: string): boolean =>
+  /^[a-z][\w.+-]*$/i.test(program) && !isInert([program]) && !findProgram(program);
+
+/** Whether only the project's dependencies could provide it. */
+export const isDependencyProgram = (program: string): boolean => isOffPath(program) && !PROGRAMS.includes(program);
+
 export function missingTool(
   calls: readonly Call[],
   projects: readonly DetectedProject[],
   root: Checkout,
 ): Obstacle | null {
   const isMissing = (program: string, cwd: string): boolean => {
-    if (!/^[a-z][\w.+-]*$/i.test(program) || isInert([program]) || findProgram(program)) return false;
+    if (!isOffPath(program)) return false;
     const word = new RegExp(`(?<![\\w-])${program.replace(/[.+]/g, "\\$&")}\\d?(?![\\w-])`);
     const near = projects.filter(({ folder }) => holds(folder, cwd));
     if (near.some(({ setup, checks }) => word.test([setup, ...checks.map(({ run }) => run)].join(" ")))) return false;
