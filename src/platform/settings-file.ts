@@ -25,10 +25,22 @@ export function validateSettings<Schema extends z.ZodType>(
   value: unknown,
   schema: Schema,
 ): z.output<Schema> {
+  for (const issue of schema.safeParse(value).error?.issues ?? []) mendChoice(value, issue);
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const mistakes = result.error.issues.slice(0, 10).map((issue) => `  ${explain(issue, schema)}`);
   throw new OmsError(`${path} has a mistake:\n${mistakes.join("\n")}`, "Correct the file, then try again.");
+}
+
+/** One of a fixed set of words means the same in any letter case. */
+function mendChoice(settings: unknown, issue: z.core.$ZodIssue): void {
+  const key = issue.path.at(-1);
+  if (issue.code !== "invalid_value" || key === undefined) return;
+  type Table = Record<PropertyKey, unknown>;
+  const table = issue.path.slice(0, -1).reduce((outer: Table, step) => outer?.[step] as Table, settings as Table);
+  const given = table?.[key];
+  const meant = typeof given === "string" && issue.values.find((choice) => choice === given.trim().toLowerCase());
+  if (meant) table[key] = meant;
 }
 
 function readText(path: string): string {

@@ -111,7 +111,14 @@ test(".oms.json overrides what it names, and the description shows no variable's
   expect(() => planWithCheck(plan, " ")).toThrow(/must be a command/);
 });
 
+test("a word from a fixed set is read in any letter case, and a name keeps its own", async () => {
+  const check = { name: "Unit", run: "x", kind: "Lint " };
+  const plan = await planOf({ ".oms.json": JSON.stringify({ proof: "REPORT", checks: [check] }) });
+  expect(plan).toMatchObject({ proof: "report", checks: [{ name: "Unit", kind: "lint" }] });
+});
+
 test.each([
+  [{ proof: "Reports" }, /proof/],
   [{ check: [] }, /nearest valid key is "checks"/],
   [{ copy: ["../.ssh/id_rsa"] }, /inside the repository/],
   [{ copy: ["/etc/passwd"] }, /inside the repository/],
