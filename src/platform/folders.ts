@@ -14,7 +14,8 @@ import {
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { codeOf, OmsError } from "./errors.ts";
-import { ancestors, readIfPresent } from "./files.ts";
+import { ancestors } from "./files.ts";
+import { statFields } from "./proc.ts";
 
 /** Also removes read-only folders, which Go's module cache and overlayfs leave. */
 export async function removeFolder(folder: string): Promise<void> {
@@ -31,7 +32,7 @@ export function isLeftOver(name: string): boolean {
     const pid = Number.parseInt(name, 10);
     process.kill(pid, 0);
     // A process that has ended still takes signals until it is reaped, which a container may never do.
-    return /^State:\s+Z/m.test(readIfPresent(`/proc/${pid}/status`) ?? "");
+    return statFields(pid)[0] === "Z";
   } catch (error) {
     return codeOf(error) !== "EPERM";
   }

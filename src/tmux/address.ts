@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent } from "../platform/files.ts";
 import { PRIVATE_TEMP, privateTempFolder } from "../platform/private-temp.ts";
+import { procFile } from "../platform/proc.ts";
 import { waitFor } from "../platform/watch.ts";
 import type { Repository } from "../workspace/repository.ts";
 
@@ -15,12 +16,8 @@ export function serverPidFile({ home }: Repository): string {
 }
 
 export function isSessionLive(repository: Repository): boolean {
-  try {
-    const pid = readIfPresent(serverPidFile(repository));
-    return pid !== null && (readIfPresent(`/proc/${pid}/cmdline`)?.includes(socketPath(repository)) ?? false);
-  } catch {
-    return false;
-  }
+  const pid = Number(readIfPresent(serverPidFile(repository)));
+  return procFile(pid, "cmdline").includes(socketPath(repository));
 }
 
 /** A server outlives the cleaning of /tmp, but cannot be reached. On this signal it makes its socket again. */

@@ -25,6 +25,7 @@ export interface CheckRun extends LoggedRun {
   switchedOff: string[];
   /** The commit, if this check or an earlier one may have asked Git about it. */
   readCommit: string | null;
+  lacksSubmodule: boolean;
   /** What limits this run as evidence. */
   notes: string[];
   /** Set on a run that an earlier call made. */
@@ -85,6 +86,7 @@ function runInOrder(
         ],
         switchedOff: readCanaries(bench.places.reports).map(context.redact),
         readCommit: bench.hasReadCommit() ? tree.commit : null,
+        lacksSubmodule: bench.lacksSubmodule,
         notes: [...notes],
       });
     }

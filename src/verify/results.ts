@@ -76,5 +76,5 @@ export function keepRuns(context: Context, tree: Tree, checks: readonly Check[],
 
 /** False when a submodule was empty, since the operator may yet initialise it. */
 export function isComplete(runs: readonly CheckRun[]): boolean {
-  return !runs.some(({ notes }) => notes.some((note) => note.startsWith("The submodule")));
+  return !runs.some(({ lacksSubmodule }) => lacksSubmodule);
 }

@@ -103,6 +103,10 @@ export class Workbench {
     }
   }
 
+  get lacksSubmodule(): boolean {
+    return Boolean(this.checkout?.missing.length);
+  }
+
   get env(): Record<string, string> {
     return this.envWith(false);
   }
