@@ -6,7 +6,7 @@ import { build } from "esbuild";
 // These run on every tool call, poll or job, and Node starts CommonJS faster.
 const QUICK = ["oms", "oh-my-snow-hook", "pane"];
 // These are run from saved bytecode, in which `import()` does not work.
-const COMPILED = ["oh-my-snow-guard", "pane-bundle"];
+const COMPILED = ["oh-my-snow-guard", "pane-bundle", "status-bundle"];
 const MODULES = readdirSync("src/bin")
   .map((file) => file.replace(/\.ts$/, ""))
   .filter((name) => ![...QUICK, ...COMPILED].includes(name));
@@ -50,5 +50,5 @@ await bundle(MODULES, {
 await bundle(QUICK, commonJs);
 await bundle(COMPILED, { ...commonJs, supported: { "dynamic-import": false } });
 await import("../dist/claude-plugin.js");
-await import("../dist/pane-bytecode.js");
+await import("../dist/save-bytecode.js");
 for (const file of ["oms.cjs", "oms-verify.js", "oh-my-snow.js"]) chmodSync(`dist/${file}`, 0o755);

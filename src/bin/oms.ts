@@ -1,18 +1,13 @@
 #!/usr/bin/env node
-// Scripts poll `oms status`, so this file holds it and nothing more. Every other command is loaded from `commands.js`.
+// Loads only what the command needs, since a plain `oms status` must be quick.
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { describeFailure } from "../cli/fail.ts";
-import { printStatus } from "../cli/print-status.ts";
-import { packagePath } from "../platform/package.ts";
+import { runSaved } from "../platform/bytecode.ts";
 
-async function main(args: string[]): Promise<void> {
-  if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json"))
-    return printStatus(args.length > 1);
-  const commands: typeof import("./commands.ts") = await import(pathToFileURL(packagePath("dist", "commands.js")).href);
-  await commands.run(args);
-}
-
-main(process.argv.slice(2)).catch((error) => {
-  console.error(describeFailure(error));
-  process.exitCode = 1;
-});
+const args = process.argv.slice(2);
+if (args[0] === "status" && (args.length === 1 || args.join(" ") === "status --json"))
+  runSaved<typeof import("./status-bundle.ts")>(join(__dirname, "status-bundle.cjs"), require).run(args.length > 1);
+else
+  void import(pathToFileURL(join(__dirname, "commands.js")).href).then((commands: typeof import("./commands.ts")) =>
+    commands.run(args),
+  );

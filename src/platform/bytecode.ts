@@ -16,3 +16,8 @@ export function runBundle<Exports>(
   script.runInThisContext()(module, load, path);
   return { exports: module.exports, script };
 }
+
+/** Runs a bundle from the bytecode that the build saved beside it. */
+export function runSaved<Exports>(path: string, load: NodeJS.Require): Exports {
+  return runBundle<Exports>(path, load, readFileSync(`${path}.bytecode`)).exports;
+}

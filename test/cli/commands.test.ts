@@ -85,7 +85,7 @@ test("exit codes: 0 fine, 1 a failure, 2 wrong usage", async () => {
 });
 
 test("status starts without the library of schemas, which would be most of what it loads", () => {
-  expect(readFileSync(packagePath("dist/oms.cjs"), "utf8").includes("ZodError")).toBe(false);
+  expect(readFileSync(packagePath("dist/status-bundle.cjs"), "utf8").includes("ZodError")).toBe(false);
 });
 
 const doctor = async (rehearsal) => {
