@@ -1,4 +1,4 @@
-// What runs in each pane of OMS's tmux session. It is no command for people.
+// What runs in the panes of jobs, questions and the conductor, where a quick start matters. It is no command for people.
 import { join } from "node:path";
 import { runSaved } from "../platform/bytecode.ts";
 

@@ -39,8 +39,10 @@ const FRUGAL_ROLES: readonly PaneRole[] = ["observer", "watchdog", "board"];
 
 /** Several arguments make tmux run the program itself, with no shell to quote for. */
 export function paneCommand(role: PaneRole, subject = "-", nonce = newNonce()): string[] {
-  const node = [process.execPath, ...(FRUGAL_ROLES.includes(role) ? ["--optimize-for-size"] : [])];
-  return ["env", `OMS_PANE=${nonce}`, ...node, packagePath("dist", "pane.cjs"), role, subject, nonce];
+  const program = FRUGAL_ROLES.includes(role)
+    ? ["--optimize-for-size", packagePath("dist", "frugal-pane.js")]
+    : [packagePath("dist", "pane.cjs")];
+  return ["env", `OMS_PANE=${nonce}`, process.execPath, ...program, role, subject, nonce];
 }
 
 /** tmux expands formats in names, messages and folders. */

@@ -28,7 +28,7 @@ export const ratioToNode = (command, options) => ratioOf([command, options], [[p
 export function residentMb(rehearsal, role) {
   for (const pid of rehearsal.processes()) {
     try {
-      if (!readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(`pane.cjs\0${role}\0`)) continue;
+      if (!new RegExp(`pane\\.c?js\0${role}\0`).test(readFileSync(`/proc/${pid}/cmdline`, "utf8"))) continue;
       return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
     } catch {
       // It ended meanwhile.
