@@ -160,6 +160,17 @@ test.each([
   ]);
 });
 
+test.each([
+  "+ warning You don't appear to have an internet connection. Try the --offline flag.",
+  "Download failed. Check your network connection.",
+  "RuntimeError: No internet connection",
+])("reads a lack of network that is told in plain words: %s", async (text) => {
+  const clues = { lines: [{ text, failure: "test: one" }], bodies: [], sources: [] };
+  expect(await suspectConnections({ plan: { forwardPorts: [] } }, clues)).toMatchObject([
+    { kind: "network", name: "", setting: { key: "known_failures", values: ["test: one"] } },
+  ]);
+});
+
 test("with no sandbox nothing is run again to find out", async () => {
   const files = { ".gitignore": "rates.txt\n", "rates.txt": "" };
   expect(await diagnosed("cat rates.txt", files, { sandbox: unconfined })).toMatchObject({

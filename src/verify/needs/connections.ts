@@ -10,7 +10,7 @@ const REFUSED =
   /ECONNREFUSED|connection ?refused|(could ?n[o']t|can't|cannot|unable to|failed to) connect|connection to .* failed/i;
 const LOOPBACK_PORT = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1\]?)["')]{0,2}(?::|,? port[ =]|, )(\d{2,5})\b/g;
 const UNREACHABLE =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|failure in name resolution|(could ?n[o']t|failed to|unable to) (resolve host|lookup address)|Name or service not known|Network is unreachable|UnknownHostException|dial tcp: lookup|ERR_(NAME_NOT_RESOLVED|INTERNET_DISCONNECTED)/i;
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|failure in name resolution|(could ?n[o']t|failed to|unable to) (resolve host|lookup address)|Name or service not known|Network is unreachable|UnknownHostException|dial tcp: lookup|ERR_(NAME_NOT_RESOLVED|INTERNET_DISCONNECTED)|\b(no|an|your) (internet|network) connection/i;
 const HOST =
   /(?:EAI_AGAIN|ENOTFOUND|ENETUNREACH|resolve host:?|host address|host=|UnknownHostException:|tcp: lookup|connection to|https?:\/\/) ?['"‘]?((?!localhost|127\.)[\w-]+(?:\.[\w-]+)+)/;
 /** Says that a connection failed, and may not say to what. */
