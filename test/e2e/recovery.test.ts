@@ -17,6 +17,7 @@ import { commandOf, signal } from "../tools/rehearsal/rehearsal.ts";
 import { assertRecovered, sweepScript } from "../tools/rehearsal/sweep.ts";
 
 const afterOneCommand = ({ results }) => results.length === 2;
+const pane = (role) => new RegExp(`pane\\.c?js ${role}`);
 const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
 
 test.each([
@@ -70,12 +71,12 @@ test("each single process can be killed, the session mends itself, and Claude's 
   await rehearsal.begin();
   for (const victim of [
     /claude --model sonnet/,
-    /pane\.js job/,
-    /pane\.js observer/,
-    /pane\.js watchdog/,
+    pane("job"),
+    pane("observer"),
+    pane("watchdog"),
     /claude --model opus/,
-    /pane\.js conductor/,
-    /pane\.js board/,
+    pane("conductor"),
+    pane("board"),
   ]) {
     await rehearsal.until("the worker", () => held.reached);
     const pid = await rehearsal.until(`${victim}`, () => pidOf(rehearsal, victim));
@@ -125,10 +126,7 @@ test("however the last client goes, nothing of the campaign is left, and a bysta
   });
   const other = rehearse(oneTicket([{ run: [FIX] }]), { repo: makeRepo(ADDER) });
   await other.attach();
-  const lasting = [
-    /claude --model/,
-    ...["conductor", "board", "observer", "watchdog"].map((role) => new RegExp(`pane\\.js ${role}`)),
-  ];
+  const lasting = [/claude --model/, ...["conductor", "board", "observer", "watchdog"].map(pane)];
   const bystanders = () => lasting.map((pattern) => pidOf(other, pattern));
   await other.until("every pane", async () => (await other.panes()).length === 4 && bystanders().every(Boolean));
   const before = bystanders();
