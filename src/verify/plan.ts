@@ -10,11 +10,12 @@ import { kindOf } from "./check-kind.ts";
 import { isInstalled } from "./copies.ts";
 import { detect } from "./detect.ts";
 import { filesIn } from "./planning/checkout.ts";
-import type { Steps } from "./planning/steps.ts";
+import type { Step, Steps } from "./planning/steps.ts";
 
 const SOURCE = ".oms.json";
 const DEFAULT_TIMEOUT_SECONDS = 600;
 const DEFAULT_MAX_PARALLEL = 3;
+const COMMAND_CHARS = 120;
 
 const text = (maxChars: number): z.ZodString =>
   z
@@ -216,6 +217,13 @@ export function describePlan(plan: Plan): string[] {
   ].map((line) => oneLine(line, 1000));
 }
 
+/** A workflow's variables can fill the line, and it is the command that tells the steps apart. */
+function shortCommand(step: Step): string {
+  const isLong = commandLine(step).length > COMMAND_CHARS;
+  const run = isLong ? step.run.replace(/^(\w+=('[^']*'|"[^"]*"|[^\s'"])* )+/, "… ") : step.run;
+  return oneLine(commandLine({ ...step, run }), COMMAND_CHARS);
+}
+
 /** For `oms doctor`: the source of each step, and why others were left out. */
 export function describeSources({ setup, checks, leftOut }: Steps): string[] {
   const steps = [...setup.map((step) => ({ ...step, name: "setup" })), ...checks];
@@ -225,7 +233,7 @@ export function describeSources({ setup, checks, leftOut }: Steps): string[] {
     ...[...new Set(steps.map(({ source }) => source))].map(
       (source) => `From ${source}: ${[...new Set(namesFrom(source))].join(", ")}`,
     ),
-    ...leftOut.map((step) => `Left out, since it ${step.reason}: ${oneLine(commandLine(step), 120)} (${step.source})`),
+    ...leftOut.map((step) => `Left out, since it ${step.reason}: ${shortCommand(step)} (${step.source})`),
   ].map((line) => oneLine(line, 1000));
 }
 

@@ -2,6 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { isConfiguration, isInstallConfiguration, isTest } from "../../src/ecosystems/paths.ts";
+import { SetupFailure } from "../../src/verify/dependencies/install.ts";
 import { prefetchCommands } from "../../src/verify/dependencies/prefetch.ts";
 import { readPlan } from "../../src/verify/plan.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
@@ -141,4 +142,14 @@ test.each([
   ["mvn deploy; ./gradlew publish; npm test", "npm ci", /^$/],
 ])("set-up fetches for the check %s", (run, setup, expected) => {
   expect(prefetchCommands({ setup, checks: [{ run }] }, new Map()).join("\n")).toMatch(expected);
+});
+
+test.each([
+  [0, "NameResolutionError(\"Failed to resolve 'index.invalid'\")", true],
+  [0, "NewConnectionError('[Errno 111] Connection refused')", true],
+  [4, "ReadTimeoutError('Read timed out.')", false],
+])("pip, with %i tries left after %s, has met an outage: %s", (left, error, isOutage) => {
+  const output = `WARNING: Retrying (Retry(total=${left}, connect=None)) after connection broken by '${error}': /simple/a/
+ERROR: No matching distribution found for a`;
+  expect(new SetupFailure("pip install a", { exit: 1 }, output).isOutage).toBe(isOutage);
 });

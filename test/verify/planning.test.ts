@@ -149,6 +149,12 @@ test.each([
   expect(leftOut).toMatch(new RegExp(`^Left out, since it ${reason}: .*ci.yml, job main`));
 });
 
+test("a step that is left out shows its command, however many variables the workflow sets", () => {
+  const env = { BUILD_NOTE: "a long note ".repeat(12), MODE: "x" };
+  const { steps: found } = explain({ ...NODE, [CI]: workflow({ main: job(["npm publish"]) }, { env }) });
+  expect(describeSources(found).at(-1)).toContain("publishes or deploys: … npm publish (");
+});
+
 test("a test that may not work is kept when there is no other, and a harmful one never", () => {
   const services = { [CI]: workflow({ a: job(["npm run unit"], { services: { db: {} } }) }) };
   expect(checksOf({ ...NODE, ...services })).toEqual(USUAL);

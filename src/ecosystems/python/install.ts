@@ -72,6 +72,8 @@ const installers: Installer[] = [
 export const install: Install = {
   installers,
   prefetch,
+  // pip goes on to say that no version matches, as if the manifests were wrong.
+  outage: /Retry\(total=0,.* after connection broken by/,
   registryVariables: /^(PIP_(CERT|.*INDEX.*|TRUSTED_HOST|FIND_LINKS|DEFAULT_TIMEOUT)|UV_(.*INDEX.*|NATIVE_TLS))$/i,
   registryFiles: [
     { path: ".config/pip/pip.conf" },
