@@ -77,11 +77,13 @@ export function checkInvariants({ event, before, after, history, world }) {
     for (const id of owner.unrelated) assert(history.answered.has(id), "nor before old failures are ruled on");
   }
   if (type === "attempt.started" && event.engine) {
-    assert(event.followUp || !world.isProven(past.commit), "only a failure costs an attempt");
-    const overtaken = world.isProven(past.commit) && !past.results.has("candidate.delivered");
+    // A new plan from the operator sets aside even work that has passed.
+    const stands = world.isProven(past.commit) && !past.results.has("ticket.replanned");
+    assert(event.followUp || !stands, "only a failure or a new plan costs an attempt");
+    const overtaken = stands && !past.results.has("candidate.delivered");
     const used = event.followUp ? past.followUps : past.attempts;
     assert(used < 3 || overtaken, "at most three attempts, and three follow-ups unless verified work has yet to land");
-    if (past.started > 0 && !world.isProven(past.commit)) {
+    if (past.started > 0 && !stands) {
       const isReviewed = past.results.has("reflection.given") || past.results.has("ticket.replanned");
       assert(isReviewed && past.results.has("advice.given"), "a retry is advised afresh");
       assert.equal(event.ground.start, past.files, "and starts from the last attempt's files");
