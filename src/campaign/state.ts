@@ -21,6 +21,8 @@ export interface State {
   wakes: { sent: number; claimed: number };
   /** Whether the conductor's session consumes wakes itself. If not, each is a turn of its model. */
   routineWakes: boolean;
+  /** The id of the checkout in which the last session ran. A move keeps it, and a copy has another. */
+  checkout: string | null;
   parked: Partial<Record<EngineName, { until: number; message: string }>>;
   /** The operator's rulings on failure ids, which outlast a campaign. */
   waived: string[];
@@ -49,6 +51,7 @@ export const initialState: State = {
   history: [],
   wakes: { sent: 0, claimed: 0 },
   routineWakes: false,
+  checkout: null,
   parked: {},
   waived: [],
   knownFlakes: [],

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { ADDER, expectCompleted, FIX, fileOnBranch, oneTicket, rehearse } from "../support/campaign.ts";
+import { ADDER, expectCompleted, FIX, fileOnBranch, gate, oneTicket, rehearse } from "../support/campaign.ts";
 import { git } from "../support/repo.ts";
 import { progressOf } from "../tools/rehearsal/models.ts";
 
@@ -84,4 +84,35 @@ test("a missing key and a failing filter are told early; a campaign outlasts a c
   const copy = JSON.parse((await rehearsal.run(["status", "--json"], { cwd: `${root}-copy` })).stdout);
   expect(copy.campaign.state).toBe("running");
   expect(copy.session).toMatchObject({ live: false });
+});
+
+test("a copy is a campaign of its own, which takes neither the original's edits nor its conversations", async () => {
+  const worker = gate("worker", ({ results }) => results.length === 2);
+  const rehearsal = rehearse(oneTicket([{ run: ["echo draft >> draft.txt", FIX] }]), { intercept: worker.intercept });
+  await rehearsal.begin();
+  await rehearsal.until("the worker's edit", () => worker.reached && rehearsal.state().conductor);
+  const [original, copy] = [rehearsal.repo, `${rehearsal.repo}-copy`];
+  const conversations = () => [rehearsal.turns("worker").at(-1).session, rehearsal.turns("conductor").at(-1).session];
+  const begun = conversations();
+  await rehearsal.detach();
+  cpSync(original, copy, { recursive: true });
+  worker.release();
+
+  const finishIn = async (repo) => {
+    rehearsal.enter(repo);
+    await rehearsal.attach();
+    await rehearsal.finish();
+    const before = rehearsal.endpoint.turns.length;
+    await rehearsal.say("How did it go?", "read_status");
+    await rehearsal.until("the conductor's turn", () => rehearsal.turns("conductor", before).length > 0);
+    await rehearsal.detach();
+    const status = await rehearsal.status();
+    expectCompleted(status, "pass/pass");
+    return fileOnBranch(rehearsal, status, "draft.txt");
+  };
+  expect(await finishIn(copy)).toBe("draft");
+  expect(conversations().filter((id) => begun.includes(id))).toEqual([]);
+  expect(JSON.stringify(rehearsal.turns("worker").at(-1).body)).not.toContain("You were interrupted");
+  expect(await finishIn(original)).toBe("draft\ndraft");
+  expect(conversations()).toEqual(begun);
 });

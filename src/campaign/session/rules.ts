@@ -12,6 +12,7 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
     case "session.started":
       state.conductorTrouble = null;
       state.routineWakes = event.routineWakes ?? false;
+      if (event.checkout) enterCheckout(state, event.checkout);
       if (!campaign) return;
       campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
       // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.
@@ -55,4 +56,13 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       state.conductor = { session: event.session, tokens: event.tokens };
     }
   }
+}
+
+/** A copy takes the journal along. The conversations that it names stay the original's, since they are about its files. */
+function enterCheckout(state: State, checkout: string): void {
+  if (state.checkout !== null && state.checkout !== checkout) {
+    state.conductor = null;
+    for (const job of state.campaign?.jobs ?? []) job.session = null;
+  }
+  state.checkout = checkout;
 }

@@ -160,7 +160,8 @@ export class Rehearsal extends Machine {
     const client = this.openTerminal(cwd, [...this.oms, ...args]);
     await this.until("oms to start", () => client.exited || client.output.includes("\x1b[?1049h"));
     if (client.exited) throw new Refusal(printable(client.output).trim());
-    this.socket ??= (await this.status()).session.socket;
+    if (this.attachedIn !== this.repo) this.socket = (await this.status()).session.socket;
+    this.attachedIn = this.repo;
     this.tmux = new Tmux(this.socket);
     if (awaitGreeting)
       await this.until("the conductor's greeting", async () => (await this.screen()).includes("says:"));
@@ -204,11 +205,17 @@ export class Rehearsal extends Machine {
 
   /** Moves the repository under its session, which then ends. */
   async move(to) {
-    this.openJournal?.close();
-    renameSync(this.repo, to);
-    Object.assign(this, { repo: to, journalPath: null, openJournal: null });
-    writeTrust(this.home, [to]);
+    const from = this.repo;
+    this.enter(to);
+    renameSync(from, to);
     await this.gone();
+  }
+
+  /** The operator goes to another checkout, where the next `attach` runs. */
+  enter(repo) {
+    this.openJournal?.close();
+    Object.assign(this, { repo, journalPath: null, openJournal: null });
+    writeTrust(this.home, [repo]);
   }
 
   /** Removes all that this rehearsal has in /tmp, as a cleaner of that folder would. */
