@@ -17,6 +17,9 @@ export function refreshSkills(): void {
 
 /** A prompt with `view` filled in. Values go in as they are, and are never read as template. */
 export function renderSkill(name: string, view: object = {}): string {
-  const template = readIfPresent(installed(`${name}.md`)) ?? readFileSync(join(shippedFolder(), `${name}.md`), "utf8");
-  return Mustache.render(template, view, {}, { escape: String }).trim();
+  return Mustache.render(templateOf(name), view, templateOf, { escape: String }).trim();
+}
+
+function templateOf(name: string): string {
+  return readIfPresent(installed(`${name}.md`)) ?? readFileSync(join(shippedFolder(), `${name}.md`), "utf8");
 }

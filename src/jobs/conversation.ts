@@ -33,15 +33,17 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
   const skills = job.kind === "work" ? [skill, `${engine}-worker`] : [skill];
   const silent = job.interruption?.cause === "silent";
   const excess = job.interruption?.cause === "limit" && job.interruption.message;
+  const confinement = await confine(context, worktree, scratch);
+  const domains = confinement.domains.join(", ");
   return {
     model: modelFor(context),
     // Nothing here is particular to the ticket, so that one job's prompt is cached for the next.
-    instructions: [...skills.map((name) => renderSkill(name)), await houseRules(context)].join("\n\n"),
+    instructions: [...skills.map((name) => renderSkill(name, { domains })), await houseRules(context)].join("\n\n"),
     opening: renderSkill("opening", { resumed: job.session !== null, silent, excess, worker: job.kind === "work" }),
     session: job.session,
     controlFolder: control,
     checkout: services.repository.root,
-    confinement: await confine(context, worktree, scratch),
+    confinement,
     hasScratch,
     pane: services.tmux.terminal(must(job.pane, "pane")),
     patience: { idleMs: services.config.idle_seconds * 1000, progressMs: context.progressMs },

@@ -205,6 +205,9 @@ async function rideOut({ config, more = [], prepare = () => {} }) {
     expect.stringContaining("status=404"),
     expect.stringMatching(/status=403|blocked|allowlist/i),
   ]);
+  const told = JSON.stringify(rehearsal.turns("worker").at(-1).body);
+  expect(told).toContain("Your shell reaches no host but 127.0.0.1,");
+  expect(told).toContain("If that command needed the network: your shell reaches only 127.0.0.1,");
   return { rehearsal, status, offered };
 }
 
