@@ -27,13 +27,17 @@ const CHECKSUM = /\b(sha\d+[-:]|h1:)[\w+/]+=*|\b[\da-f]{40,128}\b/g;
 
 const Report = z.array(z.object({ RuleID: z.string(), File: z.string(), StartLine: z.number(), Secret: z.string() }));
 
-/** Null when Gitleaks is not installed, or is older than 8.30. */
+/** Null when Gitleaks is not installed, or is older than 8.26. */
 export async function findGitleaks(): Promise<Scanner | null> {
-  const result = await execa("gitleaks", ["version"], { reject: false, stdin: "ignore", timeout: 30_000 });
+  const options = { reject: false, stdin: "ignore", timeout: 30_000 } as const;
+  const result = await execa("gitleaks", ["version"], options);
   if (result.code === "ENOENT") return null;
   if (result.failed) throw failure(result.stderr || result.shortMessage);
-  // A build from source may print no number. It is tried, and the canary shows whether it works.
-  return /\d\.\d/.test(result.stdout) && compareVersion(result.stdout, "8.30") < 0 ? null : { name: "gitleaks", scan };
+  // A build from source, as Debian's is, prints no number. It is tried if it has the command, and the canary shows whether it works.
+  const isOld = /\d\.\d/.test(result.stdout)
+    ? compareVersion(result.stdout, "8.26") < 0
+    : (await execa("gitleaks", ["dir", "--help"], options)).stderr.includes("unknown command");
+  return isOld ? null : { name: "gitleaks", scan };
 }
 
 /** What Gitleaks skips under one name, it gets again under a plainer one. */
@@ -47,7 +51,8 @@ async function scan(documents: readonly Document[]): Promise<Hit[]> {
     unread = unread.filter((document) => !read.has(document));
   }
   for (const { name } of unread) throw failure(`it skipped ${name}`);
-  return hits;
+  // Gitleaks reports in the order in which its threads finish.
+  return hits.sort((one, other) => one.document.name.localeCompare(other.document.name) || one.line - other.line);
 }
 
 /** Gitleaks skips lockfiles because their names and checksums look like keys. A token of a known form still counts. */
@@ -60,12 +65,14 @@ function isFalseAlarm({ document, rule, line, secret }: Hit): boolean {
 
 /** Each file has a folder of its own, since Gitleaks takes orders from files at the top, and skips some folders. */
 async function scanAs(documents: readonly Document[], names: typeof NAMES): Promise<Hit[]> {
+  // Gitleaks also skips a file by the bytes at certain offsets, so each round puts the text at another.
+  const heading = `${CANARY}${" ".repeat(NAMES.length - names.length)}\n`;
   const folder = mkdtempSync(join(tmpdir(), "oms-scan-"));
   try {
     for (const [index, { name, text }] of documents.entries()) {
       const file = names.map((nameOf) => nameOf(name)).find((one) => USABLE_NAME.test(one)) ?? PLAIN_NAME;
       mkdirSync(join(folder, String(index)));
-      writeFileSync(join(folder, String(index), file), `${CANARY}\n${text}`, { mode: 0o600 });
+      writeFileSync(join(folder, String(index), file), heading + text, { mode: 0o600 });
     }
     return (await run(folder)).map((leak) => {
       const document = documents[Number(basename(dirname(leak.File)))];

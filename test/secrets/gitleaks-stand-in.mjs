@@ -1,5 +1,5 @@
-// Behaves as Gitleaks 8.30's documentation and source say that `version` and `dir` do, including each way to silence it.
-// Its rules are of the kinds that the real one has. STAND_IN names a fault.
+// Behaves as Gitleaks' `version` and `dir` do, including each way to silence it. Its rules are rough forms of a few real ones.
+// STAND_IN names a fault.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { parseArgs } from "node:util";
 
@@ -7,20 +7,22 @@ const fault = process.env.STAND_IN;
 const [text, flag] = [{ type: "string" }, { type: "boolean" }];
 const options = { config: text, "report-format": text, "report-path": text, "exit-code": text };
 const { values, positionals } = parseArgs({
-  options: { ...options, "ignore-gitleaks-allow": flag, "no-banner": flag },
+  options: { ...options, "ignore-gitleaks-allow": flag, "no-banner": flag, help: flag },
   allowPositionals: true,
 });
 
 const RULES = [
   ["github-pat", /ghp_[0-9a-zA-Z]{36}/],
-  ["acme-key", /acme-\d+|ACME\w{8}/],
+  ["doppler-api-token", /dp\.pt\.\w{43}/],
+  ["square-access-token", /\bEAAA\w{22,60}/],
   ["generic-api-key", /(?<=token": ")[\w.-]{10,}/],
-  ["terraform-password", /(?<=password = ")\w+/, /\.tf$/],
+  ["hashicorp-tf-password", /(?<=password = ")\w+/, /\.tf$/],
 ];
 
 function leaksIn(File) {
   const isAllowed = /\.(svg|bin)$|package-lock\.json|gitleaks\.toml|node_modules\//.test(File);
   if (isAllowed || fault === "skips" || !statSync(File).isFile()) return [];
+  if (readFileSync(File, "latin1").startsWith("ustar", 257)) return [];
   if (File.endsWith(".p12")) return [{ RuleID: "pkcs12-file", File, StartLine: 0, Secret: "" }, ...leaksByLine(File)];
   return leaksByLine(File);
 }
@@ -37,7 +39,17 @@ function leaksByLine(File) {
     );
 }
 
-if (positionals[0] === "version") console.log(fault === "old" ? "8.18.4" : "8.30.1");
+const VERSIONS = {
+  old: "8.18.4",
+  "old-unnumbered": "version is set by build process",
+  unnumbered: "version is set by build process",
+};
+
+if (positionals[0] === "version") console.log(VERSIONS[fault] ?? "8.30.1");
+else if (fault.startsWith("old")) {
+  console.error('Error: unknown command "dir" for "gitleaks"');
+  process.exitCode = 1;
+} else if (values.help) console.log("scan directories or files for secrets");
 else if (fault === "fails") {
   console.error("FTL unable to load config");
   process.exitCode = 1;
