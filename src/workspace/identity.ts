@@ -1,5 +1,5 @@
 // Which folder under ~/.oms/repos is a checkout's. One that is moved keeps its folder, and a copy gets another.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../platform/digest.ts";
 import { readIfPresent } from "../platform/files.ts";
@@ -27,6 +27,8 @@ export function identify(root: string, tokenAt: (root: string) => string | null)
   if (lastRoot === root) return { id, cameFrom: null };
   // A copy may stand where the original first did, and must not get its id for that.
   const own = idFor(idFor("") === id ? "copy" : "");
-  const hasMoved = tokenAt(lastRoot) !== token && !existsSync(homeOf(own));
+  // A link that was left at the old place shows the token too, and is no second repository.
+  const hasTwin = tokenAt(lastRoot) === token && realpathSync(lastRoot) !== root;
+  const hasMoved = !hasTwin && !existsSync(homeOf(own));
   return { id: hasMoved ? id : own, cameFrom: { root: lastRoot, by: hasMoved ? "move" : "copy" } };
 }

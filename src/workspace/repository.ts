@@ -62,7 +62,8 @@ export function tokenAt(root: string): string | null {
 
 /** A session's processes keep the paths that they began with, and must write nothing at those once they are wrong. */
 export function requireInPlace({ root, gitDir }: Repository): void {
-  if (existsSync(gitDir)) return;
+  // A linked worktree moves without its Git directory.
+  if (existsSync(gitDir) && existsSync(join(root, ".git")) && realpathSync(root) === root) return;
   throw new OmsError(`The repository is no longer at ${root}.`, "Nothing is lost. Go to where it is now.");
 }
 

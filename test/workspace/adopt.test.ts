@@ -1,10 +1,10 @@
-import { cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { sha256 } from "../../src/platform/digest.ts";
 import { omsHome } from "../../src/platform/package.ts";
 import { adopt } from "../../src/workspace/adopt.ts";
-import { findRepository } from "../../src/workspace/repository.ts";
+import { findRepository, requireInPlace } from "../../src/workspace/repository.ts";
 import { Worktree } from "../../src/workspace/worktree.ts";
 import { git, makeRepo, tempFolder } from "../support/repo.ts";
 
@@ -32,6 +32,19 @@ test("a repository that is moved, even by copying and deleting, keeps its folder
   rmSync(`${root}-2`, { recursive: true });
   expect(start(`${root}-3`).id).toBe(id);
   expect(git(worktree.path, "rev-parse", "--git-common-dir")).toBe(`${root}-3/.git`);
+});
+
+test.each([
+  ["that leaves a link", (from, to) => [renameSync(from, to), symlinkSync(to, from)], false],
+  ["of a linked worktree", (from, to) => git(from, "worktree", "move", from, to), true],
+])("a move %s keeps the folder, and ends the session at the old place", (_, move, isLinked) => {
+  const main = makeRepo({ "a.txt": "a" });
+  if (isLinked) git(main, "worktree", "add", "-q", "--detach", `${main}-linked`);
+  const before = start(isLinked ? `${main}-linked` : main);
+  requireInPlace(before);
+  move(before.root, `${main}-moved`);
+  expect(() => requireInPlace(before)).toThrow("no longer at");
+  expect(start(`${main}-moved`).id).toBe(before.id);
 });
 
 test("a copy has a folder of its own, also where the original began and once the original is gone", async () => {
