@@ -40,7 +40,9 @@ async function whatSigningLacks(git: Git): Promise<string | null> {
   }
   const owner = key ?? (await git.optional(["var", "GIT_COMMITTER_IDENT"]))?.replace(/>[^>]*$/, ">") ?? "OMS";
   const { stdout } = await execa(program, ["--batch", "--with-colons", "--list-secret-keys", "--", owner], QUIET);
-  return /^(sec|crs):/m.test(stdout) ? null : `${program} has no secret key for ${owner}`;
+  if (!/^(sec|crs):/m.test(stdout)) return `${program} has no secret key for ${owner}`;
+  // The twelfth field has a capital S while the key, or one of its subkeys, can sign.
+  return /^(sec(:[^:]*){11}S|crs:)/m.test(stdout) ? null : `the key of ${owner} has expired, is revoked or cannot sign`;
 }
 
 /** `key` is a private key's file, a public key's file, or a public key. */
