@@ -25,4 +25,6 @@ test("a prompt that Claude made itself is not the operator's word, and one typed
   record("2", [{ type: "tool_result" }]);
   await expect(take("2", "Continue.")).rejects.toThrow("has not typed this");
   expect(await take("2", "Stop")).toMatchObject({ words: "Stop" });
+  record("3", [{ type: "text", text: "Go on." }], "auto-continuation");
+  expect(transcript.originOf("3", "Go on.")).toBe("claude");
 });

@@ -76,6 +76,10 @@ async function converse<Result>(
       endDialogWatch();
       conversation.onSession(id);
     },
+    onAction(action, tokens) {
+      watch.acted();
+      conversation.onAction(action, tokens);
+    },
     onPermissionPrompt: () => void conversation.pane.screen().then(conversation.onDialog),
     onTurnEnd: () =>
       result.reject(new Interruption("silent", "Claude ended its turn without calling the tool that ends its work.")),

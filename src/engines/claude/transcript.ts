@@ -19,11 +19,15 @@ const entrySchema = z.object({
   }),
 });
 
+const textOfBlocks = z
+  .array(z.object({ text: z.string().optional() }))
+  .transform((blocks) => blocks.flatMap(({ text }) => text ?? []).join("\n"));
+
 const promptSchema = z.object({
   type: z.literal("user"),
   promptId: z.string(),
   origin: z.object({ kind: z.string() }).optional(),
-  message: z.object({ content: z.unknown() }),
+  message: z.object({ content: z.string().or(textOfBlocks) }),
 });
 
 /** What Claude Code records of a conversation: the only place with its tokens, and with a limit's true reset time. */
@@ -34,7 +38,7 @@ export class Transcript {
   private failure: { isQuota: boolean; resetsAt: number | undefined } | null = null;
 
   /** The latest turn, and the text of the prompt that opened it if no person typed that. */
-  private turn: { id: string; untyped: unknown } | null = null;
+  private turn: { id: string; untyped: string | null } | null = null;
 
   constructor(path: string) {
     this.tail = new RecordTail(path);
