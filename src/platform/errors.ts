@@ -28,3 +28,12 @@ export function must<T>(value: T | null | undefined, what: string): T {
   if (value === null || value === undefined) throw new Error(`Broken invariant: there is no ${what}`);
   return value;
 }
+
+/** Null when `read` throws, as it does for a process or a folder that has gone. */
+export function attempt<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}

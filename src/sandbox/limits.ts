@@ -3,14 +3,13 @@
 import { readdirSync, statfsSync, statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { execa } from "execa";
 import defaults from "../../config/verify/limits.json" with { type: "json" };
+import { attempt } from "../platform/errors.ts";
 import { procFile, statFields } from "../platform/proc.ts";
+import { type DiskWatch, watchDisks } from "./disk.ts";
 
 const MIB = 1024 * 1024;
 const SAMPLE_MS = 500;
-/** Of a disk that has less room than the limit, this much may be filled. The journal needs the rest. */
-const FREE_SHARE = 0.9;
 /** Files in these are held in memory, when a sandbox has mounted its own. */
 const MEMORY_FOLDERS = ["/dev/shm", "/run", "/var/tmp"];
 const TMPFS = 0x01021994;
@@ -41,24 +40,19 @@ export function describeExcess({ limit, max }: Excess): string {
 /** A process that has a watch of its own counts towards no other. */
 const watched = new Set<number>();
 
-/** Watches the descendants of `root`, and what is written under `folders`, which are on one disk. */
+/** Watches the descendants of `root`, and what is written under `folders`. */
 export class LimitWatch {
   private readonly stopped = new AbortController();
-  private readonly startedMs = Date.now();
-  private readonly diskMb: number;
-  private free: number;
-  /** The most that can have been written: the last measure, and all that the disk has lost since. */
-  private mostWritten = 0;
+  private readonly disks: DiskWatch[];
   /** Whether each live process descends from the root. A machine has hundreds, so each is read only once. */
   private readonly isOurs = new Map<number, boolean>();
 
   constructor(
     private readonly root: number,
-    private readonly folders: readonly string[],
+    folders: readonly string[],
     private readonly limits: Limits,
   ) {
-    this.free = this.freeBytes();
-    this.diskMb = Math.min(limits.disk_mb, Math.floor((this.free * FREE_SHARE) / MIB) || limits.disk_mb);
+    this.disks = watchDisks(folders, limits.disk_mb);
     watched.add(root);
   }
 
@@ -77,14 +71,9 @@ export class LimitWatch {
     this.stopped.abort();
   }
 
-  /** Walking the folders is slow, so it waits until the disk has lost as much as the limit. */
   async diskExcess(): Promise<Excess | null> {
-    const [before, max] = [this.free, this.diskMb];
-    this.free = this.freeBytes();
-    this.mostWritten += Math.max(0, before - this.free);
-    if (this.mostWritten <= max * MIB) return null;
-    this.mostWritten = await bytesWritten(this.folders, this.startedMs);
-    return this.mostWritten > max * MIB ? { limit: "disk_mb", max } : null;
+    for (const disk of this.disks) if (await disk.isExceeded()) return { limit: "disk_mb", max: disk.maxMb };
+    return null;
   }
 
   private processExcess(): Excess | null {
@@ -114,20 +103,6 @@ export class LimitWatch {
     for (const pid of live) descends(pid);
     return [...isOurs.keys()].filter(descends);
   }
-
-  private freeBytes(): number {
-    const disk = attempt(() => statfsSync(this.folders[0] ?? "/"));
-    return disk ? disk.bavail * disk.bsize : 0;
-  }
-}
-
-/** Null for a process that has gone, and on a system without /proc. */
-function attempt<Value>(read: () => Value): Value | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
 }
 
 /** In bytes. */
@@ -143,20 +118,4 @@ function bytesInMemoryFolders(pid: number | undefined): number {
     return type === TMPFS && statSync(inside).dev !== statSync(folder).dev ? (blocks - bfree) * bsize : 0;
   };
   return MEMORY_FOLDERS.reduce((sum, folder) => sum + (attempt(() => usedIn(folder)) ?? 0), 0);
-}
-
-async function bytesWritten(folders: readonly string[], sinceMs: number): Promise<number> {
-  // File times come from a coarser clock, which may lag a little.
-  const since = `@${(sinceMs - 20) / 1000}`;
-  const blocks = execa("find", [...folders, "-type", "f", "-newerct", since, "-printf", "%b %n\\n"], {
-    reject: false,
-    buffer: false,
-    stderr: "ignore",
-  });
-  let bytes = 0;
-  for await (const line of blocks) {
-    const [count = 0, links = 1] = line.split(" ").map(Number);
-    bytes += (count * 512) / links;
-  }
-  return bytes;
 }

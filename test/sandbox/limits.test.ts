@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { LimitWatch } from "../../src/sandbox/limits.ts";
 import { unconfined } from "../../src/sandbox/unconfined.ts";
-import { commitAll, writeFiles } from "../support/repo.ts";
+import { commitAll, tempFolder, writeFiles } from "../support/repo.ts";
 import { openCheck } from "../verify/support.ts";
 
 const limits = { memory_mb: 150, processes: 20, disk_mb: 30, file_mb: 1 };
@@ -17,6 +20,15 @@ test.each([
   const subject = await openCheck(`if test -e greedy; then ${command}; fi`, { plan: { limits }, ...options });
   await subject.sh("touch greedy");
   expect((await subject.verify()).problems).toEqual([expect.stringContaining(`the check test was ended for ${why}`)]);
+});
+
+test("a folder on another file system counts too", async () => {
+  const other = mkdtempSync("/dev/shm/oms-test-");
+  const watch = new LimitWatch(process.pid, [tempFolder(), other], { ...limits, disk_mb: 2 });
+  onTestFinished(() => [watch.stop(), rmSync(other, { recursive: true })]);
+  expect(await watch.diskExcess()).toBeNull();
+  writeFileSync(join(other, "big"), Buffer.alloc(8e6, 1));
+  expect(await watch.diskExcess()).toEqual({ limit: "disk_mb", max: 2 });
 });
 
 test("memory that processes share counts once", async () => {
