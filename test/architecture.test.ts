@@ -33,9 +33,20 @@ const MAY_IMPORT = {
     "engines",
     "runtime",
   ],
-  conductor: ["campaign", "workspace", "config", "secrets", "verify", "github", "engines", "status", "runtime"],
+  conductor: [
+    "campaign",
+    "workspace",
+    "config",
+    "sandbox",
+    "secrets",
+    "verify",
+    "github",
+    "engines",
+    "status",
+    "runtime",
+  ],
   observer: ["campaign", "workspace", "github", "tmux", "runtime", "conductor"],
-  watchdog: ["campaign", "workspace", "config", "tmux", "runtime", "conductor"],
+  watchdog: ["campaign", "workspace", "config", "verify", "tmux", "runtime", "conductor"],
   plugin: ["campaign", "journal", "workspace", "sandbox", "verify"],
 };
 const ENTRY_FOLDERS = ["cli", "bin"];

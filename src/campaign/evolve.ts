@@ -51,6 +51,7 @@ function handle(state: State, event: Dated<CampaignEvent>): void {
     const asked = "id" in event ? campaign.questions.find(({ id }) => id === event.id)?.ticket : null;
     attach(ticket ?? findTicket(campaign, asked ?? null) ?? campaign, event.attachments ?? []);
   }
+  if ("limits" in event && event.limits) campaign.plan.limits = event.limits;
   const handler = handlers[event.type as keyof typeof handlers] as (scope: object, event: CampaignEvent) => void;
   handler({ state, campaign, ticket, job }, event);
 }

@@ -71,6 +71,8 @@ export interface WaitingGoal {
 }
 
 export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label"> {
+  /** Set when it goes on in a copy of the repository: that checkout's id. */
+  copiedTo?: string;
   /** Set when the operator has answered about the checks: the plan is read again, with the last command typed. */
   replan: boolean;
   testCommand: string | null;
@@ -183,4 +185,13 @@ export function totalTokens(campaign: Campaign): number {
 
 export function closeQuestions(campaign: Campaign, chosen: (question: Question) => boolean): void {
   campaign.questions = campaign.questions.filter((question) => !chosen(question));
+}
+
+/** The name under which it claims issues. A copy has its own, and so is the original's rival. */
+export function claimantOf({ id, copiedTo }: Campaign): string {
+  return copiedTo ? `${id}-${copiedTo}` : id;
+}
+
+export function replacementFor(campaign: Campaign | null, model: string): string {
+  return campaign?.replacedModels?.find(({ configured }) => configured === model)?.by ?? model;
 }

@@ -1,5 +1,6 @@
 // What the verifier takes and gives. These go into journals, so this file does no I/O and a field, once released, stays.
 import { z } from "zod";
+import { limits } from "./fields.ts";
 
 export const checkKindSchema = z.enum(["test", "lint", "types", "build"]);
 export type CheckKind = z.infer<typeof checkKindSchema>;
@@ -21,13 +22,6 @@ export type Check = z.infer<typeof checkSchema>;
 
 export const PROOF_MODES = ["gate", "report", "off"] as const;
 
-const limitsSchema = z.object({
-  memory_mb: z.number(),
-  processes: z.number(),
-  disk_mb: z.number(),
-  file_mb: z.number(),
-});
-
 export const planSchema = z.object({
   /** Has the network. Null for none. */
   setup: z.string().nullable(),
@@ -48,7 +42,7 @@ export const planSchema = z.object({
   /** Left out, it is `gate`. It has no default here, so that a plan without it keeps its digest. */
   proof: z.enum(PROOF_MODES).optional(),
   /** Only those that the operator set. */
-  limits: limitsSchema.partial().optional(),
+  limits,
 });
 export type Plan = z.infer<typeof planSchema>;
 

@@ -1,9 +1,10 @@
 // Bare `oms`: check, set up, repair, attach. Nothing is written until every check has passed.
 import { rmSync } from "node:fs";
 import { execa } from "execa";
+import { liveCampaign } from "../campaign/state.ts";
 import { loadConfig, writeConfigIfMissing } from "../config/config.ts";
 import { refreshSkills } from "../config/skills.ts";
-import { OmsError } from "../platform/errors.ts";
+import { attempt, OmsError } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { printable } from "../platform/text.ts";
@@ -38,7 +39,10 @@ export async function start(given?: GoalOptions): Promise<void> {
       "Run `oms` in one. `oms status --json` works anywhere.",
     );
   }
-  await readPlan(found.root);
+  await readPlan(found.root).catch((error) => {
+    // A campaign that is under way has its sealed plan, and the watchdog reports the mistake.
+    if (goal || !attempt(() => liveCampaign(new StatusReader(found).state()))) throw error;
+  });
   // A session that began at the old place still has the old paths.
   if (hasMoved(found)) await endSession(found);
   const findings = isSessionLive(found) ? [] : await examinePrograms(config);

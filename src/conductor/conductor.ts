@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import type { Fact } from "../campaign/events.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
-import { liveCampaign } from "../campaign/state.ts";
+import { liveCampaign, replacementFor } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { closeLimitMenu } from "../engines/claude/limit-menu.ts";
 import { type ClaudeSession, startClaude } from "../engines/claude/session.ts";
@@ -61,8 +61,9 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     announce();
   };
   leaveUpdate(controlFolder, null);
+  const model = config.models["oms.conductor"];
   const claude: ClaudeSession = await startClaude({
-    model: config.models["oms.conductor"],
+    model: { ...model, id: replacementFor(liveCampaign(state), model.id) },
     instructions: renderSkill("conductor", { routineWakes: state.routineWakes }),
     opening: null,
     session: liveCampaign(state) ? (state.conductor?.session ?? null) : null,
@@ -105,6 +106,12 @@ export async function runConductor(services: Services, journal: CampaignJournal)
       );
       if (reason === "quota") void closeQuotaMenu(services);
       else if (!state.routineWakes) post({ type: "conductor.interrupted", cause: reason, message });
+      else if (reason === "refused" || reason === "login") {
+        // The campaign goes on without its model, but no answer of the operator's can reach it.
+        const what = `The conductor cannot answer: ${message}`;
+        post({ type: "watchdog.repaired", what });
+        void tmux.announce(what);
+      }
     },
   });
 

@@ -7,6 +7,8 @@ import { nextAttempt } from "../campaign/ticket/state.ts";
 import { OmsError } from "../platform/errors.ts";
 import { attemptWorktree } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
+import { limitsOf } from "../sandbox/limits.ts";
+import { readSettings } from "../verify/settings.ts";
 import { commitTree } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { commitEditsSince, keepCommit } from "../workspace/operator.ts";
@@ -52,6 +54,8 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
   const { campaign } = services.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");
   if (steering.kind === "answer") return answerFrom(services, campaign, steering, voice);
+  // The file is read first, so that a mistake in it does not use up the operator's words.
+  const limits = steering.kind === "revive" ? currentLimits(services) : undefined;
   const message = await voice.take();
   const { words } = message;
   if (steering.kind === "unpark") return { type: "engines.unparked", words };
@@ -66,7 +70,12 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
   if (steering.kind === "replan")
     return { type: "ticket.replanned", ...said, files: await saveWork(services, campaign, ticket) };
   const edits = steering.with_edits ? await withEdits(services, campaign, ticket) : null;
-  return { type: "ticket.revived", ...said, key: freshKey(campaign, ticket), edits };
+  return { type: "ticket.revived", ...said, key: freshKey(campaign, ticket), edits, limits };
+}
+
+/** The plan is sealed, but an operator whose work a limit has stopped must be able to raise it. */
+function currentLimits({ repository }: Services): Campaign["plan"]["limits"] {
+  return readSettings(repository.root).limits;
 }
 
 /** What a worker has written and not yet reported, so that the next one goes on from it. */
@@ -77,7 +86,7 @@ async function saveWork({ repository, git }: Services, campaign: Campaign, key: 
   const worktree = attemptWorktree(repository, campaign, ticket, attempt);
   if (!worktree.filled || worktree.provided === null) return null;
   const { start, parents } = attempt.startPoint;
-  const tree = await worktree.snapshot(start);
+  const tree = await worktree.snapshot(start, limitsOf(campaign.plan).file_mb);
   const commit = await commitTree(git, { tree, parents, message: "Work so far\n", atMs: Date.now() });
   await keepCommit(git, `${campaign.id}/tickets/${key}/${attempt.number}-superseded`, commit);
   return commit;
@@ -111,7 +120,9 @@ async function answerFrom(
     );
   }
   const agreed = QUESTIONS[question.kind].yesOrNo ? required(steering.agreed, "agreed") : true;
+  const job = campaign.jobs.find((one) => one.id === question.subjects[0]);
+  const limits = job?.interruption?.cause === "limit" ? currentLimits(services) : undefined;
   const message = await voice.take(question.askedSeq);
   const attachments = await readAttachments(services, message, services.repository.root);
-  return { type: "question.answered", id, agreed, words: message.words, attachments };
+  return { type: "question.answered", id, agreed, words: message.words, attachments, limits };
 }

@@ -1,7 +1,7 @@
 // The jobs that talk to GitHub. Each looks before it writes, so any of them can be killed and run again.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
-import { branchOf, type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { branchOf, type Campaign, claimantOf, isSplit, partsOf } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
 import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
@@ -56,7 +56,7 @@ export function publish(context: JobContext, commit: string): Promise<JobResult>
   const branch = branchOf(campaign, ticket);
   return onGitHub(context, async (github): Promise<JobResult> => {
     if (ticket.issue && campaign.rules.sharedQueue && !ticket.pull) {
-      const claim = await claimIssue(github, { issue: ticket.issue.number, holder: campaign.id, branch });
+      const claim = await claimIssue(github, { issue: ticket.issue.number, holder: claimantOf(campaign), branch });
       if (!claim.won) {
         services.facts.inbox.post({ type: "issue.withdrawn", ticket: ticket.key, reason: claim.reason });
         throw new Interruption("refused", claim.reason);

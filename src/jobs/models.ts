@@ -1,5 +1,6 @@
 // Which model a job gets, and what the operator is offered when its provider refuses it.
 import type { EngineName, JobKind } from "../campaign/job/events.ts";
+import { replacementFor } from "../campaign/state.ts";
 import type { Model, RoleName } from "../config/config.ts";
 import { engines } from "../engines/engines.ts";
 import { must } from "../platform/errors.ts";
@@ -23,8 +24,7 @@ function configuredModel({ services, job }: JobContext): Model {
 
 export function modelFor(context: JobContext): Model {
   const model = configuredModel(context);
-  const replacement = context.campaign.replacedModels?.find(({ configured }) => configured === model.id);
-  return { ...model, id: replacement?.by ?? model.id };
+  return { ...model, id: replacementFor(context.campaign, model.id) };
 }
 
 export async function modelChoice(context: JobContext): Promise<{ configured: string; offered: string[] }> {

@@ -1,7 +1,7 @@
 // Keeps GitHub's claims in step with the journal: one on each issue under way, and none on any other.
 import { join } from "node:path";
 import { z } from "zod";
-import { type Campaign, liveCampaign } from "../campaign/state.ts";
+import { type Campaign, claimantOf, liveCampaign } from "../campaign/state.ts";
 import { isOpen } from "../campaign/ticket/state.ts";
 import { type ClaimRequest, claimIssue, releaseClaim } from "../github/claims.ts";
 import type { GitHub } from "../github/client.ts";
@@ -22,7 +22,7 @@ export class Claims {
 
   /** Noted before it is made, so that a claim is released even if a kill comes between it and the admission. */
   async take(github: GitHub, campaign: Campaign, issue: number): Promise<boolean> {
-    const request = { issue, holder: campaign.id };
+    const request = { issue, holder: claimantOf(campaign) };
     this.save([...this.without(request), request]);
     return (await claimIssue(github, request)).won;
   }
@@ -33,7 +33,7 @@ export class Claims {
     const renew = Math.abs(Date.now() - this.renewedAt) >= RENEW_EVERY_MS;
     for (const request of this.held()) {
       // An open pull request keeps rivals off an issue, so its claim is no longer needed.
-      const open = campaign?.id === request.holder ? campaign.tickets.filter(isOpen) : [];
+      const open = campaign && claimantOf(campaign) === request.holder ? campaign.tickets.filter(isOpen) : [];
       const ticket = open.find(({ issue, pull }) => issue?.number === request.issue && !pull);
       if (!ticket) {
         await releaseClaim(github, request);

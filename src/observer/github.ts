@@ -4,7 +4,7 @@ import type { Fact } from "../campaign/events.ts";
 import { admittedIssues } from "../campaign/queue/archive.ts";
 import type { Poll } from "../campaign/queue/events.ts";
 import { admissionLimit, pollToRecord } from "../campaign/queue/rules.ts";
-import { type Campaign, findTicket, freshKey, isKeyTaken, liveCampaign } from "../campaign/state.ts";
+import { type Campaign, claimantOf, findTicket, freshKey, isKeyTaken, liveCampaign } from "../campaign/state.ts";
 import { isOpen, isRevived } from "../campaign/ticket/state.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { commentOnce } from "../github/comments.ts";
@@ -82,7 +82,7 @@ export class GitHubObserver {
       label: campaign.queue.label,
       known: admittedIssues(campaign),
       limit: admissionLimit(campaign),
-      holder: campaign.rules.sharedQueue ? campaign.id : null,
+      holder: campaign.rules.sharedQueue ? claimantOf(campaign) : null,
     };
     const { facts, empty } = await this.withCursor("queue", (cursor) => pollQueue(github, { ...request, cursor }));
     const notes: string[] = [];

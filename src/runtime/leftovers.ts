@@ -9,6 +9,7 @@ import { isSessionLive } from "../tmux/address.ts";
 import { commitTree, treeOf } from "../workspace/commit.ts";
 import { Git } from "../workspace/git.ts";
 import { isMerged } from "../workspace/merged.ts";
+import { MAX_PUSHED_BYTES } from "../workspace/oversized.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { discard, trashFolder, Worktree } from "../workspace/worktree.ts";
 import { verifierFolder } from "./paths.ts";
@@ -83,7 +84,7 @@ export async function findLeftovers(repository: Repository, state: State): Promi
 async function commitOf(worktree: Worktree): Promise<string> {
   const { git } = worktree;
   const head = await git.text(["rev-parse", "--verify", "HEAD"]);
-  const tree = await worktree.snapshot(head);
+  const tree = await worktree.snapshot(head, MAX_PUSHED_BYTES / 2 ** 20);
   return tree === (await treeOf(git, head))
     ? head
     : commitTree(git, { tree, parents: [head], message: "Files\n", atMs: Date.now() });

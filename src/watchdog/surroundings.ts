@@ -1,5 +1,6 @@
 // What can change under a running session: the repository's place, the socket in /tmp, and the operator's settings.
 import { watchFile } from "node:fs";
+import { join } from "node:path";
 import { configPath } from "../config/config.ts";
 import { sessionConfig } from "../config/last-good.ts";
 import { messageOf } from "../platform/errors.ts";
@@ -8,6 +9,7 @@ import { endSessionWith } from "../runtime/farewell.ts";
 import type { Services } from "../runtime/services.ts";
 import { survive } from "../runtime/session.ts";
 import { restoreSocket } from "../tmux/address.ts";
+import { mistakeInSettings, SETTINGS_FILE } from "../verify/settings.ts";
 import { requireInPlace } from "../workspace/repository.ts";
 import type { Recovery } from "./recovery.ts";
 
@@ -25,15 +27,19 @@ export function watchSurroundings(services: Services, recovery: Recovery): void 
   };
   setInterval(() => void survive(services, look), LOOK_EVERY_MS);
 
-  let reported: string | null = null;
-  const readSettings = async (): Promise<void> => {
-    const { mistake } = sessionConfig(repository.home);
-    if (mistake === reported) return;
-    reported = mistake;
-    const news = mistake ? `The last good settings go on. ${oneLine(mistake, 600)}` : "The settings are good again.";
-    recovery.note(news);
-    await tmux.announce(news);
+  const watchSettings = (file: string, findMistake: () => string | null): void => {
+    let reported: string | null = null;
+    const read = async (): Promise<void> => {
+      const mistake = findMistake();
+      if (mistake === reported) return;
+      reported = mistake;
+      const news = mistake ? `The last good settings go on. ${oneLine(mistake, 600)}` : "The settings are good again.";
+      recovery.note(news);
+      await tmux.announce(news);
+    };
+    watchFile(file, { interval: LOOK_EVERY_MS }, () => void survive(services, read));
+    void survive(services, read);
   };
-  watchFile(configPath(), { interval: LOOK_EVERY_MS }, () => void survive(services, readSettings));
-  void survive(services, readSettings);
+  watchSettings(configPath(), () => sessionConfig(repository.home).mistake);
+  watchSettings(join(repository.root, SETTINGS_FILE), () => mistakeInSettings(repository.root));
 }

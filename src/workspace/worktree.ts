@@ -79,10 +79,10 @@ export class Worktree {
   }
 
   /** The tree of its files. A new one of more than `maxFileMb` has a stand-in. */
-  async snapshot(start: string, maxFileMb?: number): Promise<string> {
+  async snapshot(start: string, maxFileMb: number): Promise<string> {
     await this.makeReadable();
     return snapshotTree(this.git, this.path, {
-      maxFileBytes: maxFileMb && maxFileMb * 1024 * 1024,
+      maxFileBytes: maxFileMb * 1024 * 1024,
       from: start,
       leaveOut: this.provided ?? [],
       knownIndex: join(this.git.gitDir, "index"),

@@ -16,4 +16,8 @@ test.each([
     state: "needs_human",
     reason: expect.stringContaining(reason),
   });
+  // Codex's own prompt says to wait three turns.
+  expect(JSON.stringify(rehearsal.turns("worker")[0].body)).toMatch(
+    /does not hold for OMS's `report`.*needs no blocked audit/,
+  );
 });

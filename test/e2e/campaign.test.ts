@@ -69,6 +69,8 @@ test("a goal passes at once, leaves the operator's checkout as it was, and the n
   const four = ["accept_goal", "advance_campaign", "read_status", "request_stop"].map((name) => `mcp__oms__${name}`);
   for (const { tools, model } of rehearsal.turns("conductor"))
     expect([tools.toSorted(), model]).toEqual([four, expect.stringContaining("opus")]);
+  const { schemas } = rehearsal.turns("conductor")[0];
+  expect(Object.keys(schemas.mcp__oms__advance_campaign.properties)).toEqual(["order"]);
   // One request to accept the goal, one to say so, and one to tell the ending.
   await rehearsal.until("the ending", async () => (await rehearsal.screen()).includes("git diff"));
   expect(rehearsal.turns("conductor")).toHaveLength(3);

@@ -2,8 +2,9 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { claimantOf } from "../../src/campaign/state.ts";
 import { ADDER, expectCompleted, FIX, fileOnBranch, gate, oneTicket, rehearse } from "../support/campaign.ts";
-import { git } from "../support/repo.ts";
+import { git, writeFiles } from "../support/repo.ts";
 import { progressOf } from "../tools/rehearsal/models.ts";
 
 test("a missing key and a failing filter are told early; a campaign outlasts a cleaned /tmp, a typo in its settings and a move, retries when told, and leaves no trash", async () => {
@@ -61,10 +62,13 @@ test("a missing key and a failing filter are told early; a campaign outlasts a c
   const litter = [join(home, "trash", "worktree"), join(home, "verify", "runs", "4194305-killed")];
   for (const folder of litter) mkdirSync(folder, { recursive: true });
   for (const folder of litter) writeFileSync(join(folder, "file"), "");
+  writeFiles(root, { ".oms.json": '{ "chcks": [] }' });
+  await rehearsal.until("that typo's report", () => /chcks: unknown key/.test(rehearsal.state().lastRepair?.what));
   await rehearsal.detach();
   expect(litter.filter((folder) => existsSync(folder))).toEqual([]);
   await rehearsal.attach();
   await edit();
+  git(root, "restore", ".oms.json");
 
   cpSync(root, `${root}-copy`, { recursive: true });
   await rehearsal.move(`${root}-moved`);
@@ -113,6 +117,8 @@ test("a copy is a campaign of its own, which takes neither the original's edits 
   expect(await finishIn(copy)).toBe("draft");
   expect(conversations().filter((id) => begun.includes(id))).toEqual([]);
   expect(JSON.stringify(rehearsal.turns("worker").at(-1).body)).not.toContain("You were interrupted");
+  const claimant = claimantOf(rehearsal.state().campaign);
   expect(await finishIn(original)).toBe("draft\ndraft");
+  expect(claimantOf(rehearsal.state().campaign)).not.toBe(claimant);
   expect(conversations()).toEqual(begun);
 });

@@ -3,7 +3,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { packagePath } from "../../src/platform/package.ts";
-import { settingsSchema } from "../../src/verify/plan.ts";
+import { settingsSchema } from "../../src/verify/settings.ts";
 
 const FILE = packagePath("config", "oms.schema.json");
 

@@ -53,7 +53,7 @@ test("a snapshot holds every kind of change, and nothing that OMS put there", as
   mkdirSync(join(path, "nested"));
   git(join(path, "nested"), "init", "-q");
   worktree.provided = ["deps"];
-  const tree = await worktree.snapshot(head);
+  const tree = await worktree.snapshot(head, 50);
   expect(git(repo, "diff", "--name-status", "--no-renames", head, tree).replaceAll("\t", " ").split("\n")).toEqual([
     'A "-odd\\n*"',
     "A dir-to-file",
@@ -73,7 +73,7 @@ test("a rewritten .git pointer is never followed, and a commit made again is the
   const trap = makeRepo({ a: "trap" });
   git(trap, "config", "filter.trap.clean", `touch ${trap}/ran; cat`);
   writeFiles(path, { ".git": `gitdir: ${trap}/.git\n`, ".gitattributes": "* filter=trap\n", a: "2" });
-  const request = { tree: await worktree.snapshot(head), parents: [head], message: "M\n", atMs: 1e12 };
+  const request = { tree: await worktree.snapshot(head, 50), parents: [head], message: "M\n", atMs: 1e12 };
   expect(await commitTree(worktree.git, request)).toBe(await commitTree(worktree.git, request));
   expect(existsSync(join(trap, "ran"))).toBe(false);
 });
@@ -97,7 +97,7 @@ test("a folder may become a link", async () => {
   renameSync(join(path, "lib"), join(path, "pkg"));
   symlinkSync("pkg", join(path, "lib"));
   writeFiles(path, { "pkg/deep/a.js": "22" });
-  const tree = await worktree.snapshot(head);
+  const tree = await worktree.snapshot(head, 50);
   expect(git(repo, "ls-tree", "-r", "--name-only", tree)).toBe("lib\npkg/b.js\npkg/deep/a.js");
 });
 
@@ -148,7 +148,7 @@ test("a file that nobody touched keeps its line ends, whatever .gitattributes ha
   const head = git(repo, "rev-parse", "HEAD");
   writeFiles(path, { ".gitattributes": "*.csv text\n", "edited.csv": "b\r\n" });
   utimesSync(join(path, "old.csv"), 1, 1);
-  expect(git(repo, "diff", "--name-only", head, await worktree.snapshot(head))).toBe(".gitattributes\nedited.csv");
+  expect(git(repo, "diff", "--name-only", head, await worktree.snapshot(head, 50))).toBe(".gitattributes\nedited.csv");
 });
 
 test("a partial clone's missing files are fetched for the checks", async () => {

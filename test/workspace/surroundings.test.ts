@@ -44,7 +44,7 @@ test("an LFS file is read, and is stored whole when it has outgrown the operator
   expect(read(worktree.path, "a.bin")).toBe("small");
   const large = "x".repeat(200_000);
   writeFiles(worktree.path, { "a.bin": large });
-  const commit = git(repo, "commit-tree", "-m", "M", await worktree.snapshot("HEAD"));
+  const commit = git(repo, "commit-tree", "-m", "M", await worktree.snapshot("HEAD", 50));
   expect(git(repo, "show", `${commit}:a.bin`)).toContain("size 200000");
   expect(read(await checkoutOf(repo, commit), "a.bin")).toBe(large);
 });
@@ -66,7 +66,7 @@ test("a filter that is a script of the repository runs as the operator has it, n
   const worktree = await worktreeOf(repo);
   const mark = join(tempFolder(), "ran");
   writeFiles(worktree.path, { "rot.sh": `#!/bin/sh\ntouch ${mark}; cat\n`, "z.txt": "new" });
-  const commit = git(repo, "commit-tree", "-m", "M", await worktree.snapshot("HEAD"));
+  const commit = git(repo, "commit-tree", "-m", "M", await worktree.snapshot("HEAD", 50));
   expect(git(repo, "show", `${commit}:z.txt`)).toBe("arj");
   const folder = await checkoutOf(repo, commit);
   expect([read(folder, "a.txt"), read(folder, "z.txt"), existsSync(mark)]).toEqual(["old", "new", false]);

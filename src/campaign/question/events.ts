@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { attachments, event, ticket, words } from "../fields.ts";
+import { attachments, event, limits, ticket, words } from "../fields.ts";
 
 /** `subjects` are what an answer applies to: failure ids, an approval id or a job id. */
 const question = z.object({ id: z.string(), text: z.string(), subjects: z.array(z.string()) });
@@ -18,6 +18,6 @@ const questionSchema = z.discriminatedUnion("kind", [
 export type Question = z.infer<typeof questionSchema>;
 
 export const orders = [
-  event("question.answered", { words, attachments, id: z.string(), agreed: z.boolean() }),
+  event("question.answered", { words, attachments, limits, id: z.string(), agreed: z.boolean() }),
 ] as const;
 export const moves = [event("question.asked", { question: questionSchema })] as const;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { adviceSchema, commitMessageSchema, lessonsSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
-import { attachments, binding, commit, digest, event, ticket, words } from "../fields.ts";
+import { attachments, binding, commit, digest, event, limits, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
@@ -24,7 +24,7 @@ export const orders = [
   /** `files` holds what its worker had done so far. */
   event("ticket.replanned", { ticket, words, attachments, files: commit.nullable() }),
   event("ticket.dropped", { ticket, words }),
-  event("ticket.revived", { ticket, words, attachments, key: z.string(), edits: commit.nullable() }),
+  event("ticket.revived", { ticket, words, attachments, limits, key: z.string(), edits: commit.nullable() }),
 ] as const;
 
 export const moves = [
