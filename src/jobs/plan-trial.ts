@@ -1,4 +1,5 @@
 // Runs a plan that the advisor has drafted, exactly as a baseline would.
+
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -8,6 +9,7 @@ import { OmsError } from "../platform/errors.ts";
 import { readIfPresent, writeAtomic } from "../platform/files.ts";
 import { clip } from "../platform/text.ts";
 import { readPlan } from "../verify/plan.ts";
+import { SETTINGS_FILE } from "../verify/settings.ts";
 
 export const MAX_TRIES = 6;
 const MAX_OUTPUT_CHARS = 15_000;
@@ -52,14 +54,14 @@ export async function tryDraft(
     return { ...check, covers: old?.covers, timeout_seconds: old?.timeoutSeconds };
   });
   // It is read as a settings file, so that what the operator is offered is sure to load.
-  writeAtomic(join(folder, ".oms.json"), JSON.stringify({ setup: draft.setup, checks }));
+  writeAtomic(join(folder, SETTINGS_FILE), JSON.stringify({ setup: draft.setup, checks }));
   let plan: Plan;
   try {
     const read = await readPlan(folder);
     plan = { ...present, setup: read.setup, checks: read.checks };
   } catch (error) {
     if (!(error instanceof OmsError)) throw error;
-    return { plan: present, baseline: null, fault: error.problem.replace(join(folder, ".oms.json"), "The plan") };
+    return { plan: present, baseline: null, fault: error.problem.replace(join(folder, SETTINGS_FILE), "The plan") };
   }
   const baseline = await run(plan);
   const stuck = baseline.checks.find(({ exit, counts }) => exit === null || (NOT_RUN.includes(exit) && !counts));

@@ -1,4 +1,5 @@
 // OMS never changes the checkout, so the settings that it offers go in a file for the operator to copy.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
@@ -8,6 +9,7 @@ import type { Campaign } from "../campaign/state.ts";
 import type { Need, Plan } from "../campaign/verification.ts";
 import { sha256 } from "../platform/digest.ts";
 import { readUnicode, writeAtomic } from "../platform/files.ts";
+import { SETTINGS_FILE } from "../verify/settings.ts";
 
 /**
  * Saves the checkout's `.oms.json`, comments and all, with what the operator has agreed to and what is now offered.
@@ -18,7 +20,7 @@ export function offerSettings(root: string, campaign: Campaign, plan: Plan, need
   const isAsRead =
     campaign.testCommand === null && JSON.stringify(stepSettings(plan)) === JSON.stringify(stepSettings(read));
   const settings = { ...(isAsRead ? {} : stepSettings(plan)), ...settingsFor(plan, [...supplied, ...needs]) };
-  const own = join(root, ".oms.json");
+  const own = join(root, SETTINGS_FILE);
   let text = (existsSync(own) && readUnicode(own).trim()) || "{}";
   for (const [key, value] of Object.entries(settings))
     text = applyEdits(text, modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));

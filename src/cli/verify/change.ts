@@ -1,10 +1,12 @@
 // Works out what is judged: the two trees and the plan. It writes only to `store`.
+
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { checkOutFrom } from "../../verify/checkouts.ts";
 import { readPlan } from "../../verify/plan.ts";
+import { SETTINGS_FILE } from "../../verify/settings.ts";
 import type { Store } from "../../verify/store.ts";
 import { submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
@@ -15,8 +17,6 @@ import { snapshotTree } from "../../workspace/snapshot.ts";
 import { Tree } from "../../workspace/tree.ts";
 import { commitOf, findBase, isShallow } from "./base.ts";
 import type { Options } from "./result.ts";
-
-const SETTINGS = ".oms.json";
 
 export interface Change {
   base: Tree;
@@ -51,7 +51,8 @@ export async function findChange(repository: Repository, options: Options, store
   );
 
   const caveats = [];
-  if (hasOwnSettings) caveats.push(`The plan comes from the checkout's own ${SETTINGS}, which the base does not hold.`);
+  if (hasOwnSettings)
+    caveats.push(`The plan comes from the checkout's own ${SETTINGS_FILE}, which the base does not hold.`);
   const submodules = ref ? [] : submodulesOf(candidate);
   for (const path of submodules.length > 0 ? await uncommittedFiles(repository) : [])
     if (submodules.includes(path))
@@ -89,10 +90,13 @@ function commitOn(git: Git, parent: string, tree: string): Promise<string> {
 
 /** A settings file that the base lacks counts only when it cannot be part of the change. */
 async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree: boolean): Promise<boolean> {
-  if (base.files.has(SETTINGS) || !existsSync(join(root, SETTINGS))) return false;
+  if (base.files.has(SETTINGS_FILE) || !existsSync(join(root, SETTINGS_FILE))) return false;
   const place = { workTree: root };
-  if (!isWorkingTree) return (await base.git.list(["ls-files", "-z", SETTINGS], place)).length === 0;
-  const match = await base.git.optional(["check-ignore", "-v", "-z", "--stdin"], { ...place, input: `${SETTINGS}\0` });
+  if (!isWorkingTree) return (await base.git.list(["ls-files", "-z", SETTINGS_FILE], place)).length === 0;
+  const match = await base.git.optional(["check-ignore", "-v", "-z", "--stdin"], {
+    ...place,
+    input: `${SETTINGS_FILE}\0`,
+  });
   const [source, , pattern] = match?.split("\0") ?? [];
   if (!pattern || pattern.startsWith("!")) return false;
   // The change itself may have written the rule that hides the file.
@@ -103,7 +107,7 @@ async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree
 async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, store: Store): Promise<Plan> {
   const folder = join(store.newFolder(), "base");
   const checkout = await checkOutFrom(store, base, { folder, origin: root });
-  if (hasOwnSettings) copyFileSync(join(root, SETTINGS), join(folder, SETTINGS));
+  if (hasOwnSettings) copyFileSync(join(root, SETTINGS_FILE), join(folder, SETTINGS_FILE));
   const plan = await readPlan(folder, root).catch((error) => {
     if (!(error instanceof OmsError)) throw error;
     // The temporary folder means nothing to the reader.
