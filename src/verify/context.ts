@@ -7,14 +7,14 @@ import { bubblewrap } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Git } from "../workspace/git.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { type Copies, readCopies } from "./copies.ts";
+import { type Copies, readCopies } from "./access/copies.ts";
+import type { Outside } from "./access/outside.ts";
+import { mayBeSecret, readSupplies, type Supplies } from "./access/supplies.ts";
+import { programsDigest } from "./access/toolchains.ts";
+import { type ChosenToolchains, toolchainsFor } from "./access/version-managers.ts";
+import type { Store } from "./cache/store.ts";
 import { liveOutput } from "./live-output.ts";
-import type { Outside } from "./outside/find.ts";
 import type { Memory } from "./remembered.ts";
-import type { Store } from "./store.ts";
-import { mayBeSecret, readSupplies, type Supplies } from "./supplies.ts";
-import { programsDigest } from "./toolchains.ts";
-import { type ChosenToolchains, toolchainsFor } from "./version-managers.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
 

@@ -5,10 +5,10 @@ import { sha256 } from "../platform/digest.ts";
 import { validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
 import { includedFiles } from "../workspace/included.ts";
-import { kindOf } from "./check-kind.ts";
-import { isInstalled } from "./copies.ts";
-import { detect } from "./detect.ts";
+import { isInstalled } from "./access/copies.ts";
+import { kindOf } from "./planning/check-kind.ts";
 import { filesIn } from "./planning/checkout.ts";
+import { detect } from "./planning/detect.ts";
 import type { Step, Steps } from "./planning/steps.ts";
 import { checkSettings, command, DEFAULT_TIMEOUT_SECONDS, readSettings, SETTINGS_FILE } from "./settings.ts";
 

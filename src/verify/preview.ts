@@ -1,8 +1,8 @@
 import type { VerifyRequest } from "../campaign/verification.ts";
 import { Tree } from "../workspace/tree.ts";
-import { baseRuns } from "./baseline.ts";
 import type { Context } from "./context.ts";
 import { SetupFailure } from "./dependencies/install.ts";
+import { baseRuns } from "./gather/baseline.ts";
 import { approvalFor } from "./seal/configuration.ts";
 import { sealOf } from "./seal/seal.ts";
 

@@ -6,7 +6,7 @@ import { SUBMODULE_MODE, type Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
-import { boundedLog, endingOf } from "./logs.ts";
+import { boundedLog, endingOf } from "./gather/logs.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { Workbench } from "./workbench.ts";
 

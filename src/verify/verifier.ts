@@ -2,16 +2,16 @@ import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/ve
 import { treeOf } from "../workspace/commit.ts";
 import { Git } from "../workspace/git.ts";
 import { Tree } from "../workspace/tree.ts";
-import { baseline } from "./baseline.ts";
+import { findOutside } from "./access/outside.ts";
+import { Store } from "./cache/store.ts";
 import { type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
+import { baseline } from "./gather/baseline.ts";
+import { withSecretScan } from "./gather/secrets.ts";
 import { diagnose } from "./needs/diagnose.ts";
-import { findOutside } from "./outside/find.ts";
 import { type Preview, preview } from "./preview.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
-import { withSecretScan } from "./secrets.ts";
-import { Store } from "./store.ts";
 import { verify } from "./verify.ts";
 
 export { provisionedEnv } from "./dependencies/provision.ts";

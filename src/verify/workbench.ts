@@ -12,11 +12,11 @@ import { addBase, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import { assumeFilteredUnchanged } from "../workspace/filters.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { type Checkout, checkOutFrom } from "./checkouts.ts";
+import { copyOutside } from "./access/outside-copy.ts";
+import { linkCommand } from "./access/supplies.ts";
+import { type Checkout, checkOutFrom } from "./cache/checkouts.ts";
 import type { Context } from "./context.ts";
 import { projectVariables } from "./dependencies/variables.ts";
-import { copyOutside } from "./outside/copy.ts";
-import { linkCommand } from "./supplies.ts";
 
 export const REBUILD_TIMEOUT_SECONDS = 1800;
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { readRegistry } from "../../src/verify/dependencies/registry.ts";
+import { readRegistry } from "../../src/verify/access/registry.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 
 test("set-up gets Maven's mirrors without the logins or the operator's own repository", () => {

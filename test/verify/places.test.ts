@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/platform/digest.ts";
-import { lineOfTest, logPlaces } from "../../src/verify/places.ts";
+import { lineOfTest, logPlaces } from "../../src/verify/findings/places.ts";
 import { writeFiles } from "../support/repo.ts";
 import { openCheck } from "./support.ts";
 

@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isInside } from "../../src/platform/files.ts";
-import { toolchains } from "../../src/verify/toolchains.ts";
+import { toolchains } from "../../src/verify/access/toolchains.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 
 const NEEDED = [

@@ -4,7 +4,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { packagePath } from "../../platform/package.ts";
 import { oneLine } from "../../platform/text.ts";
 import { verifierFolder } from "../../runtime/paths.ts";
-import { Store } from "../../verify/store.ts";
+import { Store } from "../../verify/cache/store.ts";
 import { createVerifier } from "../../verify/verifier.ts";
 import { findRepository } from "../../workspace/repository.ts";
 import { describeFailure } from "../fail.ts";

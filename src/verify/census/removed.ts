@@ -3,7 +3,7 @@
 import { COUNTED, type Test } from "../../ecosystems/census.ts";
 import { ecosystemsOf } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { CheckRun } from "../checks.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import type { Seal } from "../seal/seal.ts";
 
 const isUnnamedPass = ({ name, status }: Test): boolean => name === COUNTED && status === "passed";

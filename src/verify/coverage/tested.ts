@@ -5,9 +5,9 @@ import { type Test, titlesOf } from "../../ecosystems/census.ts";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
 import { ecosystemsOf, isCode } from "../../ecosystems/paths.ts";
 import { collect, ecosystems } from "../../ecosystems/registry.ts";
-import { kindOf } from "../check-kind.ts";
-import type { CheckRun } from "../checks.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { stemOf } from "../imports.ts";
+import { kindOf } from "../planning/check-kind.ts";
 import { type Command, reachOf, SCRIPTS, wordsOf } from "../seal/commands.ts";
 import type { Projects } from "./projects.ts";
 

@@ -13,7 +13,7 @@ import {
 import { sha256 } from "../../platform/digest.ts";
 import { anywhere, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { CheckRun } from "../checks.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { Projects, ROOT } from "./projects.ts";
 import { type CheckCoverage, coverageOf } from "./tested.ts";
 

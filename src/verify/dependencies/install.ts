@@ -7,10 +7,10 @@ import { OmsError } from "../../platform/errors.ts";
 import { forceFolder, isDirectPath } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
+import { type Registry, type RegistrySettings, readRegistry } from "../access/registry.ts";
 import type { Context } from "../context.ts";
-import { endingOf, tailOf } from "../logs.ts";
+import { endingOf, tailOf } from "../gather/logs.ts";
 import type { Workbench } from "../workbench.ts";
-import { type Registry, type RegistrySettings, readRegistry } from "./registry.ts";
 import { inFolder, partsOf, stepsOf } from "./steps.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;

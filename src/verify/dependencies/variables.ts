@@ -1,5 +1,5 @@
 import { isInside } from "../../platform/files.ts";
-import { withVariables } from "../toolchains.ts";
+import { withVariables } from "../access/toolchains.ts";
 import { partsOf } from "./steps.ts";
 
 type Env = Record<string, string>;

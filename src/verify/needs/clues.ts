@@ -2,10 +2,10 @@
 import { failureId, type Test } from "../../ecosystems/census.ts";
 import { isCode, isTest } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { CheckRun } from "../checks.ts";
 import type { Context } from "../context.ts";
+import { lineOfTest, logPlaces } from "../findings/places.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { importsOf, refersTo } from "../imports.ts";
-import { lineOfTest, logPlaces } from "../places.ts";
 import { reachOf } from "../seal/commands.ts";
 
 const MAX_TESTS = 50;

@@ -2,10 +2,10 @@
 import { needId, withSupplied } from "../../campaign/checks/needs.ts";
 import type { Need } from "../../campaign/verification.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { baseRuns, failuresOf, knownFailuresOf } from "../baseline.ts";
-import type { CheckRun } from "../checks.ts";
 import type { Context } from "../context.ts";
 import { SetupFailure } from "../dependencies/install.ts";
+import { baseRuns, failuresOf, knownFailuresOf } from "../gather/baseline.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { cluesOf, complaintsIn } from "./clues.ts";
 import { suspectConnections } from "./connections.ts";
 import { suspectFiles } from "./files.ts";

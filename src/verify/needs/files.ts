@@ -5,9 +5,9 @@ import { ancestors, isInside } from "../../platform/files.ts";
 import { readPlainFile, statsOf, walk } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { MAX_COPY_MIB } from "../access/copies.ts";
+import { hasSensitiveName } from "../access/supplies.ts";
 import type { Context } from "../context.ts";
-import { MAX_COPY_MIB } from "../copies.ts";
-import { hasSensitiveName } from "../supplies.ts";
 import { wordPattern } from "./clues.ts";
 import { type Suspect, type Texts, whereNamed } from "./suspect.ts";
 

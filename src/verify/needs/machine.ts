@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { entriesOf, statsOf, walk } from "../../platform/folders.ts";
+import { hasSensitiveName, isOffLimits, mayBeSecret } from "../access/supplies.ts";
 import type { Context } from "../context.ts";
-import { hasSensitiveName, isOffLimits, mayBeSecret } from "../supplies.ts";
 import { wordPattern } from "./clues.ts";
 import { type Suspect, type Texts, whereNamed } from "./suspect.ts";
 

@@ -2,7 +2,7 @@
 import type { CheckKind } from "../../campaign/verification.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { shellWord } from "../../platform/text.ts";
-import { kindOf } from "../check-kind.ts";
+import { kindOf } from "./check-kind.ts";
 import type { Checkout } from "./checkout.ts";
 import { type Call, meaningOf } from "./meaning.ts";
 import { type DetectedProject, holds, isAside } from "./projects.ts";

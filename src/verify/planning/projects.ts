@@ -6,7 +6,7 @@ import { isFixture, isLockfile, isManifest, isTest } from "../../ecosystems/path
 import { ecosystems } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import { anywhere } from "../../platform/glob.ts";
-import { kindOf } from "../check-kind.ts";
+import { kindOf } from "./check-kind.ts";
 import type { Checkout } from "./checkout.ts";
 
 const MAX_FOLDERS = 60;

@@ -1,5 +1,5 @@
 // What a round of tests says about the code that it ran on.
-import type { CheckRun } from "../checks.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { type CheckedTest, idOf, type Round, testsOf } from "./runner.ts";
 
 export type Reaction =

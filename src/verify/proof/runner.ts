@@ -9,9 +9,9 @@ import { collect } from "../../ecosystems/registry.ts";
 import { isDirectPath, statsOf } from "../../platform/folders.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import { runWithCensus } from "../census/take.ts";
-import { kindOf } from "../check-kind.ts";
-import type { CheckRun } from "../checks.ts";
 import type { Context } from "../context.ts";
+import type { CheckRun } from "../gather/checks.ts";
+import { kindOf } from "../planning/check-kind.ts";
 import type { Workbench } from "../workbench.ts";
 
 export interface CheckedTest extends Test {

@@ -1,8 +1,8 @@
 // The runs of a proof: a control, the tests on the base's source, and the mutants.
 import type { Tree } from "../../workspace/tree.ts";
-import type { CheckRun } from "../checks.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
 import { hangLimitOf, type LineResult, tryTargets, UNSTEADY } from "./mutate.ts";

@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { packagePath } from "../../../src/platform/package.ts";
-import { toolchains } from "../../../src/verify/toolchains.ts";
+import { toolchains } from "../../../src/verify/access/toolchains.ts";
 import { findRepository } from "../../../src/workspace/repository.ts";
 import { REGISTRY_VARIABLES } from "../../support/variables.ts";
 import { writeLogins, writeShims } from "./clis.ts";

@@ -1,9 +1,9 @@
 // Compares one run of a check with the base's. No I/O.
-import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "../ecosystems/census.ts";
-import type { CheckRun } from "./checks.ts";
+import { aliasesOf, COUNTED, failureId, keyOf, type Test } from "../../ecosystems/census.ts";
+import type { CheckRun } from "../gather/checks.ts";
+import { endingOf } from "../gather/logs.ts";
 import { newDiagnostics } from "./diagnostics.ts";
 import type { Failure } from "./failure.ts";
-import { endingOf } from "./logs.ts";
 
 export interface Allowances {
   waived: ReadonlySet<string>;

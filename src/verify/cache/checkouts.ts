@@ -1,8 +1,8 @@
 // A checkout of a large tree costs what changed: its files are a spare's, and its objects are shared with other runs.
-import { checkOut, packTree } from "../workspace/checkout.ts";
-import { treeOf } from "../workspace/commit.ts";
-import { isLarge } from "../workspace/spares.ts";
-import type { Tree } from "../workspace/tree.ts";
+import { checkOut, packTree } from "../../workspace/checkout.ts";
+import { treeOf } from "../../workspace/commit.ts";
+import { isLarge } from "../../workspace/spares.ts";
+import type { Tree } from "../../workspace/tree.ts";
 import type { Store } from "./store.ts";
 
 export interface Checkout {

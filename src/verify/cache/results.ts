@@ -1,12 +1,12 @@
 // Results are kept by the files, the commands and the surroundings that gave them. docs/reuse.md gives the rules.
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Check } from "../campaign/verification.ts";
-import { sha256 } from "../platform/digest.ts";
-import { packageVersion } from "../platform/package.ts";
-import type { Tree } from "../workspace/tree.ts";
-import type { CheckRun } from "./checks.ts";
-import type { Context } from "./context.ts";
+import type { Check } from "../../campaign/verification.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { packageVersion } from "../../platform/package.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import type { CheckRun } from "../gather/checks.ts";
 
 /** Raise this when a stored result gains a field. */
 const FORMAT = 4;

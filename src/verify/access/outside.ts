@@ -7,7 +7,7 @@ import { isInside } from "../../platform/files.ts";
 import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import { PLACES, SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { digestOf, MAX_MIB } from "./copy.ts";
+import { digestOf, MAX_MIB } from "./outside-copy.ts";
 
 const MISSING = /no such file|ENOENT|not found|(cannot|could not) find|does not exist|failed to (read|load)/i;
 const MAX_PATHS = 50;

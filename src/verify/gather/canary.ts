@@ -1,8 +1,8 @@
 // When a test process ends, a canary in it makes assertions that must fail, and lists those that did not.
 import { join } from "node:path";
-import { entriesOf, readPlainFile } from "../platform/folders.ts";
-import { oneLine } from "../platform/text.ts";
-import type { Failure } from "./failure.ts";
+import { entriesOf, readPlainFile } from "../../platform/folders.ts";
+import { oneLine } from "../../platform/text.ts";
+import type { Failure } from "../findings/failure.ts";
 
 const MAX_NAMED = 5;
 

@@ -1,20 +1,20 @@
 // Ways to make the sealed run and the candidate's cheaper. A run that took one is believed only if nothing failed.
 import { availableParallelism } from "node:os";
-import known from "../../config/verify/commands.json" with { type: "json" };
-import type { Check } from "../campaign/verification.ts";
-import { isCode, isConfiguration, isFixture } from "../ecosystems/paths.ts";
-import type { Tree } from "../workspace/tree.ts";
-import { kindOf } from "./check-kind.ts";
-import { type CheckRun, runChecks } from "./checks.ts";
-import type { Context } from "./context.ts";
-import { runsNoTest } from "./coverage/tested.ts";
-import { dependenciesOf } from "./dependencies/cache.ts";
-import { memoryKey } from "./remembered.ts";
+import known from "../../../config/verify/commands.json" with { type: "json" };
+import type { Check } from "../../campaign/verification.ts";
+import { isCode, isConfiguration, isFixture } from "../../ecosystems/paths.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import { runsNoTest } from "../coverage/tested.ts";
+import { dependenciesOf } from "../dependencies/cache.ts";
+import { type CheckRun, runChecks } from "../gather/checks.ts";
+import type { Expectations } from "../gather/trial.ts";
+import { kindOf } from "../planning/check-kind.ts";
+import { memoryKey } from "../remembered.ts";
+import { reachOf } from "../seal/commands.ts";
+import type { Seal } from "../seal/seal.ts";
+import type { Dependencies } from "../workbench.ts";
 import { findRuns, isSelfContained } from "./results.ts";
-import { reachOf } from "./seal/commands.ts";
-import type { Seal } from "./seal/seal.ts";
-import type { Expectations } from "./trial.ts";
-import type { Dependencies } from "./workbench.ts";
 
 /** Checks that end sooner than this gain too little to risk a second round. */
 const MIN_SLOW_MS = 5000;

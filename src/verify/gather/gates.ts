@@ -1,13 +1,13 @@
 // A gate, such as a coverage threshold, can stop the sealed run only because the candidate's new tests are left out.
 // The run is then repeated with more of them. A file of old tests joins only after it has passed as the base has it.
 import { posix } from "node:path";
-import { COUNTED, type Test, titlesOf } from "../ecosystems/census.ts";
-import { isFixture } from "../ecosystems/paths.ts";
-import type { Tree } from "../workspace/tree.ts";
+import { COUNTED, type Test, titlesOf } from "../../ecosystems/census.ts";
+import { isFixture } from "../../ecosystems/paths.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import type { Seal } from "../seal/seal.ts";
 import { canaryFailures } from "./canary.ts";
 import type { CheckRun } from "./checks.ts";
-import type { Context } from "./context.ts";
-import type { Seal } from "./seal/seal.ts";
 import { type Expectations, runTrial, type Trial } from "./trial.ts";
 
 const MAX_ROUNDS = 8;

@@ -1,16 +1,16 @@
-import type { Baseline, Plan } from "../campaign/verification.ts";
-import { aliasesOf, failureId } from "../ecosystems/census.ts";
-import { collect } from "../ecosystems/registry.ts";
-import { isListening } from "../sandbox/forward.ts";
-import type { Tree } from "../workspace/tree.ts";
+import type { Baseline, Plan } from "../../campaign/verification.ts";
+import { aliasesOf, failureId } from "../../ecosystems/census.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { isListening } from "../../sandbox/forward.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { refusedIn } from "../access/outside.ts";
+import { brokenToolchain, missingVersion, otherVersions } from "../access/toolchain-probe.ts";
+import { findResult, isComplete, keepResult, runsOn } from "../cache/results.ts";
+import type { Context } from "../context.ts";
+import { dependenciesOf } from "../dependencies/cache.ts";
+import { SetupFailure } from "../dependencies/install.ts";
 import { type CheckRun, resultOf, runChecks } from "./checks.ts";
-import type { Context } from "./context.ts";
-import { dependenciesOf } from "./dependencies/cache.ts";
-import { SetupFailure } from "./dependencies/install.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
-import { refusedIn } from "./outside/find.ts";
-import { findResult, isComplete, keepResult, runsOn } from "./results.ts";
-import { brokenToolchain, missingVersion, otherVersions } from "./toolchain-probe.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;

@@ -1,10 +1,10 @@
 // What a pass does not show.
 
-import { keyOf } from "../ecosystems/census.ts";
-import { collect } from "../ecosystems/registry.ts";
-import { kindOf } from "./check-kind.ts";
-import type { Context } from "./context.ts";
-import type { Expectations, Trial } from "./trial.ts";
+import { keyOf } from "../../ecosystems/census.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import type { Context } from "../context.ts";
+import type { Expectations, Trial } from "../gather/trial.ts";
+import { kindOf } from "../planning/check-kind.ts";
 
 export function noteLimits(context: Context, trials: readonly Trial[], expectations: Expectations): void {
   const runs = trials.at(-1)?.runs ?? [];

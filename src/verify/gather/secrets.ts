@@ -1,8 +1,8 @@
 // The scan for secrets and for files that are too large, as a part of every verification.
-import type { Plan, Verification, VerifyRequest } from "../campaign/verification.ts";
-import { limitsOf } from "../sandbox/limits.ts";
-import { describeFindings, scanCommits } from "../secrets/scan.ts";
-import type { Git } from "../workspace/git.ts";
+import type { Plan, Verification, VerifyRequest } from "../../campaign/verification.ts";
+import { limitsOf } from "../../sandbox/limits.ts";
+import { describeFindings, scanCommits } from "../../secrets/scan.ts";
+import type { Git } from "../../workspace/git.ts";
 
 type Findings = Required<Pick<Verification, "problems" | "places">>;
 

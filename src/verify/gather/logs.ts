@@ -1,8 +1,8 @@
-import type { Census } from "../ecosystems/census.ts";
-import { clip, printable } from "../platform/text.ts";
-import { MAX_OUTPUT_MIB } from "../sandbox/bounded.ts";
-import { describeExcess } from "../sandbox/limits.ts";
-import type { Outcome } from "../sandbox/sandbox.ts";
+import type { Census } from "../../ecosystems/census.ts";
+import { clip, printable } from "../../platform/text.ts";
+import { MAX_OUTPUT_MIB } from "../../sandbox/bounded.ts";
+import { describeExcess } from "../../sandbox/limits.ts";
+import type { Outcome } from "../../sandbox/sandbox.ts";
 
 const MAX_LOG_CHARS = 1_000_000;
 const MAX_EXCERPT_CHARS = 6000;

@@ -2,10 +2,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Plan } from "../campaign/verification.ts";
-import { isInside } from "../platform/files.ts";
-import { redact } from "../platform/redact.ts";
-import { shellWord } from "../platform/text.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { isInside } from "../../platform/files.ts";
+import { redact } from "../../platform/redact.ts";
+import { shellWord } from "../../platform/text.ts";
 import { SECRETS } from "./toolchains.ts";
 
 const SENSITIVE_NAME =

@@ -1,10 +1,10 @@
 // Finds the file and line of each problem. A place is a help to the reader, and never decides a verdict.
 import { posix } from "node:path";
-import type { Place, Verification } from "../campaign/verification.ts";
-import { failureId, type Test } from "../ecosystems/census.ts";
-import { oneLine } from "../platform/text.ts";
-import type { Tree } from "../workspace/tree.ts";
-import type { Expectations, Trial } from "./trial.ts";
+import type { Place, Verification } from "../../campaign/verification.ts";
+import { failureId, type Test } from "../../ecosystems/census.ts";
+import { oneLine } from "../../platform/text.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Expectations, Trial } from "../gather/trial.ts";
 
 const MAX_PROBLEMS = 30;
 const MAX_PLACES_IN_LOG = 10;

@@ -1,12 +1,12 @@
-import type { Plan } from "../campaign/verification.ts";
-import { collect } from "../ecosystems/registry.ts";
-import { findProgram } from "../platform/programs.ts";
-import type { Tree } from "../workspace/tree.ts";
-import type { Context } from "./context.ts";
-import { tailOf } from "./logs.ts";
-import { reachOf } from "./seal/commands.ts";
+import type { Plan } from "../../campaign/verification.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { findProgram } from "../../platform/programs.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import { tailOf } from "../gather/logs.ts";
+import { reachOf } from "../seal/commands.ts";
+import { Workbench } from "../workbench.ts";
 import type { ChosenToolchains } from "./version-managers.ts";
-import { Workbench } from "./workbench.ts";
 
 const PROBE_TIMEOUT_SECONDS = 120;
 

@@ -1,4 +1,4 @@
-import type { Test } from "../ecosystems/census.ts";
+import type { Test } from "../../ecosystems/census.ts";
 
 /** One reason to refuse a run. */
 export interface Failure {

@@ -1,12 +1,12 @@
 import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import known from "../../config/verify/toolchains.json" with { type: "json" };
-import { collect, combine } from "../ecosystems/registry.ts";
-import { sha256 } from "../platform/digest.ts";
-import { isInside } from "../platform/files.ts";
-import { entriesOf } from "../platform/folders.ts";
-import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
+import known from "../../../config/verify/toolchains.json" with { type: "json" };
+import { collect, combine } from "../../ecosystems/registry.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { isInside } from "../../platform/files.ts";
+import { entriesOf } from "../../platform/folders.ts";
+import { SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
 
 const MAX_LINK_HOPS = 8;
 const MANAGERS: Record<string, string> = { ...known.managers, ...combine(({ toolchain }) => toolchain?.managers) };

@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { codeOf } from "../platform/errors.ts";
-import { entriesOf, isLeftOver, removeFolder } from "../platform/folders.ts";
-import { Spares } from "../workspace/spares.ts";
+import { codeOf } from "../../platform/errors.ts";
+import { entriesOf, isLeftOver, removeFolder } from "../../platform/folders.ts";
+import { Spares } from "../../workspace/spares.ts";
 
 const MAX_ENTRIES = { dependencies: 8, results: 256, objects: 3 };
 type Shelf = keyof typeof MAX_ENTRIES;

@@ -1,4 +1,4 @@
-import type { Check, CheckKind } from "../campaign/verification.ts";
+import type { Check, CheckKind } from "../../campaign/verification.ts";
 
 /** In order, so that "test:types" checks types and "build-and-test" tests. */
 const NAMES: [CheckKind, RegExp][] = [

@@ -1,8 +1,8 @@
 // A step that changes tracked files makes later steps check a tree that will not be delivered. No I/O.
-import { sha256 } from "../platform/digest.ts";
-import { clip } from "../platform/text.ts";
-import type { Tree } from "../workspace/tree.ts";
-import type { Failure } from "./failure.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { clip } from "../../platform/text.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Failure } from "../findings/failure.ts";
 
 const MAX_PATCH_CHARS = 4000;
 const MAX_NAMED_FILES = 10;

@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import type { Check, CheckResult } from "../campaign/verification.ts";
-import { commandLine } from "../campaign/verification-text.ts";
-import { countsOf } from "../ecosystems/census.ts";
-import { isCode, isFixture, isTest } from "../ecosystems/paths.ts";
-import { isDirectPath, statsOf } from "../platform/folders.ts";
-import type { Tree } from "../workspace/tree.ts";
+import type { Check, CheckResult } from "../../campaign/verification.ts";
+import { commandLine } from "../../campaign/verification-text.ts";
+import { countsOf } from "../../ecosystems/census.ts";
+import { isCode, isFixture, isTest } from "../../ecosystems/paths.ts";
+import { isDirectPath, statsOf } from "../../platform/folders.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { runWithCensus } from "../census/take.ts";
+import type { Context } from "../context.ts";
+import { remembered } from "../remembered.ts";
+import type { Dependencies } from "../workbench.ts";
+import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
-import { runWithCensus } from "./census/take.ts";
-import type { Context } from "./context.ts";
 import { type Edit, editOf, type Step } from "./edits.ts";
 import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
-import { remembered } from "./remembered.ts";
-import type { Dependencies } from "./workbench.ts";
-import { Workbench } from "./workbench.ts";
 
 export interface CheckRun extends LoggedRun {
   /** Where it ran, unless that was the root. */

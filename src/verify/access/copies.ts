@@ -1,10 +1,10 @@
 import { readFileSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { collect } from "../ecosystems/registry.ts";
-import { sha256 } from "../platform/digest.ts";
-import { OmsError } from "../platform/errors.ts";
-import { walk } from "../platform/folders.ts";
-import { anywhere } from "../platform/glob.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { sha256 } from "../../platform/digest.ts";
+import { OmsError } from "../../platform/errors.ts";
+import { walk } from "../../platform/folders.ts";
+import { anywhere } from "../../platform/glob.ts";
 
 export const MAX_COPY_MIB = 256;
 

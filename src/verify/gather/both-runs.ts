@@ -1,9 +1,9 @@
 // The sealed run and the candidate's, with the shortcuts that make them cheaper.
-import type { Tree } from "../workspace/tree.ts";
-import type { Context } from "./context.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { quickChecks, sealedChecks, sideBySide } from "../cache/shortcuts.ts";
+import type { Context } from "../context.ts";
+import type { Seal } from "../seal/seal.ts";
 import { pastGates } from "./gates.ts";
-import type { Seal } from "./seal/seal.ts";
-import { quickChecks, sealedChecks, sideBySide } from "./shortcuts.ts";
 import { type Expectations, runTrial, type Trial } from "./trial.ts";
 
 /** One run when the two trees are the same, or when a quick check has already decided. */

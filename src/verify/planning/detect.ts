@@ -1,13 +1,13 @@
 // The set-up and checks that a repository's CI and manifests imply. Nothing of the repository is run.
-import known from "../../config/verify/commands.json" with { type: "json" };
-import { type Candidate, fromJob, fromManifests } from "./planning/candidates.ts";
-import type { Checkout } from "./planning/checkout.ts";
-import { choose, lastResort } from "./planning/choose.ts";
-import { githubJobs } from "./planning/github.ts";
-import { gitlabJobs } from "./planning/gitlab.ts";
-import { type DetectedProject, isAside, projectsIn } from "./planning/projects.ts";
-import { simplesOf } from "./planning/shell.ts";
-import type { Job, Step, Steps } from "./planning/steps.ts";
+import known from "../../../config/verify/commands.json" with { type: "json" };
+import { type Candidate, fromJob, fromManifests } from "./candidates.ts";
+import type { Checkout } from "./checkout.ts";
+import { choose, lastResort } from "./choose.ts";
+import { githubJobs } from "./github.ts";
+import { gitlabJobs } from "./gitlab.ts";
+import { type DetectedProject, isAside, projectsIn } from "./projects.ts";
+import { simplesOf } from "./shell.ts";
+import type { Job, Step, Steps } from "./steps.ts";
 
 const MAX_CHECKS = 50;
 const MAX_NAME_CHARS = 56;

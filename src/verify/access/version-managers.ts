@@ -4,12 +4,12 @@ import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { execaSync } from "execa";
 import { z } from "zod";
-import { at, table, tomlTable } from "../ecosystems/manifest.ts";
-import { collect } from "../ecosystems/registry.ts";
-import { readIfPresent } from "../platform/files.ts";
-import { entriesOf } from "../platform/folders.ts";
-import { findProgram } from "../platform/programs.ts";
-import { oneLine, parseJson } from "../platform/text.ts";
+import { at, table, tomlTable } from "../../ecosystems/manifest.ts";
+import { collect } from "../../ecosystems/registry.ts";
+import { readIfPresent } from "../../platform/files.ts";
+import { entriesOf } from "../../platform/folders.ts";
+import { findProgram } from "../../platform/programs.ts";
+import { oneLine, parseJson } from "../../platform/text.ts";
 import { type Toolchains, toolchains } from "./toolchains.ts";
 
 const TOOL_VERSIONS = ".tool-versions";

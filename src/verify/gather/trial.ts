@@ -1,17 +1,17 @@
-import type { Check, VerifyRequest } from "../campaign/verification.ts";
-import { titlesOf } from "../ecosystems/census.ts";
-import type { Tree } from "../workspace/tree.ts";
+import type { Check, VerifyRequest } from "../../campaign/verification.ts";
+import { titlesOf } from "../../ecosystems/census.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import { findRuns, keepRuns } from "../cache/results.ts";
+import { withoutRemovedTests } from "../census/removed.ts";
+import type { Context } from "../context.ts";
+import { dependenciesOf } from "../dependencies/cache.ts";
+import type { Failure } from "../findings/failure.ts";
+import { type Allowances, judge } from "../findings/judge.ts";
+import type { Seal } from "../seal/seal.ts";
 import { knownFailuresOf } from "./baseline.ts";
 import { canaryFailures } from "./canary.ts";
-import { withoutRemovedTests } from "./census/removed.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
-import type { Context } from "./context.ts";
-import { dependenciesOf } from "./dependencies/cache.ts";
 import { editFailures, newEdits } from "./edits.ts";
-import type { Failure } from "./failure.ts";
-import { type Allowances, judge } from "./judge.ts";
-import { findRuns, keepRuns } from "./results.ts";
-import type { Seal } from "./seal/seal.ts";
 
 /** All that a run is judged against. */
 export interface Expectations {
