@@ -36,6 +36,8 @@ export interface VerifierOptions {
   outputFile?: string;
   /** Makes this verifier run the checks only once on the same files, however often it judges them. */
   memory?: Memory;
+  /** Reads no cache and takes no shortcut. Every other run must reach the verdict that this one does. */
+  fresh?: boolean;
   /** Bubblewrap by default. */
   sandbox?: Sandbox;
 }
@@ -48,6 +50,8 @@ export interface Context {
   hidden: string[];
   sandbox: Sandbox;
   store: Store;
+  /** Whether to take no shortcut. The store is then empty at the start, and thrown away at the end. */
+  fresh: boolean;
   tools: ChosenToolchains;
   /** What the base names outside the repository. */
   outside: Outside;
@@ -101,6 +105,7 @@ export function createContext(options: VerifierOptions, store: Store): Context {
     hidden,
     sandbox,
     store,
+    fresh: options.fresh ?? false,
     tools,
     outside: { supplied: [], refused: [] },
     copies,

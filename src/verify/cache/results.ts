@@ -27,7 +27,7 @@ function keyOf({ plan, machine, programs, tools, copies, supplies }: Context, su
 }
 
 export function findResult<Value>(context: Context, subject: readonly unknown[]): Stored<Value> | null {
-  const entry = context.store.find("results", keyOf(context, subject));
+  const entry = context.fresh ? null : context.store.find("results", keyOf(context, subject));
   if (!entry) return null;
   const discard = (): void => context.store.discard(entry);
   try {

@@ -25,8 +25,8 @@ const TYPE_CHECKERS = known.types.split(", ");
 const totalMs = (runs: readonly CheckRun[]): number => runs.reduce((sum, { durationMs }) => sum + durationMs, 0);
 
 /** The quick checks at the start of a slow plan. A later one is never taken, since it may need what an earlier one made. */
-export function quickChecks({ plan }: Context, { runs }: Expectations): Check[] {
-  if (totalMs(runs) < MIN_SLOW_MS) return [];
+export function quickChecks({ plan, fresh }: Context, { runs }: Expectations): Check[] {
+  if (fresh || totalMs(runs) < MIN_SLOW_MS) return [];
   const isQuick = (check: Check, index: number): boolean =>
     kindOf(check) !== "test" &&
     runs[index]?.exit === 0 &&
@@ -40,7 +40,7 @@ export function quickChecks({ plan }: Context, { runs }: Expectations): Check[] 
  * add when the two trees differ in tests alone. A type checker has, once an old test differs: it may be a test of types.
  */
 export async function sealedChecks(
-  { plan }: Context,
+  { plan, fresh }: Context,
   { base, runs }: Expectations,
   seal: Seal,
   trees: Record<"sealed" | "candidate", Tree>,
@@ -49,7 +49,7 @@ export async function sealedChecks(
   const withheld = new Set(seal.withheld);
   const isPlainTest = (path: string): boolean =>
     withheld.has(path) && !isConfiguration(path) && (isCode(path) || isFixture(path) || path.endsWith(".snap"));
-  if (!differing.every(isPlainTest)) return plan.checks;
+  if (fresh || !differing.every(isPlainTest)) return plan.checks;
   const isNeeded = async (check: Check): Promise<boolean> => {
     const onBase = runs.find(({ name }) => name === check.name);
     if (!["lint", "types"].includes(kindOf(check)) || !onBase || onBase.census?.tests.length) return true;
@@ -82,7 +82,7 @@ export async function sideBySide(
   );
   const hasRun = ({ tree, checks }: Side): boolean => findRuns(context, tree, checks) !== null;
   const hasRoom = hasTime && availableParallelism() >= sides.length;
-  if (!isSlow || !hasRoom || !isSelfContained(context)) return [];
+  if (context.fresh || !isSlow || !hasRoom || !isSelfContained(context)) return [];
   const calls: [string, Tree, Dependencies, readonly Check[]][] = [];
   for (const { label, tree, checks } of sides)
     calls.push([`${label}, side by side`, tree, await dependenciesOf(context, tree, base), checks]);

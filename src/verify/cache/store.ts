@@ -38,6 +38,11 @@ export class Store {
     }
   }
 
+  /** A store that holds nothing yet, and is removed with this call's scratch space. */
+  empty(): Store {
+    return new Store(this.newFolder(), this.scratch);
+  }
+
   get spares(): Spares {
     return new Spares(join(this.root, "spares"));
   }
@@ -69,7 +74,7 @@ export class Store {
       if (!existsSync(entry)) throw error;
     }
     this.find(shelf, key);
-    this.evict(shelf);
+    if (!this.root.startsWith(this.scratch)) this.evict(shelf);
     return entry;
   }
 

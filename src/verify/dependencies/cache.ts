@@ -43,7 +43,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const hasNothingToInstall =
     given.standard &&
     !given.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true);
-  const compilers = precompileCommands(context.plan, manifests);
+  const compilers = context.fresh ? [] : precompileCommands(context.plan, manifests);
   if (hasNothingToInstall && compilers.length === 0) return NONE;
   const setup = hasNothingToInstall ? parseSetup("") : given;
 
@@ -151,7 +151,7 @@ async function install(context: Context, tree: Tree, setup: Setup, manifests: Te
     const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);
     const own: Contents["own"] = mixed ? "mixed" : made.length > paths.length ? "built" : "untouched";
     // A failure is left for the check to report.
-    const compilers = whole ? [] : precompileCommands(context.plan, manifests);
+    const compilers = whole || context.fresh ? [] : precompileCommands(context.plan, manifests);
     if (compilers.length > 0) context.progress("setup: compiling the dependencies");
     for (const command of compilers) await bench.run(command, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
     const compiled =
