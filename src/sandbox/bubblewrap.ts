@@ -28,7 +28,8 @@ const SYSTEM_SECRETS = [
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
 
 const LAUNCHER = `echo started >&2; "$0" -c "$1" </dev/null 2>&1; code=$?
-set -- /proc/[0-9]*; echo "processes $#" >&2; exit $code`;
+set -- /proc/[0-9]*; echo "processes $#" >&2
+command -p grep -hE '^(Ip|Tcp|Udp):|NoRoutes|NoPorts' /proc/net/snmp /proc/net/snmp6 >&2; exit $code`;
 const FORWARDER = `{ NODE_OPTIONS= ${shellWord(process.execPath)} /oms/forward.cjs /oms/ports & } | read -r _ || exit 1\n`;
 
 let overlayWorks: Promise<boolean> | undefined;
@@ -75,7 +76,22 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   if (!outcome.ended && (!/^started$/m.test(launcher) || outcome.exit === null)) throw fault(launcher);
   // The namespace's init and the launcher are always there.
   const expected = ports ? 3 : 2;
-  return { ...outcome, leftProcesses: Number(launcher.match(/^processes (\d+)/m)?.[1]) > expected };
+  const leftProcesses = Number(launcher.match(/^processes (\d+)/m)?.[1]) > expected;
+  return { ...outcome, leftProcesses, ...(!request.network && { failedConnections: failedConnections(launcher) }) };
+}
+
+/** Reads the kernel's counters, which start at zero in a new network namespace. Each table is a row of names, then one of values. */
+function failedConnections(counters: string): Outcome["failedConnections"] {
+  const rose = (table: string, name: string): boolean => {
+    const [names = [], values = []] = (counters.match(new RegExp(`^${table}: .*`, "gm")) ?? []).map((row) =>
+      row.split(" "),
+    );
+    return Number(values[names.indexOf(name)]) > 0;
+  };
+  // A look-up fails with no route, or with no listener where the resolver is on loopback.
+  const unroutable =
+    rose("Ip", "OutNoRoutes") || rose("Udp", "NoPorts") || /^(Ip6OutNoRoutes|Udp6NoPorts)\s+[1-9]/m.test(counters);
+  return { refused: rose("Tcp", "AttemptFails"), unroutable };
 }
 
 function mounts({ places, readPaths = [], hidden = [], layers = [], beside = [], network }: SandboxRequest): string[] {

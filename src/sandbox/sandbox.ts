@@ -42,6 +42,8 @@ export interface Outcome {
   durationMs: number;
   /** Whether processes outlived the command, and were ended. */
   leftProcesses: boolean;
+  /** Whether a connection failed: on loopback because nothing listened, or to the outside. Absent if that was not seen. */
+  failedConnections?: { refused: boolean; unroutable: boolean };
 }
 
 export interface Sandbox {

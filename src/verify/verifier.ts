@@ -50,14 +50,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
     });
   return {
     baseline: (commit) => onTrees(commit, undefined, baseline),
-    diagnose: (commit) =>
-      onTrees(commit, undefined, (context, tree) =>
-        diagnose(context, tree, (plan, env) => {
-          const trial = createContext({ ...options, plan, memory: undefined }, context.store);
-          Object.assign(trial.supplies.env, env);
-          return { ...trial, outside: context.outside, machine: context.machine };
-        }),
-      ),
+    diagnose: (commit) => onTrees(commit, undefined, diagnose),
     verify: (request) =>
       call((context) =>
         withSecretScan(context.git, request, context.plan, async () =>

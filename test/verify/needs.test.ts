@@ -4,8 +4,9 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { describeNeed, withSupplied } from "../../src/campaign/checks/needs.ts";
+import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { unconfined } from "../../src/sandbox/unconfined.ts";
-import { suspectConnections } from "../../src/verify/needs/connections.ts";
+import { failedConnections } from "../../src/verify/needs/connections.ts";
 import { tempFolder } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
 
@@ -44,6 +45,12 @@ function homeWith(files) {
   return home;
 }
 
+function connectionsIn(line, seen) {
+  const census = { tests: [{ file: "", name: "one", status: "failed" }] };
+  const run = { name: "test", log: `not ok one\n${line}`, census, failedConnections: seen };
+  return failedConnections({ forwardPorts: [], knownFailures: [] }, [run], { bodies: [] });
+}
+
 async function service() {
   const server = createServer((socket) => socket.on("error", () => {}).end());
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -51,16 +58,35 @@ async function service() {
   return { server, port: server.address().port };
 }
 
-test("finds an ignored file, then the variable behind it, and leaves the goal's own red test alone", async () => {
+test("finds an ignored file and a variable with dummies, and leaves the goal's own red test alone", async () => {
   vi.stubEnv("TILL_CURRENCY", "EUR");
   const { found, supplied } = await diagnosed("node --test", {
     ".gitignore": "*.local.js\n",
-    "rates.local.js": `if (!process.env.TILL_CURRENCY) throw new Error("TILL_CURRENCY is not set");`,
+    "rates.local.js": "exports.vat = 20;",
     "unused.local.js": "",
-    "test/a.test.js": nodeTests({ rates: `require("../rates.local");`, adds: "assert.equal(1 + 1, 3);" }),
+    "test/a.test.js": nodeTests({
+      rates: `assert.equal(require("../rates.local").vat, 20);`,
+      unit: `assert.equal(process.env.TILL_CURRENCY, "EUR");`,
+      adds: "assert.equal(1 + 1, 3);",
+    }),
   });
   expect(found).toEqual(["file rates.local.js", "variable TILL_CURRENCY"]);
   expect((await supplied()).failures).toEqual(["test: adds"]);
+});
+
+test("no experiment gets the operator's variable, file or cache, however plain", async () => {
+  vi.stubEnv("TILL_MODE", "plainword");
+  homeWith({ ".cache/till/rates": "plainword" });
+  const files = { ".gitignore": "rates.txt\n", "rates.txt": "plainword" };
+  const check = 'echo "$TILL_MODE"; cat rates.txt ~/.cache/till/rates; exit 1';
+  const printed = [];
+  const sandbox = {
+    ...bubblewrap,
+    run: (request) => bubblewrap.run({ ...request, onOutput: (text) => printed.push(text) }),
+  };
+  expect((await diagnosed(check, files, { sandbox })).found).toHaveLength(3);
+  expect(printed.join("")).toContain("oms-placeholder");
+  expect(printed.join("")).not.toContain("plainword");
 });
 
 test("an ordinary red test raises nothing, whatever its neighbours read and print", async () => {
@@ -85,19 +111,19 @@ test("a secret is not handed over to find out, and once passed it is kept from s
   vi.stubEnv("TILL_TOKEN", SECRET);
   const check = `echo "got $TILL_TOKEN"; [ "\${#TILL_TOKEN}" = ${SECRET.length} ] || { echo TILL_TOKEN is missing; exit 1; }`;
   const { found, needs, supplied } = await diagnosed(check, {}, { plan: { setup: 'test -z "$TILL_TOKEN"' } });
-  expect(found).toEqual(["variable TILL_TOKEN?"]);
+  expect(found).toEqual(["variable TILL_TOKEN"]);
   expect(describeNeed(needs[0])).toMatch(/"pass_env": \["TILL_TOKEN"\].*may hold a secret/);
   const after = await supplied();
   expect(after).toMatchObject({ failures: [], cannotStart: null, logs: "got [redacted]\n" });
 });
 
-test("an ignored .env is named for a variable that it defines, and is not tried", async () => {
+test("an ignored .env is named for a variable that it defines", async () => {
   const { found, runs } = await diagnosed("sh check.sh", {
     ".gitignore": ".env\n",
     ".env": `TILL_URL=${SECRET}\n`,
-    "check.sh": "# dotenv\necho 'TILL_URL must be set'; exit 1",
+    "check.sh": `[ -f .env ] && . ./.env\n[ "$TILL_URL" ] || echo 'TILL_URL must be set'; exit 1`,
   });
-  expect({ found, runs }).toEqual({ found: ["file .env?"], runs: 1 });
+  expect({ found, runs }).toEqual({ found: ["file .env"], runs: 2 });
 });
 
 test("build output is never offered as a copy, and an untracked file is no need", async () => {
@@ -115,7 +141,7 @@ test("a cache in HOME is confirmed and stays read-only, and a store of logins is
   const cache = await diagnosed("cat ~/.cache/browsers/one/chrome && ! touch ~/.cache/browsers/new", {});
   expect(cache.found).toEqual(["home .cache/browsers"]);
   const logins = await diagnosed("cat ~/.aws/credentials", {});
-  expect(logins).toMatchObject({ runs: 1, needs: [{ name: ".aws", confirmed: false, setting: null }] });
+  expect(logins).toMatchObject({ needs: [{ name: ".aws", setting: null }] });
 });
 
 test.each([
@@ -137,8 +163,7 @@ test("a service on loopback is offered only while it listens, and is not tried",
   expect({ found, runs }).toEqual({ found: [`port ${port}?`], runs: 1 });
   expect((await supplied()).failures).toEqual([]);
   await once(server.close(), "close");
-  const lines = [{ text: `ECONNREFUSED 127.0.0.1:${port}`, failure: null }];
-  expect(await suspectConnections({ plan: { forwardPorts: [] } }, { lines, bodies: [], sources: [] })).toEqual([]);
+  expect(await connectionsIn(`ECONNREFUSED 127.0.0.1:${port}`, { refused: true })).toEqual([]);
 });
 
 test.each([
@@ -149,26 +174,25 @@ test.each([
   "Error: getaddrinfo EAI_AGAIN rates.example.com",
   "curl: (6) Could not resolve host: rates.example.com",
   "dial tcp: lookup rates.example.com on [::1]:53: read: connection refused",
-])("reads %s", async (line) => {
+  "+ warning You don't appear to have an internet connection. Try the --offline flag.",
+])("reads %s, if a connection was seen to fail", async (line) => {
   const { port } = await service();
-  const lines = [{ text: line.replace("PORT", port), failure: "test: one" }];
-  const setting = line.includes("PORT")
-    ? { key: "forward_ports", values: [port] }
-    : { key: "known_failures", values: ["test: one"] };
-  expect(await suspectConnections({ plan: { forwardPorts: [] } }, { lines, bodies: [], sources: [] })).toMatchObject([
-    { name: line.includes("PORT") ? String(port) : "rates.example.com", setting },
-  ]);
+  const [text, isPort] = [line.replace("PORT", port), line.includes("PORT")];
+  const need = isPort
+    ? { name: String(port), setting: { key: "forward_ports", values: [port] } }
+    : { name: line.match(/rates[.\w]+/)?.[0] ?? "", setting: { key: "known_failures", values: ["test: one"] } };
+  expect(await connectionsIn(text, { refused: isPort, unroutable: !isPort })).toMatchObject([need]);
+  expect(await connectionsIn(text, { refused: false, unroutable: false })).toEqual([]);
 });
 
-test.each([
-  "+ warning You don't appear to have an internet connection. Try the --offline flag.",
-  "Download failed. Check your network connection.",
-  "RuntimeError: No internet connection",
-])("reads a lack of network that is told in plain words: %s", async (text) => {
-  const clues = { lines: [{ text, failure: "test: one" }], bodies: [], sources: [] };
-  expect(await suspectConnections({ plan: { forwardPorts: [] } }, clues)).toMatchObject([
-    { kind: "network", name: "", setting: { key: "known_failures", values: ["test: one"] } },
-  ]);
+test("a missing file is not the network, even beside a test that tried it", async () => {
+  expect(await connectionsIn("FileNotFoundError: prices.txt", { unroutable: true })).toEqual([]);
+});
+
+test("the sandbox sees a look-up that it keeps in", async () => {
+  const looksUp = `await require("node:dns/promises").lookup("rates.example.invalid");`;
+  const { found } = await diagnosed("node --test", { "test/a.test.js": nodeTests({ looksUp }) });
+  expect(found).toEqual(["network rates.example.invalid?"]);
 });
 
 test("with no sandbox nothing is run again to find out", async () => {

@@ -4,6 +4,7 @@ import { commandLine } from "../../campaign/verification-text.ts";
 import { countsOf } from "../../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../../ecosystems/paths.ts";
 import { isDirectPath, statsOf } from "../../platform/folders.ts";
+import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { runWithCensus } from "../census/take.ts";
 import type { Context } from "../context.ts";
@@ -14,7 +15,7 @@ import { readCanaries } from "./canary.ts";
 import { type Edit, editOf, type Step } from "./edits.ts";
 import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
 
-export interface CheckRun extends LoggedRun {
+export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> {
   /** Where it ran, unless that was the root. */
   cwd?: string;
   /** Test files that were written to, up to the end of this check. */

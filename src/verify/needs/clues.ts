@@ -16,11 +16,15 @@ const IMPORT_DEPTH = 2;
 const PASSED = /^\s*(✔|✓|√|ok \d|--- PASS|PASS\b)|\bPASSED\b|\.\.\. ok$/;
 const NEXT_TEST = /^\s*((test|it|describe)\b[.\w]*[ (]|(async )?def |func |fn |#\[|@Test)/;
 
+/** Some text, and the id of the failing test that it is about. */
+interface Passage {
+  text: string;
+  failure: string | null;
+}
+
 export interface Clues {
-  /** Lines of the logs, less those about tests that passed. `failure` is the id of the test that a line is about. */
-  lines: { text: string; failure: string | null }[];
   /** The source of each failing test. */
-  bodies: { text: string; failure: string }[];
+  bodies: Passage[];
   /** The failing tests' files, what those import, and the checks' own commands and scripts. */
   sources: string[];
 }
@@ -28,7 +32,7 @@ export interface Clues {
 /** `runs` are the checks that failed. */
 export async function cluesOf({ plan }: Context, tree: Tree, runs: readonly CheckRun[]): Promise<Clues> {
   const failed = runs.flatMap((run) => failedIn(run, plan.knownFailures));
-  const lines = runs.flatMap((run) => linesOf(run, plan.knownFailures));
+  const lines = runs.flatMap((run) => failingLines(run, plan.knownFailures));
   const commands = plan.checks.filter((check) => runs.some(({ name }) => name === check.name));
   const reach = await reachOf(
     tree,
@@ -46,7 +50,7 @@ export async function cluesOf({ plan }: Context, tree: Tree, runs: readonly Chec
       text: bodyOf(files.get(path) ?? "", test),
     })),
   );
-  return { lines, bodies, sources: [...files.values(), ...reach.commands.map(({ text }) => text)] };
+  return { bodies, sources: [...files.values(), ...reach.commands.map(({ text }) => text)] };
 }
 
 function failedIn({ name, census }: CheckRun, known: readonly string[]): { test: Test; failure: string }[] {
@@ -59,8 +63,8 @@ function failedIn({ name, census }: CheckRun, known: readonly string[]): { test:
 
 const titleOf = ({ name }: Test): string => name.split(/ > | › |::/).at(-1) ?? "";
 
-/** A line belongs to the failing test last named above it, until a passing test is reported. */
-function linesOf(run: CheckRun, known: readonly string[]): Clues["lines"] {
+/** The log, less what is about tests that passed. A line belongs to the failing test last named above it. */
+export function failingLines(run: CheckRun, known: readonly string[]): Passage[] {
   const titled = failedIn(run, [])
     .map(({ test, failure }) => ({ title: titleOf(test), failure }))
     .sort((left, right) => right.title.length - left.title.length);
@@ -78,9 +82,9 @@ function linesOf(run: CheckRun, known: readonly string[]): Clues["lines"] {
   return lines.filter((line) => (line.failure === null ? !isSorted : !known.includes(line.failure)));
 }
 
-/** Matches `word` where no letter or digit adjoins it. */
-export function wordPattern(word: string): RegExp {
-  return new RegExp(`(?<!\\w)${word.replace(/[^\w ]/g, "\\$&")}(?!\\w)`);
+/** Matches `word` where no letter or digit adjoins it. `before` is a pattern for what must precede it. */
+export function wordPattern(word: string, before = "(?<!\\w)"): RegExp {
+  return new RegExp(`${before}${word.replace(/[^\w ]/g, "\\$&")}(?!\\w)`);
 }
 
 /** Some runners name a package and not a file. */
@@ -118,13 +122,4 @@ async function withImports(tree: Tree, roots: readonly string[]): Promise<Map<st
     next = code.filter((path) => refersTo(all, path));
   }
   return files;
-}
-
-const ABSENCE =
-  /ENOENT|no such file|not (be )?found|NotFound|cannot (find|open|load|resolve|stat)|can't (find|open)|could ?n[o']t (find|open|load|read|resolve)|failed to (load|resolve|open|read)|unable to|no module|ImportError|n[o']t (exist|set|defined|present|configured)|NotPresent|unset|unbound|undefined|missing|required|must|needs?\b|KeyError|\bset\b|empty/i;
-
-/** The lines that say something is absent. */
-export function complaintsIn({ lines }: Clues): string {
-  // A runner quotes source with its line numbers, and that is no complaint.
-  return lines.flatMap(({ text }) => (ABSENCE.test(text) && !/^[\s>]*\d+ *[|│]/.test(text) ? text : [])).join("\n");
 }

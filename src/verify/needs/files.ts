@@ -2,16 +2,18 @@
 import { basename, join } from "node:path";
 import { isDependencyOutput, isIncidentalOutput } from "../../ecosystems/paths.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
-import { readPlainFile, statsOf, walk } from "../../platform/folders.ts";
+import { entriesOf, readPlainFile, statsOf, walk } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { MAX_COPY_MIB } from "../access/copies.ts";
 import { hasSensitiveName } from "../access/supplies.ts";
 import type { Context } from "../context.ts";
 import { wordPattern } from "./clues.ts";
-import { type Suspect, type Texts, whereNamed } from "./suspect.ts";
+import { createCommand, placeholderFor, type Suspect } from "./suspect.ts";
 
 const MAX_STRAYS = 2000;
+const MAX_DUMMIES = 50;
 const MAX_SCANNED_BYTES = 1024 * 1024;
 const ENV_FILE = /^\.env|\.env$|^\.dev\.vars$/;
 const LOGIN_FILE = /rc$|^id_|\.(pem|p12|pfx|jks|gpg|tfstate|tfvars)$/;
@@ -20,7 +22,7 @@ const BUILD_OUTPUT =
   /^(dist|build|_build|out|lib|esm|cjs|target|bin|obj|gen|generated|__generated__|\.next|\.nuxt|\.svelte-kit)$|\.(so|node|wasm|o|a)$|_pb2\.py$|\.(pb|gen|generated)\.\w+$/;
 const TOOL_STATE = /^\.(git|oms|snow|claude|codex|oms\.json)$/;
 
-export async function suspectFiles(context: Context, tree: Tree, texts: Texts): Promise<Suspect[]> {
+export async function suspectFiles(context: Context, tree: Tree, text: string): Promise<Suspect[]> {
   const { checkout, plan, git } = context;
   const tracked = new Set(tree.paths.flatMap(ancestors));
   const strays = walk(checkout, (path) => tracked.has(path))
@@ -41,22 +43,36 @@ export async function suspectFiles(context: Context, tree: Tree, texts: Texts): 
   return [...ignored]
     .filter((path) => !ancestors(path).some((folder) => ignored.has(folder)))
     .flatMap((path): Suspect[] => {
-      const named = whereNamed(texts, (text) => mentions(text, path)) ?? whereDefinitionsNamed(checkout, path, texts);
-      if (!named) return [];
-      if (BUILD_OUTPUT.test(basename(path)))
-        return named === "log"
-          ? [{ kind: "output", name: path, named, isSafe: false, sensitive: false, setting: null }]
-          : [];
+      // A loader skips a missing `.env` in silence, so the failure is about a variable that the file defines.
+      const variables = definedIn(checkout, path).filter((name) => wordPattern(name).test(text));
+      const isIn = (words: string): boolean =>
+        mentions(words, path) || variables.some((name) => wordPattern(name).test(words));
+      if (!isIn(text)) return [];
+      const named = namedPaths(checkout, path, text);
+      const standIn = [
+        ...named.map((one) => createCommand(".", one)),
+        ...variables.map((name) => `echo ${shellWord(`${name}=${placeholderFor(path)}`)} >> ./${shellWord(path)}`),
+      ].join("\n");
+      const common = { name: path, standIn, isIn };
+      if (BUILD_OUTPUT.test(basename(path))) return [{ ...common, kind: "output", sensitive: false, setting: null }];
+      const fits = (files: readonly string[]): boolean => sizeOf(checkout, files) <= MAX_COPY_MIB * 2 ** 20;
       const whole = filesAt(checkout, path);
-      const fits = sizeOf(checkout, whole) <= MAX_COPY_MIB * 2 ** 20;
-      const paths = fits ? [path] : whole.filter((file) => texts.log.includes(file));
-      const files = fits ? whole : paths;
-      if (files.length === 0 || sizeOf(checkout, files) > MAX_COPY_MIB * 2 ** 20) return [];
+      const files = fits(whole) ? whole : named.filter((one) => !one.endsWith("/"));
+      if (files.length === 0 || !fits(files)) return [];
       const sensitive = files.some((file) => mayHoldSecret(checkout, file));
       return [
-        { kind: "file", name: path, named, isSafe: !sensitive, sensitive, setting: { key: "copy", values: paths } },
+        { ...common, kind: "file", sensitive, setting: { key: "copy", values: files === whole ? [path] : files } },
       ];
     });
+}
+
+/** `path`, and what `text` names inside it. A folder ends in a slash. An import of a folder means its index file. */
+export function namedPaths(root: string, path: string, text: string): string[] {
+  if (!statsOf(join(root, path))?.isDirectory()) return [path];
+  const isNamed = (name: string): boolean =>
+    /^(index|__init__)\./.test(name) || wordPattern(name.replace(/(?<=.)\.\w+$/, "")).test(text);
+  const inside = entriesOf(join(root, path)).filter(({ name }) => isNamed(name));
+  return [`${path}/`, ...inside.flatMap(({ name }) => namedPaths(root, `${path}/${name}`, text))].slice(0, MAX_DUMMIES);
 }
 
 /** A name counts as part of a path or an import, and not as a word of prose. An import leaves the ending out. */
@@ -72,18 +88,9 @@ function mentions(text: string, path: string): boolean {
   return new RegExp(forms.join("|"), "m").test(text);
 }
 
-/** A loader skips a missing `.env` in silence, so the complaint is about a variable that the file defines. */
-function whereDefinitionsNamed(checkout: string, path: string, texts: Texts): Suspect["named"] | undefined {
-  if (
-    !ENV_FILE.test(basename(path)) ||
-    !/dotenv|env-file|environ\b|decouple|loadEnv|\.env\b["'`]/i.test(texts.nearby + texts.log)
-  )
-    return;
-  const text = readPlainFile(join(checkout, path), MAX_SCANNED_BYTES) ?? "";
-  const names = [...text.matchAll(/^\ufeff?\s*(?:export )?([A-Z_][A-Z\d_]{2,})\s*=/gm)].map(([, name = ""]) =>
-    wordPattern(name),
-  );
-  return whereNamed(texts, (clues) => names.some((name) => name.test(clues)));
+function definedIn(checkout: string, path: string): string[] {
+  const text = ENV_FILE.test(basename(path)) ? (readPlainFile(join(checkout, path), MAX_SCANNED_BYTES) ?? "") : "";
+  return [...text.matchAll(/^\ufeff?\s*(?:export )?([A-Z_][A-Z\d_]{2,})\s*=/gm)].map(([, name = ""]) => name);
 }
 
 function filesAt(checkout: string, path: string): string[] {
@@ -95,7 +102,7 @@ function sizeOf(checkout: string, files: readonly string[]): number {
 }
 
 /** A link, or a file too large to read through, counts as one that may. */
-export function mayHoldSecret(root: string, path: string): boolean {
+function mayHoldSecret(root: string, path: string): boolean {
   const name = basename(path);
   if (ENV_FILE.test(name) || LOGIN_FILE.test(name) || hasSensitiveName(path)) return true;
   const text = readPlainFile(join(root, path), MAX_SCANNED_BYTES);

@@ -1,19 +1,20 @@
+import { dirname } from "node:path";
 import type { Need } from "../../campaign/verification.ts";
+import { shellWord } from "../../platform/text.ts";
 
-/** Something that the sandbox lacks, and that the failing checks may want. */
+/** Something that the operator has and the sandbox lacks, and that the failing checks name. */
 export interface Suspect extends Omit<Need, "confirmed"> {
-  /** Where it is named: in a complaint in the log, in a failing test itself, or only in code that such a test runs. */
-  named: "log" | "test" | "nearby";
-  /** Whether the repository's code may be given it unasked, to see if that helps. */
-  isSafe: boolean;
+  /** Shell commands that put a dummy in its place, from the root of the checkout. They hold nothing of the real thing. */
+  standIn: string;
+  /** Whether a text names it. */
+  isIn(text: string): boolean;
 }
 
-/** The strongest of the places in which `isIn` finds a thing. */
-export function whereNamed(
-  places: Record<Suspect["named"], string>,
-  isIn: (text: string) => boolean,
-): Suspect["named"] | undefined {
-  return (["log", "test", "nearby"] as const).find((place) => isIn(places[place]));
-}
+/** The value of a dummy variable. A failure that shows it has read that variable. */
+export const placeholderFor = (name: string): string => `oms-placeholder-${name}`;
 
-export type Texts = Parameters<typeof whereNamed>[0];
+/** Commands that create an empty file, or a folder if the path ends in a slash. `root` is shell text. */
+export function createCommand(root: string, path: string): string {
+  const at = (name: string): string => `${root}/${shellWord(name)}`;
+  return path.endsWith("/") ? `mkdir -p ${at(path)}` : `mkdir -p ${at(dirname(path))} && : >> ${at(path)}`;
+}
