@@ -7,8 +7,9 @@ import { socketPath } from "../tmux/address.ts";
 import type { Repository } from "../workspace/repository.ts";
 import { Worktree } from "../workspace/worktree.ts";
 
+export { verifierFolder } from "../workspace/repository.ts";
+
 export const inboxFolder = ({ home }: Repository): string => join(home, "inbox");
-export const verifierFolder = ({ home }: Repository): string => join(home, "verify");
 export const conductorFolder = ({ home }: Repository): string => join(home, "conductor");
 export const controlFolder = ({ home }: Repository, job: string): string => join(home, "control", job);
 /** What the job's sandbox has printed lately. */

@@ -37,7 +37,7 @@ export interface Verifier {
 
 export function createVerifier(options: VerifierOptions): Verifier {
   const call = <Result>(work: (context: Context) => Promise<Result>): Promise<Result> =>
-    Store.during(options.folder, (store) => work(createContext(options, options.fresh ? store.empty() : store)));
+    Store.during(options.folder, (store) => work(createContext(options, options.fresh ? store.temporary : store)));
   const onTrees = <Result>(
     commit: string,
     base: string | undefined,

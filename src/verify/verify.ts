@@ -8,7 +8,7 @@ import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { noteLimits } from "./findings/limits.ts";
 import { locate } from "./findings/places.ts";
-import { baseRuns, obstacleTo } from "./gather/baseline.ts";
+import { baseRuns, confirmBaseRuns, obstacleTo } from "./gather/baseline.ts";
 import { bothRuns } from "./gather/both-runs.ts";
 import { resultOf } from "./gather/checks.ts";
 import { runGained } from "./gather/gained.ts";
@@ -27,13 +27,23 @@ const NEEDS_APPROVAL = "The candidate changes how it is checked or installed, wh
 type Decision = Pick<Verification, "verdict" | "problems"> & Partial<Verification>;
 
 export async function verify(context: Context, request: VerifyRequest): Promise<Verification> {
+  const first = await verifyAgainst(context, request, baseRuns);
+  if (first.verdict !== "fail" || first.checks.length === 0) return first;
+  const base = await Tree.read(context.git, request.base);
+  const outcomeOf = (runs: Awaited<ReturnType<typeof baseRuns>>): string =>
+    JSON.stringify(runs instanceof SetupFailure ? null : runs.map(({ exit, census }) => [exit, census]));
+  const holds = outcomeOf(await baseRuns(context, base)) === outcomeOf(await confirmBaseRuns(context, base));
+  return holds ? first : verifyAgainst(context, request, confirmBaseRuns);
+}
+
+async function verifyAgainst(context: Context, request: VerifyRequest, runsOf: typeof baseRuns): Promise<Verification> {
   const [base, candidate] = await Promise.all([
     Tree.read(context.git, request.base),
     Tree.read(context.git, request.candidate),
   ]);
   const obstacle = await obstacleTo(context);
   if (obstacle) throw new OmsError("The checks cannot run.", obstacle);
-  const onBase = await baseRuns(context, base);
+  const onBase = await runsOf(context, base);
   if (onBase instanceof SetupFailure && onBase.isOutage) throw onBase;
   const runs = onBase instanceof SetupFailure ? [] : onBase;
   const reported = new Set(runs.flatMap(({ census }) => census?.tests.map(({ file }) => file) ?? []));

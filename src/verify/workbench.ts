@@ -21,6 +21,8 @@ import { projectVariables } from "./dependencies/variables.ts";
 export const REBUILD_TIMEOUT_SECONDS = 1800;
 
 export interface Dependencies {
+  /** Tells this install from any other, even one of the same files. */
+  id?: string;
   /** Why set-up could not download for the checks. */
   unfetched?: string[];
   /** The cache entry, with `work` and `home` inside. Null when nothing was installed. */

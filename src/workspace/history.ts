@@ -75,7 +75,7 @@ function data(text: string): string {
   return `data ${Buffer.byteLength(text) + 1}\n${text}\n`;
 }
 
-async function tagsOf(source: Git, base: string): Promise<Tag[]> {
+export async function tagsOf(source: Git, base: string): Promise<Tag[]> {
   const format = "--format=%(refname:strip=2) %(objectname) %(*objectname) %(taggerdate:unix)";
   return linesOf(await source.text(["for-each-ref", "--merged", base, format, "refs/tags"])).map(
     ([name = "", id = "", peeled, time]) => ({ name, commit: peeled || id, time: peeled ? time || "0" : null }),

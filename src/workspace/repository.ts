@@ -80,6 +80,13 @@ function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
+/** The verifier's caches and runs. All worktrees of a repository use those of its main checkout. */
+export function verifierFolder({ home, gitDir, commonDir }: Repository): string {
+  if (gitDir === commonDir) return join(home, "verify");
+  const main = basename(commonDir) === ".git" ? dirname(commonDir) : commonDir;
+  return join(realPathOf(homeOf(identify(main, tokenAt).id)), "verify");
+}
+
 export function journalPaths({ runtime, home }: Repository): { path: string; copyPath: string } {
   return { path: join(runtime, "journal.sqlite"), copyPath: join(home, "journal.sqlite") };
 }

@@ -6,7 +6,7 @@ import { isInside, readIfPresent, writeAtomic } from "../platform/files.ts";
 import { submodulesOf } from "./checkout.ts";
 import { FilteredGit } from "./filters.ts";
 import { Git } from "./git.ts";
-import type { Repository } from "./repository.ts";
+import { type Repository, verifierFolder } from "./repository.ts";
 import { snapshotTree } from "./snapshot.ts";
 import { Spares } from "./spares.ts";
 import { Tree } from "./tree.ts";
@@ -33,7 +33,7 @@ export class Worktree {
     this.filledFile = join(this.git.gitDir, "oms-filled");
     this.receipt = join(this.git.gitDir, "oms-receipt");
     // These are the verifier's too.
-    this.spares = new Spares(join(repository.home, "verify", "spares"));
+    this.spares = new Spares(join(verifierFolder(repository), "spares"));
   }
 
   get filled(): boolean {

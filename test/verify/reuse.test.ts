@@ -28,12 +28,12 @@ test("the same files are checked and proved once, and then serve as a baseline",
   expect(started(subject).filter((step) => !step.startsWith("proof"))).toEqual([
     "base: lint",
     "base: test",
+    "sealed: lint",
     "sealed: test",
     "candidate: lint",
     "candidate: test",
   ]);
   expect(first.checks.some(({ reused }) => reused)).toBe(false);
-  expect(first.notes).toContainEqual(expect.stringMatching(/only on the candidate's own files: lint$/));
 
   const second = await subject.verify();
   expect(second.commit).not.toBe(first.commit);
@@ -47,9 +47,10 @@ test("the same files are checked and proved once, and then serve as a baseline",
   expect(started(subject)).toEqual([]);
 
   const results = join(subject.folder, "results");
-  for (const entry of readdirSync(results)) utimesSync(join(results, entry, "result.json"), 0, 0);
+  const anHourAgo = new Date(Date.now() - 3600_000);
+  for (const entry of readdirSync(results)) utimesSync(join(results, entry, "result.json"), anHourAgo, anHourAgo);
   await subject.verify({ skipProof: true });
-  expect(started(subject)).toEqual(["sealed: test", "candidate: lint", "candidate: test"]);
+  expect(started(subject)).toEqual(["sealed: lint", "sealed: test", "candidate: lint", "candidate: test"]);
 });
 
 test("another mode, variable, program or copied file is another run, and a failure is never reused", async () => {
@@ -80,7 +81,7 @@ test("another mode, variable, program or copied file is another run, and a failu
   started(subject);
   for (const _ of [1, 2]) {
     expect((await subject.verify()).verdict).toBe("fail");
-    expect(started(subject)).toEqual(["sealed: test", "sealed, again: test"]);
+    expect(started(subject)).toEqual(["sealed: test", "sealed, again: test", "base: test"]);
   }
 });
 
@@ -101,25 +102,11 @@ test("what ran without the sandbox is not reused", async () => {
   expect(started(subject)).toEqual(["base: test", "sealed: test", "sealed: test"]);
 });
 
-test("a linter that makes what the tests need is run for the sealed tests after all", async () => {
-  const files = { "add.test.js": claim("adds", 'require("node:fs").existsSync("made")') };
-  const subject = await openWith({ lint: "touch made", test: "node --test" }, files);
-  writeFiles(subject.repo, CHANGE);
-  const { verdict, checks } = await subject.verify();
-  expect([verdict, checks.filter(({ run }) => run === "sealed").map(({ name }) => name)]).toEqual([
-    "pass",
-    ["lint", "test"],
-  ]);
-});
-
-test.each([
-  ["a type checker, when an old test differs", { types: "node --check add.test.js" }],
-  ["a program that OMS does not know", { lint: "grep -q add add.test.js" }],
-])("the sealed run keeps %s", async (_, commands) => {
-  const subject = await openWith({ ...commands, test: "node --test" });
-  writeFiles(subject.repo, { "add.test.js": `// A comment\n${FILES["add.test.js"]}`, "add.js": CHANGE["add.js"] });
-  const { checks } = await subject.verify();
-  expect(checks.filter(({ run }) => run === "sealed")).toHaveLength(2);
+test("a failure of the base is never stored", async () => {
+  const subject = await openCheck("false");
+  await subject.verifier.baseline(subject.base);
+  await subject.verifier.baseline(subject.base);
+  expect(started(subject)).toEqual(["base: test", "base: test"]);
 });
 
 test("a quick check that fails spares the slow ones, and one that needs an earlier check waits for it", async () => {
@@ -140,46 +127,16 @@ test("a quick check that fails spares the slow ones, and one that needs an earli
     problems: ["With the candidate's own tests, the check lint exited with 1."],
     notes: expect.arrayContaining([expect.stringContaining("slower checks did not run")]),
   });
-  expect(started(subject)).toEqual(["candidate: lint", "candidate, again: lint"]);
+  expect(started(subject)).toEqual([
+    "candidate: lint",
+    "candidate, again: lint",
+    ...Object.keys(commands).map((name) => `base: ${name}`),
+  ]);
 
   writeFiles(subject.repo, CHANGE);
   const { verdict, checks } = await subject.verify();
   expect(verdict).toBe("pass");
   expect(checks.filter(({ run }) => run === "candidate").map(({ name }) => name)).toEqual(Object.keys(commands));
-});
-
-test("slow checks run side by side, and a failure there needs a run alone, which cannot hide a flake", async () => {
-  const progress = [];
-  // The real sandbox, in which a check seems to take ten seconds and is told when it has company.
-  const run = async (request) => {
-    const CROWD = progress.findLast((line) => line.endsWith("started")).includes("side by side") ? "yes" : "";
-    return { ...(await bubblewrap.run({ ...request, env: { ...request.env, CROWD } })), durationMs: 10_000 };
-  };
-  const memory = new Map();
-  const subject = await open(makeRepo(FILES), {
-    memory,
-    plan: { checks: checksOf({ test: "node --test" }) },
-    sandbox: { ...bubblewrap, run },
-    onProgress: (line) => progress.push(line),
-  });
-  writeFiles(subject.repo, CHANGE);
-  expect((await subject.verify()).verdict).toBe("pass");
-  expect(started({ progress }).toSorted()).toEqual([
-    "base: test",
-    "candidate, side by side: test",
-    "sealed, side by side: test",
-  ]);
-  writeFiles(subject.repo, { "one.test.js": claim("takes one", "add(1) === 2"), "notes.md": "1" });
-  expect((await subject.verify()).failed).toEqual(["test: takes one"]);
-  expect(started({ progress }).slice(2)).toEqual(["candidate: test"]);
-
-  writeFiles(subject.repo, { "one.test.js": claim("is alone", "!process.env.CROWD"), "notes.md": "2" });
-  expect(await subject.verify()).toMatchObject({ verdict: "flaky", flaky: ["test: is alone"] });
-  expect((await subject.verify()).verdict).toBe("flaky");
-  started({ progress });
-  memory.clear();
-  await subject.verify();
-  expect(started({ progress })).toEqual(["candidate: test"]);
 });
 
 test("Cargo compiles a dependency once, and a run gets neither the project's old code nor another run's writes", async () => {

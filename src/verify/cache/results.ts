@@ -1,80 +1,131 @@
-// Results are kept by the files, the commands and the surroundings that gave them. docs/reuse.md gives the rules.
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+// Stored runs of the checks, and stored proofs. docs/reuse.md gives the rules.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Check } from "../../campaign/verification.ts";
 import { sha256 } from "../../platform/digest.ts";
-import { packageVersion } from "../../platform/package.ts";
+import { statsOf } from "../../platform/folders.ts";
+import { historyOf, tagsOf } from "../../workspace/history.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import type { CheckRun } from "../gather/checks.ts";
+import { type CheckRun, runChecks } from "../gather/checks.ts";
+import type { Dependencies } from "../workbench.ts";
+import { checkSurroundings, isSelfContained } from "./machine.ts";
+import { watchMachine } from "./spoiled.ts";
 
 /** Raise this when a stored result gains a field. */
-const FORMAT = 4;
-/** No key sees every change to a machine, such as a new system library or the date. */
-const MAX_AGE_MS = 24 * 3600_000;
+const FORMAT = 5;
+/** Any check can read the clock, and nothing shows that it did. So a result stands in for a run only this long. */
+const MAX_AGE_MS = 10 * 60_000;
+/** A baseline may be older, since it is run again before it counts against a change. */
+const MAX_BASELINE_AGE_MS = 24 * 3600_000;
 
-export interface Stored<Value> {
-  value: Value;
-  ageMs: number;
-  discard(): void;
+/** One run of some checks, with all that it is given. */
+export interface Job {
+  tree: Tree;
+  dependencies: Dependencies;
+  checks: readonly Check[];
 }
 
-function keyOf({ plan, machine, programs, tools, copies, supplies }: Context, subject: readonly unknown[]): string {
-  // These decide how a run is judged, and not how it goes.
-  const { checks, knownFailures, maxParallel, proof, format, protected: sealed, ...surroundings } = plan;
-  const environment = [surroundings, machine, tools.env, programs(), copies.digest, supplies];
-  return sha256(JSON.stringify([FORMAT, packageVersion(), environment, subject]));
-}
-
-export function findResult<Value>(context: Context, subject: readonly unknown[]): Stored<Value> | null {
-  const entry = context.fresh ? null : context.store.find("results", keyOf(context, subject));
-  if (!entry) return null;
-  const discard = (): void => context.store.discard(entry);
-  try {
-    const file = join(entry, "result.json");
-    return { value: JSON.parse(readFileSync(file, "utf8")), ageMs: Date.now() - statSync(file).mtimeMs, discard };
-  } catch {
-    discard();
-    return null;
+/** The first run of the checks on a tree. `isClean` says whether runs have nothing against them. A retry never comes here. */
+export async function reusedOrRun(
+  context: Context,
+  label: string,
+  tree: Tree,
+  dependencies: Dependencies,
+  checks: readonly Check[],
+  isClean: (runs: CheckRun[]) => boolean,
+): Promise<CheckRun[]> {
+  const job = { tree, dependencies, checks };
+  const canReuse = isSelfContained(context);
+  const stored = canReuse ? await findRuns(context, job, MAX_AGE_MS) : null;
+  if (stored && isClean(stored)) {
+    for (const note of stored.flatMap(({ notes }) => notes)) context.notes.add(note);
+    return stored;
   }
+  const runs = await runChecks(context, label, tree, dependencies, checks);
+  if (canReuse) await storeRuns(context, job, isClean(runs) ? runs : null);
+  return runs;
 }
 
-export function keepResult(context: Context, subject: readonly unknown[], value: unknown): void {
-  const draft = context.store.newFolder();
-  writeFileSync(join(draft, "result.json"), JSON.stringify(value));
-  context.store.publish("results", keyOf(context, subject), draft);
+export const findBaseline = (context: Context, job: Job): Promise<CheckRun[] | null> =>
+  findRuns(context, job, MAX_BASELINE_AGE_MS);
+
+async function findRuns(context: Context, job: Job, maxAgeMs: number): Promise<CheckRun[] | null> {
+  const key = await keyOf(context, job);
+  const stored = read<{ runs: CheckRun[]; history: string | null }>(context, key, maxAgeMs);
+  if (!stored || (stored.history !== null && stored.history !== (await historyDigest(context, job.tree)))) return null;
+  return stored.runs.map((run) => ({ ...run, isReused: true }));
 }
 
-/** Whether all that a run can see is in its key. A service or a folder of the operator's may change at any time. */
-export function isSelfContained({ sandbox, plan, supplies }: Context): boolean {
-  return sandbox.note === null && plan.forwardPorts.length === 0 && supplies.home.length === 0;
+/**
+ * Replaces what is stored for `job`. A failure is never kept: a full disk, a lack of memory or a flake can cause any
+ * failure, and its output need not say so.
+ */
+export async function storeRuns(context: Context, job: Job, runs: readonly CheckRun[] | null): Promise<void> {
+  const key = await keyOf(context, job);
+  const old = context.store.find("results", key);
+  if (old) context.store.discard(old);
+  // The operator may yet initialise an empty submodule.
+  if (!runs?.every(({ exit, lacksSubmodule }) => exit === 0 && !lacksSubmodule)) return;
+  const readHistory = runs.some(({ readCommit }) => readCommit !== null);
+  write(context, key, { runs, history: readHistory ? await historyDigest(context, job.tree) : null });
 }
 
-/** A result that may stand for a candidate's. */
-export function findRecent<Value>(context: Context, subject: readonly unknown[]): Value | null {
-  const stored = isSelfContained(context) ? findResult<Value>(context, subject) : null;
-  if (stored && stored.ageMs < MAX_AGE_MS) return stored.value;
-  stored?.discard();
+/** The proof that `seek` finds. `subject` must name the trees and the runs that it starts from. */
+export async function reusedOrProved<Proof extends { hadObstacle: boolean }>(
+  context: Context,
+  subject: readonly unknown[],
+  seek: (context: Context) => Promise<Proof>,
+): Promise<Proof> {
+  if (!isSelfContained(context)) return seek(context);
+  const key = digestOf(context, ["proof", subject]);
+  const stored = read<Proof>(context, key, MAX_AGE_MS);
+  if (stored) {
+    context.notes.add("The proof was reused: OMS had sought it for the same change.");
+    return stored;
+  }
+  const watched = watchMachine(context);
+  const proof = await seek(watched.context);
+  if (!proof.hadObstacle && !watched.wasSpoiled()) write(context, key, proof);
+  return proof;
+}
+
+export async function keyOf(context: Context, { tree, dependencies, checks }: Job): Promise<string> {
+  // A check can list the tags and the remotes without reading the commit.
+  const repository = await Promise.all([
+    tagsOf(tree.git, context.base ?? tree.commit),
+    tree.git.optional(["config", "remote.origin.url"]),
+  ]);
+  return digestOf(context, ["runs", tree.digest, checks, dependencies.id, repository]);
+}
+
+/** Of all that Git tells a check about its commit: the message, the history, the tags and the branches. */
+export async function historyDigest({ base }: Context, tree: Tree): Promise<string> {
+  return sha256((await historyOf(tree.git, tree.commit, tree.id, base ?? tree.commit)).stream);
+}
+
+function digestOf(context: Context, subject: readonly unknown[]): string {
+  const now = new Date();
+  const today = [now.toDateString(), now.getUTCDate()];
+  return sha256(JSON.stringify([FORMAT, today, checkSurroundings(context), subject]));
+}
+
+function read<Value>({ fresh, store }: Context, key: string, maxAgeMs: number): Value | null {
+  const entry = fresh ? null : store.find("results", key);
+  if (!entry) return null;
+  const file = join(entry, "result.json");
+  try {
+    // The clock may also have been put back.
+    if (Math.abs(Date.now() - (statsOf(file)?.mtimeMs ?? 0)) < maxAgeMs) return JSON.parse(readFileSync(file, "utf8"));
+  } catch {
+    // A crash may have left the file empty.
+  }
+  store.discard(entry);
   return null;
 }
 
-export const runsOn = (tree: Tree, checks: readonly Check[]): unknown[] => ["runs", tree.digest, checks];
-
-/** Checks that asked Git about their commit may judge its message or its tags, so their runs hold for it alone. */
-export function findRuns(context: Context, tree: Tree, checks: readonly Check[]): CheckRun[] | null {
-  const holds = (runs: CheckRun[] | null): CheckRun[] | null =>
-    runs?.every(({ readCommit }) => readCommit === null || readCommit === tree.commit) ? runs : null;
-  const subject = runsOn(tree, checks);
-  return holds(findRecent(context, subject)) ?? findRecent(context, [...subject, tree.commit]);
-}
-
-export function keepRuns(context: Context, tree: Tree, checks: readonly Check[], runs: readonly CheckRun[]): void {
-  if (!isSelfContained(context) || !isComplete(runs)) return;
-  const commit = runs.some(({ readCommit }) => readCommit !== null) ? [tree.commit] : [];
-  keepResult(context, [...runsOn(tree, checks), ...commit], runs);
-}
-
-/** False when a submodule was empty, since the operator may yet initialise it. */
-export function isComplete(runs: readonly CheckRun[]): boolean {
-  return !runs.some(({ lacksSubmodule }) => lacksSubmodule);
+function write({ store }: Context, key: string, value: unknown): void {
+  const draft = store.newFolder();
+  writeFileSync(join(draft, "result.json"), JSON.stringify(value));
+  store.publish("results", key, draft);
 }

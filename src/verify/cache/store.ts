@@ -9,11 +9,16 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
+import { execaSync } from "execa";
 import { codeOf } from "../../platform/errors.ts";
+import { readIfPresent } from "../../platform/files.ts";
 import { entriesOf, isLeftOver, removeFolder } from "../../platform/folders.ts";
 import { Spares } from "../../workspace/spares.ts";
 
 const MAX_ENTRIES = { dependencies: 8, results: 256, objects: 3 };
+/** For each shelf. The most recently used entry stays whatever its size. */
+const MAX_KILOBYTES = 10 * 1024 ** 2;
+const SIZE_FILE = "kilobytes";
 type Shelf = keyof typeof MAX_ENTRIES;
 
 /**
@@ -21,6 +26,8 @@ type Shelf = keyof typeof MAX_ENTRIES;
  * can tell the leftovers of a killed run. Cache entries are folders that appear by one rename.
  */
 export class Store {
+  private own: Store | undefined;
+
   private constructor(
     private readonly root: string,
     readonly scratch: string,
@@ -38,9 +45,10 @@ export class Store {
     }
   }
 
-  /** A store that holds nothing yet, and is removed with this call's scratch space. */
-  empty(): Store {
-    return new Store(this.newFolder(), this.scratch);
+  /** A store for this call alone. It starts empty, and is removed with the scratch space. */
+  get temporary(): Store {
+    this.own ??= new Store(this.newFolder(), this.scratch);
+    return this.own;
   }
 
   get spares(): Spares {
@@ -64,10 +72,17 @@ export class Store {
     }
   }
 
+  /** The keys that start with `prefix`. */
+  keys(shelf: Shelf, prefix = ""): string[] {
+    return entriesOf(join(this.root, shelf)).flatMap(({ name }) => (name.startsWith(prefix) ? name : []));
+  }
+
   /** Moves `draft` into the cache. When another process was first, its entry stands. */
   publish(shelf: Shelf, key: string, draft: string): string {
     const entry = join(this.root, shelf, key);
     mkdirSync(join(this.root, shelf), { recursive: true });
+    const { stdout } = execaSync("du", ["-sk", "--", draft], { reject: false });
+    writeFileSync(join(draft, SIZE_FILE), String(Number.parseInt(stdout, 10) || 0));
     try {
       renameSync(draft, entry);
     } catch (error) {
@@ -89,9 +104,12 @@ export class Store {
 
   private evict(shelf: Shelf): void {
     const usedAt = (entry: string): number => statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const entries = entriesOf(join(this.root, shelf)).map(({ name }) => join(this.root, shelf, name));
+    const entries = this.keys(shelf).map((key) => join(this.root, shelf, key));
     const runs = entriesOf(join(this.root, "runs")).map(({ name }) => join(this.root, "runs", name));
-    for (const entry of entries.sort((left, right) => usedAt(right) - usedAt(left)).slice(MAX_ENTRIES[shelf])) {
+    let kilobytes = 0;
+    for (const [index, entry] of entries.sort((left, right) => usedAt(right) - usedAt(left)).entries()) {
+      kilobytes += Number(readIfPresent(join(entry, SIZE_FILE)));
+      if (index === 0 || (index < MAX_ENTRIES[shelf] && kilobytes <= MAX_KILOBYTES)) continue;
       if (!runs.some((run) => existsSync(join(run, `uses-${basename(entry)}`)))) this.discard(entry);
     }
   }

@@ -7,6 +7,7 @@ import { sha256 } from "../../platform/digest.ts";
 import { ancestors } from "../../platform/files.ts";
 import { statsOf, walk } from "../../platform/folders.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { setupSurroundings } from "../cache/machine.ts";
 import type { Context } from "../context.ts";
 import { setupReachOf } from "../seal/commands.ts";
 import { type Dependencies, REBUILD_TIMEOUT_SECONDS, Workbench } from "../workbench.ts";
@@ -56,7 +57,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
         ...prefetchCommands(context.plan, manifests),
         ...compilers,
         context.plan.env,
-        context.machine,
+        setupSurroundings(context),
         [...paths].sort().map((path) => [path, tree.files.get(path)?.id]),
       ]),
     );
@@ -76,13 +77,13 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   if (shared) {
     const { paths, compiled, own, inputs, rebuild, unfetched } = contentsOf(shared);
     if (rebuild !== null || (own === "untouched" && hasSameInputs(tree, inputs)))
-      return { folder: shared, paths, compiled, rebuild: rebuild ?? "", unfetched };
+      return { id: shared, folder: shared, paths, compiled, rebuild: rebuild ?? "", unfetched };
   }
   if (hasNothingToInstall) return NONE;
   context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
   const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
   const { paths, unfetched } = contentsOf(folder);
-  return { folder, paths, rebuild: "", holdsProject: true, unfetched };
+  return { id: folder, folder, paths, rebuild: "", holdsProject: true, unfetched };
 }
 
 /** The files that decide what `setup` installs. */

@@ -13,9 +13,6 @@ export function noteLimits(context: Context, trials: readonly Trial[], expectati
       context.notes.add(
         `The ${label} run was reused: OMS had run the same checks on the same files, in the same surroundings.`,
       );
-    const once = runs.filter(({ name }) => !own.some((run) => run.name === name)).map(({ name }) => name);
-    if (once.length > 0)
-      context.notes.add(`These checks run no test, so they ran only on the candidate's own files: ${once.join(", ")}`);
   }
   for (const run of runs) {
     const { name, census } = run;

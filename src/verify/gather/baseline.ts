@@ -5,7 +5,8 @@ import { isListening } from "../../sandbox/forward.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { refusedIn } from "../access/outside.ts";
 import { brokenToolchain, missingVersion, otherVersions } from "../access/toolchain-probe.ts";
-import { findResult, isComplete, keepResult, runsOn } from "../cache/results.ts";
+import { findBaseline, keyOf, storeRuns } from "../cache/results.ts";
+import type { Store } from "../cache/store.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
@@ -15,8 +16,8 @@ import { excerptsOf, tailOf } from "./logs.ts";
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
 
-/** A failure may have been the machine's, and been put right since. A new goal does not inherit it. */
-const FAILURE_MAX_AGE_MS = 10 * 60_000;
+/** The baselines that each call of the verifier has really run, by key. */
+const runInThisCall = new WeakMap<Store, Map<string, CheckRun[]>>();
 
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const taken = await takeBaseline(context, tree);
@@ -34,7 +35,7 @@ async function takeBaseline(context: Context, tree: Tree): Promise<Baseline> {
   const nothingRan = { commit: tree.commit, checks: [], failures: [], excerpt: "" };
   const obstacle = await obstacleTo(context);
   if (obstacle) return { ...nothingRan, cannotStart: obstacle };
-  const runs = await baseRuns(context, tree, FAILURE_MAX_AGE_MS);
+  const runs = await baseRuns(context, tree);
   if (runs instanceof SetupFailure)
     return {
       ...nothingRan,
@@ -80,22 +81,26 @@ export async function obstacleTo({ plan, copies, supplies, tools }: Context): Pr
   return null;
 }
 
-/** The checks' results on a base, from the cache when any process has run them before. */
-export async function baseRuns(
-  context: Context,
-  tree: Tree,
-  failureMaxAgeMs = Number.POSITIVE_INFINITY,
-): Promise<CheckRun[] | SetupFailure> {
-  const subject = runsOn(tree, context.plan.checks);
-  const stored = findResult<CheckRun[]>(context, subject) ?? findResult<CheckRun[]>(context, [...subject, tree.commit]);
-  if (stored && (stored.ageMs < failureMaxAgeMs || stored.value.every(({ exit }) => exit === 0)))
-    return stored.value.map((run) => ({ ...run, isReused: true }));
-  stored?.discard();
+/** The checks' results on a base. Only a green baseline is stored, so a failure here was seen in this very call. */
+export function baseRuns(context: Context, tree: Tree): Promise<CheckRun[] | SetupFailure> {
+  return runBase(context, tree, true);
+}
+
+/** As `baseRuns`, but never stored results. A change is blamed only against these, since the base may have gone red too. */
+export function confirmBaseRuns(context: Context, tree: Tree): Promise<CheckRun[] | SetupFailure> {
+  return runBase(context, tree, false);
+}
+
+async function runBase(context: Context, tree: Tree, mayReuse: boolean): Promise<CheckRun[] | SetupFailure> {
   try {
-    const runs = await runChecks(context, "base", tree, await dependenciesOf(context, tree, tree));
-    // The operator may yet install what was missing.
-    if (!runs.some(cannotStart) && isComplete(runs) && !(await toolchainFault(context, tree, runs)))
-      keepResult(context, subject, runs);
+    const job = { tree, dependencies: await dependenciesOf(context, tree, tree), checks: context.plan.checks };
+    const key = await keyOf(context, job);
+    const seen = runInThisCall.get(context.store) ?? new Map<string, CheckRun[]>();
+    const known = seen.get(key) ?? (mayReuse ? await findBaseline(context, job) : null);
+    if (known) return known;
+    const runs = await runChecks(context, "base", tree, job.dependencies);
+    runInThisCall.set(context.store, seen.set(key, runs));
+    await storeRuns(context, job, runs);
     return runs;
   } catch (error) {
     if (error instanceof SetupFailure) return error;

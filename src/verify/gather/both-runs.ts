@@ -1,6 +1,6 @@
 // The sealed run and the candidate's, with the shortcuts that make them cheaper.
 import type { Tree } from "../../workspace/tree.ts";
-import { quickChecks, sealedChecks, sideBySide } from "../cache/shortcuts.ts";
+import { quickChecks } from "../cache/shortcuts.ts";
 import type { Context } from "../context.ts";
 import type { Seal } from "../seal/seal.ts";
 import { pastGates } from "./gates.ts";
@@ -13,7 +13,7 @@ export async function bothRuns(
   seal: Seal,
   trees: Record<Trial["label"], Tree>,
 ): Promise<Trial[]> {
-  const checks = quickChecks(context, expectations);
+  const checks = quickChecks(context, expectations.runs);
   const label = trees.sealed.edited ? "candidate" : "sealed";
   const quick = checks.length > 0 ? await runTrial(context, expectations, label, trees[label], { checks }) : null;
   if (quick?.failures.length) {
@@ -34,16 +34,10 @@ async function inFull(
 ): Promise<Trial[]> {
   const { sealed: sealedTree, candidate } = trees;
   if (!sealedTree.edited) return [await runTrial(context, expectations, "sealed", sealedTree)];
-  const checks = await sealedChecks(context, expectations, seal, trees);
-  const [sealedRuns, ownRuns] = await sideBySide(context, expectations, [
-    { label: "sealed", tree: sealedTree, checks },
-    { label: "candidate", tree: candidate, checks: context.plan.checks },
-  ]);
-  const sealed = await runTrial(context, expectations, "sealed", sealedTree, { checks, crowded: sealedRuns });
+  const sealed = await runTrial(context, expectations, "sealed", sealedTree);
   const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
   const asItStands = await runTrial(context, expectations, "candidate", candidate, {
     reference: matched ? sealed.runs : expectations.required,
-    crowded: ownRuns,
   });
   return [await pastGates(context, expectations, seal, trees, sealed, asItStands), asItStands];
 }

@@ -1,7 +1,7 @@
 import type { Check, VerifyRequest } from "../../campaign/verification.ts";
 import { titlesOf } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { findRuns, keepRuns } from "../cache/results.ts";
+import { reusedOrRun } from "../cache/results.ts";
 import { withoutRemovedTests } from "../census/removed.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
@@ -75,8 +75,6 @@ export interface TrialOptions {
   reference?: readonly CheckRun[];
   /** Those of the plan's checks that need to run. */
   checks?: readonly Check[];
-  /** Their runs, if these were made beside another tree's. */
-  crowded?: CheckRun[];
 }
 
 export async function runTrial(
@@ -84,24 +82,7 @@ export async function runTrial(
   expectations: Expectations,
   label: Trial["label"],
   tree: Tree,
-  options: TrialOptions = {},
-): Promise<Trial> {
-  const trial = await tryOut(context, expectations, label, tree, options);
-  const { runs, reruns, failures, flaky } = trial;
-  // After a flake, the next verification must really run.
-  if (failures.length + reruns.length + flaky.length === 0 && !runs.some(({ isReused }) => isReused)) {
-    const checks = context.plan.checks.filter(({ name }) => runs.some((run) => run.name === name));
-    keepRuns(context, tree, checks, runs);
-  }
-  return trial;
-}
-
-async function tryOut(
-  context: Context,
-  expectations: Expectations,
-  label: Trial["label"],
-  tree: Tree,
-  { reference = expectations.required, checks = context.plan.checks, crowded }: TrialOptions,
+  { reference = expectations.required, checks = context.plan.checks }: TrialOptions = {},
 ): Promise<Trial> {
   const dependencies = await dependenciesOf(context, tree, expectations.base);
   const failuresIn = (run: CheckRun): Failure[] => {
@@ -116,37 +97,16 @@ async function tryOut(
     // A generator or a fixer may rightly change a tree that is not the candidate's, such as one that lacks its new tests.
     ...(tree.edited ? [] : unusualEdits(context, runs, tree, expectations)),
   ];
-  // Leaving out the last checks changes nothing for the others.
-  const isAbridged = checks.some(({ name }, index) => name !== context.plan.checks[index]?.name);
-  const inFull = (): Promise<Trial> => tryOut(context, expectations, label, tree, { reference });
-
-  // A failure is never taken from an earlier call, since its cause may have been a flake or the machine.
-  const earlier = findRuns(context, tree, context.plan.checks) ?? findRuns(context, tree, checks);
-  if (earlier && !crowded && allFailuresIn(earlier).length === 0) {
-    for (const note of earlier.flatMap(({ notes }) => notes)) context.notes.add(note);
-    return { label, runs: earlier.map((run) => ({ ...run, isReused: true })), reruns: [], failures: [], flaky: [] };
-  }
-  const runs = crowded ?? (await runChecks(context, label, tree, dependencies, checks));
+  const runs = await reusedOrRun(context, label, tree, dependencies, checks, (all) => allFailuresIn(all).length === 0);
   const failures = allFailuresIn(runs);
   const regressions = failures.filter(({ regression }) => regression);
-  // A check that was left out may make something that the tests need.
-  const needsOthers = async (list: readonly Check[]): Promise<boolean> =>
-    isAbridged &&
-    (await runChecks(context, `${label}, once more`, tree, dependencies, list)).flatMap(failuresIn).length > 0;
   const unexplained = (seen: readonly Failure[]): string[] => {
     const unsteady = [...new Set(seen.map(({ id }) => id))];
     for (const id of unsteady.filter((flake) => expectations.knownFlakes.includes(flake)))
       context.caveat(`The known flake "${id}" failed once and passed once.`);
     return unsteady.filter((id) => !expectations.knownFlakes.includes(id));
   };
-  // With any other failure the verdict is certain, unless a shortcut may have caused it.
-  if (regressions.length < failures.length && (crowded || isAbridged)) {
-    const alone = await inFull();
-    if (alone.failures.length > 0 || (await needsOthers(checks))) return alone;
-    // The second run must not be a second chance for a test that fails now and then.
-    const seen = failures.filter(({ kind }) => kind === "test" || kind === "exit");
-    return { ...alone, flaky: [...alone.flaky, ...unexplained(seen)] };
-  }
+  // With any other failure the verdict is certain.
   if (regressions.length === 0 || regressions.length < failures.length)
     return { label, runs, reruns: [], failures, flaky: [] };
 
@@ -158,7 +118,6 @@ async function tryOut(
   const isIn = (list: readonly Failure[], { id }: Failure): boolean => list.some((other) => other.id === id);
   const certain = second.filter((failure) => !failure.regression || isIn(failures, failure));
   if (certain.length > 0) return { label, runs, reruns, failures: certain, flaky: [] };
-  if (await needsOthers(upToLast(checks))) return inFull();
   // A test that a failure kept from running the second time has not passed.
   const passedAgain = ({ kind, id, check }: Failure): boolean =>
     second.length === 0 ||

@@ -6,7 +6,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
 import { isError } from "../../syntax/parse.ts";
 import { findAll } from "../../syntax/walk.ts";
-import { findRecent, isSelfContained, keepResult } from "../cache/results.ts";
+import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
 import { planDigest } from "../plan.ts";
 import { type ChangedFile, changedFiles, linesIn, MAX_FILES } from "./changes.ts";
@@ -25,16 +25,11 @@ type Proved = Pick<Verification, "proof" | "redGreen">;
 export async function prove(context: Context, subject: Subject): Promise<Proved> {
   if (context.plan.proof === "off") return { redGreen: null };
   const { base, candidate, seal, runs } = subject;
-  // A proof holds as long as the runs that it began with. Their times tell them from any others on these trees.
-  const times = [runs.base, runs.candidate].map((list) => list.map(({ durationMs }) => durationMs));
-  const key = ["proof", base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times];
-  const earlier = runs.candidate.every(({ isReused }) => isReused) ? findRecent<Proved>(context, key) : null;
-  if (earlier) {
-    context.notes.add("The proof was reused: OMS had sought it for the same change.");
-    return earlier;
-  }
-  const { hadObstacle, ...proved } = await seek(context, subject);
-  if (!hadObstacle && isSelfContained(context)) keepResult(context, key, proved);
+  // The key includes the durations of the candidate's runs, so running them again invalidates the stored proof.
+  const times = runs.candidate.map(({ durationMs }) => durationMs);
+  const onBase = runs.base.map(({ exit, census }) => [exit, census]);
+  const key = [base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times, onBase];
+  const { hadObstacle, ...proved } = await reusedOrProved(context, key, (watched) => seek(watched, subject));
   return proved;
 }
 

@@ -1,0 +1,29 @@
+// What a sandbox is given besides its checkout, as digests for the cache keys.
+import { sha256 } from "../../platform/digest.ts";
+import { packageVersion } from "../../platform/package.ts";
+import type { Context } from "../context.ts";
+import { toolchainDigest } from "./toolchain.ts";
+
+const toolchainDigests = new WeakMap<Context["tools"], string>();
+
+/** All that set-up gets. The toolchains are looked at once in each call of the verifier. */
+export function setupSurroundings({ plan, sandbox, tools, outside }: Context): string {
+  const toolchains = toolchainDigests.get(tools) ?? toolchainDigest(tools.env.PATH ?? "", tools.readPaths);
+  toolchainDigests.set(tools, toolchains);
+  const outsideFiles = outside.supplied.map(({ path, digest }) => [path, digest]);
+  return sha256(
+    JSON.stringify([packageVersion(), sandbox.note, plan.env, tools.env, tools.homeFiles, toolchains, outsideFiles]),
+  );
+}
+
+/** All that a check gets, apart from the install. */
+export function checkSurroundings(context: Context): string {
+  // These decide how a run is judged, and not how it goes.
+  const { checks, knownFailures, maxParallel, proof, format, protected: sealed, ...settings } = context.plan;
+  return sha256(JSON.stringify([setupSurroundings(context), settings, context.copies.digest, context.supplies]));
+}
+
+/** Whether all that a check can see is in those digests. A service or a folder of the operator's may change at any time. */
+export function isSelfContained({ sandbox, plan, supplies }: Context): boolean {
+  return sandbox.note === null && plan.forwardPorts.length === 0 && supplies.home.length === 0;
+}
