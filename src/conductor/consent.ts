@@ -1,12 +1,17 @@
 // The prompt that OMS itself draws for whatever weakens a check or pushes. No model can read it or type in it.
+
 import { createInterface } from "node:readline/promises";
+import { needId } from "../campaign/checks/needs.ts";
 import type { Question } from "../campaign/question/events.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
+import { type Campaign, ownerOf, ticketOf } from "../campaign/state.ts";
 import { printable } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { giveOrder } from "../runtime/campaign-loop.ts";
 import type { CampaignJournal } from "../runtime/facts.ts";
 import type { Services } from "../runtime/services.ts";
+import { wishesOf } from "../verify/access/access.ts";
+import { Grants } from "../verify/access/grants.ts";
 
 const YES = /^(y$|yes\b)/i;
 const NO = /^(n$|no\b)/i;
@@ -14,7 +19,11 @@ const NO = /^(n$|no\b)/i;
 const NOT_A_COMMAND = /^((y|n|ok|retry|yes|no)[.!]?$|(yes|no)[\s,])/i;
 const MAX_ANSWER_CHARS = 4000;
 
-export async function askConsent({ facts, tmux }: Services, journal: CampaignJournal, id: string): Promise<void> {
+export async function askConsent(
+  { facts, tmux, repository }: Services,
+  journal: CampaignJournal,
+  id: string,
+): Promise<void> {
   const find = (): Question | undefined => facts.state().campaign?.questions.find((open) => open.id === id);
   const question = find();
   if (!question) return;
@@ -32,6 +41,8 @@ export async function askConsent({ facts, tmux }: Services, journal: CampaignJou
     if (words.length > MAX_ANSWER_CHARS) console.log(`An answer holds at most ${MAX_ANSWER_CHARS} characters.`);
     else if (yesOrNo ? YES.test(words) || NO.test(words) : words !== "") {
       await tmux.tryRun("select-pane", "-t", "{top-left}");
+      const { campaign } = facts.state();
+      if (campaign && find() && YES.test(words)) storeGrants(repository.root, campaign, question);
       giveOrder(journal, {
         type: "question.answered",
         id,
@@ -41,4 +52,14 @@ export async function askConsent({ facts, tmux }: Services, journal: CampaignJou
       return;
     }
   }
+}
+
+/** The journal lies in the repository, so a grant is kept elsewhere, and only this prompt writes it. */
+function storeGrants(checkout: string, campaign: Campaign, question: Question): void {
+  const grants = new Grants(checkout, campaign.id);
+  if (question.kind === "trust") grants.add(question.subjects);
+  if (question.kind !== "needs") return;
+  const needs = ownerOf(campaign, ticketOf(campaign, question.ticket)).baseline?.needs ?? [];
+  const shown = needs.filter((need) => question.subjects.includes(needId(need)));
+  grants.addForCampaign(wishesOf(shown, checkout).map(({ id }) => id));
 }

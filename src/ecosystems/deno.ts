@@ -4,6 +4,7 @@ import { parse } from "jsonc-parser";
 import type { Census, Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
 import { at, type Table, table } from "./manifest.ts";
+import { underKeys } from "./path-dependencies.ts";
 import { byParts, listed, type Parts, pick } from "./sealed-parts.ts";
 
 const CACHE = ".cache/deno";
@@ -65,6 +66,9 @@ const settingsParts: Parts = (text, { words }) => {
 export const deno: Ecosystem = {
   name: "deno",
   sources: ["*.{js,jsx,mjs,ts,tsx,mts}"],
+  pathDependencies: {
+    "{deno.json,deno.jsonc,import_map.json}": underKeys((text) => table(parse(text)), /^(imports|links|workspace)$/),
+  },
   paths: {
     projects: ["deno.{json,jsonc}"],
     manifests: ["import_map.json", "/{,dev_,test_}deps.ts"],

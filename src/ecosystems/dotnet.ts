@@ -5,6 +5,7 @@ import { shellWord } from "../platform/text.ts";
 import type { Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
 import { table } from "./manifest.ts";
+import { byPattern } from "./path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "./sealed-parts.ts";
 import { decodeXml, elements, xmlLines, xmlTable } from "./xml.ts";
 
@@ -64,6 +65,9 @@ function readTrx(text: string): Test[] | null {
 export const dotnet: Ecosystem = {
   name: "dotnet",
   sources: ["*.{cs,fs,vb,razor,cshtml}"],
+  pathDependencies: {
+    "*.{csproj,fsproj,vbproj,props,targets}": byPattern(/<(?:ProjectReference\s+Include|Import\s+Project)="([^"]+)/g),
+  },
   syntax: { "*.cs": { grammar: "c-sharp" } },
   paths: {
     projects: ["*.{cs,fs,vb}proj"],

@@ -2,6 +2,7 @@
 import type { Dialect } from "../syntax/outline/code.ts";
 import type { Census, Test } from "./census.ts";
 import type { Texts } from "./manifest.ts";
+import type { PathReader } from "./path-dependencies.ts";
 import type { ProofRules } from "./proof.ts";
 import type { Compare } from "./sealed-parts.ts";
 
@@ -15,6 +16,8 @@ export interface Ecosystem {
   /** How its files are parsed, by glob. A sealed file with no grammar is compared line by line. */
   syntax?: Record<string, Syntax>;
   paths?: PathRules;
+  /** For each manifest, by glob, the reader of the dependencies that it names by path. */
+  pathDependencies?: Record<string, PathReader>;
   /** The set-up and checks that a repository's files imply, or null when it does not use this stack. */
   detect?(files: Files): Detected | null;
   commands?: Commands;
@@ -170,6 +173,8 @@ export interface Installer {
   needed?(manifests: Texts): boolean;
   /** Downloads packages and runs none of their code, so it alone may have the registry's token. Not every tool can. */
   download?(manifests: Texts): string;
+  /** Whether nothing in the manifests can make `download` run code, or send a token beyond the operator's `hosts`. */
+  hasInertDownload?(manifests: Texts, hosts: readonly string[]): boolean;
   /** Brings the lockfile in line with the manifests, and runs no package's code. */
   relock?(manifests: Texts): string | null;
   /** A lockfile that `relock` may create. */
@@ -188,11 +193,15 @@ export interface RegistryFile {
   /** The lines to copy. All, if left out. */
   lines?: RegExp;
   /** Where the operator's are, when that is not only `own`, the same path under their HOME. */
-  sources?(given: { own: string; checkout: string; manifests: Texts }): string[];
+  sources?(own: string): string[];
+  /** The operator may keep an untracked file of this name at the root of their checkout. */
+  isAlsoInProject?: boolean;
   /** It stays for the checks, without credentials. */
   isKept?: boolean;
-  /** For a file that is not made of `name=value` lines. Not even a download gets its credentials. */
-  withoutCredentials?(text: string): string;
+  /** The part of the file that set-up needs. */
+  select?(text: string): string;
+  /** It is not made of `name=value` lines, so `select` must remove its credentials. Not even a download gets those. */
+  isOpaque?: boolean;
 }
 
 export interface Toolchain {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Census, countedTests, type Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
 import { named } from "./manifest.ts";
+import { byPattern } from "./path-dependencies.ts";
 import { byLines, byParts, listed } from "./sealed-parts.ts";
 
 const GET_TOOLS = "mix local.hex --force --if-missing && mix local.rebar --force --if-missing";
@@ -38,6 +39,7 @@ function readExUnit(lines: readonly string[]): Census | null {
 export const elixir: Ecosystem = {
   name: "elixir",
   sources: ["*.{ex,exs,heex}"],
+  pathDependencies: { "mix.exs": byPattern(/\bpath:\s*"([^"]+)/g) },
   paths: {
     projects: ["mix.exs"],
     lockfiles: ["mix.lock"],

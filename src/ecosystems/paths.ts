@@ -40,6 +40,8 @@ export function ecosystemsOf(path: string): Ecosystem[] {
   return languages.filter(({ has }) => has(path)).map(({ ecosystem }) => ecosystem);
 }
 
+export const pathDependenciesOf = byGlob(combine(({ pathDependencies }) => pathDependencies));
+
 const syntaxes = byGlob(combine(({ syntax }) => syntax));
 export const syntaxOf = (path: string): Syntax | undefined => syntaxes(path.toLowerCase());
 

@@ -2,6 +2,7 @@ import { delimiter } from "node:path";
 import { packagePath } from "../platform/package.ts";
 import type { CensusSource, Detected, Ecosystem, Files, Scripts } from "./ecosystem.ts";
 import { at, jsonTable, type Table, table } from "./manifest.ts";
+import { underKeys } from "./path-dependencies.ts";
 import { byParts, hostsIn, listed, type Parts, pick } from "./sealed-parts.ts";
 
 const INSTALL_SCRIPTS = ["pre", "post"].flatMap((when) =>
@@ -93,6 +94,7 @@ const census: CensusSource = {
 export const php: Ecosystem = {
   name: "php",
   sources: ["*.php"],
+  pathDependencies: { "composer.json": underKeys(jsonTable, /^repositories$/) },
   syntax: { "*.php": { grammar: "php" } },
   paths: {
     projects: ["composer.json"],

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { packagePath } from "../platform/package.ts";
 import type { CensusSource, Detected, Ecosystem, Files } from "./ecosystem.ts";
+import { byPattern } from "./path-dependencies.ts";
 import { byForeignSources, byLines } from "./sealed-parts.ts";
 
 const GEMS = ".gem/oms";
@@ -49,6 +50,7 @@ const census: CensusSource = {
 export const ruby: Ecosystem = {
   name: "ruby",
   sources: ["*.rb"],
+  pathDependencies: { Gemfile: byPattern(/\b(?:path|eval_gemfile)(?::|\s*=>)?[\s(]*["']([^"']+)/g) },
   syntax: { "*.rb": { grammar: "ruby" } },
   paths: {
     projects: ["Gemfile", "*.gemspec"],

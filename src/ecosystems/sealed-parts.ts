@@ -37,8 +37,8 @@ export type Values = Record<string, unknown>;
 export type Parts = (text: string, scope: Scope, isNew: boolean) => { check?: Values; install?: Values };
 
 const LISTED = "\0";
-const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
-const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
+export const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
+export const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
 
 /** Compares the values that `parts` finds in the two versions. */
 export function byParts(parts: Parts): Compare {

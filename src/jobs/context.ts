@@ -8,6 +8,7 @@ import { must } from "../platform/errors.ts";
 import { clip, printable } from "../platform/text.ts";
 import { liveOutputFile, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
+import { Grants } from "../verify/access/grants.ts";
 import { createVerifier, type Verifier } from "../verify/verifier.ts";
 
 type Unbound<Fact> = Fact extends unknown ? Omit<Fact, "job" | "nonce"> : never;
@@ -74,6 +75,11 @@ export class JobContext {
       checkout: repository.root,
       folder: verifierFolder(repository),
       plan,
+      trust: {
+        grants: new Grants(repository.root, this.campaign.id),
+        ownFiles: "untracked",
+        declined: this.campaign.corrections.declined,
+      },
       saveEvidence: (text) => evidence.save(text),
       outputFile: liveOutputFile(repository, this.job.id),
       onProgress: (line) => this.progress(line),

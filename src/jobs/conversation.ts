@@ -1,4 +1,5 @@
 // Sets a model up in its worktree: its role, its instructions and what it may touch.
+
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { renderSkill } from "../config/skills.ts";
@@ -9,6 +10,7 @@ import { forceFolder, holdFolder } from "../platform/folders.ts";
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { controlFolder, gitViewFolder, scratchFolder } from "../runtime/paths.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
+import { crossingFor } from "../verify/access/crossing.ts";
 import { toolchainsFor } from "../verify/access/version-managers.ts";
 import { provisionedEnv } from "../verify/verifier.ts";
 import { lendIndex, makeGitView } from "../workspace/git-view.ts";
@@ -63,7 +65,7 @@ async function confine(context: JobContext, worktree: Worktree, scratch: string)
   const view = await makeGitView(repository, worktree, gitDir, ignore);
   if (job.kind === "work") lendIndex(gitDir, scratch);
   const hidden = [repository.root, repository.commonDir];
-  const tools = toolchainsFor(repository.root, hidden);
+  const tools = crossingFor("role", { tools: toolchainsFor(repository.root, hidden) });
   for (const [name, text] of Object.entries(tools.homeFiles)) {
     rmSync(join(scratch, "home", name), { recursive: true, force: true });
     writeFileSync(join(scratch, "home", name), text);

@@ -1,4 +1,5 @@
 // The process in a job's pane. It is inert until the journal binds this pane's nonce and activates it.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobKind } from "../campaign/job/events.ts";
 import { Interruption, ModelRefused } from "../engines/engine.ts";
@@ -8,6 +9,7 @@ import { clip } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import type { Services } from "../runtime/services.ts";
 import { killPaneProcesses } from "../tmux/processes.ts";
+import { TrustNeeded } from "../verify/access/gate.ts";
 import { JobContext, type JobResult, type Runner } from "./context.ts";
 
 const ACTIVATION_TIMEOUT_MS = 120_000;
@@ -77,6 +79,7 @@ async function attempt(context: JobContext): Promise<JobResult> {
     const run = await runners[job.kind]();
     return await (job.engine ? run(context) : context.busy(`Still running ${job.kind}`, () => run(context)));
   } catch (error) {
+    if (error instanceof TrustNeeded) return { type: "job.wished", wishes: error.wishes };
     const expected = error instanceof Interruption || error instanceof OmsError;
     services.log[expected ? "warn" : "error"]({ job: job.id, err: error }, "job interrupted");
     const isOutage = error instanceof OmsError && error.isOutage;

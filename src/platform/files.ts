@@ -1,4 +1,15 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { codeOf } from "./errors.ts";
 
@@ -46,6 +57,11 @@ export function readUnicode(path: string): string {
 
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Whether links take `path` out of `folder`. A repository's link must not make OMS read a file of the operator's. */
+export function leadsOutside(folder: string, path: string): boolean {
+  return existsSync(path) && !isInside(realpathSync(path), realpathSync(folder));
 }
 
 /** The folders on the way to a relative path, outermost first. */

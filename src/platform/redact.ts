@@ -1,4 +1,6 @@
 const MASK = "[redacted]";
+/** A shorter secret may also be part of an ordinary word, so it is masked only where it stands by itself. */
+const DISTINCT_CHARS = 6;
 
 const TOKENS: readonly RegExp[] = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
@@ -12,12 +14,17 @@ const LABELLED: readonly RegExp[] = [
   /(:\/\/)[^\s/@"']{1,500}(?=@)/g,
   /(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g,
   /((?:token|secret|password|passwd|api_?key|access_key|_auth)\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?)[^\s"'\\]{8,}/gi,
+  /((?:secret|password|passwd)=["']?)[^\s"'\\[]+/gi,
 ];
+
+const asWord = (text: string): RegExp =>
+  new RegExp(`(?<![\\p{L}\\d])${text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(?![\\p{L}\\d])`, "gu");
 
 /** Masks well-known credential shapes, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {
   let result = text;
-  for (const secret of known) if (secret.length >= 8) result = result.replaceAll(secret, MASK);
+  for (const secret of known.filter(Boolean).sort((one, other) => other.length - one.length))
+    result = result.replaceAll(secret.length >= DISTINCT_CHARS ? secret : asWord(secret), MASK);
   for (const pattern of TOKENS) result = result.replace(pattern, MASK);
   for (const pattern of LABELLED) result = result.replace(pattern, `$1${MASK}`);
   return result;

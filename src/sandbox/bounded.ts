@@ -1,5 +1,6 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import type { Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { LimitWatch } from "./limits.ts";
 import type { Outcome, SandboxRequest } from "./sandbox.ts";
@@ -14,11 +15,26 @@ export interface Bounded extends Omit<Outcome, "leftProcesses"> {
   launcher: string;
 }
 
+export interface Launcher {
+  file: string;
+  args: readonly string[];
+  env: Readonly<Record<string, string>>;
+  /** What it can read from descriptor 3. */
+  extraInput?: string;
+}
+
 /** Runs a launcher as a process group, which is killed past any limit, and on exit. */
-export async function runBounded(file: string, args: readonly string[], request: SandboxRequest): Promise<Bounded> {
+export async function runBounded({ file, args, env, extraInput }: Launcher, request: SandboxRequest): Promise<Bounded> {
   const started = performance.now();
   // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
-  const child = spawn(file, args, { cwd: request.places.work, env: request.env, detached: true });
+  const child = spawn(file, args, {
+    cwd: request.places.work,
+    env,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", extraInput === undefined ? "ignore" : "pipe"],
+  }) as ChildProcessWithoutNullStreams;
+  // A launcher that fails before it reads this says why on standard error.
+  (child.stdio[3] as Writable | null)?.on("error", () => {}).end(extraInput);
   const chunks: Buffer[] = [];
   const decoder = new StringDecoder();
   let bytes = 0;

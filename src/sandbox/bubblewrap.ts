@@ -56,6 +56,7 @@ async function run(request: SandboxRequest): Promise<Outcome> {
     "/oms/ports": ports?.folder ?? "",
   };
   const args = [
+    ...["--args", "3"],
     ...ISOLATION,
     ...(request.network ? ["--share-net"] : []),
     ...mounts(request),
@@ -72,7 +73,14 @@ async function run(request: SandboxRequest): Promise<Outcome> {
       request.command,
     ],
   ];
-  const { launcher, ...outcome } = await runBounded(program, args, request).finally(() => ports?.close());
+  // Bubblewrap itself runs unconfined, where a variable such as LD_PRELOAD would run the repository's code. So it gets
+  // the variables as arguments, and through a pipe, since other users can read a command line.
+  const variables = Object.entries(request.env).flatMap(([name, value]) => ["--setenv", name, value]);
+  if (variables.some((word) => word.includes("\0"))) throw new Error("A variable holds a NUL character.");
+  const extraInput = variables.map((word) => `${word}\0`).join("");
+  const { launcher, ...outcome } = await runBounded({ file: program, args, env: {}, extraInput }, request).finally(() =>
+    ports?.close(),
+  );
   if (!outcome.ended && (!/^started$/m.test(launcher) || outcome.exit === null)) throw fault(launcher);
   // The namespace's init and the launcher are always there.
   const expected = ports ? 3 : 2;

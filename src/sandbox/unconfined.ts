@@ -12,7 +12,10 @@ export const unconfined: Sandbox = {
   inside: (places) => places,
   canLayer: async () => false,
   async run(request) {
-    const { launcher, ...outcome } = await runBounded("/bin/sh", ["-c", LAUNCHER, SHELL, request.command], request);
+    const { launcher, ...outcome } = await runBounded(
+      { file: "/bin/sh", args: ["-c", LAUNCHER, SHELL, request.command], env: request.env },
+      request,
+    );
     if (!outcome.ended && !launcher.includes("started")) {
       throw new OmsError(`A shell could not be started: ${launcher.trim()}`, "Check that /bin/sh works, then retry.");
     }

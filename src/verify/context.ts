@@ -1,22 +1,14 @@
-import { realpathSync, statSync } from "node:fs";
 import type { Plan } from "../campaign/verification.ts";
-import { collect } from "../ecosystems/registry.ts";
-import { findProgram } from "../platform/programs.ts";
 import { redact } from "../platform/redact.ts";
 import { bubblewrap } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { Git } from "../workspace/git.ts";
+import type { Git } from "../workspace/git.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { type Copies, readCopies } from "./access/copies.ts";
-import type { Outside } from "./access/outside.ts";
-import { mayBeSecret, readSupplies, type Supplies } from "./access/supplies.ts";
-import { programsDigest } from "./access/toolchains.ts";
-import { type ChosenToolchains, toolchainsFor } from "./access/version-managers.ts";
+import { type Access, decideAccess } from "./access/access.ts";
+import { type Trust, TrustNeeded } from "./access/gate.ts";
 import type { Store } from "./cache/store.ts";
 import { liveOutput } from "./live-output.ts";
 import type { Memory } from "./remembered.ts";
-
-export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
 
 export interface VerifierOptions {
   /** Holds the commits to verify. */
@@ -38,12 +30,14 @@ export interface VerifierOptions {
   memory?: Memory;
   /** Reads no cache and takes no shortcut. Every other run must reach the verdict that this one does. */
   fresh?: boolean;
+  /** What the operator has granted. Without it, whatever the repository asks for is a question. */
+  trust?: Trust;
   /** Bubblewrap by default. */
   sandbox?: Sandbox;
 }
 
 /** What one call of the verifier works with. */
-export interface Context {
+export interface Context extends Access {
   plan: Plan;
   git: Git;
   checkout: string;
@@ -52,16 +46,7 @@ export interface Context {
   store: Store;
   /** Whether to take no shortcut. The store is then empty at the start, and thrown away at the end. */
   fresh: boolean;
-  tools: ChosenToolchains;
-  /** What the base names outside the repository. */
-  outside: Outside;
-  copies: Copies;
-  supplies: Supplies;
   memory: Memory | null;
-  /** Changes when cached results stop being true of this machine. */
-  machine: string;
-  /** A digest of the programs on PATH, as they were when it was first asked for. */
-  programs(): string;
   /** What limits the evidence. */
   notes: Set<string>;
   /** The notes that limit a pass so much that every ending shows them. */
@@ -78,45 +63,34 @@ export interface Context {
   onOutput: ((text: string) => void) | undefined;
 }
 
-export function createContext(options: VerifierOptions, store: Store): Context {
+const hiddenOf = ({ checkout, gitDir, folder }: VerifierOptions): string[] => [checkout, gitDir, folder];
+
+export const accessOf = (options: VerifierOptions, base: Tree): Promise<Access> =>
+  decideAccess({ ...options, hidden: hiddenOf(options) }, base);
+
+/** Throws `TrustNeeded` when `base` asks for something that the operator has not answered. */
+export async function createContext(options: VerifierOptions, store: Store, base: Tree): Promise<Context> {
   const { plan, checkout, sandbox = bubblewrap } = options;
-  const hidden = [checkout, options.gitDir, options.folder];
-  const tools = toolchainsFor(checkout, hidden);
-  const copies = readCopies(checkout, plan.copy);
-  const supplies = readSupplies(plan, hidden);
-  const secrets = [
-    ...Object.entries(supplies.env).flatMap(([name, value]) => (mayBeSecret(name, value) ? [value] : [])),
-    ...copies.secrets,
-    ...Object.entries(plan.env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
-  ];
-  const runtimes = collect(
-    ({ toolchain }) => (toolchain?.probe && findProgram(toolchain.probe.replace(/ .*/, ""), tools.env.PATH)) || null,
-  );
-  let programs: string | undefined;
+  const access = await accessOf(options, base);
+  if (access.mustAsk) throw new TrustNeeded(access.unanswered);
+  const { tools, secrets } = access;
   const notes = new Set(sandbox.note ? [sandbox.note] : []);
   const caveats = new Set(notes);
   for (const { tool, version } of tools.missing)
     notes.add(`mise is asked for ${tool} ${version}, which is not installed.`);
+  for (const { path } of access.outside.supplied)
+    notes.add(`The checks had a copy of ${path}, which is outside the repository, as it stood on this machine.`);
   const onOutput = options.outputFile ? liveOutput(options.outputFile, (text) => redact(text, secrets)) : undefined;
   return {
+    ...access,
     plan,
-    git: new Git(options.gitDir, options.objects),
+    git: base.git,
     checkout,
-    hidden,
+    hidden: hiddenOf(options),
     sandbox,
     store,
     fresh: options.fresh ?? false,
-    tools,
-    outside: { supplied: [], refused: [] },
-    copies,
-    supplies,
     memory: options.memory ?? null,
-    machine: JSON.stringify([
-      sandbox.note,
-      tools.homeFiles,
-      runtimes.map((path) => [realpathSync(path), statSync(path).mtimeMs]),
-    ]),
-    programs: () => (programs ??= programsDigest(tools.env.PATH ?? "")),
     notes,
     caveats,
     caveat(text) {

@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { type Plan, planSchema } from "../campaign/verification.ts";
 import { commandLine, isolated } from "../campaign/verification-text.ts";
 import { sha256 } from "../platform/digest.ts";
+import { OmsError } from "../platform/errors.ts";
+import { leadsOutside } from "../platform/files.ts";
 import { validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
-import { includedFiles } from "../workspace/included.ts";
+import { INCLUDE_FILE, includedFiles } from "../workspace/included.ts";
 import { isInstalled } from "./access/copies.ts";
+import { trackedLinks } from "./access/own-files.ts";
 import { kindOf } from "./planning/check-kind.ts";
 import { filesIn } from "./planning/checkout.ts";
 import { detect } from "./planning/detect.ts";
@@ -16,6 +19,10 @@ const COMMAND_CHARS = 120;
 
 /** `.oms.json`, with what it leaves out detected from the checkout. .worktreeinclude adds files of `ignoredFrom`. */
 export async function readPlan(checkout: string, ignoredFrom = checkout): Promise<Plan> {
+  const leaving = [SETTINGS_FILE, INCLUDE_FILE].filter((name) => leadsOutside(checkout, join(checkout, name)));
+  const link = leaving.length > 0 && (await trackedLinks(checkout)).find((path) => leaving.includes(path));
+  if (link)
+    throw new OmsError(`${link} is a committed link that leads out of the repository.`, "Commit the file itself.");
   const { plan } = explainPlan(checkout);
   return { ...plan, copy: [...plan.copy, ...(await includedFiles(checkout, ignoredFrom, isInstalled))] };
 }

@@ -1,10 +1,10 @@
+import type { Wish } from "../campaign/checks/wishes.ts";
 import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/verification.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { Git } from "../workspace/git.ts";
 import { Tree } from "../workspace/tree.ts";
-import { findOutside } from "./access/outside.ts";
 import { Store } from "./cache/store.ts";
-import { type Context, createContext, type VerifierOptions } from "./context.ts";
+import { accessOf, type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { baseline } from "./gather/baseline.ts";
 import { withSecretScan } from "./gather/secrets.ts";
@@ -22,6 +22,8 @@ export { provisionedEnv } from "./dependencies/provision.ts";
  * worker's code has the network, and the install is shared with `verify`.
  */
 export interface Verifier {
+  /** What `base` asks for and the operator has not answered. Every other method throws `TrustNeeded` for it. */
+  wishes(base: string): Promise<Wish[]>;
   baseline(commit: string): Promise<Baseline>;
   /** What the checks that fail on `commit` seem to lack only because they are isolated. It may run them a few more times. */
   diagnose(commit: string): Promise<Need[]>;
@@ -36,31 +38,29 @@ export interface Verifier {
 }
 
 export function createVerifier(options: VerifierOptions): Verifier {
-  const call = <Result>(work: (context: Context) => Promise<Result>): Promise<Result> =>
-    Store.during(options.folder, (store) => work(createContext(options, options.fresh ? store.temporary : store)));
+  const git = new Git(options.gitDir, options.objects);
+  const call = <Result>(base: string, work: (context: Context, base: Tree) => Promise<Result>): Promise<Result> =>
+    Store.during(options.folder, async (store) => {
+      const tree = await Tree.read(git, base);
+      return work(await createContext(options, options.fresh ? store.temporary : store, tree), tree);
+    });
   const onTrees = <Result>(
     commit: string,
     base: string | undefined,
     work: (context: Context, tree: Tree, base: Tree | null) => Promise<Result>,
   ): Promise<Result> =>
-    call(async (context) => {
-      const tree = await Tree.read(context.git, commit);
-      const trusted = base ? await Tree.read(context.git, base) : null;
-      return work(await withOutside({ ...context, base }, trusted ?? tree), tree, trusted);
-    });
+    call(base ?? commit, async (context, trusted) =>
+      base ? work({ ...context, base }, await Tree.read(git, commit), trusted) : work(context, trusted, null),
+    );
   return {
+    wishes: async (base) => (await accessOf(options, await Tree.read(git, base))).unanswered,
     baseline: (commit) => onTrees(commit, undefined, baseline),
     diagnose: (commit) => onTrees(commit, undefined, diagnose),
     verify: (request) =>
-      call((context) =>
-        withSecretScan(context.git, request, context.plan, async () =>
-          verify(
-            await withOutside({ ...context, base: request.base }, await Tree.read(context.git, request.base)),
-            request,
-          ),
-        ),
+      call(request.base, (context) =>
+        withSecretScan(git, request, context.plan, () => verify({ ...context, base: request.base }, request)),
       ),
-    preview: (request) => call((context) => preview(context, request)),
+    preview: (request) => call(request.base, (context) => preview(context, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),
@@ -69,7 +69,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
     format(commit, base) {
       const { format } = options.plan;
-      if (format === null) return treeOf(new Git(options.gitDir, options.objects), commit);
+      if (format === null) return treeOf(git, commit);
       return onTrees(commit, base, (context, tree, trusted) => formatTree(context, tree, trusted, format));
     },
   };
@@ -79,14 +79,4 @@ export function createVerifier(options: VerifierOptions): Verifier {
 export async function diagnosedBaseline(verifier: Verifier, base: string): Promise<Baseline> {
   const taken = await verifier.baseline(base);
   return taken.cannotStart || taken.failures.length === 0 ? taken : { ...taken, needs: await verifier.diagnose(base) };
-}
-
-/** Results that depend on files outside the repository hold only while those stay the same. */
-async function withOutside(context: Context, base: Tree): Promise<Context> {
-  const outside = await findOutside(base, context.checkout);
-  for (const { path } of outside.supplied)
-    context.notes.add(
-      `The checks had a copy of ${path}, which is outside the repository, as it stood on this machine.`,
-    );
-  return { ...context, outside, machine: context.machine + outside.supplied.map(({ digest }) => digest).join("") };
 }

@@ -12,6 +12,7 @@ import { addBase, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import { assumeFilteredUnchanged } from "../workspace/filters.ts";
 import type { Tree } from "../workspace/tree.ts";
+import { type Crossing, crossingFor } from "./access/crossing.ts";
 import { copyOutside } from "./access/outside-copy.ts";
 import { linkCommand } from "./access/supplies.ts";
 import { type Checkout, checkOutFrom } from "./cache/checkouts.ts";
@@ -113,8 +114,13 @@ export class Workbench {
     return this.envWith(false);
   }
 
+  private crossing(network: boolean): Crossing {
+    return crossingFor(network ? "setup" : "check", this.context);
+  }
+
   private envWith(network: boolean, cwd = "."): Record<string, string> {
     const { tools, plan } = this.context;
+    const { env, grantedEnv } = this.crossing(network);
     const placeOf = (folder: string): CheckPlace => ({
       ...this.inside,
       work: join(this.inside.work, folder),
@@ -123,7 +129,7 @@ export class Workbench {
       network,
     });
     return {
-      ...tools.env,
+      ...env,
       ...projectVariables(
         `${tools.env.PATH}${delimiter}${packagePath("config/verify/bin")}`,
         plan.setup,
@@ -135,15 +141,14 @@ export class Workbench {
       USER: process.env.USER ?? String(userInfo().uid),
       LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
       CI: "true",
-      // What has the network could send a value away.
-      ...(network ? {} : this.context.supplies.env),
+      ...grantedEnv,
       ...plan.env,
     };
   }
 
   run(command: string, { env, cwd, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
-    const { sandbox, tools, hidden, plan, supplies } = this.context;
-    const fromHome = network ? [] : supplies.home.map(({ source }) => source);
+    const { sandbox, hidden, plan } = this.context;
+    const crossing = this.crossing(network);
     return sandbox.run({
       command,
       places: this.places,
@@ -151,14 +156,8 @@ export class Workbench {
       timeoutSeconds,
       limits: limitsOf(plan),
       network,
-      forwardPorts: network ? [] : plan.forwardPorts,
-      readPaths: [
-        ...tools.readPaths,
-        packagePath("config/verify"),
-        ...fromHome,
-        ...(this.checkout?.readPaths ?? []),
-        ...readPaths,
-      ],
+      forwardPorts: crossing.ports,
+      readPaths: [...crossing.readPaths, ...(this.checkout?.readPaths ?? []), ...readPaths],
       hidden,
       onOutput: this.context.onOutput,
       layers: this.layers,
@@ -168,12 +167,12 @@ export class Workbench {
 
   /** Set-up needs these too. What it leaves in HOME is cached with them, so a cached HOME has them as well. */
   private surround(): void {
-    const { tools, outside } = this.context;
-    for (const [name, text] of Object.entries(tools.homeFiles)) writeFileSync(join(this.places.home, name), text);
-    for (const [index, { source, path }] of outside.supplied.entries()) {
+    for (const [name, text] of Object.entries(this.crossing(true).homeFiles))
+      writeFileSync(join(this.places.home, name), text);
+    for (const [index, folder] of this.context.outside.supplied.entries()) {
       const copy = join(this.folder, `outside-${index}`);
-      copyOutside(source, copy);
-      this.beside.push({ source: copy, path });
+      copyOutside(folder, copy);
+      this.beside.push({ source: copy, path: folder.path });
     }
   }
 

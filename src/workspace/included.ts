@@ -7,6 +7,7 @@ import { matcher } from "../platform/glob.ts";
 import { Git } from "./git.ts";
 import { gitDirOf } from "./repository.ts";
 
+export const INCLUDE_FILE = ".worktreeinclude";
 const MAX_PATTERNS = 1000;
 const MAX_FILES = 10_000;
 
@@ -16,7 +17,7 @@ export async function includedFiles(
   checkout: string,
   skip: (path: string) => boolean,
 ): Promise<string[]> {
-  const patterns = readPatterns(join(folder, ".worktreeinclude"));
+  const patterns = readPatterns(join(folder, INCLUDE_FILE));
   const gitDir = gitDirOf(checkout);
   if (patterns.length === 0 || gitDir === null) return [];
   const list = (...flags: string[]): Promise<string[]> =>

@@ -4,6 +4,7 @@ import { ancestors } from "../platform/files.ts";
 import type { Git } from "./git.ts";
 
 export const SUBMODULE_MODE = "160000";
+export const LINK_MODE = "120000";
 
 export interface TreeEntry {
   mode: string;

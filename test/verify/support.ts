@@ -76,6 +76,7 @@ export async function open(repo, options = {}) {
       return sha256(text);
     },
     onProgress: (line) => progress.push(line),
+    trust: { grants: { has: () => true } },
     ...options,
     folder,
     plan,

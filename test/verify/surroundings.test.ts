@@ -61,17 +61,18 @@ test("a check and the formatter read an LFS file, whose status is clean", async 
   expect((await verify()).problems.join()).toContain("key.bin");
 });
 
-test("a dependency by path and a link's target are supplied as copies, without credentials, and only if the base names them", async () => {
+test("a dependency by path and a link's target are supplied as copies, without ignored files, and only if the base names them", async () => {
   const repo = makeRepo({ "package.json": JSON.stringify({ dependencies: { lib: "file:../lib" } }) });
   writeFiles(dirname(repo), {
     "lib/package.json": '{"name": "lib", "version": "1.0.0"}',
     "lib/index.js": "module.exports = 1",
-    "lib/.env": "",
+    "lib/.gitignore": "*.tfvars\n",
+    "lib/prod.tfvars": "",
     "data/a": "",
     "other/package.json": "{}",
   });
   symlinkSync("../data", join(repo, "data"));
-  const run = `node -p 'require("lib")' | grep 1 && test -e data/a -a ! -e ../lib/.env -a ! -e ../other && touch ../lib/new`;
+  const run = `node -p 'require("lib")' | grep 1 && test -e data/a -a ! -e ../lib/prod.tfvars -a ! -e ../other && touch ../lib/new`;
   const { verifier, base } = await open(repo, planOf(run, "npm install --offline"));
   expect(await verifier.baseline(base)).toMatchObject({ failures: [], cannotStart: null });
   expect(existsSync(join(repo, "../lib/new"))).toBe(false);
@@ -86,10 +87,10 @@ test("a dependency by path and a link's target are supplied as copies, without c
 });
 
 test("a path that cannot be supplied is named when the base fails for want of it", async () => {
-  const repo = makeRepo({ "package.json": JSON.stringify({ dependencies: { lib: "file:../.private/lib" } }) });
-  writeFiles(dirname(repo), { ".private/lib/package.json": "{}" });
-  const { verifier, base } = await open(repo, planOf("cat ../.private/lib/package.json"));
-  expect((await verifier.baseline(base)).cannotStart).toMatch(/needs \.\.\/\.private\/lib.*hidden folder.*beside/s);
+  const repo = makeRepo({ "package.json": JSON.stringify({ dependencies: { lib: "file:../home/lib" } }) });
+  writeFiles(dirname(repo), { "home/lib/package.json": "{}" });
+  const { verifier, base } = await open(repo, planOf("cat ../home/lib/package.json"));
+  expect((await verifier.baseline(base)).cannotStart).toMatch(/needs \.\.\/home\/lib.*uses that name.*beside/s);
 });
 
 test("a change to a file that the operator's tools run is shown to them, and other settings are not", async () => {

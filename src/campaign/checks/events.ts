@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { binding, event, words } from "../fields.ts";
 import { baselineSchema, planSchema } from "../verification.ts";
+import { wishSchema } from "./wishes.ts";
 
 /** A set-up and checks that the advisor chose, and that OMS has itself run on the base. */
 const proposalSchema = planSchema.pick({ setup: true, checks: true }).extend({
@@ -14,5 +15,7 @@ export type Proposal = z.infer<typeof proposalSchema>;
 
 export const orders = [event("checks.disputed", { words })] as const;
 export const facts = [
+  /** The job cannot go on until the operator has answered what the repository asks for. */
+  event("job.wished", { ...binding, wishes: z.array(wishSchema) }),
   event("checks.proposed", { ...binding, proposal: proposalSchema.nullable(), explanation: z.string() }),
 ] as const;

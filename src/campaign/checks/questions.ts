@@ -1,4 +1,5 @@
 // The questions about the checks themselves. Each changes what the repository's code gets or must pass, so each needs consent.
+
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Ticket } from "../ticket/state.ts";
 import type { CheckResult, Need, Plan } from "../verification.ts";
@@ -6,6 +7,7 @@ import { commandLine } from "../verification-text.ts";
 import type { Proposal } from "./events.ts";
 import { describeNeed, needId } from "./needs.ts";
 import { keepCommand } from "./state.ts";
+import { describeWishes, type Wish } from "./wishes.ts";
 
 const MEND_CHECKS = "Type the command that runs the tests, or write .oms.json and type: retry";
 
@@ -17,6 +19,14 @@ function outcomeOf({ exit, counts }: CheckResult): string {
 }
 
 export const CHECK_QUESTIONS = {
+  trust: {
+    consent: true,
+    yesOrNo: true,
+    word: (wishes: Wish[]) => ({
+      text: `${describeWishes(wishes)}\nGrant them? OMS remembers a yes for this clone. With no, the work goes on without them.`,
+      subjects: wishes.map(({ id }) => id),
+    }),
+  },
   checks: {
     consent: true,
     yesOrNo: false,

@@ -40,6 +40,10 @@ export const checkHandlers = {
     corrections.wish = corrections.wish === null ? words : `${corrections.wish}\n\n${words}`;
     corrections.advice = null;
   },
+  "job.wished"({ campaign }, { wishes }) {
+    interrupt(campaign);
+    campaign.corrections.ungranted = wishes;
+  },
   "checks.proposed"({ campaign }, { proposal, explanation }) {
     campaign.corrections.advice = { proposal, explanation };
   },
@@ -73,6 +77,12 @@ export function settleNeeds(campaign: Campaign, ticket: Ticket, agreed: boolean)
   }
 }
 
+/** OMS's own prompt has stored a yes outside the journal by now. After a no, the jobs go on without these things. */
+export function settleTrust({ corrections }: Campaign, agreed: boolean): void {
+  if (!agreed) corrections.declined = [...corrections.declined, ...corrections.ungranted.map(({ id }) => id)];
+  corrections.ungranted = [];
+}
+
 export function settleProposal(campaign: Campaign, agreed: boolean): void {
   const { corrections } = campaign;
   if (!corrections.advice?.proposal) return;
@@ -96,13 +106,15 @@ function unruledFailures({ state, campaign }: Moment, owner: Ticket): string[] {
 export function awaitsChecks(moment: Moment, ticket: Ticket): boolean {
   const { campaign } = moment;
   const owner = ownerOf(campaign, ticket);
+  if (campaign.corrections.ungranted.length > 0) return true;
   if (campaign.corrections.wish !== null || !owner.baseline || owner.baseline.cannotStart) return true;
   return openNeeds(campaign, owner).length + unruledFailures(moment, owner).length > 0;
 }
 
 export function decideChecks(moment: Moment, ticket: Ticket): Step {
   const { campaign } = moment;
-  const { wish, advice } = campaign.corrections;
+  const { wish, advice, ungranted } = campaign.corrections;
+  if (ungranted.length > 0) return ask(moment, "trust", ungranted);
   if (ticket.kind === "part") return null;
   /** The advisor goes first, and `otherwise` is for when it has no plan that the operator takes. */
   const advised = (otherwise: () => Step): Step => {

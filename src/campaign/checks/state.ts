@@ -1,13 +1,16 @@
 import type { Need, Plan } from "../verification.ts";
 import type { Proposal } from "./events.ts";
+import type { Wish } from "./wishes.ts";
 
 /** How the campaign's checks have been put right so far, and what is under way. */
 export interface Corrections {
   /** The set-up and checks as they were last read from the checkout. */
   read: Pick<Plan, "setup" | "checks">;
   supplied: Need[];
-  /** The ids of needs that the operator would not supply. */
+  /** The ids of needs that the operator would not supply, and of the repository's wishes that they would not grant. */
   declined: string[];
+  /** What the repository asks for. No ticket moves until the operator has answered. */
+  ungranted: Wish[];
   /** What the operator wants changed. No ticket moves until that is settled. */
   wish: string | null;
   /** The advisor's last answer. It is consulted once about checks that cannot run, and once for each wish. */
@@ -23,6 +26,7 @@ export function noCorrections({ setup, checks }: Plan): Corrections {
     read: { setup, checks },
     supplied: [],
     declined: [],
+    ungranted: [],
     wish: null,
     advice: null,
     unrelated: [],

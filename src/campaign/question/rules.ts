@@ -1,6 +1,6 @@
 // What each answer does.
 import { must } from "../../platform/errors.ts";
-import { settleChecks, settleNeeds, settleProposal } from "../checks/rules.ts";
+import { settleChecks, settleNeeds, settleProposal, settleTrust } from "../checks/rules.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
 import { replaceModel, restart } from "../job/rules.ts";
 import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
@@ -18,6 +18,8 @@ export const questionHandlers = {
     if (!question) return;
     closeQuestions(campaign, (open) => open.id === id);
     switch (question.kind) {
+      case "trust":
+        return settleTrust(campaign, agreed);
       case "checks":
         return settleChecks(campaign, agreed ? words : null);
       case "needs":

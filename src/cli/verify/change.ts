@@ -1,9 +1,10 @@
 // Works out what is judged: the two trees and the plan. It writes only to `store`.
 
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
+import { isLocalFile } from "../../verify/access/own-files.ts";
 import { checkOutFrom } from "../../verify/cache/checkouts.ts";
 import type { Store } from "../../verify/cache/store.ts";
 import { readPlan } from "../../verify/plan.ts";
@@ -90,18 +91,9 @@ function commitOn(git: Git, parent: string, tree: string): Promise<string> {
 
 /** A settings file that the base lacks counts only when it cannot be part of the change. */
 async function usesLocalSettings({ root }: Repository, base: Tree, isWorkingTree: boolean): Promise<boolean> {
-  if (base.files.has(SETTINGS_FILE) || !existsSync(join(root, SETTINGS_FILE))) return false;
-  const place = { workTree: root };
-  if (!isWorkingTree) return (await base.git.list(["ls-files", "-z", SETTINGS_FILE], place)).length === 0;
-  const match = await base.git.optional(["check-ignore", "-v", "-z", "--stdin"], {
-    ...place,
-    input: `${SETTINGS_FILE}\0`,
-  });
-  const [source, , pattern] = match?.split("\0") ?? [];
-  if (!pattern || pattern.startsWith("!")) return false;
-  // The change itself may have written the rule that hides the file.
-  const rules = (await base.texts([".gitignore"])).get(".gitignore") ?? "";
-  return source !== ".gitignore" || rules.split("\n").some((rule) => rule.trim() === pattern);
+  return (
+    !base.files.has(SETTINGS_FILE) && isLocalFile(root, base, SETTINGS_FILE, isWorkingTree ? "ignored" : "untracked")
+  );
 }
 
 async function planOf({ root }: Repository, base: Tree, hasOwnSettings: boolean, store: Store): Promise<Plan> {

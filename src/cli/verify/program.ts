@@ -19,6 +19,10 @@ export async function runVerifyProgram(args: string[]): Promise<number> {
       word(glob),
     ])
     .option("--approve", "accept changed checks and setup, and code that no test check reaches")
+    .option(
+      "--trust",
+      "grant what the base's files ask for from outside the repository, and remember it for this clone",
+    )
     .option("--require-proof", "fail unless the proof level is proven or not_needed")
     .option("--report <FILE>", "write the evidence as one HTML page", word)
     .version(packageVersion(), "-v, --version")

@@ -8,6 +8,7 @@ export interface Options {
   json?: boolean;
   unseal: string[];
   approve?: boolean;
+  trust?: boolean;
   requireProof?: boolean;
   report?: string;
 }
@@ -21,7 +22,7 @@ export interface Result {
   verdict: "pass" | "fail" | "ask" | "error";
   problems: Problem[];
   /** The flags that an ask needs, beyond those that were given. */
-  needs: { unseal: string[]; approve: boolean };
+  needs: { unseal: string[]; approve: boolean; trust?: boolean };
   /** How to settle the part of an ask that no flag settles. */
   advice: string[];
   caveats: string[];
@@ -47,7 +48,8 @@ export function checksOf({ verification }: Result): { name: string; passed: bool
 }
 
 export function neededFlags({ needs }: Result): string[] {
-  return [...needs.unseal.flatMap((path) => ["--unseal", path]), ...(needs.approve ? ["--approve"] : [])];
+  const switches = [...(needs.approve ? ["--approve"] : []), ...(needs.trust ? ["--trust"] : [])];
+  return [...needs.unseal.flatMap((path) => ["--unseal", path]), ...switches];
 }
 
 /** The same command with the flags that the ask needs, ready to paste. Null when no flag would help. */

@@ -1,9 +1,12 @@
 import { relative } from "node:path";
+import { describeWish } from "../../campaign/checks/wishes.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { packagePath } from "../../platform/package.ts";
 import { oneLine } from "../../platform/text.ts";
 import { verifierFolder } from "../../runtime/paths.ts";
+import { TrustNeeded } from "../../verify/access/gate.ts";
+import { Grants } from "../../verify/access/grants.ts";
 import { Store } from "../../verify/cache/store.ts";
 import { createVerifier } from "../../verify/verifier.ts";
 import { findRepository } from "../../workspace/repository.ts";
@@ -30,14 +33,15 @@ export async function run(options: Options): Promise<number> {
     const folder = verifierFolder(repository);
     result = await Store.during(folder, async (store) => {
       change = await findChange(repository, options, store);
-      progress.say(`Verifying ${change.title}`);
       const logs = new Map<string, string>();
+      const grants = new Grants(repository.root);
       const verifier = createVerifier({
         gitDir: repository.commonDir,
         objects: change.base.git.objectFolder,
         checkout: repository.root,
         folder,
         plan: change.plan,
+        trust: { grants, ownFiles: options.ref ? "untracked" : "ignored" },
         memory: new Map(),
         saveEvidence(text) {
           logs.set(sha256(text), text);
@@ -45,7 +49,14 @@ export async function run(options: Options): Promise<number> {
         },
         onProgress: (line) => progress.step(line),
       });
-      const judged = await judgeChange(verifier, change, options, relative(repository.root, process.cwd()));
+      for (const wish of options.trust ? await verifier.wishes(change.base.commit) : []) {
+        grants.add([wish.id]);
+        console.error(`Granted in this clone: ${describeWish(wish)}`);
+      }
+      progress.say(`Verifying ${change.title}`);
+      const judged = await judgeChange(verifier, change, options, relative(repository.root, process.cwd())).catch(
+        askForTrust,
+      );
       if (options.report)
         writeReport(options.report, await (await import("./report.ts")).reportHtml(change, judged, options, logs));
       return judged;
@@ -58,6 +69,12 @@ export async function run(options: Options): Promise<number> {
   if (result.verdict === "error") console.error(result.problems[0]?.text);
   else if (change && !options.json) console.log(textOf(change, result, options, process.stdout));
   return EXIT_CODES[result.verdict];
+}
+
+function askForTrust(error: unknown): Result {
+  if (!(error instanceof TrustNeeded)) throw error;
+  const problems = error.wishes.map((wish) => ({ text: `The repository asks for ${describeWish(wish)}.`, places: [] }));
+  return resultOf("ask", { problems, needs: { unseal: [], approve: false, trust: true } });
 }
 
 /** The cause and the fix on one line. Of a log in the cause, the first line that reports an error is kept. */

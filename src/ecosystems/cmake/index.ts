@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { packagePath } from "../../platform/package.ts";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
+import { byPattern } from "../path-dependencies.ts";
 import { compareLists, LIST, SOURCE_FILE, withoutNewTests } from "./lists.ts";
 
 const FETCHES = /\b(FetchContent_Declare|CPMAddPackage)\s*\(/i;
@@ -41,6 +42,9 @@ function readCtest(lines: readonly string[]): Census | null {
 export const cmake: Ecosystem = {
   name: "cmake",
   sources: ["*.{c,cc,cpp,cxx,h,hh,hpp}"],
+  pathDependencies: {
+    "CMakeLists.txt": byPattern(/\badd_subdirectory\s*\(\s*"?(?:\$\{CMAKE_CURRENT_\w+_DIR\}\/)?([^\s")]+)/gi),
+  },
   syntax: { "*.{c,cc,cpp,cxx,h,hpp}": { grammar: "cpp" } },
   paths: {
     installConfiguration: ["CMakeLists.txt", "*.cmake"],

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
 import { jsonTable } from "../manifest.ts";
+import { byPattern } from "../path-dependencies.ts";
 import { byParts, listed } from "../sealed-parts.ts";
 import { dialect } from "./dialect.ts";
 import { proof } from "./proof.ts";
@@ -58,6 +59,7 @@ export function readGoOutput(output: readonly string[]): Census | null {
 export const go: Ecosystem = {
   name: "go",
   sources: ["*.go"],
+  pathDependencies: { "go.{mod,work}": byPattern(/(?:=>|^\s*(?:use)?)\s*"?(\.{0,2}\/[^\s"]+)/gm) },
   syntax: { "*.go": { grammar: "go", dialect } },
   paths: {
     projects: ["go.mod"],
@@ -80,6 +82,7 @@ export const go: Ecosystem = {
       {
         command: /\bgo mod download\b/,
         download: () => "go mod download",
+        hasInertDownload: () => true,
         relock: () => "go mod download all",
         lockfile: "go.sum",
       },

@@ -4,6 +4,7 @@ import { packagePath } from "../../platform/package.ts";
 import { shellWord } from "../../platform/text.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
 import { at, tomlTable } from "../manifest.ts";
+import { byPattern } from "../path-dependencies.ts";
 import { byLines, byParts, pick } from "../sealed-parts.ts";
 import { JVM_SOURCES } from "./index.ts";
 
@@ -37,6 +38,9 @@ function prefetch(check: string): string | null {
 export const gradle: Ecosystem = {
   name: "gradle",
   sources: JVM_SOURCES,
+  pathDependencies: {
+    "*.gradle{,.kts}": byPattern(/(?:includeBuild|projectDir\s*=[\w\s]*)[\s(]*(?:\w+,\s*)?["']([^"']+)/g),
+  },
   paths: {
     projects: ["{build,settings}.gradle{,.kts}"],
     lockfiles: ["{,*-}gradle.lockfile"],

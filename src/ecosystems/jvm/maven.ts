@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Detected, Ecosystem, Files, RegistryFile } from "../ecosystem.ts";
 import { named, type Table, table } from "../manifest.ts";
+import { byPattern } from "../path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "../sealed-parts.ts";
 import { elements, xmlLines, xmlTable } from "../xml.ts";
 import { JVM_SOURCES } from "./index.ts";
@@ -58,12 +59,20 @@ const pomParts: Parts = (text, { manifests }) => {
 const settings: RegistryFile = {
   path: ".m2/settings.xml",
   isKept: true,
-  withoutCredentials: (text) => text.replace(LOGINS, "").replace(/<localRepository>.*?<\/localRepository>/s, ""),
+  isOpaque: true,
+  // A profile's properties are where people keep passphrases and tokens, so only addresses stay.
+  select: (text) =>
+    text
+      .replace(/<!--.*?-->/gs, "")
+      .replace(LOGINS, "")
+      .replace(/<localRepository>.*?<\/localRepository>/s, "")
+      .replace(/<properties>.*?<\/properties>/gs, (block) => block.replace(/<([\w.-]+)>(?!https?:)[^<]*<\/\1>/g, "")),
 };
 
 export const maven: Ecosystem = {
   name: "maven",
   sources: JVM_SOURCES,
+  pathDependencies: { "pom.xml": byPattern(/<(?:module|relativePath)>\s*([^<\s]+)/g) },
   paths: { projects: ["pom.xml"], installConfiguration: ["pom.xml", "mvnw", ".mvn/**"] },
   detect: detectMaven,
   commands: {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Ecosystem } from "../ecosystem.ts";
 import { jsonTable, yamlTable } from "../manifest.ts";
+import { underKeys } from "../path-dependencies.ts";
 import { byForeignSources, byParts } from "../sealed-parts.ts";
 import { census } from "./census.ts";
 import { detectNode } from "./detect.ts";
@@ -18,6 +19,10 @@ const OFFLINE = { npm_config_offline: "true", pnpm_config_verify_deps_before_run
 export const node: Ecosystem = {
   name: "node",
   sources: ["*.{js,jsx,cjs,mjs,ts,tsx,cts,mts,vue,svelte,astro}"],
+  pathDependencies: {
+    "package.json": underKeys(jsonTable, /ependencies$|^(overrides|resolutions|workspaces)$/),
+    "pnpm-workspace.yaml": underKeys(yamlTable, /^(packages|overrides)$/),
+  },
   syntax: {
     // Jest and Vitest write their snapshots as JavaScript.
     "*.{js,cjs,mjs,jsx,snap}": { grammar: "javascript", dialect },

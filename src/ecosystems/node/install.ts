@@ -4,6 +4,7 @@ import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
 import type { Install, Installer } from "../ecosystem.ts";
 import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
+import { hasInertDownload } from "./inert-download.ts";
 import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
 
 const NPM_KEY =
@@ -45,6 +46,7 @@ const installers: Installer[] = [
     command: /\bnpm (?:ci|install|i)(?: --?[\w=-]+)*/,
     needed: hasWork,
     download: () => "npm install --ignore-scripts --no-save",
+    hasInertDownload,
     relock: (manifests) =>
       manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
         ? "npm install --ignore-scripts --package-lock-only"
@@ -54,12 +56,14 @@ const installers: Installer[] = [
   {
     command: /\b(?:corepack )?pnpm (?:install|i)(?: --?[\w=-]+)*/,
     download: () => "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",
+    hasInertDownload,
     relock: () => `pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
     rebuild: (manifests) => rebuildWith("pnpm", manifests),
   },
   {
     command: /\b(?:corepack )?yarn(?: install)?(?: --?[\w=-]+)*(?=\s*(?:$|&&|;))/,
     download: yarnWithoutScripts,
+    hasInertDownload,
     relock: yarnWithoutScripts,
     rebuild: (manifests) => rebuildWith("yarn", manifests),
   },
@@ -91,12 +95,12 @@ export const install: Install = {
     {
       path: ".npmrc",
       lines: new RegExp(`^\\s*${NPM_KEY}(\\[\\])?\\s*=`, "i"),
-      sources: ({ own, checkout, manifests }) => [
+      sources: (own) => [
         ...["/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc"],
         process.env.npm_config_userconfig ?? process.env.NPM_CONFIG_USERCONFIG ?? own,
-        // A project's .npmrc is often ignored by Git, because it holds a token.
-        ...(manifests.has(".npmrc") ? [] : [join(checkout, ".npmrc")]),
       ],
+      // A project's .npmrc is often ignored by Git, because it holds a token.
+      isAlsoInProject: true,
     },
   ],
   interpolatedFiles: [".npmrc", ".yarnrc.yml"],

@@ -2,6 +2,7 @@ import { basename, delimiter, join } from "node:path";
 import { packagePath } from "../../platform/package.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { at, tomlTable } from "../manifest.ts";
+import { byPattern, underKeys } from "../path-dependencies.ts";
 import { census } from "./census.ts";
 import { detectPython } from "./detect.ts";
 import { dialect } from "./dialect.ts";
@@ -27,6 +28,12 @@ function environmentOf(work: string, installed: readonly string[]): Record<strin
 export const python: Ecosystem = {
   name: "python",
   sources: ["*.{py,pyx}"],
+  pathDependencies: {
+    "{pyproject.toml,Pipfile}": underKeys(tomlTable, /^(path|members|(optional-)?dependencies|dependency-groups)$/),
+    "{*requirements*.{txt,in},requirements/*.{txt,in},constraints*.txt}": byPattern(
+      /^\s*(?:-[ercf]|--[a-z-]+|\S+ *@)?[ =]*((?:file:|\.{0,2}\/)[^\s[;#]+)/gm,
+    ),
+  },
   syntax: { "*.{py,pyi}": { grammar: "python", dialect } },
   paths: {
     projects: ["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"],

@@ -77,7 +77,7 @@ export const install: Install = {
   registryVariables: /^(PIP_(CERT|.*INDEX.*|TRUSTED_HOST|FIND_LINKS|DEFAULT_TIMEOUT)|UV_(.*INDEX.*|NATIVE_TLS))$/i,
   registryFiles: [
     { path: ".config/pip/pip.conf" },
-    { path: ".pip/pip.conf", sources: ({ own }) => [existsSync(own) ? own : "/etc/pip.conf"] },
+    { path: ".pip/pip.conf", sources: (own) => [existsSync(own) ? own : "/etc/pip.conf"] },
     { path: ".config/uv/uv.toml" },
   ],
   env: ({ tmp }) => ({

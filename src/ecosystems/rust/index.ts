@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { stringify } from "smol-toml";
 import { packagePath } from "../../platform/package.ts";
 import { shellWord } from "../../platform/text.ts";
 import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosystem.ts";
 import { at, named, type Texts, tomlTable } from "../manifest.ts";
+import { underKeys } from "../path-dependencies.ts";
 import { byForeignSources } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
 import { dialect } from "./dialect.ts";
@@ -55,11 +57,12 @@ const locateRustup: Toolchain["locate"] = (roots, env) => {
 
 const inCargoHome =
   (name: string) =>
-  ({ own }: { own: string }): string[] => [process.env.CARGO_HOME ? join(process.env.CARGO_HOME, name) : own];
+  (own: string): string[] => [process.env.CARGO_HOME ? join(process.env.CARGO_HOME, name) : own];
 
 export const rust: Ecosystem = {
   name: "cargo",
   sources: ["*.rs"],
+  pathDependencies: { "Cargo.toml": underKeys(tomlTable, /^(path|members)$/) },
   syntax: { "*.rs": { grammar: "rust", dialect } },
   paths: {
     projects: ["Cargo.toml"],
@@ -87,6 +90,8 @@ export const rust: Ecosystem = {
         command: /\bcargo fetch(?: --?[\w=-]+)*/,
         needed: hasDependencies,
         download: () => "cargo fetch",
+        hasInertDownload: (manifests) =>
+          ![...manifests.keys()].some((path) => /\.cargo\/config|rust-toolchain/.test(path)),
         relock: (manifests) => (manifests.has("Cargo.lock") ? "cargo fetch" : null),
       },
     ],
@@ -105,6 +110,8 @@ export const rust: Ecosystem = {
         path: ".cargo/config.toml",
         lines: /^(?!\s*(target-dir|rustc-wrapper))/,
         sources: inCargoHome("config.toml"),
+        // The operator's variables for builds may be secrets, and checks get this file too.
+        select: (text) => stringify({ ...tomlTable(text), env: undefined }),
         isKept: true,
       },
       { path: ".cargo/credentials.toml", sources: inCargoHome("credentials.toml") },

@@ -5,6 +5,8 @@ import { Evidence } from "../../journal/evidence.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { probeSandbox } from "../../sandbox/bubblewrap.ts";
 import { unconfined } from "../../sandbox/unconfined.ts";
+import { wishesOf } from "../../verify/access/access.ts";
+import { Grants } from "../../verify/access/grants.ts";
 import { createVerifier, type Verifier } from "../../verify/verifier.ts";
 import { statePath } from "../places.ts";
 import type { Session } from "../session/state.ts";
@@ -19,12 +21,15 @@ export async function verifiersFor(
   const { git, top } = await files.layout();
   const sandboxed = (await sandboxFault()) === null;
   const evidence = new Evidence([statePath(root, "evidence")]);
+  const grants = new Grants(top);
+  const supplied = wishesOf(consent.supplied ?? [], top).map(({ id }) => id);
   const verifierOf = (plan: Plan): Verifier =>
     createVerifier({
       gitDir: git.gitDir,
       checkout: top,
       folder: join(projectFolder(root), "verify"),
       plan: withSupplied(plan, consent.supplied ?? []),
+      trust: { grants: { has: (id) => supplied.includes(id) || grants.has(id), addForCampaign: () => {} } },
       saveEvidence: (text) => evidence.save(text),
       ...(sandboxed ? {} : { sandbox: unconfined }),
     });

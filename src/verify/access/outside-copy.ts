@@ -1,51 +1,73 @@
-// A sandbox gets a copy of a folder outside the repository, so that it can neither change it nor read its credentials.
+// A sandbox gets a copy of a folder outside the repository, so that it can neither change it nor read its ignored files.
+import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
 import { sha256 } from "../../platform/digest.ts";
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
-import { statsOf, walk } from "../../platform/folders.ts";
+import { isDirectPath, statsOf } from "../../platform/folders.ts";
+import { Git } from "../../workspace/git.ts";
+import { gitDirOf } from "../../workspace/repository.ts";
 
 export const MAX_MIB = 1024;
-const PRIVATE = /^\.(git|oms|env(\..*)?|envrc|npmrc|netrc|pypirc|claude|codex)$/;
 
-/** Cargo's output, like any cache that carries this tag, can be made again. */
-function isCopied(path: string): boolean {
-  return !PRIVATE.test(basename(path)) && !existsSync(join(path, "CACHEDIR.TAG"));
+export interface Listing {
+  /** The folder or file, with its links resolved. */
+  source: string;
+  /** What is copied, from `source`. For a single file it is one empty name. */
+  files: string[];
+  /** Of the names, sizes and times of the files. */
+  digest: string;
 }
 
-/** Of the names, sizes and times of its files. Null when they hold more than the limit. */
-export function digestOf(source: string): string | null {
-  const files = ["", ...walk(source, (path) => isCopied(join(source, path)))]
-    .map((path) => ({ path, stats: statsOf(join(source, path)) }))
-    .filter(({ path, stats }) => !stats?.isDirectory() && !PRIVATE.test(basename(path)));
-  if (files.reduce((sum, { stats }) => sum + (stats?.size ?? 0), 0) > MAX_MIB * 1024 * 1024) return null;
-  return sha256(files.map(({ path, stats }) => `${path}\0${stats?.size}\0${stats?.mtimeMs}`).join("\0"));
-}
-
-export function copyOutside(source: string, target: string): void {
-  const isPlain = (stats = statsOf(source)): boolean => !stats?.isSocket() && !stats?.isFIFO();
-  mkdirSync(dirname(target), { recursive: true });
-  cpSync(source, target, {
-    recursive: true,
-    verbatimSymlinks: true,
-    preserveTimestamps: true,
-    filter: (path) => path === source || (isCopied(path) && isPlain(statsOf(path))),
+/** Null when the files hold more than the limit. `git` serves to read ignore rules in a folder that has no repository. */
+export async function listFiles(source: string, git: Git): Promise<Listing | null> {
+  const names = statsOf(source)?.isDirectory() ? await unignoredIn(source, git) : [""];
+  const found = names.flatMap((path) => {
+    const stats = isDirectPath(source, path) ? statsOf(join(source, path)) : undefined;
+    return stats?.isFile() || stats?.isSymbolicLink() ? [{ path, stats }] : [];
   });
+  if (found.reduce((sum, { stats }) => sum + stats.size, 0) > MAX_MIB * 1024 * 1024) return null;
+  const digest = sha256(found.map(({ path, stats }) => `${path}\0${stats.size}\0${stats.mtimeMs}`).join("\0"));
+  return { source, files: found.map(({ path }) => path), digest };
+}
+
+async function unignoredIn(folder: string, spare: Git): Promise<string[]> {
+  let root = folder;
+  while (root !== dirname(root) && !gitDirOf(root)) root = dirname(root);
+  const gitDir = gitDirOf(root);
+  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const inner = relative(root, folder);
+  const listed = gitDir
+    ? (await new Git(gitDir).list([...list, "--", `:(literal)${inner || "."}`], { workTree: root })).map((path) =>
+        relative(inner, path),
+      )
+    : await spare.list(list, { workTree: folder, indexFile: join(tmpdir(), `oms-index-${randomUUID()}`) });
+  const files: string[] = [];
+  for (const path of new Set(listed)) {
+    // Git lists a submodule or a nested repository as one entry, and that has ignore rules of its own.
+    const isNested = path !== "" && statsOf(join(folder, path))?.isDirectory() && gitDirOf(join(folder, path));
+    if (!isNested) files.push(path);
+    else for (const nested of await unignoredIn(join(folder, path), spare)) files.push(join(path, nested));
+  }
+  return files;
+}
+
+export function copyOutside({ source, files }: Listing, target: string): void {
+  mkdirSync(files[0] === "" ? dirname(target) : target, { recursive: true });
+  for (const path of files)
+    cpSync(join(source, path), join(target, path), { verbatimSymlinks: true, preserveTimestamps: true });
 }
 
 /** Makes `target` a copy, unless it is one of these very files. Several workers share it. `drafts` is an empty folder. */
-export function refreshCopy(
-  { source, digest }: { source: string; digest: string },
-  target: string,
-  drafts: string,
-): void {
+export function refreshCopy(listing: Listing, target: string, drafts: string): void {
   const stamp = `${target}.oms-digest`;
-  const isFresh = (): boolean => readIfPresent(stamp) === digest && existsSync(target);
+  const isFresh = (): boolean => readIfPresent(stamp) === listing.digest && existsSync(target);
   if (isFresh()) return;
-  copyOutside(source, join(drafts, "copy"));
+  copyOutside(listing, join(drafts, "copy"));
   if (isFresh()) return;
   rmSync(target, { recursive: true, force: true });
   mkdirSync(dirname(target), { recursive: true });
   renameSync(join(drafts, "copy"), target);
-  writeAtomic(stamp, digest);
+  writeAtomic(stamp, listing.digest);
 }

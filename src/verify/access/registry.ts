@@ -1,16 +1,33 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
-import type { Texts } from "../../ecosystems/manifest.ts";
-import { collect } from "../../ecosystems/registry.ts";
-import { readIfPresent } from "../../platform/files.ts";
-import { SECRET_NAME } from "../context.ts";
+// What set-up gets in order to reach a registry: the operator's settings, and credentials where they were granted.
+import { existsSync, statSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
+import { type Texts, within } from "../../ecosystems/manifest.ts";
+import { collect, ecosystems } from "../../ecosystems/registry.ts";
+import { hostsIn } from "../../ecosystems/sealed-parts.ts";
+import { isInside } from "../../platform/files.ts";
+import { anywhere } from "../../platform/glob.ts";
+import { SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
+import { stepsOf } from "../dependencies/steps.ts";
+import { type Gate, wishFor } from "./gate.ts";
+import { isOffLimits, resolveLinks } from "./off-limits.ts";
+import {
+  namesCredential,
+  namesProxy,
+  networkSettings,
+  type Setting,
+  settingsOf,
+  URL_CREDENTIALS,
+  VARIABLE,
+} from "./registry-settings.ts";
 
-const PROXY = /^(https?|all|no)_proxy$/i;
-const CERTIFICATES = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO)$/;
-const PASSED = [PROXY, CERTIFICATES, ...collect(({ install }) => install?.registryVariables)];
-const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]+@/g;
-const VARIABLE = /\$\{(\w+)[^}]*\}/g;
+const DOWNLOAD = "the package manager while it downloads, before any install script runs";
+const SETUP = "set-up and its install scripts, which have the network";
+/** Every sandbox has its own values for these. */
+const SET_BY_SANDBOX = ["HOME", "PATH", "PWD", "TMPDIR", "USER", "LANG", "CI", "TZ"];
+/** The settings whose value is a file or folder that set-up has to read. */
+const NAMES_PATH =
+  /ca.?(file|info|bundle|cert)|cert(_file|_dir)?\W*$|find.links|nodedir|mirror|index|directory|local-registry/i;
 
 export interface RegistrySettings {
   env: Record<string, string>;
@@ -27,71 +44,131 @@ export interface Registry {
   credentials: string[];
 }
 
-/** The operator's registry, proxy and certificate settings, and nothing else of their environment. */
-export function readRegistry(manifests: Texts, checkout: string): Registry {
-  const { env } = process;
-  const open: RegistrySettings = { env: {}, files: {} };
-  const secret: RegistrySettings = { env: {}, files: {} };
-  const credentials: string[] = [];
-  const expand = (text: string): string => text.replace(VARIABLE, (_, name) => env[name] ?? "");
-  const withoutCredentials = (name: string, value: string): string | null => {
-    credentials.push(...(value.match(URL_CREDENTIALS) ?? []));
-    if (/(^|[\s_-])proxy\s*$/i.test(name)) return value;
-    if (!SECRET_NAME.test(name.replace(/^\s*\/\/.*:/, "").replace(/always.auth|^\s*@.*:registry/, "")))
-      return value.replace(URL_CREDENTIALS, "");
-    credentials.push(value.trim().replace(/^"|"$/g, ""));
-    return null;
-  };
+export interface RegistrySource {
+  setup: string | null;
+  /** Whether the repository's own files set variables for set-up. */
+  setsVariables: boolean;
+  checkout: string;
+  ownFiles: readonly string[];
+  hidden: readonly string[];
+}
 
-  for (const [name, value = ""] of Object.entries(env)) {
-    if (!PASSED.some((pattern) => pattern.test(name))) continue;
-    secret.env[name] = value;
-    const plain = withoutCredentials(name, value);
-    if (plain !== null) open.env[name] = plain;
-  }
-  for (const { path, lines: wanted = /./, sources, withoutCredentials: strip } of collect(
-    ({ install }) => install?.registryFiles,
-  )) {
-    const own = join(env.HOME || homedir(), path);
-    const text = (sources?.({ own, checkout, manifests }) ?? [own])
-      .map((source) => readIfPresent(source) ?? "")
-      .join("\n");
-    if (strip) {
-      if (text) open.files[path] = secret.files[path] = strip(text).replace(URL_CREDENTIALS, "");
-      continue;
-    }
-    const lines = expand(text)
-      .split("\n")
-      .filter((line) => line.trim() && wanted.test(line));
-    if (lines.length === 0) continue;
-    secret.files[path] = lines.join("\n");
-    open.files[path] = lines
-      .flatMap((line) => {
-        const [name = "", ...rest] = line.split("=");
-        const plain = rest.length > 0 ? withoutCredentials(name, rest.join("=")) : undefined;
-        return plain === null ? [] : [plain === undefined ? line : `${name}=${plain}`];
-      })
-      .join("\n");
-  }
-  // A committed settings file names its token by a variable.
-  for (const path of collect(({ install }) => install?.interpolatedFiles)) {
-    for (const [, name = ""] of (manifests.get(path) ?? "").matchAll(VARIABLE)) {
-      if (!env[name]) continue;
-      secret.env[name] = env[name];
-      open.env[name] = withoutCredentials(name, env[name]) ?? "withheld";
-    }
-  }
+export function readRegistry(manifests: Texts, source: RegistrySource, gate: Gate): Registry {
+  const stacks = ecosystems.map((ecosystem) => {
+    const settings = settingsOf(ecosystem, source.checkout, source.ownFiles);
+    // A stack that the repository does not use has no need of its logins.
+    return isUsed(ecosystem, manifests) ? settings : settings.map((one) => ({ ...one, value: one.plain ?? "" }));
+  });
+  const own = [...networkSettings(), ...stacks.flat()];
+  const logins = own.filter(({ value, plain }) => value && value !== plain);
+  const proxies = logins.filter(({ name }) => namesProxy(name.replace(/=$/, "")));
+  const tokens = logins.filter((one) => !proxies.includes(one) && !one.isForRepository);
+  const allows = (what: string, settings: Setting[], givenTo: string): boolean =>
+    settings.length > 0 &&
+    source.setup !== null &&
+    gate.allows(wishFor(`${what} in ${[...new Set(settings.map(({ origin }) => origin))].join(" and ")}`, givenTo), {
+      isOptional: true,
+    });
 
-  const values = [
-    ...Object.values(open.env),
-    ...Object.values(open.files).flatMap((text) => text.split("\n").map((line) => line.replace(/^.*?=\s*/, ""))),
+  const inScripts = allows("the proxy's password", proxies, SETUP) ? proxies : [];
+  const downloads = downloadsOf(manifests, source, own);
+  const hasTokens =
+    downloads === "inert" || (downloads === "steered" && allows("the registry logins", tokens, DOWNLOAD));
+  const inDownload = [
+    ...inScripts,
+    ...logins.filter((one) => one.isForRepository || (hasTokens && tokens.includes(one))),
   ];
-  return {
+  const [open, secret] = [assemble(own, inScripts), assemble(own, inDownload)];
+  const registry = {
     open,
-    secret: JSON.stringify(open) === JSON.stringify(secret) ? null : secret,
-    readPaths: values.filter(
-      (value) => isAbsolute(value) && !/^\/(usr|etc|opt)?(\/|$)/.test(value) && existsSync(value),
-    ),
-    credentials,
+    secret,
+    readPaths: own.flatMap(({ name, plain }) => (plain && NAMES_PATH.test(name) ? pathIn(plain, source.hidden) : [])),
+    credentials: logins.flatMap(({ value }) => value.match(URL_CREDENTIALS) ?? value.trim().replace(/^"|"$/g, "")),
   };
+  if (source.setup !== null) addCommitted(registry, manifests, source, gate);
+  return { ...registry, secret: JSON.stringify(open) === JSON.stringify(secret) ? null : secret };
+}
+
+function isUsed({ paths }: Ecosystem, manifests: Texts): boolean {
+  return [...manifests.keys()].some(anywhere([...(paths?.projects ?? []), ...(paths?.lockfiles ?? [])]));
+}
+
+/**
+ * A package manager does what the repository's settings tell it, and those can make it run code or send a token to
+ * another host. So the operator's logins go to a download unasked only when the repository has no such say in it.
+ */
+function downloadsOf(manifests: Texts, source: RegistrySource, own: readonly Setting[]): "none" | "inert" | "steered" {
+  const installers = collect(({ install }) => install?.installers);
+  const steps = stepsOf(source.setup ?? "", installers, manifests).filter(({ installer }) => installer.download);
+  if (steps.length === 0) return "none";
+  const hosts = hostsIn(
+    own.map(({ name, plain }) => `${name.replace(/^(npm_config_)?\/\//i, "https://")} ${plain}`).join("\n"),
+  );
+  const isInert = steps.every(
+    ({ installer, folder }) => within(manifests, folder).size > 0 && installer.hasInertDownload?.(manifests, hosts),
+  );
+  return isInert && !source.setsVariables ? "inert" : "steered";
+}
+
+function assemble(settings: readonly Setting[], withCredentials: readonly Setting[]): RegistrySettings {
+  const assembled: RegistrySettings = { env: {}, files: {} };
+  for (const setting of settings) {
+    const { file, name } = setting;
+    const value = withCredentials.includes(setting) ? setting.value : setting.plain;
+    if (value === null) continue;
+    if (file === null) assembled.env[name] = value;
+    else assembled.files[file] = `${assembled.files[file] ?? ""}${name}${value}\n`;
+  }
+  return assembled;
+}
+
+/** The setting's value as a path to mount, unless it is no path, is readable anyway, or must stay closed. */
+function pathIn(value: string, hidden: readonly string[]): string[] {
+  const path = value.trim().replace(/^["']|["']$/g, "");
+  if (!isAbsolute(path) || !existsSync(path) || isOffLimits(path, hidden)) return [];
+  return SYSTEM_FOLDERS.some((folder) => isInside(resolveLinks(path), folder) && isInside(path, folder)) ? [] : [path];
+}
+
+/** A committed settings file may name a variable or a certificate of the operator's. Each is a wish. */
+function addCommitted(
+  registry: Registry & { secret: RegistrySettings },
+  manifests: Texts,
+  { hidden }: RegistrySource,
+  gate: Gate,
+): void {
+  const { open, secret } = registry;
+  const given = new Set([...SET_BY_SANDBOX, ...Object.keys(open.env)]);
+  for (const file of collect(({ install }) => install?.interpolatedFiles)) {
+    const lines = (manifests.get(file) ?? "").split(/\r?\n/).filter((line) => !/^\s*[#;]/.test(line));
+    const names = new Set(lines.flatMap((line) => [...line.matchAll(VARIABLE)].map(([, name = ""]) => name)));
+    for (const name of [...names].filter((one) => !given.has(one) && process.env[one])) {
+      const value = process.env[name] ?? "";
+      const uses = lines.filter((line) => line.includes(`\${${name}`)).map((line) => line.trim());
+      const isCredential =
+        namesCredential(name) ||
+        value.search(URL_CREDENTIALS) >= 0 ||
+        uses.some((line) => namesCredential(line.replace(/(=|: ).*/, "")) || line.search(URL_CREDENTIALS) >= 0);
+      // The grant is bound to these lines, so that the value cannot later be sent to another host.
+      const addresses = isCredential ? lines.filter((line) => /\/\/|proxy/i.test(line)).map((line) => line.trim()) : [];
+      const shown = [...new Set([...uses, ...addresses])].map((line) => JSON.stringify(line)).join(", ");
+      const isGranted = gate.allows(
+        wishFor(`the variable ${name} (${file} has ${shown})`, isCredential ? DOWNLOAD : SETUP),
+      );
+      // Yarn refuses to start when a variable that its settings name is not set.
+      open.env[name] ??= isGranted && !isCredential ? value : "withheld";
+      secret.env[name] = isGranted ? value : (secret.env[name] ?? "withheld");
+      if (isGranted && isCredential) registry.credentials.push(value);
+    }
+    for (const line of lines) {
+      const [, name = "", value = ""] = line.match(/^(.*?)(?:=|: )(.*)$/) ?? [];
+      const expanded = value.replace(VARIABLE, (whole, variable) =>
+        SET_BY_SANDBOX.includes(variable) ? whole : (process.env[variable] ?? ""),
+      );
+      const [path] = NAMES_PATH.test(name) ? pathIn(expanded, hidden) : [];
+      if (!path || registry.readPaths.includes(path)) continue;
+      const kind = statSync(path).isDirectory() ? "folder" : "file";
+      if (gate.allows(wishFor(`the ${kind} ${resolveLinks(path)}, which ${file} names`, SETUP)))
+        registry.readPaths.push(path);
+    }
+  }
 }

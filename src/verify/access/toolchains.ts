@@ -1,9 +1,8 @@
-import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import known from "../../../config/verify/toolchains.json" with { type: "json" };
 import { collect, combine } from "../../ecosystems/registry.ts";
-import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { entriesOf } from "../../platform/folders.ts";
 import { SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
@@ -114,21 +113,6 @@ export function toolchains(env: NodeJS.ProcessEnv = process.env, hidden: readonl
   const outside = [...found].filter((folder) => !isSystem(folder) || homes.some((parent) => isInside(folder, parent)));
   const readPaths = outside.filter((folder) => !outside.some((other) => other !== folder && isInside(folder, other)));
   return { readPaths: readPaths.sort(), env: variables };
-}
-
-/** Changes with the programs in `path`. The folders' own times would not do: pyenv moves one in every new shell. */
-export function programsDigest(path: string): string {
-  const stampOf = (file: string): string[] => {
-    try {
-      const { size, mtimeMs } = statSync(file);
-      return [`${file} ${size} ${mtimeMs}`];
-    } catch {
-      return [];
-    }
-  };
-  const programsIn = (folder: string): string[] =>
-    entriesOf(`${folder}/`).flatMap(({ name }) => (name.startsWith(".") ? [] : stampOf(join(folder, name))));
-  return sha256(path.split(delimiter).filter(isAbsolute).flatMap(programsIn).join("\0"));
 }
 
 /** The ecosystems' variables as one set, with the folders that they put on PATH before `path`. */

@@ -6,7 +6,7 @@ import { execaSync } from "execa";
 import { z } from "zod";
 import { at, table, tomlTable } from "../../ecosystems/manifest.ts";
 import { collect } from "../../ecosystems/registry.ts";
-import { readIfPresent } from "../../platform/files.ts";
+import { isInside, leadsOutside, readIfPresent } from "../../platform/files.ts";
 import { entriesOf } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { oneLine, parseJson } from "../../platform/text.ts";
@@ -18,8 +18,8 @@ const MISE_FILES = [
   ...["mise.local.toml", ".mise.local.toml", "mise.toml", ".mise.toml"],
   ...["mise/config.toml", ".mise/config.toml", ".config/mise.toml", ".config/mise/config.toml", TOOL_VERSIONS],
 ];
-/** No template, and nothing else that mise would evaluate. */
-const PLAIN = /^[\w@][\w.+:@/*-]*$/;
+/** No template, nothing else that mise would evaluate, and no path, which would become readable as a toolchain. */
+const PLAIN = /^(?!path:|.*\.\.)[\w@][\w.+:@/*-]*$/;
 const MISE_TIMEOUT_MS = 60_000;
 
 const listSchema = z.record(z.string(), z.array(z.object({ version: z.string(), installed: z.boolean() })));
@@ -51,16 +51,22 @@ export function toolchainsFor(checkout: string, hidden: readonly string[], env =
   );
   // asdf's own shims work in a sandbox, once HOME says what the folders above the checkout would have said.
   const isAsdf = "ASDF_DATA_DIR" in tools.env || findProgram("asdf", tools.env.PATH) !== null;
-  const pins = isAsdf ? pinsIn([...upFrom(checkout), home], [TOOL_VERSIONS]) : "";
+  const pins = isAsdf ? pinsIn(checkout, [...upFrom(checkout), home], [TOOL_VERSIONS]) : "";
   const settings = isAsdf ? readIfPresent(env.ASDF_CONFIG_FILE || join(home, ".asdfrc")) : null;
   const legacy = settings?.match(/^\s*legacy_version_file\s*=.*/m)?.[0];
   const chosen = Object.entries(env).filter(([name, value]) => value && /^ASDF_\w+_VERSION$/.test(name));
   return {
     ...answer,
     readPaths: tools.readPaths,
-    env: { ...tools.env, ...(Object.fromEntries(chosen) as Record<string, string>) },
+    env: { ...tools.env, ...timeZoneOf(env), ...(Object.fromEntries(chosen) as Record<string, string>) },
     homeFiles: { ...(pins && { [TOOL_VERSIONS]: pins }), ...(legacy && { ".asdfrc": `${legacy}\n` }) },
   };
+}
+
+/** Tests that pass for the operator may depend on their zone. A value that names a file is left out. */
+function timeZoneOf(env: NodeJS.ProcessEnv): Record<string, string> {
+  const zone = (env.TZ ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? "").replace(/^:/, "");
+  return /^[\w<][\w<>+,.:/-]*$/.test(zone) ? { TZ: zone } : {};
 }
 
 /** The program, when `folder` holds its shims. */
@@ -81,10 +87,10 @@ function askMise(
   try {
     // mise reads the global files in HOME itself, and ranks them last.
     const folders = upFrom(checkout).filter((folder) => folder !== home);
-    writeFileSync(join(cwd, TOOL_VERSIONS), pinsIn(folders, MISE_FILES));
+    writeFileSync(join(cwd, TOOL_VERSIONS), pinsIn(checkout, folders, MISE_FILES));
     // Whether these count is the operator's setting of mise.
     for (const name of collect(({ toolchain }) => toolchain?.pins)) {
-      const version = textOf(join(checkout, name)).trim();
+      const version = textOf(checkout, join(checkout, name)).trim();
       if (PLAIN.test(version)) writeFileSync(join(cwd, name), `${version}\n`);
     }
     const quiet = { MISE_OFFLINE: "1", MISE_TRUSTED_CONFIG_PATHS: cwd, MISE_CEILING_PATHS: dirname(cwd) };
@@ -110,10 +116,10 @@ function upFrom(folder: string): string[] {
 }
 
 /** One .tool-versions for all these files. The first to name a tool decides. */
-function pinsIn(folders: readonly string[], names: readonly string[]): string {
+function pinsIn(checkout: string, folders: readonly string[], names: readonly string[]): string {
   const pins = new Map<string, string>();
   for (const file of folders.flatMap((folder) => names.map((name) => join(folder, name)))) {
-    for (const [tool = "", ...versions] of rowsOf(file)) {
+    for (const [tool = "", ...versions] of rowsOf(file, textOf(checkout, file))) {
       const isPlain = versions.length > 0 && [tool, ...versions].every((word) => PLAIN.test(word));
       if (isPlain && !pins.has(tool)) pins.set(tool, `${tool} ${versions.join(" ")}\n`);
     }
@@ -121,8 +127,7 @@ function pinsIn(folders: readonly string[], names: readonly string[]): string {
   return [...pins.values()].join("");
 }
 
-function rowsOf(file: string): string[][] {
-  const text = textOf(file);
+function rowsOf(file: string, text: string): string[][] {
   if (!file.endsWith(".toml")) return text.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
   return Object.entries(table(tomlTable(text).tools)).map(([tool, wanted]) => [
     tool,
@@ -130,8 +135,9 @@ function rowsOf(file: string): string[][] {
   ]);
 }
 
-function textOf(file: string): string {
+function textOf(checkout: string, file: string): string {
   try {
+    if (isInside(file, checkout) && leadsOutside(checkout, file)) return "";
     return statSync(file).isFile() ? (readIfPresent(file) ?? "").replace(/^\ufeff/, "") : "";
   } catch {
     return "";

@@ -7,12 +7,11 @@ import { toolchainDigest } from "./toolchain.ts";
 const toolchainDigests = new WeakMap<Context["tools"], string>();
 
 /** All that set-up gets. The toolchains are looked at once in each call of the verifier. */
-export function setupSurroundings({ plan, sandbox, tools, outside }: Context): string {
+export function setupSurroundings({ plan, sandbox, tools, grantsDigest }: Context): string {
   const toolchains = toolchainDigests.get(tools) ?? toolchainDigest(tools.env.PATH ?? "", tools.readPaths);
   toolchainDigests.set(tools, toolchains);
-  const outsideFiles = outside.supplied.map(({ path, digest }) => [path, digest]);
   return sha256(
-    JSON.stringify([packageVersion(), sandbox.note, plan.env, tools.env, tools.homeFiles, toolchains, outsideFiles]),
+    JSON.stringify([packageVersion(), sandbox.note, plan.env, tools.env, tools.homeFiles, toolchains, grantsDigest]),
   );
 }
 
@@ -24,6 +23,6 @@ export function checkSurroundings(context: Context): string {
 }
 
 /** Whether all that a check can see is in those digests. A service or a folder of the operator's may change at any time. */
-export function isSelfContained({ sandbox, plan, supplies }: Context): boolean {
-  return sandbox.note === null && plan.forwardPorts.length === 0 && supplies.home.length === 0;
+export function isSelfContained({ sandbox, supplies }: Context): boolean {
+  return sandbox.note === null && supplies.ports.length === 0 && supplies.home.length === 0;
 }

@@ -7,7 +7,8 @@ import { OmsError } from "../../platform/errors.ts";
 import { forceFolder, isDirectPath } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
-import { type Registry, type RegistrySettings, readRegistry } from "../access/registry.ts";
+import { TrustNeeded } from "../access/gate.ts";
+import type { Registry, RegistrySettings } from "../access/registry.ts";
 import type { Context } from "../context.ts";
 import { endingOf, tailOf } from "../gather/logs.ts";
 import type { Workbench } from "../workbench.ts";
@@ -16,6 +17,7 @@ import { inFolder, partsOf, stepsOf } from "./steps.ts";
 const SETUP_TIMEOUT_SECONDS = 3600;
 const OUTAGE =
   /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOSPC|E50[234])\b|No space left on device|Temporary failure in name resolution|Could not resolve host/;
+const REFUSED = /\bE?40[1347]\b|auth|credential|not found|no matching distribution/i;
 
 /** `setup` failed on the manifests that it was given. */
 export class SetupFailure extends OmsError {
@@ -69,11 +71,11 @@ export class Installation {
     private readonly bench: Workbench,
     private readonly manifests: Texts,
   ) {
-    this.registry = readRegistry(manifests, context.checkout);
+    this.registry = context.registry(manifests);
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
-  async install({ command }: Setup): Promise<void> {
+  async install({ command }: Setup, onStart?: () => void): Promise<void> {
     const steps = stepsOf(command, INSTALLERS, this.manifests);
     const { secret, open } = this.registry;
     if (secret) {
@@ -82,6 +84,7 @@ export class Installation {
       // Package managers run install scripts only for what they have just put in place.
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
+    onStart?.();
     for (const part of partsOf(command))
       this.require(inFolder(part.folder, part.command), await this.run(part.command, open, part.folder));
   }
@@ -108,7 +111,12 @@ export class Installation {
   }
 
   private require(command: string, outcome: Outcome): void {
-    if (outcome.exit !== 0) throw this.failureOf(command, outcome);
+    if (outcome.exit === 0) return;
+    // Most repositories install without the operator's logins, so those are asked for only after a refusal.
+    const { unanswered, askingTree } = this.context;
+    const isBase = this.bench.tree.differences(askingTree).length === 0;
+    if (unanswered.length > 0 && isBase && REFUSED.test(outcome.output)) throw new TrustNeeded(unanswered);
+    throw this.failureOf(command, outcome);
   }
 
   private failureOf(command: string, outcome: Outcome): SetupFailure {

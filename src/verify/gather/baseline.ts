@@ -74,7 +74,7 @@ export async function obstacleTo({ plan, copies, supplies, tools }: Context): Pr
   const [missing] = copies.missing;
   if (missing)
     return `${missing} is named by "copy" in .oms.json or by .worktreeinclude, but the checkout has no such file. Create it, or remove the name.`;
-  for (const port of plan.forwardPorts) {
+  for (const port of supplies.ports) {
     if (!(await isListening(port)))
       return `Nothing listens on port ${port}, which "forward_ports" in .oms.json names. Start that service.`;
   }

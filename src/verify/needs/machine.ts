@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { walk } from "../../platform/folders.ts";
-import { isOffLimits, mayBeSecret } from "../access/supplies.ts";
+import { isOffLimits } from "../access/off-limits.ts";
+import { mayBeSecret } from "../access/supplies.ts";
 import type { Context } from "../context.ts";
 import { wordPattern } from "./clues.ts";
 import { namedPaths } from "./files.ts";
@@ -41,7 +42,7 @@ export function suspectHome({ plan, hidden }: Context, text: string): Suspect[] 
       kind: "home",
       name: path,
       sensitive: !path.startsWith(".cache/"),
-      setting: isOffLimits(path, hidden) ? null : { key: "read_home", values: [path] },
+      setting: isOffLimits(join(homedir(), path), hidden) ? null : { key: "read_home", values: [path] },
       standIn: namedPaths(homedir(), path, text)
         .map((named) => createCommand('"$HOME"', named))
         .join("\n"),

@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Files } from "../../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";
-import { readIfPresent } from "../../platform/files.ts";
+import { leadsOutside, readIfPresent } from "../../platform/files.ts";
 import { entriesOf, walk } from "../../platform/folders.ts";
 
 const DETECTION_DEPTH = 4;
@@ -35,6 +35,7 @@ export function filesIn(root: string): Checkout {
     return {
       has: (path) => existsSync(join(folder, path)),
       read(path) {
+        if (leadsOutside(root, join(folder, path))) return "";
         const stats = existsSync(join(folder, path)) ? statSync(join(folder, path)) : null;
         const text = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readIfPresent(join(folder, path)) : null;
         return text?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? "";

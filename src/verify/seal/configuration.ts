@@ -16,7 +16,6 @@ import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { clip, printable } from "../../platform/text.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
-import { readRegistry } from "../access/registry.ts";
 import type { Context } from "../context.ts";
 import { reachOf, SCRIPTS, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
@@ -45,7 +44,7 @@ export interface SealScope extends Scope {
 }
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
-export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candidate: Tree): Promise<SealScope> {
+export async function sealScopeOf({ plan, registry }: Context, base: Tree, candidate: Tree): Promise<SealScope> {
   const commands = [
     ...plan.checks.map(({ run, cwd = "." }) => ({ folder: cwd, text: run })),
     { folder: ".", text: plan.format ?? "" },
@@ -54,7 +53,7 @@ export async function sealScopeOf({ plan, checkout }: Context, base: Tree, candi
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
   const settings = collect(({ install }) => install?.interpolatedFiles).map((path) => manifests.get(path));
-  const { open } = readRegistry(manifests, checkout);
+  const { open } = registry(manifests);
   return {
     scripts: new Set(reaches.flatMap(({ scripts }) => [...scripts])),
     words: new Set([...ALWAYS_RUN, ...reaches.flatMap(({ words }) => [...words])]),
