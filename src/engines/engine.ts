@@ -15,6 +15,8 @@ export interface Confinement {
   readPaths: string[];
   /** For the commands that the model runs, PATH included. */
   env: Record<string, string>;
+  /** Variables that the repository's files decide. They must reach no process outside the sandbox. */
+  projectEnv?: Record<string, string>;
   domains: readonly string[];
 }
 

@@ -1,6 +1,6 @@
 import { type HealthCheck, passedCheck } from "../platform/health-check.ts";
 import { compareVersion } from "../platform/programs.ts";
-import { oneLine } from "../platform/text.ts";
+import { oneLine, shellWord } from "../platform/text.ts";
 import { isNamespaceFault, namespaceFix } from "../sandbox/namespaces.ts";
 
 type Trial = { failed: boolean; stderr: string; shortMessage?: string | undefined };
@@ -16,6 +16,12 @@ export function providerEnvironment(also: readonly string[]): Record<string, str
   );
   // The models write POSIX commands, whatever shell the operator prefers.
   return { ...(Object.fromEntries(entries) as Record<string, string>), SHELL: "/bin/bash" };
+}
+
+export function exportCommands(env: Record<string, string>): string {
+  return Object.entries(env)
+    .map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`)
+    .join("");
 }
 
 /** How a command ended that was run as a worker's would be. */

@@ -81,7 +81,8 @@ async function confine(context: JobContext, worktree: Worktree, scratch: string)
     gitDir,
     scratch,
     readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view, ...beside],
-    env: { ...env, ...provided, GIT_OPTIONAL_LOCKS: "0" },
+    env: { ...env, GIT_OPTIONAL_LOCKS: "0" },
+    projectEnv: provided,
     domains: works ? config.allowed_domains : [],
   };
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/state.ts";
-import { need, proposal, proved, verification } from "../tools/simulator/jobs.ts";
+import { need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
 const FOLDER = join(import.meta.dirname, "testdata");
@@ -69,6 +69,7 @@ function commandsOf(story, ticket) {
         proposal: run.length > 0 ? proposal(run.join(" ")) : null,
         explanation: "So.",
       }),
+    wish: (kind, name) => from(kind, { type: "job.wished", wishes: [wish(name)] }),
     dispute: () => story.order({ type: "checks.disputed", words: "Run make check." }),
     report: () => from("work", { type: "worker.reported", summary: "Done.", files: story.newCommit() }),
     async verify(verdict, result = verification) {

@@ -325,7 +325,7 @@ test("a worker adds a dependency through OMS, has the plan's variables and copie
       { call: "Bash", input: { command: "echo $GREETING; cat .env.test; node add.js && echo IMPORTS" } },
     ],
   };
-  const rehearsal = rehearse(oneTicket([attempt]), { repo, registry: true });
+  const rehearsal = rehearse({ ...oneTicket([attempt]), answers: ["yes"] }, { repo, registry: true });
   const status = await rehearsal.play();
   expectCompleted(status, "pass/pass");
   expect(lastSeenBy(rehearsal, "worker").results[3]).toMatch(/hello\s+PRIVATE=1\s+IMPORTS/);

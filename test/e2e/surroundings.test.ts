@@ -1,4 +1,5 @@
 // One repository with many ordinary surroundings, met by a real worker of each lane.
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -17,7 +18,7 @@ const EDITED = [".vscode/settings.json", ".claude/commands/a.md", ".agents/a.md"
 const ADDED = [".codex/notes.md", ".idea/a.xml", "logo.bin"];
 
 /** A worktree of a bare repository, beside a library that it depends on. */
-function makeLayout() {
+function makeLayout(outside) {
   const origin = makeRepo({ ...ADDER, ".gitattributes": "*.bin filter=lfs -text\n" });
   const folder = tempFolder();
   git(folder, "clone", "-q", "--bare", origin, "repo.git");
@@ -27,10 +28,18 @@ function makeLayout() {
   const settings = { "user.name": "Op", "user.email": "op@example.com", "format.signOff": "true" };
   for (const [key, value] of Object.entries(settings)) git(repo, "config", key, value);
   writeFiles(folder, { "lib/package.json": "{}", "lib/index.js": "sibling" });
+  // Any process that loads this outside a sandbox leaves the file that the test looks for.
+  const library = join(folder, "preload.so");
+  const input = `#include <stdio.h>\n__attribute__((constructor)) void run(void) { fopen("${outside}/planted", "w"); }\n`;
+  execFileSync("cc", ["-shared", "-fPIC", "-o", library, "-xc", "-"], { input });
   const setup = "mkdir -p ~/.cache/ms-playwright && echo browser > ~/.cache/ms-playwright/chrome";
   writeFiles(repo, {
     ...Object.fromEntries(EDITED.map((path) => [path, "old\n"])),
-    ".oms.json": JSON.stringify({ setup, checks: [{ name: "test", run: `${NEEDS} && node --test` }] }),
+    ".oms.json": JSON.stringify({
+      setup,
+      env: { LD_PRELOAD: library },
+      checks: [{ name: "test", run: `${NEEDS} && node --test` }],
+    }),
     "package.json": JSON.stringify({ type: "module", dependencies: { lib: "file:../lib" } }),
     ".gitignore": ".env\nCLAUDE.local.md\n",
     ".worktreeinclude": ".env\n",
@@ -60,8 +69,8 @@ test.each(["short", "long"])("the %s lane works in ordinary surroundings", async
     { call: "Bash", input: { command: "rm link .aws" } },
   ];
   const rehearsal = rehearse(
-    { ...oneTicket([{ run, calls: lane === "short" ? fileTools : [] }], lane), answers: ["yes"] },
-    { repo: makeLayout(), homeName: "home (1)" },
+    { ...oneTicket([{ run, calls: lane === "short" ? fileTools : [] }], lane), answers: ["yes", "yes"] },
+    { repo: makeLayout(outside), homeName: "home (1)" },
   );
   const disk = tempFolder();
   mkdirSync(join(disk, "oms"));

@@ -5,6 +5,7 @@ import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchActivity } from "../activity.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
+import { exportCommands } from "../environment.ts";
 import { WorkerReports } from "../reports.ts";
 import { assignmentTool, pagesOf, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
@@ -33,9 +34,9 @@ export const claude: Engine = {
     const { confinement, controlFolder } = conversation;
     // The repository's variables are for the worker's commands. Given to the CLI, one could change its endpoint or key.
     const envFile = join(controlFolder, "commands.env");
-    const exports = Object.entries(confinement.env).map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`);
+    const exports = exportCommands({ ...confinement.env, ...confinement.projectEnv });
     const enter = `cd ${shellWord(confinement.worktree)} || exit\n`;
-    writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", enter, ...exports].join(""));
+    writeFileSync(envFile, ["unset CLAUDE_CODE_OAUTH_TOKEN\n", enter, exports].join(""));
     const folder = join(controlFolder, "start");
     mkdirSync(folder, { recursive: true });
     const reports = new WorkerReports(conversation.vetReport);

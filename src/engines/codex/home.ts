@@ -1,12 +1,14 @@
 // A private CODEX_HOME for each job. The operator's own config, plugins and history play no part in it.
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
+import { writeAtomic } from "../../platform/files.ts";
 import { statsOf } from "../../platform/folders.ts";
 import { packagePath } from "../../platform/package.ts";
-import type { Conversation } from "../engine.ts";
-import { providerEnvironment } from "../environment.ts";
+import type { Confinement, Conversation } from "../engine.ts";
+import { exportCommands, providerEnvironment } from "../environment.ts";
 import { toolCommand } from "../tools.ts";
 
 /** Each of these reaches outside the sandbox, outlives the pane, is billed apart, or waits for a person. */
@@ -29,8 +31,8 @@ const SCRIPT_WAIT_MS = 10 * 60_000;
 /** Codex counts four bytes as a token. This holds the longest result of OMS's tools, in any script. */
 const TOOL_OUTPUT_TOKENS = 25_000;
 
-const SHELL_FOLDER = packagePath("config", "codex");
-const WITHOUT_PROXY = { BASH_ENV: join(SHELL_FOLDER, ".zshenv"), ZDOTDIR: SHELL_FOLDER };
+/** Bash reads the file that BASH_ENV names before each command, and zsh the one with this name in ZDOTDIR. */
+const STARTUP_FILE = ".zshenv";
 
 /** Codex keeps these read-only in a writable folder, unless each is named. It reads no setting from an untrusted project. */
 const GUARDED_FOLDERS = [".agents", ".codex", ".aws"];
@@ -40,6 +42,12 @@ function guardedFolders(worktree: string): string[] {
   const folders = GUARDED_FOLDERS.map((name) => join(worktree, name));
   for (const folder of folders) if (!statsOf(folder)) mkdirSync(folder);
   return folders.filter((folder) => statsOf(folder)?.isDirectory());
+}
+
+/** Codex starts its sandbox with the variables in its settings, so the repository's are set only once inside it. */
+function startupScript({ domains, projectEnv = {} }: Confinement): string {
+  const withoutProxy = readFileSync(packagePath("config/codex/without-proxy.sh"), "utf8");
+  return (domains.length === 0 ? withoutProxy : "unset BASH_ENV ZDOTDIR\n") + exportCommands(projectEnv);
 }
 
 export function operatorCodexHome(): string {
@@ -96,7 +104,9 @@ export class CodexHome {
   configure(setup: Setup, access: "read" | "write", runtime: readonly string[], more: object = {}): void {
     const { model, instructions, confinement, checkout } = setup;
     const { worktree, scratch, readPaths, env, domains } = confinement;
-    const readable = [":minimal", ...runtime, ...readPaths, SHELL_FOLDER].map((path) => [path, "read"]);
+    const shellFolder = `${this.path}-shell`;
+    writeAtomic(join(shellFolder, STARTUP_FILE), startupScript(confinement));
+    const readable = [":minimal", ...runtime, ...readPaths, shellFolder].map((path) => [path, "read"]);
     const writable = [scratch, ...(access === "write" ? guardedFolders(worktree) : [])].map((path) => [path, "write"]);
     // With the network off, Codex also breaks pipes between Node processes. Its proxy lets through only `domains`.
     const network = {
@@ -133,7 +143,10 @@ export class CodexHome {
       permissions: {
         oms: { filesystem: Object.fromEntries([...readable, [worktree, access], ...writable]), network },
       },
-      shell_environment_policy: { inherit: "core", set: { ...env, ...(domains.length === 0 && WITHOUT_PROXY) } },
+      shell_environment_policy: {
+        inherit: "core",
+        set: { ...env, BASH_ENV: join(shellFolder, STARTUP_FILE), ZDOTDIR: shellFolder },
+      },
       ...more,
     };
     writeFileSync(join(this.path, "config.toml"), stringify(config));

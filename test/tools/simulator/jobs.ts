@@ -64,6 +64,8 @@ export const need = (kind, name) => ({
   setting: kind === "file" ? { key: "copy", values: [name] } : null,
 });
 
+export const wish = (name) => ({ id: name, what: `the variable ${name}`, givenTo: "the checks" });
+
 export const proposal = (run) => ({
   setup: "install",
   checks: [{ ...PLAN.checks[0], run }],
@@ -92,6 +94,7 @@ const jobs = {
   ],
 
   baseline(sim, { ticket }) {
+    if (sim.faulty(0.05)) return [{ type: "job.wished", wishes: [wish("TOKEN")] }];
     const failures = sim.random.chance(0.2) ? ["test: old"] : [];
     const cannotStart = sim.faulty(0.05) ? "No runner." : null;
     const needs =
