@@ -61,7 +61,7 @@ export async function examinePrograms(config: Config, { thorough = false } = {})
   const scratch = mkdtempSync(join(privateTempFolder(), "probe-"));
   const versions = OLDEST.filter(({ name }) => findProgram(name)).map(({ name, flag, version }) =>
     finding(name, async () => {
-      const { stdout } = await execa(name, [flag]);
+      const { stdout } = await execa(findProgram(name) ?? name, [flag]);
       if (/\d\.\d/.test(stdout) && compareVersion(stdout, version) < 0) {
         throw new OmsError(`${stdout} is too old.`, `Install ${name} ${version} or newer.`);
       }

@@ -1,3 +1,4 @@
+import { delimiter, isAbsolute } from "node:path";
 import { type HealthCheck, passedCheck } from "../platform/health-check.ts";
 import { compareVersion } from "../platform/programs.ts";
 import { oneLine, shellWord } from "../platform/text.ts";
@@ -14,8 +15,10 @@ export function providerEnvironment(also: readonly string[]): Record<string, str
   const entries = Object.entries(process.env).filter(
     ([name, value]) => value && (PASSED.test(name) || also.includes(name)),
   );
+  // A CLI starts `git` and other programs outside its sandbox, and a relative entry would find a worker's.
+  const PATH = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
   // The models write POSIX commands, whatever shell the operator prefers.
-  return { ...(Object.fromEntries(entries) as Record<string, string>), SHELL: "/bin/bash" };
+  return { ...(Object.fromEntries(entries) as Record<string, string>), PATH, SHELL: "/bin/bash" };
 }
 
 export function exportCommands(env: Record<string, string>): string {
@@ -23,6 +26,9 @@ export function exportCommands(env: Record<string, string>): string {
     .map(([name, value]) => `export ${shellWord(`${name}=${value}`)}\n`)
     .join("");
 }
+
+/** A CLI runs Git in its worktree, outside its sandbox. A hook or filter of the operator's could run a worker's file there. */
+export const WORKTREE_GIT = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
 /** How a command ended that was run as a worker's would be. */
 export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Trial): HealthCheck {

@@ -3,13 +3,16 @@ import { join } from "node:path";
 import { treeOf } from "./commit.ts";
 import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
+import { NO_USER_CONFIG } from "./git-config.ts";
 import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { addRemote } from "./local-remote.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";
 import { writeFiles } from "./spares.ts";
 import { SUBMODULE_MODE, Tree } from "./tree.ts";
 
-const PACK = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "objects/pack/pack"];
+function pack({ gitDir }: Git): string[] {
+  return ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", join(gitDir, "objects/pack/pack")];
+}
 
 export interface Savings {
   /** An object folder from `packTree`, which the checkout borrows in place of copying those objects. */
@@ -39,7 +42,7 @@ export async function checkOut(
   await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
   addRemote(git.gitDir, defaultBranch, address);
   await write({ git: withFilters(tree, origin, git), workTree: folder, env }, treeId);
-  await git.bytes(PACK, { input: shared ? `${treeId}\n^${shared.treeId}\n` : `${treeId}\n`, env });
+  await git.bytes(pack(git), { input: shared ? `${treeId}\n^${shared.treeId}\n` : `${treeId}\n`, env });
   if (shared) writeFileSync(join(git.gitDir, "objects/info/alternates"), `${shared.folder}\n`);
   return checkOutSubmodules(tree, folder, origin);
 }
@@ -48,7 +51,7 @@ export async function checkOut(
 export async function packTree(tree: Tree, commit: string, folder: string): Promise<string> {
   const git = createGitDir(folder, commit);
   await fetchMissingFiles({ git: tree.git, commit });
-  await git.bytes(PACK, { input: `${await treeOf(tree.git, commit)}\n`, env: borrowingEnv(tree) });
+  await git.bytes(pack(git), { input: `${await treeOf(tree.git, commit)}\n`, env: borrowingEnv(tree) });
   return join(git.gitDir, "objects");
 }
 
@@ -65,7 +68,7 @@ export async function addBase(tree: Tree, base: Tree, folder: string): Promise<v
   await fetchMissingFiles(base);
   const commit = `commit refs/${BASE_REF}\ncommitter OMS <oms@localhost> 0 +0000\ndata 0\nM 040000 ${base.id} ""\n`;
   await git.bytes(["fast-import", "--quiet"], { input: commit, env });
-  await git.bytes(PACK, { input: `${base.id}\n^${tree.id}\n`, env });
+  await git.bytes(pack(git), { input: `${base.id}\n^${tree.id}\n`, env });
 }
 
 /** Lets another repository read the objects of `tree`, with none of the operator's settings. */
@@ -74,8 +77,7 @@ export function borrowingEnv(tree: Tree): Record<string, string> {
     GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(
       tree.git.objectFolder ?? join(commonDirOf(tree.git.gitDir), "objects"),
     ),
-    GIT_CONFIG_GLOBAL: "/dev/null",
-    GIT_CONFIG_NOSYSTEM: "1",
+    ...NO_USER_CONFIG,
   };
 }
 
@@ -86,14 +88,18 @@ async function checkOutSubmodule(tree: Tree, folder: string, origin: string): Pr
   for (const file of ["HEAD", "shallow"]) writeFileSync(join(git.gitDir, file), `${tree.commit}\n`);
   const env = borrowingEnv(tree);
   await writeFiles({ git: withFilters(tree, origin, git), workTree: folder, env }, tree.commit);
-  await git.bytes(PACK, { input: `${tree.commit}\n`, env });
+  await git.bytes(pack(git), { input: `${tree.commit}\n`, env });
   return checkOutSubmodules(tree, folder, origin);
+}
+
+export function isPartialClone({ gitDir }: Git): boolean {
+  const packs = join(commonDirOf(gitDir), "objects", "pack");
+  return existsSync(packs) && readdirSync(packs).some((name) => name.endsWith(".promisor"));
 }
 
 /** A partial clone fetches files when they are needed, which a repository that borrows its objects cannot do. */
 async function fetchMissingFiles({ git, commit }: Pick<Tree, "git" | "commit">): Promise<void> {
-  const packs = join(commonDirOf(git.gitDir), "objects", "pack");
-  if (!existsSync(packs) || !readdirSync(packs).some((name) => name.endsWith(".promisor"))) return;
+  if (!isPartialClone(git)) return;
   // A diff asks for them all at once.
   await git.text(["diff-tree", "-r", "--shortstat", await git.text(["hash-object", "-t", "tree", "--stdin"]), commit]);
 }

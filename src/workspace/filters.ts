@@ -1,68 +1,15 @@
 // Clean and smudge filters, such as Git LFS. A tree's .gitattributes can choose among the operator's, and define none.
 import { copyFileSync, existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Git, type GitOptions, type GitResult, withSettings } from "./git.ts";
-import { commonDirOf, gitDirOf } from "./repository.ts";
+import { Git } from "./git.ts";
+import { commonDirOf } from "./repository.ts";
 import type { Tree } from "./tree.ts";
 
-/** Variables that OMS sets for its own Git commands. A filter gets the operator's values back. */
-const RESTORED = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_ALTERNATE_OBJECT_DIRECTORIES"];
-
-/**
- * Git on a folder that is not the operator's checkout. Its filters run in that checkout all the same, so they find their
- * keys and stores, and a filter that is a script of the repository is never a candidate's version of it.
- */
+/** Git on a folder that is not the operator's `checkout`, with the filters of that checkout. */
 export class FilteredGit extends Git {
-  private filterEnv: Promise<Record<string, string>> | undefined;
-
-  constructor(
-    private readonly checkout: string,
-    gitDir: string,
-    objectFolder?: string,
-  ) {
-    super(gitDir, objectFolder);
+  constructor(checkout: string, gitDir: string, objectFolder?: string) {
+    super(gitDir, objectFolder, checkout);
   }
-
-  override async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    if (!options.workTree) return super.attempt(args, options);
-    this.filterEnv ??= filterEnvOf(this.checkout);
-    return super.attempt(args, { ...options, env: { ...options.env, ...(await this.filterEnv) } });
-  }
-}
-
-async function filterEnvOf(checkout: string): Promise<Record<string, string>> {
-  const gitDir = gitDirOf(checkout);
-  if (gitDir === null) return {};
-  const listed = await new Git(gitDir).optional(["config", "-z", "--get-regexp", "^filter\\."]);
-  const kept = RESTORED.filter((name) => process.env[name] !== undefined);
-  const restore = [
-    `unset GIT_INDEX_FILE GIT_OBJECT_DIRECTORY ${RESTORED.join(" ")}`,
-    'export GIT_DIR="$OMS_GIT_DIR" GIT_WORK_TREE="$OMS_CHECKOUT"',
-    ...kept.map((name) => `export ${name}="$OMS_${name}"`),
-  ].join("\n");
-  const settings = (listed?.split("\0") ?? []).filter(Boolean).map((entry): [string, string] => {
-    const [key = "", ...lines] = entry.split("\n");
-    const value = lines.length > 0 ? lines.join("\n") : "true";
-    if (!value || !/\.(clean|smudge|process)$/.test(key)) return [key, value];
-    // Git LFS takes a file's size from the file of that name where it runs, and would cut a longer one short.
-    return key.startsWith("filter.lfs.")
-      ? [key, `${restore}\ncd "$GIT_DIR" || exit\n${withFetchedFiles(value)}`]
-      : [key, `${restore}\ncd "$GIT_WORK_TREE" || exit\n${value}`];
-  });
-  return {
-    ...withSettings(settings),
-    ...Object.fromEntries(kept.map((name) => [`OMS_${name}`, process.env[name] ?? ""])),
-    OMS_GIT_DIR: gitDir,
-    OMS_CHECKOUT: checkout,
-  };
-}
-
-/** An operator who skips downloads still has the files that they pulled by hand. The rest stay pointers. */
-function withFetchedFiles(command: string): string {
-  const skips = / --skip\b/.test(command) || /^(1|true|yes|on)$/i.test(process.env.GIT_LFS_SKIP_SMUDGE ?? "");
-  if (!skips) return command;
-  const offline = "git -c lfs.url=file:///dev/null -c lfs.skipDownloadErrors=true lfs";
-  return `unset GIT_LFS_SKIP_SMUDGE\n${command.replace(/ --skip\b/, "").replace(/^git[- ]lfs/, offline)}`;
 }
 
 /** Whether any attribute could choose a filter in a checkout of `tree`. */

@@ -22,18 +22,9 @@ export async function mergeCommits(
     const { git, path: workTree } = worktree;
     // No commit is made, but Git wants an identity all the same.
     const env = OMS_IDENTITY;
-    const flags = ["--no-commit", "--no-ff", "--no-verify-signatures", "--no-rerere-autoupdate"];
+    const flags = ["--no-commit", "--no-ff"];
     // The operator's sparse patterns would hide files, which would then be taken for deleted.
-    const merge = [
-      "-c",
-      "rerere.enabled=false",
-      "-c",
-      "core.sparseCheckout=false",
-      "merge",
-      ...flags,
-      ...strategy,
-      theirs,
-    ];
+    const merge = ["-c", "core.sparseCheckout=false", "merge", ...flags, ...strategy, theirs];
     if ((await git.attempt(merge, { workTree, env })).ok)
       return { tree: await git.text(["write-tree"]), conflicts: [] };
     const conflicts = await git.list(["diff", "--name-only", "--diff-filter=U", "-z"], { workTree });

@@ -2,11 +2,13 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { OmsError } from "../platform/errors.ts";
+import { isDirectPath } from "../platform/folders.ts";
 import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
-import { commonDirOf, type Repository } from "./repository.ts";
+import { commonDirOf, gitDirOf, type Repository } from "./repository.ts";
 import { commitForDelivery } from "./sign-off.ts";
 import { snapshotTree } from "./snapshot.ts";
+import { SUBMODULE_MODE } from "./tree.ts";
 
 export async function headCommit({ gitDir, root }: Repository): Promise<string> {
   const head = await new Git(gitDir).optional(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]);
@@ -15,8 +17,27 @@ export async function headCommit({ gitDir, root }: Repository): Promise<string> 
 }
 
 export async function uncommittedFiles({ gitDir, root }: Repository): Promise<string[]> {
-  const lines = await new Git(gitDir).list(["status", "--porcelain", "-z", "--no-renames"], { workTree: root });
-  return lines.map((line) => line.slice(3));
+  return changedFiles(new Git(gitDir), root, []);
+}
+
+async function changedFiles(git: Git, workTree: string, flags: readonly string[]): Promise<string[]> {
+  const lines = await git.list(["status", "--porcelain", "-z", "--no-renames", ...flags], { workTree });
+  return [...new Set([...lines.map((line) => line.slice(3)), ...(await editedSubmodules(git, workTree, flags))])];
+}
+
+/** The submodules in which `git status`, given `flags`, finds something. */
+export async function editedSubmodules(git: Git, workTree: string, flags: readonly string[]): Promise<string[]> {
+  if (!existsSync(join(workTree, ".gitmodules"))) return [];
+  const links = (await git.list(["ls-files", "-z", "--stage"], { workTree })).filter((entry) =>
+    entry.startsWith(SUBMODULE_MODE),
+  );
+  const edited: string[] = [];
+  for (const path of new Set(links.map((entry) => entry.slice(entry.indexOf("\t") + 1)))) {
+    const folder = join(workTree, path);
+    const gitDir = isDirectPath(workTree, `${path}/.git`) ? gitDirOf(folder) : null;
+    if (gitDir && (await changedFiles(new Git(gitDir), folder, flags)).length > 0) edited.push(path);
+  }
+  return edited;
 }
 
 /** The checkout as it stands, as a commit on HEAD that no branch holds. HEAD itself when nothing is uncommitted. */

@@ -18,6 +18,9 @@ export interface Repository {
   id: string;
 }
 
+/** The checkouts that this process has looked up. No Git that it starts, in any repository, may run a file of theirs. */
+export const knownCheckouts = new Set<string>();
+
 export function findRepository(cwd: string): Repository {
   for (let root = realpathSync(cwd); ; root = dirname(root)) {
     const gitDir = gitDirOf(root);
@@ -68,6 +71,7 @@ export function requireInPlace({ root, gitDir }: Repository): void {
 }
 
 function describe(root: string, gitDir: string): Repository {
+  knownCheckouts.add(root);
   const commonDir = commonDirOf(gitDir);
   const { id } = identify(root, tokenAt);
   // The providers' sandboxes show a folder under its real name alone.
@@ -76,7 +80,7 @@ function describe(root: string, gitDir: string): Repository {
 }
 
 /** The end of `path` need not exist yet. */
-function realPathOf(path: string): string {
+export function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { isInside, readIfPresent, writeAtomic } from "../platform/files.ts";
 import { submodulesOf } from "./checkout.ts";
@@ -44,6 +44,8 @@ export class Worktree {
   async link(head: string): Promise<void> {
     if (this.filled) return;
     this.remove();
+    // Git sees the repository through a shadow, which links only to folders that exist, and is gone after the call.
+    mkdirSync(dirname(this.git.gitDir), { recursive: true });
     await new Git(this.repository.commonDir).text([
       "worktree",
       "add",
@@ -53,6 +55,7 @@ export class Worktree {
       this.path,
       head,
     ]);
+    this.pointAt();
   }
 
   /** The files become those of `start`, and whatever differs from HEAD shows as uncommitted. */

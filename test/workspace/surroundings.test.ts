@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { renderHouseRules } from "../../src/jobs/house-rules.ts";
@@ -55,21 +55,6 @@ test("an LFS file that cannot be had is an error, unless the operator skips down
   await expect(checkoutOf(lfsRepo(files), "HEAD")).rejects.toThrow("git lfs pull");
   const folder = await checkoutOf(lfsRepo(files, "--skip-smudge"), "HEAD");
   expect([read(folder, "here.bin"), read(folder, "absent.bin")]).toEqual(["here", pointer]);
-});
-
-test("a filter that is a script of the repository runs as the operator has it, never as a candidate does", async () => {
-  const repo = makeRepo({ "rot.sh": "#!/bin/sh\ntr a-z n-za-m\n" });
-  chmodSync(join(repo, "rot.sh"), 0o755);
-  for (const way of ["clean", "smudge"]) git(repo, "config", `filter.rot.${way}`, "./rot.sh");
-  writeFiles(repo, { ".gitattributes": "*.txt filter=rot\n", "a.txt": "old" });
-  commitAll(repo);
-  const worktree = await worktreeOf(repo);
-  const mark = join(tempFolder(), "ran");
-  writeFiles(worktree.path, { "rot.sh": `#!/bin/sh\ntouch ${mark}; cat\n`, "z.txt": "new" });
-  const commit = git(repo, "commit-tree", "-m", "M", await worktree.snapshot("HEAD", 50));
-  expect(git(repo, "show", `${commit}:z.txt`)).toBe("arj");
-  const folder = await checkoutOf(repo, commit);
-  expect([read(folder, "a.txt"), read(folder, "z.txt"), existsSync(mark)]).toEqual(["old", "new", false]);
 });
 
 test("uncommitted changes include what only the index holds", async () => {

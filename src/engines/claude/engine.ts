@@ -5,7 +5,7 @@ import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchActivity } from "../activity.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
-import { exportCommands } from "../environment.ts";
+import { exportCommands, WORKTREE_GIT } from "../environment.ts";
 import { WorkerReports } from "../reports.ts";
 import { assignmentTool, pagesOf, type Tool, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
@@ -71,7 +71,7 @@ async function converse<Result>(
     cwd: profile.cwd ?? conversation.confinement.worktree,
     // The operator trusted this repository in the conductor's pane. A worktree of it would inherit that, but not while
     // it points at a Git directory of its own. None of its settings are loaded in any case.
-    profile: { ...profile, env: { ...profile.env, CLAUDE_CODE_SANDBOXED: "1" } },
+    profile: { ...profile, env: { ...profile.env, ...WORKTREE_GIT, CLAUDE_CODE_SANDBOXED: "1" } },
     tools,
     onSession(id) {
       endDialogWatch();

@@ -8,7 +8,7 @@ import { writeAtomic } from "../../platform/files.ts";
 import { statsOf } from "../../platform/folders.ts";
 import { packagePath } from "../../platform/package.ts";
 import type { Confinement, Conversation } from "../engine.ts";
-import { exportCommands, providerEnvironment } from "../environment.ts";
+import { exportCommands, providerEnvironment, WORKTREE_GIT } from "../environment.ts";
 import { toolCommand } from "../tools.ts";
 
 /** Each of these reaches outside the sandbox, outlives the pane, is billed apart, or waits for a person. */
@@ -85,6 +85,7 @@ export class CodexHome {
     for (const folder of [this.path, temp]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.env = {
       ...providerEnvironment(["CODEX_CA_CERTIFICATE"]),
+      ...WORKTREE_GIT,
       CODEX_HOME: this.path,
       TMPDIR: temp,
       // Codex runs `git status` outside its sandbox. The worker's index could send that into a repository of the worker's

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { execa } from "execa";
 import { sqliteAddon } from "../../journal/store.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { failedCheck, type HealthCheck, passedCheck } from "../../platform/health-check.ts";
 import { packagePath } from "../../platform/package.ts";
+import { askGit } from "../../workspace/git.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
@@ -55,7 +55,7 @@ export function projectChecks(host: Host, cwd: string): HealthCheck[] {
 }
 
 async function machineChecks(): Promise<HealthCheck[]> {
-  const git = await execa("git", ["--version"], { reject: false });
+  const git = await askGit("/", ["--version"]);
   const cause = await sandboxFault();
   return [
     ...attempt("plugin runtime", (name) => {

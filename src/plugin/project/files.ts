@@ -4,12 +4,12 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
-import { execa } from "execa";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../platform/errors.ts";
 import { isInside, readIfPresent, writeAtomic } from "../../platform/files.ts";
 import { commitTree } from "../../workspace/commit.ts";
-import { Git } from "../../workspace/git.ts";
+import { askGit, Git } from "../../workspace/git.ts";
+import { editedSubmodules } from "../../workspace/operator.ts";
 import { snapshotTree } from "../../workspace/snapshot.ts";
 import { SUBMODULE_MODE } from "../../workspace/tree.ts";
 import { projectFolder } from "./folder.ts";
@@ -93,9 +93,10 @@ export class Files {
   async changedSubmodules(): Promise<string[]> {
     const { top, repository } = await this.layout();
     if (!repository || !existsSync(join(top, ".gitmodules")) || !(await this.head())) return [];
-    const args = ["diff-index", "--raw", "-z", "--ignore-submodules=untracked", "HEAD"];
+    const args = ["diff-index", "--raw", "-z", "HEAD"];
     const fields = await repository.git.list(args, { workTree: top });
-    return fields.filter((_, at) => at % 2 === 1 && fields[at - 1]?.split(" ")[1] === SUBMODULE_MODE);
+    const moved = fields.filter((_, at) => at % 2 === 1 && fields[at - 1]?.split(" ")[1] === SUBMODULE_MODE);
+    return [...new Set([...moved, ...(await editedSubmodules(repository.git, top, ["--untracked-files=no"]))])];
   }
 
   async nestedRepositories(): Promise<string[]> {
@@ -135,20 +136,21 @@ export class Files {
 }
 
 async function findLayout(root: string): Promise<Layout> {
-  const ask = (...args: string[]): Promise<{ stdout: string; exitCode?: number }> =>
-    execa("git", args, { cwd: root, reject: false });
-  const answer = await ask(
+  const answer = await askGit(root, [
     "rev-parse",
     "--show-toplevel",
     "--absolute-git-dir",
     "--git-common-dir",
     "--show-object-format",
-  );
+  ]);
   if (answer.exitCode === undefined)
     throw new OmsError("Git could not be started.", "Install Git, which OMS needs in any folder.");
   const [topLevel = "", gitDir = "", common = "", format = ""] = answer.stdout.split("\n");
   // A folder that merely lies under a repository, such as one of dotfiles, is a project of its own.
-  const belongs = answer.exitCode === 0 && (resolve(topLevel) === root || (await ask("ls-files")).stdout !== "");
+  const tracked = ["--literal-pathspecs", "ls-files", "--", root];
+  const belongs =
+    answer.exitCode === 0 &&
+    (resolve(topLevel) === root || Boolean(await new Git(gitDir).optional(tracked, { workTree: topLevel })));
   const repository = belongs ? { git: new Git(gitDir), common: resolve(root, common), format } : null;
   const top = belongs ? resolve(topLevel) : root;
   if (existsSync(homedir()) && isInside(realpathSync(homedir()), top)) {
