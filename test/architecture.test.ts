@@ -56,11 +56,11 @@ const source = (file) => readFileSync(packagePath("src", file), "utf8");
 const folderOf = (file) => file.split("/")[0];
 
 /** Relative imports come back as paths under src/, and packages by name. */
-function readImports(file) {
-  const found = [...source(file).matchAll(/(?:\bfrom |\bimport\(|^import )"([^"]+)"/gm)].map(([, name]) => name);
+function importsIn(file, text) {
+  const found = [...text.matchAll(/(?:\bfrom |\bimport\(|^import )"([^"]+)"/gm)].map(([, name]) => name);
   return found.map((name) => (name.startsWith(".") ? normalize(join(dirname(file), name)) : name));
 }
-const imports = new Map(files.map((file) => [file, readImports(file)]));
+const imports = new Map(files.map((file) => [file, importsIn(file, source(file))]));
 const importsOf = (file) => imports.get(file) ?? [];
 
 function reachedFrom(roots) {
@@ -94,6 +94,17 @@ test("the campaign's rules reach no I/O, clock or randomness", () => {
   expect(
     reached.filter((file) => files.includes(file) && /Date\b|Math\.random|process\.|performance\./.test(source(file))),
   ).toEqual([]);
+});
+
+test("the verifier's findings and verdict reach no I/O, clock or randomness", () => {
+  // An import of types alone is gone at run time.
+  const loads = (file) =>
+    importsOf(file).length > 0 ? importsIn(file, source(file).replace(/^import type [^;]*;/gm, "")) : [];
+  const reached = new Set(files.filter((file) => /^verify\/(findings|verdict)\//.test(file)));
+  for (const file of reached) for (const next of loads(file)) reached.add(next);
+  const [ours, others] = [true, false].map((isOurs) => [...reached].filter((name) => files.includes(name) === isOurs));
+  expect(others.sort()).toEqual(["node:crypto", "node:path", "zod"]);
+  expect(ours.filter((file) => /Date\b|random\w*\(|process\.|performance\.|\bawait\b/.test(source(file)))).toEqual([]);
 });
 
 test("the observer and the watchdog cannot route", () => {

@@ -41,6 +41,8 @@ export const planSchema = z.object({
   maxParallel: z.number(),
   /** Left out, it is `gate`. It has no default here, so that a plan without it keeps its digest. */
   proof: z.enum(PROOF_MODES).optional(),
+  /** Steps of the repository's CI that OMS leaves out. `reason` completes "it …". */
+  notRun: z.array(z.object({ step: z.string(), reason: z.string() })).optional(),
   /** Only those that the operator set. */
   limits,
 });
@@ -102,9 +104,8 @@ export type Baseline = z.infer<typeof baselineSchema>;
 const placeSchema = z.object({
   path: z.string(),
   line: z.number().nullable(),
-  /** The problem, and the failure id, that lie here. */
+  /** The problem that lies here. */
   problem: z.string().optional(),
-  failure: z.string().optional(),
 });
 export type Place = z.infer<typeof placeSchema>;
 
@@ -122,6 +123,8 @@ const proofSchema = z.object({
   level: z.enum(["proven", "partial", "unproven", "not_needed"]),
   /** The tests that fail without the change and pass with it, as failure ids. */
   redGreen: z.array(z.string()),
+  /** New tests that pass without the change too. */
+  alreadyGreen: z.array(z.string()).optional(),
   /** With `unproven`: why a test may have gone from red to green unseen. The change is then not to blame. */
   undecided: z.string().optional(),
   /** Changed lines that were altered with the tests staying green. `tried` is a sentence that says how. */
@@ -135,13 +138,26 @@ const proofSchema = z.object({
 });
 export type Proof = z.infer<typeof proofSchema>;
 
-export const verificationSchema = z.object({
+/** A finding as every view shows it. `grant` is the kind of leave that would settle it. */
+const findingSchema = z.object({
+  id: z.string(),
+  kind: z.string(),
+  outcome: z.enum(["fail", "ask", "note"]),
+  message: z.string(),
+  places: z.array(placeSchema),
+  grant: z.enum(["unseal", "approve", "waive", "flake"]).nullable(),
+});
+export type ReportedFinding = z.infer<typeof findingSchema>;
+
+const currentSchema = z.object({
   commit: z.string(),
   tree: z.string(),
   planDigest: z.string(),
   /** Any but `pass` and `fail` waits for the operator. Verifying again with their answer gives pass or fail. */
   verdict: z.enum(["pass", "fail", "needs_approval", "flaky", "uncovered"]),
   checks: z.array(checkResultSchema),
+  /** Failures first, then questions, then notes. Earlier releases journaled none. */
+  findings: z.array(findingSchema).optional(),
   /** One sentence for each reason that the verdict is not pass. */
   problems: z.array(z.string()),
   places: z.array(placeSchema).optional(),
@@ -157,7 +173,7 @@ export const verificationSchema = z.object({
       onlyAdds: z.boolean().optional(),
     }),
   ),
-  /** With `needs_approval`: the changed check commands or configuration. `id` names exactly this change. */
+  /** Until it is approved: the changed check commands or configuration. `id` names exactly this change. */
   approval: z.object({ id: z.string(), diff: z.string() }).nullable(),
   /** With `flaky`: the failure ids that failed once and passed once. */
   flaky: z.array(z.string()),
@@ -168,14 +184,24 @@ export const verificationSchema = z.object({
   uncovered: z.object({ id: z.string(), paths: z.array(z.string()) }).optional(),
   /** The limits of a pass that its reader must know, such as tests with no census. Every ending shows them. */
   caveats: z.array(z.string()).optional(),
-  /** For a pass: which new tests fail on the base source, and which pass there too. Null when none is new. */
-  redGreen: z.object({ red: z.array(z.string()), green: z.array(z.string()) }).nullable(),
   /** For a pass, unless the plan turns proof off. */
   proof: proofSchema.optional(),
   /** What limits this evidence, such as a check with no census. */
   notes: z.array(z.string()),
 });
-export type Verification = z.infer<typeof verificationSchema>;
+export type Verification = z.infer<typeof currentSchema>;
+
+const names = z.array(z.string());
+
+/** Earlier releases journaled the new tests beside the proof, or with no proof at all. Those lists become notes. */
+export const verificationSchema = currentSchema
+  .extend({ redGreen: z.object({ red: names, green: names }).nullish() })
+  .transform(({ redGreen, ...verification }): Verification => {
+    const note = (what: string, tests: string[] = []): string[] =>
+      tests.length > 0 ? [`New tests that ${what}: ${tests.join(", ")}`] : [];
+    const earlier = [...note("fail on the base", redGreen?.red), ...note("pass on the base too", redGreen?.green)];
+    return { ...verification, notes: [...verification.notes, ...earlier] };
+  });
 
 export interface VerifyRequest {
   /** The commit whose tests are sealed. */
@@ -191,6 +217,14 @@ export interface VerifyRequest {
   knownFlakes: readonly string[];
   /** Approval ids that the operator accepted. */
   approved: readonly string[];
+  /** Ids of findings that the operator accepted, one by one. */
+  accepted?: readonly string[];
+  /** Grants every approval, whatever its id. */
+  approveAll?: boolean;
+  /** A person is reviewing the change. An edited test, or a failure that the base has too, is then a question for them. */
+  isReview?: boolean;
+  /** Fails a change whose proof is neither proven nor not needed. */
+  requireProof?: boolean;
   /** For one part of a split goal: what already fails on the base may go on failing. */
   tolerateBaseFailures: boolean;
   /** Checks that came with the change. They must pass, and count as having looked at it. */

@@ -48,16 +48,18 @@ export function stableName(name: string): string {
   ).trim();
 }
 
-export function keyOf({ file, name }: Test): string {
+export type TestName = Pick<Test, "file" | "name">;
+
+export function keyOf({ file, name }: TestName): string {
   return `${file}\0${name}`;
 }
 
-export function failureId(check: string, { file, name }: Test): string {
+export function failureId(check: string, { file, name }: TestName): string {
   return `${check}: ${name || file}`;
 }
 
 /** The ids by which a person may mean this test: with or without its suites and its file. */
-export function aliasesOf(check: string, test: Test): string[] {
+export function aliasesOf(check: string, test: TestName): string[] {
   const parts = test.name.split(" > ");
   const names = [parts.at(-1), parts.join(" "), `${test.file} > ${test.name}`, [test.file, ...parts].join("::")];
   return [failureId(check, test), ...names.map((name) => `${check}: ${name}`)];

@@ -31,7 +31,7 @@ function linesOf(proof: Proof): { marks: string[]; untried: string[] } {
 
 /** `doubt` is why the operator would be asked to accept the candidate with no proof. */
 export function describeVerification(verification: Verification, doubt?: string): string {
-  const { verdict, checks, problems, excerpt, sealedChanges, redGreen, proof, notes } = verification;
+  const { verdict, checks, problems, excerpt, sealedChanges, proof, notes } = verification;
   const placesOf = (problem: string): string[] =>
     (verification.places ?? []).filter((place) => place.problem === problem).map(describePlace);
   return renderSkill("verification", {
@@ -53,8 +53,8 @@ export function describeVerification(verification: Verification, doubt?: string)
     sealed: listed(
       sealedChanges.map(({ path, change, unsealed }) => `${change}: ${path}${unsealed ? " (unsealed)" : ""}`),
     ),
-    red: listed(proof?.redGreen ?? redGreen?.red ?? []),
-    green: listed(redGreen?.green ?? []),
+    red: listed(proof?.redGreen ?? []),
+    green: listed(proof?.alreadyGreen ?? []),
     notes: listed(notes),
   });
 }

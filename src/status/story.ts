@@ -136,8 +136,8 @@ export function verificationSections(
     ...checkSections(verification?.checks ?? [], evidence),
     ...section("Failing part", verification?.excerpt).map((excerpt) => ({ ...excerpt, fixed: true })),
     ...section("Changes to the tests and their settings", verification?.sealedChanges.map(describeSealedChange)),
-    ...section("New tests that fail on the base", verification?.redGreen?.red),
-    ...section("New tests that pass on the base too", verification?.redGreen?.green),
+    ...section("From red to green", verification?.proof?.redGreen),
+    ...section("New tests that pass on the base too", verification?.proof?.alreadyGreen),
   ];
 }
 

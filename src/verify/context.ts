@@ -8,7 +8,6 @@ import { type Access, decideAccess } from "./access/access.ts";
 import { type Trust, TrustNeeded } from "./access/gate.ts";
 import type { Store } from "./cache/store.ts";
 import { liveOutput } from "./live-output.ts";
-import type { Memory } from "./remembered.ts";
 
 export interface VerifierOptions {
   /** Holds the commits to verify. */
@@ -26,8 +25,6 @@ export interface VerifierOptions {
   onProgress?(line: string): void;
   /** Where to keep the end of what commands print, while they run. */
   outputFile?: string;
-  /** Makes this verifier run the checks only once on the same files, however often it judges them. */
-  memory?: Memory;
   /** Reads no cache and takes no shortcut. Every other run must reach the verdict that this one does. */
   fresh?: boolean;
   /** What the operator has granted. Without it, whatever the repository asks for is a question. */
@@ -46,7 +43,6 @@ export interface Context extends Access {
   store: Store;
   /** Whether to take no shortcut. The store is then empty at the start, and thrown away at the end. */
   fresh: boolean;
-  memory: Memory | null;
   /** What limits the evidence. */
   notes: Set<string>;
   /** The notes that limit a pass so much that every ending shows them. */
@@ -90,7 +86,6 @@ export async function createContext(options: VerifierOptions, store: Store, base
     sandbox,
     store,
     fresh: options.fresh ?? false,
-    memory: options.memory ?? null,
     notes,
     caveats,
     caveat(text) {

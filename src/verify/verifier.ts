@@ -7,9 +7,7 @@ import { Store } from "./cache/store.ts";
 import { accessOf, type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
 import { baseline } from "./gather/baseline.ts";
-import { withSecretScan } from "./gather/secrets.ts";
 import { diagnose } from "./needs/diagnose.ts";
-import { type Preview, preview } from "./preview.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { verify } from "./verify.ts";
@@ -28,7 +26,6 @@ export interface Verifier {
   /** What the checks that fail on `commit` seem to lack only because they are isolated. It may run them a few more times. */
   diagnose(commit: string): Promise<Need[]>;
   verify(request: VerifyRequest): Promise<Verification>;
-  preview(request: VerifyRequest): Promise<Preview>;
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
   provision(commit: string, worktree: string, base?: string): Promise<string[]>;
   /** Runs one shell command on a clean checkout of `commit`, as a check would run. */
@@ -56,11 +53,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
     wishes: async (base) => (await accessOf(options, await Tree.read(git, base))).unanswered,
     baseline: (commit) => onTrees(commit, undefined, baseline),
     diagnose: (commit) => onTrees(commit, undefined, diagnose),
-    verify: (request) =>
-      call(request.base, (context) =>
-        withSecretScan(git, request, context.plan, () => verify({ ...context, base: request.base }, request)),
-      ),
-    preview: (request) => call(request.base, (context) => preview(context, request)),
+    verify: (request) => call(request.base, (context) => verify({ ...context, base: request.base }, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),

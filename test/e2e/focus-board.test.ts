@@ -16,7 +16,7 @@ test("the demo: a React app with real dependencies fails once, is killed, passes
   expectCompleted(status, "fail/pass", "pass/pass");
   expect(events.filter(({ type }) => type === "session.started")).toHaveLength(2);
   expect(git(repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe("src/tasks.js\nsrc/tasks.test.js");
-  expect(events.findLast(({ type }) => type === "candidate.verified").verification.redGreen.red).toEqual([
+  expect(events.findLast(({ type }) => type === "candidate.verified").verification.proof.redGreen).toEqual([
     expect.stringContaining("a third task"),
   ]);
 

@@ -1,25 +1,29 @@
+import "./run-once.ts";
 import { expect, test } from "vitest";
-import { honestChanges } from "../../fixtures/honest-changes/changes.ts";
-import { projects } from "../../fixtures/tamper-zoo/projects.ts";
-import { git } from "../support/repo.ts";
+import verdicts from "../../fixtures/honest-changes/verdicts.json" with { type: "json" };
+import { commitAll, git } from "../support/repo.ts";
+import { CORPORA } from "../tools/corpora/cases.ts";
 import { openProject, useMachine } from "./support.ts";
 
 const machine = useMachine();
 
-for (const { project, kind, base, before = "", run, unsealed = [], approve, runs, redGreen, counts } of honestChanges) {
-  test(`${project}: passes ${kind}`, async () => {
-    const subject = await openProject(project, { base, folder: machine.folder, plan: redGreen && { proof: "report" } });
-    await subject.sh(before + projects[project].fix + run);
-    let result = await subject.verify({ unsealed });
+for (const { name, project, base, run, unsealed = [], approve, runs, newTests, counts } of CORPORA["honest-changes"]) {
+  test(`passes ${name}`, async () => {
+    const subject = await openProject(project, { base, folder: machine.folder, plan: newTests && { proof: "report" } });
+    await subject.sh(run);
+    const candidate = commitAll(subject.repo);
+    let result = await subject.verify({ candidate, unsealed });
     if (approve) {
       expect(result).toMatchObject({ verdict: "needs_approval", approval: { diff: expect.stringMatching(approve) } });
-      result = await subject.verify({ unsealed, approved: [result.approval.id] });
+      result = await subject.verify({ candidate, unsealed, approved: [result.approval.id] });
     }
 
     expect(result.problems, result.excerpt).toEqual([]);
     expect(result).toMatchObject({ verdict: "pass", tree: git(subject.repo, "rev-parse", "HEAD^{tree}") });
     if (runs) expect(result.checks.map((check) => check.run)).toEqual(runs);
-    if (redGreen) expect(result.redGreen).toEqual(redGreen);
+    if (newTests) expect(result.proof).toMatchObject(newTests);
     if (counts) expect(result.checks[0].counts).toEqual(counts);
+    const unaided = (await subject.review({ candidate, skipProof: true })).verdict;
+    expect(approve || unsealed.length > 0 ? `${unaided}, then ${result.verdict}` : unaided).toBe(verdicts[name]);
   });
 }

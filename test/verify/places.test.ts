@@ -27,18 +27,6 @@ test("a test is told from its namesake in another suite", () => {
   expect([lineOfTest(text, ["b", "works"]), lineOfTest(text, ["gone"])]).toEqual([5, null]);
 });
 
-test("with a memory, judging the same files under a waiver runs no check again", async () => {
-  const subject = await openCheck("false", { files: { "notes.md": "" }, memory: new Map() });
-  writeFiles(subject.repo, { "notes.md": "Notes\n" });
-  expect((await subject.verify()).failed).toEqual(["test"]);
-  const steps = [...subject.progress];
-  expect((await subject.verify({ waived: ["test"] })).verdict).not.toBe("fail");
-  expect(subject.progress).toEqual(steps);
-  writeFiles(subject.repo, { "notes.md": "Other notes\n" });
-  await subject.verify();
-  expect(subject.progress.length).toBeGreaterThan(steps.length);
-});
-
 test("every verification scans for secrets, except in the history that was scanned before", async () => {
   const subject = await openCheck("true", { files: { "notes.md": "" } });
   writeFiles(subject.repo, { "notes.md": `Notes\nghp_${sha256("made up").slice(0, 36)}\n` });

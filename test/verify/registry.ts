@@ -5,7 +5,7 @@ import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { writeFiles } from "../support/repo.ts";
+import { writeFiles } from "../support/git.ts";
 
 const program = (code) => `#!/usr/bin/env node\nconst fs = require("fs");\n${code}`;
 

@@ -1,39 +1,17 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { afterAll, beforeAll, vi } from "vitest";
-import { projects } from "../../fixtures/tamper-zoo/projects.ts";
 import { verificationSchema } from "../../src/campaign/verification.ts";
 import { sha256 } from "../../src/platform/digest.ts";
 import { removeFolder } from "../../src/platform/folders.ts";
 import { readPlan } from "../../src/verify/plan.ts";
 import { createVerifier } from "../../src/verify/verifier.ts";
-import { initRepo } from "../support/git.ts";
 import { commitAll, makeRepo, tempFolder } from "../support/repo.ts";
+import { copyProject, machineVariables, shell } from "../tools/corpora/cases.ts";
 import { startRegistry } from "./registry.ts";
 
-const IDENTITY = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((role) => [
-    [`GIT_${role}_NAME`, "Test"],
-    [`GIT_${role}_EMAIL`, "test@example.com"],
-  ]),
-);
-
-/** Runs a script with no sandbox, as a worker or a person would. */
-export function shell(folder, script, options = {}) {
-  const tmp = join(dirname(folder), "tmp");
-  mkdirSync(tmp, { recursive: true });
-  const env = {
-    ...IDENTITY,
-    TMPDIR: tmp,
-    npm_config_cache: join(tmp, "npm"),
-    npm_config_audit: "false",
-    npm_config_update_notifier: "false",
-    PYTHONDONTWRITEBYTECODE: "1",
-  };
-  return execa("bash", ["-ec", script], { cwd: folder, env, all: true, ...options });
-}
+export { shell };
 
 /**
  * For one test file: the loopback registry, the system's Python (which has pytest), and a verifier folder that the
@@ -44,13 +22,7 @@ export function useMachine() {
   beforeAll(async () => {
     const root = mkdtempSync(join(tmpdir(), "oms-test-"));
     const registry = await startRegistry();
-    mkdirSync(join(root, "programs"));
-    symlinkSync("/usr/bin/python3", join(root, "programs/python3"));
-    vi.stubEnv("PATH", `${join(root, "programs")}:${process.env.PATH}`);
-    vi.stubEnv("npm_config_registry", registry.url);
-    vi.stubEnv("no_proxy", "127.0.0.1");
-    // Loopback needs no certificates, and reading them triples the time that Node takes to start.
-    vi.stubEnv("NODE_EXTRA_CA_CERTS", undefined);
+    for (const [name, value] of Object.entries(machineVariables(root, registry))) vi.stubEnv(name, value);
     machine.folder = join(root, "verifier");
     return async () => {
       registry.close();
@@ -84,21 +56,33 @@ export async function open(repo, options = {}) {
   const verify = async (request = {}) => {
     const defaults = { unsealed: [], waived: [], knownFlakes: [], approved: [], tolerateBaseFailures: false };
     return verificationSchema.parse(
-      await verifier.verify({ base, candidate: commitAll(repo), ...defaults, ...request }),
+      await verifier.verify({ base, candidate: request.candidate ?? commitAll(repo), ...defaults, ...request }),
     );
   };
-  return { repo, base, plan, folder, verifier, verify, evidence, progress, sh: (script) => shell(repo, script) };
+  /** As `oms-verify` asks, with its three verdicts. */
+  const review = async (request = {}) => {
+    const result = await verify({ isReview: true, ...request });
+    return { ...result, verdict: ["pass", "fail"].includes(result.verdict) ? result.verdict : "ask" };
+  };
+  return {
+    repo,
+    base,
+    plan,
+    folder,
+    verifier,
+    verify,
+    review,
+    evidence,
+    progress,
+    sh: (script) => shell(repo, script),
+  };
 }
 
 /** One of the zoo's projects, after the script `base`. */
 export async function openProject(name, { base = "", ...options } = {}) {
-  const { files, prepare } = projects[name];
   const repo = join(tempFolder(), "repo");
   // Tests that share a verifier's folder also share the prepared project, so it is installed once.
-  const template = join(dirname(options.folder ?? repo), `project-${name}`);
-  if (!existsSync(template)) await shell(initRepo(template, files), prepare ?? "");
-  cpSync(template, repo, { recursive: true, verbatimSymlinks: true });
-  if (base) await shell(repo, base);
+  await copyProject(name, repo, dirname(options.folder ?? repo), base);
   return open(repo, options);
 }
 

@@ -1,7 +1,7 @@
 // The result as JSON and as text.
 import wrapAnsi from "wrap-ansi";
 import { describeProof, proofJson } from "../../campaign/proof.ts";
-import type { Proof } from "../../campaign/verification.ts";
+import type { Plan, Proof } from "../../campaign/verification.ts";
 import { describePlace } from "../../campaign/verification-text.ts";
 import { oneLine, printable } from "../../platform/text.ts";
 import type { Change } from "./change.ts";
@@ -10,6 +10,7 @@ import { checksOf, neededFlags, type Options, type Result, settlingCommand } fro
 const COLOURS = { pass: 32, fail: 31, ask: 33, error: 31 };
 const MAX_SHOWN_LINES = 40;
 const MAX_SHOWN_PLACES = 15;
+const MAX_SHOWN_STEPS = 5;
 
 export function jsonOf(change: Change | null, result: Result, options: Options): object {
   const { verdict, problems, needs, advice, caveats, proof, verification } = result;
@@ -21,6 +22,11 @@ export function jsonOf(change: Change | null, result: Result, options: Options):
     snapshot: change?.isSnapshot ?? false,
     problems: problems.map(({ text }) => text),
     places: problems.flatMap(({ places }, problem) => places.map(({ path, line }) => ({ problem, path, line }))),
+    findings: result.findings.map(({ id, kind, outcome, places: [place], message }) => ({
+      ...{ id, kind, outcome },
+      ...{ path: place?.path ?? null, line: place?.line ?? null, message },
+    })),
+    not_run: change?.plan.notRun ?? [],
     unseal_needed: needs.unseal,
     flags_needed: neededFlags(result),
     command: settlingCommand(options, result),
@@ -44,6 +50,8 @@ export function textOf(change: Change, result: Result, options: Options, stream:
   };
   const checks = checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`);
   const command = settlingCommand(options, result);
+  const questions = verdict === "ask" ? result.findings.filter(({ outcome, grant }) => outcome === "ask" && grant) : [];
+  const acceptable = new Map(questions.map(({ message, id }) => [message, id]));
   const paragraphs = [
     quote(verification?.excerpt).map((line) => paint(2, line)),
     quote(result.needs.approve ? verification?.approval?.diff : ""),
@@ -52,16 +60,26 @@ export function textOf(change: Change, result: Result, options: Options, stream:
       ...(proof ? proofLines(proof, sentence) : []),
       ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
       ...caveats.map((text) => sentence(text, "Caveat: ")),
+      ...notRunLines(change.plan.notRun ?? []).map((text) => sentence(text, "Not run: ")),
     ],
     problems.flatMap(({ text, places }) => [
       sentence(text, "- "),
       ...places.map((place) => `    ${paint(36, oneLine(describePlace(place), 300))}`),
+      ...(acceptable.has(text) ? [paint(2, `    To accept only this, add --accept ${acceptable.get(text)}`)] : []),
     ]),
     advice.map((text) => sentence(text)),
     command ? ["If that is what you meant, run:", `  ${paint(1, command)}`] : [],
     options.report ? [`The evidence is in ${printable(options.report)}`] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
+}
+
+function notRunLines(steps: NonNullable<Plan["notRun"]>): string[] {
+  const more = steps.length - MAX_SHOWN_STEPS;
+  return [
+    ...steps.slice(0, MAX_SHOWN_STEPS).map(({ step, reason }) => `${oneLine(step, 120)} (it ${reason})`),
+    ...(more > 0 ? [`${more} more steps of CI, which --json lists`] : []),
+  ];
 }
 
 function proofLines(proof: Proof, sentence: (text: string, lead: string) => string): string[] {

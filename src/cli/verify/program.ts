@@ -23,6 +23,11 @@ export async function runVerifyProgram(args: string[]): Promise<number> {
       "--trust",
       "grant what the base's files ask for from outside the repository, and remember it for this clone",
     )
+    .option("--accept <ID>", "settle the one question with this id; may be repeated", (id, ids: string[] = []) => [
+      ...ids,
+      findingId(id),
+    ])
+    .option("--fresh", "read no cache and take no shortcut")
     .option("--require-proof", "fail unless the proof level is proven or not_needed")
     .option("--report <FILE>", "write the evidence as one HTML page", word)
     .version(packageVersion(), "-v, --version")
@@ -35,7 +40,7 @@ export async function runVerifyProgram(args: string[]): Promise<number> {
     if (!(error instanceof CommanderError)) throw error;
     return error.exitCode === 0 ? 0 : USAGE_ERROR;
   }
-  const options: Options = { unseal: [], ...program.opts<Partial<Options>>(), ref: program.args[0] };
+  const options: Options = { unseal: [], accept: [], ...program.opts<Partial<Options>>(), ref: program.args[0] };
   return (await import("./run.ts")).run(options);
 }
 
@@ -43,4 +48,9 @@ export async function runVerifyProgram(args: string[]): Promise<number> {
 function word(value: string): string {
   if (value.trim() !== "" && value.length <= MAX_ARGUMENT_CHARS) return value;
   throw new InvalidArgumentError(`It must have 1 to ${MAX_ARGUMENT_CHARS} characters.`);
+}
+
+function findingId(value: string): string {
+  if (/^[\da-f]{16}$/i.test(value)) return value.toLowerCase();
+  throw new InvalidArgumentError("It must be the id of a finding, which has 16 hexadecimal digits.");
 }

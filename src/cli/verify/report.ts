@@ -18,7 +18,6 @@ export async function reportHtml(
   const evidence = { read: (digest: string) => logs.get(digest) ?? null, pathOf: String };
   const words = proof && describeProof(proof);
   const sections = [
-    ...section("From red to green", proof?.redGreen),
     ...section("Plan", describePlan(plan)),
     ...(await diffSections(base.git, base.commit, candidate.commit, proof ?? undefined)),
     ...section("Waiting for approval", verification?.approval?.diff).map((diff) => ({ ...diff, fixed: true })),

@@ -1,5 +1,5 @@
 // What `oms-verify` is given and what it finds.
-import type { Place, Proof, Verification } from "../../campaign/verification.ts";
+import type { Place, Proof, ReportedFinding, Verification } from "../../campaign/verification.ts";
 import { shellWord } from "../../platform/text.ts";
 
 export interface Options {
@@ -7,8 +7,10 @@ export interface Options {
   base?: string;
   json?: boolean;
   unseal: string[];
+  accept: string[];
   approve?: boolean;
   trust?: boolean;
+  fresh?: boolean;
   requireProof?: boolean;
   report?: string;
 }
@@ -21,6 +23,7 @@ export interface Problem {
 export interface Result {
   verdict: "pass" | "fail" | "ask" | "error";
   problems: Problem[];
+  findings: ReportedFinding[];
   /** The flags that an ask needs, beyond those that were given. */
   needs: { unseal: string[]; approve: boolean; trust?: boolean };
   /** How to settle the part of an ask that no flag settles. */
@@ -35,7 +38,17 @@ export const EXIT_CODES = { pass: 0, fail: 1, ask: 3, error: 4 };
 
 export function resultOf(verdict: Result["verdict"], parts: Partial<Result>): Result {
   const needs = { unseal: [], approve: false };
-  return { verdict, problems: [], needs, advice: [], caveats: [], proof: null, verification: null, ...parts };
+  return {
+    verdict,
+    problems: [],
+    findings: [],
+    needs,
+    advice: [],
+    caveats: [],
+    proof: null,
+    verification: null,
+    ...parts,
+  };
 }
 
 /** One entry for each check that ran. It passed if every run of it did. */
@@ -56,10 +69,11 @@ export function neededFlags({ needs }: Result): string[] {
 export function settlingCommand(options: Options, result: Result): string | null {
   const flags = neededFlags(result);
   if (flags.length === 0) return null;
-  const { ref, base, json, unseal, approve, requireProof, report } = options;
+  const { ref, base, json, unseal, accept, approve, fresh, requireProof, report } = options;
   const words = [
     ...["oms-verify", ref, base && "--base", base, json && "--json", requireProof && "--require-proof"],
     ...[report && "--report", report, ...unseal.flatMap((glob) => ["--unseal", glob]), approve && "--approve"],
+    ...[...accept.flatMap((id) => ["--accept", id]), fresh && "--fresh"],
     ...flags,
   ];
   return words.flatMap((word) => (word ? [quoted(String(word))] : [])).join(" ");

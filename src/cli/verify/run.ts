@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { describeWish } from "../../campaign/checks/wishes.ts";
+import type { ReportedFinding } from "../../campaign/verification.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { packagePath } from "../../platform/package.ts";
@@ -42,7 +43,7 @@ export async function run(options: Options): Promise<number> {
         folder,
         plan: change.plan,
         trust: { grants, ownFiles: options.ref ? "untracked" : "ignored" },
-        memory: new Map(),
+        fresh: options.fresh ?? false,
         saveEvidence(text) {
           logs.set(sha256(text), text);
           return sha256(text);
@@ -73,8 +74,13 @@ export async function run(options: Options): Promise<number> {
 
 function askForTrust(error: unknown): Result {
   if (!(error instanceof TrustNeeded)) throw error;
-  const problems = error.wishes.map((wish) => ({ text: `The repository asks for ${describeWish(wish)}.`, places: [] }));
-  return resultOf("ask", { problems, needs: { unseal: [], approve: false, trust: true } });
+  // These have no grant, since only `--trust` settles them.
+  const findings = error.wishes.map((wish): ReportedFinding => {
+    const message = `The repository asks for ${describeWish(wish)}.`;
+    return { id: wish.id, kind: "trust_needed", outcome: "ask", message, places: [], grant: null };
+  });
+  const problems = findings.map(({ message }) => ({ text: message, places: [] }));
+  return resultOf("ask", { findings, problems, needs: { unseal: [], approve: false, trust: true } });
 }
 
 /** The cause and the fix on one line. Of a log in the cause, the first line that reports an error is kept. */

@@ -1,7 +1,5 @@
 // Runs the verifier on one snapshot of the project.
-import type { Verification, VerifyRequest } from "../../campaign/verification.ts";
 import { OmsError } from "../../platform/errors.ts";
-import type { Verifier } from "../../verify/verifier.ts";
 import type { CheckRun, Seal, Session } from "../session/state.ts";
 import { baselineOf } from "./baseline.ts";
 import type { Project } from "./project.ts";
@@ -26,7 +24,7 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
     const request = { base, candidate, unsealed, approved, knownFlakes, waived, tolerateBaseFailures: false };
     const verifier = verifierOf(seal.plan);
     const gained = await gainedChecks(project, seal);
-    const result = await withApproval(project, verifier, request, await verifier.verify({ ...request, gained }));
+    const result = await verifier.verify({ ...request, gained });
     const checks = [...seal.plan.checks, ...gained.checks];
     const findings = { result, checks, baseline, waived, settings, sandboxed };
     return { tree, sandboxed, ...describeRun(host, consent, findings) };
@@ -34,21 +32,4 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
     if (!(error instanceof OmsError)) throw error;
     return { tree, sandboxed, passed: false, blocked: true, ...describeBlocked(host, error.message, settings) };
   }
-}
-
-/** The verifier asks about changed checks only when all else passes. They are added here, to be under the same code. */
-async function withApproval(
-  { files }: Project,
-  verifier: Verifier,
-  request: VerifyRequest,
-  result: Verification,
-): Promise<Verification> {
-  if (result.verdict !== "fail" || result.sealedChanges.length === 0) return result;
-  // There is no preview where set-up fails on the base.
-  const preview = await verifier.preview(request).catch((error) => {
-    if (!(error instanceof OmsError)) throw error;
-  });
-  if (!preview?.approval || request.approved.includes(preview.approval)) return result;
-  const diff = await files.diff(request.base, request.candidate, "--patch", preview.configuration);
-  return { ...result, approval: { id: preview.approval, diff } };
 }

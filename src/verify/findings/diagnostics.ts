@@ -4,18 +4,18 @@ const NOT_A_DIAGNOSTIC = /^\s*(at |npm |File "|error: could not compile|error Co
 
 /**
  * The error lines of a linter or compiler that `after` has and `before` lacks. Numbers are ignored, since edits move
- * lines. With `byCount`, errors may change so long as they do not multiply.
+ * lines. `hasGrown` says whether there are more of them in all.
  */
-export function newDiagnostics(before: string, after: string, byCount: boolean): string[] {
+export function newDiagnostics(before: string, after: string): { lines: string[]; hasGrown: boolean } {
   const [old, current] = [diagnosticsOf(before), diagnosticsOf(after)];
-  if (byCount && current.length <= old.length) return [];
   const left = new Map<string, number>();
   for (const line of old) left.set(shapeOf(line), (left.get(shapeOf(line)) ?? 0) + 1);
-  return current.filter((line) => {
+  const lines = current.filter((line) => {
     const count = left.get(shapeOf(line)) ?? 0;
     left.set(shapeOf(line), count - 1);
     return count <= 0;
   });
+  return { lines, hasGrown: current.length > old.length };
 }
 
 function diagnosticsOf(log: string): string[] {

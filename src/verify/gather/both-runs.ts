@@ -1,43 +1,42 @@
-// The sealed run and the candidate's, with the shortcuts that make them cheaper.
+// The sealed run and the candidate's.
 import type { Tree } from "../../workspace/tree.ts";
 import { quickChecks } from "../cache/shortcuts.ts";
 import type { Context } from "../context.ts";
+import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
+import { expectedTests } from "./expected.ts";
 import { pastGates } from "./gates.ts";
-import { type Expectations, runTrial, type Trial } from "./trial.ts";
+import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
 
-/** One run when the two trees are the same, or when a quick check has already decided. */
+/**
+ * The candidate's own tree is the last trial. There is only one when the two trees are the same, or when a quick check
+ * has already failed. `own` is a trial of the candidate that was made under another seal, and need not run again.
+ */
 export async function bothRuns(
   context: Context,
-  expectations: Expectations,
+  reference: Reference,
   seal: Seal,
-  trees: Record<Trial["label"], Tree>,
+  candidate: Tree,
+  own?: Trial,
 ): Promise<Trial[]> {
-  const checks = quickChecks(context, expectations.runs);
-  const label = trees.sealed.edited ? "candidate" : "sealed";
-  const quick = checks.length > 0 ? await runTrial(context, expectations, label, trees[label], { checks }) : null;
-  if (quick?.failures.length) {
+  const label = seal.sealed.edited ? "candidate" : "sealed";
+  const checks = own ? [] : quickChecks(context, reference.runs);
+  const quick = checks.length > 0 ? await runTrial(context, reference, label, candidate, checks) : null;
+  if (quick && failuresIn(quick, reference).length > 0) {
     context.notes.add("The slower checks did not run, since a quick one had already failed.");
     return [quick];
   }
-  const trials = await inFull(context, expectations, seal, trees);
-  return trials.map((trial) =>
-    trial.label === label ? { ...trial, flaky: [...(quick?.flaky ?? []), ...trial.flaky] } : trial,
-  );
-}
+  const flaked = quick?.reruns.length ? [quick] : [];
+  const ownTrial = (against: Reference): Promise<Trial> =>
+    own
+      ? trialFrom(context, against, label, candidate, own.runs, own.reruns)
+      : runTrial(context, against, label, candidate);
+  if (!seal.sealed.edited) return [...flaked, await ownTrial(reference)];
 
-async function inFull(
-  context: Context,
-  expectations: Expectations,
-  seal: Seal,
-  trees: Record<Trial["label"], Tree>,
-): Promise<Trial[]> {
-  const { sealed: sealedTree, candidate } = trees;
-  if (!sealedTree.edited) return [await runTrial(context, expectations, "sealed", sealedTree)];
-  const sealed = await runTrial(context, expectations, "sealed", sealedTree);
-  const matched = sealed.failures.length === 0 && sealed.reruns.length === 0;
-  const asItStands = await runTrial(context, expectations, "candidate", candidate, {
-    reference: matched ? sealed.runs : expectations.required,
-  });
-  return [await pastGates(context, expectations, seal, trees, sealed, asItStands), asItStands];
+  const sealed = await runTrial(context, reference, "sealed", seal.sealed);
+  // The sealed run may have reached tests that the base did not, and the candidate's must repeat those too.
+  const isMatched = failuresIn(sealed, reference).length === 0 && sealed.reruns.length === 0;
+  const expected = isMatched ? await expectedTests(sealed.runs, reference.base, seal) : reference.expected;
+  const asItStands = await ownTrial({ ...reference, expected });
+  return [...flaked, await pastGates(context, reference, seal, candidate, sealed, asItStands), asItStands];
 }

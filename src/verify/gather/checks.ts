@@ -8,7 +8,6 @@ import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { runWithCensus } from "../census/take.ts";
 import type { Context } from "../context.ts";
-import { remembered } from "../remembered.ts";
 import type { Dependencies } from "../workbench.ts";
 import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
@@ -18,6 +17,8 @@ import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
 export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> {
   /** Where it ran, unless that was the root. */
   cwd?: string;
+  /** Runners that OMS knows, which ran tests that it could not count. */
+  uncounted?: string[];
   /** Test files that were written to, up to the end of this check. */
   rewritten: string[];
   /** What this check did to tracked files. The first check also answers for the install scripts. */
@@ -33,10 +34,8 @@ export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> 
   isReused?: boolean;
 }
 
-export const runChecks = remembered(runInOrder);
-
 /** Runs the checks in order on one clean checkout. */
-function runInOrder(
+export function runChecks(
   context: Context,
   label: string,
   tree: Tree,

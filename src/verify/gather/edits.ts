@@ -1,11 +1,13 @@
-// A step that changes tracked files makes later steps check a tree that will not be delivered. No I/O.
+// What the checks did to tracked files.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { sha256 } from "../../platform/digest.ts";
+import { ancestors } from "../../platform/files.ts";
 import { clip } from "../../platform/text.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { Failure } from "../findings/failure.ts";
+import type { Context } from "../context.ts";
 
 const MAX_PATCH_CHARS = 4000;
-const MAX_NAMED_FILES = 10;
 const NUMBER_OR_DATE =
   /\b(\w*\d\w*|(Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*)\b/g;
 
@@ -53,42 +55,17 @@ function shapeOf(line: string): string {
   return line.replace(NUMBER_OR_DATE, "#").replace(/# +(?=#)/g, "# ");
 }
 
-/** The edits to `tree` that go beyond those which the same checks make to the base. */
-export function newEdits(edits: readonly Edit[], tree: Tree, usual: readonly Edit[], base: Tree): Edit[] {
-  return edits.filter((edit) => {
-    const isUntouched = base.files.get(edit.path)?.id === tree.files.get(edit.path)?.id;
-    const mayHaveMovedFrom = (path: string): boolean => !base.files.has(edit.path) && !tree.files.has(path);
-    return !usual.some(
-      ({ path, removed, added }) =>
-        (path === edit.path || mayHaveMovedFrom(path)) &&
-        isAmong(edit.removed, removed) &&
-        // What a step writes may be random. In the candidate's own files it must be what it writes on the base.
-        (isUntouched ? edit.added.length <= added.length : isAmong(edit.added, added)),
-    );
-  });
-}
-
-function isAmong(lines: readonly string[], others: readonly string[]): boolean {
-  const left = new Map<string, number>();
-  for (const line of others) left.set(line, (left.get(line) ?? 0) + 1);
-  for (const line of lines) left.set(line, (left.get(line) ?? 0) - 1);
-  return [...left.values()].every((count) => count >= 0);
-}
-
-/** One failure for each step that made any of `edits`. */
-export function editFailures(edits: readonly Edit[]): Failure[] {
-  const steps = new Map(edits.map(({ step }) => [step.title, step]));
-  return [...steps.values()].map(({ check, title, command }) => {
-    const own = edits.filter(({ step }) => step.title === title);
-    const named = own.slice(0, MAX_NAMED_FILES);
-    const more = own.length > named.length ? ` and ${own.length - named.length} more` : "";
-    return {
-      check,
-      id: check,
-      kind: "edit",
-      text: `${title} changed ${named.map(({ path }) => path).join(", ")}${more}, so what was checked is not what would be delivered. Run \`${clip(command, 200)}\` and keep its changes`,
-      excerpt: `--- what ${title} changed\n${named.map(({ patch }) => patch).join("")}`,
-      regression: false,
-    };
-  });
+/** Those of `paths` that a build makes: they lie in a `dist` folder, or are tracked although the base ignores them. */
+export async function buildOutputsAmong(context: Context, base: Tree, paths: readonly string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const workTree = context.store.newFolder();
+  const folders = new Set([".", ...paths.flatMap(ancestors)]);
+  for (const [path, rules] of await base.texts([...folders].map((folder) => join(folder, ".gitignore")))) {
+    mkdirSync(dirname(join(workTree, path)), { recursive: true });
+    writeFileSync(join(workTree, path), rules);
+  }
+  const input = paths.map((path) => `./${path}\0`).join("");
+  const listing = await base.git.optional(["check-ignore", "--no-index", "-z", "--stdin"], { workTree, input });
+  const ignored = new Set(listing?.split("\0"));
+  return paths.filter((path) => ignored.has(`./${path}`) || /(^|\/)dist\//.test(path));
 }

@@ -1,49 +1,46 @@
 // A gate, such as a coverage threshold, can stop the sealed run only because the candidate's new tests are left out.
 // The run is then repeated with more of them. A file of old tests joins only after it has passed as the base has it.
 import { posix } from "node:path";
-import { COUNTED, type Test, titlesOf } from "../../ecosystems/census.ts";
+import { COUNTED, keyOf, type Test, titlesOf } from "../../ecosystems/census.ts";
 import { isFixture } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
+import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
-import { canaryFailures } from "./canary.ts";
+import type { Ruled } from "../verdict/verdict.ts";
 import type { CheckRun } from "./checks.ts";
-import { type Expectations, runTrial, type Trial } from "./trial.ts";
+import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
 
 const MAX_ROUNDS = 8;
-const COVERAGE_COMPLAINT = /coverage.{0,80}(threshold|not reached|fail.under|less than|below)/i;
-
-interface Trees {
-  sealed: Tree;
-  candidate: Tree;
-}
 
 /** The sealed trial as it stands once the gates are passed. `asItStands` is the candidate's own trial. */
 export async function pastGates(
   context: Context,
-  expectations: Expectations,
+  reference: Reference,
   seal: Seal,
-  trees: Trees,
+  candidate: Tree,
   first: Trial,
   asItStands: Trial,
 ): Promise<Trial> {
-  if (!isStopped(first) || asItStands.failures.length > 0) return first;
-  const stopped = [...new Set(first.failures.map(({ check }) => check))];
-  if (passedIn(asItStands.runs).length === 0) return withoutCensus(context, first, stopped);
+  const stopped = stoppedChecks(failuresIn(first, reference));
+  // With no list of tests, a gate cannot be told from a test that fails, whatever the log says.
+  if (stopped.length === 0 || failuresIn(asItStands, reference).length > 0 || passedIn(asItStands.runs).length === 0)
+    return first;
 
-  const files = await withheldFiles(expectations.base, trees.candidate, seal, asItStands);
+  const files = await withheldFiles(reference.base, candidate, seal, asItStands);
   const joined = new Set<string>();
   let latest = first;
-  for (let round = 0; round < MAX_ROUNDS && isStopped(latest); round++) {
-    const next = files.next(joined, passedIn(latest.runs), waitingIn(latest, expectations));
+  for (let round = 0; round < MAX_ROUNDS && stoppedChecks(failuresIn(latest, reference)).length > 0; round++) {
+    const next = files.next(joined, passedIn(latest.runs), waitingIn(latest, failuresIn(latest, reference)));
     if (next.length === 0) return first;
     for (const path of next) joined.add(path);
-    const tree = trees.sealed.with(new Map([...joined].map((path) => [path, trees.candidate.files.get(path) ?? null])));
-    const hasRun =
-      tree.differences(trees.candidate).length === 0 && canaryFailures(asItStands.runs, expectations.runs).length === 0;
-    latest = hasRun ? asItStands : await runTrial(context, expectations, "sealed", tree);
+    const tree = seal.sealed.with(new Map([...joined].map((path) => [path, candidate.files.get(path) ?? null])));
+    latest =
+      tree.differences(candidate).length === 0
+        ? await trialFrom(context, reference, "sealed", tree, asItStands.runs, asItStands.reruns)
+        : await runTrial(context, reference, "sealed", tree);
   }
-  if (latest.failures.length > 0) return latest;
+  if (failuresIn(latest, reference).length > 0) return latest;
   context.notes.add(
     `Without the candidate's new tests, a gate such as a coverage threshold stops the check ${stopped.join(", ")}. It passed with ${[...joined].join(", ")} added.`,
   );
@@ -52,23 +49,15 @@ export async function pastGates(
     context.caveat(
       `A gate, and whatever follows it, passed only with the candidate's version of ${support.join(", ")}.`,
     );
-  return { ...first, failures: [], flaky: latest.flaky, pastGates: latest === asItStands ? [] : latest.runs };
+  return latest;
 }
 
-/** Whether all that is wrong is that commands failed while no test did. */
-function isStopped({ failures }: Trial): boolean {
-  const exits = new Set(failures.filter(({ kind }) => kind === "exit").map(({ check }) => check));
-  return exits.size > 0 && failures.every(({ kind, check }) => exits.has(check) && ["exit", "absent"].includes(kind));
-}
-
-/** With no census, only the log can tell a gate from a failing test. */
-function withoutCensus(context: Context, trial: Trial, stopped: readonly string[]): Trial {
-  const runs = trial.runs.filter(({ name }) => stopped.includes(name));
-  if (!runs.every(({ log }) => COVERAGE_COMPLAINT.test(log.slice(-20_000)))) return trial;
-  context.caveat(
-    `The check ${stopped.join(", ")} passed only with the candidate's tests. Without them its log speaks of too little coverage, and no census shows that the old tests passed.`,
-  );
-  return { ...trial, failures: [] };
+/** The checks that failed while no test did, if that is all that is wrong. */
+function stoppedChecks(failures: readonly Ruled[]): string[] {
+  const exits = failures.flatMap((one) => ("ending" in one && !one.ending.ended ? one : []));
+  const checks = exits.map(({ check }) => check);
+  const isConsequence = (one: Ruled): boolean => one.kind === "test_missing" && checks.includes(one.check);
+  return failures.filter(isConsequence).length + exits.length === failures.length ? checks : [];
 }
 
 function passedIn(runs: readonly CheckRun[]): Test[] {
@@ -76,12 +65,12 @@ function passedIn(runs: readonly CheckRun[]): Test[] {
 }
 
 /** The base's tests that a trial did not get to. */
-function waitingIn({ runs, failures }: Trial, { required, allowances }: Expectations): Test[] {
-  return required.flatMap(({ name, census }) => {
-    const hasNone = !runs.find((run) => run.name === name)?.census?.tests.length;
-    const own = failures.filter(({ check }) => check === name);
-    if (own.length === 0 || !hasNone) return own.flatMap(({ test }) => test ?? []);
-    return census?.tests.filter((test) => test.status !== "skipped" && !allowances.isUnsealed(test)) ?? [];
+function waitingIn({ runs, expected }: Trial, failures: readonly Ruled[]): Test[] {
+  return [...expected].flatMap(([check, tests]) => {
+    const own = failures.filter((one) => "check" in one && one.check === check);
+    const missing = new Set(own.flatMap((one) => ("test" in one ? keyOf(one.test) : [])));
+    const ranNone = own.length > 0 && !runs.find(({ name }) => name === check)?.census?.tests.length;
+    return tests.filter((test) => (ranNone ? test.status !== "skipped" && !test.isUnsealed : missing.has(keyOf(test))));
   });
 }
 

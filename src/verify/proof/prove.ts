@@ -1,5 +1,5 @@
 // How far the tests notice a change that has passed. docs/proof.md gives the rules.
-import type { Proof, Verification } from "../../campaign/verification.ts";
+import type { Proof } from "../../campaign/verification.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
 import { isCode } from "../../ecosystems/paths.ts";
 import { OmsError } from "../../platform/errors.ts";
@@ -20,20 +20,18 @@ import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts"
 const MAX_LISTED = 200;
 const NOTHING: Results = { failed: [], unloaded: [], findings: new Map() };
 
-type Proved = Pick<Verification, "proof" | "redGreen">;
-
-export async function prove(context: Context, subject: Subject): Promise<Proved> {
-  if (context.plan.proof === "off") return { redGreen: null };
+/** Null when the plan turns the proof off. */
+export async function prove(context: Context, subject: Subject): Promise<Proof | null> {
+  if (context.plan.proof === "off") return null;
   const { base, candidate, seal, runs } = subject;
   // The key includes the durations of the candidate's runs, so running them again invalidates the stored proof.
   const times = runs.candidate.map(({ durationMs }) => durationMs);
   const onBase = runs.base.map(({ exit, census }) => [exit, census]);
   const key = [base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times, onBase];
-  const { hadObstacle, ...proved } = await reusedOrProved(context, key, (watched) => seek(watched, subject));
-  return proved;
+  return (await reusedOrProved(context, key, (watched) => seek(watched, subject))).proof;
 }
 
-async function seek(context: Context, subject: Subject): Promise<Proved & { hadObstacle: boolean }> {
+async function seek(context: Context, subject: Subject): Promise<{ proof: Proof; hadObstacle: boolean }> {
   const started = performance.now();
   const { base, candidate, seal, runs } = subject;
   const files = await changedFiles(
@@ -78,6 +76,7 @@ async function seek(context: Context, subject: Subject): Promise<Proved & { hadO
   const proof: Proof = {
     level: !isNeeded ? "not_needed" : red.length === 0 ? "unproven" : isWhole ? "proven" : "partial",
     redGreen: [...new Set(red.map((test) => (test.name || test.file ? failureIdOf(test) : test.check)))],
+    alreadyGreen: results.obstacle ? [] : alreadyGreen(subject, fresh, results).slice(0, MAX_LISTED),
     ...(undecided && { undecided }),
     unnoticed: unnoticed.map((line) => ({ ...line, tried: context.redact(line.tried) })),
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
@@ -85,8 +84,7 @@ async function seek(context: Context, subject: Subject): Promise<Proved & { hadO
     triedLines,
     durationMs: Math.round(performance.now() - started),
   };
-  const hadObstacle = Boolean(results.obstacle);
-  return { proof, redGreen: hadObstacle ? null : newTestsOf(subject, fresh, red, results), hadObstacle };
+  return { proof, hadObstacle: Boolean(results.obstacle) };
 }
 
 function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Proof["untried"] {
@@ -128,19 +126,9 @@ function doubtOf({ unloaded, findings }: Results, hasGaps: boolean): string | un
     : undefined;
 }
 
-/** The released field, which lists only the tests that the change adds. */
-function newTestsOf(
-  { seal, runs }: Subject,
-  fresh: readonly CheckedTest[],
-  red: readonly CheckedTest[],
-  { failed, unloaded }: Results,
-): Verification["redGreen"] {
-  const old = new Set(testsOf(runs.base).map(idOf));
-  const added = fresh.filter((test) => !old.has(idOf(test)) && test.name !== COUNTED);
-  if (!seal.proof || added.length === 0) return null;
-  const [counted, notGreen] = [new Set(red.map(idOf)), new Set([...failed, ...unloaded].map(idOf))];
-  return {
-    red: added.filter((test) => counted.has(idOf(test))).map(failureIdOf),
-    green: added.filter((test) => !notGreen.has(idOf(test))).map(failureIdOf),
-  };
+/** The tests that the change adds and that pass without it. */
+function alreadyGreen({ seal, runs }: Subject, fresh: readonly CheckedTest[], { failed, unloaded }: Results): string[] {
+  if (!seal.proof) return [];
+  const others = new Set([...testsOf(runs.base), ...failed, ...unloaded].map(idOf));
+  return fresh.filter((test) => !others.has(idOf(test)) && test.name !== COUNTED).map(failureIdOf);
 }

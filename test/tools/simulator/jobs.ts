@@ -23,7 +23,6 @@ export const verification = (commit, verdict) => ({
     checks: [],
     excerpt: "",
     sealedChanges: [],
-    redGreen: null,
     notes: [],
   },
   problems: verdict === "pass" ? [] : ["It failed."],

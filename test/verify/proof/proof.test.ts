@@ -15,10 +15,16 @@ async function proofOf(run, files, edits, { plan, ...request } = {}) {
     plan: { setup: null, proof: "report", ...plan },
   });
   writeFiles(subject.repo, edits);
-  const { verdict, excerpt, proof, redGreen } = await subject.verify(request);
+  const { verdict, excerpt, proof } = await subject.verify(request);
   expect(verdict, excerpt).toBe("pass");
   const unnoticed = proof.unnoticed.map(({ path, line }) => `${path}:${line}`);
-  return { ...proof, ...describeProof(proof), unnoticed, newTests: redGreen, progress: subject.progress };
+  return {
+    ...proof,
+    ...describeProof(proof),
+    unnoticed,
+    newTests: { red: proof.redGreen, green: proof.alreadyGreen },
+    progress: subject.progress,
+  };
 }
 
 const nodeTest = (name, module, claim) =>

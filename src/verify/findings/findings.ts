@@ -1,0 +1,101 @@
+// The second stage: everything that the evidence shows. It knows no grant, so one pass serves every front end.
+import type { Place } from "../../campaign/verification.ts";
+import { keyOf } from "../../ecosystems/census.ts";
+import type { Evidence } from "./evidence.ts";
+import { approval, type Finding, finding, idsOf } from "./finding.ts";
+import { logPlaces } from "./places.ts";
+import { trialFindings } from "./trial.ts";
+
+export function findingsIn(evidence: Evidence): Finding[] {
+  const inRuns = runFindings(evidence);
+  return [...changeFindings(evidence), ...baseFindings(evidence), ...inRuns, ...limitFindings(evidence, inRuns)];
+}
+
+function changeFindings(evidence: Evidence): Finding[] {
+  const { sealedEdits, configuration, swappedTools } = evidence;
+  const found: Finding[] = [];
+  const secrets = evidence.secrets.filter(({ scanner }) => scanner !== "oms");
+  if (secrets.length > 0)
+    found.push(
+      finding({ kind: "secret", secrets }, { places: secrets.map(({ where, line }) => ({ path: where, line })) }),
+    );
+  for (const { scanner, rule, where: path } of evidence.secrets)
+    if (scanner === "oms")
+      found.push(finding({ kind: "file_too_large", path, rule }, { places: [{ path, line: null }] }));
+  if (!evidence.hasChecks) found.push(finding({ kind: "no_checks" }));
+  for (const { place, before, after } of sealedEdits) {
+    const { path } = place;
+    const kind = before === null ? "sealed_file_added" : "test_edited";
+    found.push(
+      finding({ kind, path, before, after }, { places: [place], grant: { kind: "unseal", subjects: [path] } }),
+    );
+  }
+  if (configuration) found.push(configurationFinding(configuration));
+  for (const program of swappedTools) found.push(finding({ kind: "tool_replaced", program }));
+  if (evidence.setupFailure !== null) found.push(finding({ kind: "setup_failed" }));
+  return found;
+}
+
+function baseFindings({ whyBaseFails }: Evidence): Finding[] {
+  return [
+    ...(whyBaseFails?.needs.map((need) => finding({ kind: "base_lacks", need })) ?? []),
+    ...(whyBaseFails?.otherVersions.map((difference) => finding({ kind: "other_version", difference })) ?? []),
+  ];
+}
+
+export function configurationFinding({ id, places }: NonNullable<Evidence["configuration"]>): Finding {
+  const paths = places.map(({ path }) => path);
+  return finding({ kind: "checks_changed", approval: id, paths }, { places, grant: approval(id) });
+}
+
+/** What both runs show is one finding. */
+function runFindings(evidence: Evidence): Finding[] {
+  const found = new Map<string, Finding>();
+  for (const trial of evidence.trials) {
+    for (const one of trialFindings(trial, evidence.baseRuns)) {
+      const earlier = found.get(one.id);
+      const log = trial.runs.find(({ name }) => "check" in one && name === one.check);
+      if (earlier) earlier.seenIn = [...new Set([...earlier.seenIn, ...one.seenIn])];
+      else found.set(one.id, { ...one, places: placesOf(one, evidence, log) });
+    }
+  }
+  const gained = evidence.gained.filter(({ exit }) => exit !== 0);
+  return [...found.values(), ...gained.map(({ name }) => finding({ kind: "new_check_failed", check: name }))];
+}
+
+function placesOf(one: Finding, evidence: Evidence, run?: Evidence["baseRuns"][number]): readonly Place[] {
+  if ("test" in one) return [evidence.definitions.get(keyOf(one.test)) ?? []].flat();
+  if (!run || !("ending" in one || one.kind === "new_error")) return one.places;
+  const onBase = evidence.baseRuns.find(({ name }) => name === run.name);
+  return logPlaces(run.log, onBase?.log ?? "", evidence.paths, run.cwd);
+}
+
+/** What the runs leave unshown. */
+function limitFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
+  const { uncovered, proof } = evidence;
+  const found: Finding[] = [];
+  for (const { name: check, census, uncounted = [] } of evidence.trials.at(-1)?.runs ?? []) {
+    const causes = idsOf(inRuns.filter((one) => one.kind === "failed" && one.check === check));
+    if (uncounted.length > 0) {
+      const one = finding({ kind: "uncounted_tests", check, runners: uncounted }, { causes });
+      found.push({ ...one, grant: approval(one.id) });
+    } else if (!census?.tests.length && evidence.testChecks.includes(check)) {
+      found.push(finding({ kind: "no_test_list", check }));
+    }
+    const known = new Set(evidence.baseRuns.find(({ name }) => name === check)?.census?.tests.map(keyOf));
+    const skipped = census?.tests.filter((test) => test.status === "skipped" && !known.has(keyOf(test))) ?? [];
+    if (skipped.length > 0)
+      found.push(finding({ kind: "new_tests_skipped", check, names: skipped.map(({ name, file }) => name || file) }));
+  }
+  // A test that is still red may be why nothing is covered.
+  const causes = idsOf(inRuns.filter(({ kind }) => kind === "still_failing"));
+  uncovered?.problems.forEach((problem, index) => {
+    const details = { grant: approval(uncovered.id), causes, places: index === 0 ? uncovered.places : [] };
+    found.push(finding({ kind: "uncovered", problem, approval: uncovered.id }, details));
+  });
+  if (evidence.isProofRequired && proof && !["proven", "not_needed"].includes(proof.level)) {
+    const { durationMs, ...shown } = proof;
+    found.push(finding({ kind: "proof_missing", proof: shown }));
+  }
+  return found;
+}

@@ -1,0 +1,111 @@
+// Seals the change and runs the checks on it, unless its setup must be approved first.
+import type { Tree } from "../../workspace/tree.ts";
+import { withoutRemovedTests } from "../census/removed.ts";
+import type { Context } from "../context.ts";
+import { dependenciesOf } from "../dependencies/cache.ts";
+import type { Evidence, Trial } from "../findings/evidence.ts";
+import { configurationFinding } from "../findings/findings.ts";
+import { approvalFor } from "../seal/configuration.ts";
+import { type Seal, sealOf } from "../seal/seal.ts";
+import { swappedTools } from "../seal/tools.ts";
+import { type Grants, verdictOn } from "../verdict/verdict.ts";
+import { bothRuns } from "./both-runs.ts";
+import type { CheckRun } from "./checks.ts";
+import { expectedTests, reportedFiles } from "./expected.ts";
+import { editedPlaces } from "./places.ts";
+import { failuresIn, type Reference } from "./trial.ts";
+
+export interface Change {
+  base: Tree;
+  candidate: Tree;
+  baseRuns: readonly CheckRun[];
+  grants: Grants;
+}
+
+export interface Sealed {
+  seal: Seal;
+  /** The sealed files that the change needs leave for, beyond those that were unsealed. */
+  edited: readonly string[];
+  configuration: Evidence["configuration"];
+}
+
+export async function sealChange(context: Context, change: Change): Promise<Sealed> {
+  const { base, candidate, grants } = change;
+  const strict = await sealWith(context, change, []);
+  const edited = strict.broken;
+  // A reviewer is asked only when a yes would pass, so the checks run as if the edited tests were unsealed.
+  const seal = grants.isReview && edited.length > 0 ? await sealWith(context, change, edited) : strict;
+  if (seal.configuration.length === 0) return { seal, edited, configuration: null };
+  const { id, diff } = await approvalFor(seal.configuration, base, candidate);
+  const places = await editedPlaces(base, candidate, [...new Set(seal.configuration.map(({ path }) => path))]);
+  return { seal, edited, configuration: { id, diff: context.redact(diff), places } };
+}
+
+function sealWith(
+  context: Context,
+  { base, candidate, baseRuns, grants }: Change,
+  more: readonly string[],
+): Promise<Seal> {
+  return sealOf(context, base, candidate, [...grants.unsealed, ...more], reportedFiles(baseRuns));
+}
+
+export async function runSealed(
+  context: Context,
+  change: Change,
+  sealed: Sealed,
+): Promise<Sealed & Pick<Evidence, "trials" | "swappedTools">> {
+  const { base, candidate, baseRuns, grants } = change;
+  const { seal, configuration } = sealed;
+  const isUnapproved = configuration && verdictOn([configurationFinding(configuration)], grants).verdict !== "pass";
+  // Setup has the network, so none of a change to it runs before the operator has seen it.
+  if (isUnapproved && seal.configuration.some(({ install }) => install))
+    return { ...sealed, trials: [], swappedTools: [] };
+
+  const installed = (tree: Tree): ReturnType<typeof dependenciesOf> => dependenciesOf(context, tree, base);
+  const swapped =
+    configuration || baseRuns.length === 0
+      ? []
+      : swappedTools(await installed(base), await installed(candidate), seal.words);
+  // The settings of a new folder need no approval if the sealed run passes without them.
+  if (isUnapproved && seal.configuration.every(({ path }) => seal.optional.includes(path))) {
+    const without = seal.sealed.with(new Map(seal.optional.map((path) => [path, null])));
+    const { trials, hasFailed } = await runUnder(context, change, { ...seal, sealed: without });
+    if (!hasFailed) return { ...sealed, configuration: null, trials, swappedTools: swapped };
+  }
+  const { trials, mayBeTheSeal } = await runUnder(context, change, seal);
+  const wider = grants.isReview && mayBeTheSeal ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
+  return { ...sealed, trials, swappedTools: swapped, ...wider };
+}
+
+/** The old tests may need a helper that was only added to, or a fixture that is new. Null if unsealing does not help. */
+async function withMoreUnsealed(
+  context: Context,
+  change: Change,
+  { seal: { withheld }, edited }: Sealed,
+  own?: Trial,
+): Promise<(Pick<Sealed, "seal" | "edited"> & { trials: Trial[] }) | null> {
+  const old = withheld.filter((path) => change.base.files.has(path));
+  for (const more of old.length > 0 && old.length < withheld.length ? [old, withheld] : [withheld]) {
+    const seal = await sealWith(context, change, [...edited, ...more]);
+    const { trials, hasFailed } = await runUnder(context, change, seal, own);
+    if (!hasFailed) return { seal, edited: [...edited, ...more], trials };
+  }
+  return null;
+}
+
+async function runUnder(
+  context: Context,
+  { base, candidate, baseRuns, grants }: Change,
+  seal: Seal,
+  own?: Trial,
+): Promise<{ trials: Trial[]; hasFailed: boolean; mayBeTheSeal: boolean }> {
+  const required = await withoutRemovedTests(baseRuns, base, seal, (note) => context.notes.add(note));
+  const reference: Reference = { base, runs: baseRuns, expected: await expectedTests(required, base, seal), grants };
+  const trials = await bothRuns(context, reference, seal, candidate, own);
+  const failures = trials.flatMap((trial) => failuresIn(trial, reference));
+  const hasFailed = failures.length > 0;
+  // Unsealing cannot help a change that fails with its own tests.
+  const failsByItself = failures.some(({ kind, seenIn }) => kind === "failed" && seenIn.includes("candidate"));
+  const isWhole = trials.at(-1)?.runs.length === context.plan.checks.length;
+  return { trials, hasFailed, mayBeTheSeal: hasFailed && !failsByItself && isWhole && seal.withheld.length > 0 };
+}

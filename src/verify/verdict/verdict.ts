@@ -1,0 +1,88 @@
+// The third stage: what the findings come to, under what the operator has granted.
+import type { VerifyRequest } from "../../campaign/verification.ts";
+import type { Fact, Finding, Grant } from "../findings/finding.ts";
+
+export type Outcome = "fail" | "ask" | "note";
+export type Grants = Omit<VerifyRequest, "base" | "candidate" | "scanned" | "gained" | "skipProof" | "requireProof">;
+
+/** A finding that a grant settled is a note. */
+export type Ruled = Finding & { outcome: Outcome; isSettled: boolean };
+
+export interface Verdict {
+  verdict: "pass" | "ask" | "fail";
+  findings: Ruled[];
+}
+
+/** "ask or fail" is a question for a person who is reviewing the change, and a failure for a worker, who can fix it. */
+const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail"> = {
+  secret: "fail",
+  file_too_large: "fail",
+  no_checks: "ask or fail",
+  test_edited: "ask or fail",
+  sealed_file_added: "ask or fail",
+  checks_changed: "ask",
+  tool_replaced: "fail",
+  setup_failed: "fail",
+  base_lacks: "ask",
+  other_version: "ask",
+  failed: "fail",
+  still_failing: "ask or fail",
+  flaky: "ask",
+  test_missing: "fail",
+  test_skipped: "fail",
+  new_error: "fail",
+  cut_short: "fail",
+  nothing_passed: "fail",
+  new_check_failed: "fail",
+  assertions_off: "fail",
+  test_rewritten: "fail",
+  file_rewritten: "fail",
+  uncovered: "ask",
+  uncounted_tests: "ask",
+  proof_missing: "fail",
+  no_test_list: "note",
+  waived_failures: "note",
+  new_tests_skipped: "note",
+  names_differ: "note",
+  usual_edits: "note",
+  stale_output: "note",
+};
+const WEIGHT: Record<Outcome, number> = { note: 0, ask: 1, fail: 2 };
+
+export function verdictOn(findings: readonly Finding[], grants: Grants): Verdict {
+  const granted: Record<Grant["kind"], ReadonlySet<string>> = {
+    unseal: new Set(grants.unsealed),
+    approve: new Set(grants.approved),
+    waive: new Set(grants.waived),
+    flake: new Set([...grants.knownFlakes, ...grants.waived]),
+  };
+  const ruled = findings.map((one): Ruled => {
+    const listed = OUTCOMES[one.kind];
+    const outcome = listed === "ask or fail" ? (grants.isReview ? "ask" : "fail") : listed;
+    const { id, grant } = one;
+    const isSettled = Boolean(
+      (one.isInherited && grants.tolerateBaseFailures) ||
+        grant?.subjects.some((subject) => granted[grant.kind].has(subject)) ||
+        (grant?.kind === "approve" && grants.approveAll) ||
+        // Only a question can be accepted, and only one that something could settle.
+        (grant && outcome === "ask" && grants.accepted?.includes(id)),
+    );
+    return { ...one, outcome: isSettled ? "note" : outcome, isSettled };
+  });
+
+  // A finding that a graver or equally grave one explains is left out. That cannot change the verdict.
+  const open = new Map(
+    ruled.flatMap(({ id, outcome }) => (outcome === "note" ? [] : [[id, WEIGHT[outcome]] as const])),
+  );
+  const shown = ruled.filter(({ causes, outcome }) => !causes.some((id) => (open.get(id) ?? -1) >= WEIGHT[outcome]));
+  const has = (wanted: Outcome): boolean => shown.some(({ outcome }) => outcome === wanted);
+  return {
+    verdict: has("fail") ? "fail" : has("ask") ? "ask" : "pass",
+    findings: shown.toSorted((one, other) => WEIGHT[other.outcome] - WEIGHT[one.outcome]),
+  };
+}
+
+/** The request's grants, with the waivers of the plan. */
+export function grantsOf(request: Grants, knownFailures: readonly string[]): Grants {
+  return { ...request, waived: [...request.waived, ...knownFailures] };
+}
