@@ -5,6 +5,8 @@ import { omsHome } from "../platform/package.ts";
 /** The folders of the state folder that belong to the skills. Any stage may write them, and uninstall keeps them. */
 export const NOTE_FOLDERS = ["wiki", "plans", "specs", "notes"] as const;
 
+export const STOPPING_FILE = "stopping";
+
 /** Both hosts use Snow's folder, so that a session can move between them. */
 export function statePath(root: string, ...parts: string[]): string {
   return join(root, ".snow", "oms-state", ...parts);

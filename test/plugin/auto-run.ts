@@ -1,10 +1,35 @@
-// One /oms:auto run for any host, with a careless lead. It yields what the model does, and gets what the model is told:
+// Runs of /oms:auto for any host. Each yields what the model does, and gets what the model is told:
 //   { oms, input }  { shell }  { write, content }  { agent, prompt, says }  { say }, which ends the turn.
 import assert from "node:assert/strict";
 import { requestIdIn, scorecard, view } from "./support.ts";
 
 const prd = (input) => ({ oms: "prd", input });
 const stage = (name) => ({ oms: "set-stage", input: { stage: name } });
+
+const approves = (agent, requestId, verdict = "APPROVED") => ({
+  agent,
+  background: false,
+  prompt: `Review OMS request ${requestId}.`,
+  says: `I read add.js.\nVERDICT: ${verdict} ${requestId}`,
+});
+
+/** A lead that does what each reply says, on a fix of one line. */
+export function* oneLineFix() {
+  assert.match(yield { oms: "start", input: { goal: "Make add() add" } }, /Next: Read the code/);
+  assert.match(yield { shell: "cat add.js add.test.js" }, /a - b/);
+  const work = yield { oms: "set-stage", input: { stage: "executing", tasks: ["Fix the sign"] } };
+  assert.match(work, /Next: Make the changes.*"taskIds":\["task_1"\]/s);
+  yield { shell: "sed -i 's/a - b/a + b/' add.js" };
+  const card = scorecard({ taskIds: ["task_1"], goalMet: "add(2, 3) is 5" });
+  const first = yield prd({ action: "submit-gate", scope: "task-complete", scorecard: card });
+  assert.match(first, /Next: Call .*oms_reviewer/);
+  const second = yield approves("oms_reviewer", requestIdIn(first));
+  assert.match(second, /Next: Call .*oms_critic/);
+  assert.match(
+    yield approves("oms_critic", requestIdIn(second)),
+    /The session is done.\s+Verification passed, sandboxed/,
+  );
+}
 
 function* reachReview() {
   assert.match(yield prd({ action: "submit-gate", scope: "task-complete", scorecard: scorecard() }), /is approved/);
@@ -16,12 +41,12 @@ function* reachReview() {
 function* review(scope, agent, verdict) {
   const requestId = requestIdIn(yield prd({ action: "request-verification", scope }));
   assert.ok(requestId);
-  const says = `I read add.js.\nVERDICT: ${verdict} ${requestId}`;
-  if (verdict) yield { agent, prompt: `Review OMS request ${requestId}.`, says };
+  if (verdict) yield { ...approves(agent, requestId, verdict), background: true };
   const filing = { requestId, verdict: "approved", feedback: "fine", reviewerAgentId: agent, scorecard: scorecard() };
   return yield prd({ action: "submit-approval", ...filing });
 }
 
+/** A careless lead, which makes every single call whatever the replies say. */
 export function* autoRun() {
   assert.match(yield { oms: "start", input: { goal: "Make add() add" } }, /Stage: planning/);
   assert.match(yield { shell: "grep -n add add.js | head -1" }, /a - b/);
@@ -59,7 +84,7 @@ export function assertFinished(root) {
 
 /** Plays `script` as the model behind a real host. `callFor` spells a step as one of that host's tool calls. */
 export function scriptedModel(script, callFor) {
-  const model = { finished: false, failure: null, briefs: [], respond };
+  const model = { finished: false, failure: null, briefs: [], requests: 0, respond };
   let step = null;
   function respond(turn) {
     const said = turn.messages.findLastIndex(({ role }) => role === "assistant");
@@ -72,6 +97,7 @@ export function scriptedModel(script, callFor) {
       model.briefs.push(news);
       return { text: step.says };
     }
+    if (turn.tools.length > 0) model.requests += 1;
     if (model.finished || model.failure) return { text: "Finished. [awaiting user]" };
     // A host may run a sub-agent in the background, and wake the model when it ends.
     if (step?.agent && !news.includes(step.says.split("\n")[1])) return { text: "Waiting for the review." };

@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { makeRepo } from "../support/repo.ts";
 import { folderOf, QUICK, rig } from "./rig.ts";
-import { BROKEN_ADD } from "./support.ts";
+import { approvalIn, BROKEN_ADD } from "./support.ts";
 
-const approvalIn = (text) => /oms approve \w+/.exec(text)[0];
 const testOf = (name, body) => `import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import test from "node:test";
@@ -30,11 +29,12 @@ test("a project that needs its .env and has a red test says so at the start, and
   expect(await oms.user("oms approve 000000")).toContain("nothing was allowed");
   await oms.user(`**${approvalIn(start).toUpperCase()}**.`);
   await oms.call("add-task", { description: "Fix the sign" });
-  expect(await oms.stage("executing")).toContain("waived:\n- test: adds\n- test: knows leap seconds\nFix those");
+  expect(await oms.stage("executing")).toContain(
+    "waived:\n- test: adds\n- test: knows leap seconds\nThose that the goal",
+  );
 
-  await oms.toReview({ "add.js": "export const add = (a, b) => a + b;\n" });
-  const refusal = await oms.request("code-quality").catch(({ message }) => message);
-  expect(refusal).toContain("waived:\n- test: knows leap seconds\nFix those");
+  const refusal = await oms.toReview({ "add.js": "export const add = (a, b) => a + b;\n" });
+  expect(refusal).toMatch(/waived:\n- test: knows leap seconds\n.*Next: Decide whether the goal covers/s);
   await oms.user(approvalIn(refusal));
   // The waiver covers that test alone.
   await oms.toReview({ "add.js": "export const add = (a, b) => a * b;\n" });
@@ -46,6 +46,28 @@ test("a project that needs its .env and has a red test says so at the start, and
   expect(await oms.prd("get-pending-verification")).toMatch(evidence);
   expect(await oms.finish()).toMatch(evidence);
   expect(readFileSync(join(oms.root, ".oms.json"), "utf8")).toBe(BROKEN_ADD[".oms.json"]);
+});
+
+test("an untracked file gets nothing of the user's until they send the code, which then holds for the clone", async () => {
+  const oms = rig(makeRepo({ "answer.txt": "42\n", ".gitignore": ".env\n.oms.json\n" }));
+  vi.stubEnv("SHOP_TOKEN", "dummy-for-tests");
+  const checks = [{ name: "test", run: 'test -n "$SHOP_TOKEN" && test -f .env' }];
+  oms.write({
+    ".oms.json": JSON.stringify({ setup: null, checks, pass_env: ["SHOP_TOKEN"] }),
+    ".worktreeinclude": ".env\n",
+    ".env": "KEY=dummy-for-tests\n",
+  });
+  const start = await oms.call("start", { goal: "Answer" });
+  const shown = await oms.stop(`Please send ${approvalIn(start)}`);
+  for (const text of [start, shown])
+    for (const wish of [/- .*SHOP_TOKEN.*, for .*checks/, /- .*\.env.*, for /]) expect(text).toMatch(wish);
+
+  await oms.user("No");
+  expect(await oms.stage("executing")).toMatch(/already failed.*Not allowed so far/s);
+  await oms.user(approvalIn(start));
+  expect(await oms.stage("executing")).toContain("The checks pass");
+  await oms.call("stop");
+  expect(await oms.call("start", { goal: "Answer" })).toContain("The checks pass");
 });
 
 test("a set-up that fails offline asks, and the loop goes on once other settings are approved", async () => {
@@ -79,7 +101,8 @@ test("a call that arrives while the baseline is being taken waits for the same r
   const { port } = server.address();
   const checks = [{ name: "test", run: `bash -c 'exec 3<> /dev/tcp/127.0.0.1/${port}; echo >&3; cat <&3'` }];
   const oms = rig(folderOf({ ".oms.json": JSON.stringify({ setup: null, checks, forward_ports: [port] }) }));
-  const start = oms.call("start", { goal: "Answer" });
+  await oms.user(approvalIn(await oms.call("start", { goal: "Answer" })));
+  const start = oms.stop();
   await once(server, "run");
   const executing = oms.stage("executing");
   await vi.waitFor(() => expect(oms.state().stage).toBe("executing"), 60_000);

@@ -62,9 +62,9 @@ test("an edit inside a submodule keeps the session from done, even after both re
   await oms.toExecuting();
   await oms.toReview();
   await oms.review("code-quality");
-  await oms.review("completion");
   oms.write({ "lib/a.txt": "broken" });
-  await expect(oms.stage("done")).rejects.toThrow("the submodule lib,");
+  expect(await oms.review("completion")).toContain("the submodule lib,");
+  expect(oms.state().stage).toBe("executing");
   oms.write({ "lib/a.txt": "a" });
   await oms.toReview();
   expect(await oms.finish()).toContain("The session is done");

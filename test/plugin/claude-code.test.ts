@@ -8,20 +8,28 @@ import { TOOLS } from "../../src/plugin/mcp/server.ts";
 import { git, makeRepo, tempFolder } from "../support/repo.ts";
 import { writeLogins, writeShims } from "../tools/rehearsal/clis.ts";
 import { startEndpoint } from "../tools/rehearsal/endpoint.ts";
-import { assertFinished, autoRun, scriptedModel } from "./auto-run.ts";
-import { BROKEN_ADD, bareEnv, cli } from "./support.ts";
+import { assertFinished, autoRun, oneLineFix, scriptedModel } from "./auto-run.ts";
+import { BROKEN_ADD, bareEnv, cli, view } from "./support.ts";
 
 const callsIn = (root) => (step) => {
   if (step.oms) return { call: `mcp__oms__${step.oms}`, input: step.input };
   if (step.shell) return { call: "Bash", input: { command: step.shell } };
   if (step.write) return { call: "Write", input: { file_path: join(root, step.write), content: step.content } };
-  return { call: "Agent", input: { subagent_type: step.agent, description: "Review", prompt: step.prompt } };
+  return {
+    call: "Agent",
+    input: {
+      subagent_type: step.agent,
+      description: "Review",
+      prompt: step.prompt,
+      run_in_background: step.background,
+    },
+  };
 };
 
-test("/oms:auto reaches done in the real Claude Code, past a failed verification and a rejected review", async () => {
+async function inClaudeCode(script) {
   const [folder, root] = [tempFolder(), makeRepo(BROKEN_ADD)];
   const home = join(folder, "home");
-  const model = scriptedModel(autoRun(), callsIn(root));
+  const model = scriptedModel(script, callsIn(root));
   const endpoint = await startEndpoint(join(folder, "model.sock"), model.respond);
   onTestFinished(endpoint.close);
   writeShims(join(folder, "bin"), join(folder, "model.sock"));
@@ -36,6 +44,16 @@ test("/oms:auto reaches done in the real Claude Code, past a failed verification
 
   expect(model.failure).toBeNull();
   expect(model.finished).toBe(true);
+  return { root, model, endpoint, type };
+}
+
+test("a fix of one line takes the lead 8 requests in the real Claude Code, with its closing message", async () => {
+  const { root, model } = await inClaudeCode(oneLineFix());
+  expect([view(root, "state.json").stage, model.requests]).toEqual(["done", 8]);
+});
+
+test("/oms:auto reaches done in the real Claude Code, past a failed verification and a rejected review", async () => {
+  const { root, model, endpoint, type } = await inClaudeCode(autoRun());
   assertFinished(root);
   expect(readFileSync(join(root, "add.js"), "utf8")).toContain("a + b");
   expect(git(root, "status", "--porcelain", "-uall")).toBe(" M add.js\n?? .snow/oms-state/plans/add.md");

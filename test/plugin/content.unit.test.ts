@@ -77,7 +77,7 @@ describe.each(Object.values(HOSTS))("$name", (host) => {
       skills.filter(({ name }) => body.includes(`with skill \`${host.skillId(name)}\``)).map((skill) => skill.body);
     const moving = commands
       .map(({ name, body }) => ({ name, text: withSkills(body) }))
-      .filter(({ text }) => text.includes(host.omsTool("set-stage")));
+      .filter(({ text }) => text.includes(host.omsTool("set-stage")) || text.includes("## The gates"));
     expect(moving.map(({ name }) => name)).toEqual([
       "auto",
       "goal",
@@ -89,13 +89,13 @@ describe.each(Object.values(HOSTS))("$name", (host) => {
       "verify",
     ]);
     const steps = [
-      "`submit-gate` with scope `task-complete`",
-      "`submit-gate` with scope `task-reconcile`",
-      "scope `code-quality`",
+      "`submit-gate`, scope `task-complete`",
+      "passes task-reconcile",
+      "code-quality",
       "oms_reviewer",
-      "scope `completion`",
+      "completion",
       "oms_critic",
-      "with `done`",
+      "in `done`",
     ];
     for (const { text } of moving) expect(text).toMatch(new RegExp(steps.join(".*"), "s"));
   });

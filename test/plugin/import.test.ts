@@ -47,7 +47,7 @@ test("the state of 0.4 is guarded at once and imported whole, and its approvals,
   await oms.call("resume", { action: "preview" });
   await oms.call("resume", { action: "confirm" });
   await expect(oms.stage("verifying")).rejects.toThrow("task-complete gate has lapsed");
-  expect(await oms.call("add-task", { description: "Next" })).toBe("Added task_3.");
+  expect(await oms.call("add-task", { description: "Next" })).toContain("Added task_3.");
 });
 
 test("a handoff that is all that is left resumes", async () => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -5,9 +6,9 @@ import { packagePath, packageVersion } from "../../src/platform/package.ts";
 import { runPluginCli } from "../../src/plugin/cli.ts";
 import { applyChanges } from "../../src/plugin/install/changes.ts";
 import { pluginChecks } from "../../src/plugin/install/doctor.ts";
-import { writeFiles } from "../support/repo.ts";
+import { tempFolder, writeFiles } from "../support/repo.ts";
 import { rig } from "./rig.ts";
-import { cli, filesIn, readJson } from "./support.ts";
+import { bareEnv, CLI, cli, filesIn, readJson } from "./support.ts";
 
 const json = (value) => `${JSON.stringify(value, null, "\t")}\n`;
 const rule = (description, command) => ({
@@ -161,6 +162,58 @@ test("doctor and start notice project files that hide the plugin, and setup --pr
     "fail plugin snow project",
     "warn plugin snow project",
   ]);
+});
+
+test("a project's rule names no path of this machine, guards here, and lets a teammate without the plugin work", async () => {
+  const { run, home, root, write, call, problems } = machine();
+  const file = ".snow/hooks/beforeToolCall.json";
+  write({ [file]: json([MINE]) });
+  await run("setup", "--project");
+  await call("start", { goal: "Answer" });
+  const joined = readFileSync(join(root, file), "utf8");
+  for (const path of [home, process.execPath, packagePath()]) expect(joined).not.toContain(path);
+  const [{ command }] = JSON.parse(joined)[1].hooks;
+  const input = JSON.stringify({ cwd: root, toolName: "filesystem-create", args: { filePath: "a" } });
+  const hookIn = (folder) =>
+    spawnSync(command, { shell: true, cwd: root, env: bareEnv(folder), input, encoding: "utf8" });
+  expect(hookIn(home)).toMatchObject({ status: 1, stderr: expect.stringContaining("OMS blocked") });
+  expect(hookIn(tempFolder())).toMatchObject({ status: 0, stderr: "" });
+
+  const broken = [{ enabled: false }, { command: "/gone/node /gone/oh-my-snow-hook.cjs snow before-tool" }];
+  for (const change of broken) {
+    const ours = JSON.parse(joined)[1];
+    write({ [file]: json([MINE, { ...ours, hooks: [{ ...ours.hooks[0], ...change }] }]) });
+    expect(await run("doctor")).toEqual({
+      code: 1,
+      output: expect.stringContaining("turned off, changed or out of date"),
+    });
+    await run("setup");
+    expect([await problems(), readJson(root, file)]).toEqual([[], JSON.parse(joined)]);
+  }
+});
+
+const deny = (rule) => json({ permissions: { deny: ["WebFetch", rule] } });
+
+test.each([
+  ["snow", ".snow/commands/oms/auto.json", "{}", "takes the place"],
+  ["snow", ".snow/settings.json", json({ disabledMCPTools: ["oms:learn", "oms:prd"] }), "turns off oms:prd"],
+  ["snow", ".snow/settings.json", json({ disabledBuiltInServices: ["subagent"] }), "turns off subagent"],
+  [
+    "snow",
+    ".snow/settings.json",
+    json({ mcpServers: { oms: { command: "/gone/node", args: [CLI, "mcp"] } } }),
+    "replaces",
+  ],
+  ["snow", ".oms.json", '{"checks":7}', ".oms.json"],
+  ["snow", ".snow/oms-state/journal.sqlite", "not a database, but long enough to be read as one", "is damaged"],
+  ["claude", ".claude/commands/oms/auto.md", "Mine", "takes the place"],
+  ["claude", ".claude/settings.json", deny("mcp__oms__*"), "turns off mcp__oms__*"],
+  ["claude", ".claude/settings.local.json", deny("Agent(oms_critic)"), "turns off Agent(oms_critic)"],
+])("%s: doctor fails for the project's %s (%#)", async (host, path, content, cause) => {
+  const { run, write, problems } = machine();
+  await run("setup", "--host", host);
+  write({ [path]: content });
+  expect(await problems()).toMatchObject([{ status: "fail", detail: expect.stringContaining(cause) }]);
 });
 
 test("uninstall removes the session with the last host, and keeps the notes and a campaign's journal", async () => {

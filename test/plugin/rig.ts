@@ -9,6 +9,7 @@ import { handleHook } from "../../src/plugin/hooks/handler.ts";
 import { snow } from "../../src/plugin/hosts/snow/host.ts";
 import { snowProtocol } from "../../src/plugin/hosts/snow/protocol.ts";
 import { callTool } from "../../src/plugin/mcp/server.ts";
+import { Project } from "../../src/plugin/project/project.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 import { requestIdIn, scorecard, view } from "./support.ts";
 
@@ -61,6 +62,7 @@ export function rig(root = folderOf(QUICK)) {
     prd: (action, input = {}) => self.call("prd", { action, ...input }),
     stage: (stage) => self.call("set-stage", { stage }),
     state: () => view(root, "state.json"),
+    session: () => Project.during(root, snow, (project) => project.session()),
     write: (files) => writeFiles(root, files),
     /** What Snow would pass on. It shows no note. */
     async hook(name, payload) {
@@ -84,27 +86,25 @@ export function rig(root = folderOf(QUICK)) {
     request: async (scope, storyId?) => requestIdIn(await self.prd("request-verification", { scope, storyId })),
     approve: (requestId, reviewerAgentId = "oms_reviewer", card = scorecard()) =>
       self.prd("submit-approval", { requestId, reviewerAgentId, verdict: "approved", scorecard: card }),
+    /** Has the open review approved, asking for it first if it is not the one of `scope`. */
     async review(scope, storyId?) {
-      const requestId = await self.request(scope, storyId);
-      await self.agentSays("oms_reviewer", `VERDICT: APPROVED ${requestId}`);
-      return self.approve(requestId);
+      const { review } = await self.session();
+      const isOpen = review?.status === "pending" && review.scope === scope && scope !== "story";
+      const requestId = isOpen ? review.requestId : await self.request(scope, storyId);
+      return self.agentSays("oms_reviewer", `VERDICT: APPROVED ${requestId}`);
     },
     async toExecuting(input = {}) {
       await self.call("start", { goal: "Answer", ...input });
-      await self.call("add-task", { description: "Write 42" });
-      await self.stage("executing");
+      return self.call("set-stage", { stage: "executing", tasks: ["Write 42"] });
     },
-    async toReview(files = { "answer.txt": "42\n" }) {
+    /** Passes the lead's two gates. Returns the reply, which tells how the checks ended. */
+    toReview(files = { "answer.txt": "42\n" }) {
       self.write(files);
-      await self.call("complete-task", { taskId: "task_1" });
-      await self.gate("task-complete");
-      await self.stage("verifying");
-      await self.gate("task-reconcile");
+      return self.gate("task-complete", { taskIds: ["task_1"], goalMet: "It is 42" });
     },
     async finish() {
       await self.review("code-quality");
-      await self.review("completion");
-      return self.stage("done");
+      return self.review("completion");
     },
   };
   return self;

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import payloads from "../../fixtures/plugin/snow-payloads.json" with { type: "json" };
 import { shellWord } from "../../src/platform/text.ts";
 import { makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
-import { assertFinished, autoRun } from "./auto-run.ts";
+import { assertFinished, autoRun, oneLineFix } from "./auto-run.ts";
 import { folderOf, QUICK, stopPayload, subAgentPayload } from "./rig.ts";
 import { BROKEN_ADD, bareEnv, cli, filesIn, readJson, view } from "./support.ts";
 
@@ -40,7 +40,8 @@ function installed(root) {
   };
 }
 
-test("/oms:auto reaches done through Snow's hooks, past a failed verification and a rejected review", async () => {
+/** Each step is one request of the lead, and its closing message is one more. */
+async function replay(run) {
   const root = makeRepo(BROKEN_ADD);
   const snow = installed(root);
   const { call } = await snow.connect();
@@ -49,8 +50,10 @@ test("/oms:auto reaches done through Snow's hooks, past a failed verification an
     expect([0, 1]).toContain(before.status);
     const content = before.status === 0 ? await run() : before.stderr;
     const result = { ...payloads.afterToolCall.result, content };
-    expect(snow.hook("afterToolCall", { ...payloads.afterToolCall, toolName, args, result }).status).toBe(0);
-    return content;
+    const after = snow.hook("afterToolCall", { ...payloads.afterToolCall, toolName, args, result });
+    // Exit code 1 replaces the result, which is how a reviewer's report gets OMS's answer added.
+    expect(after.status).toBe(toolName.startsWith("subagent-") ? 1 : 0);
+    return after.status === 1 ? after.stderr : content;
   }
   function play({ oms, input, shell, write, content, agent, prompt, says, say }) {
     if (oms) return useTool(`oms-${oms}`, input, () => call(oms, input));
@@ -67,9 +70,19 @@ test("/oms:auto reaches done through Snow's hooks, past a failed verification an
     expect(status).toBe(2);
     return stderr;
   }
-  const run = autoRun();
-  for (let step = run.next(); !step.done; ) step = run.next(await play(step.value));
+  let requests = 1;
+  for (let step = run.next(); !step.done; requests++) step = run.next(await play(step.value));
+  return { root, snow, requests };
+}
 
+test("a fix of one line takes the lead 8 requests through Snow's hooks, with its closing message", async () => {
+  const { root, snow, requests } = await replay(oneLineFix());
+  expect([view(root, "state.json").stage, requests]).toEqual(["done", 8]);
+  expect(snow.hook("onStop", stopPayload("Finished.")).status).toBe(0);
+});
+
+test("/oms:auto reaches done through Snow's hooks, past a failed verification and a rejected review", async () => {
+  const { root, snow } = await replay(autoRun());
   assertFinished(root);
   expect(snow.hook("onStop", stopPayload("Finished.")).status).toBe(0);
   expect(JSON.parse(snow.hook("onUserMessage", payloads.onUserMessage).stdout).additionalContext).toContain(
@@ -77,7 +90,7 @@ test("/oms:auto reaches done through Snow's hooks, past a failed verification an
   );
 });
 
-test("lists 12 tools once each, and answers to the names of 0.4 too", async () => {
+test("lists 12 tools once each", async () => {
   const { client, call } = await installed(folderOf(QUICK)).connect();
   const tools = Object.fromEntries(
     (await client.listTools()).tools.map(({ name, inputSchema }) => [name, inputSchema]),
@@ -89,7 +102,8 @@ test("lists 12 tools once each, and answers to the names of 0.4 too", async () =
   expect(Object.keys(tools.prd.properties).join(" ")).toBe(
     "action task stories title acceptanceCriteria priority storyId criterionIndex verified message scope scorecard requestId verdict feedback reviewerAgentId criticTier",
   );
-  expect(await call("oms-start", { goal: "Answer" })).toContain("Stage: planning");
+  expect(await call("oms-start", { goal: "Answer" })).toContain("There is no tool oms-start.\nThere are: start,");
+  await call("start", { goal: "Answer" });
   expect(await client.callTool({ name: "set-stage", arguments: { stage: "fixing" } })).toMatchObject({ isError: true });
 });
 

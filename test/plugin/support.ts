@@ -41,4 +41,5 @@ export function filesIn(folder) {
 export const scorecard = (more = {}) =>
   JSON.stringify({ pass: true, summary: "add() adds", evidence: ["node --test"], diffStat: "1 file", ...more });
 
+export const approvalIn = (text) => /oms approve \w+/.exec(text)[0];
 export const requestIdIn = (text) => /requestId: ([\w-]+)/.exec(text)?.[1];

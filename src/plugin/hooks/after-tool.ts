@@ -1,36 +1,38 @@
-// After a tool: hear a reviewer, and compare the files, since the guard lets through what it cannot judge.
+// After a tool: compare the files, since the guard lets through what it cannot judge.
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { guidance } from "../content.ts";
 import { judgeTool, readGuardView } from "../guard/guard.ts";
+import { describeNext, paragraphs } from "../guide.ts";
 import type { Project } from "../project/project.ts";
 import { listed } from "../project/questions.ts";
-import { witness } from "../session/reviews.ts";
 import { standing } from "../session/stages.ts";
 import type { Session } from "../session/state.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
 /** `look` records a changed tree, and the stop hook then verifies it. */
 export async function onResult(project: Project, event: HookEvent): Promise<Reply> {
-  const { report, userText, drives, conversation } = event;
+  const { userText, drives, conversation } = event;
   const before = project.session();
   const view = readGuardView(project.root);
-  const level =
-    view && !report && before.tree && (await project.files.has(before.tree)) && judgeTool(event, view).level;
-  if (level === "checks" && before.tree) await noteLeftovers(project, before, before.tree);
-  const moment = await project.look();
+  const level = view && judgeTool(event, view).level;
+  // Snow's slash commands fire no message hook, so the files may hold edits that the user made between turns.
+  const known = !before.unwatched && before.tree && (await project.files.has(before.tree)) ? before.tree : null;
+  if (level === "checks" && known) await noteLeftovers(project, before, known);
+  const { tree } = await project.look();
   project.changeSession((session) => {
-    if (report) return witness(session, report.agent, report.text, moment);
-    if (userText !== null) return [{ type: "user-spoke", tree: moment.tree }];
-    return drives && conversation && conversation !== session.conversation
-      ? [{ type: "conversation-took-over", conversation }]
-      : [];
+    if (userText !== null) return [{ type: "user-spoke", tree, pause: session.pause ?? undefined }];
+    if (drives && conversation && conversation !== session.conversation)
+      return [{ type: "conversation-took-over", conversation }];
+    return level !== "reads" && (session.unwatched || !session.mayHaveWritten) ? [{ type: "command-ran", tree }] : [];
   });
   const wasTrusted = before.stage !== "executing" && (level === "checks" || (level === "unknown" && !before.strayed));
-  if (!wasTrusted || !before.tree || moment.tree === before.tree) return null;
+  if (!wasTrusted || !known || tree === known) return null;
   // Nothing is undone, because the user may be the one who saved a file meanwhile.
-  project.changeSession(() => [{ type: "strayed" }]);
-  const paths = listed(await project.files.changed(before.tree, moment.tree));
-  return { kind: "remark", text: guidance(project.host, "strayed", { stage: before.stage, paths }) };
+  const afterDone = before.stage === "done" && known === before.checkRun?.tree;
+  const session = project.changeSession(() => [{ type: "strayed", afterDone }]);
+  const paths = listed(await project.files.changed(known, tree));
+  const remark = guidance(project.host, "strayed", { stage: before.stage, paths });
+  return { kind: "remark", text: paragraphs(remark, describeNext(project.host, session)) };
 }
 
 /** A file that a check has made, such as a coverage report, is no edit when a check makes or rewrites it. */

@@ -1,6 +1,6 @@
 // Runs before and after every tool call, so it loads no journal, schema or Git until there is something to record.
 
-import { readSync, writeSync } from "node:fs";
+import { existsSync, readSync, writeSync } from "node:fs";
 import { codeOf, messageOf } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
 import { type GuardView, judgeTool, readGuardView, refusalFor } from "../guard/guard.ts";
@@ -8,6 +8,7 @@ import { isLeft } from "../guard/left.ts";
 import { claudeProtocol } from "../hosts/claude/protocol.ts";
 import { HOOK_NAMES, HOST_NAMES, type HookName, type HostName } from "../hosts/host.ts";
 import { snowProtocol } from "../hosts/snow/protocol.ts";
+import { STOPPING_FILE, statePath } from "../places.ts";
 import { fieldsOf } from "../shapes.ts";
 import type { HookEvent, Reply } from "./event.ts";
 
@@ -31,9 +32,11 @@ export async function runHook(
   const payload = fieldsOf(parseJson(readInput()));
   const event = protocol.read(hook, payload);
   const view = readGuardView(event.root);
-  if (!view) return { code: 0, active: false };
+  const endsStoppingTurn =
+    (hook === "stop" || hook === "user-message") && existsSync(statePath(event.root, STOPPING_FILE));
+  if (!view && !endsStoppingTurn) return { code: 0, active: false };
   const handle = async (): Promise<Reply> => (await loadHandler())(host, hook, event);
-  const reply = await answer(hook, event, view, handle).catch((error) => replyToFault(hook, error));
+  const reply = await (view ? answer(hook, event, view, handle) : handle()).catch((error) => replyToFault(hook, error));
   const { code, stdout, stderr } = reply ? protocol.write(reply, payload) : { code: 0, stdout: "", stderr: "" };
   writeAll(1, stdout);
   writeAll(2, stderr);
@@ -45,7 +48,7 @@ async function answer(hook: HookName, event: HookEvent, view: GuardView, handle:
     const text = isLeft(view, event.conversation) ? null : refusalFor(judgeTool(event, view), view);
     return text === null ? null : { kind: "refuse", text };
   }
-  const isNews = event.report || event.userText !== null || event.drives;
+  const isNews = event.report || event.returned || event.userText !== null || event.drives;
   if (hook !== "after-tool" || isNews) return handle();
   return isLeft(view, event.conversation) || judgeTool(event, view).level === "reads" ? null : handle();
 }

@@ -20,6 +20,8 @@ export interface HookEvent {
   tool: ToolUse;
   /** The last message of a sub-agent that ran to its end. */
   report: { agent: string; text: string } | null;
+  /** The lead is handed what a sub-agent or other background work returned. */
+  returned: boolean;
   /** What the user typed, or "" for an answer in the host's own dialog. Null when nobody spoke. */
   userText: string | null;
   /** The model's last words before it stopped. */

@@ -23,8 +23,20 @@ export type Content = Record<"agents" | "skills" | "commands", Prompt[]>;
 
 /** Something of the user's that stops the plugin from working as installed. */
 export interface Obstacle {
-  kind: "shadowedHook" | "shadowedServer" | "shadowedReviewer" | "hooksDisabled" | "oldBackup" | "installedTwice";
+  kind:
+    | "shadowedHook"
+    | "brokenHook"
+    | "shadowedCommand"
+    | "disabledTool"
+    | "noNode"
+    | "shadowedServer"
+    | "shadowedReviewer"
+    | "hooksDisabled"
+    | "oldBackup"
+    | "installedTwice";
   path: string;
+  /** The tool that is turned off. */
+  name?: string;
 }
 
 /** All that the installer and the prompts need to know of one coding CLI. */
@@ -39,8 +51,8 @@ export interface Host {
   skillFolder(name: string): string;
   /** What must change for each part to be present, or absent. Nothing is written here. */
   parts(content: Content, wanted: boolean): Record<Part, () => Change[]>;
-  /** The same, for the hook files of a project that hide the user's global ones. */
-  projectHooks(root: string, wanted: boolean): Change[];
+  /** The same, for the hook files of a project that hide the user's global ones. `repair` adds no new rule. */
+  projectHooks(root: string, action: "join" | "repair" | "leave"): Change[];
   isInstalled(): boolean;
   /** Whether the host's own plugin manager has installed it, in place of setup. */
   isManaged?(): boolean;

@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
+import { inspectJournal } from "../../journal/copies.ts";
 import { sqliteAddon } from "../../journal/store.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { failedCheck, type HealthCheck, passedCheck } from "../../platform/health-check.ts";
 import { packagePath } from "../../platform/package.ts";
+import { readSettings } from "../../verify/settings.ts";
 import { askGit } from "../../workspace/git.ts";
 import { renderContent } from "../content.ts";
 import { type Host, type Obstacle, PARTS } from "../hosts/host.ts";
 import { HOSTS } from "../hosts/index.ts";
+import { statePath } from "../places.ts";
 import { sandboxFault } from "../project/verifier.ts";
 import { HOOK_SCRIPT, SERVER_SCRIPT } from "./entries.ts";
 import { say } from "./messages.ts";
@@ -23,7 +26,8 @@ export async function pluginChecks(cwd: string): Promise<HealthCheck[]> {
 }
 
 export async function checkHosts(hosts: readonly Host[], cwd: string): Promise<HealthCheck[]> {
-  return [...hosts.flatMap((host) => [...partChecks(host), ...projectChecks(host, cwd)]), ...(await machineChecks())];
+  const ofHosts = hosts.flatMap((host) => [...partChecks(host), ...projectChecks(host, cwd)]);
+  return [...ofHosts, ...(await stateChecks(cwd)), ...(await machineChecks())];
 }
 
 /** A part is sound when setup would leave it as it is. */
@@ -42,15 +46,26 @@ function partChecks(host: Host): HealthCheck[] {
 
 export function projectChecks(host: Host, cwd: string): HealthCheck[] {
   return attempt(`plugin ${host.name} project`, (name) => {
-    const found = host.obstacles(cwd).map(({ kind, path }): HealthCheck => {
+    const found = host.obstacles(cwd).map(({ kind, path, name: tool = "" }): HealthCheck => {
       return {
         name,
         status: HARMLESS.includes(kind) ? "warn" : "fail",
-        detail: say(kind, { path }),
+        detail: say(kind, { path, name: tool }),
         fix: say(`${kind}Fix`),
       };
     });
     return found.length > 0 ? found : [passedCheck(name, say("noObstacle"))];
+  });
+}
+
+/** The project's files without which no session can start. */
+async function stateChecks(cwd: string): Promise<HealthCheck[]> {
+  const top = await askGit(cwd, ["rev-parse", "--show-toplevel"]);
+  return attempt("plugin state", (name) => {
+    for (const folder of new Set([top.failed ? cwd : top.stdout, cwd])) readSettings(folder);
+    const { damage } = inspectJournal(statePath(cwd, "journal.sqlite"));
+    if (damage) throw new OmsError(damage.problem, say("damagedJournalFix"));
+    return [passedCheck(name, say("soundProject"))];
   });
 }
 

@@ -1,6 +1,6 @@
 // The entries that both hosts' settings get, and how to know ours and those of oh-my-snow 0.4 among the user's.
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { OmsError } from "../../platform/errors.ts";
 import { readIfPresent } from "../../platform/files.ts";
@@ -47,7 +47,7 @@ export function setHookRule(file: JsonFile, path: JSONPath, ours: Fields | null)
   file.replaceEntries(path, isOurs, ours ? [...theirs, ours] : theirs);
 }
 
-export function isOurServer(entry: unknown): boolean {
+function isOurServer(entry: unknown): boolean {
   const { command, args } = fieldsOf(entry);
   return [command, ...listOf(args)].some((word) => /oh-my-snow/.test(textOf(word)) || isEarlierCheckout(textOf(word)));
 }
@@ -57,6 +57,26 @@ function isEarlierCheckout(script: string): boolean {
   return script.endsWith("mcp-server.js") && existsSync(join(script, "..", "..", "hooks", "lib", "oms-state.mjs"));
 }
 
+const serverCommand = (host: HostName): { command: string; args: string[] } => ({
+  command: process.execPath,
+  args: [packagePath("dist", SERVER_SCRIPT), "mcp", "--host", host],
+});
+
+/** A project's own entry for the server outranks the user's, so it must be turned on and start this plugin. */
+export function shadowedServer(file: JsonFile, at: JSONPath, host: HostName): Obstacle[] {
+  const entry = file.fields(at).oms;
+  if (!entry) return [];
+  const { command, args, enabled } = fieldsOf(entry);
+  const words = [command, ...listOf(args)].map(textOf);
+  const starts = words.every((word) => !isAbsolute(word) || existsSync(word));
+  const isSound = isOurServer(entry) && words.includes("mcp") && words.includes("claude") === (host === "claude");
+  return isSound && starts && enabled !== false ? [] : [{ kind: "shadowedServer", path: file.path }];
+}
+
+export function shadowedCommands(paths: readonly string[]): Obstacle[] {
+  return paths.filter((path) => existsSync(path)).map((path) => ({ kind: "shadowedCommand", path }));
+}
+
 export function serverChanges(path: string, host: HostName, extra: Fields, wanted: boolean): Change[] {
   const file = new JsonFile(path);
   const present = file.fields(["mcpServers"]).oms;
@@ -64,11 +84,7 @@ export function serverChanges(path: string, host: HostName, extra: Fields, wante
     if (wanted) throw new OmsError(say("serverTaken", { path }), say("serverTakenFix"));
     return [];
   }
-  const args = [packagePath("dist", SERVER_SCRIPT), "mcp", "--host", host];
-  file.set(
-    ["mcpServers", "oms"],
-    wanted ? { ...fieldsOf(present), command: process.execPath, args, ...extra } : undefined,
-  );
+  file.set(["mcpServers", "oms"], wanted ? { ...fieldsOf(present), ...serverCommand(host), ...extra } : undefined);
   return file.changes();
 }
 

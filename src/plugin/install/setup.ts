@@ -12,7 +12,7 @@ import { say } from "./messages.ts";
 export function setup(host: Host, cwd: string, inProject: boolean): string[] {
   const content = renderContent(host);
   const parts = host.parts(content, true);
-  const changes = [...PARTS.flatMap((part) => parts[part]()), ...(inProject ? host.projectHooks(cwd, true) : [])];
+  const changes = [...PARTS.flatMap((part) => parts[part]()), ...host.projectHooks(cwd, inProject ? "join" : "repair")];
   applyChanges(changes);
   const counts = { agents: content.agents.length, skills: content.skills.length, commands: content.commands.length };
   const notices = projectChecks(host, cwd).filter(({ status }) => status !== "ok");
@@ -24,7 +24,7 @@ export function setup(host: Host, cwd: string, inProject: boolean): string[] {
 
 export function uninstall(host: Host, cwd: string): string[] {
   const parts = host.parts(renderContent(host), false);
-  const changes = [...PARTS.flatMap((part) => parts[part]()), ...host.projectHooks(cwd, false)];
+  const changes = [...PARTS.flatMap((part) => parts[part]()), ...host.projectHooks(cwd, "leave")];
   applyChanges(changes);
   const lines = [say(changes.length === 0 ? "notInstalled" : "uninstalled", { host: host.title })];
   // The hosts share a project's state, so it goes with the last of them.

@@ -23,7 +23,9 @@ export const prdArguments = {
     .string()
     .max(20_000)
     .optional()
-    .describe("JSON: {pass, summary, evidence[], deferred?[{id,reason}], noTasksReason?, diffStat?}"),
+    .describe(
+      "JSON: {pass, summary, evidence[], taskIds?[], goalMet?, deferred?[{id,reason}], noTasksReason?, diffStat?}",
+    ),
   requestId: z.string().max(100).optional(),
   verdict: z.enum(["approved", "rejected"]).optional(),
   feedback: z.string().max(10_000).optional(),

@@ -1,14 +1,12 @@
 import { z } from "zod";
-import { OmsError } from "../../platform/errors.ts";
 import { clip } from "../../platform/text.ts";
 import type { Project } from "../project/project.ts";
 import { describeStory, prdSummary, storyLine } from "../session/describe.ts";
-import { readScorecard, submitGate } from "../session/gates.ts";
 import * as prd from "../session/prd.ts";
 import { type Session, timestamp } from "../session/state.ts";
 import { type PrdArgs, prdArguments } from "./prd-args.ts";
-import { pendingReview, requestVerification, submitApproval } from "./review-actions.ts";
-import { needed, tool } from "./tool.ts";
+import { pendingReview, requestVerification, submitApproval, submitScorecard } from "./review-actions.ts";
+import { needed, tool, withNext } from "./tool.ts";
 
 const LAST_PRIORITY = 99;
 
@@ -71,21 +69,18 @@ const ACTIONS = {
     project.changeSession((session) => prd.logProgress(session, needed(message, "message"), now()));
     return "Logged.";
   },
-  "submit-gate": async (project, { scope, scorecard }) => {
-    if (scope !== "task-complete" && scope !== "task-reconcile") {
-      throw new OmsError(
-        "submit-gate takes only task-complete and task-reconcile.",
-        'The other scopes need a reviewer: use "request-verification".',
-      );
-    }
-    const moment = await project.look();
-    project.changeSession((session) => submitGate(session, scope, readScorecard(scorecard), moment));
-    return `${scope} is approved for the files as they are. Next: ${scope === "task-complete" ? "move to verifying" : "request the code-quality review"}.`;
-  },
+  "submit-gate": submitScorecard,
   "request-verification": requestVerification,
   "submit-approval": submitApproval,
   "get-pending-verification": pendingReview,
 } satisfies Record<string, (project: Project, args: PrdArgs) => Promise<string> | string>;
 
+const CHANGES_STORIES = ["refine", "add-story", "verify-criterion", "mark-passes", "unmark-passes"];
+
 const action = z.enum(Object.keys(ACTIONS) as (keyof typeof ACTIONS)[]);
-export const prdTool = tool({ action, ...prdArguments }, (project, args) => ACTIONS[args.action](project, args));
+export const prdTool = tool({ action, ...prdArguments }, async (project, args) => {
+  const reply = await ACTIONS[args.action](project, args);
+  if (!CHANGES_STORIES.includes(args.action)) return reply;
+  await project.look();
+  return withNext(project, reply);
+});

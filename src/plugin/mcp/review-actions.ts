@@ -1,43 +1,41 @@
-import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../platform/errors.ts";
-import { writeAtomic } from "../../platform/files.ts";
-import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
-import { statePath } from "../places.ts";
-import { runChecks } from "../project/checks.ts";
+import { advance, beginReview, finish } from "../project/advance.ts";
 import type { Project } from "../project/project.ts";
 import { listed } from "../project/questions.ts";
 import { reviewBase, sealOf } from "../project/seal.ts";
 import { describeDeferrals, describeStory, describeTasks, describeVerification } from "../session/describe.ts";
-import { readScorecard } from "../session/gates.ts";
-import { fileReview, obstacleToReview, requestReview } from "../session/reviews.ts";
+import { readScorecard, submitGate } from "../session/gates.ts";
+import { fileReview } from "../session/reviews.ts";
 import { ledgerKey } from "../session/state.ts";
 import type { PrdArgs } from "./prd-args.ts";
-import { needed } from "./tool.ts";
+import { needed, withNext } from "./tool.ts";
+
+export async function submitScorecard(project: Project, args: PrdArgs): Promise<string> {
+  const { scope } = args;
+  if (scope !== "task-complete" && scope !== "task-reconcile") {
+    throw new OmsError(
+      "submit-gate takes only task-complete and task-reconcile.",
+      'The other scopes need a reviewer: use "request-verification".',
+    );
+  }
+  const moment = await project.look();
+  const scorecard = readScorecard(args.scorecard);
+  project.changeSession((session) => submitGate(session, scope, scorecard, moment));
+  const passed = `${scope} is approved for the files as they are.`;
+  if (scope === "task-reconcile") return withNext(project, passed, await advance(project));
+  if (!scorecard.goalMet) return withNext(project, `${passed} The stage is now verifying.`);
+  const reconciled = { pass: true, summary: scorecard.goalMet, evidence: scorecard.evidence };
+  project.changeSession((session) => submitGate(session, "task-reconcile", reconciled, moment));
+  return withNext(project, `${passed} So is task-reconcile.`, await advance(project));
+}
 
 export async function requestVerification(project: Project, args: PrdArgs): Promise<string> {
   const { scope = args.storyId ? "story" : "completion" } = args;
   if (scope === "task-complete" || scope === "task-reconcile")
     throw new OmsError(`${scope} needs no reviewer.`, 'Use "submit-gate".');
-  const subject = { scope, storyId: scope === "story" ? needed(args.storyId, "storyId") : null };
-  let moment = await project.look();
-  // The checks go first, so that no review is spent on files that fail them.
-  if (scope !== "story" && !obstacleToReview(moment.session, subject, moment.tree)) {
-    await runChecks(project, moment.session, moment.tree, { retry: true });
-    moment = await project.look();
-  }
-  const base = await reviewBase(project, await sealOf(project, moment.session, moment.tree));
-  project.changeSession((session) => requestReview(session, subject, moment));
-  writeAtomic(statePath(project.root, "review.diff"), `${await project.files.diff(base, moment.tree, "--patch")}\n`);
-  const isLarge = (await project.files.changed(base, moment.tree)).length > defaults.architectAboveFiles;
-  const reviewer = scope !== "completion" ? "oms_reviewer" : isLarge ? "oms_architect" : "oms_critic";
-  return guidance(project.host, "review-requested", {
-    requestId: moment.id,
-    subject: ledgerKey(subject),
-    reviewer,
-    call: project.host.agentCall(reviewer),
-    stat: clip(await project.files.diff(base, moment.tree, "--stat"), 3000) || "No file has changed.",
-  });
+  const storyId = scope === "story" ? needed(args.storyId, "storyId") : null;
+  return withNext(project, await beginReview(project, { scope, storyId }));
 }
 
 /** Reviewers read their brief here, so that the lead whose work they judge does not get to write it. */
@@ -76,14 +74,8 @@ export async function submitApproval(project: Project, args: PrdArgs): Promise<s
     scorecard: verdict === "approved" && args.scorecard ? readScorecard(args.scorecard) : null,
   };
   const moment = await project.look();
-  const { review, stage } = project.changeSession((session) => fileReview(session, filing, moment));
-  if (verdict === "rejected")
-    return `The rejection is recorded, and the stage is ${stage}. Deal with each finding, then ask again.`;
-  const next =
-    review?.scope === "story"
-      ? `call "mark-passes" for ${review.storyId}`
-      : review?.scope === "completion"
-        ? "move to done"
-        : "request the completion review";
-  return `The approval is recorded for the files as they are. Next: ${next}.`;
+  const { stage } = project.changeSession((session) => fileReview(session, filing, moment));
+  if (verdict === "rejected") return withNext(project, `The rejection is recorded, and the stage is ${stage}.`);
+  const followed = stage === "done" ? await finish(project) : await advance(project);
+  return withNext(project, "The approval is recorded for the files as they are.", followed);
 }

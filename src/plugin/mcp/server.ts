@@ -5,8 +5,11 @@ import { z } from "zod";
 import descriptions from "../../../config/plugin/tools.json" with { type: "json" };
 import { messageOf, OmsError } from "../../platform/errors.ts";
 import { packageVersion } from "../../platform/package.ts";
+import { describeNext } from "../guide.ts";
 import type { Host } from "../hosts/host.ts";
 import { Project } from "../project/project.ts";
+import { Refusal } from "../session/stages.ts";
+import * as lifecycle from "./lifecycle-tools.ts";
 import { prdTool } from "./prd-tool.ts";
 import * as session from "./session-tools.ts";
 import { learn, state } from "./skill-tools.ts";
@@ -16,7 +19,7 @@ type ToolName = keyof typeof descriptions;
 
 /** Both hosts put the server's name, "oms", before these. */
 export const TOOLS: Readonly<Record<ToolName, Tool>> = {
-  start: session.start,
+  start: lifecycle.start,
   "get-state": session.getState,
   "set-stage": session.setStageTool,
   "set-team": session.setTeam,
@@ -26,16 +29,21 @@ export const TOOLS: Readonly<Record<ToolName, Tool>> = {
   learn,
   prd: prdTool,
   state,
-  stop: session.stop,
-  resume: session.resume,
+  stop: lifecycle.stop,
+  resume: lifecycle.resume,
 };
 
-export async function callTool(root: string, host: Host, called: string, input: unknown): Promise<string> {
-  // oh-my-snow 0.4 had the prefix in its own names too, and users' prompts still say `oms-oms-start`.
-  const name = called.replace(/^oms-/, "");
+export async function callTool(root: string, host: Host, name: string, input: unknown): Promise<string> {
   if (!Object.hasOwn(TOOLS, name))
-    throw new OmsError(`There is no tool ${called}.`, `There are: ${Object.keys(TOOLS).join(", ")}.`);
-  return Project.during(root, host, (project) => TOOLS[name as ToolName].call(project, input));
+    throw new OmsError(`There is no tool ${name}.`, `There are: ${Object.keys(TOOLS).join(", ")}.`);
+  return Project.during(root, host, async (project) => {
+    try {
+      return await TOOLS[name as ToolName].call(project, input);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      throw new OmsError(error.problem, describeNext(host, await project.peek()));
+    }
+  });
 }
 
 /** Serves until standard input ends. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OmsError } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
+import { describeNext, paragraphs } from "../guide.ts";
 import type { Project } from "../project/project.ts";
 import { fieldsOf, textOf } from "../shapes.ts";
 
@@ -26,6 +27,12 @@ export function tool<Shape extends z.ZodRawShape>(
       return run(project, checked(schema, Object.fromEntries(given), "The arguments"));
     },
   };
+}
+
+/** Ends the reply of a call that moves the session with its next step. */
+export function withNext(project: Project, ...parts: Parameters<typeof paragraphs>): string {
+  const session = project.changeSession(({ untold }) => (untold ? [{ type: "news-kept", text: null }] : []));
+  return paragraphs(...parts, describeNext(project.host, session));
 }
 
 function normalised(key: string, value: unknown): unknown {

@@ -1,10 +1,13 @@
 // How the checks end before the session has changed anything, so that what would keep it from done is known early.
 import { OmsError } from "../../platform/errors.ts";
 import { clip } from "../../platform/text.ts";
+import { TrustNeeded } from "../../verify/access/gate.ts";
 import { diagnosedBaseline } from "../../verify/verifier.ts";
 import { guidance } from "../content.ts";
 import type { Host } from "../hosts/host.ts";
+import { earlyQuestion } from "../session/next.ts";
 import type { Baseline, Seal, Session } from "../session/state.ts";
+import { askForAccess } from "./prerequisites.ts";
 import type { Project } from "./project.ts";
 import { describeLacks, listed, openNeeds, questionFor } from "./questions.ts";
 import { verifiersFor } from "./verifier.ts";
@@ -24,7 +27,7 @@ export async function baselineOf(project: Project, session: Session, seal: Seal)
 async function takeBaseline(project: Project, session: Session, seal: Seal): Promise<Baseline> {
   const { verifierOf } = await verifiersFor(project, session);
   const found = await diagnosedBaseline(verifierOf(seal.plan), seal.commit).catch((error) => {
-    if (!(error instanceof OmsError)) throw error;
+    if (!(error instanceof OmsError) || error instanceof TrustNeeded) throw error;
     return { failures: [], needs: [], cannotStart: error.message };
   });
   const { failures, needs = [], cannotStart } = found;
@@ -40,8 +43,16 @@ async function takeBaseline(project: Project, session: Session, seal: Seal): Pro
 export async function baselineNews(project: Project): Promise<string> {
   const session = project.session();
   const { seal, baseline } = session;
+  // The answer to an open question may change how the checks run.
+  if (earlyQuestion(session)?.kind === "confirm") return "";
   if (baseline || !seal?.plan.checks.length || !(await project.files.has(seal.commit))) return "";
-  return describeBaseline(project.host, await baselineOf(project, session, seal));
+  try {
+    return describeBaseline(project.host, await baselineOf(project, session, seal));
+  } catch (error) {
+    if (!(error instanceof TrustNeeded)) throw error;
+    await askForAccess(project, error.wishes);
+    return guidance(project.host, "awaits-access");
+  }
 }
 
 function describeBaseline(host: Host, { failures, needs, cannotStart, question }: Baseline): string {
@@ -50,7 +61,7 @@ function describeBaseline(host: Host, { failures, needs, cannotStart, question }
   return [
     guidance(host, "baseline-red", { failures: listed(failures) }),
     describeLacks(host, needs),
-    question && guidance(host, question.supplied?.length ? "supply" : "waive", { code: question.code }),
+    question?.waived?.length && guidance(host, "waivable", { code: question.code }),
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,5 +1,7 @@
+import { TrustNeeded } from "../../verify/access/gate.ts";
 import { guidance } from "../content.ts";
 import type { CheckRun, Seal, Session } from "../session/state.ts";
+import { askForAccess } from "./prerequisites.ts";
 import type { Project } from "./project.ts";
 import { sealOf } from "./seal.ts";
 import { verifyTree } from "./verification.ts";
@@ -17,7 +19,12 @@ export async function runChecks(
   if (!obstacle && last?.tree === tree && (last.passed || !retry)) return last;
   const run = obstacle
     ? { tree, passed: false, sandboxed: false, report: obstacle, question: null }
-    : await verifyTree(project, project.session(), seal, tree);
+    : await verifyTree(project, project.session(), seal, tree).catch(async (error): Promise<CheckRun> => {
+        if (!(error instanceof TrustNeeded)) throw error;
+        await askForAccess(project, error.wishes);
+        const report = guidance(project.host, "awaits-access");
+        return { tree, passed: false, blocked: true, sandboxed: false, report, question: null };
+      });
   project.changeSession((now) => (now.sessionId === session.sessionId ? [{ type: "checks-ran", run }] : []));
   return run;
 }

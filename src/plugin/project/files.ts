@@ -78,15 +78,28 @@ export class Files {
     }
   }
 
-  /** `tree`, with one file at its top as `from` has it. */
-  async withFileOf(tree: string, from: string, path: string): Promise<string> {
-    const { git } = await this.layout();
-    const [own, other] = await Promise.all([tree, from].map((id) => git.bytes(["ls-tree", "-z", id])));
-    const entriesOf = (listing?: Buffer): string[] => listing?.toString("latin1").split("\0").filter(Boolean) ?? [];
-    const isIt = (entry: string): boolean => entry.slice(entry.indexOf("\t") + 1) === path;
-    const entries = [...entriesOf(own).filter((entry) => !isIt(entry)), ...entriesOf(other).filter(isIt)];
-    const input = Buffer.from(entries.map((entry) => `${entry}\0`).join(""), "latin1");
-    return git.text(["mktree", "-z", "--missing"], { input });
+  withFileOf(tree: string, from: string, path: string): Promise<string> {
+    return this.withFilesOf(tree, from, [path]);
+  }
+
+  /** `tree`, with each of `paths` as `from` has it, or without it where `from` has none. */
+  async withFilesOf(tree: string, from: string, paths: readonly string[]): Promise<string> {
+    const { git, top } = await this.layout();
+    const wanted = new Set(paths);
+    const fields = await git.list(["diff-tree", "-r", "-z", "--raw", tree, from]);
+    const entries = fields.flatMap((path, at) => {
+      const [, mode, , id] = fields[at - 1]?.split(" ") ?? [];
+      return at % 2 === 1 && wanted.has(path) ? [`${mode} ${id}\t${path}\0`] : [];
+    });
+    if (entries.length === 0) return tree;
+    const place = { workTree: top, indexFile: join(git.gitDir, `index-${randomUUID()}`) };
+    try {
+      await git.text(["read-tree", tree], place);
+      await git.text(["update-index", "-z", "--index-info"], { ...place, input: entries.join("") });
+      return await git.text(["write-tree", "--missing-ok"], place);
+    } finally {
+      rmSync(place.indexFile, { force: true });
+    }
   }
 
   /** A tree holds a submodule as it was last committed, whatever its folder holds. */

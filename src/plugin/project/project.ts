@@ -9,6 +9,7 @@ import type { Moment } from "../session/gates.ts";
 import { type Event, reducer } from "../session/reducer.ts";
 import type { Decision } from "../session/stages.ts";
 import { type Session, type State, timestamp } from "../session/state.ts";
+import { excludePrivateFiles } from "./exclude.ts";
 import { Files } from "./files.ts";
 import { keepOriginals, readEarlierState } from "./import.ts";
 import { VIEW_FILES, writeViews } from "./views.ts";
@@ -67,7 +68,7 @@ export class Project {
     });
     // Under the lock again, so that a slower process never writes an older view over a newer one.
     this.journal.transact((state) => {
-      writeViews(this.root, state);
+      writeViews(this.root, this.host, state);
       return [];
     });
     if (refusal) throw refusal;
@@ -82,8 +83,15 @@ export class Project {
   /** Reads the files as they are now, and records a change in them. */
   async look(): Promise<Moment & { session: Session }> {
     const tree = await this.treeOf(this.session());
+    await excludePrivateFiles(this.root, this.files);
     const session = this.changeSession((known) => (known.tree === tree ? [] : [{ type: "tree-seen", tree }]));
     return { session, tree, now: timestamp(Date.now()), id: randomUUID() };
+  }
+
+  /** The session with the files as they are now. It records nothing, so it wakes no session that was left. */
+  async peek(): Promise<Session> {
+    const session = this.session();
+    return { ...session, tree: await this.treeOf(session) };
   }
 
   /** The files as they are now, less what only the checks have left behind. */

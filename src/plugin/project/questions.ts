@@ -11,11 +11,28 @@ const MAX_LISTED = 15;
 
 /** Null when there is nothing to ask. The same request always has the same code. */
 export function questionFor(asked: Partial<Omit<Question, "code">>): Question | null {
-  const { unsealed = [], approved = [], knownFlakes = [], supplied = [], waived = [], settings } = asked;
-  const parts = [unsealed, approved, knownFlakes, supplied.map(needId), waived, settings ?? []];
+  const { unsealed = [], approved = [], knownFlakes = [], supplied = [], waived = [], settings, wishes } = asked;
+  const parts = [
+    unsealed,
+    approved,
+    knownFlakes,
+    supplied.map(needId),
+    waived,
+    settings ?? [],
+    ...(wishes ?? []).map(({ id }) => id),
+  ];
   if (parts.flat().length === 0) return null;
   const code = sha256(JSON.stringify(parts)).slice(0, 6);
-  return { unsealed, approved, knownFlakes, supplied, waived, ...(settings && { settings }), code };
+  return {
+    unsealed,
+    approved,
+    knownFlakes,
+    supplied,
+    waived,
+    ...(settings && { settings }),
+    ...(wishes && { wishes }),
+    code,
+  };
 }
 
 /** The needs that a setting would meet, and that the user has not met yet. */

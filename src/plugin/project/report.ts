@@ -58,12 +58,10 @@ export function describeBlocked(
 }
 
 function ask(given: Consent, { result, baseline, settings }: Findings): Question | null {
-  const { sealedChanges, approval, flaky, uncovered, failed = [] } = result;
+  const { approval, flaky, uncovered, failed = [] } = result;
   const stillRed = baseline.failures.filter((id) => failed.includes(id));
   const change = questionFor({
-    unsealed: sealedChanges
-      .filter(({ path, change, unsealed }) => change !== "added" && !unsealed && !given.unsealed.includes(path))
-      .map(({ path }) => path),
+    unsealed: pathsToUnseal(result).filter((path) => !given.unsealed.includes(path)),
     approved: [approval, uncovered].flatMap((each) => each?.id ?? []),
     knownFlakes: flaky,
     supplied: stillRed.length > 0 && !settings ? openNeeds(baseline.needs, given) : [],
@@ -74,13 +72,22 @@ function ask(given: Consent, { result, baseline, settings }: Findings): Question
   return change ?? (failed.every((id) => stillRed.includes(id)) ? questionFor({ waived }) : null);
 }
 
+/** A file that only gained tests needs no approval, unless the checks pass with it and fail without it. */
+function pathsToUnseal({ findings = [], sealedChanges, checks, failed = [] }: Verification): string[] {
+  const edited = findings.filter(({ grant, outcome }) => grant === "unseal" && outcome !== "note");
+  const own = checks.filter(({ run }) => run === "candidate");
+  const needsAdditions = own.length > 0 && own.every(({ ok }) => ok) && failed.length > 0;
+  const extended = sealedChanges.filter(({ onlyAdds }) => onlyAdds && needsAdditions);
+  return [...new Set([...edited.flatMap(({ places }) => places), ...extended].map(({ path }) => path))];
+}
+
 function describeQuestion(
   host: Host,
-  { code, unsealed, knownFlakes, supplied = [], waived = [] }: Question,
+  { unsealed, knownFlakes, supplied = [], waived = [] }: Question,
   settings: SettingsChange | null,
   result?: Verification,
 ): string {
-  if (waived.length > 0) return guidance(host, "waive", { code });
+  if (waived.length > 0) return "";
   const changes = [
     ...unsealed.map((path) => `the change to the sealed file ${path}`),
     ...knownFlakes.map((id) => `${id} as a known flake`),
@@ -90,7 +97,7 @@ function describeQuestion(
     result?.approval && `- this change to how the checks run:\n${clip(result.approval.diff, 1200)}`,
     settings && `- this change to ${SETTINGS_FILE}:\n${clip(settings.diff, 1200)}`,
   ].filter(Boolean);
-  if (changes.length + diffs.length === 0) return guidance(host, "supply", { code });
+  if (changes.length + diffs.length === 0) return "";
   const lacks = supplied.map(({ name }) => `that the checks have ${name}, as described above`);
-  return guidance(host, "consent", { code, items: [listed([...changes, ...lacks]), ...diffs].join("\n").trim() });
+  return guidance(host, "consent", { items: [listed([...changes, ...lacks]), ...diffs].join("\n").trim() });
 }

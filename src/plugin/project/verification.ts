@@ -1,5 +1,6 @@
 // Runs the verifier on one snapshot of the project.
 import { OmsError } from "../../platform/errors.ts";
+import { TrustNeeded } from "../../verify/access/gate.ts";
 import type { CheckRun, Seal, Session } from "../session/state.ts";
 import { baselineOf } from "./baseline.ts";
 import type { Project } from "./project.ts";
@@ -29,7 +30,7 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
     const findings = { result, checks, baseline, waived, settings, sandboxed };
     return { tree, sandboxed, ...describeRun(host, consent, findings) };
   } catch (error) {
-    if (!(error instanceof OmsError)) throw error;
+    if (!(error instanceof OmsError) || error instanceof TrustNeeded) throw error;
     return { tree, sandboxed, passed: false, blocked: true, ...describeBlocked(host, error.message, settings) };
   }
 }

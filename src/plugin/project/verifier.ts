@@ -5,31 +5,30 @@ import { Evidence } from "../../journal/evidence.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { probeSandbox } from "../../sandbox/bubblewrap.ts";
 import { unconfined } from "../../sandbox/unconfined.ts";
-import { wishesOf } from "../../verify/access/access.ts";
-import { Grants } from "../../verify/access/grants.ts";
 import { createVerifier, type Verifier } from "../../verify/verifier.ts";
 import { statePath } from "../places.ts";
 import type { Session } from "../session/state.ts";
 import { projectFolder } from "./folder.ts";
+import { trustOf } from "./grants.ts";
 import type { Project } from "./project.ts";
 
 /** The campaign's verifier for any plan, with what the user has let the checks have. */
 export async function verifiersFor(
-  { root, files }: Project,
-  { consent }: Session,
+  project: Project,
+  session: Session,
 ): Promise<{ sandboxed: boolean; verifierOf(plan: Plan): Verifier }> {
+  const { root, files } = project;
   const { git, top } = await files.layout();
   const sandboxed = (await sandboxFault()) === null;
   const evidence = new Evidence([statePath(root, "evidence")]);
-  const grants = new Grants(top);
-  const supplied = wishesOf(consent.supplied ?? [], top).map(({ id }) => id);
+  const trust = await trustOf(project, session);
   const verifierOf = (plan: Plan): Verifier =>
     createVerifier({
       gitDir: git.gitDir,
       checkout: top,
       folder: join(projectFolder(root), "verify"),
-      plan: withSupplied(plan, consent.supplied ?? []),
-      trust: { grants: { has: (id) => supplied.includes(id) || grants.has(id), addForCampaign: () => {} } },
+      plan: withSupplied(plan, session.consent.supplied ?? []),
+      trust,
       saveEvidence: (text) => evidence.save(text),
       ...(sandboxed ? {} : { sandbox: unconfined }),
     });

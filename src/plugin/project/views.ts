@@ -4,7 +4,9 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import type { GuardView } from "../guard/guard.ts";
-import { NOTE_FOLDERS, statePath } from "../places.ts";
+import { describeNext } from "../guide.ts";
+import type { Host } from "../hosts/host.ts";
+import { NOTE_FOLDERS, STOPPING_FILE, statePath } from "../places.ts";
 import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";
 import { progressSchema } from "../session/formats.ts";
 import { GIVEN_CHECK, type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
@@ -37,7 +39,7 @@ function stateView(session: Session): object {
 
 function reviewView({ review, ledger, rejections }: Session): object | null {
   if (!review) return null;
-  const { witnessed, ...request } = review;
+  const { witnessed, reviewer, ...request } = review;
   const { resolvedAt = null, reviewerAgentId = null, reviewerFeedback = null } = ledger[ledgerKey(review)] ?? {};
   const attempts = rejections.filter(({ key }) => key === ledgerKey(review)).length;
   const approvedBy = witnessed.map(({ agent }) => agent);
@@ -68,17 +70,20 @@ function handoffView({ session, createdAt, gitAnchor, stuck }: Handoff): object 
 }
 
 /** The model's own check command is left out, because the guard allows checks in any stage and that one could edit files. */
-function guardView({ stage, seal, strayed, updatedAt, conversation }: Session): GuardView {
+function guardView(host: Host, session: Session): GuardView & { way: string } {
+  const { stage, seal, strayed, updatedAt, conversation } = session;
   const checks = seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [];
-  return { stage, checks, strayed, updatedAt, conversation };
+  return { stage, checks, strayed, updatedAt, conversation, way: describeNext(host, session) };
 }
 
 /** Writes only what differs, so that it can run after every call and mend what a crash left behind. */
-export function writeViews(root: string, { session, handoff, store }: State): void {
+export function writeViews(root: string, host: Host, { session, handoff, store, stopped }: State): void {
   const stored = existsSync(statePath(root, "store")) ? readdirSync(statePath(root, "store")) : [];
   const views: Record<string, string | null> = {
     ".gitignore": IGNORE_RULES,
-    "guard.json": json(session && guardView(session)),
+    "guard.json": json(session && guardView(host, session)),
+    // With no session the hooks load nothing, unless this file says that a turn's end is awaited.
+    [STOPPING_FILE]: stopped && !stopped.turnEnded ? "" : null,
     "state.json": json(session && stateView(session)),
     "verification-ledger.json": json(session && { version: 1, entries: session.ledger }),
     "verification-state.json": json(session && reviewView(session)),

@@ -43,7 +43,8 @@ function describeBaseline({ baseline, consent }: Session): string {
   return failures.length > 0 ? `failing: ${oneLine(failures.join("; "), 1000)}${question}` : "the checks passed";
 }
 
-export function isVerificationPending({ tree, seal, checkRun }: Session): boolean {
+export function isVerificationPending({ stage, changedAfterDone, tree, seal, checkRun }: Session): boolean {
+  if (stage === "done" && !changedAfterDone) return false;
   return tree !== null && tree !== (checkRun?.tree ?? seal?.tree);
 }
 
@@ -54,20 +55,34 @@ export function describeVerification(session: Session): string {
   return run ? `${run.passed ? "passed" : "failed"}, ${run.sandboxed ? "sandboxed" : "NOT sandboxed"}` : "not run";
 }
 
+function describeWithheld({ stage, prerequisites = [], answered = [] }: Session): string[] {
+  return prerequisites
+    .filter(({ question }) => stage !== "done" && answered.includes(question.code))
+    .map(({ question, text }) => `Not allowed so far (oms approve ${question.code}): ${text}`);
+}
+
 /** Where the work stands, short enough to send on every turn. */
 export function describeProgress(session: Session, maxGoalChars = 2000): string {
   const { goal, tasks, prd, lastGateFailure, review, teamName } = session;
   const open = tasks.filter(({ completed }) => !completed);
+  // A finished session is described by the files that it finished with.
+  const tree =
+    session.stage === "done" && !session.changedAfterDone ? (session.checkRun?.tree ?? session.tree) : session.tree;
+  const failure = session.stage === "done" ? null : lastGateFailure;
   return [
     `Goal: ${clip(goal, maxGoalChars)}${goal.length > maxGoalChars ? " (get-state has all of it)" : ""}`,
     `Tasks: ${tasks.length - open.length}/${tasks.length} complete`,
     ...(open.length > 0 ? [clip(describeTasks(open), 1500)] : []),
     ...(prd ? [prdSummary(prd)] : []),
     ...(teamName ? [`Team: ${oneLine(teamName, 200)}`] : []),
+    ...describeWithheld(session),
     `Verification: ${describeVerification(session)}`,
-    `Gate ledger: ${GATES.map((gate) => `${gate} ${standing(session, gate, session.tree)}`).join(", ")}`,
-    ...(review?.status === "pending" ? [`Open review: ${ledgerKey(review)}, request ${review.requestId}`] : []),
-    `Last gate failure: ${lastGateFailure ? oneLine(`${lastGateFailure.scope}: ${lastGateFailure.summary ?? lastGateFailure.reason}`, 1200) : "none"}`,
+    `Gate ledger: ${GATES.map((gate) => `${gate} ${standing(session, gate, tree)}`).join(", ")}`,
+    ...(tree === session.tree ? [] : ["The files have changed since it finished. It says nothing of those changes."]),
+    ...(review?.status === "pending" && review.tree === tree
+      ? [`Open review: ${ledgerKey(review)}, request ${review.requestId}`]
+      : []),
+    `Last gate failure: ${failure ? oneLine(`${failure.scope}: ${failure.summary ?? failure.reason}`, 1200) : "none"}`,
   ].join("\n");
 }
 

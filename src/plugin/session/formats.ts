@@ -15,6 +15,7 @@ export const scorecardSchema = z.looseObject({
   evidence: z.array(words),
   taskIds: z.array(z.string()).optional(),
   deferred: z.array(z.object({ id: words, reason: words })).optional(),
+  goalMet: words.optional(),
   noTasksReason: z.string().trim().optional(),
   diffStat: z.string().trim().optional(),
   testExitCode: z.number().optional(),

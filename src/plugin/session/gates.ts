@@ -4,6 +4,7 @@ import { z } from "zod";
 import { OmsError } from "../../platform/errors.ts";
 import { parseJson } from "../../platform/text.ts";
 import { scorecardSchema } from "./formats.ts";
+import type { Event } from "./reducer.ts";
 import { backToExecuting, type Decision, needGates, needStage, refuse } from "./stages.ts";
 import type { LedgerEntry, Scorecard, Session } from "./state.ts";
 
@@ -34,17 +35,19 @@ export function flawIn(scorecard: Scorecard): string | null {
   return scorecard.testExitCode ? `The scorecard says that the tests exited with ${scorecard.testExitCode}.` : null;
 }
 
-function openWork({ tasks, prd }: Session): string[] {
+export function openWork({ tasks, prd }: Session): string[] {
   return [...tasks.filter((task) => !task.completed), ...(prd?.stories.filter((story) => !story.passes) ?? [])].map(
     ({ id }) => id,
   );
 }
 
-function unfinished(session: Session, { deferred = [], noTasksReason }: Scorecard): string | null {
+function unfinished(session: Session, { deferred = [], taskIds = [], noTasksReason }: Scorecard): string | null {
   const known = [...session.tasks, ...(session.prd?.stories ?? [])].map(({ id }) => id);
   const stranger = deferred.find(({ id }) => !known.includes(id));
   if (stranger) return `There is no task or story ${stranger.id} to defer.`;
-  const left = openWork(session).filter((id) => !deferred.some((each) => each.id === id));
+  // A story passes only by its own review, so `taskIds` cannot finish one.
+  const finished = session.tasks.map(({ id }) => id).filter((id) => taskIds.includes(id));
+  const left = openWork(session).filter((id) => !finished.includes(id) && !deferred.some((each) => each.id === id));
   if (left.length > 0) return `Still open, and not deferred with a reason: ${left.join(", ")}.`;
   const hasStories = session.prd?.refined && session.prd.stories.length > 0;
   return session.tasks.length > 0 || hasStories || noTasksReason
@@ -52,6 +55,7 @@ function unfinished(session: Session, { deferred = [], noTasksReason }: Scorecar
     : "There are no tasks, no refined PRD and no noTasksReason.";
 }
 
+/** A task-complete scorecard also completes the tasks that it names, and moves the session to verifying. */
 export function submitGate(
   session: Session,
   scope: "task-complete" | "task-reconcile",
@@ -75,9 +79,17 @@ export function submitGate(
     tree: moment.tree,
   };
   const flaw = flawIn(scorecard) ?? (first ? unfinished(session, scorecard) : null);
-  if (!flaw) return { events: [{ type: "gate-resolved", entry }] };
-  if (scorecard.pass)
-    return refuse(scope, flaw, 'Finish the work or list it under "deferred", then submit the scorecard again.');
-  const { events, refusal } = refuse(scope, flaw, "The stage is executing. Close the gap, then pass the gates again.");
-  return { events: [{ type: "gate-resolved", entry }, ...events, ...backToExecuting(session)], refusal };
+  const resolved: Event = { type: "gate-resolved", entry };
+  if (flaw && scorecard.pass) return refuse(scope, flaw);
+  if (flaw) {
+    const { events, refusal } = refuse(scope, flaw);
+    return { events: [resolved, ...events, ...backToExecuting(session)], refusal };
+  }
+  if (!first) return { events: [resolved] };
+  const isFinished = (id: string): boolean =>
+    Boolean(scorecard.taskIds?.includes(id)) && !scorecard.deferred?.some((each) => each.id === id);
+  const completions = session.tasks
+    .filter(({ id, completed }) => !completed && isFinished(id))
+    .map(({ id }): Event => ({ type: "task-completed", id }));
+  return { events: [...completions, resolved, { type: "stage-set", stage: "verifying" }] };
 }

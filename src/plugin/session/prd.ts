@@ -94,14 +94,9 @@ export function markPasses(session: Session, storyId: string, tree: string): Dec
   const key = `story:${storyId}`;
   const approval = session.gatesRequired || session.review ? standing(session, key, tree) : "approved";
   if (story.acceptanceCriteria.length === 0 || story.acceptanceCriteria.some(({ verified }) => !verified)) {
-    return refuse(
-      key,
-      `${storyId} has criteria that are not verified.`,
-      'Prove each one, and record it with "verify-criterion".',
-    );
+    return refuse(key, `${storyId} has criteria that are not verified.`);
   }
-  if (approval !== "approved")
-    return refuse(key, `The approval of ${storyId} is ${approval}.`, 'Call "request-verification" with scope "story".');
+  if (approval !== "approved") return refuse(key, `The approval of ${storyId} is ${approval}.`);
   return { events: [{ type: "story-written", story: { ...story, passes: true, rejected: false } }] };
 }
 

@@ -1,55 +1,15 @@
 import { produce } from "immer";
-import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import type { Recorded, Reducer } from "../../journal/journal.ts";
 import { must } from "../../platform/errors.ts";
-import {
-  type Baseline,
-  type CheckRun,
-  type Consent,
-  GATES,
-  type Handoff,
-  type LedgerEntry,
-  type Leftovers,
-  ledgerKey,
-  type Prd,
-  type Review,
-  type Seal,
-  type Session,
-  type Stage,
-  type State,
-  type Story,
-  timestamp,
-} from "./state.ts";
-
-export type SessionEvent =
-  | { type: "stage-set"; stage: Stage }
-  | { type: "task-added"; description: string; id: string }
-  | { type: "task-completed"; id: string }
-  | { type: "team-set"; teamName: string; awaitsTools?: boolean }
-  | { type: "snapshot-saved"; key: string; data: unknown }
-  | { type: "prd-written"; prd: Omit<Prd, "createdAt" | "updatedAt"> }
-  | { type: "story-written"; story: Story }
-  | { type: "progress-written"; text: string }
-  | { type: "review-requested"; review: Review }
-  | { type: "approval-witnessed"; agent: string; text: string }
-  | { type: "gate-resolved"; entry: LedgerEntry; criticTier?: string }
-  | { type: "gate-refused"; scope: string; summary: string }
-  | { type: "sealed"; seal: Seal }
-  | { type: "tree-seen"; tree: string }
-  | { type: "files-left"; leftovers: Leftovers }
-  | { type: "strayed" }
-  | { type: "baseline-taken"; baseline: Baseline }
-  | { type: "checks-ran"; run: CheckRun }
-  | { type: "consent-given"; consent: Consent }
-  | { type: "user-spoke"; tree: string }
-  | { type: "conversation-took-over"; conversation: string }
-  | { type: "turn-ended"; tree: string; maxIterations: number; mark?: string };
+import { evolveSession, forgetObstacles, type SessionEvent } from "./evolve.ts";
+import { type Handoff, type Session, type State, type Stopped, timestamp } from "./state.ts";
 
 export type Event =
   | SessionEvent
   | { type: "opened"; found: Pick<State, "session" | "handoff" | "store"> }
   | { type: "started"; session: Session }
-  | { type: "stopped" }
+  | { type: "stopped"; stopped?: Omit<Stopped, "at" | "turnEnded"> }
+  | { type: "stopping-turn-ended"; left: Stopped["left"] }
   | { type: "halted"; gitAnchor: Handoff["gitAnchor"]; stuck?: string }
   | { type: "offered"; conversation: string | null }
   | { type: "team-setting-kept"; setting: State["teamSetting"] }
@@ -57,7 +17,8 @@ export type Event =
   | { type: "resumed"; hostPid: number; maxIterations: number }
   | { type: "stored"; mode: string; json: string | null };
 
-const MAX_MARKS = 20;
+/** The events by which the model takes up the work again after a message of the user's. */
+const WORK = /^(stage|task|tasks|team|prd|story|review|gate)-/;
 
 export const reducer: Reducer<State, Event> = {
   name: "plugin-1",
@@ -72,13 +33,17 @@ function evolve(state: State, event: Recorded<Event>): void {
       Object.assign(state, event.found, { opened: true });
       break;
     case "started":
-      Object.assign(state, { session: event.session, previewed: null });
+      Object.assign(state, { session: event.session, previewed: null, stopped: null });
       break;
     case "stopped":
       // Work done since the hard stop is part of what a resume brings back.
       if (state.session && state.handoff?.session.sessionId === state.session.sessionId)
         state.handoff.session = state.session;
       Object.assign(state, { session: null, previewed: null });
+      state.stopped = event.stopped ? { ...event.stopped, at: now, turnEnded: false } : null;
+      break;
+    case "stopping-turn-ended":
+      if (state.stopped) Object.assign(state.stopped, { left: event.left, turnEnded: true });
       break;
     case "halted": {
       const session = Object.assign(must(state.session, "session"), { halted: true });
@@ -103,13 +68,14 @@ function evolve(state: State, event: Recorded<Event>): void {
         turnCount: 0,
         idleTurns: 0,
         halted: false,
+        pause: null,
         conversation: null,
         hostPid,
         maxIterations,
         updatedAt: now,
       };
       forgetObstacles(state.session);
-      Object.assign(state, { handoff: null, previewed: null });
+      Object.assign(state, { handoff: null, previewed: null, stopped: null });
       break;
     }
     case "stored":
@@ -119,157 +85,9 @@ function evolve(state: State, event: Recorded<Event>): void {
     default: {
       const session = must(state.session, "session");
       evolveSession(session, event, now);
+      if (session.pause === "listening" && WORK.test(event.type)) session.pause = null;
       session.updatedAt = now;
       if (session.stage === "done" && state.handoff?.session.sessionId === session.sessionId) state.handoff = null;
     }
   }
-}
-
-function evolveSession(session: Session, event: SessionEvent, now: string): void {
-  switch (event.type) {
-    case "stage-set":
-      if (session.stage === "verifying" || session.stage === "done") {
-        if (event.stage === "executing") withdraw(session, ["code-quality", "completion"]);
-      }
-      Object.assign(session, { stage: event.stage, strayed: false });
-      session.stageHistory.push({ stage: event.stage, timestamp: now });
-      break;
-    case "task-added":
-      session.tasks.push({ id: event.id, description: event.description, completed: false });
-      if (session.stage === "planning" && session.planApproval === "heard") session.planApproval = "awaited";
-      withdraw(session, GATES);
-      break;
-    case "task-completed":
-      for (const task of session.tasks) if (task.id === event.id) task.completed = true;
-      break;
-    case "team-set":
-      Object.assign(session, { teamName: event.teamName, awaitsTeamTools: event.awaitsTools });
-      break;
-    case "snapshot-saved": {
-      const tasks = session.tasks.map((task) => ({ ...task }));
-      session.snapshots = session.snapshots.filter(({ key }) => key !== event.key);
-      session.snapshots.push({ key: event.key, data: event.data, createdAt: now, stage: session.stage, tasks });
-      break;
-    }
-    case "prd-written":
-      session.prd = { ...event.prd, createdAt: session.prd?.createdAt ?? now, updatedAt: now };
-      withdraw(session, [
-        ...GATES,
-        ...Object.keys(session.ledger),
-        ...(session.review ? [ledgerKey(session.review)] : []),
-      ]);
-      break;
-    case "story-written": {
-      const prd = must(session.prd, "PRD");
-      const at = prd.stories.findIndex(({ id }) => id === event.story.id);
-      prd.stories[at < 0 ? prd.stories.length : at] = { ...event.story, updatedAt: now };
-      prd.updatedAt = now;
-      if (!event.story.passes) withdraw(session, [...GATES, `story:${event.story.id}`]);
-      break;
-    }
-    case "progress-written":
-      session.progress = (session.progress ?? "") + event.text;
-      break;
-    case "review-requested":
-      delete session.ledger[ledgerKey(event.review)];
-      session.review = event.review;
-      break;
-    case "approval-witnessed":
-      must(session.review, "review").witnessed.push({ agent: event.agent, text: event.text });
-      break;
-    case "gate-resolved":
-      resolveGate(session, event, now);
-      break;
-    case "gate-refused":
-      session.lastGateFailure = { scope: event.scope, summary: event.summary, at: now };
-      log(session, now, `${event.scope}: ${event.summary}`);
-      break;
-    case "sealed":
-      Object.assign(session, { seal: event.seal, checkRun: null, baseline: null });
-      log(session, now, `Sealed the tests and checks of tree ${event.seal.tree}.`);
-      break;
-    case "tree-seen":
-      session.tree = event.tree;
-      break;
-    case "files-left":
-      session.leftovers = event.leftovers;
-      break;
-    case "strayed":
-      session.strayed = true;
-      log(session, now, `A command changed files in ${session.stage}.`);
-      break;
-    case "baseline-taken":
-      session.baseline = event.baseline;
-      break;
-    case "checks-ran":
-      session.checkRun = event.run;
-      log(session, now, `Verification ${event.run.passed ? "passed" : "failed"} on tree ${event.run.tree}.`);
-      break;
-    case "consent-given":
-      grant(session, event.consent);
-      break;
-    case "user-spoke":
-      Object.assign(session, { rejections: [], tree: event.tree, turnTree: event.tree });
-      Object.assign(session, { idleTurns: 0, strayed: false, awaitsTeamTools: false });
-      forgetObstacles(session);
-      if (session.planApproval === "awaited") session.planApproval = "heard";
-      break;
-    case "conversation-took-over":
-      session.conversation = event.conversation;
-      break;
-    case "turn-ended":
-      Object.assign(session, { tree: event.tree, turnTree: event.tree, maxIterations: event.maxIterations });
-      session.turnCount += 1;
-      if (event.mark) noteProgress(session, event.mark);
-      break;
-  }
-}
-
-function grant(session: Session, { supplied = [], waived = [], ...lists }: Consent): void {
-  const { consent } = session;
-  for (const kind of ["unsealed", "approved", "knownFlakes"] as const) consent[kind].push(...lists[kind]);
-  consent.supplied = [...(consent.supplied ?? []), ...supplied];
-  consent.waived = [...(consent.waived ?? []), ...waived];
-  session.checkRun = null;
-  if (supplied.length > 0) session.baseline = null;
-  else if (session.baseline && waived.length > 0) session.baseline.question = null;
-}
-
-/** The user may have put right what kept the checks from running. */
-function forgetObstacles(session: Session): void {
-  if (session.checkRun?.blocked) session.checkRun = null;
-  if (session.baseline?.cannotStart) session.baseline = null;
-}
-
-/** Going back to where the work has already been is no progress either. */
-function noteProgress(session: Session, mark: string): void {
-  const { marks = [], idleTurns = 0 } = session;
-  if (marks.includes(mark)) session.idleTurns = idleTurns + 1;
-  else Object.assign(session, { marks: [...marks.slice(1 - MAX_MARKS), mark], idleTurns: 0 });
-}
-
-function resolveGate(
-  session: Session,
-  { entry, criticTier }: SessionEvent & { type: "gate-resolved" },
-  now: string,
-): void {
-  const key = ledgerKey(entry);
-  session.ledger[key] = entry;
-  if (session.lastGateFailure?.scope === key) session.lastGateFailure = null;
-  if (session.review?.requestId !== entry.requestId) return;
-  Object.assign(session.review, { status: entry.status, criticTier: criticTier ?? null });
-  log(session, now, `${entry.reviewerAgentId} ${entry.status} ${key}.`);
-  if (entry.status === "rejected")
-    session.rejections.push({ key, tree: entry.tree ?? "", text: entry.reviewerFeedback ?? "" });
-}
-
-/** Takes back approvals, and a request that is still open, because what they judged has changed. */
-function withdraw(session: Session, keys: readonly string[]): void {
-  for (const key of keys) if (session.ledger[key]?.status === "approved") delete session.ledger[key];
-  if (session.review?.status === "pending" && keys.includes(ledgerKey(session.review)))
-    session.review.status = "withdrawn";
-}
-
-function log(session: Session, now: string, message: string): void {
-  session.logs = [...session.logs.slice(1 - defaults.limits.logs), `[${now}] ${message}`];
 }

@@ -1,14 +1,23 @@
 // The rules of the stage machine. Each function decides from a session, and changes nothing.
 
+import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { OmsError } from "../../platform/errors.ts";
 import { progressSchema } from "./formats.ts";
+import { awaitsApproval, hasOnlyPlanned } from "./plan.ts";
 import type { Event } from "./reducer.ts";
 import { GATES, type Gate, type Session, type Stage, timestamp } from "./state.ts";
+
+/** The state does not accept a call. It names no way out, because the reply takes that from `nextStep`. */
+export class Refusal extends OmsError {
+  constructor(problem: string) {
+    super(problem, "");
+  }
+}
 
 /** A refusal may have events of its own, which are recorded before it is reported. */
 export interface Decision {
   events: Event[];
-  refusal?: OmsError;
+  refusal?: Refusal;
 }
 
 const NEXT: Readonly<Record<Stage, readonly Stage[]>> = {
@@ -16,13 +25,6 @@ const NEXT: Readonly<Record<Stage, readonly Stage[]>> = {
   executing: ["verifying", "planning"],
   verifying: ["done", "executing"],
   done: [],
-};
-
-const HOW_TO_PASS: Readonly<Record<Gate, string>> = {
-  "task-complete": 'In executing, call prd with action "submit-gate" and scope "task-complete".',
-  "task-reconcile": 'Call prd with action "submit-gate" and scope "task-reconcile".',
-  "code-quality": 'Call prd with action "request-verification" and scope "code-quality", and follow its answer.',
-  completion: 'Call prd with action "request-verification" and scope "completion", and follow its answer.',
 };
 
 export function newSession(goal: string, atMs: number): Session {
@@ -57,8 +59,8 @@ export function standing(session: Session, key: string, tree: string | null): St
   return entry?.status === "rejected" ? "rejected" : "missing";
 }
 
-export function refuse(scope: string, problem: string, fix: string): Decision {
-  return { events: [{ type: "gate-refused", scope, summary: problem }], refusal: new OmsError(problem, fix) };
+export function refuse(scope: string, problem: string): Decision {
+  return { events: [{ type: "gate-refused", scope, summary: problem }], refusal: new Refusal(problem) };
 }
 
 export function backToExecuting(session: Session): Event[] {
@@ -76,27 +78,27 @@ export function needGates(session: Session, gates: readonly Gate[], tree: string
     approved: "",
   }[standing(session, gate, tree)];
   const back = gate === "task-complete" ? backToExecuting(session) : [];
-  const moved = back.length > 0 ? "The stage is now executing. " : "";
-  const { events, refusal } = refuse(gate, `The ${gate} gate ${why}.`, moved + HOW_TO_PASS[gate]);
-  return { events: [...events, ...back], refusal };
+  const moved = back.length > 0 ? " The stage is now executing." : "";
+  const problem = `The ${gate} gate ${why}.`;
+  const { events } = refuse(gate, problem);
+  return { events: [...events, ...back], refusal: new Refusal(problem + moved) };
 }
 
 /** Refuses unless OMS's own checks passed on `tree`. A failure sends the session back to executing. */
 export function needPassingChecks(session: Session, tree: string): Decision | null {
   const run = session.checkRun;
-  if (run?.tree !== tree)
-    return refuse("verification", "The files changed while they were being verified.", "Try again.");
+  if (run?.tree !== tree) return refuse("verification", "The files changed while they were being verified.");
   if (run.passed) return null;
   if (run.blocked) {
-    const { events } = refuse("verification", "The checks could not run.", "");
-    return { events, refusal: new OmsError(run.report, "The stage and the gates stay as they are.") };
+    const { events } = refuse("verification", "The checks could not run.");
+    return { events, refusal: new Refusal(`${run.report}\nThe stage and the gates stay as they are.`) };
   }
   return {
     events: [
       { type: "gate-refused", scope: "verification", summary: "The checks failed." },
       ...backToExecuting(session),
     ],
-    refusal: new OmsError(run.report, "The stage is now executing. Fix the cause, then pass the gates again."),
+    refusal: new Refusal(`${run.report}\nThe stage is now executing.`),
   };
 }
 
@@ -107,19 +109,8 @@ export function gatesBeforeDone(session: Session): readonly Gate[] {
 
 export function setStage(session: Session, stage: Stage, tree: string): Decision {
   if (stage === session.stage) return { events: [] };
-  if (!NEXT[session.stage].includes(stage)) {
-    const ways = NEXT[session.stage].join(" or ");
-    throw new OmsError(
-      `There is no way from ${session.stage} to ${stage}.`,
-      ways ? `The next stage is ${ways}.` : "Start a new session for more work.",
-    );
-  }
-  if (session.stage === "planning" && session.planApproval === "awaited") {
-    throw new OmsError(
-      "The user has not answered this plan yet.",
-      "Show the plan, ask whether to go ahead, and end your turn.",
-    );
-  }
+  if (!NEXT[session.stage].includes(stage)) throw new Refusal(`There is no way from ${session.stage} to ${stage}.`);
+  if (awaitsApproval(session)) throw new Refusal("The user has not approved this plan. Only its code does that.");
   const refusal =
     stage === "verifying"
       ? needGates(session, session.gatesRequired ? ["task-complete"] : [], tree)
@@ -129,9 +120,24 @@ export function setStage(session: Session, stage: Stage, tree: string): Decision
 
 export function needStage(session: Session, stages: readonly Stage[], what: string): void {
   if (stages.includes(session.stage)) return;
-  throw new OmsError(
-    `${what} belongs to ${stages.join(" or ")}, and the stage is ${session.stage}.`,
-    "Change the stage first.",
+  throw new Refusal(`${what} belongs to ${stages.join(" or ")}, and the stage is ${session.stage}.`);
+}
+
+export function addTasks(session: Session, descriptions: readonly string[]): Event[] {
+  needStage(session, ["planning", "executing"], "Adding a task");
+  needRoom(session.tasks.length + descriptions.length - 1, defaults.limits.tasks, "tasks");
+  const first = nextNumber(session.tasks);
+  return descriptions.map((description, at) => ({ type: "task-added", id: `task_${first + at}`, description }));
+}
+
+/** A plan is replaced only before any work, so that no open task can be dropped in place of being deferred. */
+export function takeTasks(session: Session, stage: Stage, descriptions: readonly string[]): Event[] {
+  if (stage === "planning" && hasOnlyPlanned(session))
+    return [{ type: "tasks-dropped" }, ...addTasks({ ...session, tasks: [] }, descriptions)];
+  const isOpen = (text: string): boolean => session.tasks.some((task) => !task.completed && task.description === text);
+  return addTasks(
+    session,
+    descriptions.filter((text) => !isOpen(text)),
   );
 }
 

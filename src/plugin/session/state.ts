@@ -1,5 +1,6 @@
 // What the journal adds up to. The fields that oh-my-snow 0.4 kept in its files have the same names here.
 import type { z } from "zod";
+import type { Wish } from "../../campaign/checks/wishes.ts";
 import type { Need, Plan } from "../../campaign/verification.ts";
 import type { ledgerSchema, Progress, prdSchema, requestSchema, STAGES, scorecardSchema } from "./formats.ts";
 
@@ -25,6 +26,8 @@ export interface Review extends Omit<z.output<typeof requestSchema>, "tree"> {
   tree: string | null;
   /** The reviewers whose approval of this request the host's hook has shown, with their reports. */
   witnessed: { agent: string; text: string }[];
+  /** The agent whom OMS proposes. Any of the reviewers may answer. */
+  reviewer?: string;
   criticTier?: string | null;
 }
 
@@ -40,7 +43,16 @@ export interface Consent {
 }
 
 /** What the user could allow by typing `code`. `settings` is the digest of a changed `.oms.json`. */
-export type Question = Consent & { code: string; settings?: string };
+export type Question = Consent & { code: string; settings?: string; wishes?: Wish[] };
+
+/** A question that comes before the checks run, with the words that show the user what it is about. */
+export interface Prerequisite {
+  question: Question;
+  text: string;
+}
+
+/** `listening` ends as soon as the model takes up the work again. `stopped` lasts until the user's next message. */
+export type Pause = "listening" | "stopped";
 
 /** How the checks end on the sealed files. */
 export interface Baseline {
@@ -107,13 +119,32 @@ export interface Session extends Progress {
   leftovers?: Leftovers;
   /** A command changed files outside executing, since the stage changed or the user spoke. */
   strayed?: boolean;
+  /** The model's own command changed the finished files, so a failure of the checks reopens the session. */
+  changedAfterDone?: boolean;
+  /** The turn has ended, and nothing has shown the files since. A change that is found now may be the user's. */
+  unwatched?: boolean;
+  /** The model has run something that can write files. */
+  mayHaveWritten?: boolean;
+  pause?: Pause | null;
+  prerequisites?: Prerequisite[];
+  /** What the repository's files have asked for from this machine. Grants are kept outside the project, never here. */
+  wishes?: Wish[];
+  /** The keys of the questions after which the user has sent a message, whether or not it was a yes. */
+  answered?: string[];
+  /** The question that the last turn was started to ask, and where the work stood then. */
+  prompted?: string;
+  /** What followed from a reviewer's report, until a hook can tell the lead. */
+  untold?: string | null;
 
   /** Digests of where the work stood after recent turns, and how many turns in a row ended at one of them. */
   marks?: string[];
   idleTurns?: number;
   /** The host offers its team tools only after the user's next message. */
   awaitsTeamTools?: boolean;
+  /** `heard` is found only in older journals, and means the same as `awaited`. */
   planApproval: "unneeded" | "awaited" | "heard";
+  /** The code of the plan that the user approved. */
+  approvedPlan?: string;
   /** At the hard cap on turns, or stuck. */
   halted: boolean;
   /** The host process, and the conversation in it, that runs the session. */
@@ -129,11 +160,23 @@ export interface Handoff {
   stuck?: string;
 }
 
+/** What an unfinished session left behind, so that stopping it and starting again does not seal the model's edits. */
+export interface Stopped {
+  seal: Seal;
+  awaitedApproval: boolean;
+  /** The files, `.oms.json` and the last commit, as the model left them. */
+  left: { tree: string; settings: string; head: string | null };
+  /** Whether the turn in which it was stopped has ended. Until then, every edit is the model's. */
+  turnEnded: boolean;
+  at: string;
+}
+
 export interface State {
   /** False until the first event, which takes in whatever files were there. */
   opened: boolean;
   session: Session | null;
   handoff: Handoff | null;
+  stopped?: Stopped | null;
   /** The session whose resumption was last shown. */
   previewed: string | null;
   /** The conversation in which a session that was left has been mentioned. */

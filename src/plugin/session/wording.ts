@@ -1,5 +1,5 @@
 // Verdicts and approvals as models and people really write them: in any case, with Markdown and with punctuation.
-import type { Verdict } from "./state.ts";
+import type { Pause, Verdict } from "./state.ts";
 
 const REQUEST_ID = /[\da-f]{8}-[\da-f-]{27}/gi;
 const LABEL = "((my|the|final|overall|review) )*(verdict|decision)( is)?";
@@ -49,4 +49,24 @@ export function approvalCodeIn(message: string): string | null {
     /^(?:(?:yes|ok|okay|please) )*oms approved? (\w+)(?: please| thanks| thank you)?$/.exec(wordsOf(message))?.[1] ??
     null
   );
+}
+
+/** A plan's code may be followed by a wish, as in "oms approve 1a2b3c, and add a test". */
+export function planCodeIn(message: string): string | null {
+  const [approval = ""] = message.split(/\b(?:and|also|then|plus)\b/i, 1);
+  return approvalCodeIn(approval);
+}
+
+const STOPS =
+  /^((no|ok|okay|please|just|let s) )*(stop|pause|halt|hold on|hold off|don t (go on|continue)|do not (go on|continue))( (please|now|here|there|it|that|work|working|for now|(for )?a (moment|minute|second)))*( and .*)?$|^(请|請|先)*(停|停下|停止|暂停|暫停)(一下)?$/;
+const GOES_ON =
+  /^((yes|ok|okay|please|go|go on|go ahead|continue|proceed|carry on|keep going|resume|好|好的|继续|繼續)( |$))+$/;
+
+/**
+ * How a message pauses the loop. The words decide only the plain cases. Any other message, in any language, pauses it
+ * unless the model answers by going on with the work.
+ */
+export function pauseFor(message: string): Pause | undefined {
+  if (message.split(/[.,;:!\n。，！—]| - /).some((clause) => STOPS.test(wordsOf(clause)))) return "stopped";
+  return GOES_ON.test(wordsOf(message)) ? undefined : "listening";
 }

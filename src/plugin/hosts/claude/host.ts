@@ -2,19 +2,21 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
 import { readIfPresent } from "../../../platform/files.ts";
-import { withFrontMatter } from "../../content.ts";
+import { findProgram } from "../../../platform/programs.ts";
+import { namesOf, withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
 import {
   hookCommand,
-  isOurServer,
   mentionsPlugin,
   reviewerOverrides,
   serverChanges,
   setHookRule,
+  shadowedCommands,
+  shadowedServer,
 } from "../../install/entries.ts";
 import { JsonFile } from "../../install/json-file.ts";
 import { claudePath } from "../../places.ts";
-import type { Fields } from "../../shapes.ts";
+import { type Fields, listOf, textOf } from "../../shapes.ts";
 import type { HookName, Host, Obstacle, Prompt } from "../host.ts";
 
 const HOOKS: readonly [event: string, hook: HookName][] = [
@@ -69,10 +71,39 @@ function obstacles(root: string): Obstacle[] {
     .map((path): Obstacle => ({ kind: "hooksDisabled", path }));
   if (claude.isInstalled())
     found.push(...[...settings].filter(enablesPlugin).map((path): Obstacle => ({ kind: "installedTwice", path })));
-  const servers = new JsonFile(join(root, ".mcp.json"));
-  const server = servers.fields(["mcpServers"]).oms;
-  if (server && !isOurServer(server)) found.push({ kind: "shadowedServer", path: servers.path });
-  return project === claudePath() ? found : [...found, ...reviewerOverrides(join(project, "agents"))];
+  const isPlugin = [...settings].filter(enablesPlugin);
+  if (isPlugin[0] && !findProgram("node")) found.push({ kind: "noNode", path: isPlugin[0] });
+  const servers = new JsonFile(serversPath());
+  const own = ["projects", root];
+  const turnedOff = listOf(servers.fields(own).disabledMcpServers)
+    .map(textOf)
+    .filter((name) => /^(plugin:oms:)?oms$/.test(name));
+  found.push(
+    ...turnedOff.map((name): Obstacle => ({ kind: "disabledTool", path: servers.path, name })),
+    ...[...settings].flatMap(deniedTools),
+    ...shadowedServer(new JsonFile(join(root, ".mcp.json")), ["mcpServers"], "claude"),
+    ...shadowedServer(servers, [...own, "mcpServers"], "claude"),
+  );
+  if (project === claudePath()) return found;
+  const commands = namesOf("commands").map((name) => join(project, "commands", "oms", `${name}.md`));
+  return [...found, ...shadowedCommands(commands), ...reviewerOverrides(join(project, "agents"))];
+}
+
+function deniedTools(path: string): Obstacle[] {
+  const needed = [
+    ...["mcp__oms", "mcp__plugin_oms_oms"].flatMap((server) => [
+      server,
+      ...defaults.toolsForDone.map((name) => `${server}__${name}`),
+    ]),
+    ...["Agent", "Task"].flatMap((tool) => [
+      tool,
+      ...["oms_reviewer", "oms_critic"].flatMap((id) => [`${tool}(${id})`, `${tool}(oms:${id})`]),
+    ]),
+  ];
+  const denies = (rule: string): boolean =>
+    needed.some((name) => (rule.endsWith("*") ? name.startsWith(rule.slice(0, -1)) : name === rule));
+  const rules = listOf(new JsonFile(path).fields(["permissions"]).deny).map(textOf);
+  return rules.filter(denies).map((name) => ({ kind: "disabledTool", path, name }));
 }
 
 export const claude: Host = {

@@ -53,6 +53,10 @@ export const claudeProtocol: Protocol = {
       tool: toolUse(name, fieldsOf(payload.tool_input), cwd),
       report:
         hook === "agent-stop" ? { agent: textOf(payload.agent_type).replace(/^oms:/, ""), text: lastMessage } : null,
+      returned:
+        hook === "user-message"
+          ? userTextOf(hook, payload) === null
+          : hook === "after-tool" && /^(Agent|Task|TaskOutput)$/.test(name),
       userText: userTextOf(hook, payload),
       lastMessage,
       // A server in the background never ends, so nothing would wake the model.

@@ -1,47 +1,20 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
-import { withFrontMatter } from "../../content.ts";
+import { namesOf, withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
 import {
-  hasOurHook,
-  hookCommand,
-  isOurServer,
   mentionsPlugin,
   reviewerOverrides,
   serverChanges,
-  setHookRule,
+  shadowedCommands,
+  shadowedServer,
 } from "../../install/entries.ts";
 import { JsonFile } from "../../install/json-file.ts";
 import { snowPath } from "../../places.ts";
-import { fieldsOf } from "../../shapes.ts";
-import type { HookName, Host, Obstacle, Prompt } from "../host.ts";
-
-const HOOKS: readonly { event: string; hook: HookName; description: string }[] = [
-  { event: "beforeToolCall", hook: "before-tool", description: "OMS: keep edits to the executing stage" },
-  { event: "afterToolCall", hook: "after-tool", description: "OMS: note changed files and reviewers' verdicts" },
-  { event: "onUserMessage", hook: "user-message", description: "OMS: add guidance for the stage" },
-  { event: "onStop", hook: "stop", description: "OMS: verify, and continue the session" },
-];
-
-/** A hook file is a list of rules or, as Snow's own editor saves it, an object that holds the list. */
-function openRules(folder: string, event: string): { file: JsonFile; at: string[] } {
-  const file = new JsonFile(join(folder, `${event}.json`), "[]");
-  return { file, at: Array.isArray(file.value) ? [] : [event] };
-}
-
-function hookChanges(folder: string, wanted: (file: JsonFile, at: string[]) => boolean): Change[] {
-  return HOOKS.flatMap(({ event, hook, description }) => {
-    const { file, at } = openRules(folder, event);
-    const timeout = defaults.hookTimeoutSeconds[hook] * 1000;
-    const rule = {
-      description,
-      hooks: [{ type: "command", command: hookCommand("snow", hook), timeout, enabled: true }],
-    };
-    setHookRule(file, at, wanted(file, at) ? rule : null);
-    return file.changes();
-  });
-}
+import { fieldsOf, listOf } from "../../shapes.ts";
+import type { Host, Obstacle, Prompt } from "../host.ts";
+import { hookObstacles, isHome, projectHooks, userHooks } from "./hook-files.ts";
 
 function agentChanges(agents: readonly Prompt[], wanted: boolean): Change[] {
   const file = new JsonFile(snowPath("sub-agents.json"));
@@ -69,20 +42,43 @@ function obstacles(root: string): Obstacle[] {
     ...reviewerOverrides(snowPath("agents")),
     ...backups.map((path): Obstacle => ({ kind: "oldBackup", path })),
   ];
+  const settingsFiles = [...new Set([join(root, ".snow", "settings.json"), snowPath("settings.json")])].map(
+    (path) => new JsonFile(path),
+  );
+  found.push(...disabledTools(settingsFiles));
   if (isHome(root)) return found;
-  for (const { event } of HOOKS) {
-    const { file, at } = openRules(join(root, ".snow", "hooks"), event);
-    if (file.list(at).length > 0 && !hasOurHook(file.list(at))) found.push({ kind: "shadowedHook", path: file.path });
-  }
-  const settings = new JsonFile(join(root, ".snow", "settings.json"));
-  const server = settings.fields(["mcpServers"]).oms;
-  if (server && (!isOurServer(server) || !mentionsPlugin(settings.path) || fieldsOf(server).enabled === false)) {
-    found.push({ kind: "shadowedServer", path: settings.path });
-  }
-  return [...found, ...reviewerOverrides(join(root, ".snow", "agents"))];
+  const own = [
+    ...namesOf("commands").map((name) => join(root, ".snow", "commands", "oms", `${name}.json`)),
+    ...namesOf("skills").flatMap((name) =>
+      [".snow", ".agents"].map((folder) => join(root, folder, "skills", "oms", name, "SKILL.md")),
+    ),
+  ];
+  return [
+    ...found,
+    ...hookObstacles(root),
+    ...shadowedServer(new JsonFile(join(root, ".snow", "settings.json")), ["mcpServers"], "snow"),
+    ...shadowedCommands(own),
+    ...reviewerOverrides(join(root, ".snow", "agents")),
+  ];
 }
 
-const isHome = (root: string): boolean => join(root, ".snow") === snowPath();
+/** Snow joins the lists of single tools, but takes the list of services from the first file that has one. */
+function disabledTools(files: readonly JsonFile[]): Obstacle[] {
+  const needed = [
+    ...defaults.toolsForDone.map((name) => `oms:${name}`),
+    "subagent:oms_reviewer",
+    "subagent:oms_critic",
+  ];
+  const services = files.filter((file) => Array.isArray(file.at(["disabledBuiltInServices"]))).slice(0, 1);
+  const among = (file: JsonFile, key: string, names: readonly string[]): Obstacle[] =>
+    names
+      .filter((name) => listOf(file.at([key])).includes(name))
+      .map((name) => ({ kind: "disabledTool", path: file.path, name }));
+  return [
+    ...files.flatMap((file) => among(file, "disabledMCPTools", needed)),
+    ...services.flatMap((file) => among(file, "disabledBuiltInServices", ["subagent"])),
+  ];
+}
 
 export const snow: Host = {
   name: "snow",
@@ -118,12 +114,10 @@ export const snow: Host = {
       content.commands.flatMap((command) =>
         ownFile(snowPath("commands", "oms", `${command.name}.json`), commandFile(command), wanted),
       ),
-    hooks: () => hookChanges(snowPath("hooks"), () => wanted),
+    hooks: () => userHooks(wanted),
   }),
 
-  // Snow runs no global rule for a hook that has a project rule.
-  projectHooks: (root, wanted) =>
-    isHome(root) ? [] : hookChanges(join(root, ".snow", "hooks"), (file, at) => wanted && file.list(at).length > 0),
+  projectHooks,
   isInstalled: () => mentionsPlugin(snowPath("settings.json"), snowPath("hooks", "beforeToolCall.json")),
   obstacles,
   // Snow fixes its list of tools when the user sends a message.

@@ -54,6 +54,7 @@ export const snowProtocol: Protocol = {
       cwd: root,
       tool: toolUse(name, fieldsOf(payload.args), root),
       report: run.success === true ? { agent: name.slice("subagent-".length), text: textOf(run.result) } : null,
+      returned: run.success === true,
       userText: hook === "user-message" ? textOf(payload.message) : answered ? "" : null,
       lastMessage: textOf(last.content),
       busy: false,
