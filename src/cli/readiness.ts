@@ -1,4 +1,5 @@
 // What must hold before a campaign may spend anything. `oms` refuses on a failure here, and `oms doctor` lists them all.
+
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -10,6 +11,7 @@ import { failedCheck, type HealthCheck, passedCheck } from "../platform/health-c
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { compareVersion, findProgram } from "../platform/programs.ts";
 import { probeSandbox } from "../sandbox/bubblewrap.ts";
+import { findSlirp, SHARED_LOOPBACK } from "../sandbox/network.ts";
 
 const SYSTEM_PACKAGES = { git: "git", tmux: "tmux", bwrap: "bubblewrap", socat: "socat", flock: "util-linux" };
 const CLI_PACKAGES: Record<EngineName, string> = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
@@ -71,6 +73,14 @@ export async function examinePrograms(config: Config, { thorough = false } = {})
   const sandbox = findProgram("bwrap")
     ? [finding("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
     : [];
+  const loopback: HealthCheck = findSlirp()
+    ? passedCheck("set-up's network", "slirp4netns keeps it from this machine's loopback")
+    : {
+        name: "set-up's network",
+        status: "warn",
+        detail: SHARED_LOOPBACK,
+        fix: "Run: sudo apt-get install slirp4netns",
+      };
   const clis = enginesInUse(config.claude_only)
     .filter((name) => findProgram(name))
     .map((engine) => {
@@ -78,7 +88,7 @@ export async function examinePrograms(config: Config, { thorough = false } = {})
       return engines[engine].examine(join(scratch, engine), { models: modelsOf(config, engine), thorough });
     });
   try {
-    return (await Promise.all([...versions, ...sandbox, ...clis])).flat();
+    return (await Promise.all([...versions, ...sandbox, loopback, ...clis])).flat();
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -1,4 +1,5 @@
 // Bare `oms`: check, set up, repair, attach. Nothing is written until every check has passed.
+
 import { rmSync } from "node:fs";
 import { execa } from "execa";
 import { liveCampaign } from "../campaign/state.ts";
@@ -19,6 +20,7 @@ import { paneCommand, Tmux } from "../tmux/tmux.ts";
 import { readPlan } from "../verify/plan.ts";
 import { keepHouse } from "../watchdog/housekeeping.ts";
 import { adopt, hasMoved } from "../workspace/adopt.ts";
+import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 import { type GoalOptions, queueGoal, readGoal } from "./goal.ts";
@@ -33,6 +35,7 @@ export async function start(given?: GoalOptions): Promise<void> {
   const used = enginesInUse(config.claude_only);
   requirePrograms(used);
   await headCommit(found);
+  await refuseCommittedState(found);
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new OmsError(
       "OMS works only while you are attached, so it needs a terminal.",
@@ -61,6 +64,17 @@ export async function start(given?: GoalOptions): Promise<void> {
   await mendJournal(repository);
   if (goal) await queueGoal(repository, goal, given.followUp);
   await attach(repository);
+}
+
+/** A journal that came with the repository would run a stranger's campaign, with answers that the operator never gave. */
+async function refuseCommittedState({ root, gitDir }: Repository): Promise<void> {
+  const paths = await new Git(gitDir).list(["ls-files", "-z", "--", ":(icase).oms"], { workTree: root });
+  const found = paths.find((path) => /^\.oms(\/runtime-v2(\/.*)?)?$/is.test(path));
+  if (found)
+    throw new OmsError(
+      `${found} is committed, and OMS keeps its own journal there.`,
+      'Remove it with "git rm -r .oms", or with "git rm -r --cached .oms" if the journal is your own.',
+    );
 }
 
 async function attach(repository: Repository): Promise<void> {

@@ -13,6 +13,8 @@ export interface Confinement {
   gitDir: string;
   scratch: string;
   readPaths: string[];
+  /** Unreadable, although they lie inside those. */
+  hiddenPaths?: string[];
   /** For the commands that the model runs, PATH included. */
   env: Record<string, string>;
   /** Variables that the repository's files decide. They must reach no process outside the sandbox. */

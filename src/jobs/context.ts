@@ -10,6 +10,7 @@ import { liveOutputFile, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { Grants } from "../verify/access/grants.ts";
 import { createVerifier, type Verifier } from "../verify/verifier.ts";
+import { needsApprovalForNetwork } from "./plan-trial.ts";
 
 type Unbound<Fact> = Fact extends unknown ? Omit<Fact, "job" | "nonce"> : never;
 export type JobResult = Unbound<JobFact>;
@@ -75,6 +76,7 @@ export class JobContext {
       checkout: repository.root,
       folder: verifierFolder(repository),
       plan,
+      isSetupOffline: needsApprovalForNetwork(plan, this.campaign.plan),
       trust: {
         grants: new Grants(repository.root, this.campaign.id),
         ownFiles: "untracked",

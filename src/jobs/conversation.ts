@@ -9,7 +9,7 @@ import { must } from "../platform/errors.ts";
 import { forceFolder, holdFolder } from "../platform/folders.ts";
 import { privateTempFolder } from "../platform/private-temp.ts";
 import { controlFolder, gitViewFolder, scratchFolder } from "../runtime/paths.ts";
-import { SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
+import { hiddenInSystem, SYSTEM_FOLDERS } from "../sandbox/sandbox.ts";
 import { crossingFor } from "../verify/access/crossing.ts";
 import { toolchainsFor } from "../verify/access/version-managers.ts";
 import { provisionedEnv } from "../verify/verifier.ts";
@@ -83,6 +83,7 @@ async function confine(context: JobContext, worktree: Worktree, scratch: string)
     readPaths: [...SYSTEM_FOLDERS, ...tools.readPaths, ...view, ...beside],
     env: { ...env, GIT_OPTIONAL_LOCKS: "0" },
     projectEnv: provided,
+    hiddenPaths: hiddenInSystem(hidden),
     domains: works ? config.allowed_domains : [],
   };
 }

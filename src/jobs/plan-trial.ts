@@ -8,6 +8,8 @@ import { type Baseline, checkKindSchema, type Plan } from "../campaign/verificat
 import { OmsError } from "../platform/errors.ts";
 import { readIfPresent, writeAtomic } from "../platform/files.ts";
 import { clip } from "../platform/text.ts";
+import { parseSetup } from "../verify/dependencies/install.ts";
+import { prefetchCommands } from "../verify/dependencies/prefetch.ts";
 import { readPlan } from "../verify/plan.ts";
 import { SETTINGS_FILE } from "../verify/settings.ts";
 
@@ -15,6 +17,9 @@ export const MAX_TRIES = 6;
 const MAX_OUTPUT_CHARS = 15_000;
 /** What a shell exits with when it cannot run a program. */
 const NOT_RUN = [126, 127];
+
+const UNTRIED =
+  "This plan's set-up failed in a trial without the network. If it only lacked that, you may still propose it.";
 
 const command = z.string().min(1).max(2000);
 export const draftSchema = z.object({
@@ -64,12 +69,24 @@ export async function tryDraft(
     return { plan: present, baseline: null, fault: error.problem.replace(join(folder, SETTINGS_FILE), "The plan") };
   }
   const baseline = await run(plan);
+  // Its set-up may have failed only for lack of the network, which it gets after the operator's yes.
+  if (baseline.checks.length === 0 && needsApprovalForNetwork(plan, present)) return { plan, baseline, fault: null };
   const stuck = baseline.checks.find(({ exit, counts }) => exit === null || (NOT_RUN.includes(exit) && !counts));
   return {
     plan,
     baseline,
     fault: baseline.cannotStart ?? (stuck ? `The check ${stuck.name} did not start, or did not end.` : null),
   };
+}
+
+/** Whether a model's own commands would have the network under `draft`, with which they could send the source away. */
+export function needsApprovalForNetwork(draft: Plan, present: Plan): boolean {
+  if (draft === present) return false;
+  const known = prefetchCommands(present, new Map());
+  return (
+    (draft.setup !== present.setup && !parseSetup(draft.setup ?? "").standard) ||
+    prefetchCommands(draft, new Map()).some((command) => !known.includes(command))
+  );
 }
 
 /** Takes one try, and returns how many are left, or null when there was none. A restart gives none back. */
@@ -83,7 +100,7 @@ export function spendTry(folder: string): number | null {
 
 export function describeTrial({ baseline, fault }: Trial): string {
   const lines = [
-    fault ? `This plan cannot be proposed. ${fault}` : "This plan runs.",
+    fault ? `This plan cannot be proposed. ${fault}` : baseline?.cannotStart ? UNTRIED : "This plan runs.",
     ...(baseline?.checks ?? []).map(
       ({ name, exit, counts }) => `${name}: exit ${exit}, ${counts ? JSON.stringify(counts) : "no tests counted"}`,
     ),

@@ -69,7 +69,7 @@ export const propose: Runner = async (context) => {
   return { type: "checks.proposed", proposal, explanation };
 };
 
-/** A set-up that the advisor tries has the network, so it is never shown an issue, which a stranger may have written. */
+/** The advisor writes a set-up that may get the network, so it is never shown an issue, which a stranger may have written. */
 function assignmentOf({ campaign, ticket, job }: JobContext): string {
   const { plan, corrections, queue, goal } = campaign;
   const { baseline = null } = ticket;

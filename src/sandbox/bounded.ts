@@ -1,6 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import type { Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { LimitWatch } from "./limits.ts";
 import type { Outcome, SandboxRequest } from "./sandbox.ts";
@@ -19,22 +18,23 @@ export interface Launcher {
   file: string;
   args: readonly string[];
   env: Readonly<Record<string, string>>;
-  /** What it can read from descriptor 3. */
-  extraInput?: string;
+  /** How many more pipes it gets, from descriptor 3 on. */
+  pipes?: number;
+  onSpawn?(child: ChildProcess): void;
 }
 
 /** Runs a launcher as a process group, which is killed past any limit, and on exit. */
-export async function runBounded({ file, args, env, extraInput }: Launcher, request: SandboxRequest): Promise<Bounded> {
+export async function runBounded(
+  { file, args, env, pipes = 0, onSpawn }: Launcher,
+  request: SandboxRequest,
+): Promise<Bounded> {
   const started = performance.now();
   // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
-  const child = spawn(file, args, {
-    cwd: request.places.work,
-    env,
-    detached: true,
-    stdio: ["pipe", "pipe", "pipe", extraInput === undefined ? "ignore" : "pipe"],
-  }) as ChildProcessWithoutNullStreams;
-  // A launcher that fails before it reads this says why on standard error.
-  (child.stdio[3] as Writable | null)?.on("error", () => {}).end(extraInput);
+  const stdio = Array<"pipe">(3 + pipes).fill("pipe");
+  const child = spawn(file, args, { cwd: request.places.work, env, detached: true, stdio });
+  // A launcher that fails before it has read a pipe says why on standard error.
+  for (const pipe of child.stdio) pipe?.on("error", () => {});
+  onSpawn?.(child);
   const chunks: Buffer[] = [];
   const decoder = new StringDecoder();
   let bytes = 0;
@@ -75,7 +75,7 @@ export async function runBounded({ file, args, env, extraInput }: Launcher, requ
     clearTimeout(deadline);
     watch?.stop();
     end(null);
-    drain = setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], DRAIN_MS);
+    drain = setTimeout(() => child.stdio.map((pipe) => pipe?.destroy()), DRAIN_MS);
   });
   const code = await new Promise<number | null>((resolve) => child.on("close", resolve));
   clearTimeout(deadline);

@@ -1,8 +1,9 @@
+import type { ChildProcess } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { OmsError } from "../platform/errors.ts";
-import { isInside } from "../platform/files.ts";
+import type { Duplex } from "node:stream";
+import { messageOf, OmsError } from "../platform/errors.ts";
 import { forceFolder, removeFolder } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { findProgram } from "../platform/programs.ts";
@@ -10,19 +11,12 @@ import { shellWord } from "../platform/text.ts";
 import { runBounded, SHELL } from "./bounded.ts";
 import { forwardPorts } from "./forward.ts";
 import { isNamespaceFault, namespaceFix } from "./namespaces.ts";
+import { connectNamespace, findSlirp } from "./network.ts";
 import type { Layer, Outcome, Places, Sandbox, SandboxRequest } from "./sandbox.ts";
-import { createPlaces, SYSTEM_FOLDERS } from "./sandbox.ts";
+import { createPlaces, hiddenInSystem, SYSTEM_FOLDERS } from "./sandbox.ts";
 
 /** The same in every run, so that paths which an installer recorded stay true. */
 const INSIDE: Places = { work: "/oms/work", home: "/oms/home", tmp: "/tmp", reports: "/oms/reports" };
-
-/** Root owns these, so dropping its capabilities does not hide them. */
-const SYSTEM_SECRETS = [
-  ...["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private", "npmrc", "pip.conf", "environment"].map(
-    (name) => `/etc/${name}`,
-  ),
-  ...["/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/usr/etc/npmrc", "/usr/local/etc/npmrc"],
-];
 
 // Descendants die only with both a process namespace and --die-with-parent. Root keeps its capabilities unless told.
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
@@ -46,9 +40,12 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   if (!program) {
     throw new OmsError("bubblewrap (bwrap) is not installed.", "Install it: sudo apt-get install bubblewrap");
   }
-  const ports = request.forwardPorts?.length
-    ? await forwardPorts(request.forwardPorts, dirname(request.places.tmp))
-    : null;
+  const slirp = request.network ? findSlirp() : null;
+  const hasOwnLoopback = !request.network || slirp !== null;
+  const ports =
+    hasOwnLoopback && request.forwardPorts?.length
+      ? await forwardPorts(request.forwardPorts, dirname(request.places.tmp))
+      : null;
   // Node keeps its own path, from which some builds find their libraries.
   const forwarder = {
     [process.execPath]: process.execPath,
@@ -58,8 +55,8 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   const args = [
     ...["--args", "3"],
     ...ISOLATION,
-    ...(request.network ? ["--share-net"] : []),
     ...mounts(request),
+    ...(request.network ? networkOptions(slirp !== null) : []),
     ...(ports ? Object.entries(forwarder).flatMap(([target, source]) => ["--ro-bind", source, target]) : []),
     ...[
       "--remount-ro",
@@ -77,10 +74,19 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   // the variables as arguments, and through a pipe, since other users can read a command line.
   const variables = Object.entries(request.env).flatMap(([name, value]) => ["--setenv", name, value]);
   if (variables.some((word) => word.includes("\0"))) throw new Error("A variable holds a NUL character.");
-  const extraInput = variables.map((word) => `${word}\0`).join("");
-  const { launcher, ...outcome } = await runBounded({ file: program, args, env: {}, extraInput }, request).finally(() =>
-    ports?.close(),
-  );
+  let connecting: Promise<string | null> | undefined;
+  const onSpawn = (child: ChildProcess): void => {
+    const [options, info, resolver] = child.stdio.slice(3) as Duplex[];
+    options?.end(variables.map((word) => `${word}\0`).join(""));
+    if (slirp && info && resolver) connecting = connectNamespace(slirp, child, info, resolver).catch(messageOf);
+  };
+  const { launcher, ...outcome } = await runBounded(
+    { file: program, args, env: {}, pipes: slirp ? 3 : 1, onSpawn },
+    request,
+  ).finally(() => ports?.close());
+  const networkFault = await connecting;
+  if (networkFault && !outcome.ended && !launcher.trim())
+    throw new OmsError(`slirp4netns could not give set-up the network: ${networkFault}`, "Put that right, then retry.");
   if (!outcome.ended && (!/^started$/m.test(launcher) || outcome.exit === null)) throw fault(launcher);
   // The namespace's init and the launcher are always there.
   const expected = ports ? 3 : 2;
@@ -102,14 +108,9 @@ function failedConnections(counters: string): Outcome["failedConnections"] {
   return { refused: rose("Tcp", "AttemptFails"), unroutable };
 }
 
-function mounts({ places, readPaths = [], hidden = [], layers = [], beside = [], network }: SandboxRequest): string[] {
+function mounts({ places, readPaths = [], hidden = [], layers = [], beside = [] }: SandboxRequest): string[] {
   const system = SYSTEM_FOLDERS.filter((path) => existsSync(path));
-  const masked = [...SYSTEM_SECRETS, ...hidden, homedir()]
-    .filter((path) => existsSync(path))
-    .map((path) => realpathSync(path))
-    .filter((path) => system.some((folder) => path !== folder && isInside(path, folder)));
-  // With systemd-resolved or WSL, this file is a link out of /etc.
-  const resolver = network && existsSync("/etc/resolv.conf") ? [realpathSync("/etc/resolv.conf")] : [];
+  const masked = hiddenInSystem(hidden);
   return [
     ...system.flatMap((path) =>
       lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
@@ -117,10 +118,18 @@ function mounts({ places, readPaths = [], hidden = [], layers = [], beside = [],
     ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run", "--tmpfs", "/var/tmp"],
     ...masked.flatMap((path) => (statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path])),
     ...Object.entries(INSIDE).flatMap(([name, path]) => ["--bind", places[name as keyof Places], path]),
-    ...[...readPaths, ...resolver].flatMap((path) => ["--ro-bind-try", path, path]),
+    ...readPaths.flatMap((path) => ["--ro-bind-try", path, path]),
     ...beside.flatMap(({ source, path }) => ["--bind", source, resolve(INSIDE.work, path)]),
     ...layers.flatMap((layer) => overlay(layer, places)),
   ];
+}
+
+function networkOptions(isPrivate: boolean): string[] {
+  // With systemd-resolved or WSL, this file is a link out of /etc.
+  const resolver = existsSync("/etc/resolv.conf") ? realpathSync("/etc/resolv.conf") : "/run/resolv.conf";
+  return isPrivate
+    ? ["--info-fd", "4", "--ro-bind-data", "5", resolver]
+    : ["--share-net", "--ro-bind-try", resolver, resolver];
 }
 
 function overlay({ source, place, path, changes }: Layer, places: Places): string[] {

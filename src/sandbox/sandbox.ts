@@ -1,5 +1,7 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
+import { isInside } from "../platform/files.ts";
 import type { Excess, Limits } from "./limits.ts";
 
 /** The folders that a command may write. It starts in `work`. */
@@ -77,3 +79,19 @@ export const SYSTEM_FOLDERS = [
   "/nix",
   "/snap",
 ];
+
+/** These may hold credentials. Root owns them, so dropping its capabilities does not hide them. */
+const SYSTEM_SECRETS = [
+  ...["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private", "npmrc", "pip.conf", "environment"].map(
+    (name) => `/etc/${name}`,
+  ),
+  ...["/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/usr/etc/npmrc", "/usr/local/etc/npmrc"],
+];
+
+/** What a sandbox must cover up inside the system folders: those files, the operator's HOME, and `hidden`. */
+export function hiddenInSystem(hidden: readonly string[]): string[] {
+  return [...SYSTEM_SECRETS, ...hidden, homedir()]
+    .filter((path) => existsSync(path))
+    .map((path) => realpathSync(path))
+    .filter((path) => SYSTEM_FOLDERS.some((folder) => path !== folder && isInside(path, folder)));
+}

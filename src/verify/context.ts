@@ -1,15 +1,16 @@
 import type { Plan } from "../campaign/verification.ts";
 import { redact } from "../platform/redact.ts";
 import { bubblewrap } from "../sandbox/bubblewrap.ts";
+import { findSlirp, SHARED_LOOPBACK } from "../sandbox/network.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Git } from "../workspace/git.ts";
 import type { Tree } from "../workspace/tree.ts";
-import { type Access, decideAccess } from "./access/access.ts";
-import { type Trust, TrustNeeded } from "./access/gate.ts";
+import { type Access, type AccessRequest, decideAccess } from "./access/access.ts";
+import { TrustNeeded } from "./access/gate.ts";
 import type { Store } from "./cache/store.ts";
 import { liveOutput } from "./live-output.ts";
 
-export interface VerifierOptions {
+export interface VerifierOptions extends Pick<AccessRequest, "trust" | "isSetupOffline"> {
   /** Holds the commits to verify. */
   gitDir: string;
   /** An object folder to use in place of the repository's own. It borrows that one's objects. */
@@ -27,8 +28,6 @@ export interface VerifierOptions {
   outputFile?: string;
   /** Reads no cache and takes no shortcut. Every other run must reach the verdict that this one does. */
   fresh?: boolean;
-  /** What the operator has granted. Without it, whatever the repository asks for is a question. */
-  trust?: Trust;
   /** Bubblewrap by default. */
   sandbox?: Sandbox;
 }
@@ -72,6 +71,7 @@ export async function createContext(options: VerifierOptions, store: Store, base
   const { tools, secrets } = access;
   const notes = new Set(sandbox.note ? [sandbox.note] : []);
   const caveats = new Set(notes);
+  if (plan.setup !== null && sandbox === bubblewrap && !findSlirp()) notes.add(SHARED_LOOPBACK);
   for (const { tool, version } of tools.missing)
     notes.add(`mise is asked for ${tool} ${version}, which is not installed.`);
   for (const { path } of access.outside.supplied)

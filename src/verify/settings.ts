@@ -98,7 +98,7 @@ export const settingsSchema = z.strictObject({
     .array(z.int().min(1024, "must be 1024 or more, since a check has no privileges").max(65_535))
     .max(32)
     .default([])
-    .describe("Ports on this machine's loopback that checks may reach."),
+    .describe("Ports on this machine's loopback that set-up and checks may reach."),
   known_failures: z
     .array(text(2000).min(1))
     .max(10_000)

@@ -38,7 +38,7 @@ export interface Dependencies {
   holdsProject?: boolean;
 }
 
-type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths">> & {
+type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths" | "forwardPorts">> & {
   timeoutSeconds: number;
   /** The folder that the command enters, whose project's variables it gets. */
   cwd?: string;
@@ -146,7 +146,10 @@ export class Workbench {
     };
   }
 
-  run(command: string, { env, cwd, network = false, readPaths = [], timeoutSeconds }: RunOptions): Promise<Outcome> {
+  run(
+    command: string,
+    { env, cwd, network = false, readPaths = [], forwardPorts = [], timeoutSeconds }: RunOptions,
+  ): Promise<Outcome> {
     const { sandbox, hidden, plan } = this.context;
     const crossing = this.crossing(network);
     return sandbox.run({
@@ -156,7 +159,7 @@ export class Workbench {
       timeoutSeconds,
       limits: limitsOf(plan),
       network,
-      forwardPorts: crossing.ports,
+      forwardPorts: [...crossing.ports, ...forwardPorts],
       readPaths: [...crossing.readPaths, ...(this.checkout?.readPaths ?? []), ...readPaths],
       hidden,
       onOutput: this.context.onOutput,

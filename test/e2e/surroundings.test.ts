@@ -60,7 +60,7 @@ test.each(["short", "long"])("the %s lane works in ordinary surroundings", async
     `test -z "$(git status --porcelain)" && ${NEEDS} && echo ALL-THERE`,
     `for f in ${[...EDITED, ...ADDED].join(" ")}; do mkdir -p $(dirname $f); echo new > $f; done`,
     `rmdir .aws; ln -sT ${outside} .aws; ${FIX}`,
-    `touch ${outside}/planted; true`,
+    `touch ${outside}/planted; grep -q root /etc/shadow && echo CANA''RY; ls /etc/ssh/* && echo CANA''RY; true`,
   ];
   const fileTools = [
     { call: "Glob", input: { pattern: "docs/*.md" } },

@@ -65,7 +65,9 @@ export const CHECK_QUESTIONS = {
       const quoted = (check: Plan["checks"][number]): string => JSON.stringify(commandLine(check));
       const dropped = present.checks.map(quoted).filter((command) => !checks.map(quoted).includes(command));
       const lines = [
-        "The advisor proposes these checks, and OMS has run them on the base.",
+        results.length > 0
+          ? "The advisor proposes these checks, and OMS has run them on the base."
+          : "The advisor proposes these checks. OMS has not run them, since their set-up gets the network only after a yes.",
         `  Setup, which has the network: ${setup === null ? "none" : JSON.stringify(setup)}`,
         ...checks.map((check) => {
           const result = results.find(({ name }) => name === check.name);

@@ -81,7 +81,7 @@ export function readerProfile({ scratch }: Confinement): Profile {
  * its settings there. So a worker starts in an empty `folder`, and the worktree is only a place that it may write.
  */
 export function workerProfile(
-  { worktree, scratch, readPaths, domains, gitDir }: Confinement,
+  { worktree, scratch, readPaths, hiddenPaths = [], domains, gitDir }: Confinement,
   folder: string,
   envFile: string,
 ): Profile {
@@ -118,7 +118,7 @@ export function workerProfile(
         autoAllowBashIfSandboxed: true,
         allowUnsandboxedCommands: false,
         filesystem: {
-          denyRead: ["/"],
+          denyRead: ["/", ...hiddenPaths],
           denyWrite: [gitDir],
           allowRead: [...readPaths, worktree, scratch, folder],
           allowWrite: [worktree, scratch],

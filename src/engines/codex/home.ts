@@ -104,7 +104,7 @@ export class CodexHome {
   /** `runtime` is Codex's own program, which it starts again inside its sandbox. */
   configure(setup: Setup, access: "read" | "write", runtime: readonly string[], more: object = {}): void {
     const { model, instructions, confinement, checkout } = setup;
-    const { worktree, scratch, readPaths, env, domains } = confinement;
+    const { worktree, scratch, readPaths, hiddenPaths = [], env, domains } = confinement;
     const shellFolder = `${this.path}-shell`;
     writeAtomic(join(shellFolder, STARTUP_FILE), startupScript(confinement));
     const readable = [":minimal", ...runtime, ...readPaths, shellFolder].map((path) => [path, "read"]);
@@ -142,7 +142,15 @@ export class CodexHome {
       notice: { hide_rate_limit_model_nudge: true, model_migrations: this.upgradesSeen },
       projects: Object.fromEntries([worktree, checkout].map((path) => [path, { trust_level: "untrusted" }])),
       permissions: {
-        oms: { filesystem: Object.fromEntries([...readable, [worktree, access], ...writable]), network },
+        oms: {
+          filesystem: Object.fromEntries([
+            ...hiddenPaths.map((path) => [path, "deny"]),
+            ...readable,
+            [worktree, access],
+            ...writable,
+          ]),
+          network,
+        },
       },
       shell_environment_policy: {
         inherit: "core",

@@ -30,6 +30,7 @@ export interface Access {
   outside: Outside;
   /** The operator's registry settings for an install of these manifests. */
   registry(manifests: Texts): Registry;
+  isSetupOffline: boolean;
   /** What the base asks for and the operator has not answered. */
   unanswered: Wish[];
   /** Whether any of those must be answered before anything runs. */
@@ -48,9 +49,14 @@ export interface AccessRequest {
   /** Folders that no sandbox may see. */
   hidden: readonly string[];
   trust?: Trust | undefined;
+  /** For a plan that a model wrote and the operator has not seen: only the package managers' downloads get the network. */
+  isSetupOffline?: boolean;
 }
 
-export async function decideAccess({ plan, checkout, hidden, trust = {} }: AccessRequest, base: Tree): Promise<Access> {
+export async function decideAccess(
+  { plan, checkout, hidden, trust = {}, isSetupOffline = false }: AccessRequest,
+  base: Tree,
+): Promise<Access> {
   const projectFiles = collect(({ install }) => install?.registryFiles).filter((file) => file.isAlsoInProject);
   const names = [SETTINGS_FILE, INCLUDE_FILE, ...projectFiles.map(({ path }) => path)];
   const ownFiles = await ownFilesOf(checkout, base, names, trust.ownFiles);
@@ -74,10 +80,13 @@ export async function decideAccess({ plan, checkout, hidden, trust = {} }: Acces
     outside,
     // A candidate's manifests pass a gate of their own, so that they get what was granted and can ask for nothing.
     registry: (manifests) => readRegistry(manifests, source, new Gate(trust)),
+    isSetupOffline,
     unanswered,
     mustAsk: unanswered.some(({ id }) => !gate.optional.has(id)),
     askingTree: base,
-    grantsDigest: [...gate.granted, ...outside.supplied.map(({ path, digest }) => path + digest)].join(""),
+    grantsDigest: [isSetupOffline, ...gate.granted, ...outside.supplied.map(({ path, digest }) => path + digest)].join(
+      "",
+    ),
     secrets: [
       ...Object.entries(supplies.env).flatMap(([name, value]) => (mayBeSecret(name, value) ? [value] : [])),
       ...copies.secrets,

@@ -33,6 +33,6 @@ export function crossingFor(
       ...(granted?.home.map(({ source }) => source) ?? []),
     ],
     homeFiles: { ".gitconfig": GIT_IDENTITY, ...tools.homeFiles },
-    ports: granted?.ports ?? [],
+    ports: step === "role" ? [] : (supplies?.ports ?? []),
   };
 }

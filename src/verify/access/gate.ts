@@ -20,6 +20,8 @@ export class TrustNeeded extends OmsError {
   }
 }
 
+export const SETUP = "set-up and its install scripts, which have the network";
+
 export function wishFor(what: string, givenTo: string): Wish {
   return { id: sha256(JSON.stringify([what, givenTo])).slice(0, 32), what, givenTo };
 }

@@ -1,4 +1,5 @@
 // What set-up gets in order to reach a registry: the operator's settings, and credentials where they were granted.
+
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
@@ -9,7 +10,7 @@ import { isInside } from "../../platform/files.ts";
 import { anywhere } from "../../platform/glob.ts";
 import { SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
 import { stepsOf } from "../dependencies/steps.ts";
-import { type Gate, wishFor } from "./gate.ts";
+import { type Gate, SETUP, wishFor } from "./gate.ts";
 import { isOffLimits, resolveLinks } from "./off-limits.ts";
 import {
   namesCredential,
@@ -20,9 +21,9 @@ import {
   URL_CREDENTIALS,
   VARIABLE,
 } from "./registry-settings.ts";
+import { setupPorts } from "./setup-ports.ts";
 
 const DOWNLOAD = "the package manager while it downloads, before any install script runs";
-const SETUP = "set-up and its install scripts, which have the network";
 /** Every sandbox has its own values for these. */
 const SET_BY_SANDBOX = ["HOME", "PATH", "PWD", "TMPDIR", "USER", "LANG", "CI", "TZ"];
 /** The settings whose value is a file or folder that set-up has to read. */
@@ -41,6 +42,8 @@ export interface Registry {
   /** With credentials, for downloads alone. Null when there are none. */
   secret: RegistrySettings | null;
   readPaths: string[];
+  /** Of registries and proxies on this machine's loopback. */
+  ports: number[];
   credentials: string[];
 }
 
@@ -83,6 +86,12 @@ export function readRegistry(manifests: Texts, source: RegistrySource, gate: Gat
     open,
     secret,
     readPaths: own.flatMap(({ name, plain }) => (plain && NAMES_PATH.test(name) ? pathIn(plain, source.hidden) : [])),
+    ports: setupPorts(
+      own.map(({ name, value }) => name + value),
+      manifests,
+      source.setup,
+      gate,
+    ),
     credentials: logins.flatMap(({ value }) => value.match(URL_CREDENTIALS) ?? value.trim().replace(/^"|"$/g, "")),
   };
   if (source.setup !== null) addCommitted(registry, manifests, source, gate);

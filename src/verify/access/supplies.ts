@@ -36,7 +36,8 @@ export function mayBeSecret(name: string, value: string): boolean {
 export const hasSensitiveName = (name: string): boolean => SENSITIVE_NAME.test(name);
 
 export const variableWish = (name: string): Wish => wishFor(`the variable ${name}`, "the checks");
-export const portWish = (port: number): Wish => wishFor(`the service on port ${port} of this machine`, "the checks");
+export const portWish = (port: number): Wish =>
+  wishFor(`the service on port ${port} of this machine`, "set-up and the checks");
 
 export function homeWish(path: string): Wish {
   const source = resolveLinks(join(homedir(), path));

@@ -17,7 +17,7 @@ import { inFolder, partsOf, stepsOf } from "./steps.ts";
 const SETUP_TIMEOUT_SECONDS = 3600;
 const OUTAGE =
   /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOSPC|E50[234])\b|No space left on device|Temporary failure in name resolution|Could not resolve host/;
-const REFUSED = /\bE?40[1347]\b|auth|credential|not found|no matching distribution/i;
+const REFUSED = /\bE?40[1347]\b|auth|credential|refused|connect|not found|no matching distribution/i;
 
 /** `setup` failed on the manifests that it was given. */
 export class SetupFailure extends OmsError {
@@ -78,9 +78,10 @@ export class Installation {
   async install({ command }: Setup, onStart?: () => void): Promise<void> {
     const steps = stepsOf(command, INSTALLERS, this.manifests);
     const { secret, open } = this.registry;
-    if (secret) {
+    if (secret || this.context.isSetupOffline) {
       for (const { installer, folder } of steps)
-        if (installer.download) await this.run(installer.download(within(this.manifests, folder)), secret, folder);
+        if (installer.download)
+          await this.run(installer.download(within(this.manifests, folder)), secret ?? open, folder, true);
       // Package managers run install scripts only for what they have just put in place.
       await this.run("find . -name node_modules -prune -exec rm -rf {} + && git checkout -q -- .", open);
     }
@@ -127,7 +128,7 @@ export class Installation {
     );
   }
 
-  private async run(command: string, settings: RegistrySettings, folder = "."): Promise<Outcome> {
+  private async run(command: string, settings: RegistrySettings, folder = ".", isDownload = false): Promise<Outcome> {
     const files = combine(({ install }) =>
       install?.files?.(within(this.manifests, folder), join(this.bench.inside.work, folder)),
     );
@@ -146,10 +147,12 @@ export class Installation {
     const { setup, env: planEnv } = this.context.plan;
     const given = { tmp, command: setup ?? "", manifests: this.manifests };
     const env = { ...settings.env, ...combine(({ install }) => install?.env?.(given)), ...planEnv };
+    const network = isDownload || !this.context.isSetupOffline;
     try {
       return await this.bench.run(inFolder(folder, command), {
         env,
-        network: true,
+        network,
+        forwardPorts: network ? this.registry.ports : [],
         readPaths: this.registry.readPaths,
         timeoutSeconds: SETUP_TIMEOUT_SECONDS,
       });
