@@ -13,8 +13,9 @@ const MAY_IMPORT = {
   sandbox: [],
   syntax: [],
   ecosystems: ["syntax"],
+  shell: ["ecosystems"],
   secrets: ["workspace", "ecosystems"],
-  verify: ["campaign", "workspace", "sandbox", "syntax", "ecosystems", "secrets"],
+  verify: ["campaign", "workspace", "sandbox", "syntax", "ecosystems", "shell", "secrets"],
   github: ["campaign", "workspace", "secrets"],
   tmux: ["workspace"],
   engines: ["campaign", "config", "sandbox", "tmux"],
@@ -47,7 +48,7 @@ const MAY_IMPORT = {
   ],
   observer: ["campaign", "workspace", "github", "tmux", "runtime", "conductor"],
   watchdog: ["campaign", "workspace", "config", "verify", "tmux", "runtime", "conductor"],
-  plugin: ["campaign", "journal", "workspace", "sandbox", "verify"],
+  plugin: ["campaign", "journal", "workspace", "sandbox", "shell", "verify"],
 };
 const ENTRY_FOLDERS = ["cli", "bin"];
 

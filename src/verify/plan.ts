@@ -30,8 +30,8 @@ export async function readPlan(checkout: string, ignoredFrom = checkout): Promis
 /** The plan, and where each of its steps came from. */
 export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
   const settings = readSettings(checkout);
-  const isWhole = settings.checks && settings.setup !== undefined;
-  const steps: Steps = isWhole ? { setup: [], checks: [], leftOut: [] } : detect(filesIn(checkout));
+  const given = settings.checks?.map(({ run, cwd = "." }) => ({ run, cwd, source: SETTINGS_FILE }));
+  const steps = detect(filesIn(checkout), given);
   if (settings.setup !== undefined)
     steps.setup = settings.setup ? [{ run: settings.setup, cwd: ".", source: SETTINGS_FILE }] : [];
   const checks = settings.checks ?? steps.checks.map(({ source, ...found }) => checkSettings.parse(found));
@@ -43,7 +43,6 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
       kind: kindOf(own),
       source: SETTINGS_FILE,
     }));
-    steps.leftOut = [];
     steps.outsideCi = [];
   }
   const plan = {
@@ -66,6 +65,9 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
     knownFailures: settings.known_failures,
     maxParallel: settings.max_parallel,
     ...(settings.proof && { proof: settings.proof }),
+    ...(steps.leftOut.length > 0 && {
+      notRun: steps.leftOut.map((step) => ({ step: shortCommand(step), reason: step.reason })),
+    }),
     ...(settings.limits && { limits: settings.limits }),
   };
   return { plan, steps };
@@ -104,12 +106,7 @@ export function describePlan(plan: Plan): string[] {
   ].map((line) => oneLine(line, 1000));
 }
 
-/** A workflow's variables can fill the line, and it is the command that tells the steps apart. */
-function shortCommand(step: Step): string {
-  const isLong = commandLine(step).length > COMMAND_CHARS;
-  const run = isLong ? step.run.replace(/^(\w+=('[^']*'|"[^"]*"|[^\s'"])* )+/, "… ") : step.run;
-  return oneLine(commandLine({ ...step, run }), COMMAND_CHARS);
-}
+const shortCommand = (step: Step): string => oneLine(commandLine(step), COMMAND_CHARS);
 
 /** For `oms doctor`: the source of each step, and why others were left out. */
 export function describeSources({ setup, checks, leftOut }: Steps): string[] {
@@ -124,6 +121,7 @@ export function describeSources({ setup, checks, leftOut }: Steps): string[] {
   ].map((line) => oneLine(line, 1000));
 }
 
-export function planDigest(plan: Plan): string {
+/** What is left out changes no run, so it is no part of the digest. */
+export function planDigest({ notRun, ...plan }: Plan): string {
   return sha256(JSON.stringify(planSchema.parse(plan)));
 }

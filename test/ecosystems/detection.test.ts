@@ -135,7 +135,7 @@ test("knows tests, settings and manifests that are programs from source", () => 
 test.each([
   ["mvn -B verify -Pci && ./upload", null, /^mvn -B verify -Pci --fail-never '-Dtest=\*#omsRunsNoTest'[^&]*$/],
   ["make test", "mvn -B validate", /^mvn -B verify --fail-never/],
-  ["cd api && A='b c' ./gradlew check", null, /^\(cd '.\/api' && \(export A='b c' ; .*=fetch .\/gradlew check /],
+  ["cd api && A='b c' ./gradlew check", null, /^\(cd '.\/api' && \(export A='b c'; .*=fetch .\/gradlew check /],
   ["python -m tox -e unit -- -k a", null, /^python -m tox -e unit --notest$/],
   ["nox -s tests", null, /^nox -s tests --install-only$/],
   ["deno test -A tests", null, /^deno test --no-run -A tests$/],

@@ -81,13 +81,13 @@ test.each([
     UNIT,
   ],
   [
-    "the whole suite where a matrix splits it",
+    "every row of a matrix that has a command of its own",
     {
       [CI]: workflow({
         a: job([`npm run ${value("matrix.part")}`], { strategy: { matrix: { part: ["unit", "other"] } } }),
       }),
     },
-    USUAL,
+    [...UNIT, "test-2 = npm run other"],
   ],
   [
     "a composite action",
@@ -108,7 +108,21 @@ test.each([
     },
     UNIT,
   ],
-  ["the ordinary job", { [CI]: workflow({ e2e: job(["npm run other"]), main: job(["npm run unit"]) }) }, UNIT],
+  [
+    "every job, and the ordinary one by the plain name",
+    { [CI]: workflow({ e2e: job(["npm run other"]), main: job(["npm run unit"]) }) },
+    ["test-2 = npm run other", ...UNIT],
+  ],
+  [
+    "the manifest's tests beside special ones",
+    { [CI]: workflow({ e2e: job(["npm run other"]) }) },
+    ["test-2 = npm run other", ...USUAL],
+  ],
+  [
+    "a script again with other arguments",
+    steps("npm test", "npm test -- --config b.js"),
+    [...USUAL, "test-2 = npm test -- --config b.js"],
+  ],
   ["one run of the same tests", steps("npm test", "npx jest --coverage"), USUAL],
   ["no edit that only names a test file", steps("perl -i -pe 's/a b/c/' tests/a.test.js", "npm run unit"), UNIT],
   [
@@ -149,10 +163,84 @@ test.each([
   expect(leftOut).toMatch(new RegExp(`^Left out, since it ${reason}: .*ci.yml, job main`));
 });
 
+test.each(["Perform the checks", "release", "docs", "nightly deploy"])(
+  "a job named %s is run like any other",
+  (name) => {
+    const files = {
+      "package.json": pkg({ test: "jest", lint: "eslint ." }),
+      [CI]: workflow({ a: job(["npm test", "npm run lint"], { name }) }),
+    };
+    expect(checksOf(files)).toEqual([...USUAL, "lint = npm run lint"]);
+  },
+);
+
+test.each([
+  ["npm run house:rules", "house:rules = npm run house:rules"],
+  ["npm run release:check", "release:check = npm run release:check"],
+  ["npm run audit", "audit = npm run audit"],
+  ["make deploy", "deploy = make deploy"],
+  ["timeout 60 ./tools/rules.sh", "rules = timeout 60 ./tools/rules.sh"],
+  ["cd tools && node rules.js", "check in tools = node rules.js"],
+  ["! grep -r debugger src", "check = set -e; ! grep -r debugger src"],
+  ["grep -r debugger src && exit 1", "check = set -e; grep -r debugger src && exit 1"],
+  ["for a in 1 2; do node tools/rules.js $a; done", "check = set -e; for a in 1 2; do node tools/rules.js $a; done"],
+])("the project's own step %s is a check, whatever it is called", (step, expected) => {
+  const own = "node tools/rules.js";
+  const { plan, steps: found } = explain({
+    "package.json": pkg({ test: "jest", "house:rules": own, "release:check": own, audit: own }),
+    Makefile: `deploy:\n\t${own}\n`,
+    "tools/rules.sh": own,
+    "tools/rules.js": "0",
+    ...steps("npm ci", "echo start", step, "npm test"),
+  });
+  expect(found.checks.map(({ name, run, cwd }) => `${name} ${cwd === "." ? "" : `in ${cwd} `}= ${run}`)).toEqual([
+    expected,
+    ...USUAL,
+  ]);
+  expect([plan.checks[0].kind, plan.notRun]).toEqual(["lint", undefined]);
+});
+
+test("every step of CI that is no check is carried with the plan, with its reason", () => {
+  const main = job([
+    { uses: "actions/checkout@v4" },
+    { uses: "someone/spelling@v1" },
+    { run: "print(1)", shell: "python" },
+    { run: "npm run other", if: "runner.os == 'Windows'" },
+    "npm run unit || true",
+    "git config core.autocrlf false",
+    "test -f out.js",
+    "all() { npm run unit; }",
+    "npm test",
+    "npx jest --coverage",
+  ]);
+  const jobs = { main, win: job([], { "runs-on": "windows-latest" }), far: { uses: "a/b/c.yml@v1" } };
+  const { plan } = explain({ ...NODE, [CI]: workflow(jobs), ".github/workflows/d.yml": "jobs: [", Jenkinsfile: "" });
+  expect(plan.notRun.map(({ step, reason }) => `${step}: ${reason}`)).toEqual([
+    "npm run other: has a condition that a change does not meet on Linux",
+    "npm run unit || true: is allowed to fail",
+    "all() { npm run unit; }: prepares the shell of the steps after it",
+    "npx jest --coverage: repeats a check with other options",
+    "someone/spelling@v1: is defined in another repository",
+    "print(1): is written for python",
+    "git config core.autocrlf false: is neither a check that OMS knows nor a script of the project",
+    "test -f out.js: follows a step that is left out",
+    "job win: runs only on Windows or macOS",
+    "a/b/c.yml@v1: is defined in another repository",
+    ".github/workflows/d.yml: is no workflow that OMS can read",
+    "Jenkinsfile: belongs to a CI system that OMS does not read",
+  ]);
+});
+
+test("a step of CI that the checks of .oms.json do not run is named", () => {
+  const settings = JSON.stringify({ setup: null, checks: [{ name: "test", run: "npm run unit && true" }] });
+  const { plan } = explain({ ...NODE, ".oms.json": settings, ...steps("npm run unit", "npm run other") });
+  expect(plan.notRun).toEqual([{ step: "npm run other", reason: "is not among the checks of .oms.json" }]);
+});
+
 test("a step that is left out shows its command, however many variables the workflow sets", () => {
   const env = { BUILD_NOTE: "a long note ".repeat(12), MODE: "x" };
   const { steps: found } = explain({ ...NODE, [CI]: workflow({ main: job(["npm publish"]) }, { env }) });
-  expect(describeSources(found).at(-1)).toContain("publishes or deploys: … npm publish (");
+  expect(describeSources(found).at(-1)).toContain("publishes or deploys: npm publish (");
 });
 
 test("a test that may not work is kept when there is no other, and a harmful one never", () => {

@@ -4,20 +4,18 @@ import type { Check } from "../../campaign/verification.ts";
 import { type Test, titlesOf } from "../../ecosystems/census.ts";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
 import { ecosystemsOf, isCode } from "../../ecosystems/paths.ts";
-import { collect, ecosystems } from "../../ecosystems/registry.ts";
+import { ecosystems } from "../../ecosystems/registry.ts";
+import type { Call } from "../../shell/follow.ts";
+import { nameOf, staticCheckOf } from "../../shell/programs.ts";
+import { pathFrom } from "../../shell/script.ts";
+import { operandsOf } from "../../shell/wrappers.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { stemOf } from "../imports.ts";
 import { kindOf } from "../planning/check-kind.ts";
-import { type Command, reachOf, SCRIPTS, wordsOf } from "../seal/commands.ts";
+import { readingOf } from "../seal/commands.ts";
 import type { Projects } from "./projects.ts";
 
-const PREFIX =
-  /^(\w+=\S*\s+|(env|exec|time|cross-env|npx|then|do|else|if|(pnpm|npm|yarn|bundle) exec|(uv|poetry) run)\s+|[@-]+)+/;
-const HOUSEKEEPING = /^($|#|:|(echo|printf|true|exit|cd|set|export|rm|mkdir|cp|mv|touch|sleep|fi|done)( |$))/;
-/** Lists uncommitted files, of which a check's checkout has none. */
-const LISTS_UNCOMMITTED =
-  /\bgit (diff( -\S+| HEAD)* --name-(only|status)( -[^\s)]+| HEAD)*( -- |\s*($|[|);`]|2>))|ls-files (-m|--modified))/m;
-const STATIC_CHECKS = collect(({ commands }) => commands?.staticChecks);
+const TIDIES_UP = /^(:|echo|printf|true|exit|cd|set|export|rm|mkdir|cp|mv|touch|sleep)$/;
 
 export interface Tested {
   project: string;
@@ -40,14 +38,15 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
   if (passed.length === 0 && kindOf(check) !== "test") return none("is no test");
   if (passed.length === 0 && run.census) return none("ran no test");
 
-  const { commands, folders } = await commandsOf(check, projects);
-  if (passed.length === 0 && commands.every(({ text }) => runsNoTest(text))) return none("only builds or lints");
-  if (passed.length === 0 && commands.some(({ text }) => LISTS_UNCOMMITTED.test(text)))
+  const { calls, commands } = await readingOf(projects.tree, [{ folder: check.cwd ?? ".", text: check.run }]);
+  const folders = [...new Set(calls.flatMap((call) => projectsOf(call, projects)))];
+  if (passed.length === 0 && runsNoTest(calls)) return none("only builds or lints");
+  if (passed.length === 0 && calls.some(listsUncommitted))
     return none("selects what is uncommitted, and reported no test");
   const byFile = new Map<string, Test[]>();
   for (const test of passed) byFile.get(test.file)?.push(test) ?? byFile.set(test.file, [test]);
 
-  const words = new Set(commands.flatMap(({ text }) => wordsOf(text).map((word) => posix.basename(word))));
+  const words = new Set(calls.flatMap((call) => call.words.map((word) => posix.basename(word))));
   const named = ecosystems.filter((ecosystem) => ecosystem.commands?.programs?.some((program) => words.has(program)));
   // Nothing can be said of a program that OMS does not know, so it is trusted with every language.
   const languages = named.length > 0 ? named : ecosystems;
@@ -72,46 +71,30 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
   return { whyNone: null, tested, texts };
 }
 
-/** The commands that a check leads to, and the projects in which they run. */
-async function commandsOf(check: Check, projects: Projects): Promise<{ commands: Command[]; folders: string[] }> {
-  const start = { folder: check.cwd ?? ".", text: check.run };
-  const { commands } = await reachOf(projects.tree, [start]);
-  const placesOf = ({ folder, text }: Command): string[] => {
-    const entered = [...text.matchAll(/\bcd +["']?([\w./-]+)/g)].map(([, name = ""]) => posix.join(folder, name));
-    const mentioned = wordsOf(text).map((word) => projects.of(posix.join(folder, word).replace(/\/$/, "")));
-    const here = projects.of(folder);
-    return [
-      ...(/^\W*cd /.test(text) ? [] : [here]),
-      ...entered.map((path) => projects.of(path.replace(/\/$/, ""))),
-      ...mentioned.filter((other) => other !== here),
-    ];
-  };
-  // Every project's script of the same name is listed, and only those of a project that is reached do run.
-  const reached = new Set([start]);
-  const folders = new Set<string>();
-  for (const command of reached) {
-    const places = placesOf(command).flatMap((project) => [project, ...projects.membersOf(project)]);
-    for (const other of commands.slice(1)) if (places.includes(projects.of(other.folder))) reached.add(other);
-    const hasScripts = SCRIPTS.some(({ runners }) => runners.test(command.text));
-    for (const project of hasScripts ? placesOf(command) : places) folders.add(project);
-  }
-  return { commands: [...reached], folders: [...folders] };
+/** The projects in which a command runs, or that it names. A script runner's own members are calls of their own. */
+function projectsOf({ words, cwd, called }: Call, projects: Projects): string[] {
+  if (/^(cd|pushd|popd)$/.test(words[0] ?? "")) return [];
+  const places = [".", ...words.flatMap((word) => word.split("="))].map((word) => projects.of(pathFrom(cwd, word)));
+  return called.length > 0 ? places : places.flatMap((project) => [project, ...projects.membersOf(project)]);
 }
 
-/** `scripts` are those that the command is known to call. */
-export function runsNoTest(command: string, scripts: ReadonlySet<string> = new Set()): boolean {
-  return command.split(/&&|\|\||[;|\n()]/).every((part) => {
-    const statement = part.trim().replace(PREFIX, "");
-    // A script runner's scripts are judged as commands of their own.
-    const runsScripts =
-      SCRIPTS.some(({ runners }) => runners.test(statement.split(" ")[0] ?? "")) &&
-      (/\b(run|run-[sp]|t|test)\b/.test(statement) || scripts.has(statement.split(" ")[1] ?? ""));
-    return (
-      runsScripts ||
-      HOUSEKEEPING.test(statement) ||
-      STATIC_CHECKS.some((start) => `${statement} `.startsWith(`${start} `))
-    );
-  });
+/** A check's checkout has no uncommitted files, so such a list is empty there. */
+function listsUncommitted({ inner: [program, verb, ...args] }: Call): boolean {
+  if (nameOf(program) !== "git") return false;
+  if (verb === "ls-files") return args.some((word) => /^(-m|--modified)$/.test(word));
+  const revisions = operandsOf(args.includes("--") ? args.slice(0, args.indexOf("--")) : args);
+  return (
+    verb === "diff" &&
+    args.some((word) => /^--name-(only|status)$/.test(word)) &&
+    revisions.every((word) => word === "HEAD")
+  );
+}
+
+/** Whether each command is known to build, lint or tidy up, or only calls others. */
+function runsNoTest(calls: readonly Call[]): boolean {
+  return calls.every(
+    ({ inner, called }) => called.length > 0 || TIDIES_UP.test(inner[0] ?? "") || staticCheckOf(inner),
+  );
 }
 
 /** The files that a runner means by `file`, which may be a path from some project's folder or the name of a class. */

@@ -1,36 +1,17 @@
 // Finds the folder in which `setup` runs each package manager.
 
-import { posix } from "node:path";
-import { forEachChild, parse, type SyntaxNode } from "unbash";
 import type { Installer } from "../../ecosystems/ecosystem.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
-import { isManifest } from "../../ecosystems/paths.ts";
 import { ancestors } from "../../platform/files.ts";
 import { shellWord } from "../../platform/text.ts";
+import { folderOf } from "../../shell/follow.ts";
+import { linksOf, pathFrom, readScript, UNKNOWN } from "../../shell/script.ts";
+import { unwrap, withoutFolderOption } from "../../shell/wrappers.ts";
 
 export interface Step {
   installer: Installer;
   /** Relative to the root. */
   folder: string;
-}
-
-const FOLDER_OPTION = /\s(?:--prefix|--dir|--cwd|--directory|--project|--manifest-path|-C)[= ]["']?([^\s"']+)["']?/;
-
-/** The simple commands of a script that starts in `start`, each with the folder in which it runs. */
-export function commandsIn(script: string, start = "."): { text: string; folder: string }[] {
-  const commands: { text: string; folder: string }[] = [];
-  let current = start;
-  const visit = (node: SyntaxNode): void => {
-    const outside = current;
-    if (node.type !== "Command") forEachChild(node, visit);
-    else if (node.name?.value === "cd") {
-      const target = node.args.at(-1);
-      current = target?.type === "Word" ? posix.join(current, target.value) : ".";
-    } else commands.push({ text: script.slice(node.pos, node.end), folder: current });
-    if (node.type === "Subshell") current = outside;
-  };
-  visit(parse(script));
-  return commands;
 }
 
 /** What `derive` makes of each command of the checks, in that command's folder and with its variables. */
@@ -39,34 +20,32 @@ export function commandsFor(
   derive: (command: string) => string | null,
 ): string[] {
   return checks
-    .flatMap(({ run, cwd }) => commandsIn(run, cwd))
-    .flatMap(({ text, folder }) => {
-      const [, variables = "", command = ""] = text.match(/^((?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s+)*)(.*)$/s) ?? [];
-      const derived = derive(command);
-      return derived ? [inFolder(folder, variables ? `(export ${variables}; ${derived})` : derived)] : [];
+    .flatMap(({ run, cwd }) => readScript(run, cwd).commands)
+    .flatMap(({ written, words, assignments, cwd: start }) => {
+      const { inner, cwd } = unwrap(words, start);
+      const derived = derive(written.join(" ")) ?? derive(written.slice(-inner.length).join(" "));
+      if (!derived || cwd.includes(UNKNOWN)) return [];
+      return inFolder(cwd, assignments.length > 0 ? `(export ${assignments.join(" ")}; ${derived})` : derived);
     });
 }
 
-/** The folder that a command's own option moves it to. */
-export function folderOption(command: string): string {
-  const option = command.match(FOLDER_OPTION)?.[1] ?? ".";
-  return posix.join(isManifest(posix.basename(option)) ? posix.dirname(option) : option, ".").replace(/(.)\/$/, "$1");
-}
-
-/** What may matter to the commands that follow, which must then share its shell. */
-const CHANGES_SHELL = /(^|&& *)((cd|export|source|set|\.) |\w+=)|[;|(\n]/;
-const PART = /\(cd (?:'\.\/([^']+)'|(\w[\w./-]*)) && ([^()]+)\)/g;
-
 /** The root's part of `setup`, then each `(cd folder && ...)`, as detection writes a project in a subfolder. */
 export function partsOf(setup: string): { command: string; folder: string }[] {
-  const rest = setup.replace(PART, "").replace(/^[\s&]+|[\s&]+$/g, "");
-  const parts = [...setup.matchAll(PART)].map(([, quoted, bare, command = ""]) => ({
-    command,
-    folder: quoted ?? bare ?? ".",
-  }));
-  if (parts.length === 0 || CHANGES_SHELL.test(rest) || !setup.startsWith(rest))
+  const links = linksOf(setup);
+  const parts = links.flatMap(({ subshell }) => {
+    const [first, ...rest] = linksOf(subshell ?? "");
+    const [program, folder = UNKNOWN] = readScript(first?.text ?? "").commands[0]?.words ?? [];
+    const isPart = program === "cd" && rest.length > 0 && /^(\w|\.\/)[^\0]*$/.test(folder);
+    return isPart ? { command: rest.map(({ text }) => text).join(" && "), folder: pathFrom(".", folder) } : [];
+  });
+  const own = links.slice(0, links.length - parts.length);
+  const command = own.map(({ text }) => text).join(" && ");
+  const { commands, assigned } = readScript(command);
+  // What changes the shell may matter to the commands that follow, which must then share it.
+  const changesShell = assigned.length > 0 || commands.some(({ words }) => /^(cd|source|set|\.)$/.test(words[0] ?? ""));
+  if (parts.length === 0 || changesShell || own.some(({ subshell }) => subshell))
     return [{ command: setup, folder: "." }];
-  return [...(rest ? [{ command: rest, folder: "." }] : []), ...parts];
+  return [...(command ? [{ command, folder: "." }] : []), ...parts];
 }
 
 export function stepsOf(setup: string, installers: readonly Installer[], manifests: Texts): Step[] {
@@ -74,9 +53,9 @@ export function stepsOf(setup: string, installers: readonly Installer[], manifes
 }
 
 function stepsIn(setup: string, start: string, installers: readonly Installer[], manifests: Texts): Step[] {
-  const steps = commandsIn(setup, start).flatMap(({ text, folder: current }): Step[] => {
-    const folder = posix.join(current, folderOption(text)).replace(/\/$/, "");
-    const installer = installers.find(({ command }) => command.test(text.replace(FOLDER_OPTION, "")));
+  const steps = readScript(setup, start).commands.flatMap(({ words, written, cwd }): Step[] => {
+    const folder = folderOf(words, cwd);
+    const installer = installers.find(({ command }) => command.test(withoutFolderOption(written).join(" ")));
     // A folder that only running the command would tell has no manifests under that name.
     return installer ? [{ installer, folder: within(manifests, folder).size > 0 ? folder : "." }] : [];
   });

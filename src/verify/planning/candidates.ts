@@ -2,17 +2,33 @@
 import type { CheckKind } from "../../campaign/verification.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { shellWord } from "../../platform/text.ts";
+import { type Call, follow, PROVIDED } from "../../shell/follow.ts";
+import { fromRoot, ROOT } from "../../shell/named-files.ts";
+import { isInstall, nameOf } from "../../shell/programs.ts";
+import { type Command, pathFrom, readScript } from "../../shell/script.ts";
+import { unwrap } from "../../shell/wrappers.ts";
 import { kindOf } from "./check-kind.ts";
 import type { Checkout } from "./checkout.ts";
-import { type Call, meaningOf } from "./meaning.ts";
-import { type DetectedProject, holds, isAside } from "./projects.ts";
-import { type Simple, simplesOf } from "./shell.ts";
-import { CI_SECRET, type Env, type Job, type Obstacle, ONE_PART, type Step } from "./steps.ts";
+import { type DetectedProject, holds } from "./projects.ts";
+import {
+  CI_SECRET,
+  CI_VALUE,
+  type Env,
+  type Job,
+  MAY_FAIL,
+  NEEDS_SERVICES,
+  never,
+  type Obstacle,
+  type Script,
+  type Step,
+  unreadStep,
+} from "./steps.ts";
 import { isDependencyProgram, missingTool } from "./tools.ts";
-import { layersOf, nameOf, obstacleIn } from "./words.ts";
+import { kindOfCalls, obstacleIn, purposeOf, worstOf } from "./words.ts";
 
 export interface Candidate extends Step {
-  kind: CheckKind;
+  /** Null when nothing tells. It is then run like a linter, and is taken to test nothing. */
+  kind: CheckKind | null;
   /** The name that its manifests give it. */
   name?: string;
   /** Null when the manifests gave it. */
@@ -21,6 +37,12 @@ export interface Candidate extends Step {
   projects: DetectedProject[];
   calls: Call[];
   obstacle: Obstacle | null;
+  /** As CI has it, without its variables. */
+  written?: string;
+  /** Whether it runs a script, a target or a file of the repository. */
+  isOwn?: boolean;
+  /** Whether it is one command, and no loop, condition or pipeline. */
+  isSimple?: boolean;
 }
 
 /** Variables that matter to CI alone: its output, caches, installs and reports. */
@@ -33,7 +55,17 @@ const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+|
 const SHARED = Object.keys(
   combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", isRetry: false })),
 );
+/** These only print, or set up the shell. */
+const QUIET =
+  /^(echo|printf|true|:|set|shopt|export|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
+const FAILS = /^(false|exit [^0])/;
+const ASSERTS = /^(e?grep|test|\[\[?|diff|cmp|false|exit|git grep|git diff .*--(exit-code|quiet|check))( |$)/;
+/** CI's shell stops at the first failure, in a loop too. */
+const STRICT = "set -e; ";
 const ADAPTERS = collect(({ commands }) => commands?.asCheck);
+
+export const callsOf = ({ run, cwd }: Pick<Step, "run" | "cwd">, root: Checkout): Call[] =>
+  follow([{ text: run, folder: cwd }], root).calls;
 
 /** The projects that the calls work on: by their programs where those tell, else by their folder. */
 function projectsOf(calls: readonly Call[], cwd: string, all: readonly DetectedProject[]): DetectedProject[] {
@@ -46,7 +78,7 @@ function projectsOf(calls: readonly Call[], cwd: string, all: readonly DetectedP
       )
       .slice(0, 1);
   const found = calls.flatMap(({ words, cwd }) => {
-    const programs = layersOf(words).map(([program = ""]) => nameOf(program));
+    const programs = unwrap(words).layers.map(([program = ""]) => nameOf(program));
     const able = all.filter(({ ecosystem: { commands } }) =>
       programs.some((program) => commands?.programs?.includes(program) || commands?.staticChecks?.includes(program)),
     );
@@ -62,13 +94,12 @@ function projectsOf(calls: readonly Call[], cwd: string, all: readonly DetectedP
 export function fromManifests(project: DetectedProject, all: readonly DetectedProject[], root: Checkout): Candidate[] {
   const { folder: cwd, source } = project;
   const candidateOf = ({ name, run }: DetectedProject["checks"][number]): Candidate => {
-    const { calls } = meaningOf(run, cwd, root);
+    const calls = callsOf({ run, cwd }, root);
     // The ecosystem has fitted its own command to the sandbox, but not the repository's scripts.
-    const inner = calls.filter(({ within }) => within !== "step");
-    const obstacles = inner.flatMap(({ obstacle }) => obstacle ?? []);
-    const obstacle = obstacles.find(({ isHarmful }) => isHarmful) ?? obstacles[0] ?? missingTool(inner, all, root);
+    const inner = calls.filter(({ within }) => within !== "line");
+    const obstacle = worstOf(inner.map(obstacleIn)) ?? missingTool(inner, all, root);
     const projects = [...new Set([project, ...(inner.length > 0 ? projectsOf(inner, cwd, all) : [])])];
-    return { name, run, cwd, source, kind: kindOf({ name }), job: null, projects, calls, obstacle };
+    return { name, run, cwd, source, kind: kindOf({ name }), job: null, projects, calls, obstacle, isSimple: true };
   };
   const usual = project.checks.map(candidateOf);
   if (usual.some(({ kind, obstacle }) => kind === "test" && !obstacle)) return usual;
@@ -77,97 +108,148 @@ export function fromManifests(project: DetectedProject, all: readonly DetectedPr
 }
 
 /** The command with its tool started as the manifests start it, since that is the way which the set-up provides for. */
-function withLauncher(simple: Simple, calls: readonly Call[], project: DetectedProject | undefined): string[] {
-  const tool = calls[0]?.purpose?.tool;
+function withLauncher(simple: Command, calls: readonly Call[], project: DetectedProject | undefined): string[] {
+  const tool = calls[0] && purposeOf(calls[0])?.tool;
   const at = simple.words.findIndex((word) => nameOf(word) === tool);
   const usual = project?.checks
     .map(({ run }) => run.split(" "))
     .find((words) => words.some((word) => nameOf(word) === tool));
-  if (!usual || at < 0 || usual.includes("&&") || (at > 0 && project?.setup?.startsWith(`${simple.words[0]} `)))
+  if (
+    !usual ||
+    at < 0 ||
+    simple.words.length !== simple.written.length ||
+    usual.includes("&&") ||
+    (at > 0 && project?.setup?.startsWith(`${simple.words[0]} `))
+  )
     return simple.written;
   return [...usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1), ...simple.written.slice(at + 1)];
 }
 
 function assignmentsOf(env: Env): string[] {
   return Object.entries(env)
-    .filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && !CI_ONLY.test(name) && value && !/[$`\n]/.test(value))
+    .filter(
+      ([name, value]) => /^[A-Za-z_]\w*$/.test(name) && !CI_ONLY.test(name) && value && !/[$`\n\0]|\/</.test(value),
+    )
     .map(([name, value]) => `${name}=${/^[\w./:,=@+-]+$/.test(value) ? value : shellWord(value)}`);
 }
 
-function lineOf(simple: Simple, words: readonly string[], env: Env): string {
-  const assignments = [...assignmentsOf(env), ...simple.assignments].map((text) =>
-    text.replace(/^(\w+)=(?!"?\$)/, (whole, name) => (SHARED.includes(name) ? `${name}="$${name} "` : whole)),
+function lineOf(command: Command, words: readonly string[], env: Env): string {
+  const { text, isSimple } = command.statement;
+  const assignments = [...assignmentsOf(env), ...(isSimple ? command.assignments : [])].map((one) =>
+    one.replace(/^(\w+)=(?!"?\$)/, (whole, name) => (SHARED.includes(name) ? `${name}="$${name} "` : whole)),
   );
-  const command = ADAPTERS.reduce((text, adapt) => adapt(text), words.join(" ").replace(REPORT_OPTION, ""));
-  return [...assignments, command].join(" ");
+  const exported = assignments.length > 0 ? `export ${assignments.join(" ")}; ` : "";
+  if (!isSimple) return `${STRICT}${exported}${text}`;
+  const line = ADAPTERS.reduce((last, adapt) => adapt(last), words.join(" ").replace(REPORT_OPTION, ""));
+  // An assignment before a command does not reach the command's own words.
+  return readScript(line).inherited.some((name) => name in env) ? exported + line : [...assignments, line].join(" ");
 }
 
-function obstacleOfCi(line: string, env: Env, cwd: string, root: Checkout): Obstacle | null {
-  const unknown = [
-    ...line.replace(/'[^']*'/g, (quoted) => (quoted.includes("$CI_") ? quoted : "")).matchAll(/\$\{?([A-Za-z_]\w*)/g),
-  ]
-    .map(([, name = ""]) => name)
-    .filter((name) => !["HOME", "PWD", "PATH", ...SHARED].includes(name));
+function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle | null {
   const hasSecret = Object.entries(env).some(([name, value]) => value.includes(CI_SECRET) && !CI_ONLY.test(name));
-  if (hasSecret || line.includes(CI_SECRET)) return { reason: "needs a secret", isHarmful: true };
-  // These could never run, so they are as surely out as a harmful step.
-  if (unknown.length > 0) return { reason: "uses a value that only CI has", isHarmful: true };
-  return /^(\/|\.\.)/.test(cwd) || !root.has(cwd)
-    ? { reason: "runs in a folder that CI makes", isHarmful: true }
-    : null;
+  if (hasSecret || run.includes(CI_SECRET)) return never("needs a secret");
+  if (
+    run.includes(CI_VALUE) ||
+    readScript(run).inherited.some((name) => /^[a-z_]/i.test(name) && !["HOME", "PATH", ...SHARED].includes(name))
+  )
+    return never("uses a value that only CI has");
+  return isInRepository ? null : never("runs in a folder that CI makes");
 }
 
 /** Such a tool keeps the project's dependencies to itself, so no other command would find them. */
-function installsForItself(project: DetectedProject | undefined): Obstacle | null {
+function installsForItself(project: DetectedProject | undefined, root: Checkout): Obstacle | null {
   const test = project?.setup ? project.checks.find((check) => kindOf(check) === "test") : undefined;
-  return test ? obstacleIn(test.run.split(" "), []) : null;
+  const [call] = project && test ? callsOf({ run: test.run, cwd: project.folder }, root) : [];
+  return call ? obstacleIn(call) : null;
 }
 
-function rewritesFiles(kind: CheckKind | null, calls: readonly Call[]): Obstacle | null {
-  const writes = kind === "lint" && calls.some(({ words }) => words.some((word) => /^--(write|fix)$/.test(word)));
-  return writes ? { reason: "rewrites files" } : null;
-}
-
-function fromCommand(
-  simple: Simple,
-  script: Job["scripts"][number],
+/** `command` is the first of its statement. Null for a statement that only prints, or that set-up replaces. */
+function fromStatement(
+  command: Command,
+  script: Script,
   job: Job,
   all: readonly DetectedProject[],
   root: Checkout,
-): Candidate[] {
-  const { cwd } = simple;
-  const start = /^(\/|\.\.)/.test(cwd) ? "." : cwd;
-  const written = meaningOf(simple.written.join(" "), start, root);
-  const { kind } = written;
-  // A step that publishes is kept only so that the operator sees it left out.
-  if (!kind && !written.obstacle?.reason.startsWith("publishes")) return [];
-  if (isAside(written.calls[0]?.cwd ?? cwd) && !/(^|\/)(tests?|build)$/.test(cwd)) return [];
-  const projects = projectsOf(written.calls, start, all);
-  const env = { ...script.env, ...simple.exported };
-  const read = Object.fromEntries(Object.entries(env).filter(([name]) => !job.constants.includes(name)));
-  const words = withLauncher(simple, written.calls, projects[0]);
+): Candidate | null {
+  const { text, isSimple, mayFail } = command.statement;
+  const folder = fromRoot(command.statement.cwd);
+  const cwd = folder && root.has(folder) ? folder : ".";
+  const written = callsOf({ run: isSimple ? command.written.join(" ") : text, cwd }, root);
+  const isIdle = ({ words }: Call): boolean => QUIET.test(words.join(" ")) || isInstall(words);
+  if (written.every(isIdle)) return null;
+  const kind = kindOfCalls(written);
+  const isOwn = written.some(
+    (call) =>
+      call.called.some(Boolean) || (call.files.some(({ use }) => use === "run") && purposeOf(call)?.kind !== "build"),
+  );
+  const asserts = ({ inner, isRead }: Call): boolean =>
+    !isRead && (text.startsWith("if ") ? FAILS : ASSERTS).test(inner.join(" "));
+  const isCheck = kind || isOwn || written.some(asserts);
+  if (!isCheck && script.isRepeated) return null;
+  const projects = projectsOf(written, cwd, all);
+  const own = isSimple ? [] : readScript(text).assigned;
+  const env = { ...script.env, ...command.variables };
+  const read = Object.fromEntries(
+    Object.entries(env).filter(
+      ([name]) => !own.includes(name) && (!job.constants.includes(name) || text.includes(name)),
+    ),
+  );
+  const words = withLauncher(command, written, projects[0]);
   // CI may have put a dependency's program on PATH, as the action setup-biome does.
-  const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written.calls, all, root);
+  const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written, all, root);
   const launcher = (isInstalled && projects[0]?.ecosystem.commands?.launcher) || [];
-  const run = lineOf(simple, [launcher, words].flat(), read);
-  const { calls, obstacle: own } = meaningOf(run, start, root);
-  const obstacles = [
-    written.obstacle?.isHarmful ? written.obstacle : own,
-    obstacleOfCi(run, env, cwd, root),
-    kind === "test" || script.obstacle === ONE_PART ? script.obstacle : null,
-    rewritesFiles(kind, calls),
-    installsForItself(projects[0]),
-  ];
-  const obstacle = obstacles.find((one) => one?.isHarmful) ?? obstacles.find(Boolean) ?? missingTool(calls, all, root);
-  return [{ run, cwd, source: job.source, kind: kind ?? "build", job, projects, calls, obstacle }];
+  const run = lineOf(command, [launcher, words].flat(), read);
+  const calls = callsOf({ run, cwd }, root);
+  const rewrites = kind === "lint" && calls.some((call) => call.words.some((word) => /^--(write|fix)$/.test(word)));
+  const obstacle = worstOf([
+    ...written.map(obstacleIn).filter((one) => one?.isHarmful),
+    ...calls.map(obstacleIn),
+    mayFail ? MAY_FAIL : null,
+    // A linter or a build does not use the service that its job starts.
+    script.obstacle === NEEDS_SERVICES && kind && kind !== "test" ? null : script.obstacle,
+    obstacleOfCi(run, env, cwd === folder),
+    rewrites ? { reason: "rewrites files" } : null,
+    isCheck
+      ? installsForItself(projects[0], root)
+      : { reason: "is neither a check that OMS knows nor a script of the project" },
+    command.statement.isDefinition || /^(source|\.)$/.test(command.words[0] ?? "")
+      ? never("prepares the shell of the steps after it")
+      : null,
+  ]);
+  return {
+    run,
+    cwd,
+    source: job.source,
+    kind,
+    job,
+    projects,
+    calls,
+    written: text,
+    isOwn,
+    isSimple,
+    obstacle: obstacle ?? missingTool(calls, all, root),
+  };
 }
 
 export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkout): Candidate[] {
-  return job.scripts.flatMap((script) => {
-    const env = new Map(Object.entries(script.env));
-    const text = script.text.replace(VARIABLE, (whole, braced, bare) => env.get(braced ?? bare) ?? whole);
-    return simplesOf(text, script.cwd)
-      .filter(({ isPlain }) => isPlain)
-      .flatMap((simple) => fromCommand(simple, script, job, all, root));
+  const found = job.scripts.flatMap((script): Candidate[] => {
+    const { cwd, env, obstacle = null } = script;
+    if (script.isName)
+      return [{ run: script.text, cwd, source: job.source, kind: null, job, projects: [], calls: [], obstacle }];
+    const text = script.text.replace(VARIABLE, (whole, braced, bare) =>
+      Object.hasOwn(env, braced ?? bare) ? String(env[braced ?? bare]) : whole,
+    );
+    const { commands, isWhole } = readScript(text, pathFrom(ROOT, cwd), { ...PROVIDED, CI_SECRET });
+    if (!isWhole) return fromJob({ ...job, scripts: [unreadStep(text, never("does not parse"))] }, all, root);
+    return commands
+      .filter(({ statement }, at) => statement !== commands[at - 1]?.statement)
+      .flatMap((command) => fromStatement(command, script, job, all, root) ?? []);
   });
+  // A bare assertion, such as `test -f out.js`, is about what the steps before it did.
+  const gap = found.findIndex(({ obstacle, calls }) => obstacle && calls.length > 0);
+  return found.map((one, at) =>
+    gap >= 0 && at > gap && !one.kind && !one.isOwn && !one.obstacle
+      ? { ...one, obstacle: { reason: "follows a step that is left out" } }
+      : one,
+  );
 }

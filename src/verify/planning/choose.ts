@@ -1,129 +1,142 @@
-// Picks one project's checks. Every check runs on each attempt, so few are taken.
-import type { CheckKind } from "../../campaign/verification.ts";
+// Picks the checks: every step of CI that can run, and from the manifests each kind of check that CI does not give.
+import type { Call } from "../../shell/follow.ts";
+import { nameOf } from "../../shell/programs.ts";
 import type { Candidate } from "./candidates.ts";
-import type { Call } from "./meaning.ts";
+import type { DetectedProject } from "./projects.ts";
+import { purposeOf } from "./words.ts";
 
-const MOST: Record<CheckKind, number> = { build: 3, types: 1, lint: 2, test: 3 };
-/** Words of jobs and commands that are not the ordinary test run. */
+/** Tests that are not the ordinary run. They are run too, but do not stand in for the manifests' own. */
 const SPECIAL =
-  /(?<![a-z])(e2e|end.to.end|integration|acceptance|smoke|bench\w*|perf\w*|fuzz\w*|miri|sanitiz\w*|[atm]san|valgrind|nightly|beta|canary|wasm\w*|cross|msrv|minimal|minimum|compat\w*|downstream|ecosystem|examples?|docs?|website|storybook|size|mutation|browsers?|visual|stress|conformance|no.std|codeql|release|publish|deploy|pages|android|ios)(?![a-z])/i;
+  /(?<![a-z])(e2e|end.to.end|integration|acceptance|smoke|bench|perf|fuzz|examples?|docs?|browsers?|visual|stress|conformance)(?![a-z])/i;
 const NARROW =
   /^(-p|--package|--filter|-F|--workspace=.*|workspace|--scope|-run|-k|--test|--example|--doc|--no-default-features|--since|--changed|affected)$/;
-/** Options that run the same tests in another way. */
-const VARIANT =
-  /^-.*(features|race|release|verbose|cover|tags|locked|report|color|count|timeout|profile|quiet|ci$)|^-v+$|^-q$/;
+/** Options that change only what is reported. */
+const REPORTING = /^-.*(verbose|cover|report|color|quiet|ci$)|^-v+$|^-q$|^run$/;
+/** Options that run the same tests in another way, and the values of some. */
+const VARIANT = /^-.*(features|race|release|tags|locked|count|timeout|profile)/;
+const VARIANT_WITH_VALUE = /^-(?!-(all|no-default)-).*(features|tags|timeout|reporter|profile|count)$/;
 
-const workOf = ({ calls, kind }: Candidate): Call[] => calls.filter(({ purpose }) => purpose?.kind === kind);
-
-/** What each of its tools is asked to look at. */
-function subjectsOf(candidate: Candidate): string[] {
-  const subjects = workOf(candidate).map(({ words, cwd, purpose }) => {
-    const own = words.slice(
-      Math.max(
-        0,
-        words.findIndex((word) => word.includes(purpose?.tool ?? "")),
-      ) + 1,
-    );
-    const isVariant = (word: string, index: number): boolean =>
-      VARIANT.test(word) ||
-      word === "run" ||
-      /^-.*(features|tags|timeout|reporter|profile|count)$/.test(
-        own[index - 1]?.replace(/^--(all|no-default)-.*/, "") ?? "",
-      );
-    return [cwd, purpose?.tool, ...own.filter((word, index) => !isVariant(word, index))].join(" ");
-  });
-  return subjects.length > 0 ? subjects : [`${candidate.cwd} ${candidate.calls.at(-1)?.words.join(" ")}`];
-}
-
-const toolsOf = (candidate: Candidate): string[] => workOf(candidate).map(({ purpose }) => purpose?.tool ?? "");
-
-export function isSame(left: Candidate, right: Candidate): boolean {
-  return left.cwd === right.cwd && subjectsOf(left).join() === subjectsOf(right).join();
-}
+export const isTest = ({ kind }: Candidate): boolean => kind === "test";
+type Work = Pick<Candidate, "run" | "cwd" | "calls">;
+const leavesOf = ({ calls }: Work): Call[] => calls.filter(({ called }) => called.length === 0);
 
 /** Whether it tests a part of the project, or in a special way. */
-function isSecondary({ job, calls, cwd, projects }: Candidate): boolean {
-  const words = calls[0]?.words ?? [];
-  const isNarrow = words.some((word) => NARROW.test(word)) || (calls[0]?.cwd ?? cwd) !== (projects[0]?.folder ?? ".");
-  return (
-    isNarrow ||
-    SPECIAL.test(
-      words
-        .filter((word, index) => !/^-|\//.test(word) && !/^--(exclude|ignore|skip)/.test(words[index - 1] ?? ""))
-        .join(" "),
-    ) ||
-    SPECIAL.test(job?.title ?? "")
-  );
+function isSecondary({ job, calls: [first], projects }: Candidate): boolean {
+  const words = first?.words ?? [];
+  const isNarrow = words.some((word) => NARROW.test(word)) || first?.cwd !== (projects[0]?.folder ?? ".");
+  return job !== null && (isNarrow || SPECIAL.test([job.title, ...words.filter((word) => !/^-/.test(word))].join(" ")));
 }
 
-/** Drops what repeats the work of an earlier one. Another job that runs the same tool is mostly a variant. */
-function distinct(candidates: readonly Candidate[]): Candidate[] {
-  const kept: Candidate[] = [];
-  for (const candidate of candidates) {
-    const done = kept.flatMap(subjectsOf);
-    const repeats =
-      subjectsOf(candidate).every((subject) =>
-        done.some((other) => subject === other || subject.startsWith(`${other} `)),
-      ) ||
-      (kept.length > 0 &&
-        candidate.kind === "test" &&
-        candidate.job !== kept[0]?.job &&
-        candidate.calls[0]?.cwd === kept[0]?.calls[0]?.cwd &&
-        (candidate.calls.length === 1 || toolsOf(candidate).length === 0 || /cov/.test(candidate.run)));
-    if (!repeats) kept.push(candidate);
-  }
-  return kept;
+/** What the commands that led to another were given, besides the names of what they call. */
+function argumentsTo(call: Call | null): string[] {
+  if (!call) return [];
+  const isName = (word: string): boolean =>
+    call.called.includes(nameOf(word)) || /^(run|run-script|t|-s|--silent|--)$/.test(word);
+  return [...call.inner.slice(1).filter((word) => !isName(word)), ...argumentsTo(call.caller)];
 }
 
-/** `ci` and `usual`, which the manifests gave, are of one kind. */
-function best(ci: readonly Candidate[], usual: readonly Candidate[], kind: CheckKind): Candidate[] {
-  const isUsual = (candidate: Candidate): boolean => usual.some((other) => isSame(candidate, other));
-  const rank = (candidate: Candidate): number =>
-    Number(isUsual(candidate)) * 4 +
-    Number(/test|unit/i.test(candidate.job?.title ?? "")) * 2 -
-    Number(/cov/i.test(`${candidate.job?.title} ${candidate.calls[0]?.names}`)) * 3;
-  const sorted = ci.toSorted((left, right) => rank(right) - rank(left));
-  const isClear = ({ obstacle }: Candidate): boolean => !obstacle;
-  const isOrdinary = (candidate: Candidate): boolean => !isSecondary(candidate);
-  const tiers = [sorted.filter(isClear).filter(isOrdinary), usual.filter(isClear)];
-  if (kind === "test") tiers.push(sorted.filter(isClear));
-  const tier = tiers.find((candidates) => candidates.length > 0) ?? [];
-  return tier[0]?.job ? distinct(tier).slice(0, MOST[kind]) : tier;
+/** What it does, as a line for each command: exactly, apart from its reports, or apart from the way of running. */
+function workOf(candidate: Work, detail: "exact" | "reports" | "variants"): string[] {
+  return leavesOf(candidate).map((call) => {
+    const { cwd, variables } = call;
+    const passed = argumentsTo(call.caller);
+    const [words, inner] = [
+      [...call.words, ...passed],
+      [...call.inner, ...passed],
+    ];
+    if (detail === "exact") return JSON.stringify([cwd, variables, words]);
+    const own = inner.filter((word) => !REPORTING.test(word));
+    if (detail === "reports") return JSON.stringify([cwd, variables, own]);
+    const isVariant = (word: string, at: number): boolean =>
+      REPORTING.test(word) || VARIANT.test(word) || VARIANT_WITH_VALUE.test(inner[at - 1] ?? "");
+    return `${[cwd, ...inner.filter((word, at) => !isVariant(word, at))].join(" ")} `;
+  });
 }
 
-/** A test that may not work in the sandbox, for a repository that has no other. */
-export function lastResort(candidates: readonly Candidate[]): Candidate[] {
-  const tests = candidates.filter(({ kind, obstacle }) => kind === "test" && !obstacle?.isHarmful);
-  const rank = (candidate: Candidate): number =>
-    Number(Boolean(candidate.job)) + Number(Boolean(candidate.job) && isSecondary(candidate));
-  return tests.toSorted((left, right) => rank(left) - rank(right)).slice(0, 1);
+function isCovered(one: Work, others: readonly Work[], detail: Parameters<typeof workOf>[1]): boolean {
+  const done = others.flatMap((other) => workOf(other, detail));
+  return workOf(one, detail).every((work) => done.some((other) => work.startsWith(other)));
 }
 
-/** In the order in which they run, since tests may need the build. */
-export function choose(candidates: readonly Candidate[], forced: readonly Candidate[] = []): Candidate[] {
-  const ci = candidates.filter(({ job }) => job);
-  const pick = (kind: CheckKind, among: readonly Candidate[]): Candidate[] =>
-    best(
-      among.filter((one) => one.kind === kind),
-      candidates.filter((one) => !one.job && one.kind === kind),
-      kind,
-    );
-  const tests = forced.length > 0 ? forced : pick("test", ci);
-  const [first] = tests;
-  // A tool that tests also compiles, so its own build step adds nothing.
-  const isNeeded = (step: Candidate): boolean =>
-    first !== undefined &&
-    step.job === first.job &&
-    ci.indexOf(step) < ci.indexOf(first) &&
-    !toolsOf(step).some((tool) => toolsOf(first).includes(tool));
-  const builds = pick("build", ci.filter(isNeeded));
-  const tested = tests.flatMap(({ calls }) => calls.map(({ words, cwd }) => `${cwd} ${words.join(" ")}`));
-  const isInTests = (step: Candidate): boolean =>
-    Boolean(step.job) &&
-    workOf(step).length > 0 &&
-    workOf(step).every(({ words, cwd }) => tested.includes(`${cwd} ${words.join(" ")}`));
-  const statics = [...pick("types", ci), ...pick("lint", ci)].filter(
-    (step) => !isInTests(step) || candidates.some((other) => !other.job && isSame(step, other)),
-  );
-  return [...builds, ...statics, ...tests];
+/** Whether `checks` run every command of `one`, just as it does. */
+export const isRunBy = (one: Candidate, checks: readonly Work[]): boolean =>
+  checks.some(({ run, cwd }) => run === one.run && cwd === one.cwd) ||
+  (one.isSimple === true && leavesOf(one).length > 0 && isCovered(one, checks, "exact"));
+
+/** Whether it does the work of others again. A script of the project's own does so only if no option but a report differs. */
+function repeats(one: Candidate, others: readonly Candidate[]): boolean {
+  const commandOf = ({ cwd, calls }: Candidate): string =>
+    JSON.stringify([cwd, calls[0]?.words.filter((word) => !REPORTING.test(word))]);
+  const toolOf = ({ calls: [first] }: Candidate): string | undefined => first && purposeOf(first)?.tool;
+  const alike = others.filter(({ kind }) => kind === one.kind);
+  if (isRunBy(one, alike)) return true;
+  if (!one.isSimple) return false;
+  if (alike.some((other) => commandOf(other) === commandOf(one)) || isCovered(one, alike, "reports")) return true;
+  if (one.isOwn || !one.kind) return false;
+  // A tool that already tests or builds the project has compiled it.
+  const compiles =
+    one.kind === "build" &&
+    others.some((other) => other.cwd === one.cwd && other.kind !== "lint" && toolOf(other) === toolOf(one));
+  return compiles || isCovered(one, alike, "variants");
+}
+
+/** The best of each kind comes first. Known failures refer to checks by name, and it gets the plain one. */
+export function choose(projects: readonly DetectedProject[], candidates: readonly Candidate[]): Candidate[] {
+  const usual = candidates.filter(({ job }) => !job);
+  const rank = (one: Candidate): number =>
+    Number(isTest(one)) * 20 -
+    Number(isSecondary(one)) * 10 +
+    Number(usual.some((other) => isCovered(other, [one], "variants"))) * 4 +
+    Number(/test|unit/i.test(one.job?.title ?? "")) * 2 -
+    Number(/cov/i.test(`${one.job?.title} ${one.run}`)) * 3;
+  const ranks = new Map(candidates.filter(({ job, obstacle }) => job && !obstacle).map((one) => [one, rank(one)]));
+  const chosen: Candidate[] = [];
+  for (const [one] of [...ranks].sort(([, left], [, right]) => right - left))
+    if (!repeats(one, chosen)) chosen.push(one);
+
+  const add = (project: DetectedProject | undefined, forced?: Candidate): void => {
+    const isGiven = (one: Candidate): boolean =>
+      chosen.some(
+        (other) =>
+          other.kind === one.kind &&
+          (project?.isFallback ||
+            repeats(one, [other]) ||
+            (other.projects.some((its) => its === project) && !isSecondary(other))),
+      );
+    const own = usual.filter((one) => one.projects[0] === project && !one.obstacle);
+    const isTested =
+      forced || own.some(isTest) || chosen.some((one) => isTest(one) && one.projects.some((its) => its === project));
+    const added = isTested || project?.folder === "." ? own.filter((one) => !isGiven(one)) : [];
+    const at = chosen.findIndex((one) => isTest(one) && isSecondary(one));
+    chosen.splice(at < 0 ? chosen.length : at, 0, ...added, ...(forced ? [forced] : []));
+  };
+  const ordered = projects.toSorted((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."));
+  for (const project of ordered) if (!project.isFallback) add(project);
+  for (const project of projects)
+    if (project.isFallback && !chosen.some((one) => isTest(one) && !isSecondary(one))) add(project);
+  // A test that may not work in the sandbox is better than none.
+  const doubt = (one: Candidate): number => Number(Boolean(one.job)) + Number(isSecondary(one));
+  const [last] = candidates
+    .filter((one) => isTest(one) && !one.obstacle?.isHarmful)
+    .sort((left, right) => doubt(left) - doubt(right));
+  if (last && !chosen.some(isTest)) add(last.projects[0], last);
+  return chosen;
+}
+
+/** Each project's builds, then its linters, then its tests. The steps of one job keep their order, since one may need another. */
+export function inRunningOrder(chosen: readonly Candidate[], all: readonly Candidate[]): Candidate[] {
+  const folderOf = (one: Candidate): string =>
+    (one.job ? chosen.find(({ job }) => job === one.job) : one)?.projects[0]?.folder ?? ".";
+  const folders = [".", ...all.filter((one) => chosen.includes(one)).map(folderOf)];
+  const placeOf = (one: Candidate): number => {
+    const steps = one.job ? all.filter((other) => other.job === one.job && chosen.includes(other)) : [one];
+    const at = steps.indexOf(one);
+    const phase = steps.slice(0, at + 1).some(isTest)
+      ? 2
+      : steps.slice(at).some(({ kind }) => kind === "build")
+        ? 0
+        : 1;
+    return (folders.indexOf(folderOf(one)) * 3 + phase) * all.length + all.indexOf(one);
+  };
+  return chosen.toSorted((left, right) => placeOf(left) - placeOf(right));
 }

@@ -4,13 +4,30 @@ import { at, type Table, table, yamlTable } from "../../ecosystems/manifest.ts";
 import type { Checkout } from "./checkout.ts";
 import { evaluate, fill, fillAll, mayHold } from "./expressions.ts";
 import { rowsOf, tables } from "./matrix.ts";
-import { CI_VALUE, constantsIn, type Env, type Job, NEEDS_SERVICES, ONE_PART } from "./steps.ts";
+import {
+  CI_VALUE,
+  constantsIn,
+  type Env,
+  type Job,
+  MAY_FAIL,
+  NEEDS_SERVICES,
+  never,
+  OTHER_SYSTEM,
+  type Script,
+  unreadJob,
+  unreadStep,
+} from "./steps.ts";
 
 const WORKFLOWS = ".github/workflows";
-const MAX_WORKFLOWS = 100;
 const MAX_NESTING = 3;
-const MAX_ROWS_COMPARED = 12;
 const WORKSPACE = "$GITHUB_WORKSPACE";
+/** Actions that check out, install a toolchain or keep files, which OMS does in its own way. */
+const PLUMBING =
+  /^actions\/(checkout|cache|(up|down)load-artifact)\b|\/(setup-[\w-]+|action-setup|rust-(toolchain|cache))@/;
+const CONDITION = never("has a condition that a change does not meet on Linux");
+const ELSEWHERE = never("is defined in another repository");
+const TOO_DEEP = never("is nested too deeply to read");
+const UNREADABLE = never("is no workflow that OMS can read");
 
 interface Scope extends Table {
   env: Env;
@@ -18,11 +35,13 @@ interface Scope extends Table {
 
 export function githubJobs(files: Checkout): Job[] {
   const names = files.list(WORKFLOWS).filter((name) => /\.ya?ml$/.test(name));
-  return names.slice(0, MAX_WORKFLOWS).flatMap((name) => {
+  return names.flatMap((name) => {
     const path = `${WORKFLOWS}/${name}`;
     const workflow = yamlTable(files.read(path));
+    if (!workflow.jobs) return [unreadJob(path, path, UNREADABLE)];
+    const events = eventsOf(workflow.on);
     try {
-      return jobsOf(files, path, workflow, eventsOf(workflow.on), {}, 0);
+      return events.length > 0 ? jobsOf(files, path, workflow, events, {}, 0) : [];
     } catch (error) {
       // YAML can hold a value that contains itself. GitHub refuses such a workflow, so it runs nothing.
       if (error instanceof TypeError && error.message.includes("circular")) return [];
@@ -54,14 +73,16 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
   return Object.entries(table(workflow.jobs)).flatMap(([id, value]): Job[] => {
     const job = table(value);
     const github = events.find((event) => mayHold(job.if, { github: event, inputs }));
-    if (!github || job["continue-on-error"] === true) return [];
+    const source = `${path}, job ${id}`;
+    if (!github) return [unreadJob(source, `job ${id}`, CONDITION)];
+    if (job["continue-on-error"] === true) return [unreadJob(source, `job ${id}`, MAY_FAIL)];
     const scopes = linuxScopes(workflow, job, { github, inputs, runner: { os: "Linux", arch: "X64" } });
     const [scope] = scopes;
-    if (!scope) return [];
+    if (!scope) return [unreadJob(source, `job ${id}`, OTHER_SYSTEM)];
     const title = [posix.parse(path).name, id, fill(job.name, scope)].join(" ");
     if (job.uses) {
       const called = String(job.uses).match(/^\.\/(\.github\/workflows\/[^/@]+)/)?.[1];
-      if (!called || depth >= MAX_NESTING) return [];
+      if (!called || depth >= MAX_NESTING) return [unreadJob(source, String(job.uses), called ? TOO_DEEP : ELSEWHERE)];
       const inner = yamlTable(files.read(called));
       const given = inputsOf(at(inner, "on", "workflow_call", "inputs"), job.with, scope);
       return jobsOf(files, called, inner, [github], given, depth + 1).map((one) => ({
@@ -70,33 +91,31 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
       }));
     }
     const folder = [job, workflow].map((level) => at(level, "defaults", "run", "working-directory")).find(Boolean);
-    const [scripts = [], ...others] = scopes.map((row) => scriptsOf(files, job.steps, row, folder, 0));
     const steps = tables(job.steps);
     const checkout = steps.find(
       (step) => /^actions\/checkout@/.test(String(step.uses)) && !at(step, "with", "repository"),
     );
     const root = fill(at(checkout, "with", "path"), scope).replace(WORKSPACE, ".") || ".";
-    const toolchains = steps.map((step) =>
-      fill(at(step, "with", "toolchain") ?? String(step.uses).match(/@(nightly|beta)/)?.[1], scope),
-    );
-    return [
-      {
-        source: `${path}, job ${id}`,
-        title: [
-          title,
-          ...toolchains,
-          ...scripts.map(({ text }) => text.match(/\b(?:default|override)\b.*(nightly)/)?.[1]),
-        ].join(" "),
-        constants: constantsIn(JSON.stringify(workflow.jobs)),
-        scripts: scripts.map((script) => {
-          const varies = others.some((row) =>
-            row.some(({ written, text }) => written === script.written && text !== script.text),
-          );
-          const obstacle = job.services ? NEEDS_SERVICES : varies ? ONE_PART : undefined;
-          return { ...script, cwd: posix.relative(`/${root}`, `/${script.cwd}`) || ".", obstacle };
-        }),
-      },
-    ];
+    const scripts = scopes.flatMap((row, index) => {
+      const toolchains = steps.map((step) =>
+        fill(at(step, "with", "toolchain") ?? String(step.uses).split("@")[1], row),
+      );
+      const own = scriptsOf(files, job.steps, row, folder, 0);
+      const isNightly =
+        toolchains.some((name) => /^(nightly|beta)/.test(name)) ||
+        own.some(({ text }) => /\brustup (default|override)\b.*nightly/.test(text));
+      const obstacle = isNightly ? { reason: "needs another toolchain" } : job.services ? NEEDS_SERVICES : undefined;
+      return own.map((script) => ({
+        obstacle,
+        ...script,
+        isRepeated: index > 0,
+        cwd: posix.relative(`/${root}`, `/${script.cwd}`) || ".",
+      }));
+    });
+    // Rows of a matrix mostly repeat the first, but one may have steps of its own.
+    const keys = scripts.map(({ text, cwd, obstacle }) => `${cwd} ${obstacle?.reason} ${text}`);
+    const distinct = scripts.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
+    return [{ source, title, constants: constantsIn(JSON.stringify(workflow.jobs)), scripts: distinct }];
   });
 }
 
@@ -108,7 +127,6 @@ function linuxScopes(workflow: Table, job: Table, outer: Table): Scope[] {
   return rows
     .map((row) => ({ ...outer, matrix: row, env: {} }))
     .filter((scope) => !/windows|macos|^win|^mac|darwin/i.test(fill([job["runs-on"]].flat().join(" "), scope)))
-    .slice(0, MAX_ROWS_COMPARED)
     .map((scope) => withEnv(withEnv(scope, workflow.env), job.env));
 }
 
@@ -121,18 +139,20 @@ function withEnv(scope: Scope, env: unknown): Scope {
   return { ...scope, env: { ...scope.env, ...fillAll(env, scope) } };
 }
 
-type Script = Job["scripts"][number] & { written: unknown };
-
 function scriptsOf(files: Checkout, steps: unknown, outer: Scope, folder: unknown, depth: number): Script[] {
   return tables(steps).flatMap((step): Script[] => {
     const scope = withEnv(outer, step.env);
     const mayFail = evaluate(fill(step["continue-on-error"], scope), {}) === true;
-    if (!mayHold(step.if, scope) || mayFail) return [];
+    const obstacle = !mayHold(step.if, scope) ? CONDITION : mayFail ? MAY_FAIL : null;
+    const held = (scripts: Script[]): Script[] =>
+      scripts.map((script) => (obstacle ? { ...script, obstacle } : script));
     if (String(step.uses).startsWith("./")) {
       const place = posix.join("/", String(step.uses));
       const action = yamlTable(files.read(`.${place}/action.yml`) || files.read(`.${place}/action.yaml`));
       const inner = { ...scope, inputs: inputsOf(action.inputs, step.with, scope) };
-      return depth < MAX_NESTING ? scriptsOf(files, at(action, "runs", "steps"), inner, ".", depth + 1) : [];
+      const own = at(action, "runs", "steps");
+      if (own && depth < MAX_NESTING) return held(scriptsOf(files, own, inner, ".", depth + 1));
+      return [unreadStep(String(step.uses), own ? TOO_DEEP : never("is an action that only CI can run"))];
     }
     // Actions that retry a command, or give it a display, take it as an input.
     const written =
@@ -140,8 +160,11 @@ function scriptsOf(files: Checkout, steps: unknown, outer: Scope, folder: unknow
       (/retry|xvfb|headless/i.test(String(step.uses))
         ? (at(step, "with", "command") ?? at(step, "with", "run"))
         : null);
-    if (!written || /^(python|node|cmd|powershell)/.test(String(step.shell))) return [];
+    if (!written)
+      return !step.uses || PLUMBING.test(String(step.uses)) ? [] : [unreadStep(String(step.uses), ELSEWHERE)];
+    if (step.shell && !/^(\S*\/)?(ba|z)?sh\b/.test(fill(step.shell, scope)))
+      return [unreadStep(String(step.name ?? written), never(`is written for ${fill(step.shell, scope)}`))];
     const cwd = posix.join(fill(step["working-directory"] ?? folder, scope).replace(WORKSPACE, "."), ".");
-    return [{ written, text: fill(written, scope), cwd, env: scope.env }];
+    return held([{ text: fill(written, scope), cwd, env: scope.env }]);
   });
 }

@@ -3,14 +3,36 @@ import { posix } from "node:path";
 import { parse, type YAMLSeq } from "yaml";
 import { at, strings, type Table, table } from "../../ecosystems/manifest.ts";
 import type { Checkout } from "./checkout.ts";
-import { tables } from "./matrix.ts";
-import { constantsIn, type Env, type Job, NEEDS_SERVICES } from "./steps.ts";
+import { rowsOf, tables } from "./matrix.ts";
+import {
+  constantsIn,
+  type Env,
+  type Job,
+  MAY_FAIL,
+  NEEDS_SERVICES,
+  never,
+  type Obstacle,
+  OTHER_SYSTEM,
+  unreadJob,
+} from "./steps.ts";
 
 const MAIN = ".gitlab-ci.yml";
 const MAX_NESTING = 5;
 const MAX_FILES = 100;
 const MAX_LINES = 1000;
-const KEYWORDS = ["default", "include", "stages", "variables", "workflow", "image", "services", "cache"];
+const KEYWORDS = [
+  "default",
+  "include",
+  "stages",
+  "variables",
+  "workflow",
+  "image",
+  "services",
+  "cache",
+  "before_script",
+  "after_script",
+  "spec",
+];
 const REFERENCE = { tag: "!reference", collection: "seq", resolve: (keys: YAMLSeq) => ({ reference: keys.toJSON() }) };
 
 function read(text: string): Table {
@@ -25,14 +47,19 @@ function merge(base: Table, over: Table): Table {
   return { ...base, ...over, variables: { ...table(base.variables), ...table(over.variables) } };
 }
 
-/** The main file over the local files that it includes. */
-function configurationOf(files: Checkout): Table {
+/** The main file over the local files that it includes. What cannot be read is added to `unread`. */
+function configurationOf(files: Checkout, unread: Job[]): Table {
   const paths = new Set([MAIN]);
   let whole: Table = {};
   for (const path of paths) {
     const own = read(files.read(path));
+    if (files.read(path) && Object.keys(own).length === 0)
+      unread.push(unreadJob(path, path, never("is no file that OMS can read")));
     whole = merge(own, whole);
     for (const entry of [own.include ?? []].flat()) {
+      const [foreign] = strings(["remote", "template", "project", "component"].map((key) => at(entry, key)));
+      if (foreign || /^https?:/.test(String(entry)))
+        unread.push(unreadJob(path, foreign ?? String(entry), never("is defined in another repository")));
       const local = posix.join("/", String(at(entry, "local") ?? entry)).slice(1);
       const folder = posix.dirname(local);
       const found = local.includes("*") ? files.list(folder).map((name) => posix.join(folder, name)) : [local];
@@ -42,19 +69,20 @@ function configurationOf(files: Checkout): Table {
   return whole;
 }
 
-function isOrdinary(job: Table): boolean {
+function obstacleOf(job: Table): Obstacle | null {
   const rules = tables(job.rules).filter(({ when }) => when !== "never");
   const isSpecial = (rule: Table): boolean =>
     rule.when === "manual" || /^\s*\$CI_COMMIT_TAG\s*($|=~|!=)|== *["'](schedule|web|trigger)/.test(String(rule.if));
   const only = strings(at(job.only, "refs") ?? job.only);
-  return (
-    job.when !== "manual" &&
-    job.allow_failure !== true &&
-    !job.environment &&
-    !/windows|macos/i.test(strings(job.tags).join()) &&
-    !(rules.length > 0 && rules.every(isSpecial)) &&
-    !(only.length > 0 && only.every((ref) => /^(tags|schedules|web|triggers)$/.test(ref)))
-  );
+  if (job.allow_failure === true) return MAY_FAIL;
+  if (job.environment) return never("publishes or deploys");
+  if (/windows|macos/i.test(strings(job.tags).join())) return OTHER_SYSTEM;
+  if (!job.script) return never("has no script that OMS can read");
+  const isForOthers =
+    job.when === "manual" ||
+    (rules.length > 0 && rules.every(isSpecial)) ||
+    (only.length > 0 && only.every((ref) => /^(tags|schedules|web|triggers)$/.test(ref)));
+  return isForOthers ? never("does not run for a change") : null;
 }
 
 function variablesOf(values: unknown): Env {
@@ -63,7 +91,8 @@ function variablesOf(values: unknown): Env {
 }
 
 export function gitlabJobs(files: Checkout): Job[] {
-  const all = configurationOf(files);
+  const unread: Job[] = [];
+  const all = configurationOf(files, unread);
   const extended = (name: string, depth: number): Table => {
     const parents = depth < MAX_NESTING ? strings([at(all, name, "extends")].flat()).slice(0, 10) : [];
     return [...parents.map((parent) => extended(parent, depth + 1)), table(all[name])].reduce(merge, {});
@@ -84,18 +113,19 @@ export function gitlabJobs(files: Checkout): Job[] {
     .filter((name) => !name.startsWith(".") && !KEYWORDS.includes(name))
     .flatMap((name): Job[] => {
       const job = merge(defaults, extended(name, 0));
-      if (!job.script || !isOrdinary(job)) return [];
-      const env = { ...variablesOf(job.variables), ...variablesOf(tables(at(job, "parallel", "matrix"))[0]) };
+      const [source, whyNot] = [`${MAIN}, job ${name}`, obstacleOf(job)];
+      if (whyNot) return [unreadJob(source, `job ${name}`, whyNot)];
+      const rows = at(job, "parallel", "matrix") ? tables(at(job, "parallel", "matrix")).flatMap(rowsOf) : [{}];
       // One shell runs them all, so a `cd` holds for the lines after it.
       const text = linesOf([job.before_script, job.script]).join("\n");
       const obstacle = tables(job.services).length > 0 ? NEEDS_SERVICES : undefined;
-      return [
-        {
-          source: `${MAIN}, job ${name}`,
-          title: name,
-          constants: constantsIn(text),
-          scripts: [{ text, cwd: ".", env, obstacle }],
-        },
-      ];
-    });
+      const scripts = rows.map((row) => ({
+        text,
+        cwd: ".",
+        env: variablesOf({ ...table(job.variables), ...row }),
+        obstacle,
+      }));
+      return [{ source, title: name, constants: constantsIn(text), scripts }];
+    })
+    .concat(unread);
 }

@@ -23,18 +23,29 @@ export interface Steps {
 export interface Obstacle {
   /** Completes "it ...". */
   reason: string;
-  /** A harmful step is never planned. Any other may be, when no better test is left. */
+  /** Such a step is never planned. Any other may be, when no better test is left. */
   isHarmful?: boolean;
 }
 
 /** One job of a CI system, as it would run on Linux for a pull request. */
 export interface Job {
   source: string;
-  /** Its names and its toolchain, which say whether it is the ordinary test run. */
+  /** Its names, which say whether it is the ordinary test run. */
   title: string;
   /** Variables that the CI's own files read, and that the project therefore does not. */
   constants: string[];
-  scripts: { text: string; cwd: string; env: Env; obstacle?: Obstacle }[];
+  scripts: Script[];
+}
+
+export interface Script {
+  text: string;
+  cwd: string;
+  env: Env;
+  obstacle?: Obstacle;
+  /** Its text is no shell script, and only names a step that OMS cannot read. */
+  isName?: boolean;
+  /** It is of a later row of a matrix, so the first row has named it if it is no check. */
+  isRepeated?: boolean;
 }
 
 /** Stands in a text for a value that only CI knows. */
@@ -43,7 +54,22 @@ export const CI_VALUE = "$CI_VALUE";
 export const CI_SECRET = "$CI_SECRET";
 
 export const NEEDS_SERVICES: Obstacle = { reason: "runs beside a service that CI starts" };
-export const ONE_PART: Obstacle = { reason: "is one part of a matrix" };
+export const never = (reason: string): Obstacle => ({ reason, isHarmful: true });
+export const MAY_FAIL = never("is allowed to fail");
+export const OTHER_SYSTEM = never("runs only on Windows or macOS");
+
+export const unreadStep = (text: string, obstacle: Obstacle): Script => ({
+  text,
+  cwd: ".",
+  env: {},
+  obstacle,
+  isName: true,
+});
+
+/** A job or a file that is left out whole. */
+export function unreadJob(source: string, name: string, obstacle: Obstacle): Job {
+  return { source, title: name, constants: [], scripts: [unreadStep(name, obstacle)] };
+}
 
 export function constantsIn(text: string): string[] {
   return [...text.matchAll(/(?:\benv\.|\$\{?)(\w+)/g)].map(([, name = ""]) => name);

@@ -4,11 +4,12 @@ import { isLockfile } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import { findProgram } from "../../platform/programs.ts";
+import type { Call } from "../../shell/follow.ts";
+import { isInert, nameOf, PROGRAMS } from "../../shell/programs.ts";
+import { unwrap } from "../../shell/wrappers.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Call } from "./meaning.ts";
 import { type DetectedProject, holds } from "./projects.ts";
 import type { Obstacle } from "./steps.ts";
-import { isInert, layersOf, nameOf, PROGRAMS } from "./words.ts";
 
 const SCRIPT_MANIFESTS = collect(({ commands }) => commands?.scripts?.manifest);
 const SUBCOMMANDS = collect(({ commands }) => commands?.programOf);
@@ -40,10 +41,10 @@ export function missingTool(
     );
     return !declarations.some((path) => word.test(root.read(path)));
   };
-  for (const { words, cwd, within, names } of calls) {
+  for (const { words, cwd, within, called, files } of calls) {
     // A shell script may define its own functions, and test for a program before it runs it.
-    if (within === "file") continue;
-    const layers = names.length > 0 ? [words] : layersOf(words);
+    if (within === "file" || within === "arguments") continue;
+    const layers = called.length + files.length > 0 ? [words] : unwrap(words).layers;
     const programs = layers.flatMap((layer) => [
       layer[0] ?? "",
       ...SUBCOMMANDS.flatMap((programOf) => programOf(layer) ?? []),

@@ -1,27 +1,34 @@
-// What the words of one command say about it. The lists are in config/verify/commands.json, and in each ecosystem.
+// What the words of a command say about it: the kind of check that it is, and what keeps it from being one.
 import { posix } from "node:path";
 import known from "../../../config/verify/commands.json" with { type: "json" };
 import type { CheckKind } from "../../campaign/verification.ts";
-import { isTest } from "../../ecosystems/paths.ts";
-import { collect } from "../../ecosystems/registry.ts";
+import type { Call } from "../../shell/follow.ts";
+import {
+  isInert,
+  isInstall,
+  nameOf,
+  type Phrase,
+  PROGRAMS,
+  phrases,
+  staticCheckOf,
+  TESTS,
+  TYPES,
+} from "../../shell/programs.ts";
+import { UNKNOWN } from "../../shell/script.ts";
+import { operandsOf, unwrap } from "../../shell/wrappers.ts";
 import type { Obstacle } from "./steps.ts";
 
-type Phrase = readonly string[];
-
-const phrases = (list: string): Phrase[] => list.split(", ").map((phrase) => phrase.split(" "));
-const INERT = known.inert.split(" ");
-const WRAPPERS = known.wrappers.split(" ");
-const RUNS_ANOTHER = known.runsAnother.split(" ");
 const SKIPS_TESTS = known.skipsTests.split(" ");
-const [TESTS, TYPES, PREPARES] = [phrases(known.tests), phrases(known.types), phrases(known.preparesBuild)];
-const STATIC = collect(({ commands }) => commands?.staticChecks).map((phrase) => phrase.split(" "));
-export const PROGRAMS = collect(({ commands }) => commands?.programs);
-
-const PUBLISHES = /^(publish|deploy|upload|release)($|[A-Z:_-])|[:_-](publish|deploy|upload)$/;
-const WATCHES = /^--(watch(All)?(=true)?|continuous|looponfail)$|^watch($|:)|[:._-]watch$/;
+const PREPARES = known.preparesBuild.split(", ");
+const OBSTACLES = [known.harmful, known.unworkable].flatMap((lists) =>
+  Object.entries(lists).map(([reason, list]) => ({ reason, list: phrases(list), isHarmful: lists === known.harmful })),
+);
+const PUBLISHES = /^(publish|deploy|upload|release)($|[A-Z]|:(deploy|perform|prepare)$)/;
+const WATCHES = /^--(watch(All)?(=true)?|continuous|looponfail)$|^watch$/;
 const NO_WATCH = /^--(no-watch|watch(All)?=false|run)$/;
-const TAKES_VALUE = /^(-[pe]|--(group|only-group|extra|with|python|package|project|directory|reporter))$/;
-const INSTALLS = /^(install|add|require|get|i|update)$/;
+/** A test may be selected by any word, and "release" is also a build profile. */
+const TAKES_A_NAME =
+  /^(-[kcptxg]|-run|-?-tags?|--(profile|config\w*|mode|env|features|filter|grep|project|package|exclude|ignore|skip|test|preset)|migrate)$/;
 const NAMES: [CheckKind, RegExp][] = [
   ["types", /^(types?|type-?check(ing)?|tsc|typescript|typings?|dts)$/],
   ["lint", /^(\w*lint\w*|fmt|format(ting)?|prettier|style|vet|clippy|rubocop|standardrb|credo|phpcs|cs|pint)$/],
@@ -29,31 +36,9 @@ const NAMES: [CheckKind, RegExp][] = [
   ["build", /^(build|compile|generate|codegen)$/],
 ];
 
-/** A program without its folder and ending, and any other word as it is. */
-export function nameOf(word: string): string {
-  return posix
-    .basename(word)
-    .replace(/^\$\{\w+\}(?=.)/, "")
-    .replace(/\.(sh|bash|phar|[cm]?[jt]s)$|(?<=.)@.*/, "");
-}
-
-export const isInert = ([program = ""]: readonly string[]): boolean => INERT.includes(program);
-
-/** The command, then each command that it only starts: `npx c8 mocha` gives three. */
-export function layersOf(words: readonly string[]): (readonly string[])[] {
-  const [first = "", second = ""] = words;
-  const starts = PROGRAMS.includes(nameOf(first)) && RUNS_ANOTHER.includes(second);
-  if (!starts && !WRAPPERS.includes(nameOf(first))) return [words];
-  const rest = words.slice(starts ? 2 : 1);
-  const inner =
-    rest.includes("--") && rest[0]?.startsWith("-")
-      ? rest.indexOf("--") + 1
-      : rest.findIndex((word, index) => !/^(-|\d|\w+=)/.test(word) && !TAKES_VALUE.test(rest[index - 1] ?? ""));
-  return inner < 0 ? [words] : [words, ...layersOf(rest.slice(inner))];
-}
-
+/** Its words, with each program by its bare name. */
 function namesIn(words: readonly string[]): string[] {
-  const programs = layersOf(words).map(([program]) => program);
+  const programs = unwrap(words).layers.map(([program]) => program);
   return words.map((word) => (programs.includes(word) || /(^|\/)\.?bin\//.test(word) ? nameOf(word) : word));
 }
 
@@ -69,92 +54,88 @@ function findPhrase(names: readonly string[], list: readonly Phrase[]): Phrase |
 }
 
 /** The kind that the name of a script, a target or a subcommand gives. "test:types" checks types. */
-export function kindOfName(name: string): CheckKind | null {
-  const parts = [
-    name,
-    ...name
-      .replace(/([a-z])([A-Z])/g, "$1:$2")
-      .toLowerCase()
-      .split(/[:_.-]/),
-  ];
-  if (/^(build|compile|install|setup|clean|update|gen)/.test(parts[1] ?? ""))
+function kindOfName(name: string): CheckKind | null {
+  const parts = name.split(/[:_.-]|(?<=[a-z])(?=[A-Z])/).map((part) => part.toLowerCase());
+  if (/^(build|compile|install|setup|clean|update|gen)/.test(parts[0] ?? ""))
     return /^(build|compile|gen)/.test(name) ? "build" : null;
-  return NAMES.find(([, pattern]) => parts.some((part) => pattern.test(part)))?.[0] ?? null;
+  return NAMES.find(([, pattern]) => [name, ...parts].some((part) => pattern.test(part)))?.[0] ?? null;
 }
 
 /** The kind of a command that calls nothing of the repository's, and the word that shows it. */
-export function purposeOf(words: readonly string[]): { kind: CheckKind; tool: string } | null {
+export function purposeOf({ words, inner, called }: Call): { kind: CheckKind; tool: string } | null {
+  if (called.length > 0 || isInert(inner) || isInstall(words)) return null;
   const names = namesIn(words);
   // What is named after such a word is being installed, not run.
-  const installs = names.findIndex((name) => INSTALLS.test(name));
-  if (isInert(words) || (installs > 0 && !findPhrase(names.slice(0, installs + 1), TESTS))) return null;
-  const isSkipped = words.some(
-    (word) => SKIPS_TESTS.includes(word.replace(/^(-\w+)=.*/, "$1")) || SKIPS_TESTS.includes(word),
+  const installs = names.findIndex((name) => /^(install|add|require|get|i|update)$/.test(name));
+  if (installs > 0 && !findPhrase(names.slice(0, installs + 1), TESTS)) return null;
+  const isSkipped = words.some((word) =>
+    [word, word.replace(/^(-\w+)=.*/, "$1")].some((one) => SKIPS_TESTS.includes(one)),
   );
-  const inner = layersOf(words).at(-1) ?? [];
-  const program = nameOf(inner[0] ?? "");
-  const types = findPhrase(names, TYPES);
-  const fixed = findPhrase(names.slice(-inner.length, names.length - inner.length + 3), STATIC);
-  const tests = fixed ? undefined : findPhrase(names, TESTS);
+  const program = nameOf(inner[0]);
+  const isStack = PROGRAMS.includes(program);
+  // A package manager also starts a dependency's program, as in `yarn eslint`.
+  const fixed = staticCheckOf(inner) ?? (isStack ? staticCheckOf(inner.slice(1)) : undefined);
+  const [tests, types] = [fixed ? undefined : findPhrase(names, TESTS), findPhrase(names, TYPES)];
   if (tests) return isSkipped ? null : { kind: "test", tool: tests[0] ?? "" };
   if (types) return { kind: "types", tool: types[0] ?? "" };
-  if (findPhrase([program], PREPARES)) return { kind: "build", tool: program };
+  if (PREPARES.includes(program)) return { kind: "build", tool: program };
   const subcommands = inner
     .slice(1)
     .filter((word) => !/^[-+]/.test(word))
-    .slice(0, 2)
-    .filter((word, index) => (index === 0 ? /^[\w:./-]+$/ : /^[\w:-]+$/).test(word));
-  const isStack = PROGRAMS.includes(program) || fixed;
-  const named = [
-    program,
-    ...(isStack ? subcommands.map(nameOf) : subcommands.slice(0, 1).filter((word) => !word.includes("/"))),
-  ];
-  const kind = named.map(kindOfName).find(Boolean) ?? null;
-  if (fixed)
-    return {
-      kind: kind === "build" ? kind : "lint",
-      tool: fixed.at(-1) === program || fixed[1] === "-m" ? (fixed.at(-1) ?? "") : program,
-    };
+    .slice(0, isStack || fixed ? 2 : 1)
+    .filter((word, index) => (index === 0 && isStack ? /^[\w:./-]+$/ : /^[\w:-]+$/).test(word));
+  const kind = [program, ...subcommands.map(nameOf)].map(kindOfName).find(Boolean) ?? null;
+  if (fixed) return { kind: kind === "build" ? kind : "lint", tool: nameOf(fixed[0]) };
   return kind && !(kind === "test" && isSkipped) ? { kind, tool: program } : null;
 }
 
-const reasonAmong = (lists: Record<string, string>): ((names: readonly string[]) => string | undefined) => {
-  const rows = Object.entries(lists).map(([reason, list]) => ({ reason, list: phrases(list) }));
-  return (names) => rows.find(({ list }) => findPhrase(names, list))?.reason;
-};
-const [harmIn, hindranceIn] = [reasonAmong(known.harmful), reasonAmong(known.unworkable)];
+/** What the step's own script is called counts first, unless it runs tests under another name. */
+export function kindOfCalls(calls: readonly Call[]): CheckKind | null {
+  const own = calls[0]?.called.find((name) => !/^(pre|post)/.test(name) || kindOfName(name));
+  const named = own ? kindOfName(own) : null;
+  const found = calls.map((call) => purposeOf(call)?.kind);
+  if (named === "types" || named === "lint") return named;
+  if (found.includes("test")) return "test";
+  // "test:size" is no test of the code when all that it runs is a linter.
+  const isUnderstood = calls.every(({ called, inner }, at) => found[at] || called.length > 0 || isInert(inner));
+  if (named === "test" && own !== "test" && isUnderstood) return found.find(Boolean) ?? named;
+  const kinds = [...found, ...calls.flatMap(({ called }) => called.map(kindOfName))];
+  return named ?? (["test", "lint", "types", "build"] as const).find((kind) => kinds.includes(kind)) ?? null;
+}
 
-/** `outer` are the words of the commands that led to this one, which may pass options down. */
-export function obstacleIn(words: readonly string[], outer: readonly string[]): Obstacle | null {
+/** The name of a script or target says nothing here, since its commands are judged themselves. */
+export function obstacleIn({
+  words,
+  inner,
+  called,
+  caller,
+}: Pick<Call, "words" | "inner" | "called" | "caller">): Obstacle | null {
   if (isInert(words)) return null;
-  const names = namesIn(words);
-  // A test may be selected by any word, and "release" is also a build profile.
-  const isValue = (index: number): boolean =>
-    /^(-[kcptxg]|-run|-?-tags?|--(profile|config\w*|mode|env|features|filter|grep|project|package|exclude|ignore|skip|test|preset)|migrate)$/.test(
-      names[index - 1] ?? "",
-    );
-  // A script in another language cannot be read, but its name may say enough.
-  const script = layersOf(words).at(-1)?.[1] ?? "";
-  const stems = /\.(sh|[cm]?[jt]s|py|rb)$/.test(script) && !isTest(script) ? [posix.parse(script).name] : [];
-  const verbs = [...names.filter((name, index) => !name.includes("/") && !isValue(index)), ...stems];
-  const watches = verbs.some((name) => WATCHES.test(name)) && ![...outer, ...words].some((word) => NO_WATCH.test(word));
-  const harm =
-    harmIn(names.filter((name, index) => !isValue(index) || name.startsWith("-"))) ??
-    (verbs.some((name) => !name.startsWith("-") && PUBLISHES.test(name))
-      ? "publishes or deploys"
-      : watches
-        ? "watches files and never ends"
-        : undefined);
-  if (harm) return { reason: harm, isHarmful: true };
-  const reason =
-    hindranceIn(names) ??
-    (words.some((word) => /^--browser(?!.*false)/.test(word)) ? "needs a browser" : undefined) ??
-    (layersOf(words)
-      .slice(1)
-      .some(([program]) => /.@(latest|v?\d)/.test(program ?? ""))
-      ? "needs the network"
-      : undefined) ??
-    (/^\S+ \+(?!stable)| --target[= ]\w+-\w+| -Z/.test(words.join(" ")) ? "needs another toolchain" : undefined) ??
-    (words.some((word) => /^--(shard|partition|splits)\b/.test(word)) ? "runs one shard of the tests" : undefined);
-  return reason ? { reason } : null;
+  const names = namesIn(words).filter(
+    (name, at, all) => !called.includes(name) && (name.startsWith("-") || !TAKES_A_NAME.test(all[at - 1] ?? "")),
+  );
+  // A script in another language cannot be read, but it may be called nothing but "deploy".
+  const script =
+    called.length === 0 && /\.(sh|[cm]?[jt]s|py|rb)$/.test(inner[1] ?? "") ? posix.parse(inner[1] ?? "").name : "";
+  const passed = [...words];
+  for (let outer = caller; outer; outer = outer.caller) passed.push(...outer.words);
+  if ([...operandsOf(names), script].some((name) => PUBLISHES.test(name) && !/[./]/.test(name)))
+    return { reason: "publishes or deploys", isHarmful: true };
+  if (names.some((name) => WATCHES.test(name)) && !passed.some((word) => NO_WATCH.test(word)))
+    return { reason: "watches files and never ends", isHarmful: true };
+  const line = words.join(" ");
+  const reason = Object.entries(known.unworkableWith).find(([, pattern]) => new RegExp(pattern).test(line))?.[0];
+  const listed = OBSTACLES.find(({ list }) => findPhrase(names, list));
+  return (
+    listed ??
+    (reason
+      ? { reason }
+      : isInstall(words) || `${inner[0]} ${inner[1]}` === `${UNKNOWN} install`
+        ? { reason: "installs packages" }
+        : null)
+  );
+}
+
+export function worstOf(obstacles: readonly (Obstacle | null | undefined)[]): Obstacle | null {
+  return obstacles.find((one) => one?.isHarmful) ?? obstacles.find(Boolean) ?? null;
 }

@@ -1,139 +1,125 @@
-// Follows the plan's commands through package scripts, Makefiles and shell scripts, to all that decides how they check.
+// Of all that the plan's commands reach, the files that decide how they check, as opposed to the product that they check.
 
 import { posix } from "node:path";
-import type { Scripts } from "../../ecosystems/ecosystem.ts";
-import { isFixture } from "../../ecosystems/paths.ts";
-import { collect, combine } from "../../ecosystems/registry.ts";
+import { isCode, isFixture, isManifest, isTest } from "../../ecosystems/paths.ts";
+import { combine } from "../../ecosystems/registry.ts";
+import { foldersWith, SCRIPTS } from "../../shell/called.ts";
+import { type Call, follow, type Line, type Reading } from "../../shell/follow.ts";
+import type { NamedFile } from "../../shell/named-files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 
-export interface Command {
-  /** Where it runs, relative to the root. */
-  folder: string;
-  text: string;
-  /** The body of a script or Makefile, which runs the product under test as often as its own helpers. */
-  isBody?: boolean;
-}
-
-export interface Reach {
-  commands: Command[];
-  /** Package scripts that run, in any package. */
-  scripts: Set<string>;
+export interface Reach extends Reading {
   /** Scripts and configuration files that the commands execute or load. */
   files: Set<string>;
   words: Set<string>;
 }
 
-const INTERPRETER = /^(node|tsx|ts-node|bun|deno|zx|(ba|z|da)?sh|python[\d.]*|ruby|perl|php|source|\.)$/;
-const LOADS =
-  /^(-r|-c|-f|-p|--(require|import|config|project|loader|experimental-loader|file|setup\w*|reporter|test-reporter|env-file|ignore-path|rcfile))$/;
-const WRAPPER = /^(\w+=.*|env|exec|time|cross-env|npx|c8|nyc|then|do|if|!|[@-]+)$/;
 const RECIPES = combine(({ commands }) => commands?.recipes);
-export const SCRIPTS = collect(({ commands }) => commands?.scripts);
-const PRODUCT = /^(\.\/)?((src|bin|lib|dist|app|cmd|examples?)\/|(index|main|cli|app|server)\b)/;
-const TOOLING =
-  /(^|\/)(\.?(scripts?|ci|tools?|tasks|config|hack|build)\/|[^/]*(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$)/i;
+const PRODUCT = /^((lib|dist|app|cmd|examples?)\/|(bin\/)?(index|main|cli|app|server)\b)|(^|\/)src\//;
+const TOOL_FOLDER = /(^|\/)\.?(scripts?|ci|tools?|tasks|config|hack|build|github)\//i;
+const TOOL_NAME = /(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$/i;
+const SETTINGS = /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/;
+const SHELL_SCRIPT = /\.(ba|z)?sh$/;
+const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
+const [EXECUTABLE, LINK] = ["100755", "120000"];
 
-export function wordsOf(text: string): string[] {
-  return text.split(/[\s"'`=,;&|()<>]+/).filter(Boolean);
+/** `follow`, on a commit. Git gives files in batches, so it reads again until it has had all that it asked for. */
+export async function readingOf(tree: Tree, lines: readonly Line[], isWide = false): Promise<Reading> {
+  const texts = new Map<string, string>();
+  const has = (path: string): boolean =>
+    path === "." || tree.files.has(path) || tree.paths.some((one) => one.startsWith(`${path}/`));
+  for (;;) {
+    const wanted = new Set<string>();
+    const read = (path: string, links = 0): string => {
+      if (tree.files.has(path) && !texts.has(path)) wanted.add(path);
+      const text = texts.get(path) ?? "";
+      const isLink = tree.files.get(path)?.mode === LINK && links < 8;
+      return isLink ? read(posix.join(posix.dirname(path), text), links + 1) : text;
+    };
+    const reading = follow(lines, { has, read, paths: tree.paths }, isWide);
+    if (wanted.size === 0) return reading;
+    const found = await tree.texts(wanted);
+    // An empty script is still a file that runs.
+    for (const path of wanted) texts.set(path, found.get(path)?.replace(/^\uFEFF|\r(?=\n)/g, "") || "\n");
+  }
 }
 
 /** All that runs with the network: `setup`, the project's install scripts, and what they call. */
 export async function setupReachOf(tree: Tree, setup: string | null): Promise<Reach> {
-  const scripts =
-    setup === null ? [] : (await scriptsIn(tree)).filter(({ name, kind }) => kind.onInstall.includes(name));
-  const reach = await reachOf(tree, [{ folder: ".", text: setup ?? "" }, ...scripts]);
+  const lines = [{ folder: ".", text: setup ?? "" }];
+  for (const kind of setup === null ? [] : SCRIPTS) {
+    const manifests = await tree.texts(foldersWith(kind, tree).map((folder) => posix.join(folder, kind.manifest)));
+    for (const [path, manifest] of manifests)
+      for (const [name, text] of Object.entries(kind.read(manifest)))
+        if (kind.onInstall.includes(name)) lines.push({ folder: posix.dirname(path), text });
+  }
+  const reach = await reachOf(tree, lines);
   return { ...reach, scripts: new Set([...SCRIPTS.flatMap(({ onInstall }) => onInstall), ...reach.scripts]) };
 }
 
-async function scriptsIn(tree: Tree): Promise<(Command & { name: string; kind: Scripts })[]> {
-  const kindOf = (path: string): Scripts[] => SCRIPTS.filter(({ manifest }) => posix.basename(path) === manifest);
-  const manifests = await tree.texts(tree.paths.filter((path) => kindOf(path).length > 0 && !isFixture(path)));
-  return [...manifests].flatMap(([path, manifest]) =>
-    kindOf(path).flatMap((kind) =>
-      Object.entries(kind.read(manifest)).map(([name, text]) => ({ name, kind, text, folder: posix.dirname(path) })),
-    ),
+export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach> {
+  const reading = await readingOf(tree, lines, true);
+  // The reader knows only part of a task runner's language, so every line of its files is taken to run.
+  const recipes = Object.entries(RECIPES).flatMap(([program, pattern]) =>
+    reading.calls.some(({ words }) => words.includes(program)) ? tree.paths.filter((path) => pattern.test(path)) : [],
   );
-}
-
-/** The files of `tree` that the commands execute or load, as opposed to those that they merely examine. */
-function filesNamedBy(commands: readonly Command[], tree: Tree): string[] {
-  return commands.flatMap(({ folder, text, isBody }) => {
-    const folders = [
-      folder,
-      ...[...text.matchAll(/\bcd +["']?([\w./-]+)/g)].map((match) => posix.join(folder, match[1] ?? "")),
-    ];
-    // A program whose output the command reads is being examined.
-    const readsOutput = isBody || /[^|]\|[^|]|\$\(|`/.test(text);
-    const words = text.split(/[;&|\n()`]+/).flatMap((statement) => executedWords(statement, readsOutput));
-    return words
-      .flatMap((word) => folders.map((from) => posix.join(from, word)))
-      .flatMap((path) => [path, `${path}.js`].filter((name) => tree.files.has(name)));
-  });
-}
-
-function executedWords(statement: string, readsOutput: boolean): string[] {
-  const all = statement
-    .trim()
-    .replace(/^[@-]+/, "")
-    .split(/\s+/)
-    .map((word) => word.replace(/["']/g, ""));
-  const words = all
-    .slice(
-      Math.max(
-        0,
-        all.findIndex((word) => !WRAPPER.test(word)),
-      ),
-    )
-    .flatMap((word) => word.split("="));
-  const loaded = words.filter((_, index) => LOADS.test(words[index - 1] ?? ""));
-  const interpreter = words.findIndex(
-    (word, index) => INTERPRETER.test(posix.basename(word)) && (word !== "." || index === 0),
+  const recipeLines = [...(await tree.texts(recipes))].flatMap(([path, text]) =>
+    text.split("\n").map((line) => ({ folder: posix.dirname(path), text: line.replace(/^[\s@+-]*/, "") })),
   );
-  const rest = interpreter < 0 ? [] : words.slice(interpreter + 1);
-  const examines = rest.some((word) => ["-m", "--check", "-n"].includes(word));
-  const script = examines
-    ? undefined
-    : rest.find((word, index) => !word.startsWith("-") && word !== "run" && !LOADS.test(rest[index - 1] ?? ""));
-  const isSettings = (word: string): boolean => /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/.test(word);
-  const isTooling = (word: string): boolean =>
-    PRODUCT.test(word) ? /test|check|lint/.test(word) : !readsOutput || TOOLING.test(word);
-  const module = rest[0] === "-m" ? `${rest[1]?.replaceAll(".", "/")}.py` : "";
-  const program = words[0]?.includes("/") ? words[0] : "";
-  return [
-    ...[...loaded, module].filter((word) => TOOLING.test(word) || isSettings(word)),
-    ...[program, script ?? ""].filter(isTooling),
-  ];
-}
-
-export async function reachOf(tree: Tree, roots: readonly Command[]): Promise<Reach> {
-  const available = await scriptsIn(tree);
-  const reach: Reach = {
-    commands: [...roots],
-    scripts: new Set(),
-    files: new Set(),
-    words: new Set(),
+  const possible = await readingOf(tree, recipeLines, true);
+  const manifests = await tree.texts(
+    SCRIPTS.flatMap((kind) => foldersWith(kind, tree).map((one) => posix.join(one, kind.manifest))),
+  );
+  const isShipped = (path: string, cwd: string): boolean => {
+    const own = posix.relative(cwd, path);
+    const bin = /"bin":\s*(\{[^}]*|\[[^\]]*|"[^"]*")/.exec(manifests.get(posix.join(cwd, "package.json")) ?? "");
+    return (PRODUCT.test(own) && !SHELL_SCRIPT.test(own)) || Boolean(bin?.[0].includes(`${own}"`));
   };
-  // The list grows while it is read. Each script and file joins it once.
-  for (const command of reach.commands) {
-    const words = wordsOf(command.text);
-    for (const word of words) reach.words.add(word);
-    const known = available.map(({ name }) => name);
-    const runners = SCRIPTS.filter((kind) => kind.runners.test(command.text));
-    for (const name of runners.flatMap((kind) => kind.namedBy(words, known))) {
-      if (reach.scripts.has(name)) continue;
-      reach.scripts.add(name);
-      reach.commands.push(...available.filter((script) => script.name === name));
-    }
-    const recipes = Object.entries(RECIPES).flatMap(([program, pattern]) =>
-      words.includes(program) ? tree.paths.filter((path) => pattern.test(path)) : [],
-    );
-    const files = [...filesNamedBy([command], tree), ...recipes].filter((path) => !reach.files.has(path));
-    for (const [path, text] of await tree.texts(files)) {
-      reach.files.add(path);
-      if (recipes.includes(path)) reach.commands.push({ folder: posix.dirname(path), text, isBody: true });
-      else if (/\.(ba)?sh$/.test(path) || /^#!.*sh\b/.test(text))
-        reach.commands.push({ folder: command.folder, text, isBody: true });
-    }
+  const isSealed = ({ path, use }: NamedFile, { cwd, isRead }: Pick<Call, "cwd" | "isRead">): boolean => {
+    if (use === "sourced") return true;
+    if (isShipped(path, cwd)) return /test|check|lint/.test(path) || (use !== "run" && SETTINGS.test(path));
+    // A program whose output is examined, or that is handed to a tool, is most often the product.
+    if (use === "given" || (use === "run" && isRead))
+      return TOOL_FOLDER.test(path) || TOOL_NAME.test(path) || (use === "given" && SETTINGS.test(path));
+    return true;
+  };
+  const named = [
+    ...reading.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call))),
+    ...possible.calls.flatMap(({ files, cwd }) => files.filter((file) => isSealed(file, { cwd, isRead: true }))),
+  ].map(({ path }) => path);
+  const isScript = (path: string): boolean =>
+    SHELL_SCRIPT.test(path) || tree.files.get(path)?.mode === EXECUTABLE || (isCode(path) && TOOL_FOLDER.test(path));
+  const mayBeRun = (path: string): boolean =>
+    isScript(path) && !isShipped(path, ".") && !isTest(path) && !isFixture(path);
+  const files = new Set([...named, ...recipes, ...(reading.unfollowed.length > 0 ? tree.paths.filter(mayBeRun) : [])]);
+
+  // A script in another language cannot be followed, so its links and the helpers that it mentions are sealed with it.
+  for (let next = named.filter((path) => !isManifest(path) && !isTest(path)); next.length > 0; ) {
+    const found = [...(await tree.texts(next))].flatMap(([path, text]) => {
+      const folder = posix.dirname(path);
+      if (tree.files.get(path)?.mode === LINK) return posix.join(folder, text);
+      const isBeside = (one: string): boolean => folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one);
+      return mentionsIn(text, folder).filter(
+        (one) => isBeside(one) || (isCode(path) && !SHELL_SCRIPT.test(path) && mayBeRun(one)),
+      );
+    });
+    next = [...new Set(found)].filter((path) => tree.files.has(path) && !files.has(path) && !isManifest(path));
+    for (const path of next) files.add(path);
   }
-  return reach;
+  const calls = [...reading.calls, ...possible.calls];
+  return {
+    ...reading,
+    files,
+    scripts: new Set([...reading.scripts, ...possible.scripts]),
+    words: new Set(
+      calls.flatMap(({ words }) => words.flatMap((word) => [...word.split(/[\s=,]+/), posix.basename(word)])),
+    ),
+  };
+}
+
+/** The paths that the strings of a program in `folder` may mean, from there or from the root. */
+function mentionsIn(text: string, folder: string): string[] {
+  return [...text.matchAll(/["'`]((?:[\w./-]+ )*[\w./-]+)["'`]/g)]
+    .flatMap(([, words = ""]) => words.split(" "))
+    .flatMap((name) => [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending))));
 }

@@ -15,9 +15,11 @@ import { hostsIn, type Scope } from "../../ecosystems/sealed-parts.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { clip, printable } from "../../platform/text.ts";
+import { SCRIPTS } from "../../shell/called.ts";
+import type { Unfollowed } from "../../shell/follow.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
-import { reachOf, SCRIPTS, setupReachOf } from "./commands.ts";
+import { reachOf, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
 import { runsOutsideSandbox } from "./tool-files.ts";
 import { membershipChanges } from "./workspaces.ts";
@@ -41,6 +43,8 @@ export interface SealScope extends Scope {
   checkFiles: ReadonlySet<string>;
   /** Files that `setup` executes or loads. */
   installFiles: ReadonlySet<string>;
+  /** Commands that could not be followed, and for which every script is sealed. */
+  unfollowed: Unfollowed[];
 }
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
@@ -63,6 +67,9 @@ export async function sealScopeOf({ plan, registry }: Context, base: Tree, candi
     checkFiles: new Set(reaches.flatMap(({ files }) => [...files])),
     installScripts: new Set(setups.flatMap(({ scripts }) => [...scripts])),
     installFiles: new Set(setups.flatMap(({ files }) => [...files])),
+    unfollowed: [
+      ...new Map([...setups, ...reaches].flatMap((one) => one.unfollowed).map((one) => [one.command, one])).values(),
+    ],
   };
 }
 

@@ -7,7 +7,7 @@ import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { onlyAdds } from "./additive.ts";
-import { type ConfigurationChange, configurationChanges, sealScopeOf } from "./configuration.ts";
+import { type ConfigurationChange, configurationChanges, type SealScope, sealScopeOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
 export interface Seal {
@@ -25,6 +25,8 @@ export interface Seal {
   optional: string[];
   /** Every word of the checks' commands. */
   words: ReadonlySet<string>;
+  /** Commands that could not be followed, and for which every script is sealed. */
+  unfollowed: SealScope["unfollowed"];
   isUnsealed(path: string): boolean;
   isTestFile(path: string): boolean;
 }
@@ -132,6 +134,7 @@ export async function sealOf(
       .filter(({ path, install, lines }) => !install && !lines && inNewFolder(path))
       .map(({ path }) => path),
     words: scope.words,
+    unfollowed: scope.unfollowed,
     isUnsealed,
     isTestFile,
   };

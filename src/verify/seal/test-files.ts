@@ -36,17 +36,14 @@ export async function testFilesOf(
   const hosts = await base.texts(reported.filter((path) => isCode(path) && !isTest(path)));
   const found = new Set([...hosts].filter(([path, text]) => !isSource(path, text)).map(([path]) => path));
 
-  const loaders = [...scope.checkFiles, ...base.paths.filter(runnerSettingsOf)];
-  for (const [loader, text] of await base.texts(loaders)) {
+  for (const [loader, text] of await base.texts(base.paths.filter(runnerSettingsOf))) {
     const folder = posix.dirname(loader);
     const source = runnerSettingsOf(loader)?.(text) ?? text;
     const mentioned = [...source.matchAll(/["'](?:<rootDir>\/)?([\w./-]+)["']/g)].flatMap(([, name]) =>
       ENDINGS.map((ending) => posix.join(folder, name + ending)),
     );
-    const isSupport = (path: string): boolean =>
-      scope.checkFiles.has(loader) ? folder !== "." && posix.dirname(path) === folder : SUPPORT.test(path);
     for (const path of mentioned)
-      if (base.files.has(path) && isSupport(path) && !isConfiguration(path) && !scope.checkFiles.has(path))
+      if (base.files.has(path) && SUPPORT.test(path) && !isConfiguration(path) && !scope.checkFiles.has(path))
         found.add(path);
   }
   for (const find of collect(({ seal }) => seal?.findTestFiles))
