@@ -55,7 +55,9 @@ export async function readInstructions({ root, gitDir }: Repository, commit: str
     if (hops === MAX_IMPORT_HOPS) return;
     for (const name of importsOf(text)) {
       const target = posix.join(posix.dirname(path), name);
-      if (!/^[/~]/.test(name) && !target.startsWith("../")) await add(target, folder, hops + 1);
+      // Only a file of the operator's own may bring in another that Git does not track.
+      const mayImport = isLocal || tracked.has(target);
+      if (mayImport && !/^[/~]/.test(name) && !target.startsWith("../")) await add(target, folder, hops + 1);
     }
   };
   for (const path of starts) await add(path, ownerOf(path), 0);
@@ -86,7 +88,7 @@ function own(root: string, path: string): string | null {
   return statSync(file, { throwIfNoEntry: false })?.isFile() ? readPlainFile(realpathSync(file), MAX_FILE_BYTES) : null;
 }
 
-/** Only Markdown inside the checkout, so that a committed `@.env` sends no secret to a model. */
+/** Only Markdown inside the checkout, so that a stray `@.env` sends no secret to a model. */
 function imported(root: string, path: string): string | null {
   try {
     const file = realpathSync(join(root, path));

@@ -106,7 +106,7 @@ test(".worktreeinclude brings ignored files that it matches, and enters an ignor
 test("instructions: nested, imported, rules and local ones, from the commit and with no secret", async () => {
   const repo = makeRepo({
     ".gitignore": ".env\n*.local.md\n",
-    "AGENTS.md": "See @docs/style.md. Not `@docs/code.md`, @.env, @../up.md or me@docs/code.md. Also @mine.local.md",
+    "AGENTS.md": "See @docs/style.md. Not `@docs/code.md`, @.env, @../up.md or me@docs/code.md. Nor @diary.local.md",
     "docs/style.md": "Style, and @more.md",
     "docs/more.md": "More, and @style.md",
     "docs/code.md": "Quoted",
@@ -116,11 +116,16 @@ test("instructions: nested, imported, rules and local ones, from the commit and 
   });
   symlinkSync("AGENTS.md", join(repo, "CLAUDE.md"));
   const commit = commitAll(repo);
-  const local = { "CLAUDE.local.md": "Local", "mine.local.md": "Mine", ".claude/rules/b.local.md": "Local rule" };
+  const local = {
+    "CLAUDE.local.md": "Local, and @mine.local.md",
+    "diary.local.md": "Diary",
+    "mine.local.md": "Mine",
+    ".claude/rules/b.local.md": "Local rule",
+  };
   writeFiles(repo, { ...local, ".env": "SECRET", "pkg/CLAUDE.md": "Edited", "../up.md": "Outside" });
   const found = await readInstructions(findRepository(repo), commit);
   expect(found.map(({ folder, text }) => `${folder} ${text.slice(0, 10)}`)).toEqual([
-    ...[". Rule", ". See @docs/", ". Style, and", ". More, and ", ". Mine", ". Local rule", ". Local"],
+    ...[". Rule", ". See @docs/", ". Style, and", ". More, and ", ". Local rule", ". Local, and", ". Mine"],
     "pkg Nested",
   ]);
 });
