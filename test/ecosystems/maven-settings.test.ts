@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { Gate } from "../../src/verify/access/gate.ts";
 import { readRegistry } from "../../src/verify/access/registry.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 
@@ -6,9 +7,11 @@ test("set-up gets Maven's mirrors without the logins or the operator's own repos
   const home = tempFolder();
   const mirror = (login) => `<mirrors><mirror><url>https://${login}example.com/m</url></mirror></mirrors>`;
   const rest = "<localRepository>/a</localRepository><servers>\n<server><password>b</password></server>\n</servers>";
-  writeFiles(home, { ".m2/settings.xml": `<settings>${mirror("me:secret@")}${rest}</settings>` });
+  writeFiles(home, {
+    ".m2/settings.xml": `<settings>${mirror("me:secret@")}${rest}<properties><gpg.pin>1</gpg.pin></properties></settings>`,
+  });
   vi.stubEnv("HOME", home);
-  const { open } = readRegistry(new Map(), home);
+  const { open } = readRegistry(new Map(), { setup: null, checkout: home, ownFiles: [], hidden: [] }, new Gate({}));
   vi.unstubAllEnvs();
-  expect(open.files[".m2/settings.xml"]).toBe(`<settings>${mirror("")}</settings>`);
+  expect(open.files[".m2/settings.xml"]).toBe(`<settings>${mirror("")}<properties></properties></settings>\n`);
 });
