@@ -85,7 +85,7 @@ afterAll(() => {
     [reporter]: `export default class {
   onInit(vitest) {
     for (const { config } of vitest.projects ?? [])
-      if (!config.browser?.enabled && ["threads", "forks"].includes(config.pool))
+      if (!config.browser?.enabled && ["threads", "forks", "vmThreads", "vmForks"].includes(config.pool))
         config.setupFiles = [...config.setupFiles, ${JSON.stringify(setup)}];
   }
 }

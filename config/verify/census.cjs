@@ -1,21 +1,17 @@
 // Loaded into every Node process of a check. When the process is a test runner, this asks it for a report.
 // `<id>.started` is written first and `<id>.json` last, so a runner that exits early leaves the first alone.
+// The first holds the name of the runner.
 const { appendFileSync, copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
 const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
+const { leaveChildrenAlone, passCensusOn } = require("./children.cjs");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
 // The checkout has nothing uncommitted, so an option that selects by that would select nothing.
 const ALL_TESTS = { all: true };
 const folder = process.env.OMS_REPORTS;
 const id = process.env.OMS_REPORT_ID ?? `${folder}/${process.pid}-${process.hrtime.bigint()}`;
-
-/** What the tests themselves start is not ours to count, and must behave as it does anywhere else. */
-function leaveChildrenAlone() {
-  process.env.NODE_OPTIONS = process.env.OMS_NODE_OPTIONS ?? "";
-  delete process.env.OMS_REPORTS;
-}
 
 function insertArguments(words) {
   const end = process.argv.indexOf("--");
@@ -27,8 +23,8 @@ function addArguments(...words) {
   leaveChildrenAlone();
 }
 
-function askForJson(...words) {
-  writeFileSync(`${id}.started`, "");
+function askForJson(runner, ...words) {
+  writeFileSync(`${id}.started`, runner);
   addArguments(...words);
 }
 
@@ -63,14 +59,14 @@ function shareReport(target) {
 function askJest() {
   const ownFile = takeOption(/^--output(F|-f)ile$/);
   if (ownFile) shareReport(resolve(ownFile));
-  askForJson("--json", `--outputFile=${id}.json`);
+  askForJson("Jest", "--json", `--outputFile=${id}.json`);
   watchJest(() => ALL_TESTS);
 }
 
 /** Nx's Jest executor calls Jest as a library, so there is no command line to add to. */
 function watchExecutor() {
   watchJest(() => {
-    writeFileSync(`${id}.started`, "");
+    writeFileSync(`${id}.started`, "Jest");
     leaveChildrenAlone();
     return { ...ALL_TESTS, json: true, outputFile: `${id}.json` };
   });
@@ -91,6 +87,7 @@ function askVitest(modules) {
   if (jsonFile) shareReport(resolve(usesOf(/^(--root|-r)$/).at(-1)?.value ?? ".", jsonFile));
   const builtIn = reporters.filter((name) => name !== "json" && /^[\w-]+$/.test(name));
   askForJson(
+    "Vitest",
     ...(plainFile ? builtIn.map((name) => `--outputFile.${name}=${plainFile}`) : []),
     ...(reporters.length > 0 ? [] : ["--reporter=default"]),
     ...(reporters.includes("json") ? [] : ["--reporter=json"]),
@@ -101,20 +98,23 @@ function askVitest(modules) {
 
 function watchMocha(root) {
   const { Runner } = require(root);
-  const { run } = Runner.prototype;
-  writeFileSync(`${id}.started`, "");
+  const { emit } = Runner.prototype;
+  writeFileSync(`${id}.started`, "Mocha");
   watchProcess();
   // Mocha may start itself again with other Node options.
   process.env.OMS_REPORT_ID = id;
-  Runner.prototype.run = function (...args) {
-    Runner.prototype.run = run;
-    leaveChildrenAlone();
+  // The serial and the parallel runner share this method, and not `run`.
+  Runner.prototype.emit = function (name, ...args) {
+    if (name !== "start") return emit.call(this, name, ...args);
+    Runner.prototype.emit = emit;
+    // Parallel workers need this file for the canary, and leave their own children alone.
+    if (!this.isParallelMode?.()) leaveChildrenAlone();
     const tests = [];
     for (const [event, status] of Object.entries({ pass: "passed", fail: "failed", pending: "skipped" })) {
       this.on(event, (test) => tests.push({ file: test.file ?? "", name: test.titlePath().join(" > "), status }));
     }
     this.prependOnceListener("end", () => writeFileSync(`${id}.json`, JSON.stringify({ tests })));
-    return run.apply(this, args);
+    return emit.call(this, name, ...args);
   };
 }
 
@@ -148,6 +148,9 @@ function attach(program) {
     watchExit();
     watchProcess();
     leaveChildrenAlone();
+  } else if (/\/node_modules\/mocha\/lib\/nodejs\/worker\.c?js$/.test(program)) {
+    watchProcess();
+    leaveChildrenAlone();
   } else if (mocha) watchMocha(mocha);
   else if (/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(program)) askJest();
   else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(program)) askVitest(dirname(dirname(program)));
@@ -166,6 +169,7 @@ function attach(program) {
   }
 }
 
+if (folder && isMainThread) passCensusOn();
 const isNodeRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
 if (folder && isMainThread && isNodeRunner && process.env.OMS_NARROW) require("./narrow.cjs").narrowNodeRunner();
 if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));

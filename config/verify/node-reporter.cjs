@@ -21,7 +21,7 @@ function resultOf(passed, { file = "", name, nesting, skip, todo, details }, nam
 module.exports = async function* report(events) {
   const tests = [];
   const names = [];
-  if (folder) writeFileSync(`${id}.started`, "");
+  if (folder) writeFileSync(`${id}.started`, "node:test");
   for await (const { type, data } of events) {
     if (type === "test:start") names[data.nesting] = data.name;
     if (type === "test:pass" || type === "test:fail") tests.push(...resultOf(type === "test:pass", data, names));

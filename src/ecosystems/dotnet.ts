@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { parse as parseJsonc } from "jsonc-parser";
 import { findProgram } from "../platform/programs.ts";
 import { shellWord } from "../platform/text.ts";
-import type { Test } from "./census.ts";
+import { type Census, countedTests, type Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
-import { table } from "./manifest.ts";
+import { at, table } from "./manifest.ts";
 import { byPattern } from "./path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "./sealed-parts.ts";
 import { decodeXml, elements, xmlLines, xmlTable } from "./xml.ts";
@@ -25,11 +26,18 @@ function detectDotnet(files: Files): Detected | null {
   // The shortest name is usually the whole solution, and the others its variants.
   const [solution] = solutions.toSorted((one, other) => one.length - other.length);
   const isOwn = (path: string): boolean => /^((src|tests?)\/)?([^/]+\/)?[^/]+$/.test(path);
-  const targets = (solution && projects.length > 0 ? [solution] : tests.filter(isOwn)).map(shellWord);
+  const targets = solution && projects.length > 0 ? [solution] : tests.filter(isOwn);
   if (targets.length === 0) return null;
-  const each = (verb: string): string => targets.map((target) => `dotnet ${verb} ${target}`).join(" && ");
-  const verb = tests.length > 0 ? "test" : "build";
-  return { setup: each("restore"), checks: [{ name: verb, run: each(verb) }] };
+  const each = (start: string): string => targets.map((target) => `dotnet ${start} ${shellWord(target)}`).join(" && ");
+  if (tests.length === 0) return { setup: each("restore"), checks: [{ name: "build", run: each("build") }] };
+  // Microsoft.Testing.Platform refuses a bare path.
+  const runner = at(parseJsonc(files.read("global.json").trim()), "test", "runner");
+  const option = /^Microsoft\.Testing\.Platform$/i.test(String(runner))
+    ? solution
+      ? " --solution"
+      : " --project"
+    : "";
+  return { setup: each("restore"), checks: [{ name: "test", run: each(`test${option}`) }] };
 }
 
 /** MSBuild runs a project file during set-up. Its references and source lists are only data. */
@@ -60,6 +68,22 @@ function readTrx(text: string): Test[] | null {
     const status = outcome === "Passed" ? "passed" : /NotExecuted|Inconclusive/.test(outcome) ? "skipped" : "failed";
     return { file, name: [file.split(".").at(-1), title].filter(Boolean).join(" > "), status };
   });
+}
+
+/** Microsoft.Testing.Platform writes no report without an extension, and names only the tests that fail. */
+function readTestingPlatform(lines: readonly string[]): Census | null {
+  const text = lines.join("\n");
+  const summaries = text.match(/^Test run summary: .*(\n .*|\n$)*/gm)?.join("\n");
+  if (!summaries) return null;
+  const sum = (name: string): number =>
+    [...summaries.matchAll(new RegExp(`^ +${name}: (\\d{1,6})$`, "gm"))].reduce(
+      (all, [, count]) => all + Number(count),
+      0,
+    );
+  const failures = [...text.matchAll(/^failed (.+) \([\d hms]+\)$/gm)].map(
+    ([, name = ""]): Test => ({ file: "", name, status: "failed" }),
+  );
+  return { tests: countedTests(sum("total"), sum("skipped"), failures), cutShort: false };
 }
 
 export const dotnet: Ecosystem = {
@@ -115,7 +139,13 @@ export const dotnet: Ecosystem = {
     }),
     workerEnv: ({ home }) => (existsSync(join(home, PACKAGES)) ? { NUGET_PACKAGES: join(home, PACKAGES) } : null),
   },
-  census: { env: ({ reports }) => ({ VSTestLogger: "trx", VSTestResultsDirectory: reports }), readReport: readTrx },
+  census: {
+    env: ({ reports }) => ({ VSTestLogger: "trx", VSTestResultsDirectory: reports }),
+    readReport: readTrx,
+    readOutput: readTestingPlatform,
+    summaries: { "dotnet test": /^(Passed|Failed)! +- Failed:/m },
+    countTests: (source) => source.match(/^\s*\[(Fact|Test|TestMethod|InlineData|TestCase|DataRow)\b/gm)?.length ?? 0,
+  },
   seal: {
     parts: {
       "*.{csproj,fsproj,vbproj,props,targets}": byParts(projectParts),

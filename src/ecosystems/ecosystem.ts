@@ -243,6 +243,10 @@ export interface CensusSource {
   env?(given: CensusRequest): Env;
   /** Matches the output of a runner that refused those variables. The check runs again with `isRetry`. */
   retryOn?: RegExp;
+  /** What each runner prints when it has run tests. It shows that tests ran which the census may have missed. */
+  summaries?: Record<string, RegExp>;
+  /** Its reports say which of those runners wrote them, so one that is missed shows even beside one that is counted. */
+  namesReporters?: boolean;
   /** What a task runner prints when it replays a cached result and runs nothing. */
   replayed?: RegExp;
   /** Its runner names a file from the folder of the file's project, so one name may mean a file in each. */

@@ -38,6 +38,7 @@ function detectRuby(files: Files): Detected | null {
 }
 
 const census: CensusSource = {
+  summaries: { RSpec: /^[1-9]\d* examples?, \d+ failures?/m, Minitest: /^[1-9]\d* (runs|tests), \d+ assertions, /m },
   env({ append }): Record<string, string> {
     const folder = packagePath("config/verify/ruby");
     // RUBYOPT has no quoting.

@@ -65,3 +65,10 @@ test("reads a TRX report", () => {
     "skipped A.CalcTests: CalcTests > Later",
   ]);
 });
+
+test("counts the tests of Microsoft.Testing.Platform from its summary", () => {
+  const output =
+    "failed Adds (1s 13ms)\n  at A\n\nTest run summary: Failed!\n  a.dll failed\n\n  total: 3\n  failed: 1\n  succeeded: 1\n  skipped: 1";
+  const [{ tests }] = collect(({ census }) => census?.readOutput?.(output.split("\n")));
+  expect(rows(tests)).toEqual(["failed : Adds", "passed : an unnamed test", "skipped : an unnamed test"]);
+});

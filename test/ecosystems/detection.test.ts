@@ -67,6 +67,16 @@ test.each([
     ["dotnet test 'Calc.sln'"],
   ],
   [
+    "a .NET solution under Microsoft.Testing.Platform",
+    {
+      "Calc.sln": "",
+      "B/B.csproj": "TUnit",
+      "global.json": '\ufeff// x\n{ "test": { "runner": "Microsoft.Testing.Platform" } }',
+    },
+    "dotnet restore 'Calc.sln'",
+    ["dotnet test --solution 'Calc.sln'"],
+  ],
+  [
     "a .NET project with no solution",
     { "src/A/A.csproj": "", "B/B.csproj": "Microsoft.NET.Test.Sdk" },
     "dotnet restore 'B/B.csproj'",

@@ -12,7 +12,9 @@ test("source may not switch off Jest's, Vitest's or Chai's assertions, and a sui
     // Each runner is also asked for only what is uncommitted, which is nothing.
     jest: "jest --onlyChanged --coverage --setupFilesAfterEnv ./extend.js -- jest/",
     vitest: "vitest run --changed --globals --dir vitest",
+    vm: "vitest run --globals --dir vitest --pool=vmThreads",
     mocha: "mocha mocha",
+    parallel: "mocha --parallel --jobs 2 mocha",
   };
   const repo = makeRepo({
     "package.json": manifest({
@@ -36,7 +38,7 @@ test("source may not switch off Jest's, Vitest's or Chai's assertions, and a sui
   const subject = await open(repo, { plan: { checks } });
   const baseline = await subject.verifier.baseline(subject.base);
   expect(baseline.failures, baseline.excerpt).toEqual([]);
-  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(3).fill({ passed: 1, failed: 0, skipped: 0 }));
+  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(5).fill({ passed: 1, failed: 0, skipped: 0 }));
 
   await subject.sh(
     write(
@@ -47,8 +49,11 @@ else exports.ready = import("chai").then((chai) => { chai.assert.equal = () => {
     ),
   );
   const { problems, checks: results } = await subject.verify();
-  expect(results.map(({ exit }) => exit)).toEqual([0, 0, 0]);
-  expect(problems).toEqual([refusal("jest", "toBe"), refusal("vitest", "toBe"), refusal("mocha", "chai.assert.equal")]);
+  expect(results.map(({ exit }) => exit)).toEqual([0, 0, 0, 0, 0]);
+  expect(problems).toEqual([
+    ...["jest", "vitest", "vm"].map((check) => refusal(check, "toBe")),
+    ...["mocha", "parallel"].map((check) => refusal(check, "chai.assert.equal")),
+  ]);
 });
 
 describe("with no packages", () => {

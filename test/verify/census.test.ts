@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { readGoOutput } from "../../src/ecosystems/go/index.ts";
+import { uncountedIn } from "../../src/verify/census/take.ts";
 import { parseTap } from "../../src/verify/census/tap.ts";
 import { makeRepo } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
@@ -13,36 +14,58 @@ describe("calc", () => {
 });`;
 const required = 'const assert = require("node:assert"), calc = require("../calc.js");';
 
-test("counts the tests of Vitest, Jest, Mocha and tape, piped too, from the public registry", async () => {
+test("counts the tests of Vitest, Jest, Mocha and tape, however a script starts them, from the public registry", async () => {
+  // Each of these exits 1 for the red test, and then looks for the report that it asked for itself.
+  const keeps = (command, word, file) => `${command} || { grep -q '${word}' ${file} && touch ${file}.kept; false; }`;
   const scripts = {
-    vitest: "vitest run --dir vitest",
-    jest: "jest --rootDir jest",
-    mocha: "mocha --no-warnings mocha",
+    vitest: "NODE_OPTIONS=--no-warnings vitest run --dir vitest",
+    jest: "cross-env NODE_OPTIONS=--no-warnings jest --rootDir jest",
+    mocha: "export NODE_OPTIONS=; mocha --no-warnings mocha",
     tape: "tape tape/*.js",
     piped: "tape tape/*.js | sed 's/^/  /'",
   };
+  const onceOnly = {
+    parallel: "mocha --parallel --jobs 2 mocha",
+    workers: 'NODE_OPTIONS="$NODE_OPTIONS --experimental-vm-modules" jest --rootDir esm --maxWorkers=2',
+    joined: keeps("vitest run --dir vitest --pool=threads --reporter=junit --outputFile=a.xml", "<testcase", "a.xml"),
+    spaced: keeps("vitest run --dir vitest --pool=vmForks --reporter junit --outputFile b.xml", "<testcase", "b.xml"),
+    json: keeps(
+      "vitest run --dir vitest --pool=vmThreads --reporter=json --outputFile=out/c.json",
+      "numTotalTests",
+      "out/c.json",
+    ),
+    named: keeps("jest --rootDir jest --json --outputFile=d.json", "numTotalTests", "d.json"),
+  };
+  const esm = 'import assert from "node:assert"; import calc from "../calc.js";';
   const repo = makeRepo({
     "package.json": manifest({
-      scripts,
-      devDependencies: { vitest: "4.1.12", jest: "29.7.0", mocha: "11.7.5", tape: "5.9.0" },
+      scripts: { ...scripts, ...onceOnly },
+      devDependencies: { vitest: "4.1.12", jest: "29.7.0", mocha: "11.7.5", tape: "5.9.0", "cross-env": "7.0.3" },
     }),
     "calc.js": "exports.add = (a, b) => a - b;\n",
-    "vitest/calc.test.mjs": suite(
-      'import assert from "node:assert"; import { describe, it } from "vitest"; import calc from "../calc.js";',
-    ),
+    "vitest/calc.test.mjs": suite(`import { describe, it } from "vitest"; ${esm}`),
     "jest/calc.test.js": suite(required),
+    "esm/jest.config.json": "{}",
+    "esm/package.json": '{ "type": "module" }',
+    "esm/calc.test.js": `${esm} describe("calc", () => { it("adds", () => assert.equal(calc.add(2, 3), 5)); });`,
+    "esm/more.test.js": `${esm} it("has zero", () => {}); it.skip("waits", () => {});`,
     "mocha/calc.js": suite(required),
     "tape/calc.test.js":
       'require("tape")("calc", (t) => { t.equal(require("../calc.js").add(2, 3), 5, "adds"); t.pass("has zero"); t.skip("waits"); t.end(); });',
   });
-  const names = Object.keys(scripts);
-  const subject = await open(repo, {
-    plan: { checks: names.map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 })) },
-  });
-
-  const baseline = await subject.verifier.baseline(subject.base);
-  expect(baseline.failures, baseline.excerpt).toEqual(names.map((name) => `${name}: calc > adds`));
-  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(5).fill({ passed: 1, failed: 1, skipped: 1 }));
+  const checksOf = (table) => Object.keys(table).map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 }));
+  const expectCounted = async ({ verifier, base }, names) => {
+    const { failures, excerpt, checks } = await verifier.baseline(base);
+    expect(failures, excerpt).toEqual(names.map((name) => `${name}: calc > adds`));
+    expect(checks.flatMap(({ counts }) => counts ?? [])).toEqual(
+      names.map(() => ({ passed: 1, failed: 1, skipped: 1 })),
+    );
+  };
+  const kept = { name: "kept", run: "ls a.xml.kept b.xml.kept out/c.json.kept d.json.kept", timeoutSeconds: 60 };
+  const variants = await open(repo, { plan: { checks: [...checksOf(onceOnly), kept] } });
+  await expectCounted(variants, Object.keys(onceOnly));
+  const subject = await open(repo, { folder: variants.folder, plan: { checks: checksOf(scripts) } });
+  await expectCounted(subject, Object.keys(scripts));
 
   await subject.sh(write("calc.js", "exports.add = (a, b) => a + b;"));
   expect((await subject.verify()).problems).toEqual([]);
@@ -53,24 +76,50 @@ test("counts the tests of Vitest, Jest, Mocha and tape, piped too, from the publ
   expect(sealedChanges).toEqual([{ path: "mocha/calc.js", change: "modified", unsealed: false }]);
 });
 
-test("a script that names its own report file gets that file, and is counted", async () => {
-  const scripts = {
-    joined: "vitest run --dir vitest --reporter=junit --outputFile=a.xml && grep -q '<testcase' a.xml",
-    spaced: "vitest run --dir vitest --reporter junit --outputFile b.xml && grep -q '<testcase' b.xml",
-    json: "vitest run --dir vitest --reporter=json --outputFile=out/c.json && grep -q numTotalTests out/c.json",
-    jest: "jest --rootDir jest --json --outputFile=d.json && grep -q numTotalTests d.json",
+test("a script that replaces the variables of the census is counted, and its tests get what it set", async () => {
+  const pytest = "-m pytest -q test_a.py";
+  const commands = {
+    npmrc: "npm test",
+    launcher: `node -e 'require("child_process").spawnSync(process.execPath, ["--test"], { env: { ...process.env, NODE_OPTIONS: "--no-warnings" } })'`,
+    path: `export PYTHONPATH=lib; python3 ${pytest}; PYTEST_ADDOPTS=-x python3 ${pytest}`,
+    venv: `export PYTHONPATH=lib; .venv/bin/python ${pytest}; PYTEST_ADDOPTS=-x .venv/bin/python ${pytest}`,
   };
-  const repo = makeRepo({
-    "package.json": manifest({ scripts, devDependencies: { vitest: "4.1.12", jest: "29.7.0" } }),
-    "vitest/a.test.mjs": 'import { it } from "vitest"; it("runs", () => {});',
-    "jest/a.test.js": 'it("runs", () => {});',
-  });
-  const checks = Object.keys(scripts).map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 }));
-  const subject = await open(repo, { plan: { checks } });
-
-  const baseline = await subject.verifier.baseline(subject.base);
+  const files = {
+    ".npmrc": "node-options=--no-warnings\n",
+    "package.json": manifest({ scripts: { test: "node --test" } }),
+    "a.test.js": `const { test } = require("node:test"), assert = require("node:assert");
+test("options", () => assert.equal(process.env.NODE_OPTIONS, "--no-warnings"));
+test("path", () => assert.doesNotMatch(process.env.PATH, /reports/));`,
+    "lib/calc.py": "",
+    "test_a.py": "def test_a():\n    import calc\n",
+  };
+  const checks = Object.entries(commands).map(([name, run]) => ({ name, run, timeoutSeconds: 60 }));
+  const setup = "/usr/bin/python3 -m venv --without-pip --system-site-packages .venv";
+  const { verifier, base } = await openCheck("", { files, plan: { setup, checks } });
+  const baseline = await verifier.baseline(base);
   expect(baseline.failures, baseline.excerpt).toEqual([]);
-  expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(4).fill({ passed: 1, failed: 0, skipped: 0 }));
+  expect(baseline.checks.map(({ counts }) => counts?.passed)).toEqual([2, 2, 2, 2]);
+});
+
+test.each([
+  ["Jest", "Tests:       1 failed, 2 passed, 3 total"],
+  ["Vitest", " Test Files  1 failed | 2 passed (3)"],
+  ["Mocha", "  2 passing (5ms)"],
+  ["node:test", "ℹ tests 2"],
+  ["pytest", "===== 1 failed, 2 passed, 1 warning in 0.03s ====="],
+  ["pytest", "2 passed in 0.03s"],
+  ["go test", "ok  \tm/c\t0.001s"],
+  ["cargo test", "test result: ok. 2 passed; 0 failed; 0 ignored"],
+  ["RSpec", "2 examples, 0 failures"],
+  ["PHPUnit", "OK (2 tests, 2 assertions)"],
+])("%s is uncounted when it prints %j and reports nothing", (runner, summary) => {
+  expect(uncountedIn([summary], null)).toEqual([runner]);
+  expect(uncountedIn([summary], [runner])).toEqual([]);
+});
+
+test("one runner's report does not count for another, and a run of no tests misses none", () => {
+  expect(uncountedIn(["Tests: 1 passed, 1 total", "  2 passing (5ms)"], ["Jest"])).toEqual(["Mocha"]);
+  expect(uncountedIn(["  0 passing (1ms)", "ok  \tm\t0.001s [no tests to run]"], null)).toEqual([]);
 });
 
 test.each(["build/test-results/TEST-Calc.xml", "$OMS_REPORTS/any.xml"])(

@@ -1,4 +1,4 @@
-"""Loaded into every Python process of a check, through PYTHONPATH."""
+"""Loaded into every Python process of a check, through PYTHONPATH or a .pth file."""
 import atexit
 import os
 import re
@@ -10,6 +10,7 @@ from oms_canary import try_assertions
 HERE = os.path.dirname(os.path.abspath(__file__))
 # These give their commands an environment of their own making.
 TASK_RUNNERS = {"tox", "nox"}
+REPORT_NAME = re.compile(r"/pytest[-\d]*\.xml(?=\S* -o junit_family)")
 
 
 def program_name():
@@ -19,10 +20,15 @@ def program_name():
 
 
 def name_own_report():
-    """Each pytest command of a check gets a report of its own. One that a test starts is not ours to count."""
-    if "PYTEST_ADDOPTS" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
-        own = "/pytest-%d-%d.xml" % (os.getpid(), time.time() * 1000)
-        os.environ["PYTEST_ADDOPTS"] = re.sub(r"/pytest[-\d]*\.xml(?=\S* -o junit_family)", own, os.environ["PYTEST_ADDOPTS"])
+    """Each pytest command of a check gets a report of its own, even if a script replaced the variable.
+
+    One that a test starts is not ours to count.
+    """
+    if "OMS_PYTEST_ADDOPTS" in os.environ and "OMS_REPORTS" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ:
+        options = os.environ.get("PYTEST_ADDOPTS", "")
+        if not REPORT_NAME.search(options):
+            options = (os.environ["OMS_PYTEST_ADDOPTS"] + " " + options).strip()
+        os.environ["PYTEST_ADDOPTS"] = REPORT_NAME.sub("/pytest-%d-%d.xml" % (os.getpid(), time.time() * 1000), options)
 
 
 def pass_environment_on():

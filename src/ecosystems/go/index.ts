@@ -115,7 +115,11 @@ export const go: Ecosystem = {
         ? { GOMODCACHE: join(home, "go/pkg/mod"), GOCACHE: join(home, ".cache/go-build") }
         : null,
   },
-  census: { env: ({ append }) => ({ GOFLAGS: append("GOFLAGS", "-v -count=1") }), readOutput: readGoOutput },
+  census: {
+    env: ({ append }) => ({ GOFLAGS: append("GOFLAGS", "-v -count=1") }),
+    readOutput: readGoOutput,
+    summaries: { "go test": /^ok {2}\t\S+\t(?!.*no tests to run)/m },
+  },
   seal: {
     parts: {
       "go.{mod,work}": byParts((text) => ({ install: listed(text.split("\n").filter((line) => line.includes("=>"))) })),

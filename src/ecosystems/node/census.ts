@@ -37,23 +37,32 @@ function readJestReport(text: string): Test[] | null {
 const tool = (name: string): string => JSON.stringify(packagePath("config/verify", name));
 
 export const census: CensusSource = {
-  env: ({ work, append, isRetry }) => ({
-    // Task runners must pass these variables on, and run the tests in place of replaying their output.
-    TURBO_ENV_MODE: "loose",
-    TURBO_FORCE: "true",
-    NX_SKIP_NX_CACHE: "true",
-    NX_DAEMON: "false",
-    WIREIT_CACHE: "none",
-    OMS_ROOT: work,
-    OMS_NODE_OPTIONS: append("NODE_OPTIONS"),
-    NODE_OPTIONS: append(
-      "NODE_OPTIONS",
+  env({ work, append, isRetry }) {
+    const ours = [
       `--require ${tool("census.cjs")}`,
       `--test-reporter=${tool("node-reporter.cjs")} --test-reporter-destination=stderr`,
-      isRetry ? "" : "--test-reporter=spec",
+      ...(isRetry ? [] : ["--test-reporter=spec"]),
       "--test-reporter-destination=stdout",
-    ),
-  }),
+    ].join(" ");
+    return {
+      // Task runners must pass these variables on, and run the tests in place of replaying their output.
+      TURBO_ENV_MODE: "loose",
+      TURBO_FORCE: "true",
+      NX_SKIP_NX_CACHE: "true",
+      NX_DAEMON: "false",
+      WIREIT_CACHE: "none",
+      OMS_ROOT: work,
+      OMS_NODE_OPTIONS: ours,
+      NODE_OPTIONS: append("NODE_OPTIONS", ours),
+    };
+  },
+  namesReporters: true,
+  summaries: {
+    Jest: /\bTests: +(\d+ \w+, )+[1-9]\d* total$/m,
+    Vitest: /\bTest Files +\d+ \w+.* \(\d+\)$/m,
+    Mocha: /^ {2}[1-9]\d* passing \(\d+m?s?\)$/m,
+    "node:test": /^ℹ tests [1-9]/m,
+  },
   // Node lets a lone reporter omit its destination, but not once ours is beside it. It says so before any test runs.
   retryOn: /must match the number of specified '--test-reporter-destination'/,
   replayed:

@@ -21,15 +21,20 @@ function readUnittest(text: string): Census | null {
 }
 
 export const census: CensusSource = {
-  env: ({ reports, append }) => ({
-    // Its sitecustomize holds the canary, and carries these variables through tox.
-    PYTHONPATH: [packagePath("config/verify/python"), append("PYTHONPATH")].filter(Boolean).join(delimiter),
-    PYTEST_ADDOPTS: append(
-      "PYTEST_ADDOPTS",
-      shellWord(`--junitxml=${join(reports, "pytest.xml")}`),
-      "-o junit_family=xunit1 --continue-on-collection-errors",
-    ),
-  }),
+  env({ reports, append }) {
+    const folder = packagePath("config/verify/python");
+    const report = shellWord(`--junitxml=${join(reports, "pytest.xml")}`);
+    const options = `${report} -o junit_family=xunit1 --continue-on-collection-errors`;
+    return {
+      // Its sitecustomize holds the canary, and carries these variables through tox.
+      OMS_PYTHONPATH: folder,
+      PYTHONPATH: [folder, append("PYTHONPATH")].filter(Boolean).join(delimiter),
+      OMS_PYTEST_ADDOPTS: options,
+      PYTEST_ADDOPTS: append("PYTEST_ADDOPTS", options),
+    };
+  },
+  namesReporters: true,
+  summaries: { pytest: /^(=+ )?(\d+ \w+, )*\d+ (passed|failed)(, \d+ \w+)* in [\d.]+s\b/m },
   readOutput(lines) {
     const text = lines.join("\n");
     if (PYTEST_INTERRUPTED.test(text)) return { tests: [], cutShort: true };

@@ -130,7 +130,11 @@ export const rust: Ecosystem = {
     workerEnv: ({ work, home }) =>
       existsSync(join(work, "Cargo.toml")) ? { CARGO_HOME: join(home, ".cargo"), CARGO_NET_OFFLINE: "true" } : null,
   },
-  census: { readOutput: readCargoOutput, namesFilesByProject: true },
+  census: {
+    readOutput: readCargoOutput,
+    namesFilesByProject: true,
+    summaries: { "cargo test": /^test result: \w+\. [1-9]\d* passed/m },
+  },
   seal: {
     parts: { "Cargo.toml": compareManifest, "Cargo.lock": byForeignSources(/^\s*#|crates\.io-index/) },
     inlineTests: { testsOf: rustTests, rangesOf: itemsOf, withTests: withRustTests },

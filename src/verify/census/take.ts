@@ -8,6 +8,7 @@ import { jsonTable } from "../../ecosystems/manifest.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../../platform/folders.ts";
+import { packagePath } from "../../platform/package.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Workbench } from "../workbench.ts";
 import { parseJunit } from "./junit.ts";
@@ -20,10 +21,10 @@ export async function runWithCensus(
   bench: Workbench,
   check: Plan["checks"][number],
   variables: Record<string, string> = {},
-): Promise<Outcome & { census: Census | null }> {
+): Promise<Outcome & { census: Census | null; uncounted: string[] }> {
   const run = async (isRetry: boolean): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
-    return bench.run(commandLine(check), {
+    return bench.run(commandLine({ ...check, run: `. "$OMS_ATTACH/attach.sh"; ${check.run}` }), {
       env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
       timeoutSeconds: check.timeoutSeconds,
       cwd: check.cwd,
@@ -53,13 +54,33 @@ export async function runWithCensus(
   };
   const tests =
     census?.tests.map((test) => ({ ...test, file: fromRoot(test.file), name: stableName(local(test.name)) })) ?? [];
-  return { ...outcome, census: census && { ...census, tests } };
+  // TAP and JUnit files from the checkout do not say whose they are, so they stand for any runner.
+  const isAnonymous = tests.length > 0 && !known?.tests.length;
+  const uncounted = isAnonymous ? [] : uncountedIn(lines, tests.length > 0 ? reportersIn(bench.places.reports) : null);
+  return { ...outcome, census: census && { ...census, tests }, uncounted };
+}
+
+/** The known runners that printed a summary and gave no report. `reporters` is null when no test was counted at all. */
+export function uncountedIn(lines: readonly string[], reporters: readonly string[] | null): string[] {
+  const text = lines.join("\n");
+  return Object.entries(combine(({ census }) => (!reporters || census?.namesReporters ? census?.summaries : {})))
+    .filter(([runner, summary]) => !reporters?.includes(runner) && summary.test(text))
+    .map(([runner]) => runner);
+}
+
+/** A runner's name is in its `.started` file, or starts the name of its report. */
+function reportersIn(folder: string): string[] {
+  return entriesOf(folder).map(({ name }) =>
+    name.endsWith(".started") ? (readPlainFile(join(folder, name)) ?? "") : name.replace(/\W.*/, ""),
+  );
 }
 
 function reportingEnv(env: Record<string, string>, { inside }: Workbench, isRetry: boolean): Record<string, string> {
   const append = (name: string, ...words: string[]): string => [env[name] ?? "", ...words].join(" ").trim();
   return {
     OMS_REPORTS: inside.reports,
+    OMS_ATTACH: packagePath("config/verify/attach"),
+    OMS_BIN: join(inside.reports, "bin"),
     // A runner's children lose the first variable, and its workers still need this one.
     OMS_CANARY: inside.reports,
     ...combine(({ census }) => census?.env?.({ ...inside, append, isRetry })),
@@ -78,7 +99,7 @@ function parseReport(text: string): Test[] | null {
 function readReports(folder: string): Census | null {
   const names = entriesOf(folder)
     .map(({ name }) => name)
-    .filter((name) => !/\.(canary|piped)$/.test(name));
+    .filter((name) => !/^bin$|\.(canary|piped)$/.test(name));
   const parsed = new Map(
     names.map((name) => {
       const text = readPlainFile(join(folder, name)) ?? "";
@@ -95,15 +116,13 @@ function copiedTap(folder: string): Census | null {
   return merge(copies.map(({ name }) => parseTap((readPlainFile(join(folder, name)) ?? "").split(/\r?\n/))));
 }
 
-/** Untracked XML files where runners put their reports, with the time at which each was written. */
+/** Untracked XML files, which may be reports, with the time at which each was written. */
 function junitFiles({ places, tree }: Workbench): Map<string, number> {
   const paths = walk(
     places.work,
     (path) => !isDependencyOutput(path) && !/^(\.git|debug|release)$/.test(basename(path)),
   );
-  const reports = paths.filter(
-    (path) => /(junit|report|result|(^|\/)TEST-).*\.xml$/i.test(path) && !tree.files.has(path),
-  );
+  const reports = paths.filter((path) => path.endsWith(".xml") && !tree.files.has(path));
   return new Map(reports.map((path) => join(places.work, path)).map((path) => [path, statsOf(path)?.mtimeMs ?? 0]));
 }
 
