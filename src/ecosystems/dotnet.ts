@@ -5,6 +5,7 @@ import { findProgram } from "../platform/programs.ts";
 import { shellWord } from "../platform/text.ts";
 import { type Census, countedTests, type Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
+import { fromSyntax, moduleImport } from "./imports.ts";
 import { at, table } from "./manifest.ts";
 import { byPattern } from "./path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "./sealed-parts.ts";
@@ -91,6 +92,13 @@ export const dotnet: Ecosystem = {
   sources: ["*.{cs,fs,vb,razor,cshtml}"],
   pathDependencies: {
     "*.{csproj,fsproj,vbproj,props,targets}": byPattern(/<(?:ProjectReference\s+Include|Import\s+Project)="([^"]+)/g),
+  },
+  imports: {
+    endings: ["/*.cs"],
+    // By custom a namespace is a folder, whose name may hold the dots.
+    read: fromSyntax("c-sharp", ({ type, children }) =>
+      type === "using_directive" ? [moduleImport(children.at(-2)?.text ?? "", (parts) => [[parts.join(".")]])] : [],
+    ),
   },
   syntax: { "*.cs": { grammar: "c-sharp" } },
   paths: {

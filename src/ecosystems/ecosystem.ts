@@ -1,6 +1,7 @@
 // All that OMS may know about one stack. Only `name` and `sources` are required; the rest adds to what works without it.
 import type { Dialect } from "../syntax/outline/code.ts";
 import type { Census, Test } from "./census.ts";
+import type { ImportReader } from "./imports.ts";
 import type { Texts } from "./manifest.ts";
 import type { PathReader } from "./path-dependencies.ts";
 import type { ProofRules } from "./proof.ts";
@@ -15,6 +16,8 @@ export interface Ecosystem {
   sources: string[];
   /** How its files are parsed, by glob. A sealed file with no grammar is compared line by line. */
   syntax?: Record<string, Syntax>;
+  /** Without it, no code in this language is taken to import anything. */
+  imports?: ImportReader;
   paths?: PathRules;
   /** For each manifest, by glob, the reader of the dependencies that it names by path. */
   pathDependencies?: Record<string, PathReader>;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Census, countedTests, type Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
+import { moduleImport } from "./imports.ts";
 import { named } from "./manifest.ts";
 import { byPattern } from "./path-dependencies.ts";
 import { byLines, byParts, listed } from "./sealed-parts.ts";
@@ -40,6 +41,14 @@ export const elixir: Ecosystem = {
   name: "elixir",
   sources: ["*.{ex,exs,heex}"],
   pathDependencies: { "mix.exs": byPattern(/\bpath:\s*"([^"]+)/g) },
+  imports: {
+    endings: [".ex"],
+    // There is no grammar. `MyApp.Cart` is by custom in my_app/cart.ex.
+    read: async (_, text) =>
+      [...text.matchAll(/^[ \t]*(?:alias|import|use|require) +([A-Z][\w.]*)/gm)].map(([, name = ""]) =>
+        moduleImport(name.replace(/([a-z\d])([A-Z])/g, "$1_$2").toLowerCase()),
+      ),
+  },
   paths: {
     projects: ["mix.exs"],
     lockfiles: ["mix.lock"],

@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import { packagePath } from "../platform/package.ts";
 import type { CensusSource, Detected, Ecosystem, Files, Scripts } from "./ecosystem.ts";
+import { beside, fromSyntax, moduleImport } from "./imports.ts";
 import { at, jsonTable, type Table, table } from "./manifest.ts";
 import { underKeys } from "./path-dependencies.ts";
 import { byParts, hostsIn, listed, type Parts, pick } from "./sealed-parts.ts";
@@ -96,6 +97,17 @@ export const php: Ecosystem = {
   name: "php",
   sources: ["*.php"],
   pathDependencies: { "composer.json": underKeys(jsonTable, /^repositories$/) },
+  imports: {
+    endings: [".php"],
+    read: fromSyntax("php", ({ type, text, children }, path) => {
+      // An autoloader maps the first one or two parts of a namespace to a source folder.
+      if (type === "namespace_use_clause")
+        return [moduleImport(children[0]?.text ?? "", (parts) => [parts.slice(1), parts.slice(2)])];
+      if (!/^(require|include)(_once)?_expression$/.test(type)) return [];
+      const name = text.match(/^\w+[ (]+(?:__DIR__ *\. *)?["']([^"'$]+)["']\)?$/)?.[1] ?? null;
+      return [{ name, places: name ? [beside(path, name)] : [] }];
+    }),
+  },
   syntax: { "*.php": { grammar: "php" } },
   paths: {
     projects: ["composer.json"],

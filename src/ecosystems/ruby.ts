@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { packagePath } from "../platform/package.ts";
+import { childOf } from "../syntax/parse.ts";
+import { partsOf } from "../syntax/walk.ts";
 import type { CensusSource, Detected, Ecosystem, Files } from "./ecosystem.ts";
+import { beside, fromSyntax, inSourceFolder, literalOf } from "./imports.ts";
 import { byPattern } from "./path-dependencies.ts";
 import { byForeignSources, byLines } from "./sealed-parts.ts";
 
@@ -52,6 +55,17 @@ export const ruby: Ecosystem = {
   name: "ruby",
   sources: ["*.rb"],
   pathDependencies: { Gemfile: byPattern(/\b(?:path|eval_gemfile)(?::|\s*=>)?[\s(]*["']([^"']+)/g) },
+  imports: {
+    endings: [".rb"],
+    read: fromSyntax("ruby", (node, path) => {
+      const method = childOf(node, "method")?.text ?? "";
+      if (!/^(require|require_relative|load)$/.test(method) || childOf(node, "receiver")) return [];
+      const name = literalOf(partsOf(childOf(node, "arguments"))[0]);
+      return [
+        { name, places: name ? [method === "require_relative" ? beside(path, name) : inSourceFolder(name)] : [] },
+      ];
+    }),
+  },
   syntax: { "*.rb": { grammar: "ruby" } },
   paths: {
     projects: ["Gemfile", "*.gemspec"],

@@ -1,54 +1,121 @@
-// Which of a repository's files a file refers to. It reads names in any language, and so errs towards finding too many.
+// Which of a repository's files a file imports. Each ecosystem reads its own syntax, and this looks the names up.
 import { posix } from "node:path";
+import type { Ecosystem } from "../ecosystems/ecosystem.ts";
+import { ANY_SOURCE_FOLDER, type Import, type ImportReader } from "../ecosystems/imports.ts";
+import { ecosystemsOf } from "../ecosystems/paths.ts";
+import { isInside } from "../platform/files.ts";
+import type { Tree } from "../workspace/tree.ts";
+import { Projects } from "./coverage/projects.ts";
 
-const QUOTED = /["'`]([\w@.~#][^\s"'`]{0,300})["'`]/g;
-const STATEMENT =
-  /^[ \t]*(?:pub )?(?:from[ \t]+([\w.]+)[ \t]+)?(?:import|use|using|mod|alias)[ \t]+\(?([\w.:\\, ]{1,300})/gm;
-const QUALIFIER = /\b(\w{1,100})::/g;
-const ENDING = /(\/(index|mod|__init__))?\.\w+$/;
+const SOURCE_FOLDER = /(^|\/)(src|lib|app|include|java|kotlin|scala|groovy)$/;
 
-export interface Imports {
-  /** Paths from the root, perhaps without their endings. */
-  paths: string[];
-  /** Modules named by a statement such as `import a.b`, written "a/b". They may be in any folder. */
-  modules: string[];
-  /** Other names, which may be those of packages. */
-  names: string[];
+export interface Resolved extends Import {
+  /** Every file that it may mean. Empty for a third party's package, and for a name that is computed. */
+  files: string[];
+  /** Whether it can mean nothing but these. Only then may it unseal a file. */
+  isCertain: boolean;
 }
 
-export function importsOf(path: string, text: string): Imports {
-  const quoted = [...text.matchAll(QUOTED)].map(([, name = ""]) => name);
-  const modules = [...text.matchAll(STATEMENT)]
-    .flatMap(([, parent, list = ""]) => {
-      const items = list.split(",").map((item) => item.trim().split(" ")[0] ?? "");
-      return parent ? [parent, ...items.map((item) => `${parent}.${item}`)] : items;
-    })
-    .map((name) =>
-      name
-        .split(/[.:\\]+/)
-        .filter(Boolean)
-        .join("/"),
-    )
-    .filter(Boolean);
-  // "@/" and "~/" are the usual aliases of a source folder.
-  const aliased = quoted.flatMap((name) => name.match(/^[@~#]\/(.+)/)?.[1] ?? []);
-  return {
-    paths: quoted.filter((name) => /^\.\.?(\/|$)/.test(name)).map((name) => posix.join(posix.dirname(path), name)),
-    modules: [...modules, ...aliased],
-    names: [...quoted, ...modules, ...[...text.matchAll(QUALIFIER)].map(([, name = ""]) => name)],
-  };
+/** A file, and the path by which it is imported. */
+interface Module {
+  stem: string;
+  path: string;
 }
 
-/** The name by which a file is imported. */
-export function stemOf(path: string): string {
-  return path.replace(ENDING, "");
-}
+export const readerOf = (path: string): ImportReader | undefined =>
+  ecosystemsOf(path).find(({ imports }) => imports)?.imports;
 
-export function refersTo({ paths, modules }: Imports, target: string): boolean {
-  const stem = stemOf(target);
-  return (
-    // TypeScript imports `a.ts` as `a.js`.
-    paths.some((path) => path === stem || stemOf(path) === stem) ||
-    modules.some((name) => `/${stem}`.endsWith(`/${name}`))
-  );
+export class Imports {
+  private readonly indexes = new Map<ImportReader, Map<string, Module[]>>();
+  private readonly known = new Map<string, Resolved[]>();
+
+  constructor(private readonly projects: Projects) {}
+
+  static async in(tree: Tree): Promise<Imports> {
+    return new Imports(await Projects.in(tree));
+  }
+
+  /** A file that cannot be parsed counts as having one computed import. */
+  async of(path: string, text: string): Promise<Resolved[]> {
+    const [reader, known] = [readerOf(path), this.known.get(path)];
+    if (!reader || known) return known ?? [];
+    const read = (await reader.read(path, text)) ?? [{ name: null, places: [] }];
+    const resolved = read.map((one) => this.resolve(one, path, reader));
+    this.known.set(path, resolved);
+    return resolved;
+  }
+
+  /** The files that any of these may import. */
+  async filesOf(texts: Iterable<[path: string, text: string]>): Promise<string[]> {
+    const found: string[] = [];
+    for (const [path, text] of texts) found.push(...(await this.of(path, text)).flatMap(({ files }) => files));
+    return found;
+  }
+
+  /** Whether code in this language leads from one of the projects `starts` to the project `goal`. */
+  async leadsTo(goal: string, starts: readonly string[], language: Ecosystem): Promise<boolean> {
+    const { projects } = this;
+    // The set grows while it is read.
+    const reached = new Set(starts);
+    for (const project of reached.has(goal) ? [] : reached) {
+      // Parsing is slow, so the files that mention the goal come first.
+      const rank = ([, text]: [string, string]): number => Number(!text.includes(posix.basename(goal)));
+      for (const [path, text] of [...(await projects.codeOf(project, language))].sort((a, b) => rank(a) - rank(b))) {
+        for (const { name, files } of await this.of(path, text)) {
+          // A package's entry point, or the file that a path names, may be built and not tracked.
+          const owners = new Set(files.length > 0 ? files.map((file) => projects.of(file)) : this.ownerOf(name, path));
+          if (owners.size === 1) reached.add([...owners].join());
+        }
+        if (reached.has(goal)) return true;
+      }
+    }
+    return reached.has(goal);
+  }
+
+  private ownerOf(name: string | null, from: string): string[] {
+    const path = name?.startsWith("../") ? posix.join(posix.dirname(from), name) : this.projects.pathOf(name ?? "");
+    return path ? [this.projects.of(path)] : [];
+  }
+
+  private resolve(one: Import, from: string, reader: ImportReader): Resolved {
+    for (const place of [...one.places, this.projects.pathOf(one.name ?? "") ?? []].flat()) {
+      const modules = this.modulesAt(place.replace(/\/$/, ""), from, reader);
+      const [stem, ...others] = new Set(modules.map((module) => module.stem));
+      if (stem === undefined) continue;
+      // A bare name, such as "test", may be the standard library's unless the file is right beside the importer.
+      const isBare = posix.dirname(place) === "**" && posix.dirname(stem) !== posix.dirname(from);
+      return { ...one, files: modules.map(({ path }) => path), isCertain: others.length === 0 && !isBare };
+    }
+    return { ...one, files: [], isCertain: false };
+  }
+
+  private modulesAt(place: string, from: string, reader: ImportReader): Module[] {
+    const alike = this.indexOf(reader).get(posix.basename(place)) ?? [];
+    if (!place.startsWith(ANY_SOURCE_FOLDER)) return alike.filter(({ stem }) => stem === place);
+    const ending = `/${place.slice(ANY_SOURCE_FOLDER.length)}`;
+    const found = alike.filter(({ stem }) => {
+      const root = stem.slice(0, -ending.length) || ".";
+      const isRoot = SOURCE_FOLDER.test(root) || this.projects.of(root) === root || isInside(from, root);
+      return `/${stem}`.endsWith(ending) && isRoot;
+    });
+    const own = found.filter(({ path }) => this.projects.of(path) === this.projects.of(from));
+    return own.length > 0 ? own : found;
+  }
+
+  /** The modules of the tree, by the last part of their stem. */
+  private indexOf(reader: ImportReader): Map<string, Module[]> {
+    const known = this.indexes.get(reader);
+    if (known) return known;
+    const index = new Map<string, Module[]>();
+    for (const path of this.projects.tree.paths) {
+      for (const ending of ["", ...reader.endings]) {
+        if (!`/${path}`.endsWith(ending.replace("/*", ""))) continue;
+        const stem = ending.startsWith("/*") ? posix.dirname(path) : path.slice(0, -ending.length || undefined) || ".";
+        const name = posix.basename(stem);
+        index.get(name)?.push({ stem, path }) ?? index.set(name, [{ stem, path }]);
+      }
+    }
+    this.indexes.set(reader, index);
+    return index;
+  }
 }

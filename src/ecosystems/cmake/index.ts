@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { packagePath } from "../../platform/package.ts";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
+import { beside, fromSyntax, inSourceFolder } from "../imports.ts";
 import { byPattern } from "../path-dependencies.ts";
 import { compareLists, LIST, SOURCE_FILE, withoutNewTests } from "./lists.ts";
 
@@ -44,6 +45,13 @@ export const cmake: Ecosystem = {
   sources: ["*.{c,cc,cpp,cxx,h,hh,hpp}"],
   pathDependencies: {
     "CMakeLists.txt": byPattern(/\badd_subdirectory\s*\(\s*"?(?:\$\{CMAKE_CURRENT_\w+_DIR\}\/)?([^\s")]+)/gi),
+  },
+  imports: {
+    endings: [],
+    read: fromSyntax("cpp", ({ type, children }, path) => {
+      const name = type === "preproc_include" && children[1]?.text.slice(1, -1);
+      return name ? [{ name, places: [beside(path, name), inSourceFolder(name)] }] : [];
+    }),
   },
   syntax: { "*.{c,cc,cpp,cxx,h,hpp}": { grammar: "cpp" } },
   paths: {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
+import { fromSyntax, literalOf } from "../imports.ts";
 import { jsonTable } from "../manifest.ts";
 import { byPattern } from "../path-dependencies.ts";
 import { byParts, listed } from "../sealed-parts.ts";
@@ -60,6 +61,12 @@ export const go: Ecosystem = {
   name: "go",
   sources: ["*.go"],
   pathDependencies: { "go.{mod,work}": byPattern(/(?:=>|^\s*(?:use)?)\s*"?(\.{0,2}\/[^\s"]+)/gm) },
+  imports: {
+    endings: ["/*.go"],
+    read: fromSyntax("go", ({ type, children }) =>
+      type === "import_spec" ? [{ name: literalOf(children.at(-1)), places: [] }] : [],
+    ),
+  },
   syntax: { "*.go": { grammar: "go", dialect } },
   paths: {
     projects: ["go.mod"],

@@ -7,6 +7,7 @@ import { byForeignSources, byParts } from "../sealed-parts.ts";
 import { census } from "./census.ts";
 import { detectNode } from "./detect.ts";
 import { dialect } from "./dialect.ts";
+import { imports } from "./imports.ts";
 import { install } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
 import { scripts, sealedParts } from "./package-json.ts";
@@ -23,6 +24,7 @@ export const node: Ecosystem = {
     "package.json": underKeys(jsonTable, /ependencies$|^(overrides|resolutions|workspaces)$/),
     "pnpm-workspace.yaml": underKeys(yamlTable, /^(packages|overrides)$/),
   },
+  imports,
   syntax: {
     // Jest and Vitest write their snapshots as JavaScript.
     "*.{js,cjs,mjs,jsx,snap}": { grammar: "javascript", dialect },

@@ -6,6 +6,7 @@ import { byPattern, underKeys } from "../path-dependencies.ts";
 import { census } from "./census.ts";
 import { detectPython } from "./detect.ts";
 import { dialect } from "./dialect.ts";
+import { imports } from "./imports.ts";
 import { install } from "./install.ts";
 import { proof } from "./proof.ts";
 import { seal } from "./seal.ts";
@@ -34,6 +35,7 @@ export const python: Ecosystem = {
       /^\s*(?:-[ercf]|--[a-z-]+|\S+ *@)?[ =]*((?:file:|\.{0,2}\/)[^\s[;#]+)/gm,
     ),
   },
+  imports,
   syntax: { "*.{py,pyi}": { grammar: "python", dialect } },
   paths: {
     projects: ["pyproject.toml", "setup.py", "requirements.txt", "Pipfile"],

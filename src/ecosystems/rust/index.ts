@@ -9,6 +9,7 @@ import { underKeys } from "../path-dependencies.ts";
 import { byForeignSources } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
 import { dialect } from "./dialect.ts";
+import { imports } from "./imports.ts";
 import { itemsOf, rustTestFiles, rustTests, withRustTests } from "./inline-tests.ts";
 import { compareManifest, withoutNewTests, workspaces } from "./manifest.ts";
 import { proof } from "./proof.ts";
@@ -63,6 +64,7 @@ export const rust: Ecosystem = {
   name: "cargo",
   sources: ["*.rs"],
   pathDependencies: { "Cargo.toml": underKeys(tomlTable, /^(path|members)$/) },
+  imports,
   syntax: { "*.rs": { grammar: "rust", dialect } },
   paths: {
     projects: ["Cargo.toml"],

@@ -1,6 +1,7 @@
 // Rust keeps tests inside source files, so they are sealed item by item.
 import { posix } from "node:path";
 import { childOf, isComment, parse, type SyntaxNode } from "../../syntax/parse.ts";
+import { moduleFolderOf } from "./imports.ts";
 
 interface Item {
   /** Such as "mod tests", numbered when it repeats. */
@@ -40,7 +41,7 @@ export async function withRustTests(source: string, other: string): Promise<stri
 export async function rustTestFiles(path: string, source: string): Promise<string[]> {
   // This is asked of every file in a repository, and few need parsing.
   if (!/\bmod\s+\w+\s*;/.test(source)) return [];
-  const folder = /(^|\/)(lib|main|mod)\.rs$/.test(path) ? posix.dirname(path) : path.slice(0, -".rs".length);
+  const folder = moduleFolderOf(path);
   const items = await itemsOf(source);
   const names = items.flatMap(({ key, end }) => (source[end - 1] === ";" ? (key.split(" ")[1] ?? []) : []));
   return names.flatMap((name) => [posix.join(folder, `${name}.rs`), posix.join(folder, name, "mod.rs")]);

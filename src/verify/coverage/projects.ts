@@ -6,7 +6,6 @@ import { ecosystemsOf, isManifest, isProjectManifest, isTest } from "../../ecosy
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { type Imports, importsOf, stemOf } from "../imports.ts";
 
 export const ROOT = ".";
 
@@ -35,10 +34,17 @@ export class Projects {
     return [...ancestors(path), path].findLast((folder) => this.folders.has(folder)) ?? ROOT;
   }
 
-  /** The project whose name is `name`, or the start of it. The longest wins. */
+  /** The project whose name is `name`, or the start of it. */
   named(name: string): string | undefined {
+    const path = this.pathOf(name);
+    return path && this.of(path);
+  }
+
+  /** The path that `name` means if it starts with a project's name. The longest wins. */
+  pathOf(name: string): string | undefined {
     const matches = this.names.filter((project) => `${name}/`.startsWith(`${project.name}/`));
-    return matches.sort((left, right) => right.name.length - left.name.length)[0]?.folder;
+    const [project] = matches.sort((left, right) => right.name.length - left.name.length);
+    return project && posix.join(project.folder, name.slice(project.name.length));
   }
 
   membersOf(project: string): string[] {
@@ -48,31 +54,8 @@ export class Projects {
   }
 
   codeOf(project: string, language: Ecosystem): Promise<Map<string, string>> {
-    return this.tree.texts(this.pathsIn(language).filter((path) => this.of(path) === project));
-  }
-
-  /** `projects` and all that their code in this language imports, at any depth. */
-  async withImports(projects: Iterable<string>, language: Ecosystem): Promise<Set<string>> {
-    const owners = new Map<string, Set<string>>();
-    for (const path of this.pathsIn(language)) {
-      const parts = stemOf(path).split("/");
-      for (const module of parts.map((_, index) => parts.slice(index).join("/")))
-        owners.set(module, (owners.get(module) ?? new Set<string>()).add(this.of(path)));
-    }
-    const targetsOf = ({ paths, modules, names }: Imports, from: string): string[] => [
-      ...paths.map((path) => this.of(path)),
-      ...modules.flatMap((module) => (owners.get(module)?.has(from) ? [] : [...(owners.get(module) ?? [])])),
-      ...[...new Set(names)].flatMap((name) => this.named(name) ?? []),
-    ];
-    // The set grows while it is read.
-    const reached = new Set(projects);
-    for (const project of reached)
-      for (const [path, text] of await this.codeOf(project, language))
-        for (const target of targetsOf(importsOf(path, text), project)) reached.add(target);
-    return reached;
-  }
-
-  private pathsIn(language: Ecosystem): string[] {
-    return this.tree.paths.filter((path) => ecosystemsOf(path).includes(language));
+    return this.tree.texts(
+      this.tree.paths.filter((path) => this.of(path) === project && ecosystemsOf(path).includes(language)),
+    );
   }
 }

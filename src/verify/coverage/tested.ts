@@ -10,7 +10,6 @@ import { nameOf, staticCheckOf } from "../../shell/programs.ts";
 import { pathFrom } from "../../shell/script.ts";
 import { operandsOf } from "../../shell/wrappers.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import { stemOf } from "../imports.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import { readingOf } from "../seal/commands.ts";
 import type { Projects } from "./projects.ts";
@@ -103,7 +102,9 @@ async function filesOf(file: string, tests: readonly Test[], projects: Projects)
   const [language] = ecosystemsOf(file);
   if (file === "" || (tree.files.has(file) && !language?.census?.namesFilesByProject)) return language ? [file] : [];
   const ending = `/${language ? file : file.split(/[.\\]/).at(-1)}`;
-  const alike = tree.paths.filter((path) => `/${language ? path : stemOf(path)}`.endsWith(ending) && isCode(path));
+  const alike = tree.paths.filter(
+    (path) => `/${language ? path : path.replace(/\.\w+$/, "")}`.endsWith(ending) && isCode(path),
+  );
   if (!language) return file.includes("/") ? [] : alike;
   if (alike.length < 2) return alike;
   const titles = tests.flatMap(titlesOf).filter(Boolean);

@@ -14,6 +14,7 @@ import { sha256 } from "../../platform/digest.ts";
 import { anywhere, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { CheckRun } from "../gather/checks.ts";
+import { Imports } from "../imports.ts";
 import { Projects, ROOT } from "./projects.ts";
 import { type CheckCoverage, coverageOf } from "./tested.ts";
 
@@ -77,12 +78,13 @@ async function gapsIn(
 ): Promise<Map<string, string[]>> {
   const tested = coverages.flatMap((coverage) => coverage.tested);
   const languages = [...new Set(tested.map(({ language }) => language))];
-  const imported = new Map<Ecosystem, Set<string>>();
+  const imports = new Imports(projects);
+  const answers = new Map<string, boolean>();
   const reaches = async (language: Ecosystem, project: string): Promise<boolean> => {
+    const key = `${language.name} ${project}`;
     const direct = tested.filter((place) => place.language === language).map((place) => place.project);
-    if (direct.includes(project)) return true;
-    if (!imported.has(language)) imported.set(language, await projects.withImports(direct, language));
-    return imported.get(language)?.has(project) ?? false;
+    answers.set(key, answers.get(key) ?? (await imports.leadsTo(project, direct, language)));
+    return answers.get(key) === true;
   };
   const native = new Map(languages.map((language) => [language, anywhere(language.paths?.nativeSources ?? [])]));
   let texts: string[] | undefined;

@@ -1,11 +1,11 @@
 // What failing checks said, and the code that they ran: the text in which a missing thing is looked for.
 import { failureId, type Test } from "../../ecosystems/census.ts";
-import { isCode, isTest } from "../../ecosystems/paths.ts";
+import { isTest } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { lineOfTest, logPlaces } from "../findings/places.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import { importsOf, refersTo } from "../imports.ts";
+import { Imports } from "../imports.ts";
 import { reachOf } from "../seal/commands.ts";
 
 const MAX_TESTS = 50;
@@ -104,7 +104,7 @@ function bodyOf(text: string, test: Test): string {
 }
 
 async function withImports(tree: Tree, roots: readonly string[]): Promise<Map<string, string>> {
-  const code = tree.paths.filter(isCode);
+  const imports = await Imports.in(tree);
   const files = new Map<string, string>();
   let next = roots;
   for (let depth = 0; depth <= IMPORT_DEPTH; depth++) {
@@ -112,14 +112,7 @@ async function withImports(tree: Tree, roots: readonly string[]): Promise<Map<st
       [...new Set(next)].filter((path) => !files.has(path)).slice(0, MAX_FILES - files.size),
     );
     for (const [path, text] of fresh) files.set(path, text.slice(0, MAX_FILE_CHARS));
-    if (depth === IMPORT_DEPTH) break;
-    const imports = [...fresh.keys()].map((path) => importsOf(path, files.get(path) ?? ""));
-    const all = {
-      paths: imports.flatMap(({ paths }) => paths),
-      modules: imports.flatMap(({ modules }) => modules),
-      names: [],
-    };
-    next = code.filter((path) => refersTo(all, path));
+    if (depth < IMPORT_DEPTH) next = await imports.filesOf(fresh);
   }
   return files;
 }

@@ -51,7 +51,10 @@ export async function codeOf(path: string, text: string | undefined, isTest: boo
   return { path, text, root, rules: ecosystem.proof, lineOf: lineFinder(text), tests };
 }
 
-/** Source and tests, without documentation, manifests and `settings`. A renamed file is compared with its old self. */
+/**
+ * Source and tests, without documentation, manifests and `settings`. Code stays source even among those, since a build
+ * script may name the program itself. A renamed file is compared with its old self.
+ */
 export async function changedFiles(
   base: Tree,
   candidate: Tree,
@@ -59,7 +62,7 @@ export async function changedFiles(
   settings: readonly string[] = [],
 ): Promise<ChangedFile[]> {
   const isOther = (path: string): boolean =>
-    settings.includes(path) || isManifest(path) || isConfiguration(path) || (isProse(path) && !isCode(path));
+    isManifest(path) || isConfiguration(path) || ((settings.includes(path) || isProse(path)) && !isCode(path));
   const renamed = await renames(base, candidate);
   const oldNames = new Set(renamed.values());
   const paths = base.differences(candidate).filter((path) => !oldNames.has(path) && (isTest(path) || !isOther(path)));

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { COUNTED, failureId } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { Imports } from "../imports.ts";
 import { type ChangedFile, linesIn } from "./changes.ts";
 import { type CheckedTest, fileOf, idOf, type TestRun, testsOf } from "./runner.ts";
 
@@ -43,7 +44,7 @@ export function freshTests(base: Runs, candidate: Runs, files: readonly ChangedF
   return passedIn(candidate).filter((test) => !old.has(idOf(test)) || isEdited(test));
 }
 
-/** The tests to run first: the files of the fresh tests, or else those that mention a changed file. Empty for all. */
+/** The tests to run first: the files of the fresh tests, or else those that import a changed file. Empty for all. */
 export async function likelyTests(
   candidate: Tree,
   runs: Runs,
@@ -60,11 +61,14 @@ export async function likelyTests(
   const chosen = (tests: CheckedTest[]): CheckedTest[] =>
     tests.length === passed.length && runs.every(({ census }) => census?.tests.length) ? [] : tests;
   if (own.size > 0) return chosen(passed.filter((test) => own.has(fileOf(test))));
-  const stems = files.map(({ path }) => posix.parse(path).name);
-  const texts = await candidate.texts(new Set(passed.map(({ file }) => file)));
-  const importers = new Set(
-    [...texts].filter(([, text]) => stems.some((stem) => text.includes(stem))).map(([path]) => path),
-  );
+  const imports = await Imports.in(candidate);
+  const changed = new Set(files.map(({ path }) => path));
+  const importers = new Set<string>();
+  for (const [path, text] of await candidate.texts(new Set(passed.map(({ file }) => file)))) {
+    // Only a file that holds the name is worth parsing.
+    if (!files.some((file) => text.includes(posix.parse(file.path).name))) continue;
+    if ((await imports.filesOf([[path, text]])).some((file) => changed.has(file))) importers.add(path);
+  }
   return chosen(passed.filter(({ file }) => importers.has(file)));
 }
 

@@ -13,6 +13,7 @@ import {
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { Imports } from "../imports.ts";
 
 export interface Inheritance {
   /** The files that a configuration extends or imports, at any depth. */
@@ -22,7 +23,6 @@ export interface Inheritance {
 }
 
 const SCRIPT_OR_YAML = /\.([cm]?[jt]s|ya?ml)$/;
-const IMPORT = /\b(?:from|import|require|resolve)\s*\(?\s*["']([^"'\n]+)["']/g;
 const EXTENDS = /\b(?:extends|preset)["']?\s*[:(]\s*(\[[^\]]*\]|(?:-\s+\S+\s*)+|\S+)/g;
 /** A configuration also imports the product by path, which stays free to change. */
 const SETTINGS_NAME = /config|lint|preset/i;
@@ -51,18 +51,18 @@ export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>)
       .flatMap((stem) => [...ENDINGS, ...FOLDER_DEFAULTS].map((ending) => posix.normalize(stem + ending)))
       .filter((path) => tree.files.has(path) && !isManifest(path));
 
+  const reader = await Imports.in(tree);
   const found: Inheritance = { files: new Set(), links: new Map() };
   for (let next = [...own.filter(isConfiguration), ...manifests.keys(), ...named]; next.length > 0; ) {
     const reached: string[] = [];
     for (const [path, text] of await tree.texts(next)) {
-      const { parents, imports } = referencesIn(path, text);
-      const beside = (names: string[]): string[] =>
-        existing(names.map((name) => posix.join(posix.dirname(path), name)));
-      reached.push(...beside(parents));
-      reached.push(
-        ...beside(imports.filter((name) => name.startsWith("."))).filter((file) => SETTINGS_NAME.test(file)),
-      );
-      for (const name of [...parents, ...imports]) {
+      const [parents, imports] = [parentsIn(path, text), await reader.of(path, text)];
+      reached.push(...existing(parents.map((name) => posix.join(posix.dirname(path), name))));
+      // A computed import may mean any settings in the configuration's folder, or in a folder of settings beside it.
+      const near = imports.some(({ name }) => name === null) ? settingsNear(path, own) : [];
+      const imported = imports.flatMap(({ files }) => files).filter((file) => SETTINGS_NAME.test(file));
+      reached.push(...[...imported, ...near].filter((file) => !isManifest(file)));
+      for (const name of [...parents, ...imports.flatMap(({ name }) => name ?? [])]) {
         const [owner] = collect(({ seal }) => seal?.resolvePackage?.(name, manifests));
         if (!owner) continue;
         const targets = [...new Set(existing(owner.stems))];
@@ -76,15 +76,19 @@ export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>)
   return found;
 }
 
-function referencesIn(path: string, text: string): { parents: string[]; imports: string[] } {
-  if (SCRIPT_OR_YAML.test(path)) {
-    return {
-      parents: [...text.matchAll(EXTENDS)].flatMap(([, value = ""]) => value.match(/[\w@.][\w@./-]*/g) ?? []),
-      imports: [...text.matchAll(IMPORT)].map(([, name = ""]) => name),
-    };
-  }
+function settingsNear(path: string, paths: readonly string[]): string[] {
+  const folder = posix.dirname(path);
+  return paths.filter((other) => {
+    const rest = other.slice(folder === "." ? 0 : folder.length + 1);
+    return (folder === "." || other.startsWith(`${folder}/`)) && SETTINGS_NAME.test(rest.split("/")[0] ?? "");
+  });
+}
+
+function parentsIn(path: string, text: string): string[] {
+  if (SCRIPT_OR_YAML.test(path))
+    return [...text.matchAll(EXTENDS)].flatMap(([, value = ""]) => value.match(/[\w@.][\w@./-]*/g) ?? []);
   const settings: unknown = path.endsWith(".toml") ? tomlTable(text) : parseJsonc(text);
   // Prettier's file may be nothing but the name of another.
   const values = [settings, ...PARENT_KEYS.map((key) => at(settings, ...key.split("/")))];
-  return { parents: strings(values.flat()), imports: [] };
+  return strings(values.flat());
 }

@@ -2,12 +2,14 @@
 import { posix } from "node:path";
 import { isCode, isConfiguration, isTest } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { importsOf, refersTo, stemOf } from "../imports.ts";
+import { Imports } from "../imports.ts";
 
 const ALWAYS_TESTS = /(^|\/)(__\w+__|fixtures|testdata|snapshots)\/|(^|\/)conftest\.|_test\.go$/;
 /** Code here imports test helpers too, and is no part of the product. */
 const NOT_PRODUCT =
   /(^|\/)(scripts?|tools?|bench\w*|examples?|docs?|\.[^/]+)\/|stories|config|setup|mock|[._-]bench|testing/i;
+/** Spares most files the parsing. What it misses stays sealed. */
+const MAY_NAME_TEST = /(test|spec|e2e)s?(["'/_.,;:-]| +(import|as) |$)/im;
 const SUPPORT_NAME = /util|helper|setup|teardown|mock|stub|fake|fixture|data|case|expect|support|common|shared|env/i;
 const TESTING =
   /(?<![.\w])(describe|it|test|suite|expect|should)\s*[.(]|assert|\b(def test|unittest|pytest|mock|exit)|#\[(cfg\()?test/i;
@@ -40,24 +42,19 @@ async function importedByProduct(tree: Tree, targets: readonly string[]): Promis
   if (targets.length === 0) return [];
   const isProduct = (path: string): boolean =>
     isCode(path) && !isTest(path) && !isConfiguration(path) && !NOT_PRODUCT.test(path);
+  const imports = await Imports.in(tree);
   const found = new Set<string>();
-  const others = tree.paths.filter((path) => isCode(path) && isTest(path) && !ALWAYS_TESTS.test(path));
   for (let next = tree.paths.filter(isProduct); next.length > 0; ) {
-    const waiting = [...new Set([...targets, ...others])].filter((path) => !found.has(path));
-    const names = waiting.map((path) => ({ path, name: posix.basename(stemOf(path)) }));
     const importers = await tree.texts(next);
     next = [];
     for (const [importer, text] of importers) {
-      if (!/test|spec|e2e/.test(`${importer} ${text}`)) continue;
-      const imports = importsOf(importer, text);
-      // A module's bare name, such as "test" or "utils", means a file only beside the importer.
-      const isNear = (path: string): boolean => posix.dirname(importer) === posix.dirname(path);
-      for (const { path, name } of names) {
-        if (found.has(path) || !text.includes(name)) continue;
-        const modules = imports.modules.filter((module) => module.includes("/") || isNear(path));
-        if (!refersTo({ ...imports, modules }, path)) continue;
+      if (!isTest(importer) && !MAY_NAME_TEST.test(text)) continue;
+      for (const path of (await imports.of(importer, text)).flatMap(({ files, isCertain }) =>
+        isCertain ? files : [],
+      )) {
+        if (found.has(path) || !isTest(path) || ALWAYS_TESTS.test(path)) continue;
         found.add(path);
-        if (isCode(path)) next.push(path);
+        next.push(path);
       }
     }
   }

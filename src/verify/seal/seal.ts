@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Verification } from "../../campaign/verification.ts";
 import type { InlineTests } from "../../ecosystems/ecosystem.ts";
-import { ecosystemsOf, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
+import { ecosystemsOf, isCode, isConfiguration, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
@@ -81,8 +81,12 @@ export async function sealOf(
   const sealed = new Map<string, TreeEntry | null>(
     [...withheld, ...others.filter(isIgnoreRule)].map((path) => [path, base.files.get(path) ?? null]),
   );
+  // Code that a build script names may be the program itself, so the run without the change has the base's.
+  const settings = configuration
+    .map(({ path }) => path)
+    .filter((path) => !isCode(path) || isConfiguration(path) || !base.files.has(path));
   const proof = new Map(
-    [...tests, ...others.filter(isManifest), ...configuration.map(({ path }) => path)].map((path) => [
+    [...tests, ...others.filter(isManifest), ...settings].map((path) => [
       path,
       candidate.files.get(path) ?? null,
     ]),

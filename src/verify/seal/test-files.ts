@@ -13,6 +13,7 @@ import { collect, combine } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import { type Matcher, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { Imports } from "../imports.ts";
 import type { SealScope } from "./configuration.ts";
 import { misnamedSource } from "./misnamed.ts";
 
@@ -78,12 +79,16 @@ export async function addedButNeeded(
   );
   if (surviving.length === 0) for (const path of changedTests) if (!base.files.has(path)) needed.add(path);
 
+  const imports = await Imports.in(candidate);
   for (let next = loaders; next.length > 0; ) {
-    const text = [...(await candidate.texts(next)).values()].join("\n");
-    const words = new Set(text.split(/[^\w.-]+/).flatMap((word) => [word, ...word.split(".")]));
-    next = added.filter(
-      (path) => !needed.has(path) && [posix.basename(path), posix.parse(path).name].some((name) => words.has(name)),
+    const texts = await candidate.texts(next);
+    // Data and plugins are loaded by a name in a string or a path, which may leave the ending out.
+    const named = [...texts.values()].flatMap(
+      (text) => text.match(/(?<=[/."'`])[\w-]+(\.[\w-]+)*|[\w-]+\.[\w.-]+/g) ?? [],
     );
+    const loaded = new Set([...(await imports.filesOf(texts)), ...named.flatMap((word) => [word, ...word.split(".")])]);
+    const namesOf = (path: string): string[] => [path, posix.basename(path), posix.parse(path).name];
+    next = added.filter((path) => !needed.has(path) && namesOf(path).some((name) => loaded.has(name)));
     for (const path of next) needed.add(path);
   }
   return needed;

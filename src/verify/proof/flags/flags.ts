@@ -27,7 +27,7 @@ export async function flagsOf(
   return [
     ...newMarks.map(({ flag }) => flag),
     ...(await specialCases(files, new Set(removed), candidate, isTest)),
-    ...weakTests(files),
+    ...(await weakTests(files)),
   ].sort((one, other) => one.path.localeCompare(other.path) || one.line - other.line);
 }
 

@@ -3,6 +3,7 @@ import type { Flag } from "../../../campaign/verification.ts";
 import { oneLine } from "../../../platform/text.ts";
 import { childOf } from "../../../syntax/parse.ts";
 import { findAll } from "../../../syntax/walk.ts";
+import { readerOf } from "../../imports.ts";
 import { type ChangedFile, type Code, linesIn } from "../changes.ts";
 import { codeLines } from "./lines.ts";
 
@@ -10,8 +11,7 @@ import { codeLines } from "./lines.ts";
 const SMOKE_TEST =
   /(not?|n't|without|never).?(\w+.)?(throw|crash|panic|raise|fail|error|hang)|(^|[\W_])(smoke|compiles?|race|types?|imports?)($|[\W_])/i;
 const CHECKING_NAME = /^_?(check|verify|ensure|validate|test(?!ing)|run|compare|must|round_?trip)/i;
-const HELPER_IMPORT =
-  /^(?!.*\b(src|lib)\/).*\b(import|require|use|from)\b.*(helper|util|support|common|conftest|shared).*$/gim;
+const HELPER_MODULE = /^(?!.*\b(src|lib)\/).*(helper|util|support|common|conftest|shared)/i;
 
 interface Assertions {
   title: string;
@@ -24,8 +24,14 @@ interface Assertions {
 const exact = ({ asserting, loose }: Assertions): number => asserting.length - loose;
 const total = (tests: readonly Assertions[]): number => tests.reduce((sum, test) => sum + exact(test), 0);
 
-export function weakTests(files: readonly ChangedFile[]): Flag[] {
-  const read = files.map((file) => ({ ...file, old: assertionsIn(file.before), current: assertionsIn(file.after) }));
+export async function weakTests(files: readonly ChangedFile[]): Promise<Flag[]> {
+  const read = await Promise.all(
+    files.map(async (file) => ({
+      ...file,
+      old: await assertionsIn(file.before),
+      current: await assertionsIn(file.after),
+    })),
+  );
   const [allOld, allCurrent] = [read.flatMap(({ old }) => old), read.flatMap(({ current }) => current)];
   const [oldTitles, titles] = [allOld, allCurrent].map((tests) => new Set(tests.map(({ title }) => title)));
   // Assertions that moved to another test, or tests that were renamed, leave the sum as it was.
@@ -62,12 +68,12 @@ export function weakTests(files: readonly ChangedFile[]): Flag[] {
   });
 }
 
-function assertionsIn(code: Code | null): Assertions[] {
+async function assertionsIn(code: Code | null): Promise<Assertions[]> {
   if (!code?.tests.length) return [];
   const { testsIn, assertion, looseAssertion, emptyAssertion } = code.rules.flags;
   const lines = codeLines(code, { strings: false }).map((line) => line.replace(emptyAssertion, ""));
   const tests = testsIn(code.root);
-  const helpers = helpersIn(code, (line) => assertion.test(lines[line - 1] ?? ""));
+  const helpers = await helpersIn(code, (line) => assertion.test(lines[line - 1] ?? ""));
   return tests.map((test) => {
     const own = linesIn(code, test);
     // The first call, or the definition, is the test itself.
@@ -88,10 +94,12 @@ function assertionsIn(code: Code | null): Assertions[] {
 }
 
 /** The names that a test may assert through: the file's own functions that assert, and what it takes from a helper. */
-function helpersIn(code: Code, asserts: (line: number) => boolean): Set<string> {
+async function helpersIn(code: Code, asserts: (line: number) => boolean): Promise<Set<string>> {
   const own = findAll(code.root, (node) => /^(function_\w+|variable_declarator)$/.test(node.type))
     .filter((node) => /function/.test((childOf(node, "value") ?? node).type) && linesIn(code, node).some(asserts))
     .map((node) => childOf(node, "name")?.text ?? "");
-  const imported = (code.text.match(HELPER_IMPORT) ?? []).flatMap((line) => line.match(/\w+/g) ?? []);
+  const imported = ((await readerOf(code.path)?.read(code.path, code.text)) ?? [])
+    .filter(({ name }) => HELPER_MODULE.test(name ?? ""))
+    .flatMap(({ statement }) => statement?.match(/\w+/g) ?? []);
   return new Set([...own, ...imported]);
 }
