@@ -6,6 +6,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { describeNeed, withSupplied } from "../../src/campaign/checks/needs.ts";
 import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { unconfined } from "../../src/sandbox/unconfined.ts";
+import { SetupFailure } from "../../src/verify/dependencies/install.ts";
 import { failedConnections } from "../../src/verify/needs/connections.ts";
 import { tempFolder } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
@@ -214,4 +215,14 @@ test("reads pytest: an ignored module, and a variable that only the code under t
       "from shop.till import unit\n\ndef test_unit():\n    assert unit() == 'EUR'\n\ndef test_vat():\n    from shop.local_settings import VAT\n    assert VAT == 20\n",
   });
   expect(found).toEqual(["file shop/local_settings.py", "variable TILL_CURRENCY"]);
+});
+
+test.each([
+  ["npm error code ECONNREFUSED", /could not reach its registry/],
+  ['go: m@v1: Get "https://registry.invalid/m": dial tcp: lookup registry.invalid: no such host', /could not reach/],
+  ["[7] Couldn't connect to server (Failed to connect to registry.invalid port 443)", /could not reach/],
+  ["npm error code ENOSPC", /disk is full/],
+  ["FileNotFoundError: README.md", /Correct the manifests/],
+])("a set-up that ends with %s is put down to its cause", (output, advice) => {
+  expect(new SetupFailure("install", { exit: 1 }, output).message).toMatch(advice);
 });

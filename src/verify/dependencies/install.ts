@@ -15,9 +15,18 @@ import type { Workbench } from "../workbench.ts";
 import { inFolder, partsOf, stepsOf } from "./steps.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;
-const OUTAGE =
-  /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENOSPC|E50[234])\b|No space left on device|Temporary failure in name resolution|Could not resolve host/;
 const REFUSED = /\bE?40[1347]\b|auth|credential|refused|connect|not found|no matching distribution/i;
+const FULL_DISK = /\bENOSPC\b|No space left on device/;
+const NO_CONNECTION =
+  /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|E(NET|HOST)UNREACH|E50[234])\b|failure in name resolution|Could ?n[o']t (resolve (host|proxy)|connect to server)|dial tcp.*: /;
+
+/** What to do about a set-up that the machine stopped. Null when nothing shows that it did. */
+function outageAdvice(output: string): string | null {
+  if (FULL_DISK.test(output)) return "The disk is full. Free some space, then try again.";
+  return [NO_CONNECTION, ...collect(({ install }) => install?.outage)].some((sign) => sign.test(output))
+    ? "Setup could not reach its registry, which is no fault of the checks or the change. Check the network, the proxy and the registry's address, then try again."
+    : null;
+}
 
 /** `setup` failed on the manifests that it was given. */
 export class SetupFailure extends OmsError {
@@ -28,13 +37,13 @@ export class SetupFailure extends OmsError {
   ) {
     super(
       `Setup (${command}) ${endingOf(outcome)}:\n${tailOf(output)}`,
-      'Correct the manifests, or name a command that works as "setup" in .oms.json.',
+      outageAdvice(output) ?? 'Correct the manifests, or name a command that works as "setup" in .oms.json.',
     );
   }
 
   /** Whether the network or the disk failed, and not the manifests. */
   override get isOutage(): boolean {
-    return [OUTAGE, ...collect(({ install }) => install?.outage)].some((sign) => sign.test(this.output));
+    return outageAdvice(this.output) !== null;
   }
 }
 

@@ -86,10 +86,7 @@ export async function sealOf(
     .map(({ path }) => path)
     .filter((path) => !isCode(path) || isConfiguration(path) || !base.files.has(path));
   const proof = new Map(
-    [...tests, ...others.filter(isManifest), ...settings].map((path) => [
-      path,
-      candidate.files.get(path) ?? null,
-    ]),
+    [...tests, ...others.filter(isManifest), ...settings].map((path) => [path, candidate.files.get(path) ?? null]),
   );
   for (const { path, withTests } of inlineChanges) {
     const [old, current] = [before.get(path), after.get(path)];
