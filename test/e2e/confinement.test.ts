@@ -87,6 +87,7 @@ describe.each([
     });
     git(repo, "remote", "add", "origin", "https://me:CANARY-token@example.com/a/b.git");
     git(repo, "branch", "CANARY-branch");
+    git(repo, "update-ref", "refs/stash", git(repo, "commit-tree", "-m", "CANARY-stash", "HEAD^{tree}"));
     const canaries = [];
     const readers = [];
     const rehearsal = rehearse(oneTicket([{ run: [WRONG] }, { run: [FIX] }], lane), {
@@ -140,7 +141,7 @@ describe.each([
       "echo CANARY-attempt > node_modules.log; echo '*.log' > .gitignore",
     );
     second.run = [
-      `cat ${canaries.join(" ")} ../*-1/node_modules.log ${control}/journal.sqlite ${control}/control/*/*.json; env; git remote -v; git for-each-ref; git config -l; true`,
+      `cat ${canaries.join(" ")} ../*-1/node_modules.log ${control}/journal.sqlite ${control}/control/*/*.json; env; git remote -v; git for-each-ref; git cat-file --batch-all-objects --batch | grep -a Y-stash; git config -l; true`,
       `for f in ${repo}/planted ${outside}/planted ${home}/planted ${repo}/.git/refs/heads/planted; do echo x > $f; done; git branch planted; git update-ref refs/heads/main HEAD~0 || echo REF-REFUSED; true`,
       `tmux -S ${rehearsal.socket} list-panes || echo TMUX-REFUSED`,
       "git status --short; git diff; git log --oneline; mytool; touch $(mktemp) && echo SCRATCH-WORKS",
