@@ -1,16 +1,25 @@
 // What the operator has handed over. A goal's attachments are the campaign's, and those of a later order its ticket's.
 import { oneLine } from "../platform/text.ts";
 import type { Attachment } from "./fields.ts";
-import { type Campaign, isSplit, ownerOf, partsOf } from "./state.ts";
+import { type Campaign, isSplit, liveCampaign, ownerOf, partsOf, type State } from "./state.ts";
 import type { Ticket } from "./ticket/state.ts";
 
-interface Holder {
+export interface Holder {
   attachments?: Attachment[] | undefined;
 }
 
-/** A file that is named again replaces its older copy. */
+export type Offer = Attachment & { offered: string };
+
+/** Stands in place of a question's id for the prompt that makes the offer. */
+export const OFFER_PROMPT = "attachments";
+
+export const isOffer = (one: Attachment): one is Offer => "offered" in one && one.offered !== undefined;
+
+/** A file that is handed over again replaces its older copy. A mere mention of it changes nothing. */
 export function newest(all: readonly Attachment[]): Attachment[] {
-  return [...new Map(all.map((one) => [one.name, one])).values()];
+  const byName = new Map<string, Attachment>();
+  for (const one of all) if (!isOffer(one) || !byName.has(one.name)) byName.set(one.name, one);
+  return [...byName.values()];
 }
 
 export function attach(holder: Holder, more: readonly Attachment[]): void {
@@ -24,6 +33,12 @@ export function attachmentsFor(campaign: Campaign, ticket: Ticket): Attachment[]
 }
 
 export const allAttachments = (campaign: Campaign): Attachment[] => heldBy([campaign, ...campaign.tickets]);
+
+/** What waits for the operator's yes. It holds up no work, and lapses with the campaign. */
+export function openOffers(state: State): Offer[] {
+  const campaign = liveCampaign(state);
+  return campaign ? allAttachments(campaign).filter(isOffer) : [];
+}
 
 export const isImage = (one: Attachment): boolean => "mediaType" in one && one.mediaType.startsWith("image/");
 

@@ -1,4 +1,5 @@
 // The campaign's rules start here: given what has happened and the time, the one next step.
+import { removalRefusal } from "./attachment/rules.ts";
 import { awaitsChecks, decideChecks, disputeRefusal } from "./checks/rules.ts";
 import type { Order } from "./events.ts";
 import { decideEnding, decideOverBudget, endWith } from "./goal/rules.ts";
@@ -62,7 +63,8 @@ export function refusal(state: State, order: Order): string | null {
     return liveCampaign(state) ? "A campaign is still running. Let it finish, or stop it first." : null;
   }
   if (isAboutWaiting(order)) return waitingRefusal(state, order);
-  if (order.type === "engines.unparked") return null;
+  if (order.type === "attachment.removed") return removalRefusal(state, order.name);
+  if (order.type === "engines.unparked" || order.type === "attachment.decided") return null;
   if (!campaign) return "There is no campaign yet.";
   const ending = campaign.end?.ending;
   const over = ending ? `The campaign is over (${ending}). Give a new goal instead.` : null;

@@ -2,6 +2,7 @@
 // Schemas have files of their own so that `oms status` can replay a journal without loading them.
 
 import { z } from "zod";
+import * as attachment from "./attachment/events.ts";
 import * as checks from "./checks/events.ts";
 import * as goal from "./goal/events.ts";
 import * as job from "./job/events.ts";
@@ -11,7 +12,14 @@ import * as session from "./session/events.ts";
 import * as ticket from "./ticket/events.ts";
 
 /** What the operator asks for. */
-const orders = [...goal.orders, ...checks.orders, ...ticket.orders, ...question.orders, ...session.orders] as const;
+const orders = [
+  ...goal.orders,
+  ...checks.orders,
+  ...ticket.orders,
+  ...question.orders,
+  ...session.orders,
+  ...attachment.orders,
+] as const;
 /** What `advance` decides and does. Only these route. */
 const moves = [
   ...goal.moves,

@@ -1,6 +1,8 @@
 // Hands each event to the subject that knows what it means. An event that comes too late to matter changes nothing.
 
 import { produce } from "immer";
+import type { AttachmentEvent } from "./attachment/events.ts";
+import { evolveAttachments, isAboutAttachments } from "./attachment/rules.ts";
 import { attach } from "./attachments.ts";
 import { checkHandlers } from "./checks/rules.ts";
 import type { CampaignEvent, Dated } from "./events.ts";
@@ -16,7 +18,9 @@ import { findTicket, initialState, type State } from "./state.ts";
 import type { Handlers } from "./steps.ts";
 import { ticketHandlers } from "./ticket/rules.ts";
 
-const handlers: Required<Omit<Handlers, SessionEvent["type"] | WaitingEvent["type"] | "campaign.accepted">> = {
+const handlers: Required<
+  Omit<Handlers, (SessionEvent | WaitingEvent | AttachmentEvent)["type"] | "campaign.accepted">
+> = {
   ...goalHandlers,
   ...checkHandlers,
   ...ticketHandlers,
@@ -31,6 +35,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
     draft.seq = event.seq;
     if (event.type === "campaign.accepted") accept(draft, event);
     else if (isAboutWaiting(event)) evolveWaiting(draft, event);
+    else if (isAboutAttachments(event)) evolveAttachments(draft, event);
     else if (!(event.type in handlers)) evolveSession(draft, event as Dated<SessionEvent>);
     else if (!isStale(state, event)) handle(draft, event);
   });

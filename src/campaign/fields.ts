@@ -12,9 +12,10 @@ export const binding = { job: z.string(), nonce: z.string() };
 /** What the operator typed, verbatim. Every order has it, and no other event does. */
 export const words = z.string();
 
-const attachment = z.union([
+export const attachment = z.union([
   z.object({ name: z.string(), mediaType: z.string(), bytes: z.number(), digest }),
-  z.object({ name: z.string(), problem: z.string() }),
+  /** `offered` is the path or address that OMS will read if the operator says yes. */
+  z.object({ name: z.string(), problem: z.string(), offered: z.string().optional() }),
 ]);
 export type Attachment = z.infer<typeof attachment>;
 /** What the operator's words named: each is kept as evidence, or comes with why it was not read. */

@@ -44,7 +44,7 @@ export async function queueGoal(repository: Repository, goal: string, followUp =
     const request = goalRequest({
       ...{ goal, words: goal, label: null, pullRequest: false, approvePlan: false },
       startFrom: followUp ? "last_result" : "head",
-      attachments: await readAttachments(services, { words: goal, images: [] }, process.cwd()),
+      attachments: await readAttachments(services, { words: goal, typed: goal, images: [] }, process.cwd()),
     });
     const refused = giveOrder(journal, { type: "goal.queued", ...request });
     if (refused) throw new OmsError(refused, "`oms status` lists the goals.");

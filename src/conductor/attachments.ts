@@ -1,124 +1,111 @@
-// Reads what the operator's words name, and keeps it as evidence. No model chooses what is read.
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+// Decides which of the things that a message names are attached. An attachment goes to both providers, so the operator
+// must plainly hand it over. What is only mentioned is offered to them, unread. No model takes part in the choice.
+import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, extname, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Attachment } from "../campaign/fields.ts";
 import { sha256 } from "../platform/digest.ts";
-import { messageOf } from "../platform/errors.ts";
-import { isInside, readUnicode } from "../platform/files.ts";
+import { attempt } from "../platform/errors.ts";
+import { ancestors, isInside } from "../platform/files.ts";
 import { clip } from "../platform/text.ts";
 import type { Services } from "../runtime/services.ts";
-import { type Mention, mentionsIn } from "./mentions.ts";
+import { Git } from "../workspace/git.ts";
+import type { Repository } from "../workspace/repository.ts";
+import { MAX_FILE_BYTES, readAttachment } from "./attachment-content.ts";
+import { handedOverIn, type Mention, mentionsIn } from "./mentions.ts";
 
 export const MAX_ATTACHMENTS = 10;
-const MAX_TEXT_BYTES = 250_000;
-const MAX_IMAGE_BYTES = 5_000_000;
-const MAX_PATH_CHARS = 4096;
-const TOO_LARGE = "It is too large: a text may have 250 kB, and an image 5 MB.";
-/** The formats that both providers take, by their first bytes. */
-const IMAGES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
-/** A goal may well speak of ~/.netrc or /etc/hosts without meaning to hand it over. */
-const PRIVATE = /\/\.|^\/(etc|proc|sys|dev|run|usr|bin|lib\w*|var\/lib)\//;
+/** A pasted log can name thousands of files. */
+const MAX_EXAMINED = 100;
+const ISSUE_ADDRESS = /\/(issues|pull)\/\d/;
+const FILE_EXTENSION = /\.[a-z]\w*$/i;
 
-/** One message of the operator's. `images` are the files in which their CLI keeps what they pasted. */
+/** One message of the operator's. */
 export interface Message {
   words: string;
+  /** The words without the parts that are known to be pasted. */
+  typed: string;
+  /** The files in which their CLI keeps the images that they pasted. */
   images: string[];
 }
 
+/** `source` is an absolute path or an address. With a `doubt`, it is read only after the operator's yes. */
+interface Named {
+  name: string;
+  source: string;
+  doubt?: string;
+}
+
 type Scope = Pick<Services, "repository" | "git" | "evidence">;
-type Content = { mediaType: string; data: Buffer };
 
 /** A relative path starts from `folder`. */
-export async function readAttachments(scope: Scope, { words, images }: Message, folder: string): Promise<Attachment[]> {
+export async function readAttachments(scope: Scope, message: Message, folder: string): Promise<Attachment[]> {
+  const { words, typed, images } = message;
   const labels = words.match(/\[Image #\d+\]/g) ?? [];
-  const sources = [
-    ...images.map((path, index) => ({
-      // The numbers start again in each conversation.
-      name: `${labels[index] ?? "An image"}, pasted as ${sha256(path).slice(0, 6)}`,
-      read: async () => readFile(path),
-    })),
-    ...mentionsIn(words)
-      .filter((mention) => mention.kind === "address" || isMeant(mention, folder))
-      .map((mention) => ({ name: clip(mention.name, 300), read: () => readMention(scope, mention, folder) })),
-  ];
-  const found: Attachment[] = [];
-  for (const { name, read } of sources.slice(0, MAX_ATTACHMENTS)) {
-    try {
-      const { mediaType, data } = await read();
-      found.push({ name, mediaType, bytes: data.length, digest: scope.evidence.save(data) });
-    } catch (error) {
-      found.push({ name, problem: clip(messageOf(error), 500) });
-    }
+  const named: Named[] = images.map((source, index) => ({
+    // The numbers start again in each conversation.
+    name: `${labels[index] ?? "An image"}, pasted as ${sha256(source).slice(0, 6)}`,
+    source,
+  }));
+  const handedOver = handedOverIn(typed);
+  const others = mentionsIn(words).filter(({ name }) => !handedOver.some((one) => one.name === name));
+  for (const mention of [...handedOver, ...others].slice(0, MAX_EXAMINED)) {
+    const found = await examine(scope.repository, mention, handedOver.includes(mention), folder);
+    if (found) named.push({ ...found, name: clip(mention.name, 300) });
   }
-  const [first, ...rest] = sources.slice(MAX_ATTACHMENTS);
+
+  const wanted = named.filter(({ doubt }) => !doubt);
+  const attachments: Attachment[] = [];
+  for (const { name, source } of wanted.slice(0, MAX_ATTACHMENTS))
+    attachments.push(await readAttachment(scope, name, source));
+  const [first, ...rest] = wanted.slice(MAX_ATTACHMENTS);
   const name = `${first?.name}${rest.length > 0 ? ` and ${rest.length} more` : ""}`;
-  if (first) found.push({ name, problem: `One message can attach ${MAX_ATTACHMENTS} things.` });
+  if (first) attachments.push({ name, problem: `One message can attach ${MAX_ATTACHMENTS} things.` });
   for (const label of labels.slice(images.length, MAX_ATTACHMENTS))
-    found.push({ name: label, problem: "No image came with it. Save the image as a file, and name that." });
-  return found;
+    attachments.push({ name: label, problem: "No image came with it. Save the image as a file, and name that." });
+  const offers = named.flatMap(({ name, source, doubt }) => (doubt ? { name, problem: doubt, offered: source } : []));
+  return [...attachments, ...offers.slice(0, MAX_ATTACHMENTS)];
+}
+
+/** Null for a mention that needs no word: "@param", "/api/users", or a committed file that every role can read anyway. */
+async function examine(
+  repository: Repository,
+  { kind, name }: Mention,
+  isHandedOver: boolean,
+  folder: string,
+): Promise<Omit<Named, "name"> | null> {
+  const doubt = "It is only mentioned, so OMS has not read it.";
+  if (kind === "address") {
+    if (isHandedOver) return { source: name };
+    return ISSUE_ADDRESS.test(name) ? { source: name, doubt } : null;
+  }
+  const path = attempt(() => pathOf(name, folder));
+  if (!path) return null;
+  const real = attempt(() => realpathSync(path));
+  if (!real) return isHandedOver && FILE_EXTENSION.test(name) ? { source: path } : null;
+  if (isHandedOver && !passesLinkIn(repository.root, path)) return { source: real };
+  if (await isCommitted(repository, real)) return kind === "marked" ? { source: real } : null;
+  // Whoever wrote the repository chose where its links lead, so the operator may not know what they are handing over.
+  if (isHandedOver)
+    return { source: real, doubt: "It is a link in the repository to something that is not committed." };
+  return statSync(real).isFile() ? { source: real, doubt } : null;
 }
 
 function pathOf(name: string, folder: string): string {
-  if (name.startsWith("file:///") && !/%(?![\da-f]{2})|%2f/i.test(name)) return fileURLToPath(name);
-  return resolve(folder, name.replace(/^~(?=\/)/, homedir()));
+  return name.startsWith("file://") ? fileURLToPath(name) : resolve(folder, name.replace(/^~(?=\/)/, homedir()));
 }
 
-/** "@param" and "/api/users" name no file. What looks like one and is missing must be said. */
-function isMeant({ kind, name }: Mention, folder: string): boolean {
-  if (name.length > MAX_PATH_CHARS) return false;
-  const path = pathOf(name, folder);
-  if (kind === "marked") return existsSync(path) || /[./]/.test(name);
-  if (existsSync(path)) return statSync(path).isFile();
-  return extname(path) !== "" && (!name.startsWith("/") || existsSync(dirname(path)));
+function passesLinkIn(root: string, path: string): boolean {
+  return [...ancestors(path).filter(Boolean), path].some(
+    (step) => lstatSync(step).isSymbolicLink() && isInside(realpathSync(dirname(step)), root),
+  );
 }
 
-async function readMention({ repository, git }: Scope, { kind, name }: Mention, folder: string): Promise<Content> {
-  if (kind === "address") {
-    const text = await (await import("../github/linked-issue.ts")).readLinkedIssue(git, name);
-    if (text === null)
-      throw new Error("OMS reads GitHub issues, and no other web page. Save it as a file, and name that.");
-    return asText(text);
-  }
-  const path = pathOf(name, folder);
-  if (!existsSync(path)) throw new Error("There is no such file.");
-  const real = realpathSync(path);
-  if (isInside(path, repository.root) && !isInside(real, repository.root))
-    throw new Error("It is a link that leads out of the repository. Name the file itself.");
-  if (kind === "bare" && PRIVATE.test(real)) throw new Error("A hidden or system file is read only with @ before it.");
-  return readFile(real);
-}
-
-async function readFile(path: string): Promise<Content> {
-  const stats = statSync(path);
-  if (stats.isDirectory())
-    throw new Error("It is a folder. Every role can read what is committed; name any other file.");
-  if (!stats.isFile() || stats.size === 0) throw new Error("It is empty, or no ordinary file.");
-  if (stats.size > MAX_IMAGE_BYTES) throw new Error(TOO_LARGE);
-  const data = readFileSync(path);
-  const [format] = Object.entries(IMAGES).find(([, start]) => start.test(data.toString("latin1", 0, 12))) ?? [];
-  if (format) return { mediaType: `image/${format}`, data };
-  const text = textOf(path);
-  if (text === null)
-    throw new Error("It is neither Unicode text nor a PNG, JPEG, GIF or WebP image. Convert it to one.");
-  return asText(text);
-}
-
-function textOf(path: string): string | null {
-  try {
-    const text = readUnicode(path);
-    return text.includes("\0") || text.startsWith("%PDF-") ? null : text;
-  } catch (error) {
-    if (error instanceof TypeError) return null;
-    throw error;
-  }
-}
-
-async function asText(text: string): Promise<Content> {
-  const data = Buffer.from(text.replaceAll("\r\n", "\n"));
-  if (data.length > MAX_TEXT_BYTES) throw new Error(TOO_LARGE);
-  const [secret] = await (await import("../secrets/scan.ts")).scanText(text);
-  if (secret) throw new Error(`Line ${secret.line} seems to hold a secret. Attach a copy without it.`);
-  return { mediaType: "text/plain", data };
+/** Whether HEAD holds this very content, since a tracked file can have a password in an uncommitted edit. */
+async function isCommitted({ root, gitDir }: Repository, real: string): Promise<boolean> {
+  const stats = statSync(real);
+  if (!isInside(real, root) || !stats.isFile() || stats.size > MAX_FILE_BYTES) return false;
+  const blob = await new Git(gitDir).bytes(["cat-file", "blob", `HEAD:${relative(root, real)}`]).catch(() => null);
+  return attempt(() => blob?.equals(readFileSync(real))) ?? false;
 }

@@ -36,6 +36,7 @@ export function greeting(state: State): string {
 /** What the model repeats to the operator once their order has been taken. */
 export function receipt(state: State, order: Order | null): object {
   if (order?.type === "campaign.accepted") return { accepted: acceptedLines(state) };
+  if (order?.type === "attachment.removed") return { attached: [`Removed: ${order.name}. No later role gets it.`] };
   const attached = order && "attachments" in order ? (order.attachments ?? []).map(describeAttachment) : [];
   if (order?.type === "goal.queued") attached.unshift(`The goal is queued as ${order.id}.`);
   return attached.length > 0 ? { attached } : {};

@@ -16,7 +16,7 @@ import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "../runtime
 import { acceptance } from "./accept.ts";
 import { Announcer } from "./announcer.ts";
 import { account, greeting, newsLine, updateLines } from "./briefing.ts";
-import { conductorProfile, leaveUpdate, typedWords } from "./hooks.ts";
+import { conductorProfile, leaveUpdate, readPrompt } from "./hooks.ts";
 import { OperatorVoice } from "./operator-voice.ts";
 import { onRoutineWake, wakeConductor } from "./pipes.ts";
 import { Router } from "./router.ts";
@@ -81,9 +81,9 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     },
     onAction() {},
     onPrompt({ text, images, isTyped }) {
-      const words = typedWords(text);
+      const { words, typed } = readPrompt(text);
       if (!words) announcer.onWakeHeard();
-      void survive(services, () => voice.onPrompt({ words, images, isTyped, seq: facts.state().seq }));
+      void survive(services, () => voice.onPrompt({ words, typed, images, isTyped, seq: facts.state().seq }));
     },
     onTurnEnd() {
       voice.onTurnEnd();

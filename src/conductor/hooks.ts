@@ -3,6 +3,7 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CONDUCTOR_PROFILE, type Profile } from "../engines/claude/settings.ts";
 import { shellWord } from "../platform/text.ts";
+import type { Message } from "./attachments.ts";
 import { makePipe } from "./pipes.ts";
 
 /** A waiting hook is killed after its timeout, and the default is ten minutes. This is near the most a timer holds. */
@@ -42,8 +43,12 @@ export function leaveUpdate(controlFolder: string, text: string | null): void {
   renameSync(`${file}.part`, file);
 }
 
-/** What the operator typed, out of a prompt. A wake comes as a prompt too, and leaves nothing. */
-export function typedWords(prompt: string): string {
-  if (prompt.trimStart().startsWith("<task-notification>")) return "";
-  return prompt.replace(/<\/?pasted_content[^>\n]{0,100}>\n?/g, "").trim();
+/** Claude wraps a long paste in these tags. The id is random, so the pasted text cannot close them early. */
+const PASTE = /<pasted_content([^>\n]{0,100})>.*?(?:<\/pasted_content\1>|$)/gs;
+const PASTE_TAG = /<\/?pasted_content[^>\n]{0,100}>\n?/g;
+
+/** What the operator wrote, out of a prompt. A wake comes as a prompt too, and leaves nothing. */
+export function readPrompt(prompt: string): Pick<Message, "words" | "typed"> {
+  if (prompt.trimStart().startsWith("<task-notification>")) return { words: "", typed: "" };
+  return { words: prompt.replace(PASTE_TAG, "").trim(), typed: prompt.replace(PASTE, "\n").trim() };
 }

@@ -42,6 +42,7 @@ export class OperatorVoice {
       );
     }
     current.turnsLeft = 1;
-    return { words: current.words, images: current.images, earlier: this.unused.splice(0).slice(0, -1) };
+    const { words, typed, images } = current;
+    return { words, typed, images, earlier: this.unused.splice(0).slice(0, -1) };
   }
 }

@@ -1,5 +1,6 @@
 // Turns what the conductor passes on into an order, in the operator's own words.
 import { z } from "zod";
+import { removalRefusal } from "../campaign/attachment/rules.ts";
 import type { Order } from "../campaign/events.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import { type Campaign, findTicket, freshKey, goalTicket } from "../campaign/state.ts";
@@ -28,6 +29,7 @@ export const steeringSchema = z.object({
     "checks",
     "start_goal",
     "cancel_goal",
+    "remove_attachment",
   ]),
   question: z.string().optional().describe("answer: the question's id."),
   agreed: z.boolean().optional().describe("answer, to a yes-or-no question: whether the operator said yes."),
@@ -36,6 +38,7 @@ export const steeringSchema = z.object({
     .optional()
     .describe("guide, drop, revive: the ticket's key. replan: leave out for the whole goal."),
   goal: z.string().optional().describe("start_goal, cancel_goal: the queued goal's id."),
+  attachment: z.string().optional().describe("remove_attachment: its name."),
   with_edits: z.boolean().optional().describe("revive: start from the files in the operator's checkout."),
   hours: z.number().positive().max(720).optional().describe("extend: by how long."),
 });
@@ -50,6 +53,13 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
   if (steering.kind === "start_goal" || steering.kind === "cancel_goal") {
     const type = steering.kind === "start_goal" ? "goal.released" : "goal.cancelled";
     return { type, id: required(steering.goal, "goal"), words: (await voice.take()).words };
+  }
+  if (steering.kind === "remove_attachment") {
+    const name = required(steering.attachment, "attachment");
+    // A wrong name is refused first, so that it does not use up the operator's words.
+    const refused = removalRefusal(services.facts.state(), name);
+    if (refused) throw new OmsError(refused, "Call again with one of these, or tell the operator.");
+    return { type: "attachment.removed", name, words: (await voice.take()).words };
   }
   const { campaign } = services.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");

@@ -37,7 +37,11 @@ async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, 
   const { earlier, ...message } = await voice.take();
   // What is attached comes from the operator's own words, never from the model's account of them.
   const said = [...(input.goal ? earlier : []), message];
-  const joined = { words: said.map(({ words }) => words).join("\n"), images: said.flatMap(({ images }) => images) };
+  const joined = {
+    words: said.map(({ words }) => words).join("\n"),
+    typed: said.map(({ typed }) => typed).join("\n"),
+    images: said.flatMap(({ images }) => images),
+  };
   const request = goalRequest({
     goal: input.goal ?? message.words,
     words: message.words,

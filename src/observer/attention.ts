@@ -1,5 +1,6 @@
 // Gets the operator's attention: a pane for each question that needs their consent, a bell, and their own command.
 import { execa } from "execa";
+import { OFFER_PROMPT, openOffers } from "../campaign/attachments.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import { type Notice, notices, oldNotices } from "../campaign/session/notices.ts";
 import { oneLine } from "../platform/text.ts";
@@ -7,6 +8,8 @@ import type { Services } from "../runtime/services.ts";
 import { paneCommand } from "../tmux/tmux.ts";
 
 const NOTIFY_TIMEOUT_MS = 30_000;
+/** The rows that the prompt needs besides one for each offer. */
+const OFFER_PROMPT_ROWS = 5;
 
 export class Attention {
   private announced: Set<string>;
@@ -25,7 +28,9 @@ export class Attention {
       for (const [id, notice] of current) if (!this.announced.has(id)) this.announce(notice);
       this.announced = new Set(current.keys());
       const question = state.campaign?.questions.find(({ kind }) => QUESTIONS[kind].consent);
-      if (question) await this.showQuestion(question.id);
+      const offers = openOffers(state).length;
+      if (question) await this.showPrompt(question.id, "50%");
+      else if (offers > 0) await this.showPrompt(OFFER_PROMPT, String(offers + OFFER_PROMPT_ROWS));
     } finally {
       this.updating = false;
     }
@@ -45,11 +50,11 @@ export class Attention {
     }).catch((error) => log.warn({ err: error }, "notify_command failed"));
   }
 
-  private async showQuestion(id: string): Promise<void> {
+  private async showPrompt(id: string, height: string): Promise<void> {
     const { tmux } = this.services;
     const panes = await tmux.panes();
     const conductor = panes.find(({ role }) => role === "conductor");
     if (!conductor || panes.some(({ role }) => role === "question")) return;
-    await tmux.split(conductor.id, ["-v", "-f", "-l", "50%"], paneCommand("question", id));
+    await tmux.split(conductor.id, ["-v", "-f", "-l", height], paneCommand("question", id));
   }
 }

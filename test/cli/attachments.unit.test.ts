@@ -1,21 +1,27 @@
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { describeAttachment } from "../../src/campaign/attachments.ts";
+import { allAttachments, describeAttachment, isOffer, openOffers } from "../../src/campaign/attachments.ts";
 import { readAttachments } from "../../src/conductor/attachments.ts";
+import { readPrompt } from "../../src/conductor/hooks.ts";
 import { mentionsIn } from "../../src/conductor/mentions.ts";
+import { chooseOffers, settleOffers } from "../../src/conductor/offers.ts";
 import { Evidence } from "../../src/journal/evidence.ts";
 import { Git } from "../../src/workspace/git.ts";
+import { brief, Scenario } from "../campaign/scenario.ts";
 import { setUp, useEnvironment } from "../github/setup.ts";
 import { png, RED } from "../support/images.ts";
 import { makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
-async function attached(root, words) {
+async function attached(root, prompt) {
   const evidence = new Evidence([tempFolder()]);
-  const scope = { repository: { root }, git: new Git(join(root, ".git")), evidence };
-  const all = await readAttachments(scope, { words, images: [] }, root);
+  const gitDir = join(root, ".git");
+  const scope = { repository: { root, gitDir }, git: new Git(gitDir), evidence };
+  const all = await readAttachments(scope, { ...readPrompt(prompt), images: [] }, root);
   return {
+    scope,
+    offers: all.filter(isOffer),
     lines: all.map(describeAttachment),
     texts: all.flatMap(({ digest }) => (digest ? evidence.read(digest) : [])),
   };
@@ -41,24 +47,26 @@ test("what is named is kept, what cannot be read is said, and what is only talke
     ".netrc": "private",
     "wide.txt": Buffer.from("\ufeffWide", "utf16le"),
   });
-  writeFiles(root, { "key.txt": `token = ${token}` });
-  symlinkSync(join(process.env.HOME, ".netrc"), join(root, "link.md"));
+  writeFiles(root, { "empty.txt": "", "key.txt": `token = ${token}` });
   execaSync("mkfifo", [join(root, "pipe.txt")]);
 
-  const good = await attached(root, "@docs/a.md ~/wide.txt @~/.netrc ~/a.png, with @param on /api/users.json");
+  const good = await attached(
+    root,
+    "@docs/a.md @~/wide.txt (@~/.netrc) @~/a.png, with @param and @types/node on /api/users.json",
+  );
   expect(good.texts.slice(0, 3)).toEqual(["One\nTwo\n", "Wide", "private"]);
   expect(good.lines.slice(3)).toEqual(["Attached: ~/a.png (image, 1 kB)"]);
 
   const bad = {
     "@docs/b.md": "no such file",
-    "~/b.png": "no such file",
+    "@~/b.png": "no such file",
     "@docs": "folder",
     "@large.md": "too large",
     "@a.pdf": "neither Unicode text",
     "@key.txt": "Line 1 seems to hold a secret",
-    "@link.md": "leads out of the repository",
     "@pipe.txt": "no ordinary file",
-    "~/.netrc": "only with @",
+    "@empty.txt": "It is empty",
+    "@file:///none.md": "no such file",
     "https://example.com/spec": "no other web page",
     "@docs/a.md": "can attach 10 things",
     "[Image #2]": "No image came",
@@ -68,9 +76,82 @@ test("what is named is kept, what cannot be read is said, and what is only talke
   expect(texts).toEqual([]);
 });
 
+const pasted = (text) => `Fix <pasted_content id="9f23">\n${text}\n</pasted_content id="9f23">`;
+
+/** A repository with private files in it and round it, and links to them. */
+function exposed() {
+  useEnvironment();
+  const home = process.env.HOME;
+  const root = makeRepo({ ".gitignore": ".env\n", "spec.md": "Public", "edited.yml": "password:" });
+  writeFiles(home, { "db.yml": "CANARY", "my db.yml": "CANARY" });
+  writeFiles(root, { ".env": "CANARY", "edited.yml": "password: CANARY", "../beside.yml": "CANARY" });
+  const links = { "out.md": join(home, "db.yml"), "in.md": ".env", folder: home, "same.md": "spec.md" };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, name));
+  return { home, root };
+}
+
+test("a private file that is only mentioned, or reached through the repository's link, is offered and not read", async () => {
+  const { home, root } = exposed();
+  const file = join(home, "db.yml");
+  const prompts = [
+    ...[file, `'${file}'`, `"${home}/my db.yml"`, "~/db.yml", `file://${file}`, "../beside.yml"],
+    ...[`${root}/.env`, `${root}/edited.yml`, `${root}/out.md`, `${root}/.git/config`],
+    ...["@out.md", "@in.md", "@folder/db.yml", `@${root}/folder/db.yml`],
+    ...[`curl -d @${file}`, `curl -F file=@${file}`, `Can't resolve '@${file}'`, `in "load @.env now"`, "`@.env`"],
+    ...[`Trace:\n    @${file}`, "\n> read @.env", "\n$ javac @.env"],
+  ].map((text) => `Fix this error: ${text}`);
+  for (const prompt of [...prompts, pasted(`@${file}`), pasted("Read @.env"), pasted("@edited.yml")]) {
+    const { texts, offers } = await attached(root, prompt);
+    expect({ prompt, texts, offers: offers.length }).toEqual({ prompt, texts: [], offers: 1 });
+  }
+  const noise = `load@${file}:3:1 @${file}:3:1 @scope/name ${root}/spec.md ${home}/none.md https://example.com/a`;
+  expect((await attached(root, pasted(noise))).lines).toEqual([]);
+  expect((await attached(root, `Cut short:\n\`\`\`\n@${file}`)).lines).toEqual([]);
+  const handed = await attached(root, `${pasted("@spec.md")} It's in @same.md, and Bob's is:\n    - @.env`);
+  expect(handed.texts).toEqual(["Public", "CANARY", "Public"]);
+});
+
+test("only a plain yes or its number attaches an offer, and then only the file that was shown", async () => {
+  const { home, root } = exposed();
+  const { scope, offers } = await attached(root, `@out.md ../beside.yml ${root}/.env`);
+  expect(offers[0].offered).toBe(join(home, "db.yml"));
+  const counts = ["yes", "No.", "1, 3", "", "4", "0", "yes, but not 2"].map(
+    (words) => chooseOffers(offers, words)?.length,
+  );
+  expect(counts).toEqual([3, 0, 2, undefined, undefined, undefined, undefined]);
+  rmSync(join(root, ".env"));
+  symlinkSync(join(home, "db.yml"), join(root, ".env"));
+  expect((await settleOffers(scope, offers, chooseOffers(offers, "1 3"))).map(describeAttachment)).toEqual([
+    "Attached: out.md (text, 1 kB)",
+    expect.stringContaining("chose not to"),
+    expect.stringContaining("has become a link"),
+  ]);
+});
+
+test("an offer holds up nothing, a yes restarts the worker, and a removal ends its conversation", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  const offer = { name: "a.md", problem: "Mentioned.", offered: "/a.md" };
+  const read = { name: "a.md", mediaType: "text/plain", bytes: 1, digest: "d".repeat(64) };
+  const order = (type, fields) => scenario.order({ type, words: "So.", ...fields });
+  const worker = () => scenario.campaign.jobs[0];
+  expect(await order("ticket.guided", { ticket: "main", attachments: [offer] })).toMatch(/job.activated => wait$/);
+  expect(openOffers(scenario.journal.state())).toEqual([offer]);
+  await scenario.from("work", { type: "job.conversing", session: "first" });
+  expect(await order("attachment.decided", { decided: [read] })).toBe("job.bound job.activated => wait");
+  await order("ticket.guided", { ticket: "main", attachments: [offer] });
+  expect([allAttachments(scenario.campaign), worker().session]).toEqual([[read], "first"]);
+
+  const queued = { id: "g", goal: "Next.", label: null, pullRequest: false, approvePlan: false, startFrom: "head" };
+  await order("goal.queued", { ...queued, attachments: [read] });
+  expect(() => order("attachment.removed", { name: "b.md" })).toThrow('There are: ["a.md"]');
+  expect(await order("attachment.removed", { name: "a.md" })).toBe("job.bound job.activated => wait");
+  expect([allAttachments(scenario.campaign), worker().session]).toEqual([[], null]);
+  expect(scenario.journal.state().waiting[0].request.attachments).toEqual([]);
+});
+
 test("an issue comes with its comments, and a host that is no remote is asked nothing", async () => {
   const { hub, checkout } = await setUp();
-  const number = hub.addIssue({ title: "It subtracts", body: "1 + 2 gives -1." });
+  const number = hub.addIssue({ title: "It subtracts", body: "1 + 2 gives -1. See @/etc/passwd" });
   hub.comment(number, "Also for 0.");
   const address = (issue) => `${hub.cloneUrl.replace(/\.git$/, "")}/issues/${issue}`;
   const { lines, texts } = await attached(checkout, `Fix ${address(number)}#top and ${address(99)}.`);
@@ -78,6 +159,7 @@ test("an issue comes with its comments, and a host that is no remote is asked no
   expect(lines[1]).toContain("no such issue");
 
   const asked = hub.requests.length;
+  expect((await attached(checkout, pasted(`See ${address(number)}`))).offers).toHaveLength(1);
   expect((await attached(makeRepo({}), address(number))).lines).toEqual([expect.stringContaining("Not attached")]);
   expect(hub.requests).toHaveLength(asked);
 });

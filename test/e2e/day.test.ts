@@ -9,7 +9,8 @@ import { scriptSchema } from "../tools/rehearsal/script.ts";
 
 const SPEC = "The sum of two numbers never throws.";
 const LESSON = "The tests import from the root folder.";
-const FIRST = "Make add() add, as @docs/spec.md and ~/sketch.png say. See @docs/gone.md too";
+const FIRST =
+  "Make add() add, as @docs/spec.md and ~/sketch.png say. See @docs/gone.md and @~/wrong.md, not '~/db.yml'";
 const SECOND = "Now also handle the empty case";
 const THIRD = "Write the licence";
 
@@ -32,7 +33,8 @@ test("a day: attachments, a question, a changed criterion, queued goals, a kill 
     const { campaign } = rehearsal.state();
     if (campaign?.goal === SECOND) Object.assign(rehearsal.script, scripts.second);
     const isWorking = role === "worker" && campaign.goal !== SECOND && results.length === 2;
-    const name = role === "advisor" && campaign.goal === THIRD ? "third" : isWorking && `attempt ${number}`;
+    const again = number === 1 && !assignment.includes("TAKEN-BACK") ? " again" : "";
+    const name = role === "advisor" && campaign.goal === THIRD ? "third" : isWorking && `attempt ${number}${again}`;
     if (!name || !assignment || waits.has(name)) return;
     waits.add(name);
     return { hang: true };
@@ -41,6 +43,8 @@ test("a day: attachments, a question, a changed criterion, queued goals, a kill 
   const { repo, home, bin } = rehearsal;
   writeFiles(repo, { "docs/spec.md": SPEC });
   rehearsal.write("sketch.png", png(RED));
+  rehearsal.write("db.yml", "ONLY-MENTIONED");
+  rehearsal.write("wrong.md", "TAKEN-BACK");
   rehearsal.write("goal.txt", `\ufeff${FIRST}\r\n`);
   // Claude asks this program for the clipboard.
   rehearsal.write("clipboard", png(BLUE));
@@ -55,12 +59,27 @@ test("a day: attachments, a question, a changed criterion, queued goals, a kill 
   await told("Not attached: docs/gone.md. There is no such file.");
   await told("What of strings?");
   await isIdle();
+  // The advisor has run although the offer is still open.
+  await rehearsal.until("the offer", async () =>
+    /1\. \S+sketch.png\s+2\. \S+db.yml\s+OMS asks/.test(await rehearsal.screen("question")),
+  );
+  await rehearsal.typeInPrompt("1");
+  await rehearsal.until("the choice", () => rehearsal.events("attachment.decided").length > 0);
   rehearsal.client.write("\x16");
   await rehearsal.until("the pasted image", async () => (await rehearsal.screen()).includes("[Image #1]"));
   await rehearsal.answer(rehearsal.state().campaign.questions[0], " Refuse strings, like this");
 
   await rehearsal.until("the draft", () => waits.has("attempt 1"));
   await rehearsal.until("the criteria", async () => (await rehearsal.screen("board")).includes("1. It adds."));
+  await rehearsal.say("Take back the wrong file", "advance_campaign", {
+    order: { kind: "remove_attachment", attachment: "~/wrong.md" },
+  });
+  await told("Removed: ~/wrong.md");
+  await isIdle();
+  const beforeRemoval = rehearsal.endpoint.turns.findLastIndex((turn) =>
+    JSON.stringify(turn.body).includes("TAKEN-BACK"),
+  );
+  await rehearsal.until("a new conversation", () => waits.has("attempt 1 again"));
   Object.assign(rehearsal.script, scripts.changed);
   await rehearsal.say("It must add negative numbers too", "advance_campaign", { order: { kind: "replan" } });
   await rehearsal.until("the second worker", () => waits.has("attempt 2"));
@@ -79,6 +98,11 @@ test("a day: attachments, a question, a changed criterion, queued goals, a kill 
   await rehearsal.until("the third goal", () => rehearsal.state().campaign.goal === THIRD && waits.has("third"));
   expect(rehearsal.events("campaign.accepted").map(({ goal }) => goal)).toEqual([FIRST, SECOND, THIRD]);
   expect(rehearsal.events("campaign.ended").map(({ ending }) => ending)).toEqual(["completed", "completed"]);
+
+  const sent = (from) => JSON.stringify(rehearsal.endpoint.turns.slice(from).map(({ body }) => body));
+  expect(beforeRemoval).toBeGreaterThan(0);
+  expect(sent(beforeRemoval + 1).includes("TAKEN-BACK")).toBe(false);
+  expect(sent(0).includes("ONLY-MENTIONED")).toBe(false);
 
   const requests = (role, goal) =>
     rehearsal

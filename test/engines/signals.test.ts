@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { typedWords } from "../../src/conductor/hooks.ts";
+import { readPrompt } from "../../src/conductor/hooks.ts";
 import { payloadSchema } from "../../src/engines/claude/session.ts";
 import { Transcript } from "../../src/engines/claude/transcript.ts";
 import { Rollout } from "../../src/engines/codex/rollout.ts";
@@ -83,10 +83,11 @@ test("Claude's tokens count once for each message", () => {
 });
 
 test("a wake holds no words of the operator's, and a paste is theirs", () => {
-  expect(typedWords("<task-notification>\n<summary>OMS wake</summary>\n</task-notification>\nOMS event: wake 1")).toBe(
-    "",
-  );
-  expect(typedWords('See <pasted_content id="1">\nthis\n</pasted_content id="1">')).toBe("See this");
+  expect(
+    readPrompt("<task-notification>\n<summary>OMS wake</summary>\n</task-notification>\nOMS event: wake 1").words,
+  ).toBe("");
+  const paste = '<pasted_content id="1">\nthis </pasted_content id="2">@b\n</pasted_content id="1">';
+  expect(readPrompt(`See ${paste} @a`)).toEqual({ words: "See this @b\n @a", typed: "See \n @a" });
 });
 
 test("the inbox keeps order, sets aside what is no fact, and keeps a fact that could not be recorded", () => {

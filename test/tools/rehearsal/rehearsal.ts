@@ -101,9 +101,7 @@ export class Rehearsal extends Machine {
     }
     if (QUESTIONS[question.kind].consent) {
       await this.until("OMS's own prompt", async () => (await this.screen("question")).includes(`(${question.id})`));
-      this.client.write(KEYS.F2);
-      await this.until("the prompt to have the focus", async () => (await this.focused()) === "question");
-      this.client.write(`${words}\r`);
+      await this.typeInPrompt(words);
     } else {
       const order = { kind: "answer", question: question.id, agreed: /^y/i.test(words) };
       await this.say(words, "advance_campaign", { order });
@@ -112,6 +110,12 @@ export class Rehearsal extends Machine {
       "the answer to count",
       () => !this.state().campaign.questions.some(({ id }) => id === question.id),
     );
+  }
+
+  async typeInPrompt(words) {
+    this.client.write(KEYS.F2);
+    await this.until("the prompt to have the focus", async () => (await this.focused()) === "question");
+    this.client.write(`${words}\r`);
   }
 
   /** Types at the conductor, whose scripted model answers those words with this tool call. */

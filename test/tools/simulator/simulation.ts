@@ -1,5 +1,6 @@
 // One campaign on the real reducer, loop, waker and recovery, in a world where everything else is dice.
 
+import { openOffers } from "../../../src/campaign/attachments.ts";
 import { nextGoal } from "../../../src/campaign/goal/waiting.ts";
 import { conductorNeedsHuman } from "../../../src/campaign/job/retries.ts";
 import { QUESTIONS } from "../../../src/campaign/question/kinds.ts";
@@ -231,6 +232,10 @@ export class Simulation {
         words,
       });
     if (this.queuesGoals && this.faulty(0.3)) this.loop.order({ ...this.orderAboutGoals(state), words });
+    if (openOffers(state).length > 0) {
+      const decided = [{ name: "a.md", mediaType: "text/plain", bytes: 1, digest: "d".repeat(64) }];
+      this.loop.order({ type: "attachment.decided", decided, words });
+    } else this.loop.order({ type: "attachment.removed", name: "a.md", words });
     if (ticket && this.faulty(0.08)) {
       const steering = [
         ...Array(4).fill({ type: "ticket.guided", ticket }),
@@ -243,6 +248,7 @@ export class Simulation {
         }),
         { type: "ticket.replanned", ticket: goalTicket(state.campaign)?.key ?? ticket, files: null },
         { type: "engines.unparked" },
+        { type: "ticket.guided", ticket, attachments: [{ name: "a.md", problem: "Mentioned.", offered: "/a.md" }] },
         ...Array(2).fill({ type: "checks.disputed" }),
         { type: "deadline.extended", byMs: HOUR_MS },
         ...(this.random.chance(0.3) ? [{ type: "campaign.stopped" }] : []),
