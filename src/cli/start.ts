@@ -15,6 +15,7 @@ import { ensureWatchdog } from "../runtime/session.ts";
 import { StatusReader } from "../status/read.ts";
 import { statusText } from "../status/text.ts";
 import { isSessionLive } from "../tmux/address.ts";
+import { isWatched, untilWatched } from "../tmux/presence.ts";
 import { killSessionProcesses } from "../tmux/processes.ts";
 import { paneCommand, Tmux } from "../tmux/tmux.ts";
 import { readPlan } from "../verify/plan.ts";
@@ -63,7 +64,10 @@ export async function start(given?: GoalOptions): Promise<void> {
   refreshSkills();
   await mendJournal(repository);
   if (goal) await queueGoal(repository, goal, given.followUp);
-  await attach(repository);
+  const startedAt = Date.now();
+  do await awaitOperator();
+  while ((await attach(repository)) === "unwatched");
+  printEndings(repository, startedAt);
 }
 
 /** A journal that came with the repository would run a stranger's campaign, with answers that the operator never gave. */
@@ -77,24 +81,36 @@ async function refuseCommittedState({ root, gitDir }: Repository): Promise<void>
     );
 }
 
-async function attach(repository: Repository): Promise<void> {
+async function awaitOperator(): Promise<void> {
+  if (await isWatched(process.pid)) return;
+  console.log("OMS is paused while the tmux or screen that it runs in is detached. It goes on when you attach.");
+  await untilWatched(true);
+}
+
+/** Stays attached until the operator leaves OMS's session, or detaches the tmux or screen that `oms` runs in. */
+async function attach(repository: Repository): Promise<"left" | "unwatched"> {
   privateTempFolder();
   const tmux = Tmux.of(repository);
   if (isSessionLive(repository)) await ensureWatchdog({ repository, tmux }).catch(() => {});
   rmSync(farewellFile(repository), { force: true });
-  const attachedAt = Date.now();
   const marks = Tmux.sessionEnvironment(repository);
   // Inside the operator's own tmux this is simply another program. The marks are for the panes alone.
   const { TMUX, TMUX_PANE, OMS_OWNER, OMS_PANE, ...env } = process.env;
   // A terminal that is closed takes the session with it, and there is tidying to do after that.
-  process.on("SIGHUP", () => {});
-  const client = await execa("tmux", tmux.attachArguments(paneCommand("conductor"), marks), {
+  const ignore = (): void => {};
+  process.on("SIGHUP", ignore);
+  const running = execa("tmux", tmux.attachArguments(paneCommand("conductor"), marks), {
     cwd: repository.home,
     env,
     extendEnv: false,
     stdio: ["inherit", "inherit", "pipe"],
     reject: false,
   });
+  const ended = new AbortController();
+  // A client that is terminated detaches, so the work goes on only if someone else is attached too.
+  const unwatched = untilWatched(false, ended.signal).then((isSo) => isSo && !ended.signal.aborted && running.kill());
+  const client = await running;
+  ended.abort();
   // The panes end their own session. This covers the case in which every one of them was killed first.
   if ((await tmux.tryRun("has-session", "-t", "=oms")) === null) {
     killSessionProcesses(marks.OMS_OWNER ?? "");
@@ -103,12 +119,16 @@ async function attach(repository: Repository): Promise<void> {
 
   const farewell = readIfPresent(farewellFile(repository));
   if (farewell) throw new OmsError(farewell, "Then run `oms` again.");
+  if (await unwatched) {
+    process.off("SIGHUP", ignore);
+    return "unwatched";
+  }
   if (client.exitCode !== 0 && client.stderr)
     throw new OmsError(
       `tmux: ${client.stderr}`,
       "Run `oms doctor` to see why. TERM must name a terminal that tmux knows.",
     );
-  printEndings(repository, attachedAt);
+  return "left";
 }
 
 /** tmux takes its screen with it, so each goal that ended in it is told again, and then the one that is in hand. */

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { Tmux } from "../../src/tmux/tmux.ts";
 import {
   ADDER,
   expectCompleted,
@@ -152,28 +153,32 @@ test("however the last client goes, nothing of the campaign is left, and a bysta
   expect((await other.status()).campaign.state).toBe("running");
 });
 
-test("two started at once share one session, one of them inside the operator's own tmux, and the work goes on while either stays", async () => {
+test("two started at once share one session, one of them inside the operator's own tmux, and the work goes on while a person sees either", async () => {
   const held = gate("worker");
   const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
   rehearsal.write(".tmux.conf", "set -g base-index 1\nset -g pane-base-index 1\nset -g default-command false\n");
-  const nested = rehearsal.openTerminal(rehearsal.repo, [
-    "tmux",
-    "-S",
-    join(rehearsal.folder, "own"),
-    "new-session",
-    ...rehearsal.oms,
-  ]);
+  const own = ["tmux", "-S", join(rehearsal.folder, "own")];
+  onTestFinished(() => new Tmux(own[2]).tryRun("kill-server"));
+  const nested = rehearsal.openTerminal(rehearsal.repo, [...own, "new-session", ...rehearsal.oms]);
   await rehearsal.attach();
   await rehearsal.until("two clients", async () => (await rehearsal.tmux.run("list-clients")).split("\n").length === 2);
   await rehearsal.giveGoal();
   rehearsal.client.write("\x02d");
   await rehearsal.until("the first to leave", () => rehearsal.client.exited, 25, true);
   rehearsal.client = nested;
-  held.release();
-  await rehearsal.until("the verdict", () => rehearsal.events("candidate.verified").length > 0);
+  await rehearsal.until("the worker", () => held.reached);
   const roles = (await rehearsal.panes()).map(({ role }) => role).filter((role) => role !== "job");
   expect(roles.sort()).toEqual(["board", "conductor", "observer", "watchdog"]);
   expect(rehearsal.events("session.started").length).toBe(1);
+
+  // Detaching the operator's own tmux ends every process of the campaign, and attaching to it again resumes.
+  nested.write("\x02d");
+  await rehearsal.gone();
+  expect((await rehearsal.status()).session.live).toBe(false);
+  held.release();
+  rehearsal.openTerminal(rehearsal.repo, [...own, "attach"]);
+  await rehearsal.until("the verdict", () => rehearsal.events("candidate.verified").length > 0);
+  expect(rehearsal.events("session.started").length).toBe(2);
   await rehearsal.detach();
 });
 
