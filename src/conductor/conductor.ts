@@ -6,9 +6,11 @@ import { liveCampaign, replacementFor } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { closeLimitMenu } from "../engines/claude/limit-menu.ts";
 import { type ClaudeSession, startClaude } from "../engines/claude/session.ts";
+import { Interruption } from "../engines/engine.ts";
 import { OmsError } from "../platform/errors.ts";
 import { CampaignLoop } from "../runtime/campaign-loop.ts";
 import type { CampaignJournal } from "../runtime/facts.ts";
+import { endSessionWith } from "../runtime/farewell.ts";
 import { advancingFile, conductorFolder } from "../runtime/paths.ts";
 import { RealWorld } from "../runtime/real-world.ts";
 import type { Services } from "../runtime/services.ts";
@@ -16,13 +18,14 @@ import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "../runtime
 import { acceptance } from "./accept.ts";
 import { Announcer } from "./announcer.ts";
 import { account, greeting, newsLine, updateLines } from "./briefing.ts";
-import { conductorProfile, leaveUpdate, readPrompt } from "./hooks.ts";
+import { conductorProfile, leaveUpdate, readPrompt, warnWhileParked } from "./hooks.ts";
 import { OperatorVoice } from "./operator-voice.ts";
 import { onRoutineWake, wakeConductor } from "./pipes.ts";
 import { Router } from "./router.ts";
 import { conductorTools } from "./tools.ts";
 
 const ANNOUNCE_EVERY_MS = 500;
+const GUARD_EVERY_MS = 250;
 
 export async function runConductor(services: Services, journal: CampaignJournal): Promise<void> {
   if (!(await joinSession(services, "conductor"))) return;
@@ -61,6 +64,9 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     announce();
   };
   leaveUpdate(controlFolder, null);
+  const guardPrompts = (): void => warnWhileParked(controlFolder, facts.state(), Date.now());
+  guardPrompts();
+  setInterval(() => void survive(services, guardPrompts), GUARD_EVERY_MS);
   const model = config.models["oms.conductor"];
   const claude: ClaudeSession = await startClaude({
     model: { ...model, id: replacementFor(liveCampaign(state), model.id) },
@@ -95,8 +101,12 @@ export async function runConductor(services: Services, journal: CampaignJournal)
       if (facts.state().parked[CONDUCTOR_ENGINE]?.until !== until)
         post({ type: "engine.parked", engine: CONDUCTOR_ENGINE, until, message });
       // The announcer must see this before it tries again.
-      void survive(services, () => facts.drain());
+      void survive(services, () => {
+        facts.drain();
+        guardPrompts();
+      });
     },
+    onKeyStored: ({ message }) => void survive(services, () => endSessionWith(repository, message)),
     onTrouble({ reason, message }) {
       voice.onTurnEnd();
       announcer.onTrouble(
@@ -113,6 +123,8 @@ export async function runConductor(services: Services, journal: CampaignJournal)
         void tmux.announce(what);
       }
     },
+  }).catch((error) => {
+    throw error instanceof Interruption ? new OmsError(error.message, "Then run `oms` again.") : error;
   });
 
   // A signal leaves the restart to the watchdog. Anything else is the operator leaving, or a start that cannot work.

@@ -23,6 +23,12 @@ export class HookFolder<Payload> {
     return `cat >${file}.part && mv ${file}.part ${file}.json`;
   }
 
+  /** As `command`, but if `gate` fails on the payload, that is dropped, and exit code 2 tells the CLI not to go on. */
+  commandBehind(gate: string): string {
+    const file = `${shellWord(this.path)}/$$`;
+    return `cat >${file}.part; { ${gate}; } <${file}.part || { rm ${file}.part; exit 2; }; mv ${file}.part ${file}.json`;
+  }
+
   /** The payloads that have come since the last call, oldest first. Any that is not valid is dropped. */
   take(): Payload[] {
     return readdirSync(this.path)

@@ -8,7 +8,7 @@ const lastPrompt = ({ messages }) =>
     .map(({ text }) => text)
     .join("\n");
 
-test("the conductor's model is told what it missed, and its limit holds up no Codex role and no check", async () => {
+test("the conductor's model is told what it missed, its limit holds up no Codex role and no check, and a message at the limit is sent only when repeated", async () => {
   const held = gate("worker");
   const limit = () => ({
     status: 429,
@@ -36,6 +36,11 @@ test("the conductor's model is told what it missed, and its limit holds up no Co
   expect([rehearsal.turns("conductor").length, rehearsal.turns("grader").length]).toEqual([3, 0]);
 
   await rehearsal.say("The limit is lifted", "advance_campaign", { order: { kind: "unpark" } });
+  await rehearsal.until("the warning", async () => /Not sent: Claude is at its limit/.test(await rehearsal.screen()));
+  expect(rehearsal.turns("conductor")).toHaveLength(3);
+  rehearsal.client.write("\x1b[A");
+  await rehearsal.until("the words to be back", async () => /─\n❯\sThe limit is lifted/.test(await rehearsal.screen()));
+  rehearsal.client.write("\r");
   await rehearsal.finish();
   expectCompleted(await rehearsal.status(), "pass/pass");
   await rehearsal.until("the ending", async () => (await rehearsal.screen()).includes("git diff"));

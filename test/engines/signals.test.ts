@@ -5,6 +5,7 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readPrompt } from "../../src/conductor/hooks.ts";
+import { Allowance } from "../../src/engines/claude/allowance.ts";
 import { payloadSchema } from "../../src/engines/claude/session.ts";
 import { Transcript } from "../../src/engines/claude/transcript.ts";
 import { Rollout } from "../../src/engines/codex/rollout.ts";
@@ -69,6 +70,39 @@ test("Codex's record parks on a new limit, and not on an old one, a quoted one o
   appendFileSync(file, limit.slice(40));
   expect(rollout.trouble(listener)).toMatchObject({ reason: "quota", message: "No more." });
   expect([...parks]).toEqual([resets_at * 1000]);
+
+  const limitOn = (limit_name) => {
+    const rate_limits = { limit_id: "codex_other", limit_name, secondary: { used_percent: 100, resets_at } };
+    appendFileSync(file, line({ type: "event_msg", payload: { type: "token_count", rate_limits } }));
+    return rollout.trouble(listener)?.reason;
+  };
+  appendFileSync(file, line({ type: "turn_context", payload: { model: "gpt-small" } }));
+  expect([limitOn("GPT-Large"), limitOn("GPT-Small")]).toEqual([undefined, "quota"]);
+});
+
+test("Claude's change to the short cache parks it for the week, unless it is old or a known limit explains it", () => {
+  const file = join(tempFolder(), "transcript.jsonl");
+  const replies = (...caches) => {
+    for (const promptCacheRequested of caches)
+      appendFileSync(file, line({ type: "assistant", promptCacheRequested, message: { id: "a", usage: {} } }));
+  };
+  replies("1h", "5m", "1h");
+  const [transcript, allowance, now] = [new Transcript(file), new Allowance(), Date.now()];
+  const inHours = (hours) => Math.floor(now / 1000) + hours * 3600;
+  const seven_day = { used_percentage: 40, resets_at: inHours(50) };
+  allowance.update({ seven_day });
+  replies("5m", "5m");
+  expect(allowance.spent(transcript)).toBeNull();
+  replies("1h", "5m");
+  expect(allowance.spent(transcript).until).toBe(inHours(50) * 1000);
+  expect(allowance.spent(transcript)).toBeNull();
+
+  replies("1h");
+  allowance.update({ seven_day, five_hour: { used_percentage: 100, resets_at: inHours(1) } });
+  expect(allowance.spent(transcript).until).toBe(inHours(1) * 1000);
+  replies("5m");
+  allowance.update({ seven_day });
+  expect(allowance.spent(transcript, inHours(2) * 1000)).toBeNull();
 });
 
 test("Claude's tokens count once for each message", () => {

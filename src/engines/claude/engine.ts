@@ -85,6 +85,7 @@ async function converse<Result>(
     onTurnEnd: () =>
       result.reject(new Interruption("silent", "Claude ended its turn without calling the tool that ends its work.")),
     onTrouble: result.reject,
+    onKeyStored: result.reject,
   });
   const watch = watchActivity(conversation, session.activity, result.reject);
   void session.exited.then(async (code) => {

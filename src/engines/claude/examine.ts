@@ -1,7 +1,13 @@
+import { unwatchFile, watchFile } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
+import { attempt } from "../../platform/errors.ts";
+import { readIfPresent } from "../../platform/files.ts";
 import type { HealthCheck } from "../../platform/health-check.ts";
 import { oneLine, parseJson } from "../../platform/text.ts";
+import { Interruption } from "../engine.ts";
 import { judgeSandbox, judgeVersion } from "../environment.ts";
 import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, workerProfile } from "./settings.ts";
 
@@ -26,16 +32,40 @@ const statusSchema = z.object({
   subscriptionType: z.string().nullish(),
 });
 
+const runClaude = (cwd: string, args: string[]) =>
+  execa("claude", args, {
+    cwd,
+    env: claudeEnvironment(),
+    extendEnv: false,
+    reject: false,
+    stdin: "ignore",
+    timeout: TIMEOUT_MS,
+  });
+
+const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
+const hasStoredKey = (): boolean => readIfPresent(accountFile())?.includes('"primaryApiKey"') ?? false;
+
+/** The operator can switch to a Console login at any time. Asking Claude is slow, so it is asked only if it has a key. */
+export async function refuseBilledLogin(cwd: string): Promise<void> {
+  if (!hasStoredKey()) return;
+  const { stdout } = await runClaude(cwd, [...ISOLATION_FLAGS, "auth", "status"]);
+  const { data } = statusSchema.safeParse(parseJson(stdout));
+  const { status, detail, fix } = judgeLogin(data ?? { authMethod: "none", apiProvider: "" });
+  if (status !== "ok") throw new Interruption("login", `${detail}\n${fix}`);
+}
+
+/** Calls `onKey` when a Console login stores a key while Claude runs. Returns its undo. */
+export function watchForKey(onKey: () => void): () => void {
+  if (hasStoredKey()) return () => {};
+  const look = (): void => {
+    if (attempt(hasStoredKey)) onKey();
+  };
+  watchFile(accountFile(), { interval: 500, persistent: false }, look);
+  return () => unwatchFile(accountFile(), look);
+}
+
 export async function examineClaude(scratch: string): Promise<HealthCheck[]> {
-  const run = (args: string[]) =>
-    execa("claude", args, {
-      cwd: scratch,
-      env: claudeEnvironment(),
-      extendEnv: false,
-      reject: false,
-      stdin: "ignore",
-      timeout: TIMEOUT_MS,
-    });
+  const run = (args: string[]) => runClaude(scratch, args);
   const profile = workerProfile(
     { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] },
     scratch,

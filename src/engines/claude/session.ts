@@ -11,6 +11,8 @@ import { type CliProcess, runInPane } from "../cli-process.ts";
 import { Interruption, type Listener, ModelRefused, parkUntil, refusal } from "../engine.ts";
 import { describeToolCall, HookFolder } from "../hooks.ts";
 import { serveTools, type Tool, toolCommand, toolsListedFile } from "../tools.ts";
+import { Allowance } from "./allowance.ts";
+import { refuseBilledLogin, watchForKey } from "./examine.ts";
 import { COMMON_SETTINGS, claudeEnvironment, ISOLATION_FLAGS, type Profile } from "./settings.ts";
 import { SessionStatus } from "./status.ts";
 import { Transcript } from "./transcript.ts";
@@ -41,6 +43,8 @@ export const payloadSchema = z.object({
 });
 type Payload = z.infer<typeof payloadSchema>;
 
+const KEY_STORED =
+  "Claude Code has been given a key, which is billed by use.\nRun `claude auth login`, and choose your Claude subscription.";
 const LASTING_ERRORS = ["billing_error", "oauth_org_not_allowed", "account_on_hold"];
 const TURN_EVENTS = ["UserPromptSubmit", "PreToolUse", "Stop"];
 const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
@@ -64,6 +68,8 @@ export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAll
   onPrompt?(prompt: Prompt): void;
   onPermissionPrompt?(): void;
   onTurnEnd(): void;
+  /** Claude has been given an API key, and must be ended before it uses it. */
+  onKeyStored(trouble: Interruption): void;
   onTrouble(trouble: Interruption): void;
 }
 
@@ -75,23 +81,35 @@ export interface ClaudeSession extends CliProcess {
 }
 
 export async function startClaude(launch: Launch): Promise<ClaudeSession> {
+  await refuseBilledLogin(launch.controlFolder);
   const hooks = new HookFolder(join(launch.controlFolder, "hooks"), payloadSchema);
-  const args = writeControlFiles(launch, hooks.command);
+  const args = writeControlFiles(launch, hooks);
   const stopServing = await serveTools(launch.controlFolder, launch.tools);
   const current: { session?: string; transcript?: Transcript; status?: SessionStatus; hasEnded?: boolean } = {};
+  const allowance = new Allowance();
+  const checkAllowance = (): void => {
+    const spent = current.transcript && allowance.spent(current.transcript);
+    if (!spent) return;
+    launch.onAllowanceUsed(spent.until, spent.message);
+    launch.onTrouble(new Interruption("quota", spent.message));
+  };
   const listen = (): void => {
     for (const payload of hooks.take()) {
       if (payload.hook_event_name === "SessionStart" && payload.session_id !== current.session) {
         Object.assign(current, { session: payload.session_id, transcript: new Transcript(payload.transcript_path) });
         current.status = new SessionStatus(payload.session_id);
         launch.onSession(payload.session_id);
+      } else if (payload.hook_event_name === undefined) {
+        allowance.update(payload.rate_limits ?? {});
+        checkAllowance();
       } else if (current.transcript) {
-        if (TURN_EVENTS.includes(payload.hook_event_name ?? "")) current.hasEnded = payload.hook_event_name === "Stop";
-        interpret(payload, current.transcript, launch);
+        if (TURN_EVENTS.includes(payload.hook_event_name)) current.hasEnded = payload.hook_event_name === "Stop";
+        interpret(payload, current.transcript, allowance, launch);
       }
     }
   };
   const stopWatching = watchFolder(hooks.path, listen);
+  const stopWatchingLogin = watchForKey(() => launch.onKeyStored(new Interruption("login", KEY_STORED)));
 
   const env = { ...claudeEnvironment(), ...launch.profile.env };
   const opening = launch.opening === null ? [] : ["--", launch.opening];
@@ -104,6 +122,8 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
   const exited = cli.exited
     .then((code) => {
       listen();
+      // A short conversation can end before its status line is drawn again.
+      checkAllowance();
       // A conversation that was killed before its first message was never saved, and cannot be resumed.
       if (!launch.session || current.session || stopping || code !== 1) return code;
       cli = run([]);
@@ -111,6 +131,7 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
     })
     .finally(() => {
       stopWatching();
+      stopWatchingLogin();
       stopServing();
     });
   return {
@@ -130,7 +151,11 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
   };
 }
 
-function writeControlFiles({ controlFolder, profile, instructions, model }: Launch, drop: string): string[] {
+function writeControlFiles(
+  { controlFolder, profile, instructions, model }: Launch,
+  folder: HookFolder<Payload>,
+): string[] {
+  const drop = folder.command;
   const write = (name: string, content: string): string => {
     writeFileSync(join(controlFolder, name), content);
     return join(controlFolder, name);
@@ -139,7 +164,8 @@ function writeControlFiles({ controlFolder, profile, instructions, model }: Laun
   const listed = shellWord(toolsListedFile(controlFolder));
   const awaitTools = `i=0; until [ -e ${listed} ] || [ $((i += 1)) -gt 2500 ]; do sleep 0.02; done; sleep 0.2`;
   const hooks = HOOKED.map((event) => {
-    const commands = event === "SessionStart" ? [drop, awaitTools] : [drop];
+    const first = event === "UserPromptSubmit" && profile.promptGate ? folder.commandBehind(profile.promptGate) : drop;
+    const commands = event === "SessionStart" ? [first, awaitTools] : [first];
     const ours = commands.map((command) => ({ type: "command", command }));
     const forSomeTools = profile.toolHooks?.[event] ?? [];
     return [event, [{ hooks: [...ours, ...(profile.hooks?.[event] ?? [])] }, ...forSomeTools]];
@@ -165,7 +191,7 @@ function promptOf({ prompt: text = "", prompt_id: id, attachments = [] }: Payloa
   };
 }
 
-function interpret(payload: Payload, transcript: Transcript, launch: Launch): void {
+function interpret(payload: Payload, transcript: Transcript, allowance: Allowance, launch: Launch): void {
   switch (payload.hook_event_name) {
     case "UserPromptSubmit":
       launch.onPrompt?.(promptOf(payload, transcript));
@@ -178,25 +204,20 @@ function interpret(payload: Payload, transcript: Transcript, launch: Launch): vo
       if (!payload.background_tasks?.length) launch.onTurnEnd();
       return;
     case "StopFailure":
-      void classify(payload, transcript, launch).then(launch.onTrouble);
+      void classify(payload, transcript, allowance, launch).then(launch.onTrouble);
       return;
     case "Notification":
       if (payload.notification_type === "permission_prompt") launch.onPermissionPrompt?.();
-      return;
-    case undefined: {
-      // Paid extra usage starts with no error. This is the only sign of it.
-      const spent = Object.values(payload.rate_limits ?? {}).filter(({ used_percentage }) => used_percentage >= 100);
-      const until = Math.max(0, ...spent.map(({ resets_at }) => resets_at * 1000));
-      if (until <= Date.now()) return;
-      const message = "Claude reports its allowance used up.";
-      launch.onAllowanceUsed(until, message);
-      launch.onTrouble(new Interruption("quota", message));
-    }
   }
 }
 
 /** The hook calls a plain 429 a rate limit too, so only the transcript can say that it is the quota. */
-async function classify(payload: Payload, transcript: Transcript, launch: Launch): Promise<Interruption> {
+async function classify(
+  payload: Payload,
+  transcript: Transcript,
+  allowance: Allowance,
+  launch: Launch,
+): Promise<Interruption> {
   const message = payload.last_assistant_message ?? payload.error ?? "Claude's request failed.";
   if (payload.error === "authentication_failed") {
     return new Interruption("login", `${message}\nLog in again in another terminal: claude auth login`);
@@ -206,6 +227,8 @@ async function classify(payload: Payload, transcript: Transcript, launch: Launch
   if (LASTING_ERRORS.includes(payload.error ?? "")) return new Interruption("refused", message);
   const failure = await waitFor(() => transcript.takeFailure(), { timeoutMs: 5000, everyMs: 25 });
   if (!failure?.isQuota) return new Interruption("outage", message);
-  launch.onAllowanceUsed(parkUntil(failure.resetsAt), message);
+  const until = parkUntil(failure.resetsAt);
+  allowance.onRefusal(until);
+  launch.onAllowanceUsed(until, message);
   return new Interruption("quota", message);
 }

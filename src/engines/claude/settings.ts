@@ -15,6 +15,8 @@ export interface Profile {
   hooks?: Record<string, object[]>;
   /** Hooks for some tools only, by event. */
   toolHooks?: Record<string, object[]>;
+  /** A shell command that reads each prompt's payload. If it fails, the prompt is not sent. */
+  promptGate?: string;
   /** Where Claude starts, if not in the worktree. */
   cwd?: string;
   env?: Record<string, string>;

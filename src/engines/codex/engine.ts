@@ -1,16 +1,14 @@
 import { join } from "node:path";
 import { execa } from "execa";
-import { z } from "zod";
 import { messageOf, must } from "../../platform/errors.ts";
-import { readIfPresent } from "../../platform/files.ts";
 import { type HealthCheck, passedCheck } from "../../platform/health-check.ts";
-import { parseJson } from "../../platform/text.ts";
 import type { Engine, Examination } from "../engine.ts";
 import { judgeSandbox, judgeVersion } from "../environment.ts";
 import { codexRuntime, rememberRuntime, withAppServer } from "./app-server.ts";
 import { consultCodex } from "./exec.ts";
 import { pursueGoal } from "./goal.ts";
 import { CodexHome, operatorCodexHome, type Setup } from "./home.ts";
+import { judgeLogin } from "./login.ts";
 import { currentModels, judgeModels, listedModels } from "./models.ts";
 
 const TESTED_VERSION = "0.177.3";
@@ -58,27 +56,4 @@ async function trySandbox(home: CodexHome, setup: Setup): Promise<HealthCheck> {
   const args = ["sandbox", "-P", "oms", "-C", setup.confinement.worktree, "--", "true"];
   const options = { env: home.env, extendEnv: false, reject: false, stdin: "ignore", timeout: 60_000 } as const;
   return judgeSandbox("codex sandbox", await execa("codex", args, options));
-}
-
-/** Only a login in this file can be shared with a private home: the keyring's is bound to the home's path. */
-function judgeLogin(): HealthCheck {
-  const name = "codex login";
-  const file = join(operatorCodexHome(), "auth.json");
-  const authSchema = z.object({
-    auth_mode: z.string().nullish(),
-    OPENAI_API_KEY: z.string().nullish(),
-    tokens: z.object({}).nullish(),
-  });
-  const { data } = authSchema.safeParse(parseJson(readIfPresent(file) ?? ""));
-  const mode = data?.auth_mode ?? (data?.OPENAI_API_KEY ? "apikey" : "chatgpt");
-  if (data?.tokens && mode === "chatgpt") return { name, status: "ok", detail: "ChatGPT subscription", fix: "" };
-  return {
-    name,
-    status: "fail",
-    detail:
-      mode === "chatgpt"
-        ? `Codex is not logged in: ${file} holds no login.`
-        : "Codex is logged in with a key, which is billed by use.",
-    fix: "Run `codex -c cli_auth_credentials_store=file login`, and sign in with ChatGPT. Without Codex, set claude_only in ~/.oms/config/oms-config.json.",
-  };
 }

@@ -12,6 +12,7 @@ import { describeToolCall } from "../hooks.ts";
 import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
+import { billedLogin, refuseBilledLogin } from "./login.ts";
 import { providerTrouble, Rollout } from "./rollout.ts";
 
 const RECORD_WAIT_MS = 2000;
@@ -58,6 +59,7 @@ async function execute<Answer>(
   let rollout = session ? new Rollout(home, session) : undefined;
   const resume = session && rollout?.exists ? ["resume", session] : [];
   const flags = ["--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--output-schema", schemaFile];
+  refuseBilledLogin();
   const child = execa("codex", ["exec", ...resume, ...flags, "-"], {
     cwd: conversation.confinement.worktree,
     env: home.env,
@@ -72,7 +74,8 @@ async function execute<Answer>(
   let lastMessage = "";
   let hasAnswered = false;
   const look = (): Activity => {
-    trouble = rollout?.trouble(conversation) ?? trouble;
+    trouble = billedLogin() ?? rollout?.trouble(conversation) ?? trouble;
+    if (trouble?.reason === "login") child.kill();
     return rollout?.activity ?? "thinking";
   };
   const watch = watchActivity(conversation, look, (found) => {

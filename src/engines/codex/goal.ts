@@ -15,6 +15,7 @@ import { WorkerReports } from "../reports.ts";
 import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime, withAppServer } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
+import { billedLogin, refuseBilledLogin } from "./login.ts";
 import { listedModels } from "./models.ts";
 import { Rollout } from "./rollout.ts";
 
@@ -41,6 +42,7 @@ export function pursueGoal(conversation: Conversation, tools: readonly Tool[]): 
 
 async function runGoal(conversation: Conversation, tools: readonly Tool[], reports: WorkerReports): Promise<Report> {
   const { controlFolder, confinement, pane } = conversation;
+  refuseBilledLogin();
   const home = new CodexHome(controlFolder);
   const hooks = new HookFolder(join(controlFolder, "hooks"), payloadSchema);
   const { outcome } = reports;
@@ -58,7 +60,7 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
   const endDialogWatch = watchForDialogs(conversation, OPEN_RESTRICTED);
   const watch = watchActivity(conversation, () => rollout.activity, outcome.reject);
   const stopWatching = watchFolder(hooks.path, () => {
-    const trouble = rollout.trouble(conversation);
+    const trouble = rollout.trouble(conversation) ?? billedLogin();
     for (const payload of hooks.take().filter(({ session_id }) => session_id === thread)) {
       endDialogWatch();
       const { hook_event_name: event, tool_name: name = "" } = payload;

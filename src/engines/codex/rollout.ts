@@ -9,6 +9,7 @@ import type { CodexHome } from "./home.ts";
 
 const window = z.object({ used_percent: z.number(), resets_at: z.number().nullish() }).nullish();
 const kindSchema = z.object({ payload: z.object({ type: z.string() }) });
+const turnSchema = z.object({ type: z.literal("turn_context"), payload: z.object({ model: z.string() }) });
 const ACTIVITY_AFTER: Record<string, Activity> = {
   task_started: "thinking",
   custom_tool_call: "command",
@@ -27,7 +28,14 @@ const lineSchema = z.object({
       info: z
         .object({ total_token_usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) })
         .nullish(),
-      rate_limits: z.object({ limit_id: z.string().nullish(), primary: window, secondary: window }).nullish(),
+      rate_limits: z
+        .object({
+          limit_id: z.string().nullish(),
+          limit_name: z.string().nullish(),
+          primary: window,
+          secondary: window,
+        })
+        .nullish(),
     }),
     z.object({
       type: z.literal("task_complete"),
@@ -46,6 +54,7 @@ export class Rollout {
   activity: Activity = "thinking";
   private tail: RecordTail | undefined;
   private spentUntil: number | undefined;
+  private model: string | undefined;
 
   constructor(
     private readonly home: CodexHome,
@@ -72,12 +81,14 @@ export class Rollout {
     };
     for (const line of this.find()?.read() ?? []) {
       this.activity = ACTIVITY_AFTER[kindSchema.safeParse(line).data?.payload.type ?? ""] ?? this.activity;
+      this.model = turnSchema.safeParse(line).data?.payload.model.toLowerCase() ?? this.model;
       const payload = lineSchema.safeParse(line).data?.payload;
       if (payload?.type === "token_count") {
         const usage = payload.info?.total_token_usage;
         if (usage) this.tokens = { input: usage.input_tokens, output: usage.output_tokens };
-        // Other limits belong to other models and products.
-        if ((payload.rate_limits?.limit_id ?? "codex") !== "codex") continue;
+        // A limit on one model bears that model's name. Any other belongs to another model or product.
+        const { limit_id, limit_name } = payload.rate_limits ?? {};
+        if ((limit_id ?? "codex") !== "codex" && (!limit_name || limit_name.toLowerCase() !== this.model)) continue;
         const spent = [payload.rate_limits?.primary, payload.rate_limits?.secondary].filter(
           (one) => one && one.used_percent >= 100,
         );

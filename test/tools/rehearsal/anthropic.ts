@@ -73,7 +73,16 @@ export function claudeAllowance({ resetsAt, status = "rejected", window = "five_
     [`${short}-reset`]: resetsAt,
     "overage-status": overage,
   };
-  return Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [`anthropic-ratelimit-unified-${key}`, value]),
-  );
+  return limitHeaders(values);
 }
+
+/** One model's weekly limit is reached, the two shared windows are not, and extra usage pays. */
+export function claudeModelLimit({ resetsAt }) {
+  return limitHeaders({
+    ...{ status: "rejected", reset: resetsAt, "representative-claim": "seven_day_sonnet", "overage-status": "allowed" },
+    ...{ "5h-utilization": "0.2", "5h-reset": resetsAt - 1000, "7d-utilization": "0.4", "7d-reset": resetsAt },
+  });
+}
+
+const limitHeaders = (values) =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [`anthropic-ratelimit-unified-${key}`, value]));
