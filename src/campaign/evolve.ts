@@ -9,6 +9,7 @@ import type { CampaignEvent, Dated } from "./events.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { evolveWaiting, isAboutWaiting, type WaitingEvent } from "./goal/waiting.ts";
 import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
+import { migrate } from "./migrations.ts";
 import { questionHandlers } from "./question/rules.ts";
 import { archiveHandlers } from "./queue/archive.ts";
 import { queueHandlers } from "./queue/rules.ts";
@@ -30,7 +31,8 @@ const handlers: Required<
   ...archiveHandlers,
 };
 
-export function evolve(state: State, event: Dated<CampaignEvent>): State {
+export function evolve(state: State, stored: Dated<CampaignEvent>): State {
+  const event = migrate(state, stored);
   return produce(state, (draft) => {
     draft.seq = event.seq;
     if (event.type === "campaign.accepted") accept(draft, event);
@@ -41,7 +43,7 @@ export function evolve(state: State, event: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-11", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-12", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

@@ -10,8 +10,8 @@ const NO_RED_GREEN =
 const NO_SOURCE = "No source changed in a way that a test could notice.";
 const EXCUSED = "No test went from red to green, although this changes behaviour. The operator accepted that.";
 
-export function hasGate({ rules, plan }: Campaign): boolean {
-  return rules.proofGate === true && (plan.proof ?? "gate") === "gate";
+export function hasGate({ plan }: Campaign): boolean {
+  return (plan.proof ?? "gate") === "gate";
 }
 
 /** The advisor's ruling, for the operator. Null where no gate acts on it. */
