@@ -16,6 +16,5 @@ if (existsSync(held) && readFileSync(held, "utf8") === words) {
   rmSync(held);
 } else if (!isWake && existsSync(warning)) {
   writeFileSync(held, words, { mode: 0o600 });
-  console.error(readFileSync(warning, "utf8"));
-  process.exitCode = 2;
+  console.log(JSON.stringify({ decision: "block", reason: readFileSync(warning, "utf8") }));
 }

@@ -61,7 +61,7 @@ export function warnWhileParked(controlFolder: string, state: State, now: number
   }
   const warning =
     `Not sent: Claude is at its limit until ${new Date(until).toLocaleString()}, so this may be billed as extra usage.\n` +
-    "To send it anyway, press Up and Enter. To end the wait, tell the conductor in that way to retry now.";
+    "To send it anyway, press Enter again. If the limit has been lifted, tell the conductor to retry now.";
   if (readIfPresent(file) !== warning) writeAtomic(file, warning);
 }
 

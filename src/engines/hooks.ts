@@ -23,10 +23,14 @@ export class HookFolder<Payload> {
     return `cat >${file}.part && mv ${file}.part ${file}.json`;
   }
 
-  /** As `command`, but if `gate` fails on the payload, that is dropped, and exit code 2 tells the CLI not to go on. */
+  /** As `command`, but `gate` reads the payload first. If it prints a refusal for the CLI, or fails, the payload is dropped. */
   commandBehind(gate: string): string {
     const file = `${shellWord(this.path)}/$$`;
-    return `cat >${file}.part; { ${gate}; } <${file}.part || { rm ${file}.part; exit 2; }; mv ${file}.part ${file}.json`;
+    return [
+      `cat >${file}.part`,
+      `refusal=$({ ${gate}; } <${file}.part) || exit 2`,
+      `if [ -z "$refusal" ]; then mv ${file}.part ${file}.json; else rm ${file}.part; printf %s "$refusal"; fi`,
+    ].join("; ");
   }
 
   /** The payloads that have come since the last call, oldest first. Any that is not valid is dropped. */

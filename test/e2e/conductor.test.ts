@@ -36,9 +36,8 @@ test("the conductor's model is told what it missed, its limit holds up no Codex 
   expect([rehearsal.turns("conductor").length, rehearsal.turns("grader").length]).toEqual([3, 0]);
 
   await rehearsal.say("The limit is lifted", "advance_campaign", { order: { kind: "unpark" } });
-  await rehearsal.until("the warning", async () => /Not sent: Claude is at its limit/.test(await rehearsal.screen()));
+  await rehearsal.until("the warning", async () => /Not\s+sent:\s+Claude/.test(await rehearsal.screen()));
   expect(rehearsal.turns("conductor")).toHaveLength(3);
-  rehearsal.client.write("\x1b[A");
   await rehearsal.until("the words to be back", async () => /─\n❯\sThe limit is lifted/.test(await rehearsal.screen()));
   rehearsal.client.write("\r");
   await rehearsal.finish();

@@ -15,7 +15,7 @@ export interface Profile {
   hooks?: Record<string, object[]>;
   /** Hooks for some tools only, by event. */
   toolHooks?: Record<string, object[]>;
-  /** A shell command that reads each prompt's payload. If it fails, the prompt is not sent. */
+  /** A shell command that reads each prompt's payload. It may print a decision that blocks the prompt. */
   promptGate?: string;
   /** Where Claude starts, if not in the worktree. */
   cwd?: string;
