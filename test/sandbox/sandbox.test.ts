@@ -54,9 +54,7 @@ test("a check can write, spawn, use loopback and ask Git about HEAD, and sees no
     ),
   ).toBe("ok");
   expect(await ask(get(await listen()))).toBe("refused");
-  expect(await ask("echo $TZ $GITHUB_TOKEN; grep CapEff /proc/self/status; ls -A ~")).toMatch(
-    /^UTC\nCapEff:\s0+\n\.gitconfig$/,
-  );
+  expect(await ask("echo $TZ $GITHUB_TOKEN; grep CapEff /proc/self/status; ls -A ~")).toMatch(/^UTC\nCapEff:\s0+$/);
   expect(await ask(`ls -d ${repo} ${folder} 2>/dev/null; touch /usr/oms-test 2>/dev/null || echo read-only`)).toBe(
     "read-only",
   );

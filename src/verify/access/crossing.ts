@@ -16,23 +16,21 @@ export interface Crossing {
   ports: number[];
 }
 
-/** Tests that commit need an identity, and the operator's own is none of the repository's business. */
-const GIT_IDENTITY = "[user]\n\tname = OMS\n\temail = oms@example.invalid\n";
-
 export function crossingFor(
   step: Step,
   { tools, supplies }: Pick<Access, "tools"> & Partial<Pick<Access, "supplies">>,
 ): Crossing {
+  const gitSettings = packagePath("config/verify/gitconfig");
   const granted = step === "check" ? supplies : undefined;
   return {
-    env: tools.env,
+    env: { ...tools.env, GIT_CONFIG_SYSTEM: gitSettings },
     grantedEnv: granted?.env ?? {},
     readPaths: [
       ...tools.readPaths,
-      ...(step === "role" ? [] : [packagePath("config/verify")]),
+      step === "role" ? gitSettings : packagePath("config/verify"),
       ...(granted?.home.map(({ source }) => source) ?? []),
     ],
-    homeFiles: { ".gitconfig": GIT_IDENTITY, ...tools.homeFiles },
+    homeFiles: tools.homeFiles,
     ports: step === "role" ? [] : (supplies?.ports ?? []),
   };
 }
