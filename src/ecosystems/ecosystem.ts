@@ -146,8 +146,6 @@ export interface Install {
   env?(given: { tmp: string; command: string; manifests: Texts }): Env;
   /** Files that set-up finds in `tmp`, by name. */
   files?(manifests: Texts, work: string): Env;
-  /** Matches a set-up command that compiles the project, whose result therefore serves one tree only. */
-  buildsProject?: RegExp;
   /** Whether the installer needs a new file to exist before it can read the manifests. `fresh` are those in new folders. */
   needsNewFile?(path: string, manifests: Texts, fresh: Texts): boolean;
   /** Whether set-up copied the project's own code into these dependency folders. */

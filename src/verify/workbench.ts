@@ -55,6 +55,8 @@ export class Workbench {
   edits = async (): Promise<Map<string, string>> => new Map();
   /** Whether a command may have asked Git about the commit. */
   hasReadCommit = (): boolean => true;
+  /** Set when the project's own install scripts failed on this tree. */
+  failedRebuild: Outcome | null = null;
   private checkout: Checkout | undefined;
   private readonly layers: Layer[] = [];
   private readonly beside: { source: string; path: string }[] = [];
@@ -197,7 +199,9 @@ export class Workbench {
     writeFileSync(join(work, ".git/info/exclude"), unlisted.join(""));
     const links = linkCommand(this.context.supplies);
     if (links) await this.run(links, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
-    if (rebuild && (await this.run(rebuild, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS })).exit !== 0) {
+    const rebuilt = rebuild ? await this.run(rebuild, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS }) : null;
+    if (rebuilt && rebuilt.exit !== 0) {
+      this.failedRebuild = rebuilt;
       this.context.notes.add(`The project's own install scripts failed without the network: ${rebuild}`);
     }
   }

@@ -39,7 +39,6 @@ test.each([
   await subject.sh(projects.installed.fix);
   expect((await subject.verify()).verdict).toBe("pass");
   expect(setups(subject)).toBe(1);
-  expect(subject.progress.filter((line) => line === "base: test started")).toHaveLength(1);
 });
 
 test("skips setup when there is nothing to install", async () => {
@@ -67,7 +66,7 @@ test("a private registry works, and its token reaches no install script, check o
 
 test.each([
   ["an install script", { scripts: { prepare: "cp source.txt built.txt" } }, {}, 1],
-  ["a custom setup", {}, { setup: "cp source.txt built.txt" }, 3],
+  ["a custom setup", {}, { setup: "cp source.txt built.txt" }, 2],
   ["a build in setup", { scripts: { build: "cp source.txt built.txt" } }, { setup: "npm run build" }, 2],
 ])("what %s builds from the project's own code is built afresh", async (_, fields, plan, installs) => {
   const files = { "package.json": manifest(fields), "source.txt": "old" };
@@ -93,6 +92,41 @@ test.each([
   await subject.sh("echo new > models/a && rm models/b");
   expect((await subject.verify()).verdict).toBe("pass");
   expect(setups(subject)).toBe(installs);
+});
+
+test("an install script that fails on the candidate's source fails the change, though the install is reused", async () => {
+  const files = { "package.json": manifest({ scripts: { prepare: "cp src/* built.txt" } }), "src/a": "" };
+  const subject = await openCheck("true", { files });
+  await subject.sh("touch src/b");
+  expect((await subject.verify()).verdict).toBe("fail");
+  expect(setups(subject)).toBe(1);
+});
+
+test("setup gets only those files of a change that it reads, and a change to any other reuses the install", async () => {
+  const files = { "pins/list": "old", "src/a": "old", "src/b": "" };
+  const setup = "mkdir deps && cp pins/l* deps && stat -c %s src/$(echo a) > deps/size";
+  const subject = await openCheck("true", { files, plan: { setup } });
+  const seenAfter = async (script) => {
+    await subject.sh(script);
+    return (await subject.verifier.run(commitAll(subject.repo), "cat deps/list deps/size", subject.base)).output;
+  };
+  expect(await seenAfter("printf new > pins/list; echo longer > src/a")).toBe("new3\n");
+  expect(await seenAfter("echo edited > src/a; touch src/c README; rm src/b")).toBe("new3\n");
+  expect(setups(subject)).toBe(2);
+});
+
+test("a setup that asks Git runs again after a new tag", async () => {
+  const subject = await openCheck("true", { plan: { setup: "mkdir deps && git tag > deps/tags" } });
+  const seen = async () => (await subject.verifier.run(subject.base, "cat deps/tags", subject.base)).output;
+  expect(await seen()).toBe("");
+  git(subject.repo, "tag", "v1");
+  expect(await seen()).toBe("v1\n");
+});
+
+test("an install that went on after the disk was full is not kept", async () => {
+  const subject = await openCheck("true", { plan: { setup: "mkdir deps; echo a > /dev/full; true" } });
+  for (const _ of [1, 2]) await subject.verifier.run(subject.base, "true", subject.base);
+  expect(setups(subject)).toBe(2);
 });
 
 test("the code of a candidate's new project is kept out of setup, which has the network", async () => {
@@ -174,19 +208,14 @@ test("provision follows no planted link, and copied files reach checks but not l
   expect(readdirSync(join(worktree, "deps"))).toEqual(["a"]);
 });
 
-test("the cache keeps the eight most recently used installs, with several calls at once", async () => {
-  const subject = await openCheck("true", { plan: { setup: "mkdir deps && cp Gemfile deps" } });
-  const use = (commit) => subject.verifier.run(commit, "cat deps/Gemfile", commit);
-  const commits = Array.from({ length: 10 }, (_, index) => {
-    writeFiles(subject.repo, { Gemfile: String(index) });
-    return commitAll(subject.repo);
+test("two calls at once leave one install", async () => {
+  const subject = await openCheck("true", {
+    files: { Gemfile: "0" },
+    plan: { setup: "mkdir deps && cp Gemfile deps" },
   });
-  expect(await Promise.all([use(commits[0]), use(commits[0])])).toMatchObject(Array(2).fill({ exit: 0, output: "0" }));
-  for (const commit of commits.slice(1)) await Promise.all([use(commit), use(commits[0])]);
-  expect(readdirSync(join(subject.folder, "dependencies"))).toHaveLength(8);
-  const before = setups(subject);
-  await use(commits[0]);
-  expect(setups(subject)).toBe(before);
+  const use = () => subject.verifier.run(subject.base, "cat deps/Gemfile", subject.base);
+  expect(await Promise.all([use(), use()])).toMatchObject(Array(2).fill({ exit: 0, output: "0" }));
+  expect(readdirSync(join(subject.folder, "dependencies"))).toHaveLength(1);
 });
 
 test("a Python environment serves each checkout's own code, in the sandbox and in a worktree", async () => {

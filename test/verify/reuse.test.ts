@@ -167,3 +167,17 @@ test("Cargo compiles a dependency once, and a run gets neither the project's old
   expect(output).not.toContain("Compiling one");
   expect(readFileSync(join(subject.repo, "src/main.rs"), "utf8")).toContain("println");
 });
+
+test("Go compiles the standard library once, and sees a changed header in another folder", async () => {
+  const subject = await openCheck("go build -o /dev/null .", {
+    files: {
+      "go.mod": "module example.invalid/p\n\ngo 1.19\n",
+      "include/limit.h": "#define LIMIT 10\n",
+      "p.go": 'package main\n\n// #include "include/limit.h"\nimport "C"\n\nfunc main() { println(C.LIMIT) }\n',
+    },
+    timeoutSeconds: 600,
+  });
+  writeFiles(subject.repo, { "include/limit.h": "#define LIMIT 7\n" });
+  const { output } = await subject.verifier.run(commitAll(subject.repo), "go run -v .", subject.base);
+  expect(output).toBe("example.invalid/p\n7\n");
+});

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { packagePath } from "../../platform/package.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { Census, Test } from "../census.ts";
 import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
 import { fromSyntax, literalOf } from "../imports.ts";
@@ -94,17 +96,16 @@ export const go: Ecosystem = {
         lockfile: "go.sum",
       },
     ],
-    // Go's build cache is keyed by content, so it never serves stale code. Flags such as -race are part of the key.
+    // Go's build cache is keyed by content, and by flags such as -race.
     precompile: {
       command: (check) =>
         /^go (test|vet|build)\b/.test(check) && !/\s--?exec\b/.test(check)
-          ? check.replace(/^go test/, "$& -exec true")
+          ? `bash ${[packagePath("config/verify/go/precompile.sh"), check.replace(/^go test/, "$& -exec true")].map(shellWord).join(" ")}`
           : null,
       usualCheck: (manifests) => (manifests.has("go.mod") ? "go test ./..." : null),
     },
     registryVariables: /^GO(PROXY|PRIVATE|NOSUMDB|SUMDB|NOPROXY)$/,
     env: () => ({ GOFLAGS: "-modcacherw" }),
-    buildsProject: /\bgo (install|build)\b/,
   },
   toolchain: {
     probe: "go version",

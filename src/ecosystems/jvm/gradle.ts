@@ -69,7 +69,6 @@ export const gradle: Ecosystem = {
     prefetch,
     outage: /Could not (GET|HEAD) '.*\s+> .*(onnect|timed out|not known|status code 5\d\d)|UnknownHostException/,
     registryFiles: [{ path: ".gradle/gradle.properties", lines: /^systemProp\.https?\.(proxy|nonProxy)(Host|Port)/ }],
-    buildsProject: /publishToMavenLocal/,
   },
   toolchain: {
     probe: "gradle --version",

@@ -96,7 +96,6 @@ export const maven: Ecosystem = {
     outage: /Unknown ?[Hh]ost|Could not transfer artifact .*(onnect|timed out|status( code)?: 5\d\d)/,
     registryVariables: /^MVNW_REPOURL$/,
     registryFiles: [settings],
-    buildsProject: /\bmvnw? .*\binstall\b/,
   },
   toolchain: {
     probe: "mvn --version",

@@ -117,7 +117,6 @@ export const install: Install = {
       ...(usesYarn1 ? { YARN_CACHE_FOLDER: join(tmp, "yarn") } : {}),
     };
   },
-  buildsProject: /\b((run|yarn|pnpm) (build|compile|generate)|tsc)\b/,
   // npm links a `file:` dependency. The others copy it.
   holdsProject: ({ command, manifests }) =>
     !/\bnpm /.test(command) && named(manifests, "package.json").some(([, text]) => text.includes('"file:')),

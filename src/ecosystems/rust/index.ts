@@ -118,7 +118,6 @@ export const rust: Ecosystem = {
       },
       { path: ".cargo/credentials.toml", sources: inCargoHome("credentials.toml") },
     ],
-    buildsProject: /\bcargo (install|build)\b/,
     // Cargo refuses a manifest whose targets have no source file.
     needsNewFile: (path, manifests) => path.endsWith(".rs") && named(manifests, "Cargo.toml").length > 0,
   },

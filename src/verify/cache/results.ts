@@ -4,12 +4,12 @@ import { join } from "node:path";
 import type { Check } from "../../campaign/verification.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { statsOf } from "../../platform/folders.ts";
-import { historyOf, tagsOf } from "../../workspace/history.ts";
+import { tagsOf } from "../../workspace/history.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { type CheckRun, runChecks } from "../gather/checks.ts";
 import type { Dependencies } from "../workbench.ts";
-import { checkSurroundings, isSelfContained } from "./machine.ts";
+import { checkSurroundings, historyDigest, isSelfContained } from "./machine.ts";
 import { watchMachine } from "./spoiled.ts";
 
 /** Raise this when a stored result gains a field. */
@@ -99,15 +99,8 @@ export async function keyOf(context: Context, { tree, dependencies, checks }: Jo
   return digestOf(context, ["runs", tree.digest, checks, dependencies.id, repository]);
 }
 
-/** Of all that Git tells a check about its commit: the message, the history, the tags and the branches. */
-export async function historyDigest({ base }: Context, tree: Tree): Promise<string> {
-  return sha256((await historyOf(tree.git, tree.commit, tree.id, base ?? tree.commit)).stream);
-}
-
 function digestOf(context: Context, subject: readonly unknown[]): string {
-  const now = new Date();
-  const today = [now.toDateString(), now.getUTCDate()];
-  return sha256(JSON.stringify([FORMAT, today, checkSurroundings(context), subject]));
+  return sha256(JSON.stringify([FORMAT, context.store.date, checkSurroundings(context), subject]));
 }
 
 function read<Value>({ fresh, store }: Context, key: string, maxAgeMs: number): Value | null {

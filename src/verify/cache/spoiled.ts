@@ -6,17 +6,20 @@ const MIN_FREE_BYTES = 100 * 1024 ** 2;
 const KILLED = 137;
 const SHORTAGE =
   /\bE(NOSPC|DQUOT|NOMEM|[MN]FILE|IO)\b|No space left|quota exceeded|Cannot allocate|out of memory|Too many open files|Resource temporarily unavailable|Input\/output error/i;
+/** An installer may leave out an optional package that it could not download, and succeed. */
+const NETWORK_FAULT = /\b(EAI_AGAIN|ENOTFOUND|ECONN(RESET|REFUSED)|ETIMEDOUT)\b|name resolution|Could not resolve host/;
 
 /**
  * Watches all the commands of a step that may go on after a failure, as an install and a proof do. If one of them may
- * have run short of disk, memory or time, the step's result says something about the machine and must not be stored.
+ * have lacked disk, memory, time or the network, the step's result says something about the machine and must not be stored.
  */
 export function watchMachine(context: Context): { context: Context; wasSpoiled(): boolean } {
   let isSpoiled = false;
   const run: Sandbox["run"] = async (request) => {
     const outcome = await context.sandbox.run(request);
     const { bavail, bsize } = statfsSync(context.store.scratch);
-    isSpoiled ||= showsShortage(outcome) || bavail * bsize < MIN_FREE_BYTES;
+    const lostNetwork = request.network === true && NETWORK_FAULT.test(outcome.output);
+    isSpoiled ||= showsShortage(outcome) || lostNetwork || bavail * bsize < MIN_FREE_BYTES;
     return outcome;
   };
   return { context: { ...context, sandbox: { ...context.sandbox, run } }, wasSpoiled: () => isSpoiled };

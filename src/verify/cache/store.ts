@@ -26,6 +26,8 @@ type Shelf = keyof typeof MAX_ENTRIES;
  * can tell the leftovers of a killed run. Cache entries are folders that appear by one rename.
  */
 export class Store {
+  /** The local and the UTC date when the call began. Keys hold it, since a test or a registry may change with it. */
+  readonly date = `${new Date().toDateString()} ${new Date().getUTCDate()}`;
   private own: Store | undefined;
 
   private constructor(
@@ -72,9 +74,10 @@ export class Store {
     }
   }
 
-  /** The keys that start with `prefix`. */
-  keys(shelf: Shelf, prefix = ""): string[] {
-    return entriesOf(join(this.root, shelf)).flatMap(({ name }) => (name.startsWith(prefix) ? name : []));
+  /** The folders of the entries whose keys start with `prefix`. Only `find` keeps one from being evicted. */
+  entries(shelf: Shelf, prefix = ""): string[] {
+    const folder = join(this.root, shelf);
+    return entriesOf(folder).flatMap(({ name }) => (name.startsWith(prefix) ? join(folder, name) : []));
   }
 
   /** Moves `draft` into the cache. When another process was first, its entry stands. */
@@ -104,7 +107,7 @@ export class Store {
 
   private evict(shelf: Shelf): void {
     const usedAt = (entry: string): number => statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const entries = this.keys(shelf).map((key) => join(this.root, shelf, key));
+    const entries = this.entries(shelf);
     const runs = entriesOf(join(this.root, "runs")).map(({ name }) => join(this.root, "runs", name));
     let kilobytes = 0;
     for (const [index, entry] of entries.sort((left, right) => usedAt(right) - usedAt(left)).entries()) {

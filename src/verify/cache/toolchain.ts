@@ -22,20 +22,35 @@ export function toolchainDigest(path: string, readPaths: readonly string[]): str
   return sha256([...roots].flatMap(stampsUnder).join("\0"));
 }
 
-/** Goes down one whole level at a time, until it has seen enough files. */
+/** Stamps what `root` holds, and each further level for as long as the whole of it fits. */
 function stampsUnder(root: string): string[] {
   const stamps: string[] = [];
   for (let level = [root]; level.length > 0; ) {
-    const isLast = stamps.length > 0 && stamps.length + level.length > MAX_FILES_PER_FOLDER;
-    level = level.flatMap((path) => {
-      const stats = statsBehindLinks(path);
-      // The time of a folder also moves for a lock file or a cache, so its content is used where possible.
-      const opens = stats?.isDirectory() && !isLast;
-      stamps.push(opens ? path : `${path} ${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`);
-      return opens ? lastingEntries(path).map(({ name }) => join(path, name)) : [];
-    });
+    const stats = level.map(statsBehindLinks);
+    const room = stamps.length === 0 ? Number.POSITIVE_INFINITY : MAX_FILES_PER_FOLDER - stamps.length - level.length;
+    const next = contentsOf(
+      level.filter((_, index) => stats[index]?.isDirectory()),
+      room,
+    );
+    stamps.push(...level.map((path, index) => stampOf(path, stats[index])));
+    level = next ?? [];
   }
   return stamps;
+}
+
+/** A folder is known by when it was made, since its other times move for every lock file and cache inside it. */
+function stampOf(path: string, stats: Stats | undefined): string {
+  return `${path} ${stats?.ino} ${stats?.isDirectory() ? stats.birthtimeMs : `${stats?.size} ${stats?.mtimeMs}`}`;
+}
+
+/** Null when the folders hold more than `room` entries. */
+function contentsOf(folders: readonly string[], room: number): string[] | null {
+  const paths: string[] = [];
+  for (const folder of folders) {
+    for (const { name } of lastingEntries(folder)) paths.push(`${folder}/${name}`);
+    if (paths.length > room) return null;
+  }
+  return paths;
 }
 
 function lastingEntries(folder: string): Dirent[] {

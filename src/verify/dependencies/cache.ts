@@ -1,181 +1,156 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+// The cache of installs. docs/reuse.md gives the rules.
+import { writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
-import { isDependencyOutput, isIncidentalOutput, isManifest } from "../../ecosystems/paths.ts";
+import { isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { sha256 } from "../../platform/digest.ts";
-import { ancestors } from "../../platform/files.ts";
-import { statsOf, walk } from "../../platform/folders.ts";
-import type { Tree } from "../../workspace/tree.ts";
-import { setupSurroundings } from "../cache/machine.ts";
+import { ancestors, readIfPresent } from "../../platform/files.ts";
+import { statsOf } from "../../platform/folders.ts";
+import { parseJson } from "../../platform/text.ts";
+import { submodulesOf } from "../../workspace/checkout.ts";
+import { gitDirOf } from "../../workspace/repository.ts";
+import { composedEntry, type Tree } from "../../workspace/tree.ts";
+import { historyDigest, setupSurroundings } from "../cache/machine.ts";
 import type { Context } from "../context.ts";
 import { setupReachOf } from "../seal/commands.ts";
-import { type Dependencies, REBUILD_TIMEOUT_SECONDS, Workbench } from "../workbench.ts";
-import { hasSameInputs, type Inputs, inputsRead, offlineRebuild } from "./generated.ts";
-import { Installation, parseSetup, type Setup } from "./install.ts";
-import { isPrecompiled, precompileCommands } from "./precompile.ts";
+import type { Dependencies } from "../workbench.ts";
+import { relevantDifferences, stateOf } from "./inputs.ts";
+import { parseSetup } from "./install.ts";
+import { precompileCommands } from "./precompile.ts";
 import { prefetchCommands } from "./prefetch.ts";
-import { inFolder } from "./steps.ts";
+import { type Installed, type Recipe, runSetup, type Usage } from "./run-setup.ts";
 
-interface Contents {
-  paths: string[];
-  compiled: string[];
-  /** What `setup` did with the project's own code: nothing, built it in the checkout, or mixed it with the rest. */
-  own: "untouched" | "built" | "mixed";
-  /** The project's files that `setup` read. */
-  inputs: Inputs;
-  /** Why set-up could not download for the checks. */
-  unfetched: string[];
-  /** The command that does the project's own part again, offline. Null when there is none that works. */
-  rebuild: string | null;
-}
-
-/** Raise this when `Contents` changes. */
-const CACHE_FORMAT = 4;
+/** Raise this when `Entry` changes. */
+const FORMAT = 5;
+const ENTRY_FILE = "contents.json";
+/** After this many installs on a part of a change, set-up is given all of it. */
+const MAX_PARTIAL_INSTALLS = 3;
+const MAX_NAMED_FILES = 5;
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
-/**
- * The dependencies of `tree`, installed once for each set of manifests. The install sees those manifests among the
- * files of `trusted`, so no code of a worker's runs in it. With no trusted tree the result serves this tree alone.
- */
-export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree | null): Promise<Dependencies> {
-  const given = parseSetup(context.plan.setup ?? "");
-  const manifests = await manifestsOf(tree, given.command);
-  const hasNothingToInstall =
-    given.standard &&
-    !given.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true);
-  const compilers = context.fresh ? [] : precompileCommands(context.plan, manifests);
-  if (hasNothingToInstall && compilers.length === 0) return NONE;
-  const setup = hasNothingToInstall ? parseSetup("") : given;
-
-  const keyOf = (paths: Iterable<string>, scope: string): string =>
-    sha256(
-      JSON.stringify([
-        CACHE_FORMAT,
-        scope,
-        setup.command,
-        ...prefetchCommands(context.plan, manifests),
-        ...compilers,
-        context.plan.env,
-        setupSurroundings(context),
-        [...paths].sort().map((path) => [path, tree.files.get(path)?.id]),
-      ]),
-    );
-  const obtain = async (key: string, source: Tree, whole: boolean): Promise<string> =>
-    context.store.find("dependencies", key) ??
-    context.store.publish("dependencies", key, await install(context, source, setup, manifests, whole));
-
-  const sharedEntry = async (): Promise<string | null> => {
-    const key = keyOf(manifests.keys(), "shared");
-    return trusted
-      ? obtain(key, await withManifests(trusted, tree, setup.command), false)
-      : context.store.find("dependencies", key);
-  };
-
-  const buildsProject = collect(({ install }) => install?.buildsProject).some((build) => build.test(setup.command));
-  const shared = buildsProject ? null : await sharedEntry();
-  if (shared) {
-    const { paths, compiled, own, inputs, rebuild, unfetched } = contentsOf(shared);
-    if (rebuild !== null || (own === "untouched" && hasSameInputs(tree, inputs)))
-      return { id: shared, folder: shared, paths, compiled, rebuild: rebuild ?? "", unfetched };
-  }
-  if (hasNothingToInstall) return NONE;
-  context.notes.add("Setup builds or reads the project's own code, so it ran on this very tree, with the network.");
-  const folder = await obtain(keyOf(tree.paths, trusted ? "whole" : "untrusted"), tree, true);
-  const { paths, unfetched } = contentsOf(folder);
-  return { id: folder, folder, paths, rebuild: "", holdsProject: true, unfetched };
+interface Entry extends Installed, Usage {
+  /** The fingerprint of the tree that set-up ran on. */
+  fingerprint: string;
 }
 
-/** The files that decide what `setup` installs. */
+interface Request {
+  context: Context;
+  tree: Tree;
+  trusted: Tree;
+  recipe: Recipe;
+  key: string;
+}
+
+/** The dependencies of `tree`. Set-up has the network, so it gets the files of `trusted` wherever those will do. */
+export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree | null): Promise<Dependencies> {
+  const setup = parseSetup(context.plan.setup ?? "");
+  const manifests = await manifestsOf(tree, setup.command);
+  const isNeeded =
+    !setup.standard ||
+    setup.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true);
+  const compilers = context.fresh ? [] : precompileCommands(context.plan, manifests);
+  if (!isNeeded && compilers.length === 0) return NONE;
+  const fetches = prefetchCommands(context.plan, manifests);
+  const recipe = { setup: isNeeded ? setup : parseSetup(""), manifests, fetches, compilers };
+  const key = sha256(
+    JSON.stringify([
+      FORMAT,
+      context.store.date,
+      setupSurroundings(context),
+      context.registry(manifests).open,
+      [recipe.setup.command, fetches, compilers],
+      [...manifests.keys()].sort().map((path) => [path, tree.files.get(path)?.mode, tree.files.get(path)?.id]),
+      submodulesOf(tree).filter((path) => gitDirOf(join(context.checkout, path)) === null),
+    ]),
+  );
+  const request = { context, tree, trusted: trusted ?? tree, recipe, key };
+  const [folder, entry] = (await find(request)) ?? (await install(request, trusted !== null));
+
+  const own = new Set(entry.inputs.files);
+  const edited = trusted?.differences(tree).filter((path) => own.has(path) && !manifests.has(path)) ?? [];
+  if (edited.length > 0)
+    context.notes.add(
+      `Setup, which has the network, ran with files that this change edits, such as ${edited.slice(0, MAX_NAMED_FILES).join(", ")}.`,
+    );
+  const { paths, compiled, rebuild, holdsProject, unfetched } = entry;
+  const id = `${basename(folder)} ${statsOf(join(folder, ENTRY_FILE))?.mtimeMs}`;
+  return { id, folder, paths, compiled, rebuild, holdsProject, unfetched };
+}
+
+/** The files that are known to decide what `setup` installs before it has run. */
 export async function manifestsOf(tree: Tree, setup: string): Promise<Texts> {
   return tree.texts([...tree.paths.filter(isManifest), ...(await setupReachOf(tree, setup)).files]);
 }
 
-async function withManifests(trusted: Tree, tree: Tree, setup: string): Promise<Tree> {
-  const wanted = await manifestsOf(tree, setup);
+async function find(request: Request): Promise<[string, Entry] | null> {
+  const { context, tree, key } = request;
+  for (const store of [context.store, context.store.temporary]) {
+    for (const folder of store.entries("dependencies", key)) {
+      const entry = parseJson(readIfPresent(join(folder, ENTRY_FILE)) ?? "") as Entry | undefined;
+      if (!entry) store.discard(folder);
+      else if (entry.fingerprint === (await fingerprintOf(request, tree, entry)))
+        if (store.find("dependencies", basename(folder))) return [folder, entry];
+    }
+  }
+  return null;
+}
+
+/** Installs on the trusted files with the tree's manifests, and again with each changed file that set-up asks for. */
+async function install(request: Request, isTrusted: boolean): Promise<[string, Entry]> {
+  const { context, tree, recipe } = request;
+  const start = await withManifests(request);
+  let given = start;
+  for (let round = 1; ; round++) {
+    // Whatever set-up is given may alter the install in ways that are not seen, so no tree without it may use the result.
+    const pinned = isTrusted ? start.differences(given) : tree.paths;
+    const stored = round === 1 && given !== tree ? await find({ ...request, tree: given }) : null;
+    const result = stored ? null : await runSetup(context, given, recipe, pinned);
+    const done = result && "draft" in result ? await publish(request, given, result) : stored;
+    const { inputs, git } = done?.[1] ?? (result as Usage);
+    const missing = relevantDifferences(given, tree, inputs);
+    const isWhole = given.commit === tree.commit && given.digest === tree.digest;
+    if (done && (isWhole || (missing.length === 0 && git !== "tree"))) return done;
+    if (result && "failure" in result) {
+      // Only a script can need a file whose name stands nowhere.
+      if (given.digest === tree.digest || (missing.length === 0 && !result.ranScripts)) throw result.failure;
+    }
+    given =
+      missing.length === 0 || git === "tree" || round >= MAX_PARTIAL_INSTALLS
+        ? tree
+        : given.with(new Map(missing.map((path) => [path, tree.files.get(path) ?? null])));
+  }
+}
+
+async function publish(
+  request: Request,
+  given: Tree,
+  { draft, isSpoiled, ...made }: Installed & Usage & { draft: string; isSpoiled: boolean },
+): Promise<[string, Entry]> {
+  const { context, key } = request;
+  const entry: Entry = { ...made, fingerprint: await fingerprintOf(request, given, made) };
+  writeFileSync(join(draft, ENTRY_FILE), JSON.stringify(entry));
+  const store = isSpoiled ? context.store.temporary : context.store;
+  const folder = store.publish("dependencies", `${key}-${entry.fingerprint}`, draft);
+  // Another process may have been first.
+  return [folder, parseJson(readIfPresent(join(folder, ENTRY_FILE)) ?? "") as Entry];
+}
+
+async function fingerprintOf({ context, trusted }: Request, tree: Tree, { inputs, git }: Usage): Promise<string> {
+  const history = git === null ? null : await historyDigest(context, git === "base" ? trusted : tree);
+  return sha256(JSON.stringify([inputs, [...stateOf(tree, inputs)].sort(), history, git === "tree" && tree.digest]));
+}
+
+/** New files that an installer only needs to exist are given empty. */
+async function withManifests({ trusted, tree, recipe: { manifests } }: Request): Promise<Tree> {
   const folders = new Set(trusted.paths.flatMap(ancestors));
-  const fresh = new Map([...wanted].filter(([path]) => path.includes("/") && !folders.has(dirname(path))));
-  const installs = collect(({ install }) => install);
-  const taken = (path: string): boolean =>
-    wanted.has(path) ||
-    isManifest(path) ||
-    (!trusted.files.has(path) && installs.some(({ needsNewFile }) => needsNewFile?.(path, wanted, fresh)));
-  return trusted.with(
-    new Map(
-      trusted
-        .differences(tree)
-        .filter(taken)
-        .map((path) => [path, tree.files.get(path) ?? null]),
-    ),
-  );
-}
-
-function contentsOf(entry: string): Contents {
-  return JSON.parse(readFileSync(join(entry, "contents.json"), "utf8"));
-}
-
-/** Returns a draft of the cache entry. With `whole` it keeps all that `setup` made, else third-party folders only. */
-async function install(context: Context, tree: Tree, setup: Setup, manifests: Texts, whole: boolean): Promise<string> {
-  const scripts = setup.installs.flatMap(
-    ({ installer, folder, words }) =>
-      installer.rebuild?.(within(manifests, folder), words).map((script) => inFolder(folder, script)) ?? [],
-  );
-  const runsOwnCode = !whole && (scripts.length > 0 || !setup.standard);
-  const draft = context.store.newFolder();
-  const result = await Workbench.during(context, tree, null, async (bench) => {
-    const { work, home } = bench.places;
-    const installation = new Installation(context, bench, manifests);
-    if (setup.command) {
-      context.progress(`setup: ${setup.command}`);
-      await installation.install(setup);
-    }
-    const inputs = runsOwnCode ? inputsRead(bench) : {};
-    await installation.finish(setup);
-
-    const folders = new Set(tree.paths.flatMap(ancestors));
-    const rewritten = (path: string): boolean => {
-      const stats = statsOf(join(work, path));
-      return !isManifest(path) && Boolean(stats?.isFile() && stats.mtimeMs > bench.checkedOutMs);
-    };
-    const madeSoFar = (): string[] =>
-      walk(work, (path) => folders.has(path)).filter(
-        (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || rewritten(path)),
-      );
-    const bySetup = madeSoFar();
-    const fetches = prefetchCommands(context.plan, manifests);
-    const unfetched = await installation.prefetch(fetches);
-    // What a prefetch builds on its way is thrown away.
-    const made =
-      fetches.length > 0 ? madeSoFar().filter((path) => bySetup.includes(path) || isDependencyOutput(path)) : bySetup;
-    const paths = whole ? made : made.filter((path) => isDependencyOutput(path) && !tree.files.has(path));
-    const given = { folders: paths.map((path) => join(work, path)), command: setup.command, manifests };
-    const mixed = collect(({ install }) => install?.holdsProject?.(given)).includes(true);
-    const own: Contents["own"] = mixed ? "mixed" : made.length > paths.length ? "built" : "untouched";
-    // A failure is left for the check to report.
-    const compilers = whole || context.fresh ? [] : precompileCommands(context.plan, manifests);
-    if (compilers.length > 0) context.progress("setup: compiling the dependencies");
-    for (const command of compilers) await bench.run(command, { timeoutSeconds: REBUILD_TIMEOUT_SECONDS });
-    const compiled =
-      compilers.length > 0 ? madeSoFar().filter((path) => isPrecompiled(path) && !made.includes(path)) : [];
-    for (const path of [...paths, ...compiled]) {
-      for (const relocate of collect(({ install }) => install?.relocate)) relocate(work, path, bench.inside.work);
-      mkdirSync(dirname(join(draft, "work", path)), { recursive: true });
-      renameSync(join(work, path), join(draft, "work", path));
-    }
-    renameSync(home, join(draft, "home"));
-    return { paths, compiled, own, inputs, unfetched };
+  const inNewFolders = new Map([...manifests].filter(([path]) => path.includes("/") && !folders.has(dirname(path))));
+  const mustExist = (path: string): boolean =>
+    !trusted.files.has(path) &&
+    collect(({ install }) => install?.needsNewFile?.(path, manifests, inNewFolders)).includes(true);
+  const edits = trusted.differences(tree).flatMap((path) => {
+    if (manifests.has(path) || isManifest(path)) return [[path, tree.files.get(path) ?? null] as const];
+    return mustExist(path) ? [[path, composedEntry(path, "")] as const] : [];
   });
-  const hasWork = result.own === "built" || (result.own === "untouched" && Object.keys(result.inputs).length > 0);
-  const rebuild =
-    runsOwnCode && setup.standard && hasWork
-      ? await offlineRebuild(
-          context,
-          tree,
-          { folder: draft, paths: result.paths, rebuild: "" },
-          scripts.join(" && "),
-          result.own === "built",
-        )
-      : null;
-  writeFileSync(join(draft, "contents.json"), JSON.stringify({ ...result, rebuild } satisfies Contents));
-  return draft;
+  return trusted.with(new Map(edits));
 }

@@ -8,6 +8,7 @@ import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { runWithCensus } from "../census/take.ts";
 import type { Context } from "../context.ts";
+import { SetupFailure } from "../dependencies/install.ts";
 import type { Dependencies } from "../workbench.ts";
 import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
@@ -44,6 +45,9 @@ export function runChecks(
 ): Promise<CheckRun[]> {
   const notes = new Set<string>();
   return Workbench.during({ ...context, notes }, tree, dependencies, async (bench) => {
+    const { failedRebuild } = bench;
+    if (failedRebuild)
+      throw new SetupFailure(context.plan.setup ?? "", failedRebuild, context.redact(failedRebuild.output));
     const { work } = bench.places;
     const tests = tree.paths.filter(
       (path) => isCode(path) && isTest(path) && !isFixture(path) && !path.includes("\ufffd"),

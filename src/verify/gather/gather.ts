@@ -64,7 +64,10 @@ async function runAll(
   let evidence = await against(await baseRuns(context, base));
 
   // A stored baseline blames no change until it is confirmed, since the base may have gone red too.
-  if (openFindings(evidence, request).some(({ seenIn }) => seenIn.length > 0)) {
+  // With no test changed, the baseline also decides whether a test went from red to green.
+  const lacksProof = evidence.proof?.level === "unproven" && evidence.sealedChanges.length === 0;
+  const needsProof = request.requireProof || (!request.isReview && context.plan.proof !== "report");
+  if ((lacksProof && needsProof) || openFindings(evidence, request).some(({ seenIn }) => seenIn.length > 0)) {
     const confirmed = await confirmBaseRuns(context, base);
     if (confirmed instanceof SetupFailure || outcomeOf(confirmed) !== outcomeOf(evidence.baseRuns))
       evidence = await against(confirmed);
