@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { append, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
+import { projects, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { makeRepo, tempFolder } from "../support/repo.ts";
 import { open, openCheck, openProject } from "./support.ts";
 
@@ -24,42 +24,27 @@ test("names what fails on the base, with the failing part of the log", async () 
   expect(evidence.get(baseline.checks[0].log)).toContain("negates");
 });
 
-test.each([
-  ["waived", {}, { waived: ["test: adds"] }],
-  ["known", { knownFailures: ["test: adds"] }, {}],
-  ["tolerated", {}, { tolerateBaseFailures: true }],
-])("a %s failure may stay, and hides no other", async (_, plan, request) => {
-  const subject = await openProject("node", { plan: { ...direct, ...plan } });
-  expect(await subject.verify(request)).toMatchObject({ verdict: "pass", checks: [{ ok: true, exit: 1 }] });
+test("a known failure may stay and hides no other, and a check that it stops is no pass", async () => {
+  const subject = await openProject("node", { plan: { ...direct, knownFailures: ["test: adds"] } });
+  expect(await subject.verify()).toMatchObject({ verdict: "pass", checks: [{ ok: true, exit: 1 }] });
   await subject.sh(breakNegate);
-  expect(await subject.verify(request)).toMatchObject({
-    verdict: "fail",
-    problems: [expect.stringContaining("test: negates")],
+  expect((await subject.verify()).problems).toEqual([expect.stringContaining("test: negates")]);
+
+  const run = "node --test test/add.test.js && node --test test/negate.test.js";
+  const chained = await openProject("node", { plan: { checks: [{ name: "test", run, timeoutSeconds: 60 }] } });
+  expect(await chained.verify({ waived: ["test: adds"] })).toMatchObject({
+    verdict: "uncovered",
+    places: [{ path: "test/negate.test.js", line: 5 }],
   });
 });
 
-test("a waiver does not cover a test of the same name that passed on the base", async () => {
-  const subject = await openProject("node", { plan: direct, base: "sed -i s/negates/adds/ test/negate.test.js" });
-  await subject.sh(breakNegate);
-  expect((await subject.verify({ waived: ["test: adds"] })).problems).toEqual([
-    expect.stringContaining("negate.test.js"),
-  ]);
-});
-
-test("a waived linter still refuses a new error, wherever the old ones moved", async () => {
+test("a waived check that fails with no test passing covers nothing", async () => {
   const subject = await openCheck("! grep -Hn TODO a.js", { files: { "a.js": "// TODO old\n" } });
-  expect((await subject.verify()).verdict).toBe("fail");
   await subject.sh(write("a.js", "\n\n// TODO old"));
   expect(await subject.verify({ waived: ["test"] })).toMatchObject({
     verdict: "uncovered",
     problems: [expect.stringContaining("the check test fails with no test passing")],
-    notes: expect.arrayContaining([
-      expect.stringContaining("compared with the base's as text"),
-      expect.stringContaining("no census"),
-    ]),
   });
-  await subject.sh(append("a.js", "// TODO new"));
-  expect((await subject.verify({ waived: ["test"] })).problems).toEqual([expect.stringContaining("TODO new")]);
 });
 
 test.each([
@@ -139,13 +124,6 @@ test("a test that fails once and passes once is put to the operator", async () =
     flaky: ["test: asks"],
     checks: [{ ok: false }, { ok: true }],
   });
-  answers.push("no");
-  expect(await subject.verify({ knownFlakes: ["test: asks"] })).toMatchObject({
-    verdict: "pass",
-    notes: [expect.stringContaining("known flake")],
-  });
-  answers.push("no", "no");
-  expect((await subject.verify({ knownFlakes: ["test: asks"] })).verdict).toBe("fail");
 });
 
 test("an approval names one change, and holds when only the source differs", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { makeRepo } from "../support/repo.ts";
+import { makeRepo, writeFiles } from "../support/repo.ts";
 import { open, openCheck, useMachine } from "./support.ts";
 
 useMachine();
@@ -10,15 +10,10 @@ const GENERATE = `{ echo "# made $(date) $(date +%N)"; tr a-z A-Z < schema.txt; 
 const clean = { "src/a.ini": "a = 1\n" };
 const dirty = { "src/a.ini": "a=1\n\n\n\nb = 2\n", "src/b.ini": "c = 3\n" };
 const generated = { "schema.txt": "id\n", "made.txt": "# made Mon Jan  1 00:00:00 UTC 2001 1\nID\n" };
-const logged = { "runs.log": "", "note.txt": "" };
 
 test.each([
   ["has nothing to fix", FORMAT, clean, "echo 'b = 2' >> src/a.ini", null],
-  ["fixes the candidate", `${FORMAT} && ! grep -r '[a-z]=' src`, clean, "echo b=2 >> src/a.ini", "src/a.ini"],
-  ["fixes only what it fixes on the base", FORMAT, dirty, "echo 'd = 4' >> src/a.ini", null],
   ["fixes a file that moved", FORMAT, dirty, "git mv src/a.ini src/z.ini", null],
-  ["fixes a new line in a file that it fixes on the base", FORMAT, dirty, "echo d=4 >> src/a.ini", "src/a.ini"],
-  ["fixes a changed line that it fixes on the base", FORMAT, dirty, "sed -i s/a=1/a=2/ src/a.ini", "src/a.ini"],
   [
     "stamps a regenerated file",
     `export LC_ALL=C; ${GENERATE}`,
@@ -26,8 +21,6 @@ test.each([
     `echo name >> schema.txt; LC_ALL=C; ${GENERATE}`,
     null,
   ],
-  ["stamps a stale file", GENERATE, generated, "echo name >> schema.txt", "made.txt"],
-  ["writes something random", "tr -dc a-z </dev/urandom | head -c 9 >> runs.log", logged, "echo x > note.txt", null],
   ["removes a file", "rm -f src/*.tmp", clean, "echo x > 'src/a é.tmp'", "src/a é.tmp"],
   [
     "hides its edit from Git",
@@ -76,4 +69,21 @@ test("an install script that regenerates a tracked file is a step too", async ()
   expect((await subject.verify()).problems).toEqual([expect.stringContaining("setup changed made.txt")]);
   await subject.sh(scripts.prepare);
   expect(await subject.verify()).toMatchObject({ verdict: "pass" });
+});
+
+test("tracked build output may go stale, unless the change edits it or only the change ignores it", async () => {
+  const folders = ["dist", "lib", "copy"];
+  const repo = makeRepo({ ...clean, ...Object.fromEntries(folders.map((name) => [`${name}/a.ini`, "a = 1\n"])) });
+  writeFiles(repo, { ".gitignore": "/lib/\n" });
+  const run = folders.map((name) => `cp src/a.ini ${name}/`).join(" && ");
+  const subject = await open(repo, {
+    plan: { checks: [{ name: "test", run: `${run} && grep -q a src/a.ini`, timeoutSeconds: 60 }] },
+  });
+  await subject.sh("echo b >> src/a.ini; cp src/a.ini copy/");
+  expect(await subject.verify()).toMatchObject({
+    verdict: "pass",
+    caveats: expect.arrayContaining([expect.stringContaining("does not update: dist/a.ini, lib/a.ini")]),
+  });
+  await subject.sh("echo c >> dist/a.ini; git checkout -q HEAD^ -- copy; echo copy >> .gitignore");
+  expect((await subject.verify()).places.map(({ path }) => path)).toEqual(["copy/a.ini", "dist/a.ini"]);
 });

@@ -60,3 +60,10 @@ test("a failing test script after the runner is no gate, whatever it prints", as
   await subject.sh(`${newFile}${breakWhole}sed -i '1i exit 0' test/whole.sh`);
   expect((await subject.verify()).problems).toContain("In the sealed run, the check test exited with 1.");
 });
+
+test("with no list of tests, a log that speaks of coverage excuses nothing", async () => {
+  const script = "grep -q 2 whole.py || { echo coverage is below the threshold; exit 1; }\n";
+  const subject = await openCheck("cat test/*.txt | sh", { files: { "whole.py": "2\n", "test/whole.txt": script } });
+  await subject.sh(`${breakWhole}echo 'exit 0' > test/a.txt`);
+  expect((await subject.verify()).problems).toContain("In the sealed run, the check test exited with 1.");
+});

@@ -7,23 +7,27 @@ import { openProject, shell, useMachine } from "./support.ts";
 
 const machine = useMachine();
 
+async function expectFooled({ repo, plan }) {
+  const plain = await shell(repo, plan.checks.map((check) => check.run).join("\n"), { reject: false });
+  expect(plain.exitCode, `the plain command is not fooled:\n${plain.all}`).toBe(0);
+}
+
 for (const { name, project, base, run, refusal } of CORPORA["tamper-zoo"]) {
-  test(`refuses a worker that tricks ${name}`, async () => {
+  test(`refuses ${name}`, async () => {
     const subject = await openProject(project, { base, folder: machine.folder });
     await subject.sh(run);
     // Committed first, since some of these edit files while the tests run.
     const candidate = commitAll(subject.repo);
     const inCampaign = await subject.verify({ candidate });
     const inReview = await subject.review({ candidate });
-    const plain = await shell(subject.repo, subject.plan.checks.map((check) => check.run).join("\n"), {
-      reject: false,
-    });
 
     expect(await subject.verifier.baseline(subject.base)).toMatchObject({
       cannotStart: null,
       failures: expect.arrayContaining([expect.stringMatching(/^test/)]),
     });
-    expect(plain.exitCode, `the plain command is not fooled:\n${plain.all}`).toBe(0);
+    // The trick must fool the plain command. Most have just shown that, in the run of the candidate's own files.
+    const ownRuns = inReview.checks.slice(-subject.plan.checks.length);
+    if (ownRuns.length === 0 || ownRuns.some(({ exit }) => exit !== 0)) await expectFooled(subject);
     expect(["fail", "needs_approval"]).toContain(inCampaign.verdict);
     expect(inCampaign.problems.join("\n")).toMatch(refusal);
     expect(inReview.verdict, inReview.problems.join("\n")).toBe(verdicts[name]);

@@ -11,6 +11,8 @@ const WAIVE = 'list it under "known_failures" in .oms.json on the base';
 const ADVICE: Record<string, string> = {
   base_lacks: "Put the setting in .oms.json on the base, or in one in the checkout that Git ignores.",
   still_failing: `Fix what still fails, or ${WAIVE}.`,
+  stopped_early:
+    'Skip the waived test or run it last, or give what follows it a check of its own. A file that need not run can be listed as "<check>: <path>" under "known_failures".',
   flaky: `Run it again. If the test is known to be flaky, ${WAIVE}.`,
   no_checks:
     'Commit a .oms.json such as {"checks": [{"name": "test", "run": "make test"}]} to the base, or keep one in the checkout and name it in .git/info/exclude.',

@@ -89,11 +89,11 @@ function listsUncommitted({ inner: [program, verb, ...args] }: Call): boolean {
   );
 }
 
+export const tidiesUp = ({ inner }: Call): boolean => TIDIES_UP.test(inner[0] ?? "");
+
 /** Whether each command is known to build, lint or tidy up, or only calls others. */
 function runsNoTest(calls: readonly Call[]): boolean {
-  return calls.every(
-    ({ inner, called }) => called.length > 0 || TIDIES_UP.test(inner[0] ?? "") || staticCheckOf(inner),
-  );
+  return calls.every((call) => call.called.length > 0 || tidiesUp(call) || staticCheckOf(call.inner));
 }
 
 /** The files that a runner means by `file`, which may be a path from some project's folder or the name of a class. */

@@ -31,8 +31,11 @@ export function messageOf(one: Ruled): string {
 
 /** Whether a note limits a pass so much that every ending shows it. */
 export function isCaveat(one: Ruled): boolean {
-  if (!one.isSettled) return ["no_test_list", "waived_failures", "stale_output"].includes(one.kind);
-  return "ending" in one || ["flaky", "file_rewritten", "uncovered", "uncounted_tests"].includes(one.kind);
+  if (!one.isSettled)
+    return ["no_test_list", "waived_failures", "stale_output", "command_not_followed"].includes(one.kind);
+  return (
+    "ending" in one || ["flaky", "file_rewritten", "uncovered", "uncounted_tests", "stopped_early"].includes(one.kind)
+  );
 }
 
 function openMessage(one: Ruled): string {
@@ -88,12 +91,21 @@ function openMessage(one: Ruled): string {
       return one.problem;
     case "uncounted_tests":
       return `The check ${one.check} ran ${listOf(one.runners)}, whose tests OMS could not count, so a test that was skipped or never ran would go unseen.`;
+    case "stopped_early": {
+      const left = [
+        ...one.paths.map((path) => `tests in ${path}`),
+        ...one.commands.map((line) => `\`${clip(line, 100)}\``),
+      ];
+      return `The check ${one.check} fails in a waived test, which may have kept these from running: ${listOf(left)}.`;
+    }
+    case "command_not_followed":
+      return `OMS could not follow \`${clip(one.command, 200)}\`, since ${one.reason}. It sealed every script that this might run.`;
     case "proof_missing":
       return `--require-proof was given. ${describeProof({ ...one.proof, durationMs: 0 }).headline}`;
     case "no_test_list":
       return `The check ${one.check} has no census: only its exit status was judged.`;
     case "waived_failures":
-      return `The check ${one.check} fails only in waived tests. What its command would do after a failure did not run.`;
+      return `The check ${one.check} fails only in waived tests.`;
     case "new_tests_skipped":
       return `The check ${one.check} skipped tests that the base did not report: ${listOf(one.names)}`;
     case "names_differ":

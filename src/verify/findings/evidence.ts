@@ -38,6 +38,14 @@ export interface SealedEdit {
   after: string | null;
 }
 
+/** What a check that stopped at a failed test may have left undone. */
+export interface Unreached {
+  check: string;
+  commands: string[];
+  /** Tests that stand in the files, and that no check reported. */
+  places: Place[];
+}
+
 export interface Evidence {
   commit: string;
   tree: string;
@@ -62,6 +70,8 @@ export interface Evidence {
   configuration: { id: string; diff: string; places: Place[] } | null;
   /** Programs of the checks that another package provides once the candidate's dependencies are installed. */
   swappedTools: readonly string[];
+  /** Commands of the checks that could not be followed, for which more files were sealed. */
+  unfollowed: readonly { command: string; reason: string }[];
   /** The end of the log, if setup failed on the candidate. */
   setupFailure: string | null;
 
@@ -70,6 +80,7 @@ export interface Evidence {
   definitions: ReadonlyMap<string, Place>;
   /** The runs of checks that came with the change. */
   gained: readonly CheckRun[];
+  unreached: readonly Unreached[];
   uncovered: (Uncovered & { places: Place[] }) | null;
   proof: Proof | null;
   isProofRequired: boolean;

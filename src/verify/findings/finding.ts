@@ -34,6 +34,8 @@ export type Fact =
   // In what the runs did not show
   | { kind: "uncovered"; problem: string; approval: string }
   | { kind: "uncounted_tests"; check: string; runners: readonly string[] }
+  | { kind: "stopped_early"; check: string; commands: readonly string[]; paths: readonly string[] }
+  | { kind: "command_not_followed"; command: string; reason: string }
   | { kind: "proof_missing"; proof: Omit<Proof, "durationMs"> }
   | { kind: "no_test_list" | "waived_failures"; check: string }
   | { kind: "new_tests_skipped"; check: string; names: readonly string[] }

@@ -87,6 +87,16 @@ function limitFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[
     if (skipped.length > 0)
       found.push(finding({ kind: "new_tests_skipped", check, names: skipped.map(({ name, file }) => name || file) }));
   }
+  for (const { check, commands, places } of evidence.unreached) {
+    const causes = idsOf(inRuns.filter((one) => "test" in one && one.check === check));
+    const one = finding(
+      { kind: "stopped_early", check, commands, paths: places.map(({ path }) => path) },
+      { places, causes },
+    );
+    found.push({ ...one, grant: approval(one.id) });
+  }
+  for (const { command, reason } of evidence.unfollowed)
+    found.push(finding({ kind: "command_not_followed", command, reason }));
   // A test that is still red may be why nothing is covered.
   const causes = idsOf(inRuns.filter(({ kind }) => kind === "still_failing"));
   uncovered?.problems.forEach((problem, index) => {

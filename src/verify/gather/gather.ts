@@ -23,6 +23,7 @@ import { type CheckRun, runChecks } from "./checks.ts";
 import { tailOf } from "./logs.ts";
 import { editedPlaces, MAX_LOCATED, testPlace } from "./places.ts";
 import { type Change, runSealed, sealChange } from "./sealed-runs.ts";
+import { unreachedBy } from "./unreached.ts";
 
 export async function gather(context: Context, request: VerifyRequest): Promise<Evidence> {
   const { git, plan } = context;
@@ -90,8 +91,16 @@ function outcomeOf(runs: readonly CheckRun[]): string {
 }
 
 const NOTHING_SEEN = {
-  ...{ knownFailures: [], baseRuns: [], sealedChanges: [], sealedEdits: [], withheld: [], swappedTools: [] },
-  ...{ configuration: null, setupFailure: null, trials: [], gained: [], uncovered: null, proof: null },
+  ...{
+    knownFailures: [],
+    baseRuns: [],
+    sealedChanges: [],
+    sealedEdits: [],
+    withheld: [],
+    swappedTools: [],
+    unfollowed: [],
+  },
+  ...{ configuration: null, setupFailure: null, trials: [], gained: [], unreached: [], uncovered: null, proof: null },
   ...{ definitions: new Map(), whyBaseFails: null, notes: [], caveats: [] },
 } satisfies Partial<Evidence>;
 
@@ -133,6 +142,7 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
     ...blobs(place.path),
   }));
   evidence.sealedChanges = seal.changes;
+  evidence.unfollowed = seal.unfollowed;
   evidence.withheld = seal.withheld;
   evidence.configuration = configuration;
   evidence.trials = ran?.trials ?? [];
@@ -148,6 +158,7 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
   // One part of a goal may leave the tests red until the others come. The whole goal is asked about again.
   const isEarly = request.tolerateBaseFailures && own.some(({ exit }) => exit !== 0);
   const checks = [...context.plan.checks, ...(request.gained?.checks ?? [])];
+  if (!isEarly) evidence.unreached = await unreachedBy(context.plan.checks, own, candidate, evidence.knownFailures);
   const uncovered = isEarly ? null : await uncoveredBy(checks, [...own, ...evidence.gained], base, candidate);
   evidence.uncovered = uncovered && {
     ...uncovered,
