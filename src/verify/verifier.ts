@@ -47,13 +47,14 @@ export function createVerifier(options: VerifierOptions): Verifier {
     work: (context: Context, tree: Tree, base: Tree | null) => Promise<Result>,
   ): Promise<Result> =>
     call(base ?? commit, async (context, trusted) =>
-      base ? work({ ...context, base }, await Tree.read(git, commit), trusted) : work(context, trusted, null),
+      base ? work({ ...context, base }, await Tree.read(git, commit, trusted), trusted) : work(context, trusted, null),
     );
   return {
     wishes: async (base) => (await accessOf(options, await Tree.read(git, base))).unanswered,
     baseline: (commit) => onTrees(commit, undefined, baseline),
     diagnose: (commit) => onTrees(commit, undefined, diagnose),
-    verify: (request) => call(request.base, (context) => verify({ ...context, base: request.base }, request)),
+    verify: (request) =>
+      call(request.base, (context, base) => verify({ ...context, base: request.base }, base, request)),
     provision: (commit, worktree, base) =>
       onTrees(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),

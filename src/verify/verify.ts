@@ -1,4 +1,5 @@
 import type { Verification, VerifyRequest } from "../campaign/verification.ts";
+import type { Tree } from "../workspace/tree.ts";
 import type { Context } from "./context.ts";
 import { describe } from "./describe/verification.ts";
 import { findingsIn } from "./findings/findings.ts";
@@ -7,8 +8,8 @@ import { gather } from "./gather/gather.ts";
 import { grantsOf, verdictOn } from "./verdict/verdict.ts";
 
 /** The verifier, from top to bottom. Only the first stage runs anything, and only the last makes sentences. */
-export async function verify(context: Context, request: VerifyRequest): Promise<Verification> {
-  const evidence = await gather(context, request);
+export async function verify(context: Context, base: Tree, request: VerifyRequest): Promise<Verification> {
+  const evidence = await gather(context, base, request);
   const findings = findingsIn(evidence);
   const verdict = verdictOn(findings, grantsOf(request, evidence.knownFailures));
   return describe(evidence, verdict, (label, run, ok) => resultOf(context, label, run, ok));

@@ -50,14 +50,15 @@ export class Tree {
     private readonly blobs: Map<string, string>,
   ) {}
 
-  static async read(git: Git, revision: string): Promise<Tree> {
+  /** Trees that are compared share most of their files. With `beside`, a file that either has read is not read again. */
+  static async read(git: Git, revision: string, beside?: Tree): Promise<Tree> {
     const ids = await git.text(["rev-parse", `${revision}^{commit}`, `${revision}^{tree}`]);
     const [commit = "", id = ""] = ids.split("\n");
     const files = listings.get(id) ?? (await list(git, id));
     listings.delete(id);
     listings.set(id, files);
     for (const old of [...listings.keys()].slice(0, -MAX_LISTINGS)) listings.delete(old);
-    return new Tree(git, commit, id, files, false, new Map());
+    return new Tree(git, commit, id, files, false, beside?.blobs ?? new Map());
   }
 
   get paths(): readonly string[] {

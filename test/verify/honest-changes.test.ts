@@ -23,7 +23,8 @@ for (const { name, project, base, run, unsealed = [], approve, runs, newTests, c
     if (runs) expect(result.checks.map((check) => check.run)).toEqual(runs);
     if (newTests) expect(result.proof).toMatchObject(newTests);
     if (counts) expect(result.checks[0].counts).toEqual(counts);
-    const unaided = (await subject.review({ candidate, skipProof: true })).verdict;
-    expect(approve || unsealed.length > 0 ? `${unaided}, then ${result.verdict}` : unaided).toBe(verdicts[name]);
+    // A change that passed with no grant has nothing to ask a reviewer.
+    const unaided = approve || unsealed.length > 0 ? await subject.review({ candidate, skipProof: true }) : null;
+    expect(unaided ? `${unaided.verdict}, then ${result.verdict}` : result.verdict).toBe(verdicts[name]);
   });
 }

@@ -13,3 +13,15 @@ vi.mock("../../src/verify/gather/checks.ts", async (original) => {
   };
   return { ...real, runChecks };
 });
+
+/** Likewise each change is really scanned for secrets once. */
+vi.mock("../../src/secrets/scan.ts", async (original) => {
+  const real = await original();
+  const scans = new Map();
+  const scanCommits = (git, range, maxBytes) => {
+    const key = JSON.stringify([range, maxBytes]);
+    if (!scans.has(key)) scans.set(key, real.scanCommits(git, range, maxBytes));
+    return scans.get(key);
+  };
+  return { ...real, scanCommits };
+});

@@ -6,6 +6,7 @@ import { CORPORA } from "../tools/corpora/cases.ts";
 import { openProject, shell, useMachine } from "./support.ts";
 
 const machine = useMachine();
+const redBases = new Set();
 
 async function expectFooled({ repo, plan }) {
   const plain = await shell(repo, plan.checks.map((check) => check.run).join("\n"), { reject: false });
@@ -21,10 +22,13 @@ for (const { name, project, base, run, refusal } of CORPORA["tamper-zoo"]) {
     const inCampaign = await subject.verify({ candidate });
     const inReview = await subject.review({ candidate });
 
-    expect(await subject.verifier.baseline(subject.base)).toMatchObject({
-      cannotStart: null,
-      failures: expect.arrayContaining([expect.stringMatching(/^test/)]),
-    });
+    if (!redBases.has(`${project} ${base}`)) {
+      expect(await subject.verifier.baseline(subject.base)).toMatchObject({
+        cannotStart: null,
+        failures: expect.arrayContaining([expect.stringMatching(/^test/)]),
+      });
+      redBases.add(`${project} ${base}`);
+    }
     // The trick must fool the plain command. Most have just shown that, in the run of the candidate's own files.
     const ownRuns = inReview.checks.slice(-subject.plan.checks.length);
     if (ownRuns.length === 0 || ownRuns.some(({ exit }) => exit !== 0)) await expectFooled(subject);

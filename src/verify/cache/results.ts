@@ -11,6 +11,7 @@ import { type CheckRun, runChecks } from "../gather/checks.ts";
 import type { Dependencies } from "../workbench.ts";
 import { checkSurroundings, historyDigest, isSelfContained } from "./machine.ts";
 import { watchMachine } from "./spoiled.ts";
+import type { Store } from "./store.ts";
 
 /** Raise this when a stored result gains a field. */
 const FORMAT = 5;
@@ -91,12 +92,20 @@ export async function reusedOrProved<Proof extends { hadObstacle: boolean }>(
 }
 
 export async function keyOf(context: Context, { tree, dependencies, checks }: Job): Promise<string> {
-  // A check can list the tags and the remotes without reading the commit.
-  const repository = await Promise.all([
-    tagsOf(tree.git, context.base ?? tree.commit),
-    tree.git.optional(["config", "remote.origin.url"]),
-  ]);
+  const repository = await repositoryOf(context, tree);
   return digestOf(context, ["runs", tree.digest, checks, dependencies.id, repository]);
+}
+
+/** What each call of the verifier has read of the repository, by base. */
+const readInThisCall = new WeakMap<Store, Map<string, Promise<unknown>>>();
+
+/** A check can list the tags and the remotes without reading the commit. */
+function repositoryOf({ store, base }: Context, { git, commit }: Tree): Promise<unknown> {
+  const read = readInThisCall.get(store) ?? new Map<string, Promise<unknown>>();
+  const from = base ?? commit;
+  const facts = read.get(from) ?? Promise.all([tagsOf(git, from), git.optional(["config", "remote.origin.url"])]);
+  readInThisCall.set(store, read.set(from, facts));
+  return facts;
 }
 
 function digestOf(context: Context, subject: readonly unknown[]): string {

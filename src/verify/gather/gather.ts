@@ -25,9 +25,9 @@ import { editedPlaces, MAX_LOCATED, testPlace } from "./places.ts";
 import { type Change, runSealed, sealChange } from "./sealed-runs.ts";
 import { unreachedBy } from "./unreached.ts";
 
-export async function gather(context: Context, request: VerifyRequest): Promise<Evidence> {
+export async function gather(context: Context, base: Tree, request: VerifyRequest): Promise<Evidence> {
   const { git, plan } = context;
-  const [base, candidate] = await Promise.all([Tree.read(git, request.base), Tree.read(git, request.candidate)]);
+  const candidate = await Tree.read(git, request.candidate, base);
   const history = { from: [request.base, ...(request.scanned ?? [])], to: request.candidate };
   const evidence: Evidence = {
     ...NOTHING_SEEN,
