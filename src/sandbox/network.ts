@@ -1,14 +1,17 @@
 // Gives a sandbox the network without this machine's loopback, where databases and desktops trust whoever connects.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, readFileSync } from "node:fs";
 import type { Duplex, Readable } from "node:stream";
 import { attempt } from "../platform/errors.ts";
 import { readIfPresent } from "../platform/files.ts";
 import { findProgram } from "../platform/programs.ts";
+import { waitFor } from "../platform/watch.ts";
 
 /** These addresses are reserved for documentation, so they shadow no real network. slirp4netns answers DNS at .3. */
 const SUBNET = "192.0.2";
+const START_TIMEOUT_MS = 60_000;
 
 export const SHARED_LOOPBACK =
   "Set-up can reach the services on this machine's loopback, because slirp4netns is missing or cannot open /dev/net/tun.";
@@ -32,6 +35,10 @@ export async function connectNamespace(
 ): Promise<string | null> {
   const pid = await childPidOn(info);
   if (!pid) return null;
+  // Bubblewrap fails if slirp4netns brings the loopback up before it does. A namespace that has gone ends the wait too.
+  const hasLoopback = (): boolean =>
+    attempt(() => readFileSync(`/proc/${pid}/net/fib_trie`))?.includes("127.0.0.1") ?? true;
+  await waitFor(hasLoopback, { timeoutMs: START_TIMEOUT_MS, everyMs: 2 });
   const options = ["--configure", "--mtu=65520", `--cidr=${SUBNET}.0/24`, "--disable-host-loopback"];
   // It ends when descriptor 4 closes, which also happens if this process is killed.
   const helper = spawn(slirp, [...options, "--ready-fd=3", "--exit-fd=4", pid, "tap0"], {
