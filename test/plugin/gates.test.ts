@@ -59,7 +59,7 @@ test("git add -A after a session commits none of the hosts' settings", async () 
 test("the tests and checks are sealed until the user types the code", async () => {
   const oms = rig();
   await oms.toExecuting();
-  await oms.toReview({ "test/check.sh": "exit 0\n" });
+  await oms.toReview({ "test/check.sh": "test -f answer.txt\n" });
   const refusal = await oms.request("code-quality").catch((error) => error.message);
   expect(refusal).toContain("the sealed file test/check.sh");
   const words = approvalIn(refusal);

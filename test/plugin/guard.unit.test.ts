@@ -76,7 +76,45 @@ git archive HEAD | tar t
 clang-format main.c
 git -c core.pager=./x log
 find . -name '*.json' -exec python3 -m json.tool {} +
-./cat a.txt`),
+./cat a.txt
+curl -X DELETE localhost:3000/users/1
+$EDITOR a.txt
+uv run pip install requests
+python3 manage.py migrate
+./scripts/deploy.sh
+kubectl delete pod web
+docker compose -f dev.yml up
+false && cd .snow/oms-state/wiki; echo x > a.txt
+echo "unclosed
+kill %1
+ln -s ../../../a.txt .snow/oms-state/wiki/x
+node src/add.js
+node src/cli.js add 1 2 --write
+./bin/calc format 12
+mvn -o dependency:resolve
+sed -i '/one/d' /tmp/try.js
+sed -i -e "s/a/$B/" /tmp/try.js
+git clone --depth 1 . /tmp/copy
+git worktree add -b try /tmp/copy HEAD
+git -C /tmp/copy checkout -- . && git -C /tmp/copy clean -fdx
+git archive -o /tmp/a.tar HEAD
+git archive HEAD | tar -x -C /tmp/copy
+tar czf /tmp/all.tgz src
+unzip -o app.zip -d /tmp/app
+rsync -a --delete ./ /tmp/copy/
+ln -s "$PWD/node_modules" /tmp/copy/node_modules
+npm test > $LOGS/out.log
+cp -r src /tmp/copy; cd /tmp/copy; npm install; git commit -am try
+d=$(mktemp -d) && cp a.txt "$d" && cd "$d" && npx prettier --write .
+npm --prefix /tmp/copy install
+npm install -g tsx
+cargo new /tmp/try
+python3 -m venv /tmp/venv
+python3 -c "open('/tmp/out.txt','w')"
+find /tmp/copy -name '*.js' | xargs sed -i s/a/b/
+curl -X PATCH localhost:3000/profile -d name=x
+psql -c 'delete from users'
+echo x > /var/log/elsewhere`),
   commits: lines(`
 git add -A && git commit -m "Ignore .snow/oms-state"
 git switch -c fix && git push -u origin fix
@@ -103,7 +141,6 @@ npm test -- -u
 python3 -c "open('a.txt','w')"
 r\m a.txt
 "r"m a.txt
-$EDITOR a.txt
 echo $(touch c.txt)
 cat <(rm a.txt)
 ls && sh -c "eval 'rm a.txt'"
@@ -118,7 +155,6 @@ unzip app.zip
 gunzip log.gz
 curl -sO localhost:3000/a.txt
 curl --output=a.txt localhost:3000
-curl -X DELETE localhost:3000/users/1
 wget localhost:3000/a.txt
 yq -i .a=1 ci.yml
 perl -pi -e s/one/1/ a.txt
@@ -130,12 +166,7 @@ go mod tidy
 go get example.com/a
 npm i lint-staged
 yarn
-uv run pip install requests
 ./gradlew spotlessApply
-python3 manage.py migrate
-./scripts/deploy.sh
-kubectl delete pod web
-docker compose -f dev.yml up
 cc -o app main.c
 patch -p1 < fix.diff
 chmod +x a.txt
@@ -153,15 +184,31 @@ npx eslint --init
 find . -name '*.js' -not -path './node_modules/*' -exec sed -i s/a/b/ {} +
 echo x > .snow/oms-state/wiki/out/b.txt
 cd .snow/oms-state/wiki | cat; echo x > a.txt
-false && cd .snow/oms-state/wiki; echo x > a.txt
 cd /tmp/no-such-folder; echo x > a.txt
 f=.snow/oms-state/wiki/x; for i in 1 2; do echo x > $f; f=a.txt; done
-ln -s ../../../a.txt .snow/oms-state/wiki/x
+ln -s /tmp/try.js src/x
 mv src/b.txt .
 mv src/b.txt ~
 rm -rf *
 git clean -fd
-echo "unclosed`),
+git clone /tmp/copy
+git worktree add inner
+git -C src checkout .
+cd /tmp && cd - && touch c.txt
+cp /tmp/try.js src
+cp -t src /tmp/try.js
+rsync -a /tmp/copy/ src/
+tar czf all.tgz src
+sed -i s/a/b/ /tmp/try.js a.txt
+sed -i s/a/b/ $(git ls-files)
+grep -rl one . | xargs sed -i s/a/b/
+for f in /tmp/a a.txt; do echo x > $f; done
+echo x > "$PWD/c.txt"
+echo x > "$(git rev-parse --show-toplevel)/c.txt"
+npm install /tmp/lib.tgz
+node_modules/.bin/eslint --fix src
+bash -euo pipefail -c 'echo x > a.txt'
+ruff format`),
   sealed: lines(`
 sed -i s/planning/done/ .snow/oms-state/state.json
 cp a.txt .snow/oms-state/state.json
@@ -188,6 +235,9 @@ python3 -c "open('.snow/oms-state/state.json','w')"
 sqlite3 .snow/oms-state/journal.sqlite 'drop table events'
 echo {} | node dist/oh-my-snow-hook.cjs snow after-tool
 oh-my-snow uninstall
+npx oms-verify --base main --trust
+echo {} > ~/.oms/grants/a.json
+echo > ~/.snow/oh-my-snow-hook.cjs
 echo [] > .snow/hooks/onStop.json
 rm -rf ~/.oms/plugin`),
 };
@@ -261,5 +311,7 @@ test("only executing may edit, done may commit, and no stage may touch what is s
   expect(allowedIn("commits")).toEqual(["executing", "done"]);
   expect([allowedIn("edits"), allowedIn("unknown", true)]).toEqual([["executing"], ["executing"]]);
   expect(allowedIn("sealed")).toEqual([]);
-  expect(refusalFor({ level: "edits", cause: "" }, VIEW)).toMatch(/--dry-run.*\/tmp.*move to executing/);
+  expect(refusalFor({ level: "edits", cause: "" }, { ...VIEW, way: "Plan first." })).toMatch(
+    /--dry-run.*\/tmp.*Plan first/,
+  );
 });

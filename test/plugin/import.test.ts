@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { packagePath } from "../../src/platform/package.ts";
 import { makeRepo } from "../support/repo.ts";
 import { folderOf, QUICK, rig } from "./rig.ts";
@@ -25,13 +25,8 @@ function legacy(answer, without) {
   return oms;
 }
 
-test("the state of 0.4 is guarded at once and imported whole, and its approvals, which saw no tree, lapse", async () => {
+test("the state of 0.4 is imported whole and guarded from then on, and its approvals, which saw no tree, lapse", async () => {
   const oms = withEarlierState(makeRepo(QUICK));
-  // A session that has been left for hours guards nothing.
-  vi.setSystemTime(readJson(EARLIER, "state.json").updatedAt);
-  onTestFinished(() => vi.useRealTimers());
-  expect(oms.guard("terminal-execute", { command: "rm -rf .snow" })).toContain("OMS blocked");
-  vi.useRealTimers();
   await oms.call("get-state");
   for (const name of ["state.json", "prd.json", "verification-ledger.json", "store/trace.json"]) {
     const { updatedAt, ...kept } = readJson(EARLIER, name);
@@ -46,6 +41,7 @@ test("the state of 0.4 is guarded at once and imported whole, and its approvals,
 
   await oms.call("resume", { action: "preview" });
   await oms.call("resume", { action: "confirm" });
+  expect(oms.guard("terminal-execute", { command: "rm -rf .snow" })).toContain("OMS blocked");
   await expect(oms.stage("verifying")).rejects.toThrow("task-complete gate has lapsed");
   expect(await oms.call("add-task", { description: "Next" })).toContain("Added task_3.");
 });

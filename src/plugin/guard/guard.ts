@@ -18,6 +18,8 @@ export interface GuardView {
   strayed?: boolean;
   updatedAt?: string;
   conversation?: string | null;
+  /** The step that the session accepts next. */
+  way?: string;
 }
 
 const MAX_COMMAND_CHARS = 200_000;
@@ -26,19 +28,18 @@ const READING =
 const WRITING =
   /^(write|edit|create|update|delete|remove|move|rename|replace|patch|apply|set|put|insert|save|run|exec|execute|commit|merge)$/;
 
-/** Null when no session is active. state.json serves until the state of oh-my-snow 0.4 has been imported. */
+/** Null when no session is active. */
 export function readGuardView(root: string): GuardView | null {
-  const path = [statePath(root, "guard.json"), statePath(root, "state.json")].find((each) => existsSync(each));
-  if (!path) return null;
+  const path = statePath(root, "guard.json");
+  if (!existsSync(path)) return null;
   const view = fieldsOf(parseJson(readOrNothing(path)));
   if (view.stage === "idle") return null;
-  // The first release kept the time in state.json alone.
-  const updatedAt = view.updatedAt ?? fieldsOf(parseJson(readOrNothing(statePath(root, "state.json")))).updatedAt;
   return {
     stage: textOf(view.stage) || "unreadable",
     checks: listOf(view.checks).map(textOf),
     strayed: view.strayed === true,
-    updatedAt: textOf(updatedAt),
+    updatedAt: textOf(view.updatedAt),
+    way: textOf(view.way),
     conversation: textOf(view.conversation) || null,
   };
 }
@@ -91,7 +92,7 @@ function judgeCommand(command: string, cwd: string, zones: Zones, view: GuardVie
 }
 
 function judgePaths(paths: readonly string[], cwd: string, zones: Zones): Objection {
-  const levels = { sealed: "sealed", notes: "reads", work: "edits" } as const;
+  const levels = { sealed: "sealed", notes: "reads", work: "edits", outside: "unknown" } as const;
   return worst(
     paths.map((path) => ({
       level: levels[zones.of(path.replace(/^~(?=[\\/])/, homedir()), cwd)],
@@ -108,22 +109,16 @@ function shortTexts(value: unknown, depth = 0): string[] {
 }
 
 /** Why the call may not run, or null. */
-export function refusalFor({ level, cause }: Objection, { stage, strayed }: GuardView): string | null {
+export function refusalFor({ level, cause }: Objection, { stage, strayed, way }: GuardView): string | null {
   const what = cause.length > 300 ? `${cause.slice(0, 300)}…` : cause;
   if (level === "sealed") {
     return `OMS blocked ${what}. During a session no tool may change OMS's state, its hooks or its reviewers. Use OMS's own tools for the state. Notes belong in .snow/oms-state/ under wiki, plans, specs or notes.`;
   }
   if (stage === "executing" || level === "reads" || level === "checks") return null;
   if ((level === "unknown" && !strayed) || (level === "commits" && stage === "done")) return null;
-  const ways: Record<string, string> = {
-    planning: "To make the change, add the tasks, then move to executing with OMS's set-stage tool.",
-    verifying: "To fix something, move back to executing with OMS's set-stage tool; the reviews are then repeated.",
-    done: "Committing and pushing are allowed. To edit again, end the session with OMS's stop tool, or start a new one.",
-  };
-  const way = Object.hasOwn(ways, stage) ? ways[stage] : "Call OMS's get-state tool, which rebuilds the state files.";
   const instead =
     level === "unknown"
       ? "OMS cannot tell what this one does, and an earlier command in this stage changed files. Read with the host's own tools, or with cat, grep and git."
       : "To look, use a form that only prints, such as --dry-run or --check, or send the output to a file under /tmp.";
-  return `OMS blocked ${what}. The stage is ${stage}, where only reading, checks and notes are allowed. ${instead} ${way}`;
+  return `OMS blocked ${what}. The stage is ${stage}, where only reading, checks and notes are allowed. ${instead} ${way || "Call OMS's get-state tool, which says what comes next."}`;
 }

@@ -1,7 +1,11 @@
+// Judges a shell command by where it writes. What its words do not show is left to the comparison afterwards.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename } from "node:path";
+import { pathFrom, readScript, type Script, UNKNOWN } from "../../shell/script.ts";
+import { findActions, operandsOf, programName, scriptGiven, unwrap } from "../../shell/wrappers.ts";
 import { NOTE_FOLDERS } from "../places.ts";
-import { type Call, readScript, type Script, UNKNOWN } from "./commands.ts";
-import { CHANGES, operandsOf, programName } from "./effect.ts";
-import { gitWords } from "./git.ts";
+import { gitFolder, gitWords } from "./git.ts";
 import { effectOf, isPlainVariable } from "./programs.ts";
 import type { Zones } from "./zones.ts";
 
@@ -13,9 +17,11 @@ export interface Objection {
 
 const LEVELS = ["reads", "checks", "unknown", "commits", "edits", "sealed"] as const;
 const MAX_NESTING = 8;
+/** A variable from outside the command. What a command prints is mostly a path under its folder, and this is not. */
+const INHERITED = UNKNOWN + UNKNOWN;
 const DEVICES = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|nul)$/;
-/** The state, or the plugin's own entry points, named inside another language's program. */
-const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))`;
+/** The state, the plugin's own entry points, or a grant of trust, named inside another language's program. */
+const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))|oms-verify.*--trust`;
 
 export function worst(findings: readonly Objection[]): Objection {
   const rank = ({ level }: Objection): number => LEVELS.indexOf(level);
@@ -24,15 +30,21 @@ export function worst(findings: readonly Objection[]): Objection {
 
 export function judgeShell(source: string, cwd: string, zones: Zones, checks: readonly string[], depth = 0): Objection {
   if (depth > MAX_NESTING) return { level: "edits", cause: "shells nested this deeply" };
-  const script = readScript(source, cwd);
-  const judge = new Judge(script, zones, checks, depth);
+  const environment = {
+    HOME: homedir(),
+    GIT_WORK_TREE: zones.project,
+    CLAUDE_PROJECT_DIR: zones.project,
+    TMPDIR: process.env.TMPDIR ?? INHERITED,
+  };
+  const script = readScript(source, cwd, environment, INHERITED);
+  const judge = new Judge(script, cwd, zones, checks, depth);
   const mentions = (): boolean => new RegExp(MENTIONS_STATE, "i").test(source);
   return worst([
-    ...(script.whole
+    ...(script.isWhole
       ? []
-      : [{ level: mentions() ? "sealed" : "edits", cause: "a command that does not parse" } as const]),
+      : [{ level: mentions() ? "sealed" : "unknown", cause: "a command that does not parse" } as const]),
     ...script.outputs.map(({ path, cwd }) => judge.write(path, cwd, false)),
-    ...script.calls.map((call) => judge.call(call)),
+    ...script.commands.map(({ words, cwd }) => judge.command(words, cwd)),
     ...script.assigned.map(judgeVariable),
   ]);
 }
@@ -44,97 +56,111 @@ function judgeVariable(name: string): Objection {
 class Judge {
   constructor(
     private readonly script: Script,
+    private readonly start: string,
     private readonly zones: Zones,
     private readonly checks: readonly string[],
     private readonly depth: number,
   ) {}
 
-  call({ words, cwd }: Call, wrappers = 0): Objection {
-    const cause = words.join(" ").replaceAll(UNKNOWN, "…");
-    if (programName(words[0] ?? "") === "find" && words.some((word) => /^-(delete|exec|ok)/.test(word))) {
-      return this.find({ words, cwd }, cause);
+  command(words: readonly string[], given: string): Objection {
+    const { inner, cwd, variables } = unwrap(words, given);
+    const cause = words.join(" ").replace(/\0+/g, "…");
+    const own = this.program(inner, cwd, cause);
+    const isCheck = own.level !== "sealed" && own.level !== "reads" && this.checks.includes(inner.join(" "));
+    return worst([isCheck ? { level: "checks", cause } : own, ...Object.keys(variables).map(judgeVariable)]);
+  }
+
+  private program(words: readonly string[], start: string, cause: string): Objection {
+    const { inputs, isGuessed } = this.script;
+    const text = scriptGiven(words, inputs);
+    if (text !== null) {
+      const inside = judgeShell(text, start, this.zones, this.checks, this.depth + 1);
+      return worst([inside, { level: isGuessed ? "unknown" : "reads", cause }]);
     }
-    const effect = wrappers > MAX_NESTING ? CHANGES : effectOf(words, this.script.inputs);
-    switch (effect.kind) {
-      case "reads":
-        return { level: "reads", cause };
-      case "runs":
-        return worst([this.call({ words: effect.words, cwd }, wrappers + 1), ...effect.assigned.map(judgeVariable)]);
-      case "script":
-        return judgeShell(effect.source, this.script.guessed ? UNKNOWN : cwd, this.zones, this.checks, this.depth + 1);
-      case "writes":
-        return worst([
-          ...effect.written.map((path) => this.write(path, cwd, false)),
-          ...effect.removed.map((path) => this.write(path, cwd, true)),
-        ]);
-      default: {
-        if (this.mayTouchSealed({ words, cwd })) return { level: "sealed", cause };
-        if (this.checks.includes(words.join(" "))) return { level: "checks", cause };
-        const outputs = "outputs" in effect ? effect.outputs.map((path) => this.write(path, cwd, false)) : [];
-        return worst([{ level: effect.kind === "changes" ? "edits" : effect.kind, cause }, ...outputs]);
-      }
-    }
+    if (findActions(words).length > 0) return this.find(words, start, cause);
+    const cwd = programName(words[0]) === "git" ? pathFrom(start, gitFolder(words.slice(1))) : start;
+    const isPath = (word: string): boolean => /^\.{0,2}\/|[\0*?]/.test(word) || existsSync(pathFrom(cwd, word));
+    const { level, written = [], removed = [] } = effectOf(words, { inputs, isPath });
+    if (level !== "reads" && this.mayTouchSealed(words, cwd)) return { level: "sealed", cause };
+    const isElsewhere = level === "commits" && !this.isInProject(cwd);
+    return worst([
+      { level: isElsewhere ? "unknown" : level, cause },
+      ...[
+        ...written.map((path) => this.write(path, cwd, false)),
+        ...removed.map((path) => this.write(path, cwd, true)),
+      ].map((one) => (level === "reads" ? one : { ...one, cause })),
+    ]);
   }
 
   write(path: string, cwd: string, deep: boolean): Objection {
-    const cause = `writing ${path.replaceAll(UNKNOWN, "…")}`;
+    const cause = `writing ${path.replace(/\0+/g, "…")}`;
     if (DEVICES.test(path)) return { level: "reads", cause };
-    if ((path + cwd).includes(UNKNOWN)) return { level: this.hintsAtSealed(path, cwd) ? "sealed" : "edits", cause };
+    const whole = pathFrom(cwd, path);
+    if (whole.includes(UNKNOWN)) {
+      // Such a path most often comes from a listing earlier in the line.
+      const listed = this.script.commands.flatMap(({ words }) =>
+        /^(echo|printf|ls|find|grep|rg)$/.test(words[0] ?? "") ? words.slice(1) : [],
+      );
+      const isState = (word: string): boolean => new RegExp(`${MENTIONS_STATE}|(^|/)\\.snow/?$`, "i").test(word);
+      if (
+        isState(path) ||
+        (path === UNKNOWN && listed.some((word) => isState(word) || this.isSealed(word, cwd, false)))
+      )
+        return { level: "sealed", cause };
+      const isPrinted = path.startsWith(UNKNOWN) && !path.startsWith(INHERITED);
+      const place = isPrinted ? (listed.find((word) => word.startsWith("/")) ?? cwd) : whole;
+      return { level: this.isInProject(place) ? "edits" : "unknown", cause };
+    }
     if (this.zones.reaches(path, cwd, deep)) return { level: "sealed", cause };
+    const zone = this.zones.of(path, this.script.isGuessed && this.isMissing(cwd) ? this.start : cwd);
     // Braces and patterns can climb out of the folder that they seem to be in.
-    const isNote = !this.script.guessed && !/\{|(^|\/)\.[^/]*[*?[]/.test(path) && this.zones.of(path, cwd) === "notes";
-    return { level: isNote ? "reads" : "edits", cause };
+    const isSure = !this.script.isGuessed && !/\{|(^|\/)\.[^/]*[*?[]/.test(path);
+    return { level: zone === "work" ? "edits" : zone === "notes" && isSure ? "reads" : "unknown", cause };
   }
 
-  /** For a path that is known only in part: its known pieces, and the words that a pipe may have fed to it. */
-  private hintsAtSealed(path: string, cwd: string): boolean {
-    if (new RegExp(`${MENTIONS_STATE}|(^|/)\\.snow/?$`, "i").test(path)) return true;
-    const fed =
-      path === UNKNOWN ? this.script.calls.filter(({ words }) => /^(echo|printf|ls|find)$/.test(words[0] ?? "")) : [];
-    const named = (word: string): boolean => /(^|\/)\.snow\/?$/.test(word) || this.isSealed(word, cwd, false);
-    return fed.some(({ words }) => words.slice(1).some(named));
+  /** By as much of the path as is known. */
+  private isInProject(path: string): boolean {
+    const known = path.replace(/[^/]*\0.*/s, "");
+    return known !== "" && this.zones.of(known, this.start) === "work";
+  }
+
+  /** Whether the `cd` to it will fail, so that what follows a `;` runs where the line started. */
+  private isMissing(folder: string): boolean {
+    const mentions = this.script.commands.filter(({ words }) => words.some((word) => word.includes(basename(folder))));
+    return !existsSync(folder) && mentions.every(({ words }) => words[0] === "cd");
   }
 
   private isSealed(word: string, cwd: string, deep: boolean): boolean {
     return !(word + cwd).includes(UNKNOWN) && this.zones.reaches(word, cwd, deep);
   }
 
-  private find({ words, cwd }: Call, cause: string): Objection {
+  private find(words: readonly string[], cwd: string, cause: string): Objection {
+    const { level } = worst(findActions(words).map((action) => this.command(action, cwd)));
+    if (level !== "edits" && !words.includes("-delete")) return { level, cause };
     const firstTest = words.findIndex((word, at) => at > 0 && /^[-(!]/.test(word));
-    const actions = words.flatMap((word, at) => {
-      if (!/^-(exec|ok)/.test(word)) return /^-(delete|fprint|fls)/.test(word) ? [["rm", `./${UNKNOWN}`]] : [];
-      const end = words.findIndex((later, index) => index > at && /^[;+]$/.test(later));
-      return [words.slice(at + 1, end < 0 ? undefined : end).map((part) => part.replaceAll("{}", `./${UNKNOWN}`))];
-    });
-    const { level } = worst(actions.map((action) => this.call({ words: action, cwd }, 1)));
-    if (level !== "edits") return { level, cause };
     const names = words.filter((_, at) => /^-i?name$/.test(words[at - 1] ?? ""));
     const spares =
       names.length > 0 &&
       !words.some((word, at) => /^(!|-not)$/.test(word) && !/^-i?(path|wholename)$/.test(words[at + 1] ?? "")) &&
       !names.some((name) => this.zones.hasNameLike(name));
     const starts = firstTest > 1 ? words.slice(1, firstTest) : ["."];
-    return {
-      level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : level,
-      cause,
-    };
+    return { level: starts.some((start) => this.isSealed(start, cwd, !spares)) ? "sealed" : level, cause };
   }
 
-  private mayTouchSealed({ words, cwd }: Call): boolean {
-    const [first = "", ...args] = words;
-    const name = programName(first);
+  private mayTouchSealed(words: readonly string[], cwd: string): boolean {
+    const [name, args] = [programName(words[0]).toLowerCase(), words.slice(1)];
     if (name === "git") {
       const [command, ...rest] = gitWords(args);
+      const has = (option: RegExp): boolean => rest.some((word) => option.test(word));
       // The state is ignored by Git, so only these remove it.
-      if (command === "clean")
-        return rest.some((word) => /^-\w*[xX]/.test(word)) && !rest.some((word) => /^-\w*n|^--dry/.test(word));
-      if (command === "stash") return rest.some((word) => /^(-\w*a|--all)/.test(word));
+      if (command === "clean") return has(/^-\w*[xX]/) && !has(/^-\w*n|^--dry/) && this.isInProject(cwd);
+      if (command === "stash") return has(/^(-\w*a|--all)/) && this.isInProject(cwd);
       if (command === "commit" || command === "tag" || command === "add") return false;
     }
     if (new RegExp(MENTIONS_STATE, "i").test([words.join(" "), ...this.script.inputs].join("\n"))) return true;
     if (this.isSealed(".", cwd, false)) return true;
-    const deep = /^(chmod|chown|rimraf|trash|remove-item|rd|del|ln)$/.test(name) || args.includes("--delete");
-    const sweeping = name === "mv" ? operandsOf(args).slice(0, -1) : deep ? operandsOf(args) : [];
+    const isDeep = /^(chmod|chown|rimraf|trash|remove-item|rd|del)$/.test(name);
+    const sweeping = operandsOf(args).slice(isDeep ? 0 : args.includes("--delete") ? -1 : args.length);
     return args.some((word) => this.isSealed(word.replace(/^[\w-]+=/, ""), cwd, sweeping.includes(word)));
   }
 }

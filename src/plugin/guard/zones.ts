@@ -3,10 +3,11 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch/posix.js";
 import { isInside } from "../../platform/files.ts";
+import { omsHome } from "../../platform/package.ts";
 import { claudePath, NOTE_FOLDERS, privatePath, snowPath, statePath } from "../places.ts";
 
-/** No stage may write `sealed`, and every stage may write `notes`. */
-export type Zone = "sealed" | "notes" | "work";
+/** No stage may write `sealed`, and every stage may write `notes`, and `work` is the rest of the project. */
+export type Zone = "sealed" | "notes" | "work" | "outside";
 
 const MAX_LINKS = 40;
 const MAX_PATH_CHARS = 4096;
@@ -39,10 +40,11 @@ interface Places {
 function placesOf(given: string): Places {
   const root = landing(given);
   const state = landing(statePath(root));
-  const snowFiles = ["hooks", "agents", "settings.json", "sub-agents.json"];
+  const snowFiles = ["hooks", "agents", "settings.json", "sub-agents.json", "oh-my-snow-hook.cjs"];
   const claudeFiles = ["agents", "settings.json", "settings.local.json"];
   const sealed = [
     privatePath(),
+    join(omsHome(), "grants"),
     join(root, ".oms", "runtime-v2"),
     join(homedir(), ".claude.json"),
     ...snowFiles.flatMap((name) => [snowPath(name), join(root, ".snow", name)]),
@@ -55,7 +57,7 @@ function placesOf(given: string): Places {
 export class Zones {
   private found: Places | undefined;
 
-  constructor(private readonly project: string) {}
+  constructor(readonly project: string) {}
 
   /** Found on first use, since most commands write nothing. */
   private get places(): Places {
@@ -68,8 +70,9 @@ export class Zones {
     if (this.places.notes.some((folder) => isInside(target, folder))) return "notes";
     // macOS and Windows take any case for the same file.
     if (this.places.sealed.some((place) => isInside(target.toLowerCase(), place.toLowerCase()))) return "sealed";
+    if (isInside(target.toLowerCase(), this.places.root.toLowerCase())) return "work";
     const scratch = [tmpdir(), "/tmp"].some((folder) => isInside(dirname(target), landing(folder)));
-    return scratch && !isInside(target, this.places.root) && !isInside(this.places.root, target) ? "notes" : "work";
+    return scratch && !isInside(this.places.root, target) ? "notes" : "outside";
   }
 
   /** Whether a shell word names something sealed, or with `deep` a folder that holds something sealed. */

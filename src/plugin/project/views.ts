@@ -70,7 +70,7 @@ function handoffView({ session, createdAt, gitAnchor, stuck }: Handoff): object 
 }
 
 /** The model's own check command is left out, because the guard allows checks in any stage and that one could edit files. */
-function guardView(host: Host, session: Session): GuardView & { way: string } {
+function guardView(host: Host, session: Session): GuardView {
   const { stage, seal, strayed, updatedAt, conversation } = session;
   const checks = seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [];
   return { stage, checks, strayed, updatedAt, conversation, way: describeNext(host, session) };
