@@ -1,6 +1,8 @@
 import type { Plan } from "../../campaign/verification.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { findProgram } from "../../platform/programs.ts";
+import { readScript } from "../../shell/script.ts";
+import { programName } from "../../shell/wrappers.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { tailOf } from "../gather/logs.ts";
@@ -56,7 +58,8 @@ export async function otherVersions(context: Context, tree: Tree): Promise<strin
 
 /** Says so when the plan uses a stack whose chosen version is not installed, since another would run in its place. */
 export function missingVersion({ missing }: ChosenToolchains, { setup, checks }: Plan): string | null {
-  const words = new Set([setup ?? "", ...checks.map(({ run }) => run)].join(" ").split(/[^\w.+-]+/));
+  const commands = [setup ?? "", ...checks.map(({ run }) => run)].flatMap((text) => readScript(text).commands);
+  const words = new Set(commands.flatMap((command) => command.words.map(programName)));
   const used = collect(({ name, commands }) =>
     commands?.programs?.some((program) => words.has(program)) ? [name, ...commands.programs] : null,
   );
