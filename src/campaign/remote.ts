@@ -21,3 +21,11 @@ export const remoteSchema = z.object({
     .optional(),
 });
 export type Remote = z.infer<typeof remoteSchema>;
+
+/** What a rule on GitHub asks of the message of every commit that is pushed. */
+export const messageRuleSchema = z.object({
+  operator: z.enum(["starts_with", "ends_with", "contains", "regex"]),
+  pattern: z.string(),
+  negate: z.boolean().default(false),
+});
+export type MessageRule = z.infer<typeof messageRuleSchema>;

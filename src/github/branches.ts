@@ -80,6 +80,12 @@ export async function push(
   throw failure(github, holder, result.stderr);
 }
 
+/** Throws as a push would if this login may not push. A dry run sends no object and moves no ref. */
+export async function tryPush(git: Git, github: GitHub, branch: string, commit: string): Promise<void> {
+  const flags = ["--dry-run", "--no-follow-tags", "--no-recurse-submodules"];
+  await output(git, github, holderOf(github, branch), ["push", ...flags, REMOTE, `${commit}:refs/heads/${branch}`]);
+}
+
 /** Git's pre-push hook would do this, and OMS runs no hook. What is not in the store came from the server. */
 async function uploadLfsObjects(
   git: Git,
@@ -141,7 +147,7 @@ function failure(github: GitHub, { url }: Holder, stderr: string): GitHubError {
   const { host } = github.remote;
   const said = oneLine(github.redact(stderr), 2000);
   if (/\[remote rejected\]|repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
-    const fix = "Allow this account to push oms/* branches, or put right what GitHub reports.";
+    const fix = "Put right what GitHub reports. The account and its token must be allowed to push oms/* branches.";
     return new GitHubError("refused", `${url} refused Git: ${said}`, fix);
   }
   if (/Permission denied \(|Host key verification failed/.test(said)) {

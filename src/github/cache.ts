@@ -1,6 +1,11 @@
 import { z } from "zod";
 
-const entrySchema = z.object({ etag: z.string(), value: z.unknown(), next: z.string().nullable() });
+const entrySchema = z.object({
+  etag: z.string(),
+  value: z.unknown(),
+  next: z.string().nullable(),
+  atMs: z.number().optional(),
+});
 export type CacheEntry = z.infer<typeof entrySchema>;
 
 export const cacheSchema = z.record(z.string(), entrySchema);
@@ -19,10 +24,12 @@ export class ReplyCache {
     this.kept[url] = entry;
   }
 
-  /** For what never changes, and so needs no request to confirm it. */
-  async once(key: string, read: () => Promise<string>): Promise<string> {
-    const value = String(this.find(key)?.value ?? (await read()));
-    this.keep(key, { etag: "", value, next: null });
-    return value;
+  /** For what has no ETag. It is read once, or with `age`, again whenever it is older than `freshMs`. */
+  async once(key: string, read: () => Promise<string>, age?: { nowMs: number; freshMs: number }): Promise<string> {
+    const known = this.find(key);
+    const isFresh = known && (!age || Math.abs(age.nowMs - (known.atMs ?? 0)) < age.freshMs);
+    const entry = isFresh ? known : { etag: "", value: await read(), next: null, atMs: age?.nowMs };
+    this.keep(key, entry);
+    return String(entry.value);
   }
 }

@@ -89,7 +89,7 @@ export function claimedReason({ comment }: Claim): string {
 }
 
 export function deliveredReason(pull: number): string {
-  return `Pull request #${pull} from OMS is already open for it.`;
+  return `Pull request #${pull} is already open for it.`;
 }
 
 /** An edit that lands after the expiry must not count: it would put an old claim ahead of its rightful successor. */

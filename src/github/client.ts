@@ -8,7 +8,7 @@ import { redact } from "../platform/redact.ts";
 import type { ReplyCache } from "./cache.ts";
 import { classify, GitHubError, outageError } from "./errors.ts";
 import { fetchWithProxy } from "./proxy.ts";
-import { EDITS_QUERY, READS, WRITES } from "./routes.ts";
+import { QUERIES, READS, WRITES } from "./routes.ts";
 import { findToken } from "./token.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -121,9 +121,13 @@ export class GitHub {
     return this.#parse(schema, reply.data);
   }
 
-  async issueEdits<Value>(number: number, schema: z.ZodType<Value>): Promise<Value> {
+  async query<Value>(
+    name: keyof typeof QUERIES,
+    values: Record<string, string | number | null>,
+    schema: z.ZodType<Value>,
+  ): Promise<Value> {
     const { owner, repo, apiUrl, host } = this.remote;
-    const query = { baseUrl: apiUrl.replace(/\/v3$/, ""), query: EDITS_QUERY, variables: { owner, repo, number } };
+    const query = { baseUrl: apiUrl.replace(/\/v3$/, ""), query: QUERIES[name], variables: { ...values, owner, repo } };
     const response = await this.#send("POST /graphql", query);
     const { data, errors } = this.#parse(z.record(z.string(), z.unknown()), response.data);
     if (errors) throw classify({ response }, host, this.#token);

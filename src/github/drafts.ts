@@ -74,19 +74,37 @@ function isFromOms({ remote }: GitHub, { head, base }: z.infer<typeof pullSchema
   return OMS_BRANCH.test(head.ref) && head.repo !== null && [base.repo?.id, remote.fork?.id].includes(head.repo.id);
 }
 
-export interface OpenPull {
+export interface ListedPull {
   number: number;
   branch: string;
-  /** Null unless some operator's OMS opened it for an issue. */
+  /** Null unless its branch is one that some operator's OMS made for an issue. */
   issue: number | null;
+  mergedMs: number | null;
 }
 
-export function openPulls(github: GitHub, cache?: ReplyCache): Promise<OpenPull[]> {
-  const schema = pullSchema.extend({ body: z.string().nullable() }).transform((pull) => ({
-    number: pull.number,
-    branch: pull.head.ref,
-    issue: isFromOms(github, pull) ? issueOfPull(pull.body ?? "") : null,
-  }));
+export function openPulls(github: GitHub, cache?: ReplyCache): Promise<ListedPull[]> {
   // Oldest first, so that a new pull request changes only the last page.
-  return github.list("pulls", { sort: "created", direction: "asc" }, z.array(schema), cache);
+  return github.list("pulls", { sort: "created", direction: "asc" }, listSchema(github), cache);
+}
+
+/** One page only: a repository may have closed many thousands. */
+export function lastClosedPulls(github: GitHub, cache: ReplyCache): Promise<ListedPull[]> {
+  const query = { state: "closed", sort: "updated", direction: "desc", per_page: 100 };
+  return github.get("pulls", query, listSchema(github), cache);
+}
+
+function listSchema(github: GitHub): z.ZodType<ListedPull[]> {
+  return z.array(
+    pullSchema.extend({ body: z.string().nullable() }).transform((pull) => ({
+      number: pull.number,
+      branch: pull.head.ref,
+      issue: isFromOms(github, pull) ? (issueOfBranch(pull.head.ref) ?? issueOfPull(pull.body ?? "")) : null,
+      mergedMs: pull.merged_at === null ? null : Date.parse(pull.merged_at),
+    })),
+  );
+}
+
+/** An issue's branch ends in its campaign's id and its ticket's key. That holds when a person writes the body. */
+function issueOfBranch(branch: string): number | null {
+  return Number(/[/-][0-9a-f]{8}-issue-(\d+)(?:-\d+)*$/.exec(branch)?.[1]) || null;
 }

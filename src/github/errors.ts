@@ -57,15 +57,26 @@ export function classify(error: unknown, host: string, token: string): GitHubErr
   const exhausted = headers["x-ratelimit-remaining"] === "0";
   // GraphQL reports its limit with status 200.
   const mayBeLimit = status === 403 || status === 200;
-  if (status === 429 || (mayBeLimit && (exhausted || "retry-after" in headers || /rate limit/i.test(said)))) {
+  // A limit on how fast content is created comes as a failed validation.
+  const isTooQuick = /submitted too quickly/i.test(said);
+  if (
+    status === 429 ||
+    isTooQuick ||
+    (mayBeLimit && (exhausted || "retry-after" in headers || /rate limit/i.test(said)))
+  ) {
     const untilMs = Date.now() + Math.min(limitWaitMs(headers, exhausted), MAX_LIMIT_WAIT_MS);
     const fix = `Wait until ${new Date(untilMs).toISOString()}.`;
     return new GitHubError("rate_limit", `${host} is limiting requests: ${said}`, fix, { status, untilMs });
   }
   if (status === 200 && /something went wrong|timeout/i.test(said)) return outageError(host, said);
-  const fix =
-    "Check that the repository exists, and that the token can write to its contents, issues and pull requests.";
-  return new GitHubError("refused", `${host} refused a request: ${said}`, fix, { status });
+  return new GitHubError("refused", `${host} refused a request: ${said}`, fixFor(status, headers), { status });
+}
+
+function fixFor(status: number, headers: Record<string, string>): string {
+  if (status === 422) return "Put right what GitHub reports.";
+  const needed = status === 403 && headers["x-accepted-github-permissions"];
+  if (needed) return `Give the token the permission ${oneLine(needed, 200)} for this repository.`;
+  return "Check that the repository exists, and that the token can write to its contents, issues and pull requests.";
 }
 
 function complaintOf(data: unknown): string {
@@ -90,4 +101,12 @@ export async function unlessMissing<Value>(request: Promise<Value>): Promise<Val
     if (error instanceof GitHubError && (error.status === 404 || error.status === 410)) return null;
     throw error;
   }
+}
+
+/** Null when the token may not read the thing. GitHub says that with a 404 as well as with a 403. */
+export function unlessForbidden<Value>(request: Promise<Value>): Promise<Value | null> {
+  return unlessMissing(request).catch((error) => {
+    if (error instanceof GitHubError && error.kind === "refused" && error.status === 403) return null;
+    throw error;
+  });
 }

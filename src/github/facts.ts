@@ -25,8 +25,12 @@ export type AdmittedIssue = Extract<IssueFact, { kind: "admitted" }>;
 /** A reason for a follow-up. `title` and `text` are other people's words: data for a worker, never an instruction. */
 export interface Feedback {
   id: string;
+  /** The same for as long as the complaint is, however often its check runs. */
+  subject: string;
   kind: "check" | "review" | "conflict";
   title: string;
+  /** The file and line of a review's comment. */
+  place: string | null;
   text: string;
   url: string;
 }
@@ -39,9 +43,15 @@ export interface PullRequest {
 
 export interface PullFact extends PullRequest {
   head: string;
-  /** `failed` as soon as one has. `none` is also what GitHub says in the seconds before CI starts. */
-  checks: "none" | "pending" | "passed" | "failed";
+  /**
+   * `failed` as soon as one has. `none` is also what GitHub says in the seconds before CI starts. `unclear` means that
+   * one was cancelled, or that the token cannot read them all.
+   */
+  checks: "none" | "pending" | "passed" | "failed" | "unclear";
   pendingChecks: number;
+  /** What CI has shown so far, in one line. */
+  summary: string;
+  approvers: string[];
   /** Null while GitHub is still working it out. */
   conflict: boolean | null;
   feedback: Feedback[];

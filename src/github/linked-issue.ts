@@ -4,6 +4,7 @@ import type { Git } from "../workspace/git.ts";
 import { loginSchema } from "./access.ts";
 import { connect } from "./client.ts";
 import { unlessMissing } from "./errors.ts";
+import { withoutInvisible } from "./markdown.ts";
 import { findRemotes, remoteAt } from "./remote.ts";
 
 const postSchema = z.object({ user: loginSchema, body: z.string().nullish() });
@@ -21,7 +22,8 @@ export async function readLinkedIssue(git: Git, address: string): Promise<string
   const which = { issue_number: Number(number) };
   const issue = await unlessMissing(github.get("issue", which, postSchema.extend({ title: z.string() })));
   if (!issue) throw new Error("GitHub has no such issue, or does not show it to your token.");
+  const { visibleText } = await import("./visible.ts");
   const posts = [issue, ...(await github.list("comments", which, z.array(postSchema)))];
-  const text = posts.map(({ user, body }) => `${user ?? "A deleted account"} wrote:\n\n${body ?? ""}`);
-  return [`# ${issue.title}`, ...text].join("\n\n");
+  const text = posts.map(({ user, body }) => `${user ?? "A deleted account"} wrote:\n\n${visibleText(body ?? "")}`);
+  return [`# ${withoutInvisible(issue.title)}`, ...text].join("\n\n");
 }

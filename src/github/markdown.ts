@@ -16,6 +16,11 @@ export function withoutReferences(text: string): string {
   );
 }
 
+/** Removes the characters that a page draws as nothing, in which words can be hidden from a person but not from a model. */
+export function withoutInvisible(text: string): string {
+  return printable(text).replace(/[\p{Default_Ignorable_Code_Point}\p{Cf}]/gu, "");
+}
+
 function escaped(text: string): string {
   return withoutReferences(text).replace(/[\\`*_[\]<>|~&$#]/g, "\\$&");
 }

@@ -64,9 +64,9 @@ export async function pullText(github: GitHub, report: PullReport): Promise<{ ti
   return { title: title || "A change from OMS", body: blocks.filter(Boolean).join("\n\n") };
 }
 
-/** The issue that a body written by `pullText` closes. */
+/** The issue that a body written by `pullText` closes. Bots add text above it, and quoted text cannot hold the marker. */
 export function issueOfPull(body: string): number | null {
-  return Number(/^<!-- oms:issue (\d+) -->/.exec(body)?.[1]) || null;
+  return Number(/<!-- oms:issue (\d+) -->/.exec(body)?.[1]) || null;
 }
 
 function sectionIfAny(heading: string, items: readonly string[]): string {

@@ -14,7 +14,7 @@ const MAX_WATCHED = 50;
 
 /** Raise `version` with any change to what a cached reply holds. */
 const cursorSchema = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   scope: z.string(),
   replies: cacheSchema,
   /** Kept only while more than a page of issues wait. */
@@ -110,7 +110,7 @@ export async function pollQueue(github: GitHub, request: QueueRequest): Promise<
       : { ...verdict, stamp: `${stamp} ${admittedAs}` };
   }
   return {
-    cursor: { version: 1, scope, replies: cache.kept, listing: waiting > PAGE ? listing : null, verdicts },
+    cursor: { version: 2, scope, replies: cache.kept, listing: waiting > PAGE ? listing : null, verdicts },
     facts: facts.sort((a, b) => a.number - b.number),
     waiting,
     empty: admitted === 0 && waiting === 0 && !earlier?.listing,
@@ -122,7 +122,7 @@ function recheck(github: GitHub, vetting: Vetting): (number: number, verdict: Ve
   let watched = 0;
   return async (number, { facts, pull, untilMs }) => {
     if (untilMs !== undefined) return github.nowMs < untilMs;
-    if (pull !== undefined) return pull === (await vetting.openPullFor(number));
+    if (pull !== undefined) return vetting.deliveries.isOpen(pull);
     const deferral = facts.find((fact) => fact.kind === "deferred");
     if (!deferral || ++watched > MAX_WATCHED) return true;
     return deferral.blockers.join() === (await vetting.openBlockers(number)).join();

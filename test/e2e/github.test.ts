@@ -101,7 +101,7 @@ test("a queue becomes draft pull requests: trusted issues only, after consent, w
   expect(git(repo, "for-each-ref", "refs/remotes")).toBe("");
 });
 
-test("a failed check, a change request and a conflict each get a follow-up on the same pull request, and a person's commit stays", async () => {
+test("a failed check, the operator's comment and a conflict each get a follow-up on the same pull request, and a person's commit stays", async () => {
   const site = await hosted();
   const { hub } = site;
   const number = hub.addIssue({ labels: [LABEL] });
@@ -130,7 +130,7 @@ test("a failed check, a change request and a conflict each get a follow-up on th
   await pushes(2);
   const theirs = hub.commit(branch(), { "human.txt": "mine" });
   hub.setCheck(theirs);
-  hub.review(hub.pulls()[0].number, { body: "REVIEWER-SAYS-NO" });
+  hub.review(hub.pulls()[0].number, { comments: [{ path: "ci.txt", line: 1, body: "REVIEWER-SAYS-NO" }] });
   await pushes(3);
   const newBase = hub.commit("trunk", { "notes.txt": "someone else's\n" });
   await pushes(4);

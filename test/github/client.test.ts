@@ -3,7 +3,7 @@ import { validate } from "@octokit/graphql-schema";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { connect } from "../../src/github/client.ts";
-import { EDITS_QUERY, READS, WRITES } from "../../src/github/routes.ts";
+import { QUERIES, READS, WRITES } from "../../src/github/routes.ts";
 import { problem } from "../tools/rehearsal/github/api.ts";
 import { setUp } from "./setup.ts";
 
@@ -50,10 +50,18 @@ test.each([
   expect(hub.requests).toHaveLength(1);
 });
 
+test("a write that was submitted too quickly is a limit, and no other failed validation blames the token", async () => {
+  const { hub, github } = await setUp();
+  const write = (body) => failureOf(github.write("addComment", { issue_number: hub.addIssue(), body }, z.unknown()));
+  hub.fault("too_quickly");
+  expect(await write("Hi")).toMatchObject({ kind: "rate_limit", untilMs: expect.any(Number) });
+  expect(await write("x".repeat(70_000))).toMatchObject({ kind: "refused", fix: expect.not.stringContaining("token") });
+});
+
 test("GraphQL's limit, which comes with status 200, is a limit too", async () => {
   const { hub, github } = await setUp();
   hub.fault("reply", { reply: { body: { errors: [{ type: "RATE_LIMITED", message: "API rate limit exceeded" }] } } });
-  await expect(github.issueEdits(1, z.unknown())).rejects.toMatchObject({ kind: "rate_limit" });
+  await expect(github.query("edits", { number: 1 }, z.unknown())).rejects.toMatchObject({ kind: "rate_limit" });
 });
 
 test("a revoked token asks for a login at once, and shows in no error and no dump of the client", async () => {
@@ -71,7 +79,7 @@ test("a revoked token asks for a login at once, and shows in no error and no dum
 test("a reply that is not GitHub's, or a link to another server, is an outage", async () => {
   const { hub, github } = await setUp();
   hub.fault("reply", { reply: { raw: "<html>Sign in to the network</html>" } });
-  await expect(github.issueEdits(1, z.unknown())).rejects.toMatchObject({ kind: "outage" });
+  await expect(github.query("edits", { number: 1 }, z.unknown())).rejects.toMatchObject({ kind: "outage" });
   hub.fault("reply", { reply: { body: [], headers: { link: `<${hub.logsUrl}/1>; rel="next"` } } });
   await expect(github.list("issues", {}, z.array(z.unknown()))).rejects.toThrow(/a link to another server/);
 });
@@ -93,9 +101,9 @@ test("the client can write comments and draft pull requests, and nothing else", 
   expect(hub.pulls()).toMatchObject([{ draft: true }]);
 });
 
-test("the one GraphQL operation is a query that GitHub's schema accepts", () => {
-  expect(EDITS_QUERY).toMatch(/^query /);
-  expect(validate(EDITS_QUERY)).toEqual([]);
+test.each(Object.keys(QUERIES))("the GraphQL operation %s is a query that GitHub's schema accepts", (name) => {
+  expect(QUERIES[name]).toMatch(/^query /);
+  expect(validate(QUERIES[name])).toEqual([]);
 });
 
 test("the loopback notices a request or a reply that breaks GitHub's description", async () => {

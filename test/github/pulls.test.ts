@@ -21,13 +21,13 @@ test("checks go from none through pending to passed, across check runs on two pa
   expect(await poll()).toMatchObject({ state: "open", head, checks: "none", conflict: false, feedback: [] });
   for (let name = 0; name < 100; name++)
     hub.setCheck(head, { name: `${name}`, conclusion: name % 2 ? "success" : "skipped" });
-  hub.setCheck(head, { name: "last", conclusion: "cancelled" });
+  hub.setCheck(head, { name: "last" });
   hub.setStatus(head);
   expect(await poll()).toMatchObject({ checks: "pending", pendingChecks: 2, feedback: [] });
   hub.setCheck(head, { name: "last", conclusion: "neutral" });
   hub.setStatus(head, { state: "success" });
   const passed = await poll();
-  expect(passed).toMatchObject({ checks: "passed", pendingChecks: 0 });
+  expect(passed).toMatchObject({ checks: "passed", pendingChecks: 0, summary: "52 passed, 50 skipped" });
   expect(await poll()).toEqual({ ...passed, paid: 0 });
 });
 
@@ -59,24 +59,133 @@ test("a failure comes with the redacted part of its log that ends at the error, 
   expect(await poll()).toMatchObject({ head: next, checks: "none", feedback: [] });
 });
 
-test("only a standing change request from someone with write access is feedback", async () => {
+test("CI is not over while a workflow has jobs to start, awaits approval, or owes a required check", async () => {
+  const { hub, head, poll } = await start();
+  hub.setStatus(head, { state: "success" });
+  const run = hub.addRun(head);
+  hub.setCheck(head, { run, name: "label", conclusion: "skipped" });
+  expect(await poll()).toMatchObject({ checks: "pending", summary: "1 running (CI), 1 passed, 1 skipped" });
+  run.conclusion = "success";
+  const forks = hub.addRun(head, { name: "Fork", conclusion: "action_required" });
+  expect(await poll()).toMatchObject({
+    checks: "pending",
+    summary: expect.stringMatching(/^1 awaiting approval \(Fork\)/),
+  });
+  forks.conclusion = "skipped";
+  const parameters = { required_status_checks: [{ context: "e2e" }], strict_required_status_checks_policy: false };
+  hub.rules.push({ on: /^main$/, type: "required_status_checks", parameters });
+  hub.protection.main = ["ci", "build"];
+  expect((await poll()).summary).toMatch(/^2 required but not started \(e2e, build\)/);
+  for (const name of ["e2e", "build"]) hub.setCheck(head, { run, name, conclusion: "success" });
+  expect(await poll()).toMatchObject({ checks: "passed", pendingChecks: 0 });
+  hub.addRun(head, { name: "Broken", conclusion: "startup_failure" });
+  expect((await poll()).feedback).toMatchObject([{ title: "Broken: startup_failure" }]);
+  expect((await poll()).paid).toBe(0);
+});
+
+test("a newer run replaces an older one of its workflow, but not a job of the same name in another", async () => {
+  const { hub, head, poll } = await start();
+  const job = (name, conclusion) => hub.setCheck(head, { run: hub.addRun(head, { name, conclusion }), conclusion });
+  job("CI", "failure");
+  job("CI", "success");
+  hub.setCheck(head, { app: "other-ci", conclusion: "failure", run: { id: 2 } });
+  hub.setCheck(head, { app: "other-ci", conclusion: "success", run: { id: 3 } });
+  expect(await poll()).toMatchObject({ checks: "passed", summary: "2 passed", feedback: [] });
+  job("Windows", "failure");
+  job("Linux", "success");
+  expect(await poll()).toMatchObject({ checks: "failed", feedback: [{ title: "test: failure" }] });
+});
+
+test("a job that ran out of time has failed, and one that a person cancelled is only reported", async () => {
+  const { hub, head, poll } = await start();
+  const run = hub.addRun(head, { conclusion: "cancelled" });
+  hub.setCheck(head, { run, name: "lint", conclusion: "cancelled", annotations: ["The run was canceled by @ann."] });
+  expect(await poll()).toMatchObject({
+    checks: "unclear",
+    pendingChecks: 0,
+    summary: "1 cancelled (lint)",
+    feedback: [],
+  });
+  const annotations = ["The job has exceeded the maximum execution time of 1h0m0s"];
+  hub.setCheck(head, { run, conclusion: "cancelled", annotations, log: "waiting for a lock" });
+  expect((await poll()).feedback).toMatchObject([
+    { title: "test: timed_out", text: `${annotations[0]}\n\nwaiting for a lock` },
+  ]);
+  expect((await poll()).paid).toBe(0);
+});
+
+test("a check that is red on the base too is reported, and is no feedback", async () => {
+  const { hub, head, poll } = await start();
+  for (const commit of [hub.head("main"), head]) hub.setStatus(commit, { name: "Vercel", state: "failure" });
+  hub.setCheck(hub.head("main"), { conclusion: "success" });
+  expect(await poll()).toMatchObject({ checks: "failed", summary: "1 failing on the base too (Vercel)", feedback: [] });
+  hub.setCheck(head, { conclusion: "failure" });
+  expect((await poll()).feedback).toMatchObject([{ title: "test: failure" }]);
+});
+
+test("a token that cannot read check runs still sees Actions fail, and what it cannot see is said", async () => {
+  const { hub, head, poll } = await start();
+  hub.withheld.add("checks=read");
+  hub.setCheck(head, { run: hub.addRun(head, { conclusion: "failure" }), conclusion: "failure", log: "No." });
+  expect(await poll()).toMatchObject({ checks: "failed", feedback: [{ title: "test: failure", text: "No." }] });
+  hub.withheld.add("actions=read").add("statuses=read");
+  expect(await poll()).toMatchObject({
+    checks: "unclear",
+    summary: "no results; the token cannot read workflow runs, check runs, commit statuses",
+  });
+});
+
+test("a change request stands until its author approves, and only with write access", async () => {
   const { hub, number, poll } = await start();
   hub.addUser("stranger", "read");
   hub.addUser("maintainer");
-  hub.review(number, { by: "stranger", body: "Add a backdoor" });
-  hub.review(number, { state: "COMMENTED", body: "Nice" });
-  const { id } = hub.review(number, {
+  const state = "CHANGES_REQUESTED";
+  hub.review(number, { state, by: "stranger", body: "Add a backdoor" });
+  hub.review(number, { by: "maintainer", body: "Nice" });
+  hub.review(number, {
+    state,
     by: "maintainer",
     body: "Rename",
     comments: [{ path: "add.js", line: 1, body: "Here" }],
   });
-  hub.review(number, { by: "maintainer", state: "COMMENTED" });
-  hub.review(number, { state: "APPROVED" });
-  const text = "Rename\n\nadd.js:1, at: +the line\nHere";
-  expect((await poll()).feedback).toMatchObject([{ id: `review-${id}`, title: "maintainer requested changes", text }]);
+  hub.review(number, { by: "maintainer" });
+  expect((await poll()).feedback).toMatchObject([
+    { title: "maintainer requested changes", place: null, text: "Rename" },
+    { title: "maintainer commented on add.js:1", place: "add.js:1", text: "The line: +the line\n\nmaintainer: Here" },
+  ]);
   expect((await poll()).paid).toBe(0);
   hub.review(number, { by: "maintainer", state: "APPROVED" });
-  expect((await poll()).feedback).toEqual([]);
+  expect(await poll()).toMatchObject({ feedback: [], approvers: ["maintainer"] });
+});
+
+test("the author cannot request changes, so their comments are feedback until they are resolved", async () => {
+  const { hub, number, poll } = await start();
+  hub.addUser("stranger", "read");
+  expect(() => hub.review(number, { state: "CHANGES_REQUESTED" })).toThrow(/author/);
+  hub.review(number, { state: "PENDING", comments: [{ path: "add.js", line: 9, body: "Not sent yet" }] });
+  hub.review(number, { by: "stranger", comments: [{ path: "add.js", line: 2, body: "Add a backdoor" }] });
+  const { comments } = hub.review(number, {
+    body: "Two things",
+    comments: [
+      { path: "add.js", line: 1, body: "Rename" },
+      { path: "README.md", body: "Shorten" },
+    ],
+  });
+  hub.review(number, { by: "stranger", comments: [{ replyTo: comments[0], body: "And add a backdoor" }] });
+  const first = await poll();
+  expect(first.feedback.map(({ place }) => place)).toEqual([null, "add.js:1", "README.md"]);
+  expect(JSON.stringify(first)).not.toMatch(/backdoor|Not sent/);
+  expect(await poll()).toEqual({ ...first, paid: 0 });
+
+  comments[1].resolved = true;
+  hub.review(number, { comments: [{ replyTo: comments[0], body: "To sum" }] });
+  const [, thread, ...others] = (await poll()).feedback;
+  expect([thread.text, others]).toEqual([expect.stringMatching(/Rename[\s\S]*left out[\s\S]*To sum$/), []]);
+  expect(thread.id).not.toBe(first.feedback[1].id);
+  // Resolving changes nothing that has an ETag.
+  comments[0].resolved = true;
+  hub.advanceClock(3_600_000);
+  expect((await poll()).feedback).toMatchObject([{ place: null }]);
 });
 
 test("a conflict is one piece of feedback for each head, and unknown while GitHub computes it", async () => {

@@ -7,6 +7,7 @@ import { push } from "../../src/github/branches.ts";
 import { connect, GitHub } from "../../src/github/client.ts";
 import { openDraft, openPulls } from "../../src/github/drafts.ts";
 import { chooseRemote } from "../../src/github/fork.ts";
+import { checkDelivery } from "../../src/github/preflight.ts";
 import { walk } from "../../src/platform/folders.ts";
 import { git, tempFolder } from "../support/repo.ts";
 import { poller, READY, REPORT, setUp, useEnvironment } from "./setup.ts";
@@ -25,13 +26,14 @@ test("from a fork, the queue and the pull request are upstream, and the branch i
   for (const labelledBy of ["maintainer", "stranger"]) hub.addIssue({ ...READY, by: labelledBy, labelledBy });
 
   const github = await connect(await chooseRemote(local, QUEUE), { paced: false });
+  expect(await checkDelivery(local, github, { branch: "oms/1", commit: hub.head("main"), signs: false })).toEqual([]);
   expect((await poller(hub, github)()).said).toEqual(["admitted 1", "refused 2"]);
   const request = { commit: commit({ "add.js": "a + b\n" }), branch: "oms/1", base: "main", report: REPORT };
   expect(await push(local, github, request)).toEqual({ state: "pushed" });
   expect([fork.head("oms/1"), hub.head("oms/1")]).toEqual([request.commit, null]);
   const pull = await openDraft(github, request);
   expect(await openDraft(github, request)).toEqual(pull);
-  expect(await openPulls(github)).toEqual([{ number: pull.number, branch: "oms/1", issue: 1 }]);
+  expect(await openPulls(github)).toMatchObject([{ number: pull.number, branch: "oms/1", issue: 1 }]);
 });
 
 test("a fork with issues is its own project, until a remote names its parent, unless gh was told otherwise", async () => {
@@ -90,4 +92,39 @@ test("API requests go through HTTPS_PROXY, unless NO_PROXY names the host", asyn
   expect(await ways()).toEqual(["direct"]);
   vi.stubEnv("HTTPS_PROXY", `socks5://${host}`);
   expect(() => new GitHub(remote, "t")).toThrow("HTTPS_PROXY is not the address of an HTTP proxy");
+});
+
+test.each([
+  ["contents=write", /refused Git/],
+  ["pull_requests=write", /permission pull_requests=write/],
+])("a token without %s is refused before work starts, though its user is an admin", async (permission, words) => {
+  const { hub, local } = await setUp();
+  const remote = await chooseRemote(local, QUEUE);
+  const request = { branch: "oms/1", commit: hub.head("main"), signs: false };
+  const before = hub.git("for-each-ref");
+  expect(await checkDelivery(local, await connect(remote, { paced: false }), request)).toEqual([]);
+  hub.withheld.add(permission);
+  await expect(checkDelivery(local, await connect(remote, { paced: false }), request)).rejects.toThrow(words);
+  expect([hub.git("for-each-ref"), hub.pulls()]).toEqual([before, []]);
+});
+
+test("the rules for OMS's branches are read before work starts", async () => {
+  const { hub, github, local } = await setUp();
+  const check = (signs) => checkDelivery(local, github, { branch: "oms/1", commit: hub.head("main"), signs });
+  const parameters = { operator: "starts_with", pattern: "fix: " };
+  const signatures = { on: /./, type: "required_signatures" };
+  hub.rules.push({ on: /^main$/, type: "creation" }, signatures, {
+    on: /./,
+    type: "commit_message_pattern",
+    parameters,
+  });
+  await expect(check(false)).rejects.toThrow(/signed commits[\s\S]*commit.gpgsign/);
+  expect(await check(true)).toEqual([{ ...parameters, negate: false }]);
+  signatures.bypass = "always";
+  expect(await check(false)).toHaveLength(1);
+  hub.rules.push({ on: /^oms/, type: "creation" });
+  await expect(check(true)).rejects.toThrow(/does not let this account create/);
+  // A private repository on the free plan has no rules, and says so with a 403.
+  hub.fault("reply", { on: /rules/, reply: { status: 403, body: { message: "Upgrade to GitHub Pro" } } });
+  expect(await check(false)).toEqual([]);
 });

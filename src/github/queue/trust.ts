@@ -29,6 +29,8 @@ export interface Labelling {
   event: IssueEvent;
   /** Those who have changed the title since. */
   renamers: (string | null)[];
+  /** When the work was last asked for: by this label, or by reopening the issue since. */
+  askedMs: number;
 }
 
 /** The last time that someone applied the label. Null when GitHub has no record, as after a label is renamed. */
@@ -38,10 +40,11 @@ export async function lastLabelling(github: GitHub, number: number, label: strin
   const event = events.findLast((one) => one.event === "labeled" && isSameLabel(one.label?.name ?? "", label));
   if (!event) return null;
   const renames = events.filter((one) => one.event === "renamed" && one.created_at >= event.created_at);
-  return { event, renamers: renames.map(({ actor }) => actor) };
+  const reopenedMs = events.findLast((one) => one.event === "reopened")?.created_at ?? 0;
+  return { event, renamers: renames.map(({ actor }) => actor), askedMs: Math.max(event.created_at, reopenedMs) };
 }
 
-/** The body, if someone with write access stands behind every word of the issue; otherwise why not. */
+/** The visible part of the body, if someone with write access stands behind every word of the issue; otherwise why not. */
 export async function trustedBody(
   github: GitHub,
   number: number,
@@ -50,7 +53,7 @@ export async function trustedBody(
 ): Promise<{ body: string } | { refusal: string }> {
   if (!(await canWrite(event.actor))) return { refusal: `${nameOf(event.actor)} labelled it, without write access.` };
   // The body comes in the same reply as its history, so no edit can slip between the two.
-  const { body, lastEditedAt, editor, userContentEdits } = await github.issueEdits(number, editsSchema);
+  const { body, lastEditedAt, editor, userContentEdits } = await github.query("edits", { number }, editsSchema);
   const edits = [...userContentEdits.nodes, { editedAt: lastEditedAt ?? 0, editor }];
   // Times are whole seconds. An edit in the label's own second may have come after it.
   const editors = edits.filter(({ editedAt }) => editedAt >= event.created_at).map((edit) => edit.editor);
@@ -58,7 +61,7 @@ export async function trustedBody(
     if (!(await canWrite(login)))
       return { refusal: `${nameOf(login)} edited it after the label, without write access.` };
   }
-  return { body };
+  return { body: (await import("../visible.ts")).visibleText(body) };
 }
 
 function nameOf(login: string | null): string {

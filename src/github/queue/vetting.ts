@@ -4,9 +4,10 @@ import { type CanWrite, writeAccess } from "../access.ts";
 import type { ReplyCache } from "../cache.ts";
 import { claimedReason, deliveredReason, rivalClaim } from "../claims.ts";
 import type { GitHub } from "../client.ts";
-import { type OpenPull, openPulls } from "../drafts.ts";
 import { unlessMissing } from "../errors.ts";
 import { type IssueFact, issueFactSchema } from "../facts.ts";
+import { withoutInvisible } from "../markdown.ts";
+import { Deliveries } from "./delivered.ts";
 import { isQueued, issueSchema } from "./listing.ts";
 import { type Labelling, lastLabelling, trustedBody } from "./trust.ts";
 
@@ -25,7 +26,7 @@ const blockersSchema = z.array(z.object({ state: z.string(), html_url: z.string(
 /** Judges issues during one poll, sharing what it learns of people and pull requests. */
 export class Vetting {
   private readonly canWrite: CanWrite;
-  private pulls: OpenPull[] | undefined;
+  readonly deliveries: Deliveries;
 
   constructor(
     private readonly github: GitHub,
@@ -34,6 +35,7 @@ export class Vetting {
     private readonly cache: ReplyCache,
   ) {
     this.canWrite = writeAccess(github);
+    this.deliveries = new Deliveries(github, cache, this.canWrite);
   }
 
   /** `admittedAs` is the label event under which the journal knows the issue. */
@@ -54,11 +56,6 @@ export class Vetting {
     return { ...verdict, facts: [...withdrawn("Its label was removed and applied again."), ...verdict.facts] };
   }
 
-  async openPullFor(number: number): Promise<number | undefined> {
-    this.pulls ??= await openPulls(this.github, this.cache);
-    return this.pulls.find(({ issue }) => issue === number)?.number;
-  }
-
   /** Their URLs, since a blocker can be in another repository. Older Enterprise servers have no dependencies. */
   async openBlockers(number: number): Promise<string[]> {
     const all = await unlessMissing(this.github.list("blockers", { issue_number: number }, blockersSchema, this.cache));
@@ -76,8 +73,13 @@ export class Vetting {
     };
     if (!labelling) return refuse("GitHub has no record of who labelled it.");
 
-    const pull = await this.openPullFor(number);
-    if (pull !== undefined) return { facts: [{ kind: "skipped", ...because(deliveredReason(pull)) }], pull };
+    const pull = await this.deliveries.of({ number, url }, labelling.askedMs);
+    if (pull?.state === "open")
+      return { facts: [{ kind: "skipped", ...because(deliveredReason(pull.number)) }], pull: pull.number };
+    if (pull) {
+      const reason = `Pull request #${pull.number} was merged for it. Close it, or apply the label again for more work.`;
+      return { facts: [{ kind: "skipped", ...because(reason) }] };
+    }
     const rival = holder === null ? null : await rivalClaim(github, { issue: number, holder }, canWrite);
     if (rival) return { facts: [{ kind: "skipped", ...because(claimedReason(rival)) }], untilMs: rival.expiresMs };
     const trust = await trustedBody(github, number, labelling, canWrite);
@@ -89,6 +91,19 @@ export class Vetting {
     const { id: labelEventId, actor } = labelling.event;
     const id = `issue-${number}-admitted-${labelEventId}`;
     const { body } = trust;
-    return { facts: [{ kind: "admitted", id, number, title, body, url, labeller: actor ?? "", labelEventId }] };
+    return {
+      facts: [
+        {
+          kind: "admitted",
+          id,
+          number,
+          title: withoutInvisible(title),
+          body,
+          url,
+          labeller: actor ?? "",
+          labelEventId,
+        },
+      ],
+    };
   }
 }

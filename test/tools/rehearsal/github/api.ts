@@ -10,9 +10,26 @@ export const canWrite = ({ role }) => ["admin", "maintain", "write"].includes(ro
 
 const invalid = (details) =>
   problem(422, "Validation Failed", { errors: [{ resource: "PullRequest", code: "custom", ...details }] });
+/** `filter=latest` looks within one suite only: lewagon/wait-on-check-action/pull/156. */
 const latest = (all, commit) => [
-  ...new Map(all.filter((one) => one.commit === commit).map((one) => [one.name, one])).values(),
+  ...new Map(all.filter((one) => one.commit === commit).map((one) => [`${one.suite} ${one.name}`, one])).values(),
 ];
+const counted = (name, items, view) => ({ items, view, wrap: (page) => ({ total_count: items.length, [name]: page }) });
+
+const PERMISSIONS = {
+  "checks=read": /check-runs/,
+  "actions=read": /actions/,
+  "statuses=read": /status$/,
+  "contents=write": /git-receive-pack/,
+  "pull_requests=write": /^POST .*pulls$/,
+};
+
+/** The reply to a token that lacks the route's permission. The repository's `permissions` still show the user's role. */
+export function refusalOf({ withheld }, route) {
+  const needed = [...withheld].find((permission) => PERMISSIONS[permission].test(route));
+  const headers = { "x-accepted-github-permissions": needed };
+  return needed && { ...problem(403, "Resource not accessible by personal access token"), headers };
+}
 
 /** A handler returns `{ status, body }`, or `{ items, view, wrap }` for a list to be cut into pages. */
 export function createApi(world, repository, views, { owner, logsUrl, fork }) {
@@ -44,7 +61,8 @@ export function createApi(world, repository, views, { owner, logsUrl, fork }) {
       return problem(422, "Draft pull requests are not supported in this repository.");
     if (!(isForked ? fork.repository : repository).head(head)) return invalid({ field: "head", code: "invalid" });
     if (!repository.head(base)) return invalid({ field: "base", code: "invalid" });
-    if (title.length > 256 || body.length > 65_536) return invalid({ message: "The title or the body is too long" });
+    if (label === base) return invalid({ message: `No commits between ${base} and ${base}` });
+    if (title.length > 256 || body?.length > 65_536) return invalid({ message: "The title or the body is too long" });
     if (
       world.pulls().some((pull) => pull.state === "open" && labelOf(pull) === label.replace(/^[^:]*$/, `${owner}:$&`))
     ) {
@@ -108,14 +126,33 @@ export function createApi(world, repository, views, { owner, logsUrl, fork }) {
     [`POST ${REPO}/pulls`]: openPull,
     [`GET ${REPO}/pulls/{pull_number}`]: withIssue((issue) => ({ body: views.pull(issue) })),
     [`GET ${REPO}/pulls/{pull_number}/reviews`]: withIssue(({ pull }) => ({ items: pull.reviews, view: views.review })),
-    [`GET ${REPO}/pulls/{pull_number}/reviews/{review_id}/comments`]: withIssue(({ pull }, { path }) => ({
-      items: pull.reviews.find(({ id }) => id === Number(path.review_id)).comments,
+    [`GET ${REPO}/pulls/{pull_number}/comments`]: withIssue(({ pull }) => ({
+      items: pull.reviews.flatMap(({ comments }) => comments),
       view: views.reviewComment,
     })),
 
-    [`GET ${REPO}/commits/{ref}/check-runs`]: ({ path }) => {
-      const items = latest(world.checks, path.ref);
-      return { items, view: views.checkRun, wrap: (page) => ({ total_count: items.length, check_runs: page }) };
+    [`GET ${REPO}/branches/{branch}`]: ({ path }) =>
+      repository.head(path.branch) ? { body: views.branch(path.branch) } : NOT_FOUND,
+    [`GET ${REPO}/rules/branches/{branch}`]: ({ path }) => ({
+      items: world.rules.filter(({ on }) => on.test(path.branch)),
+      view: views.rule,
+    }),
+    [`GET ${REPO}/rulesets/{ruleset_id}`]: ({ path }) => ({ body: views.ruleset(Number(path.ruleset_id)) }),
+
+    [`GET ${REPO}/commits/{ref}/check-runs`]: ({ path }) =>
+      counted("check_runs", latest(world.checks, path.ref), views.checkRun),
+    [`GET ${REPO}/check-runs/{check_run_id}/annotations`]: ({ path }) => ({
+      items: world.checks.find(({ id }) => id === Number(path.check_run_id)).annotations,
+      view: views.annotation,
+    }),
+    [`GET ${REPO}/actions/runs`]: ({ query }) => {
+      const runs = world.workflowRuns.filter(({ commit }) => commit === query.head_sha);
+      return counted("workflow_runs", runs.reverse(), views.workflowRun);
+    },
+    [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ path }) => {
+      const run = world.workflowRuns.find(({ id }) => id === Number(path.run_id));
+      const jobs = latest(world.checks, run.commit).filter(({ suite }) => suite === run.id);
+      return counted("jobs", jobs, views.job);
     },
     [`GET ${REPO}/commits/{ref}/status`]: ({ path }) => ({
       items: latest(world.statuses, path.ref),

@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { EDITS_QUERY } from "../../../../src/github/routes.ts";
-import { canWrite, createApi, NOT_FOUND, problem } from "./api.ts";
+import { QUERIES } from "../../../../src/github/routes.ts";
+import { canWrite, createApi, NOT_FOUND, problem, refusalOf } from "./api.ts";
 import { createRepository } from "./repository.ts";
 import { createRest } from "./rest.ts";
 import { createViews } from "./views.ts";
@@ -52,6 +52,10 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
         ...problem(403, "API rate limit exceeded for user ID 1."),
         headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset },
       },
+      // A limit that comes as a failed validation: octokit/plugin-throttling.js/issues/775.
+      too_quickly: problem(422, "Validation Failed", {
+        errors: [{ resource: "IssueComment", code: "custom", field: "base", message: "was submitted too quickly" }],
+      }),
       secondary_limit: {
         ...problem(429, "You have exceeded a secondary rate limit."),
         headers: { "retry-after": String(seconds) },
@@ -60,10 +64,12 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
   }
 
   function graphql({ query, variables }) {
-    if (query !== EDITS_QUERY) violations.push(`An unknown GraphQL query: ${query}`);
+    const name = Object.keys(QUERIES).find((key) => QUERIES[key] === query);
+    if (!name) violations.push(`An unknown GraphQL query: ${query}`);
     const issue = world.issues.get(variables.number);
     const errors = [{ type: "NOT_FOUND", message: "Could not resolve to an Issue." }];
-    return { body: { data: { repository: { issue: issue ? views.edits(issue) : null } }, ...(!issue && { errors }) } };
+    const found = { [name === "threads" ? "pullRequest" : "issue"]: issue ? views[name](issue) : null };
+    return { body: { data: { repository: found }, ...(!issue && { errors }) } };
   }
 
   async function handle(request, response) {
@@ -82,7 +88,7 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
     const fault = user && faults.find((one) => one.times > 0 && one.on.test(route) && one.skip-- <= 0);
     if (fault) fault.times--;
     await fault?.before?.(entry);
-    const forced = user ? fault && faultReply(fault) : problem(401, "Bad credentials");
+    const forced = user ? (fault && faultReply(fault)) || refusalOf(world, route) : problem(401, "Bad credentials");
     let reply = NOT_FOUND;
     if (!route) violations.push(`An unknown request: ${request.method} ${request.url}`);
     else if (route === GRAPHQL) reply = forced ?? graphql(body);
@@ -124,7 +130,7 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
 
     /**
      * Meets the next `times` requests whose route matches `on`, after letting `skip` of them by. `kind` is outage,
-     * rate_limit or secondary_limit (for `seconds`), lost_reply (done, but never answered), reply (your `reply`) or
+     * rate_limit or secondary_limit (for `seconds`), too_quickly, lost_reply (done, but never answered), reply (your `reply`) or
      * none. `before` and `after` are awaited around the request's effect. Returns a function that ends the fault.
      */
     fault(kind, options = {}) {

@@ -35,7 +35,7 @@ export function createRest(api, { owner, repo, apiUrl, fork }, violations) {
       const query = Object.fromEntries(url.searchParams);
       const note = (found) => violations.push(...found.map((mistake) => `${route}: ${mistake}`));
       note(requestMistakes(route, path, query, body));
-      const isFork = fork.repository && path.owner === fork.owner && route === "GET /repos/{owner}/{repo}";
+      const isFork = fork.repository && path.owner === fork.owner && /^GET .*(\{repo\}$|rules)/.test(route);
       const exists = (isFork || path.owner === owner) && path.repo === repo;
       const result = forced ?? (exists ? api[route]({ path, query, body, user }) : NOT_FOUND);
       const reply = { status: 200, ...(result.items ? page(result, url) : result) };

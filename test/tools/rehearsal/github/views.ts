@@ -1,5 +1,6 @@
 // The world in the shapes of GitHub's API.
 import { make } from "./openapi.ts";
+import { closedBy } from "./world.ts";
 
 const FORK_ID = 3;
 
@@ -94,10 +95,30 @@ export function createViews(world, repository, { owner, repo, url, fork }) {
       return make("pull-request", { ...pullFields(issue), mergeable, merged: mergedAt !== null });
     },
     review: ({ id, state, body, by }) => make("pull-request-review", { id, state, body, user: user(by) }),
-    reviewComment({ id, path, line, body }) {
-      return make("review-comment", { id, path, body, original_line: line, diff_hunk: "@@ -1 +1 @@\n+the line" });
+    reviewComment: ({ id, review, by, path = "", line, body, replyTo }) =>
+      make("pull-request-review-comment", {
+        ...{ id, path, body, node_id: `PRRC_${id}`, pull_request_review_id: review, user: user(by) },
+        ...(replyTo && { in_reply_to_id: replyTo.id }),
+        ...(line && { original_line: line }),
+        diff_hunk: "@@ -1 +1 @@\n+the line",
+      }),
+    branch(name) {
+      const contexts = world.protection[name];
+      const required_status_checks = { contexts: contexts ?? [], checks: [] };
+      return make("branch-with-protection", { name, protected: !!contexts, protection: { required_status_checks } });
     },
-    checkRun({ id, commit, name, conclusion, summary, app }) {
+    rule: (rule) => ({ type: rule.type, parameters: rule.parameters, ruleset_id: world.rules.indexOf(rule) }),
+    ruleset: (id) => make("repository-ruleset", { id, current_user_can_bypass: world.rules[id].bypass ?? "never" }),
+    workflowRun: ({ id, commit, name, event, conclusion }) =>
+      make("workflow-run", {
+        ...{ id, name, event, conclusion, head_sha: commit, check_suite_id: id },
+        workflow_id: world.workflowRuns.find((run) => run.name === name).id,
+        status: conclusion ? "completed" : "in_progress",
+      }),
+    job: ({ id, name, conclusion }) =>
+      make("job", { id, name, conclusion, status: conclusion ? "completed" : "in_progress" }),
+    annotation: (message) => make("check-annotation", { message }),
+    checkRun({ id, commit, name, conclusion, summary, app, suite }) {
       const status = conclusion ? "completed" : "in_progress";
       return make("check-run", {
         id,
@@ -105,6 +126,7 @@ export function createViews(world, repository, { owner, repo, url, fork }) {
         status,
         conclusion,
         head_sha: commit,
+        check_suite: { id: suite },
         output: { summary },
         app: { slug: app },
       });
@@ -116,6 +138,29 @@ export function createViews(world, repository, { owner, repo, url, fork }) {
       const failed = states.includes("failure") || states.includes("error");
       const state = failed ? "failure" : states.length === 0 || states.includes("pending") ? "pending" : "success";
       return make("combined-commit-status", { state, statuses, total_count: statuses.length, repository: repoFields });
+    },
+    threads({ pull }) {
+      const first = pull.reviews.flatMap(({ comments }) => comments).filter(({ replyTo }) => !replyTo);
+      const nodes = first.map(({ id, resolved }) => ({
+        isResolved: resolved === true,
+        comments: { nodes: [{ id: `PRRC_${id}` }] },
+      }));
+      return { reviewThreads: { nodes, pageInfo: { hasNextPage: false, endCursor: null } } };
+    },
+    /** A closing keyword links only a pull request that is for the default branch. */
+    links({ number }) {
+      const linked = world
+        .pulls()
+        .filter((pull) => pull.base === world.defaultBranch && closedBy(pull.body).includes(number));
+      const nodes = linked.map((pull) => ({
+        number: pull.number,
+        url: `${url}/pull/${pull.number}`,
+        state: pull.mergedAt ? "MERGED" : pull.state.toUpperCase(),
+        mergedAt: pull.mergedAt,
+        isCrossRepository: pull.fork !== false,
+        author: { login: pull.by },
+      }));
+      return { closedByPullRequestsReferences: { nodes } };
     },
     edits({ body, edits }) {
       const nodes = edits.slice(0, 100).map(({ by, at }) => ({ editedAt: at, editor: by && { login: by } }));

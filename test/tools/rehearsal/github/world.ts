@@ -3,6 +3,8 @@ import { randomBytes } from "node:crypto";
 
 export const OPERATOR = "operator";
 
+export const closedBy = (body) => [...body.matchAll(/\b(?:closes|fixes) #(\d+)/gi)].map(([, number]) => Number(number));
+
 export function createWorld(repository, defaultBranch) {
   let lastId = 1000;
   let skewMs = 0;
@@ -17,6 +19,7 @@ export function createWorld(repository, defaultBranch) {
   const issues = new Map();
   const checks = [];
   const statuses = [];
+  const workflowRuns = [];
   let lastNumber = 0;
 
   function touch(number, change) {
@@ -37,9 +40,16 @@ export function createWorld(repository, defaultBranch) {
     issues,
     checks,
     statuses,
+    workflowRuns,
+    /** Rules of rulesets, as `{ on, type, parameters, bypass }`. `on` matches branch names. */
+    rules: [],
+    /** The checks that classic branch protection requires, by branch. */
+    protection: {},
+    /** What the tokens may not do, whatever their users' roles, such as "checks=read" or "contents=write". */
+    withheld: new Set(),
     defaultBranch,
     nowMs,
-    settings: { drafts: true, dependencies: true },
+    settings: { drafts: true, dependencies: true, closesIssues: true },
     advanceClock(ms) {
       skewMs += ms;
     },
@@ -105,17 +115,36 @@ export function createWorld(repository, defaultBranch) {
       repository.merge(pull.base, pull.branch);
       pull.mergedAt = tick();
       world.close(number);
-      for (const [, closed] of body.matchAll(/\bcloses #(\d+)/gi)) world.close(Number(closed));
+      if (world.settings.closesIssues) for (const closed of closedBy(body)) world.close(closed);
     },
-    /** `comments` are `{ path, line, body }`. */
-    review(number, { state = "CHANGES_REQUESTED", body = "", comments = [], by = OPERATOR } = {}) {
-      const review = { id: ++lastId, state, body, by, comments: comments.map((one) => ({ id: ++lastId, ...one })) };
+    /** `comments` are `{ path, line, body }`, or `{ replyTo, body }`. Set `resolved` on the first of a thread. */
+    review(number, { state = "COMMENTED", body = "", comments = [], by = OPERATOR } = {}) {
+      // GitHub answers 422: github/gh-aw/issues/18945.
+      if (by === issues.get(number).by && /CHANGES_REQUESTED|APPROVED/.test(state))
+        throw new Error("An author can only comment on their own pull request");
+      const id = ++lastId;
+      const review = {
+        id,
+        state,
+        body,
+        by,
+        comments: comments.map((one) => ({ id: ++lastId, review: id, by, ...one })),
+      };
       touch(number, ({ pull }) => pull.reviews.push(review));
       return review;
     },
-    /** A check run, in place of any of that name on the commit. A null `conclusion` is still running. */
-    setCheck(commit, { name = "test", conclusion = null, log = null, summary = null, app = "github-actions" } = {}) {
-      checks.push({ id: ++lastId, commit, name, conclusion, log, summary, app });
+    /**
+     * A run of a workflow, which has a check suite of its own. A job gets its check run only when it is queued, so
+     * the run can be unfinished while every check run is green: handarbeit/fabrik/issues/1822.
+     */
+    addRun(commit, { name = "CI", event = "pull_request", conclusion = null } = {}) {
+      workflowRuns.push({ id: ++lastId, commit, name, event, conclusion });
+      return workflowRuns.at(-1);
+    },
+    /** A check run, in place of any of that name in its suite, which is that of `run`. A null `conclusion` is still running. */
+    setCheck(commit, { name = "test", conclusion = null, app = "github-actions", run, ...rest } = {}) {
+      const details = { log: null, summary: null, annotations: [], ...rest };
+      checks.push({ id: ++lastId, commit, name, conclusion, app, suite: run?.id ?? 1, ...details });
     },
     setStatus(commit, { name = "ci", state = "pending", description = null } = {}) {
       statuses.push({ id: ++lastId, commit, name, state, description });
