@@ -5,7 +5,7 @@ import { MAX_ADVISOR_QUESTIONS, MAX_PARTS, WHOLE_KEY } from "./limits.ts";
 const prose = z.string().min(1).max(20_000);
 const path = z.string().min(1).max(1000);
 
-const unsealSchema = z.object({ path, reason: z.string().min(1).max(2000) });
+export const unsealSchema = z.object({ path, reason: z.string().min(1).max(2000) });
 export type Unseal = z.infer<typeof unsealSchema>;
 
 const briefSchema = z.object({
@@ -20,7 +20,7 @@ const briefSchema = z.object({
   proof: z.object({ required: z.boolean(), reason: z.string().min(1).max(2000) }),
 });
 /** Released journals hold no `proof`. */
-const storedBriefSchema = briefSchema.partial({ proof: true });
+export const storedBriefSchema = briefSchema.partial({ proof: true });
 export type Brief = z.infer<typeof storedBriefSchema>;
 export type Lane = Brief["lane"];
 
@@ -107,5 +107,9 @@ export const reportSchema = z.object({
   status: z.enum(["done", "blocked"]),
   summary: prose,
   commit: commitMessageSchema.optional(),
+  answers: z
+    .array(z.string().min(1).max(2000))
+    .optional()
+    .describe("When the assignment has review notes: one answer for each, in their order."),
 });
 export type Report = z.infer<typeof reportSchema>;

@@ -43,7 +43,7 @@ export function evolve(state: State, stored: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-12", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-13", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

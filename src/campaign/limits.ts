@@ -8,6 +8,8 @@ export const MAX_WAITING_GOALS = 20;
 export const MAX_ADVISOR_QUESTIONS = 3;
 /** How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived. */
 export const KEPT_ENDED_TICKETS = 30;
+/** How many of its open pull requests OMS keeps an eye on after their campaigns. */
+export const MAX_WATCHED_PULLS = 200;
 export const EMPTY_POLLS_TO_COMPLETE = 2;
 /** A worker that was still writing this long after it started was making progress, so its counts start again. */
 export const HEALTHY_RUN_MS = 10 * 60_000;

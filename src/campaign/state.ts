@@ -5,6 +5,7 @@ import type { Corrections } from "./checks/state.ts";
 import type { Accepted, Ending, GoalRequest } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
 import { type Interrupted, type Job, NO_TOKENS } from "./job/state.ts";
+import type { WatchedPull } from "./pull/fields.ts";
 import type { Question } from "./question/events.ts";
 import type { Poll } from "./queue/events.ts";
 import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts";
@@ -17,6 +18,8 @@ export interface State {
   waiting: WaitingGoal[];
   /** The campaigns before the present one, oldest first. */
   history: PastCampaign[];
+  /** The pull requests that OMS has opened, by their last push, oldest first. */
+  pulls: WatchedPull[];
   /** Wakes are numbered, and a claim covers every wake up to its number. */
   wakes: { sent: number; claimed: number };
   /** Whether the conductor's session consumes wakes itself. If not, each is a turn of its model. */
@@ -49,6 +52,7 @@ export const initialState: State = {
   previous: null,
   waiting: [],
   history: [],
+  pulls: [],
   wakes: { sent: 0, claimed: 0 },
   routineWakes: false,
   checkout: null,

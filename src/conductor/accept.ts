@@ -6,7 +6,9 @@ import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
 import { KEPT_ENDED_TICKETS, MAX_GOAL_CHARS } from "../campaign/limits.ts";
 import type { Remote } from "../campaign/remote.ts";
 import { goalTicket } from "../campaign/state.ts";
+import { connect } from "../github/client.ts";
 import { chooseRemote } from "../github/fork.ts";
+import { checkDelivery } from "../github/preflight.ts";
 import { checkLabel } from "../github/queue.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
@@ -22,6 +24,7 @@ import {
 } from "../workspace/operator.ts";
 import { signsCommits } from "../workspace/signing.ts";
 import { MAX_ATTACHMENTS } from "./attachments.ts";
+import { termsToResume } from "./resume.ts";
 
 const LISTED_FILES = 20;
 
@@ -35,7 +38,33 @@ export function goalRequest(given: Omit<GoalRequest, "id">): GoalRequest {
   return { ...given, id: randomBytes(4).toString("hex") };
 }
 
+/** Refuses now, before any quota is spent, what could not be delivered later. */
 export async function acceptance(services: Services, request: GoalRequest): Promise<Accepted> {
+  const { resumesPull, attachments = [] } = request;
+  if (resumesPull === undefined) return deliverable(services, await newTerms(services, request));
+  const resumed = await termsToResume(services, resumesPull, request);
+  const plain = { label: null, pullRequest: false, approvePlan: false, startFrom: "head" } as const;
+  return deliverable(services, {
+    ...(await newTerms(services, { ...request, ...plain })),
+    ...resumed,
+    attachments: newest([...(resumed.attachments ?? []).slice(-MAX_ATTACHMENTS), ...attachments]),
+    leftOut: { files: [], count: 0 },
+    push: pushConsent(services),
+  });
+}
+
+async function deliverable({ git }: Services, terms: Accepted): Promise<Accepted> {
+  const { remote, branch, base, resumes, rules } = terms;
+  if (!remote) return terms;
+  const delivery = { branch, commit: resumes?.head ?? base, signs: rules.signs, exists: resumes !== undefined };
+  return { ...terms, rules: { ...rules, messageRules: await checkDelivery(git, await connect(remote), delivery) } };
+}
+
+function pushConsent({ config }: Services): Accepted["push"] {
+  return config.github.push_without_asking ? "allowed" : "ask";
+}
+
+async function newTerms(services: Services, request: GoalRequest): Promise<Accepted> {
   const { repository, config, git, facts } = services;
   const { id, goal, words, label, approvePlan, startFrom } = request;
   const remote = label !== null || request.pullRequest ? await gitHubRemote(services, label) : null;
@@ -59,7 +88,7 @@ export async function acceptance(services: Services, request: GoalRequest): Prom
     attachments: newest([...inherited.slice(-MAX_ATTACHMENTS), ...(request.attachments ?? [])]),
     target: remote && label === null ? await upstreamBranch(repository, remote.name) : null,
     leftOut: { files: uncommitted.slice(0, LISTED_FILES), count: uncommitted.length },
-    push: remote ? (config.github.push_without_asking ? "allowed" : "ask") : "never",
+    push: remote ? pushConsent(services) : "never",
     rules: {
       deadlineMs: config.deadline_hours * 3_600_000,
       retryDelaysMs: config.retry_seconds.map((seconds) => seconds * 1000),
@@ -94,7 +123,6 @@ async function holds(git: Git, commit: string, ancestor: string): Promise<boolea
   return (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).ok;
 }
 
-/** Refuses now, before any quota is spent, what could not be delivered later. */
 function gitHubRemote({ git, config }: Services, label: string | null): Promise<Remote> {
   if (label !== null) checkLabel(label);
   return chooseRemote(git, { queue: label !== null, sharedQueue: config.github.shared_queue });

@@ -8,7 +8,7 @@ import { type Campaign, findTicket, type State } from "../campaign/state.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
-import { listedTickets, viewCampaign, viewTicket, viewWaiting } from "../status/view.ts";
+import { listedTickets, viewCampaign, viewPulls, viewTicket, viewWaiting } from "../status/view.ts";
 import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
 import { ticketEvidence, toldChange, toldSetback } from "./evidence.ts";
@@ -23,6 +23,16 @@ const MAX_NEWS_CHARS = 9000;
 const ASK_FOR_GOAL = "What goal should OMS work on?";
 
 export function greeting(state: State): string {
+  return [...pullNews(state).map((line) => `Pull request ${line}`), opening(state)].join("\n");
+}
+
+/** The pull requests of earlier campaigns that need work, were merged or closed, or cannot be read. */
+function pullNews(state: State): string[] {
+  const lines = viewPulls(state).flatMap(({ is_news, summary }) => (is_news ? [summary] : []));
+  return lines.slice(0, LISTED_UNDER_WAY).map((line) => oneLine(line, 500));
+}
+
+function opening(state: State): string {
   const { campaign, waiting } = state;
   const next = nextGoal(state);
   if (next) return `Starting: ${oneLine(next.request.goal, 200)}`;
@@ -44,10 +54,12 @@ export function receipt(state: State, order: Order | null): object {
 
 function acceptedLines({ campaign }: State): string[] {
   if (!campaign) return [];
-  const { base, leftOut, plan, queue } = campaign;
+  const { base, leftOut, plan, queue, resumes } = campaign;
   const more = leftOut.count > leftOut.files.length ? ", …" : "";
   const start = [
-    `Starts from commit ${base.slice(0, 12)}.`,
+    resumes
+      ? `Goes on with pull request #${resumes.number}, from its branch as GitHub has it.`
+      : `Starts from commit ${base.slice(0, 12)}.`,
     leftOut.count === 0
       ? "No uncommitted file is left out."
       : `Left out, ${plural(leftOut.count, "uncommitted file")}: ${leftOut.files.join(", ")}${more}`,
@@ -70,7 +82,11 @@ export function briefing(state: State, now: number): object {
   const tickets = all
     .filter((ticket) => !hidden.has(ticket))
     .map((ticket) => {
-      const { key, stage, health, attempts, resumes_at, pull_request, proof } = viewTicket(moment, campaign, ticket);
+      const { key, stage, health, attempts, resumes_at, pull_request, ci, proof } = viewTicket(
+        moment,
+        campaign,
+        ticket,
+      );
       const last = attempts.at(-1);
       return {
         key,
@@ -82,6 +98,7 @@ export function briefing(state: State, now: number): object {
         quoted_proof: campaign.end && !view.proof && leadLines(proof, 2),
         resumes_at,
         pull_request,
+        quoted_ci: ci,
       };
     });
   const questions = view.questions.map(({ id, text, yes_or_no, consent }) =>
@@ -132,6 +149,7 @@ export function account(state: State, now: number, untold: readonly string[]): o
       }),
     ...(campaign && untold.includes(startId(campaign)) && { accepted: acceptedLines(state) }),
     ...briefing(state, now),
+    ...compact({ quoted_pull_requests: pullNews(state) }),
     ...(queued.length > 0 && { queued_goals: queued }),
   };
 }
@@ -139,7 +157,9 @@ export function account(state: State, now: number, untold: readonly string[]): o
 /** The wake that has the model speak. It holds the account, so that saying it takes one request. */
 export function newsLine(state: State, now: number, untold: readonly string[] = []): string {
   // Claude Code puts a wake between tags, which quoted text must not be able to close.
-  const json = JSON.stringify(account(state, now, untold)).replaceAll("<", "\\u003c");
+  const isAboutPulls = untold.length > 0 && untold.every((id) => id.startsWith("pull:"));
+  const news = isAboutPulls ? { quoted_pull_requests: pullNews(state) } : account(state, now, untold);
+  const json = JSON.stringify(news).replaceAll("<", "\\u003c");
   return `news ${json.length > MAX_NEWS_CHARS ? "that is too long for a wake: call read_status" : json}`;
 }
 

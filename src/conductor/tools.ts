@@ -24,6 +24,7 @@ const goalSchema = z.object({
     .optional()
     .describe("Work through the GitHub issues with this label, not a single goal."),
   pull_request: z.boolean().optional().describe("The operator asked for a draft pull request."),
+  continue_pull_request: z.number().int().optional().describe("The number of OMS's pull request to go on with."),
   approve_plan: z.boolean().optional().describe("The operator wants to see the plan before work starts."),
   start_from: z
     .enum(["head", "uncommitted", "last_result"])
@@ -47,6 +48,7 @@ async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, 
     words: message.words,
     label: input.queue_label ?? null,
     pullRequest: input.pull_request ?? false,
+    resumesPull: input.continue_pull_request,
     approvePlan: input.approve_plan ?? false,
     startFrom: input.start_from ?? "head",
     attachments: await readAttachments(services, joined, services.repository.root),

@@ -10,7 +10,7 @@ export class WorkerReports {
   /** Settling it ends the CLI. */
   readonly outcome = deferred<Report>();
   private blocked: Report | undefined;
-  private commit: Report["commit"];
+  private details: Pick<Report, "commit" | "answers"> = {};
 
   constructor(private readonly vet?: (report: Report) => Promise<void>) {}
 
@@ -19,7 +19,7 @@ export class WorkerReports {
     return tool("report", DESCRIPTION, reportSchema, async (report) => {
       if (report.status === "done") {
         await this.vet?.(report);
-        this.commit = report.commit;
+        this.details = { commit: report.commit, answers: report.answers };
         return onDone(report);
       }
       this.blocked ??= report;
@@ -31,6 +31,6 @@ export class WorkerReports {
   /** The result of `work`, unless the worker reported that it is blocked before its CLI was gone. */
   async unlessBlocked(work: Promise<Report>): Promise<Report> {
     await Promise.allSettled([work]);
-    return this.blocked ?? { ...(await work), commit: this.commit };
+    return this.blocked ?? { ...(await work), ...this.details };
   }
 }

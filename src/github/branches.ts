@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { sha256 } from "../platform/digest.ts";
-import { oneLine } from "../platform/text.ts";
+import { clip, oneLine, printable } from "../platform/text.ts";
 import { type SecretFinding, scanCommits } from "../secrets/scan.ts";
 import { type Git, type GitResult, withSettings } from "../workspace/git.ts";
 import { newLfsObjects } from "../workspace/lfs.ts";
@@ -15,6 +15,7 @@ const TOKEN_HELPER =
 const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
 
 const LFS_BATCH = 500;
+const MAX_REJECTION_CHARS = 4000;
 
 /** The repository that holds a branch, and the operator's remote for it, if they have one. */
 type Holder = { name: string; url: string };
@@ -24,6 +25,8 @@ export type PushResult =
   | { state: "pushed" | "already_there" }
   /** The branch holds commits that this one lacks. `head` has been fetched. */
   | { state: "moved"; head: string }
+  /** GitHub received it, and a rule or a hook said no. */
+  | { state: "rejected"; said: string }
   /** Nothing was sent. */
   | { state: "secrets"; findings: SecretFinding[] };
 
@@ -52,7 +55,7 @@ export async function fetchBranch(git: Git, github: GitHub, branch: string): Pro
   return commit;
 }
 
-/** Scans whatever GitHub does not have on `base` or `branch`, then pushes without force. A rejection is `refused`. */
+/** Scans whatever GitHub does not have on `base` or `branch`, then pushes without force. */
 export async function push(
   git: Git,
   github: GitHub,
@@ -77,7 +80,9 @@ export async function push(
   // The reply may have been lost, or someone may have pushed first.
   const after = await compare(git, commit, await fetchBranch(git, github, branch));
   if (after) return after;
-  throw failure(github, holder, result.stderr);
+  if (!result.stderr.includes("[remote rejected]")) throw failure(github, holder, result.stderr);
+  const said = printable(github.redact(result.stderr)).replace(/^remote: ?| +$/gm, "");
+  return { state: "rejected", said: clip(said.replace(/\n{3,}/g, "\n\n").trim(), MAX_REJECTION_CHARS) };
 }
 
 /** Throws as a push would if this login may not push. A dry run sends no object and moves no ref. */
@@ -146,7 +151,7 @@ async function run(git: Git, github: GitHub, { name, url }: Holder, args: readon
 function failure(github: GitHub, { url }: Holder, stderr: string): GitHubError {
   const { host } = github.remote;
   const said = oneLine(github.redact(stderr), 2000);
-  if (/\[remote rejected\]|repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
+  if (/repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
     const fix = "Put right what GitHub reports. The account and its token must be allowed to push oms/* branches.";
     return new GitHubError("refused", `${url} refused Git: ${said}`, fix);
   }

@@ -24,6 +24,9 @@ export async function readLinkedIssue(git: Git, address: string): Promise<string
   if (!issue) throw new Error("GitHub has no such issue, or does not show it to your token.");
   const { visibleText } = await import("./visible.ts");
   const posts = [issue, ...(await github.list("comments", which, z.array(postSchema)))];
-  const text = posts.map(({ user, body }) => `${user ?? "A deleted account"} wrote:\n\n${visibleText(body ?? "")}`);
+  const text = posts.map(
+    ({ user, body }) =>
+      `${user ?? "A deleted account"} wrote:\n\n${visibleText(body ?? "") ?? "(Its Markdown is too intricate to read.)"}`,
+  );
   return [`# ${withoutInvisible(issue.title)}`, ...text].join("\n\n");
 }

@@ -1,6 +1,7 @@
 // The part of an issue that its page shows. Whoever labelled it, or gave its address, vouched for no more than that.
 // The Markdown is rendered and the HTML is read back, so whatever a browser would not show is left behind: comments,
 // attributes, link targets and titles, the text of images, unused definitions and the surplus cells of tables.
+import { runInNewContext } from "node:vm";
 import { Marked, type TokenizerAndRendererExtension } from "marked";
 import { type DefaultTreeAdapterTypes, parseFragment } from "parse5";
 import { fenced } from "../platform/text.ts";
@@ -8,23 +9,28 @@ import { withoutInvisible } from "./markdown.ts";
 
 type Node = DefaultTreeAdapterTypes.ChildNode;
 
+const PARSE_TIMEOUT_MS = 10_000;
 /** GitHub removes these with their content, or a browser does not draw it. */
 const UNSEEN = /^(script|style|iframe|noembed|noframes|noscript|svg|math|video|audio|object|rp|title)$/;
 const BLOCK = /^(p|div|ul|ol|dl|dt|dd|table|details|summary|section|hr)$/;
 const FOOTNOTE = /^ {0,3}\[\^([^\]\s]+)\]:(.*(?:\n(?! {0,3}\[\^).+|\n+ {4}.*)*)/;
 
-export function visibleText(markdown: string): string {
+/** Null for a text that is nested so deeply, or is so hard to parse, that it would stop the process that reads it. */
+export function visibleText(markdown: string): string | null {
   const draw = (footnotes: Footnotes): string => textOf(parseFragment(render(markdown, footnotes)).childNodes);
-  let text: string;
-  try {
+  const read = (): string => {
     // GitHub shows a footnote only if the visible text refers to it.
     const bare = draw(() => false);
-    text = markdown.includes("[^") ? draw((name) => bare.includes(`[^${name}]`)) : bare;
+    return markdown.includes("[^") ? draw((name) => bare.includes(`[^${name}]`)) : bare;
+  };
+  try {
+    // Only a script can be given a time limit.
+    return withoutInvisible(runInNewContext("read()", { read }, { timeout: PARSE_TIMEOUT_MS })).trim();
   } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    return "(The text is nested too deeply to be read.)";
+    if (error instanceof RangeError || (error as { code?: string }).code === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+      return null;
+    throw error;
   }
-  return withoutInvisible(text).trim();
 }
 
 type Footnotes = (name: string) => boolean;
@@ -42,35 +48,27 @@ function render(markdown: string, isShown: Footnotes): string {
       return isShown(name) ? `<p>${this.parser.parseInline(tokens)}</p>` : "";
     },
   };
-  const marked = new Marked({
-    extensions: [footnote],
-    // The marks of emphasis stay as they were typed, since they are often part of a name such as __init__.
-    renderer: {
-      strong({ raw, tokens }) {
-        return raw.slice(0, 2) + this.parser.parseInline(tokens) + raw.slice(0, 2);
-      },
-      em({ raw, tokens }) {
-        return raw.slice(0, 1) + this.parser.parseInline(tokens) + raw.slice(0, 1);
-      },
-    },
-  });
-  return marked.parse(markdown, { async: false });
+  // Emphasis hides nothing, so its marks stay as they were typed. They are often part of a name such as __init__.
+  const tokenizer = { emStrong: () => undefined, del: () => undefined };
+  return new Marked({ extensions: [footnote], tokenizer }).parse(markdown, { async: false });
 }
 
 /** Markdown again, so that code, lists and quotations keep their shape. */
 function textOf(nodes: readonly Node[], isCode = false): string {
-  let text = "";
+  const parts: string[] = [];
+  let [items, breaks] = [0, 0];
   for (const node of nodes) {
-    const part = partOf(node, isCode);
-    // A block starts after one blank line, however many line breaks lay between the tags.
-    if (!isCode && /^\n/.test(part) && text.endsWith("\n"))
-      text += part.replace(/^\n+/, text.endsWith("\n\n") || !part.startsWith("\n\n") ? "" : "\n");
-    else text += part;
+    if (node.nodeName === "li") items++;
+    let part = partOf(node, isCode, node.parentNode?.nodeName === "ol" ? `${items}.` : "-");
+    // A block follows one blank line, however many line breaks lay between the tags.
+    if (!isCode && breaks > 0) part = part.replace(/^\n+/, breaks === 1 && part.startsWith("\n\n") ? "\n" : "");
+    if (part) breaks = (part === "\n" ? breaks : 0) + (part.endsWith("\n\n") ? 2 : Number(part.endsWith("\n")));
+    parts.push(part);
   }
-  return text;
+  return parts.join("");
 }
 
-function partOf(node: Node, isCode: boolean): string {
+function partOf(node: Node, isCode: boolean, bullet: string): string {
   if (node.nodeName === "#text" && "value" in node) return node.value;
   if (!("tagName" in node) || UNSEEN.test(node.tagName)) return "";
   const tag = node.tagName;
@@ -82,16 +80,10 @@ function partOf(node: Node, isCode: boolean): string {
   if (tag === "img") return "(an image)";
   if (tag === "br") return "\n";
   if (tag === "input") return node.attrs.some(({ name }) => name === "checked") ? "[x]" : "[ ]";
-  if (tag === "li") return `${bulletOf(node)} ${inner.trim().replaceAll("\n", "\n  ")}\n`;
+  if (tag === "li") return `${bullet} ${inner.trim().replaceAll("\n", "\n  ")}\n`;
   if (tag === "blockquote") return `\n\n> ${inner.trim().replaceAll("\n", "\n> ")}\n\n`;
   if (tag === "tr") return `| ${inner.trim().replaceAll("\n", " ")}\n`;
   if (tag === "td" || tag === "th") return `${inner} |`;
   if (/^h[1-6]$/.test(tag)) return `\n\n${"#".repeat(Number(tag[1]))} ${inner}\n\n`;
   return BLOCK.test(tag) ? `\n\n${inner.trim()}\n\n` : inner;
-}
-
-function bulletOf(item: DefaultTreeAdapterTypes.Element): string {
-  const list = item.parentNode;
-  if (list?.nodeName !== "ol") return "-";
-  return `${list.childNodes.filter(({ nodeName }) => nodeName === "li").indexOf(item) + 1}.`;
 }

@@ -8,6 +8,7 @@ import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
 import { maySplit } from "../campaign/ticket/replanning.ts";
 import { type Attempt, nextAttempt, type Planned, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
+import { describeMessageRule } from "../github/message-rules.ts";
 import { fenced } from "../platform/text.ts";
 import { readNotes } from "../runtime/notes.ts";
 import { scratchFolder } from "../runtime/paths.ts";
@@ -28,13 +29,12 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   const parts = isSplit(campaign, ticket) ? partsOf(campaign) : [];
   const isFresh = job.kind === "grade" || job.kind === "ruling";
   const earlier = isFresh ? [] : lineage(campaign, ticket).filter((attempt) => attempt !== current);
+  const issue = ticket.issue ? { title: ticket.title, body: ticket.issue.body } : campaign.resumes?.issue;
   return renderSkill("assignment", {
     key: ticket.key,
     attempt: current?.number ?? ticket.attempts.length + 1,
     maySplit: job.kind === "advice" && maySplit(ticket),
-    goal: quoted(
-      ticket.issue ? `${ticket.title}\n\n${services.evidence.read(ticket.issue.body) ?? ""}` : campaign.goal,
-    ),
+    goal: quoted(issue ? `${issue.title}\n\n${services.evidence.read(issue.body) ?? ""}` : campaign.goal),
     mayAsk: mayAsk(campaign, ticket),
     attachments: describeAttachments(context),
     last: describeLastGoal(context),
@@ -45,7 +45,7 @@ export async function assignmentFor(context: JobContext): Promise<string> {
         hasLanded: ticket.phase.before.some(({ hasLanded }) => hasLanded),
         hasWork: ticket.attempts.length > 0 && parts.length === 0,
       },
-    fromIssue: ticket.kind === "issue",
+    fromIssue: Boolean(issue),
     words: campaign.words === campaign.goal ? null : quoted(campaign.words),
     part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
     criteria: numbered(ticket.brief?.criteria ?? []),
@@ -63,6 +63,11 @@ export async function assignmentFor(context: JobContext): Promise<string> {
       [ticket, ...parts].flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     ),
     feedback: quoted((nextAttempt(ticket) ?? ticket.attempts.at(-1))?.feedback),
+    review: (ticket.reviewNotes ?? []).map(({ place, text }, index) => ({
+      number: index + 1,
+      note: quoted(place ? `${place}\n\n${text}` : text),
+      answer: judging && quoted(current?.answers?.[index]?.answer),
+    })),
     // The files are the last attempt's, so the logs of those before it are about code that is gone.
     earlier: earlier.map((attempt) => account(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
     candidate: judging &&
@@ -83,7 +88,7 @@ async function commitsOf(context: JobContext, current: Attempt | undefined): Pro
   const { examples, prefix, maxSubjectChars } = await conventionOf(context);
   return {
     examples: listed(examples),
-    rule: prefix?.rule,
+    rule: [prefix?.rule, ...(context.campaign.rules.messageRules ?? []).map(describeMessageRule)].join("\n").trim(),
     maxSubjectChars,
     title: current && quoted(titleOf(context.ticket)),
     inherited: current && quotedMessage(inheritedMessage(context.ticket, current)),

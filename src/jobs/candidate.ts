@@ -1,5 +1,6 @@
 // Making candidates, and judging them by everything but a model.
 
+import type { CommitMessage } from "../campaign/answers.ts";
 import { isSplit, partsOf, waivedFor } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
@@ -13,8 +14,12 @@ import { commitForDelivery } from "../workspace/sign-off.ts";
 import type { JobContext } from "./context.ts";
 
 /** Dated from the attempt, so that making it again after a crash gives the same commit. */
-export function commitFor({ services, ticket }: JobContext, tree: string, parents: readonly string[]): Promise<string> {
-  const { subject, body } = messageFor(ticket, lastAttempt(ticket));
+export function commitFor(
+  { services, ticket }: JobContext,
+  tree: string,
+  parents: readonly string[],
+  { subject, body }: CommitMessage = messageFor(ticket, lastAttempt(ticket)),
+): Promise<string> {
   // GitHub would act on "fixes #12" in a message, and a model or a stranger may have written it.
   const text = withoutReferences(formatMessage(redact(subject), printable(redact(body))));
   return commitForDelivery(services.git, {

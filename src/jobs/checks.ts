@@ -13,13 +13,13 @@ import { check, commitFor, keep } from "./candidate.ts";
 import type { Runner } from "./context.ts";
 
 export const verify: Runner = async (context) => {
-  const { startPoint, commit: committed, files } = lastAttempt(context.ticket);
+  const { startPoint, commit: committed, files, followUp } = lastAttempt(context.ticket);
   let commit = committed;
   if (commit === null) {
     const tree = await context.verifier.format(must(files, "reported files"), startPoint.base);
     const [parent = "", ...merged] = startPoint.parents;
     if (merged.length === 0 && tree === (await treeOf(context.services.git, parent)))
-      return { type: "candidate.empty" };
+      return { type: followUp && context.ticket.pull ? "follow_up.answered" : "candidate.empty" };
     commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents));
     context.post({ type: "candidate.committed", commit });
   }

@@ -1,26 +1,35 @@
-// Signing happens once, here. Evidence binds to a tree, and signing changes no tree.
+// The commits that are delivered are made here. Evidence binds to a tree, which no signature or identity changes.
 import { readlinkSync } from "node:fs";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { must } from "../platform/errors.ts";
 import { commitTree } from "../workspace/commit.ts";
 import { commitUnder, keepCommit } from "../workspace/operator.ts";
+import { signsCommits } from "../workspace/signing.ts";
 import type { JobContext, Runner } from "./context.ts";
 
 const PASSPHRASE_NOTICE_MS = 10_000;
 
 export const deliver: Runner = async (context) => {
-  const { campaign, ticket } = context;
+  const { services, campaign, ticket } = context;
   const candidate = must(lastAttempt(ticket).commit, "candidate");
-  const commit = campaign.rules.signs ? await signed(context, candidate) : candidate;
-  if (campaign.push !== "allowed") return { type: "candidate.delivered", commit, pull: null };
-  return (await import("./github.ts")).publish(context, commit);
+  const name = `${campaign.id}/signed/${candidate}`;
+  if (campaign.push !== "allowed") {
+    const commit = campaign.rules.signs ? await remade(context, candidate, name, true) : candidate;
+    return { type: "candidate.delivered", commit, pull: null };
+  }
+  // After a refused push the operator may turn signing on, or change their key or address, so Git is asked afresh.
+  const commit = await remade(context, candidate, name, await signsCommits(services.git));
+  const forget = (): Promise<string> => services.git.text(["update-ref", "-d", `refs/oms/${name}`]);
+  return (await import("./github.ts")).publish(context, commit, forget);
 };
 
-/** Signs each commit that OMS made and has not pushed. A signature differs every time, so the first is kept on a ref. */
-async function signed(context: JobContext, candidate: string): Promise<string> {
-  const { services, campaign, ticket } = context;
+/**
+ * Makes each commit that OMS has not pushed again, as Git is set up now. Unsigned and under the same identity, it is the
+ * same commit. A signature differs every time, so the first result is kept under `name`.
+ */
+async function remade(context: JobContext, candidate: string, name: string, sign: boolean): Promise<string> {
+  const { services, ticket } = context;
   const { git } = services;
-  const name = `${campaign.id}/signed/${candidate}`;
   const before = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/${name}`]);
   if (before) return before;
 
@@ -37,9 +46,9 @@ async function signed(context: JobContext, candidate: string): Promise<string> {
     "--not",
     ...theirs,
   ]);
-  process.env.GPG_TTY = readlinkSync("/proc/self/fd/0");
+  if (sign) process.env.GPG_TTY = readlinkSync("/proc/self/fd/0");
   const screen = "Git is waiting to sign a commit. It may want a passphrase, or a touch on your key.";
-  const notice = setTimeout(() => context.post({ type: "job.held", screen }), PASSPHRASE_NOTICE_MS);
+  const notice = setTimeout(() => sign && context.post({ type: "job.held", screen }), PASSPHRASE_NOTICE_MS);
   let head: string | null = null;
   try {
     for (const entry of commits) {
@@ -51,7 +60,7 @@ async function signed(context: JobContext, candidate: string): Promise<string> {
         parents,
         message: message.join("\n"),
         atMs: Number(seconds) * 1000,
-        sign: true,
+        sign,
       });
     }
   } finally {

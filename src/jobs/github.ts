@@ -14,6 +14,7 @@ import { connect, type GitHub } from "../github/client.ts";
 import { baseOfPull, openDraft } from "../github/drafts.ts";
 import { GitHubError } from "../github/errors.ts";
 import type { PullReport } from "../github/pull-text.ts";
+import { isWorkersToFix } from "../github/rejection.ts";
 import { must } from "../platform/errors.ts";
 import { fenced } from "../platform/text.ts";
 import { jobWorktree } from "../runtime/paths.ts";
@@ -51,7 +52,7 @@ export function fetchDefaultBranch(context: JobContext): Promise<string> {
   return onGitHub(context, async (github) => tipOf(context, github, await defaultBranch(context.services.git, github)));
 }
 
-export function publish(context: JobContext, commit: string): Promise<JobResult> {
+export function publish(context: JobContext, commit: string, onRejection: () => Promise<unknown>): Promise<JobResult> {
   const { services, campaign, ticket } = context;
   const branch = branchOf(campaign, ticket);
   return onGitHub(context, async (github): Promise<JobResult> => {
@@ -65,6 +66,10 @@ export function publish(context: JobContext, commit: string): Promise<JobResult>
     const base = await targetBranch(context, github);
     context.progress(`Pushing ${branch}`);
     const pushed = await push(services.git, github, { commit, branch, base });
+    if (pushed.state === "rejected") {
+      await onRejection();
+      return afterRejection(context, pushed.said);
+    }
     if (pushed.state === "secrets") {
       throw new Interruption(
         "refused",
@@ -77,6 +82,21 @@ export function publish(context: JobContext, commit: string): Promise<JobResult>
       ticket.pull ?? (await openDraft(github, { branch, base, report: reportOn(campaign, ticket) }));
     return { type: "candidate.delivered", commit, pull: { number, url } };
   });
+}
+
+/** What is wrong with the files or the message goes back to the worker. Anything else needs the operator. */
+async function afterRejection({ services, ticket }: JobContext, said: string): Promise<JobResult> {
+  const { startPoint, commit } = lastAttempt(ticket);
+  // Without a pull request the whole change becomes one commit, so that no part's commit keeps a secret in the history.
+  const parents = ticket.pull ? startPoint.parents : [startPoint.base];
+  if (!(await isWorkersToFix(services.git, said, parents))) {
+    const fix =
+      "Put right what GitHub reports. OMS then makes the commit again from the verified files, with the signing key and the identity that Git has by then.";
+    throw new Interruption("refused", `GitHub refused the push:\n${said}\n${fix}`);
+  }
+  const ground = { base: startPoint.base, parents, start: must(commit, "candidate") };
+  const feedback = renderSkill("push-refused", { said: fenced(said) });
+  return { type: "follow_up.prepared", ground, feedback, covers: [], refused: true };
 }
 
 /** Someone pushed while the follow-up ran. Their commits stay, and ours goes on top, verified afresh. */
@@ -109,12 +129,16 @@ export const refresh: Runner = (context) =>
     const conflicted = feedback.some(({ kind }) => kind === "conflict");
     const base = conflicted ? await tipOf(context, github, await baseOfPull(github, number)) : head;
     const { start, conflicts } = conflicted ? await merged(context, head, base) : { start: head, conflicts: [] };
-    const items = feedback.map(({ text }) => fenced(services.evidence.read(text) ?? ""));
+    const read = (digest: string): string => services.evidence.read(digest) ?? "";
+    const items = feedback.flatMap(({ kind, text }) => (kind === "review" ? [] : [fenced(read(text))]));
     return {
       type: "follow_up.prepared",
       ground: { base, parents: conflicted ? [head, base] : [head], start },
       feedback: renderSkill("pull-feedback", { items, conflicts }),
       covers: feedback.map(({ text }) => text),
+      notes: feedback.flatMap(({ kind, place = null, text }) =>
+        kind === "review" ? [{ place, text: read(text) }] : [],
+      ),
     };
   });
 

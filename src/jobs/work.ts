@@ -2,15 +2,18 @@ import { z } from "zod";
 import { type CommitMessage, type Report, type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
 import { applyGate } from "../campaign/ticket/gate.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
+import { answersMistake } from "../campaign/ticket/notes.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
+import { brokenMessageRule, describeMessageRule } from "../github/message-rules.ts";
 import { must } from "../platform/errors.ts";
 import { clip } from "../platform/text.ts";
 import { waitFor } from "../platform/watch.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { describeExcess, LimitWatch, limitsOf } from "../sandbox/limits.ts";
 import { killPaneProcesses } from "../tmux/processes.ts";
+import { treeOf } from "../workspace/commit.ts";
 import { subjectMistake } from "../workspace/convention.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
@@ -32,7 +35,7 @@ export const work: Runner = async (context) => {
     if (worktree.provided === null) await provision(context, worktree, startPoint.start);
   });
   const conversation = await conversationFor(context, worktree, "worker");
-  conversation.vetReport = (report) => vetMessage(context, report);
+  conversation.vetReport = (report) => vetReport(context, report);
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
   const working = engineOf(context).work(conversation, workerTools(context, worktree));
   const report = await withinLimits(context, [worktree.path, conversation.confinement.scratch], working).catch(
@@ -44,16 +47,27 @@ export const work: Runner = async (context) => {
     },
   );
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
-  return { type: "worker.reported", summary: report.summary, message: messageIn(context, report), files: await save() };
+  const { summary, answers } = report;
+  return { type: "worker.reported", summary, answers, message: messageIn(context, report), files: await save() };
 };
 
 function messageIn({ ticket }: JobContext, { summary, commit }: Report): CommitMessage {
   return commit ?? messageFor(ticket, { ...lastAttempt(ticket), summary });
 }
 
-async function vetMessage(context: JobContext, report: Report): Promise<void> {
+async function vetReport(context: JobContext, report: Report): Promise<void> {
+  const unanswered = answersMistake(context.ticket.reviewNotes ?? [], report.answers ?? []);
+  if (unanswered) throw new Error(`Not taken. ${unanswered} Report again, with one of \`answers\` for each note.`);
   const mistake = subjectMistake(messageIn(context, report).subject, await conventionOf(context));
   if (mistake) throw new Error(`Not taken. ${mistake} Report again, with such a \`commit.subject\`.`);
+  const { messageRules = [] } = context.campaign.rules;
+  if (messageRules.length === 0) return;
+  // The rules are tried on a real commit, whose message is wrapped and may be signed off.
+  const { git } = context.services;
+  const { start, parents } = lastAttempt(context.ticket).startPoint;
+  const commit = await commitFor(context, await treeOf(git, start), parents, messageIn(context, report));
+  const broken = brokenMessageRule(messageRules, await git.text(["log", "-1", "--format=%B", commit]));
+  if (broken) throw new Error(`Not taken. ${describeMessageRule(broken)}\nReport again, with such a \`commit\`.`);
 }
 
 /** Past a limit the CLI is ended with all that it started. The job starts again, and the worker is told why. */

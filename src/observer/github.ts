@@ -1,10 +1,10 @@
 // The observer's eye on GitHub: the queue, our pull requests, claims and the comment on a blocked issue.
-import { join } from "node:path";
 import type { Fact } from "../campaign/events.ts";
 import { admittedIssues } from "../campaign/queue/archive.ts";
 import type { Poll } from "../campaign/queue/events.ts";
 import { admissionLimit, pollToRecord } from "../campaign/queue/rules.ts";
 import { type Campaign, claimantOf, findTicket, freshKey, isKeyTaken, liveCampaign } from "../campaign/state.ts";
+import { isSettled } from "../campaign/ticket/delivery.ts";
 import { isOpen, isRevived } from "../campaign/ticket/state.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { commentOnce } from "../github/comments.ts";
@@ -13,15 +13,16 @@ import type { AdmittedIssue } from "../github/facts.ts";
 import { pollPulls } from "../github/pulls.ts";
 import { pollQueue } from "../github/queue.ts";
 import { messageOf } from "../platform/errors.ts";
-import { readIfPresent, writeAtomic } from "../platform/files.ts";
-import { parseJson } from "../platform/text.ts";
 import type { Services } from "../runtime/services.ts";
 import { Claims } from "./claims.ts";
+import { cursorFile, withCursor } from "./cursor.ts";
+import { LeftPulls } from "./left-pulls.ts";
 
 const MAX_NOTES = 50;
 
 export class GitHubObserver {
   private readonly claims: Claims;
+  readonly left: LeftPulls;
   private github: GitHub | undefined;
   private polling = false;
   private last = { occasion: "", at: 0 };
@@ -29,6 +30,7 @@ export class GitHubObserver {
 
   constructor(private readonly services: Services) {
     this.claims = new Claims(services);
+    this.left = new LeftPulls(services);
   }
 
   /** On the timer, and at once when a campaign begins or ends, or a ticket makes room for the next issue. */
@@ -61,9 +63,9 @@ export class GitHubObserver {
 
   private async poll(github: GitHub, campaign: Campaign): Promise<void> {
     await this.watchPulls(github, campaign);
-    for (const { key, issue, phase } of campaign.tickets) {
+    for (const { key, issue, phase, pull } of campaign.tickets) {
       if (!issue || phase.name !== "blocked" || phase.notified) continue;
-      const lead = "OMS could not finish this issue, and has left it for a person.";
+      const lead = `OMS could not finish this issue, and has left it for a person.${pull ? ` Its work so far is in #${pull.number}.` : ""}`;
       await commentOnce(github, {
         issue: issue.number,
         key: `${campaign.id} ${key} blocked`,
@@ -84,7 +86,9 @@ export class GitHubObserver {
       limit: admissionLimit(campaign),
       holder: campaign.rules.sharedQueue ? claimantOf(campaign) : null,
     };
-    const { facts, empty } = await this.withCursor("queue", (cursor) => pollQueue(github, { ...request, cursor }));
+    const { facts, empty } = await withCursor(cursorFile(this.services.repository, "queue"), (cursor) =>
+      pollQueue(github, { ...request, cursor }),
+    );
     const notes: string[] = [];
     for (const fact of facts) {
       if (fact.kind === "admitted") await this.admit(github, campaign, fact);
@@ -125,32 +129,38 @@ export class GitHubObserver {
   private async watchPulls(github: GitHub, campaign: Campaign): Promise<void> {
     const watched = campaign.tickets.filter((one) => one.pull && one.pull.checks !== "closed" && !isRevived(one));
     const numbers = watched.flatMap(({ pull }) => pull?.number ?? []);
-    const { pulls } = await this.withCursor("pulls", (cursor) => pollPulls(github, { numbers, cursor }));
-    for (const [index, { state, head, checks, pendingChecks, conflict, feedback }] of pulls.entries()) {
+    const { pulls } = await withCursor(cursorFile(this.services.repository, "pulls"), (cursor) =>
+      pollPulls(github, { numbers, cursor }),
+    );
+    for (const [index, { state, head, checks, pendingChecks, summary, conflict, feedback }] of pulls.entries()) {
       const ticket = findTicket(liveCampaign(this.services.facts.state()) ?? campaign, watched[index]?.key ?? null);
       // A push during the poll makes what was read old news.
       if (!ticket?.pull || ticket.pull.pushed !== watched[index]?.pull?.pushed) continue;
-      // For a while after a push, GitHub may show the old head, or no checks because they have yet to start.
-      const isEarly = Date.now() - ticket.pull.pushedAt < 2 * this.services.config.poll_seconds * 1000;
+      // For a while after a push, GitHub may show the old head, or only those checks that are quick to start.
+      const sincePushMs = Date.now() - ticket.pull.pushedAt;
+      const isEarly = ticket.head !== null && sincePushMs < 2 * this.services.config.poll_seconds * 1000;
       if (isEarly && state === "open" && head !== ticket.pull.pushed) continue;
-      for (const { id, kind, title, text } of feedback) {
-        if (this.seen.has(id)) continue;
+      for (const { id, subject, kind, title, place, text } of feedback) {
+        if (this.seen.has(`${campaign.id} ${id}`) || isSettled(this.services.facts.state(), ticket.pull, subject))
+          continue;
         this.record(campaign, id, {
           type: "pull.feedback",
           ticket: ticket.key,
-          kind,
+          ...{ kind, subject, title, place },
           text: this.services.evidence.save(`${title}\n\n${text}`),
         });
-        this.seen.add(id);
+        this.seen.add(`${campaign.id} ${id}`);
       }
-      const pending = pendingChecks > 0 || conflict === null || (checks === "none" && isEarly);
+      const pending = pendingChecks > 0 || conflict === null || isEarly;
       const now = state !== "open" ? "closed" : pending ? "pending" : "settled";
-      if (now !== ticket.pull.checks)
+      const ci = state === "open" ? { summary, isClean: checks === "passed" || checks === "none" } : undefined;
+      if (now !== ticket.pull.checks || ci?.summary !== ticket.pull.ci?.summary)
         this.record(campaign, null, {
           type: "pull.changed",
           ticket: ticket.key,
           head,
           checks: now,
+          ci,
           ...(now === "closed" && { merged: state === "merged" }),
         });
     }
@@ -158,19 +168,6 @@ export class GitHubObserver {
 
   /** Spares saving the same log again at every poll. The journal's keys are what prevent a duplicate. */
   private readonly seen = new Set<string>();
-
-  /** ETags and watermarks outlast the session in a file. It is a cache: losing it costs requests and nothing else. */
-  private async withCursor<Result extends { cursor: unknown }>(
-    name: string,
-    poll: (cursor: unknown) => Promise<Result>,
-  ): Promise<Result> {
-    const file = join(this.services.repository.home, `github-${name}.json`);
-    const before = readIfPresent(file) ?? "";
-    const result = await poll(parseJson(before));
-    const after = JSON.stringify(result.cursor);
-    if (after !== before) writeAtomic(file, after);
-    return result;
-  }
 
   private recordPoll(campaign: Campaign, poll: Poll): void {
     const fact = pollToRecord(liveCampaign(this.services.facts.state()), poll);

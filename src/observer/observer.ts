@@ -43,9 +43,11 @@ export async function runObserver(services: Services): Promise<void> {
       again = setTimeout(round, REDELIVER_MS);
     }
     void survive(services, () => attention.update());
-    if (!facts.state().campaign?.remote) return;
+    const { campaign, pulls } = facts.state();
+    if (!campaign?.remote && !pulls.some(({ sight }) => sight.state === "open")) return;
     github ??= import("./github.ts").then(({ GitHubObserver }) => new GitHubObserver(services));
     void survive(services, async () => (await github)?.pollIfDue());
+    void survive(services, async () => (await github)?.left.pollIfDue());
   };
   const round = (): void => void survive(services, observe);
   watchFolder(inboxFolder(repository), round);

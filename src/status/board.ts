@@ -61,7 +61,7 @@ export function drawBoard(status: Status, now: number, screen: Screen): string[]
 }
 
 function campaignLines(
-  { tickets, session, queued_goals }: Status,
+  { tickets, session, queued_goals, pull_requests }: Status,
   campaign: CampaignView,
   now: number,
   wrapped: (text: string, style: Line[1], most: number) => Line[],
@@ -100,6 +100,10 @@ function campaignLines(
     ...campaign.parked.map(
       ({ engine, until }): Line => [`${engine} quota resets in ${duration(Date.parse(until) - now)}`, "urgent"],
     ),
+    ...pull_requests
+      .filter(({ is_news }) => is_news)
+      .slice(0, 3)
+      .flatMap(({ summary, waiting }) => wrapped(`Pull request ${summary}`, waiting.length > 0 ? "urgent" : "dim", 4)),
     ["", "plain"],
     ...sorted.flatMap((ticket) =>
       ticketLines(ticket, elapsed(ticket, campaign, now), now, columns >= TABLE_COLUMNS ? keyWidth : null),
@@ -128,7 +132,8 @@ function ticketLines(ticket: TicketView, time: string, now: number, keyWidth: nu
       ? "stalled: "
       : "";
   const idle = stage === "waiting" && after.length > 0 ? `after ${after.join(", ")}` : ticket.title;
-  const detail = oneLine(held + (ticket.last_action ?? ticket.reason ?? ticket.pull_request ?? idle), 300);
+  const ci = stage === "review" && ticket.ci ? `CI: ${ticket.ci}` : null;
+  const detail = oneLine(held + (ticket.last_action ?? ticket.reason ?? ci ?? ticket.pull_request ?? idle), 300);
   if (keyWidth !== null) {
     const cells = [
       key.padEnd(keyWidth),

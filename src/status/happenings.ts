@@ -52,6 +52,7 @@ const SENTENCES: Sentences = {
   "grade.given": ({ grade }) => `The grader ${VERDICTS[grade.verdict]} the change.`,
   "candidate.delivered": ({ pull }) => (pull ? `The change was pushed to ${pull.url}` : "The change was delivered."),
   "pull.feedback": ({ kind }) => `The pull request has a new ${kind === "check" ? "failed check" : kind}.`,
+  "follow_up.answered": () => "The worker found nothing to change.",
   "branch.moved": ({ commit }) => `The branch now holds ${commit.slice(0, 12)}.`,
   "ticket.guided": () => "You gave guidance.",
   "ticket.replanned": () => "You asked for another plan.",

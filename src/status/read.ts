@@ -11,7 +11,15 @@ import { readIfPresent } from "../platform/files.ts";
 import { isSessionLive, socketPath } from "../tmux/address.ts";
 import { diskUseFile, journalPaths, mayHaveBranch, type Repository, requireInPlace } from "../workspace/repository.ts";
 import { happenings } from "./happenings.ts";
-import { type CampaignView, listedTickets, type TicketView, viewCampaign, viewTicket, viewWaiting } from "./view.ts";
+import {
+  type CampaignView,
+  listedTickets,
+  type TicketView,
+  viewCampaign,
+  viewPulls,
+  viewTicket,
+  viewWaiting,
+} from "./view.ts";
 
 const RECENT_EVENTS = 8;
 /** Most events are bookkeeping, so it takes more of them to find a few worth telling. */
@@ -22,6 +30,7 @@ export interface Status {
   campaign: CampaignView | null;
   tickets: TicketView[];
   queued_goals: ReturnType<typeof viewWaiting>;
+  pull_requests: ReturnType<typeof viewPulls>;
   journal: {
     events: number;
     recent: { seq: number; at: string; type: string; subject: string | null }[];
@@ -110,6 +119,7 @@ export class StatusReader {
       campaign: view,
       tickets: campaign ? listedTickets(campaign).map((ticket) => viewTicket(moment, campaign, ticket)) : [],
       queued_goals: viewWaiting(state),
+      pull_requests: viewPulls(state),
       journal: { events: state.seq, recent, lately: happenings(newest, campaign?.tickets.length !== 1) },
       session: { live: moment.attended, socket: socketPath(this.repository) },
       watchdog: { last_repair: lastRepair && { at: new Date(lastRepair.at).toISOString(), what: lastRepair.what } },

@@ -84,6 +84,10 @@ async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Pro
       ...section("Proof", proof && [proof.headline, ...proof.look]),
       ...section("Sent back because", attempt.feedback),
       ...section("Worker's summary", attempt.summary),
+      ...section(
+        "Review notes",
+        attempt.answers?.map(({ text, answer }) => `${text}\nAnswer: ${answer}\n`),
+      ),
       ...section("Why nothing was judged", forfeit),
       ...section("Commit message", attempt.message && `${attempt.message.subject}\n\n${attempt.message.body}`),
       ...section("Candidate", commit && `${commit}, begun from ${startPoint.start.slice(0, 12)}`),

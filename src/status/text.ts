@@ -2,6 +2,7 @@
 
 import { describeAttachment } from "../campaign/attachments.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
+import { describeAnswer } from "../campaign/ticket/notes.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { describeSealedChange } from "../campaign/verification-text.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
@@ -62,6 +63,7 @@ export function statusText(status: Status, now: number, { columns, brief }: Text
     [...termLines(campaign, now), ...queued],
     brief ? [] : sessionLines(status),
     ...campaign.setbacks.slice(-LISTED_SETBACKS).map(setbackLines),
+    pullLines(status),
     nextLines(campaign),
   ];
   const shown = (line: Line): string =>
@@ -112,7 +114,8 @@ function changeLines({ title, description, diffstat, criteria }: Change): string
   ];
 }
 
-function verdicts({ verification, proof, grade, superseded }: TicketView["attempts"][number]): string {
+function verdicts({ verification, proof, grade, superseded, changed_nothing }: TicketView["attempts"][number]): string {
+  if (changed_nothing) return "found nothing to change.";
   // Only checks that passed have a proof, although the gate may then fail the verification.
   const checks = proof ? "pass" : verification;
   if (!checks) return superseded ? "set aside when you changed the plan." : "no verdict yet.";
@@ -134,6 +137,8 @@ function ticketLines(ticket: TicketView, campaign: CampaignView): string[] {
       return `Attempt ${number}, by ${engine}:${said}${failure ? ` ${oneLine(failure, 200)}` : ""}`;
     }),
     ...firstOf(attempts.at(-1)?.sealed_changes.map(describeSealedChange) ?? [], LISTED_PLACES),
+    ...firstOf(attempts.at(-1)?.review_notes.map(describeAnswer) ?? [], LISTED_PLACES),
+    !campaign.ended_at && ticket.ci && `CI: ${ticket.ci}.`,
     last_action && `Now: ${oneLine(last_action, 200)}`,
     resumes_at && `It resumes at ${localTime(resumes_at)}.`,
     reason !== campaign.reason && reason,
@@ -191,6 +196,12 @@ function setbackLines({ key, tried, findings, diagnosis, files }: Setback): Line
     ...commandRow("Last try", files && `git diff ${files.base.slice(0, 12)} ${files.commit.slice(0, 12)}`),
     ...commandRow("To edit", files && `git switch --detach ${files.commit.slice(0, 12)}`),
   ];
+}
+
+function pullLines({ pull_requests: pulls }: Status): string[] {
+  const lines = pulls.slice(0, LISTED_PLACES).map(({ summary }) => oneLine(summary, 1000));
+  const more = pulls.length - lines.length;
+  return row("Pulls", [...lines, ...(more > 0 ? [`… and ${more} more, in \`oms status --json\``] : [])].join("\n"));
 }
 
 function nextLines({ id, branch, commit, partial_branch, pull_request, commands, remedies }: CampaignView): Line[] {

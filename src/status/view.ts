@@ -6,6 +6,7 @@ import type { Tokens } from "../campaign/job/events.ts";
 import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
 import { proofJson } from "../campaign/proof.ts";
+import { describePull, leftPulls } from "../campaign/pull/watched.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import {
   branchOf,
@@ -93,6 +94,17 @@ export function viewWaiting(state: State) {
   return state.waiting.map((one) => ({ id: one.request.id, goal: one.request.goal, held: whyHeld(state, one) }));
 }
 
+/** The pull requests that no running campaign looks after: those with news first, and then the newest. */
+export function viewPulls(state: State) {
+  const pulls = leftPulls(state).map(({ number, url, branch, sight }) => ({
+    ...{ number, url, branch, state: sight.state, ci: sight.ci, approved_by: sight.approvers },
+    waiting: sight.waiting.map(({ title }) => title),
+    is_news: sight.state !== "open" || sight.waiting.length > 0 || sight.trouble !== null,
+    summary: describePull({ number, sight }),
+  }));
+  return pulls.reverse().sort((a, b) => Number(b.is_news) - Number(a.is_news) || b.waiting.length - a.waiting.length);
+}
+
 /** A split goal's own ticket is listed only once a worker has had to follow it up. */
 export function listedTickets(campaign: Campaign): Ticket[] {
   return campaign.tickets.filter(
@@ -126,6 +138,7 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     issue: issue?.number ?? null,
     branch: ticket.branchAt ? branchOf(campaign, ticket) : null,
     pull_request: pull?.url ?? null,
+    ci: pull?.ci?.summary ?? null,
     gate: describeNeed(campaign, ticket),
     proof: leadOf(campaign, ticket),
     caveats: caveatsOf(campaign, ticket),
@@ -146,6 +159,8 @@ function viewAttempt(attempt: Attempt) {
     number,
     follow_up: followUp,
     superseded: attempt.superseded ?? false,
+    changed_nothing: attempt.leftAlone !== undefined,
+    review_notes: attempt.answers ?? [],
     started_from: startPoint.start,
     failure: hasFailed(attempt) ? failureOf(attempt) : null,
     sealed_changes: verification?.sealedChanges ?? [],

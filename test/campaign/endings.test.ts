@@ -36,7 +36,15 @@ test("the caveats of the delivered verification are in every ending", async () =
   const view = viewCampaign({ state, now: 0, attended: false }, state.campaign);
   expect(view).toMatchObject({ state: "completed", caveats });
   expect(briefing(state, 0).quoted_caveats).toEqual(caveats);
-  const status = { campaign: view, tickets: [], queued_goals: [], journal: { lately: [] }, session: {}, watchdog: {} };
+  const status = {
+    campaign: view,
+    tickets: [],
+    queued_goals: [],
+    pull_requests: [],
+    journal: { lately: [] },
+    session: {},
+    watchdog: {},
+  };
   expect(statusText(status, 0)).toContain(`Caveat    ${caveats[0]}`);
   const git = new Git(findRepository(makeRepo({})).commonDir);
   expect(await reportHtml(state.campaign, view, { git }, 0)).toContain(`<th>Caveat</th><td>${caveats[0]}`);
@@ -84,7 +92,15 @@ test("every ending leads with the level, the places to look, the exemption and t
     flags: [{ kind: "suppression", path: "a.js", line: 1 }],
   });
   const text = statusText(
-    { campaign: viewOf(scenario), tickets, queued_goals: [], journal: { lately: [] }, session: {}, watchdog: {} },
+    {
+      campaign: viewOf(scenario),
+      tickets,
+      queued_goals: [],
+      pull_requests: [],
+      journal: { lately: [] },
+      session: {},
+      watchdog: {},
+    },
     0,
   );
   const rows = text.split("\n").map((line) => line.slice(10));
@@ -145,7 +161,7 @@ const sourcesOf = () => ({
 const textOf = (scenario, options) => {
   const moment = { state: scenario.journal.state(), now: 0 };
   const tickets = scenario.campaign.tickets.map((ticket) => viewTicket(moment, scenario.campaign, ticket));
-  return statusText({ campaign: viewOf(scenario), tickets, queued_goals: [], session: {} }, 0, {
+  return statusText({ campaign: viewOf(scenario), tickets, queued_goals: [], pull_requests: [], session: {} }, 0, {
     brief: true,
     ...options,
   });

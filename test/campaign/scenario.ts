@@ -2,6 +2,7 @@ import { CampaignLoop } from "../../src/runtime/campaign-loop.ts";
 import { Facts } from "../../src/runtime/facts.ts";
 import { PLAN } from "../tools/simulator/jobs.ts";
 import { MemoryInbox, MemoryJournal } from "../tools/simulator/memory.ts";
+import { resumed } from "../tools/simulator/pulls.ts";
 
 export const COMMIT = "c".repeat(40);
 export const BASE = "b".repeat(40);
@@ -28,7 +29,10 @@ export class Scenario {
     this.journal = journal;
     this.facts = new Facts(journal, new MemoryInbox());
     const world = {
-      accept: async ({ id, goal }) => ({ ...this.terms, id, goal }),
+      accept: async ({ id, goal, resumesPull }) => {
+        const pull = journal.state().pulls.find(({ number }) => number === resumesPull);
+        return { ...this.terms, id, goal, ...(pull && { resumes: resumed(pull, this.newCommit()) }) };
+      },
       stage: () => ({ pane: "%1", nonce: `n${journal.state().seq}` }),
       closePanes() {},
       readPlan: (command) => ({ ...PLAN, checks: [{ ...PLAN.checks[0], run: command ?? "the detected command" }] }),

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/state.ts";
+import { caveatsOf } from "../../src/campaign/ticket/review.ts";
+import { viewPulls } from "../../src/status/view.ts";
 import { need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
@@ -17,12 +19,13 @@ function commandsOf(story, ticket) {
   const from = (kind, fact) => story.from(kind, fact, ticket);
   const current = () => story.campaign.tickets.find(({ key }) => key === (ticket ?? story.campaign.tickets[0].key));
   const order = (fields) => story.order({ ticket: current().key, words: "So.", ...fields });
-  const followUp = (kind, base) =>
+  const followUp = (kind, base, more) =>
     from(kind, {
       type: "follow_up.prepared",
       ground: { base, parents: [base], start: story.newCommit() },
       feedback: "Bring it up to date.",
       covers: [DIGEST],
+      ...more,
     });
   const commands = {
     goal: (...options) => story.accept(Object.fromEntries(options.map(option))),
@@ -54,9 +57,10 @@ function commandsOf(story, ticket) {
         advice: { tickets: [], unrelated_failures: [], questions: [{ question: "Round up?", default: "Down." }] },
       }),
     replan: () => order({ type: "ticket.replanned", words: "Change it.", files: story.newCommit() }),
-    queue: (id, startFrom = "head") =>
+    resume: (number) => commands.queue("again", "head", Number(number)),
+    queue: (id, startFrom = "head", resumesPull = undefined) =>
       story.order({
-        ...{ type: "goal.queued", id, goal: id, words: id, startFrom },
+        ...{ type: "goal.queued", id, goal: id, words: id, startFrom, resumesPull },
         ...{ label: null, pullRequest: false, approvePlan: false },
       }),
     start: (id) => story.order({ type: "goal.released", id, words: "Start it." }),
@@ -74,6 +78,7 @@ function commandsOf(story, ticket) {
     report: () => from("work", { type: "worker.reported", summary: "Done.", files: story.newCommit() }),
     async verify(verdict, result = verification) {
       if (verdict === "empty") return from("verify", { type: "candidate.empty" });
+      if (verdict === "unchanged") return from("verify", { type: "follow_up.answered" });
       const { commit, files } = current().attempts.at(-1);
       if (!commit) await from("verify", { type: "candidate.committed", commit: files });
       return from("verify", { type: "candidate.verified", verification: result(commit ?? files, verdict) });
@@ -105,15 +110,32 @@ function commandsOf(story, ticket) {
       return from("integrate", { type: "candidate.verified", verification: verification(commit, result) });
     },
     deliver(result) {
+      if (result === "refused") return followUp("deliver", BASE, { refused: true });
       if (result === "overtaken") return followUp("deliver", story.newCommit());
       const { commit } = current().attempts.at(-1);
       return from("deliver", { type: "candidate.delivered", commit, pull: { number: 1, url: "pull/1" } });
     },
-    feedback: (kind) => story.fact({ type: "pull.feedback", ticket: current().key, kind, text: DIGEST }),
-    refresh: () => followUp("refresh", current().pull.pushed),
+    feedback: (kind, title) =>
+      story.fact({ type: "pull.feedback", ticket: current().key, kind, text: DIGEST, title, subject: title }),
+    refresh() {
+      const { pushed, feedback } = current().pull;
+      const notes = feedback.flatMap(({ kind, title }) =>
+        kind === "review" && title ? [{ place: null, text: title }] : [],
+      );
+      return followUp("refresh", pushed, { notes });
+    },
+    /** A poll of the pull request after its campaign, with the titles of the feedback that waits. */
+    see(state, ...titles) {
+      const waiting = titles.map((title) => ({ subject: title, title }));
+      const sight = { state, waiting, ci: null, approvers: [], trouble: null };
+      return story.fact({ type: "pull.seen", url: "pull/1", sight });
+    },
+    caveats: () =>
+      story.moves.push(...caveatsOf(story.campaign, current()).map((reason) => ({ type: "caveat:", reason }))),
     pull: (checks, merged) =>
       story.fact({
         ...{ type: "pull.changed", ticket: current().key, head: current().pull.pushed, checks },
+        ci: { summary: "1 passed", isClean: true },
         ...(merged && { merged: merged === "merged" }),
       }),
     admit: (number) =>
@@ -162,10 +184,11 @@ function describe({ type, ticket, question, ...event }) {
   return [[type, ...details, commit && short(commit), outcome, ending, reason, checks].filter(Boolean).join(" ")];
 }
 
-function standing({ key, phase, attempts, unsealed, notes }) {
+function standing({ key, phase, attempts, unsealed, notes, reviewNotes = [] }) {
   const details = [
     attempts.length > 0 && `attempt ${attempts.length}`,
     ...unsealed.map(({ path }) => `${path} unsealed`),
+    ...reviewNotes.map(({ text }) => `must answer ${text}`),
     ...notes.map((note) => `told ${JSON.stringify(note)}`),
   ].filter(Boolean);
   return `${key} ${phase.name}${details.length > 0 ? ` (${details.join(", ")})` : ""}`;
@@ -194,6 +217,7 @@ test.each(readdirSync(FOLDER))("%s", async (name) => {
     const { checks, copy } = campaign.plan;
     if (campaign.corrections.settingsFile) allowed.push(`checks: ${[checks[0].run, ...copy].join(" with ")}`);
     allowed.push(...waiting.map(({ request, held }) => `${request.id} ${held ? "held" : "waits"}`));
+    allowed.push(...viewPulls(story.journal.state()).flatMap(({ is_news, summary }) => (is_news ? [summary] : [])));
     const end = [story.boundary, ...campaign.tickets.map(standing), ...allowed].join("; ");
     output.push(line, ...[...steps, `= ${end}`].map((text) => `  ${text}`), "");
   }

@@ -63,7 +63,7 @@ test("a queue becomes draft pull requests: trusted issues only, after consent, w
   };
   const rehearsal = queue(site, others, { intercept, answers: ["yes"], github: { push_without_asking: false } });
   hub.fault("none", {
-    on: /git-receive-pack/,
+    on: /POST git-receive-pack/,
     before: () => expect(rehearsal.events("question.answered")).toHaveLength(1),
   });
   const status = await rehearsal.play();
@@ -101,20 +101,21 @@ test("a queue becomes draft pull requests: trusted issues only, after consent, w
   expect(git(repo, "for-each-ref", "refs/remotes")).toBe("");
 });
 
-test("a failed check, the operator's comment and a conflict each get a follow-up on the same pull request, and a person's commit stays", async () => {
+test("a failed check, the operator's comment and a conflict each get a follow-up on the same pull request, as does a review after the campaign, and people's commits stay", async () => {
   const site = await hosted();
   const { hub } = site;
-  const number = hub.addIssue({ labels: [LABEL] });
+  const number = hub.addIssue({ labels: [LABEL], body: "STRANGER-SAYS" });
   const attempts = [
     "echo one > notes.txt",
     "echo two > ci.txt",
     "echo three > review.txt",
     "echo both > notes.txt",
   ].map((command) => ({ run: [command] }));
-  const rehearsal = queue(site, { [`issue-${number}`]: { attempts } });
-  const branch = () => rehearsal.state().campaign.tickets[0].issue.branch;
+  const later = [{ run: ["echo four > late.txt"] }, { run: [], summary: "It wants authorisation." }];
+  const rehearsal = queue(site, { [`issue-${number}`]: { attempts }, main: { attempts: later } });
+  const branch = () => hub.pulls()[0]?.branch ?? rehearsal.state().campaign.tickets[0].issue.branch;
   // CI starts with each push, and so holds the campaign open.
-  hub.fault("none", { on: /POST git-receive-pack/, times: 4, after: () => hub.setCheck(hub.head(branch())) });
+  hub.fault("none", { on: /POST git-receive-pack/, times: 5, after: () => hub.setCheck(hub.head(branch())) });
   const pushes = (count) =>
     rehearsal.until(`push ${count}`, () => rehearsal.events("candidate.delivered").length === count);
   await rehearsal.begin();
@@ -150,6 +151,56 @@ test("a failed check, the operator's comment and a conflict each get a follow-up
   expect(hub.git("rev-list", branch()).split("\n")).toEqual(
     expect.arrayContaining([theirs, newBase, status.tickets[0].attempts[0].commit]),
   );
+
+  // The campaign is over, and its pull request is still polled, at no cost.
+  const pull = hub.pulls()[0].number;
+  const polls = () => hub.requests.filter(({ route }) => route.endsWith("/reviews")).length;
+  const pollAgain = async (count = polls()) => rehearsal.until("three polls", () => polls() >= count + 3);
+  await rehearsal.until("the ending to be told", async () => (await rehearsal.screen()).includes("completed"));
+  await pollAgain();
+  const cost = () => [rehearsal.state().seq, rehearsal.endpoint.turns.length];
+  const idle = cost();
+  await pollAgain();
+  expect(cost()).toEqual(idle);
+
+  // While nobody is attached, a person pushes and comments. The next start shows it, and starts no work.
+  await rehearsal.detach();
+  const late = hub.commit(branch(), { "human.txt": "mine again" });
+  hub.review(pull, { comments: [{ path: "notes.txt", line: 1, body: "LATE-REVIEW" }] });
+  await rehearsal.attach();
+  await rehearsal.until("the offer", async () => /Go\s+on\s+with\s+pull\s+request/.test(await rehearsal.screen()));
+  expect(await rehearsal.status()).toMatchObject({
+    campaign: { state: "completed" },
+    pull_requests: [{ number: pull, waiting: ["operator commented on notes.txt:1"] }],
+  });
+
+  await rehearsal.say(`Go on with pull request ${pull}`, "accept_goal", { continue_pull_request: pull });
+  await rehearsal.until("the follow-up", () => rehearsal.events("follow_up.prepared").length === 4);
+  await rehearsal.kill();
+  await rehearsal.attach();
+  await pushes(5);
+  hub.setStatus(hub.head(branch()), { name: "Vercel", state: "failure", description: "Authorization required" });
+  await rehearsal.until("the worker's answer", () => rehearsal.events("follow_up.answered").length === 1);
+  hub.setCheck(hub.head(branch()), { conclusion: "success" });
+  await rehearsal.finish();
+  const { campaign, tickets } = await rehearsal.status();
+  expect(campaign).toMatchObject({ state: "completed", branch: branch(), commit: hub.head(branch()) });
+  expect(campaign.caveats).toEqual(
+    expect.arrayContaining([
+      `CI on #${pull} is not green: 1 failed (Vercel), 1 passed.`,
+      `The worker changed nothing in #${pull} for Vercel: failure. It said: It wants authorisation.`,
+    ]),
+  );
+  expect(tickets[0].attempts.map(({ review_notes }) => review_notes)).toMatchObject([
+    [{ place: "notes.txt:1", text: expect.stringContaining("LATE-REVIEW"), answer: "A scripted answer to note 1." }],
+    [],
+  ]);
+  expect([hub.pulls().length, hub.git("rev-parse", `${branch()}^`)]).toEqual([1, late]);
+  expect(JSON.stringify(rehearsal.turns("worker").at(-1))).toContain("STRANGER-SAYS");
+  expect(JSON.stringify(rehearsal.turns("conductor"))).not.toMatch(/STRANGER-SAYS|LATE-REVIEW/);
+
+  hub.merge(pull);
+  await rehearsal.until("the merge", async () => (await rehearsal.status()).pull_requests[0].state === "merged");
 });
 
 test("a single goal is delivered once, through a kill at each step, limits, a rejected push, refused drafts and a lost reply", async () => {
@@ -168,8 +219,10 @@ test("a single goal is delivered once, through a kill at each step, limits, a re
     env: { GH_TOKEN: hub.token },
     config,
   });
-  const killAt = async (on, moment) => {
-    const killed = new Promise((resolve) => hub.fault("none", { on, [moment]: () => rehearsal.kill().then(resolve) }));
+  const killAt = async (on, moment, skip = 0) => {
+    const killed = new Promise((resolve) =>
+      hub.fault("none", { on, skip, [moment]: () => rehearsal.kill().then(resolve) }),
+    );
     return () => killed.then(() => rehearsal.attach());
   };
   const asked = async (words) => {
@@ -182,7 +235,8 @@ test("a single goal is delivered once, through a kill at each step, limits, a re
   const answer = () => rehearsal.answer(rehearsal.state().campaign.questions[0], "try again");
 
   hub.rejectPushes();
-  const beforePush = await killAt(/GET git-receive-pack/, "before");
+  // The first of these requests is the dry run that tries the token when the goal is accepted.
+  const beforePush = await killAt(/GET git-receive-pack/, "before", 1);
   await rehearsal.begin();
   await beforePush();
   await asked(/GH013/);

@@ -84,10 +84,7 @@ test("tells a rejection, an outage, a lost reply, no access and a revoked token 
   const { hub, commit, send } = await start();
   const change = commit({ "add.js": "a + b\n" });
   hub.rejectPushes("GH013: Commits must have verified signatures");
-  await expect(send(change)).rejects.toMatchObject({
-    kind: "refused",
-    problem: expect.stringContaining("verified signatures"),
-  });
+  expect(await send(change)).toEqual({ state: "rejected", said: expect.stringContaining("verified signatures") });
   hub.rejectPushes(null);
   hub.fault("outage", { on: RECEIVE });
   await expect(send(change)).rejects.toMatchObject({ kind: "outage" });

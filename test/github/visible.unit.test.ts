@@ -39,6 +39,7 @@ test("what the page shows keeps its shape", () => {
   expect(visibleText("| a | b |\n| - | - |\n| 1 | 2 |")).toBe("| a | b |\n| 1 | 2 |");
 });
 
-test("a body that is nested without end stops no poll", () => {
-  expect(visibleText(`${"> ".repeat(20_000)}deep`)).toContain("nested too deeply");
+test("a body that is made to defeat a parser stops no poll", () => {
+  expect(visibleText(`${"> ".repeat(20_000)}deep`)).toBeNull();
+  expect(visibleText("_a*".repeat(20_000))).toHaveLength(60_000);
 });

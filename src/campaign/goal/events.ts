@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { attachments, commit, event, words } from "../fields.ts";
-import { remoteSchema } from "../remote.ts";
+import { resumedPull } from "../pull/fields.ts";
+import { messageRuleSchema, remoteSchema } from "../remote.ts";
 import { planSchema } from "../verification.ts";
 
 const rulesSchema = z.object({
@@ -16,6 +17,7 @@ const rulesSchema = z.object({
   /** A campaign that was accepted before there was a gate lacks this, and keeps the terms that it began with. */
   proofGate: z.boolean().optional(),
   keptEndedTickets: z.number().optional(),
+  messageRules: z.array(messageRuleSchema).optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
 
@@ -41,6 +43,7 @@ const acceptedSchema = event("campaign.accepted", {
   /** Whether the operator gave it as a follow-up to the last goal, and whether the base holds that goal's result. */
   followsUp: z.boolean().optional(),
   hasLastResult: z.boolean().optional(),
+  resumes: resumedPull.optional(),
 });
 export type Accepted = z.infer<typeof acceptedSchema>;
 
@@ -53,6 +56,8 @@ const requestSchema = z.object({
   pullRequest: z.boolean(),
   approvePlan: z.boolean(),
   startFrom: z.enum(["head", "uncommitted", "last_result"]),
+  /** The number of a pull request of OMS's own to go on with. */
+  resumesPull: z.number().optional(),
   attachments,
 });
 export type GoalRequest = z.infer<typeof requestSchema>;

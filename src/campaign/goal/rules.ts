@@ -5,20 +5,22 @@ import { noCorrections } from "../checks/state.ts";
 import type { Dated } from "../events.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { EMPTY_POLLS_TO_COMPLETE, MAIN_KEY } from "../limits.ts";
+import { clearPullNews } from "../pull/watched.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, closeQuestions, goalTicket, liveCampaign, NO_ARCHIVE, type State } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
-import { isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
+import { type Goal, isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
 import type { Accepted, Ending } from "./events.ts";
 import { remember } from "./history.ts";
 import { hold } from "./waiting.ts";
 
 export function accept(state: State, { type, seq, at, approvePlan, label, ...terms }: Dated<Accepted>): void {
   if (liveCampaign(state)) return;
-  const { goal, base, rules } = terms;
+  const { rules } = terms;
   remember(state, seq - 1);
   const hasWaited = state.waiting.some(({ request }) => request.id === terms.id);
   state.waiting = state.waiting.filter(({ request }) => request.id !== terms.id);
+  clearPullNews(state, terms.resumes?.url);
   state.previous = state.campaign;
   state.campaign = {
     ...terms,
@@ -26,7 +28,7 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     advisorHasAsked: false,
     replan: false,
     testCommand: null,
-    corrections: noCorrections(terms.plan),
+    corrections: { ...noCorrections(terms.plan), ...(terms.resumes && { unrelated: terms.resumes.unrelated }) },
     startedAt: at,
     firstSeq: seq,
     deadlineAt: at + rules.deadlineMs,
@@ -35,7 +37,7 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     awaitsPlanApproval: approvePlan && label === null,
     queue: label === null ? null : { label, emptyPolls: 0, result: "waiting", notes: [] },
     pollTrouble: null,
-    tickets: label === null ? [{ ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base }] : [],
+    tickets: label === null ? [firstTicket(terms, at)] : [],
     archive: { ...NO_ARCHIVE },
     jobs: [],
     questions: [],
@@ -43,6 +45,18 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     approved: [],
     conductorTokens: NO_TOKENS,
     end: null,
+  };
+}
+
+/** A ticket that goes on with a pull request starts where the one before it stopped: delivered, and awaiting review. */
+function firstTicket({ goal, base, resumes }: Pick<Accepted, "goal" | "base" | "resumes">, at: number): Goal {
+  const ticket: Goal = { ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base };
+  if (!resumes) return ticket;
+  const { number, url, head, title, brief, unsealed, unrelated, notes } = resumes;
+  return {
+    ...{ ...ticket, title, brief, unrelated, unsealed: [...unsealed], notes: [...notes] },
+    phase: { name: "delivered" },
+    pull: { number, url, pushed: head, pushedAt: at, checks: "pending", feedback: [] },
   };
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { event, words } from "../fields.ts";
 import { cause, engine, tokens } from "../job/events.ts";
+import { pullSight } from "../pull/fields.ts";
 
 export const orders = [event("engines.unparked", { words })] as const;
 export const moves = [event("wake.claimed", { wake: z.number() })] as const;
@@ -12,6 +13,8 @@ export const facts = [
   event("watchdog.repaired", { what: z.string() }),
   event("engine.parked", { engine, until: z.number(), message: z.string() }),
   event("conductor.interrupted", { cause, message: z.string() }),
+  /** Of a pull request that no running campaign looks after. */
+  event("pull.seen", { url: z.string(), sight: pullSight }),
   event("conductor.used", { session: z.string(), tokens }),
 ] as const;
 

@@ -1,4 +1,5 @@
 import { conductorNeedsHuman } from "../job/retries.ts";
+import { describePull, leftPulls } from "../pull/watched.ts";
 import type { Campaign, State } from "../state.ts";
 
 export interface Notice {
@@ -23,10 +24,13 @@ export function notices(state: State): Map<string, Notice> {
   }
   for (const { held } of state.waiting)
     if (held) found.set(`held:${held.seq}`, { event: "needs_human", message: `A queued goal waits. ${held.reason}` });
+  for (const pull of leftPulls(state))
+    if (pull.newsSeq !== null)
+      found.set(`pull:${pull.newsSeq}`, { event: "needs_human", message: `Pull request ${describePull(pull)}` });
   return found;
 }
 
-/** What a new process need not announce: what ended or was held before it. An open question is put again. */
+/** What a new process need not announce: what ended or was held before it, and what its greeting tells. An open question is put again. */
 export function oldNotices(state: State): Set<string> {
-  return new Set([...notices(state).keys()].filter((id) => /^(end|held):/.test(id)));
+  return new Set([...notices(state).keys()].filter((id) => /^(end|held|pull):/.test(id)));
 }

@@ -1,8 +1,9 @@
-// What outlasts a campaign: the tmux session, its conductor and wakes, and the engines' quota.
+// What outlasts a campaign: the tmux session, its conductor and wakes, the engines' quota, and pull requests.
 import type { Dated } from "../events.ts";
 import { retryAt } from "../job/retries.ts";
 import { addGrowth, restart } from "../job/rules.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
+import { seePull } from "../pull/watched.ts";
 import { closeQuestions, liveCampaign, type State } from "../state.ts";
 import type { SessionEvent } from "./events.ts";
 
@@ -31,6 +32,9 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       return;
     case "watchdog.repaired":
       state.lastRepair = { at: event.at, what: event.what };
+      return;
+    case "pull.seen":
+      seePull(state, event);
       return;
     case "engine.parked":
       state.parked[event.engine] = { until: event.until, message: event.message };

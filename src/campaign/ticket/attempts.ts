@@ -9,8 +9,10 @@ import type { Handlers, Moment, Step } from "../steps.ts";
 import { finish } from "./ending.ts";
 import type { StartPoint } from "./events.ts";
 import { passThroughGate } from "./gate.ts";
+import { withAnswers } from "./notes.ts";
 import {
   failureOf,
+  hasFailed,
   lastAttempt,
   latestFiles,
   type NextAttempt,
@@ -54,8 +56,9 @@ export const attemptHandlers = {
   "work.saved"({ ticket }, { files }) {
     lastAttempt(ticket).files = files;
   },
-  "worker.reported"({ ticket, job }, { summary, files, message }) {
+  "worker.reported"({ ticket, job }, { summary, files, message, answers }) {
     Object.assign(lastAttempt(ticket), { summary, files }, message && { message });
+    if (answers && ticket.reviewNotes?.length) lastAttempt(ticket).answers = withAnswers(ticket.reviewNotes, answers);
     job.status = "finished";
     afterRuling(ticket, { name: "verifying" });
   },
@@ -148,7 +151,10 @@ export function blockIfSpent(campaign: Campaign, ticket: Ticket, { followUp, fee
   ).length;
   if (used < (followUp ? MAX_FOLLOW_UPS : MAX_ATTEMPTS)) return null;
   const last = lastAttempt(ticket);
-  const why = oneLine(passed(last) ? (feedback ?? "") : failureOf(last), 500);
+  const titles = ticket.pull?.given?.flatMap(({ title }) => title ?? []) ?? [];
+  const open = titles.length > 0 ? `Still open on ${ticket.pull?.url}: ${oneLine(titles.join("; "), 500)}.` : "";
+  const cause = hasFailed(last) ? failureOf(last) : open ? "" : (feedback ?? "");
+  const why = `${open} ${oneLine(cause, 800)}`.trim();
   const spent = `${ticket.key} is blocked after ${used} ${followUp ? "follow-ups" : "attempts"}. ${why}`;
   const verified = ticket.attempts.findLast(passed)?.commit;
   const kept = verified ? ` Its last verified commit is ${verified.slice(0, 12)}.` : "";

@@ -4,6 +4,7 @@ import { attachments, binding, commit, digest, event, limits, ticket, words } fr
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
+import { noteSchema } from "./notes.ts";
 
 /** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. */
 const startPoint = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
@@ -43,7 +44,13 @@ export const facts = [
   event("unseal.ruled", { ...binding, ruling: rulingSchema }),
   event("work.saved", { ...binding, files: commit }),
   /** `files` holds the worktree as the worker left it, before any formatting. */
-  event("worker.reported", { ...binding, summary: z.string(), files: commit, message: commitMessageSchema.optional() }),
+  event("worker.reported", {
+    ...binding,
+    summary: z.string(),
+    files: commit,
+    message: commitMessageSchema.optional(),
+    answers: z.array(z.string()).optional(),
+  }),
   event("candidate.committed", { ...binding, commit }),
   event("candidate.empty", binding),
   event("candidate.verified", { ...binding, verification: verificationSchema, diffstat: diffstat.optional() }),
@@ -55,13 +62,32 @@ export const facts = [
     commit,
     pull: z.object({ number: z.number(), url: z.string() }).nullable(),
   }),
-  event("follow_up.prepared", { ...binding, ground: startPoint, feedback: z.string(), covers: z.array(digest) }),
+  event("follow_up.prepared", {
+    ...binding,
+    ground: startPoint,
+    feedback: z.string(),
+    covers: z.array(digest),
+    notes: z.array(noteSchema).optional(),
+    /** GitHub refused the push for something that a worker can change. */
+    refused: z.boolean().optional(),
+  }),
+  /** The worker found nothing to change for a pull request's feedback. */
+  event("follow_up.answered", binding),
   /** `merged` comes with `closed`, except in older journals. */
   event("pull.changed", {
     ticket,
     head: commit,
     checks: z.enum(["pending", "settled", "closed"]),
     merged: z.boolean().optional(),
+    /** `isClean` is false when a check failed, has no result, or cannot be read. */
+    ci: z.object({ summary: z.string(), isClean: z.boolean() }).optional(),
   }),
-  event("pull.feedback", { ticket, kind: z.enum(["check", "review", "conflict"]), text: digest }),
+  event("pull.feedback", {
+    ticket,
+    kind: z.enum(["check", "review", "conflict"]),
+    text: digest,
+    subject: z.string().optional(),
+    title: z.string().optional(),
+    place: z.string().nullish(),
+  }),
 ] as const;

@@ -10,7 +10,7 @@ export function titleOf(ticket: Ticket): string {
 /** The message of the last earlier attempt whose work is in this one's commit. Work that was pushed has its own. */
 export function inheritedMessage({ attempts, pull }: Ticket, { number }: Attempt): CommitMessage | null {
   for (const earlier of attempts.slice(0, number - 1).reverse()) {
-    if (pull && passed(earlier)) break;
+    if (pull && (passed(earlier) || earlier.leftAlone)) break;
     if (earlier.message) return earlier.message;
   }
   return null;

@@ -4,7 +4,7 @@ import type { Grade } from "../grade.ts";
 import { describeProof } from "../proof.ts";
 import { type Campaign, isSplit, partsOf } from "../state.ts";
 import { hasGate } from "./gate.ts";
-import { type Attempt, passed, type Ticket } from "./state.ts";
+import { type Attempt, isOpen, passed, type Ticket } from "./state.ts";
 
 export interface Lead {
   headline: string;
@@ -51,10 +51,10 @@ export function describeAttempt({ verification, grade }: Attempt): Omit<Lead, "e
   return { headline, look: look.map((line) => line + (rulings.get(line) ?? "")) };
 }
 
-/** The limits of the verification and the grade that the ticket's result rests on. */
+/** The limits of the verification and the grade that the ticket's result rests on, and what is amiss on GitHub. */
 export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
   const results = resultsOf(ticket);
-  if (results.length === 0) return [];
+  if (results.length === 0) return pullCaveats(ticket);
   const fromParts = doneParts(campaign, ticket).flatMap((part) =>
     resultsOf(part).flatMap(({ grade }) => caveatsIn(grade, part)),
   );
@@ -62,7 +62,20 @@ export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
     ...(verification?.caveats ?? []),
     ...caveatsIn(grade, ticket),
   ]);
-  return [...new Set([...own, ...fromParts])];
+  return [...new Set([...pullCaveats(ticket), ...own, ...fromParts])];
+}
+
+function pullCaveats(ticket: Ticket): string[] {
+  const { pull, attempts } = ticket;
+  if (!pull) return [];
+  const untouched = attempts.flatMap(({ leftAlone, summary }) => {
+    const about = leftAlone?.length ? ` for ${oneLine(leftAlone.join("; "), 200)}` : "";
+    return leftAlone
+      ? [`The worker changed nothing in #${pull.number}${about}. It said: ${oneLine(summary ?? "", 500)}`]
+      : [];
+  });
+  const isAmiss = pull.ci?.isClean === false && !isOpen(ticket);
+  return [...(isAmiss ? [`CI on #${pull.number} is not green: ${pull.ci?.summary}.`] : []), ...untouched];
 }
 
 function caveatsIn(grade: Grade | null, { kind, key }: Ticket): string[] {

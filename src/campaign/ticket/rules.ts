@@ -61,7 +61,7 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
     case "delivering":
       return stopWorker(moment, ticket) ?? deliver(moment, ticket, phase.commit);
     case "delivered":
-      return awaitReview(moment, ticket);
+      return stopWorker(moment, ticket) ?? awaitReview(moment, ticket);
     case "done":
     case "blocked":
     case "dropped":

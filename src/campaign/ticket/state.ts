@@ -6,6 +6,7 @@ import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
 import type { Baseline, Verification } from "../verification.ts";
 import type { Diffstat, StartPoint } from "./events.ts";
+import type { AnsweredNote, Note } from "./notes.ts";
 
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
 export type Phase =
@@ -72,6 +73,8 @@ interface Common {
   /** What the operator has said to this ticket, oldest first. */
   notes: string[];
   attachments?: Attachment[];
+  /** What every attempt must answer, until one is delivered. */
+  reviewNotes?: Note[];
   /** What was learned about the repository, until it is in the notes file. */
   lessons?: string[];
   attempts: Attempt[];
@@ -105,8 +108,20 @@ export interface Pull {
   pushed: string;
   pushedAt: number;
   checks: "pending" | "settled" | "closed";
-  /** What no attempt has been given yet. `text` is an evidence digest. */
-  feedback: { kind: "check" | "review" | "conflict"; text: string }[];
+  /** What CI has shown for the last push. Missing until GitHub has been read. */
+  ci?: { summary: string; isClean: boolean } | undefined;
+  /** What no attempt has been given yet, and what the follow-up under way is for. */
+  feedback: PullFeedback[];
+  given?: PullFeedback[];
+}
+
+/** `text` is an evidence digest. Older journals have nothing but that and the kind. */
+export interface PullFeedback {
+  kind: "check" | "review" | "conflict";
+  text: string;
+  subject?: string | undefined;
+  title?: string | undefined;
+  place?: string | null | undefined;
 }
 
 /** The record of one try. It fills up as the ticket goes through its phases. */
@@ -117,6 +132,9 @@ export interface Attempt extends NextAttempt {
   startedAt: number;
   summary: string | null;
   message?: CommitMessage | undefined;
+  answers?: AnsweredNote[];
+  /** Set when a follow-up changed nothing: the titles of the feedback that it left as it was. */
+  leftAlone?: string[];
   commit: string | null;
   files: string | null;
   diffstat?: Diffstat;

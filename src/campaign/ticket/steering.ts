@@ -89,6 +89,7 @@ export function ticketRefusal(
 }
 
 function hasPassed(ticket: Ticket): boolean {
+  if (ticket.phase.name === "delivered") return true;
   return ticket.attempts.slice(-1).some((last) => passed(last) && !last.superseded) && !nextAttempt(ticket);
 }
 

@@ -61,7 +61,10 @@ export async function trustedBody(
     if (!(await canWrite(login)))
       return { refusal: `${nameOf(login)} edited it after the label, without write access.` };
   }
-  return { body: (await import("../visible.ts")).visibleText(body) };
+  const visible = (await import("../visible.ts")).visibleText(body);
+  return visible === null
+    ? { refusal: "Its Markdown is too intricate to read, and needs simplifying." }
+    : { body: visible };
 }
 
 function nameOf(login: string | null): string {

@@ -80,17 +80,18 @@ function conduct({ messages }, operator) {
   return { text: status ? narrate(status) : (result?.text ?? "Ready.") };
 }
 
-function narrate({ goal_before, accepted = [], attached = [], state, tickets = [], questions = [], review, reason }) {
+function narrate({ goal_before, accepted = [], attached = [], state, tickets = [], questions = [], ...rest }) {
   const stages = tickets.map(({ key, stage, attempt }) => `${key}: ${stage}${attempt ? `, attempt ${attempt}` : ""}`);
   const asks = questions.map(({ quoted_text }) => quoted_text ?? "Press F2, and answer OMS's question below.");
   return [
     goal_before && narrate(goal_before),
     ...accepted,
     ...attached,
-    `(scripted) ${state}. ${stages.join("; ")}`,
+    ...(rest.quoted_pull_requests ?? []),
+    state && `(scripted) ${state}. ${stages.join("; ")}`,
     ...asks,
-    reason,
-    review,
+    rest.reason,
+    rest.review,
   ]
     .filter(Boolean)
     .join("\n");
@@ -98,7 +99,7 @@ function narrate({ goal_before, accepted = [], attached = [], state, tickets = [
 
 async function work(
   { engine },
-  { results },
+  { results, assignment },
   { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, summary: said },
 ) {
   const shell = (command) =>
@@ -106,8 +107,9 @@ async function work(
       ? { call: "Bash", input: { command, timeout: 600_000 } }
       : { call: "exec_command", input: { cmd: command } };
   const summary = said ?? (report === "done" ? "A scripted change." : "The script says that I am blocked. What now?");
+  const answers = assignment.match(/^### Note \d+$/gm)?.map((_, index) => `A scripted answer to note ${index + 1}.`);
   const ending = [
-    oms("report", { status: report, summary, commit }),
+    oms("report", { status: report, summary, commit, answers }),
     ...(engine === "codex"
       ? [{ call: "goals__update_goal", input: { status: report === "done" ? "complete" : "blocked" } }]
       : []),

@@ -74,6 +74,15 @@ export class History {
       case "candidate.committed":
         ticket.files = ticket.commit = event.commit;
         break;
+      case "candidate.delivered":
+        ticket.delivered = event.commit;
+        break;
+      case "follow_up.prepared":
+        ticket.refused = event.refused;
+        break;
+      case "follow_up.answered":
+        ticket.commit = ticket.delivered;
+        break;
       case "ticket.landed":
       case "candidate.integrated":
         ticket.landed = event.commit;

@@ -16,7 +16,7 @@ const JOBS_IN = {
   grading: ["work", "grade"],
   reflecting: ["work", "reflect"],
   delivering: ["work", "integrate", "deliver"],
-  delivered: ["refresh"],
+  delivered: ["work", "refresh"],
 };
 /** The checks can be corrected in any phase. */
 const ABOUT_CHECKS = ["baseline", "propose"];
@@ -60,6 +60,13 @@ export function checkInvariants({ event, before, after, history, world }) {
     assert.equal(spent(campaign), spent(before.campaign), "and its tokens still count");
   }
 
+  if (type === "pull.seen") assert.equal(campaign, before.campaign, "news of an earlier pull request starts no work");
+  if (
+    type === "pull.feedback" &&
+    before.pulls.some(({ url, settled }) => url === ticket?.pull?.url && settled.includes(event.subject))
+  )
+    assert.deepEqual(now, ticket, "feedback that has been dealt with is not taken again");
+
   checkPlanInvariants({ event, before, after, history, ticket });
   if (event.nonce && type !== "job.bound")
     assert.equal(event.nonce, history.nonces.get(event.job), "only the bound pane speaks for a job");
@@ -78,9 +85,10 @@ export function checkInvariants({ event, before, after, history, world }) {
   }
   if (type === "attempt.started" && event.engine) {
     // A new plan from the operator sets aside even work that has passed.
-    const stands = world.isProven(past.commit) && !past.results.has("ticket.replanned");
+    const isAnswered = past.results.has("follow_up.answered");
+    const stands = (isAnswered || world.isProven(past.commit)) && !past.results.has("ticket.replanned");
     assert(event.followUp || !stands, "only a failure or a new plan costs an attempt");
-    const overtaken = stands && !past.results.has("candidate.delivered");
+    const overtaken = stands && !past.results.has("candidate.delivered") && !isAnswered && !past.refused;
     const used = event.followUp ? past.followUps : past.attempts;
     assert(used < 3 || overtaken, "at most three attempts, and three follow-ups unless verified work has yet to land");
     if (past.started > 0 && !stands) {
@@ -103,7 +111,8 @@ export function checkInvariants({ event, before, after, history, world }) {
     assert(event.at < campaign.deadlineAt, "nothing starts after the deadline");
     assert(spent(campaign) < (campaign.tokenLimit ?? Number.POSITIVE_INFINITY), "nor once the budget is used");
   }
-  if (type === "ticket.ended" && event.outcome === "done")
+  // A campaign that went on with a pull request may have found nothing to push, and then claims no result.
+  if (type === "ticket.ended" && event.outcome === "done" && (past.commit || !campaign.resumes))
     assert(world.isProven(past.commit), "done implies a passed check and grade of that commit");
   if (type === "ticket.ended" && event.outcome === "blocked" && past.started > 0)
     assert(past.attempts === 3 || past.followUps >= 3, "a ticket is blocked only once a budget is spent");
@@ -115,6 +124,7 @@ export function checkInvariants({ event, before, after, history, world }) {
       assert(phase.name !== "blocked" || history.ticket(issue).notified, "and with a comment on each blocked issue");
     return;
   }
+  if (campaign.resumes && campaign.tickets.every(({ branchAt }) => branchAt === null)) return;
   const result = world.branches.get(campaign.branch);
   assert(world.isProven(result), "the branch of a completed goal holds a proven commit");
   for (const { kind, key: part, phase } of campaign.tickets) {

@@ -139,6 +139,7 @@ const jobs = {
 
   verify(sim, { campaign, ticket }) {
     const attempt = lastAttempt(ticket);
+    if (!attempt.commit && attempt.followUp && ticket.pull && sim.faulty(0.2)) return [{ type: "follow_up.answered" }];
     if (!attempt.commit)
       return [sim.faulty(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files }];
     const verdict = sim.faulty(0.1)
@@ -179,7 +180,10 @@ const jobs = {
     if (pushes && ticket.pull && sim.faulty(0.1))
       return [followUp(sim.newCommit(ticket.pull.pushed), sim.newCommit(), [])];
     if (pushes) sim.checker.onPush(commit);
-    return [{ type: "candidate.delivered", commit, pull: pushes ? { number: 1, url: "pull" } : null }];
+    if (pushes && campaign.tickets.every(({ kind }) => kind !== "part") && sim.faulty(0.1))
+      return [{ ...followUp(lastAttempt(ticket).startPoint.base, commit, []), refused: true }];
+    const { number, url } = ticket.pull ?? { number: ++sim.serial, url: `pull/${sim.serial}` };
+    return [{ type: "candidate.delivered", commit, pull: pushes ? { number, url } : null }];
   },
 
   refresh: (_, { ticket }) => [

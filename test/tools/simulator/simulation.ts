@@ -14,6 +14,7 @@ import { Recovery } from "../../../src/watchdog/recovery.ts";
 import { Checker } from "./checker.ts";
 import { PLAN, stepJob, verification } from "./jobs.ts";
 import { Crash, MemoryInbox, MemoryJournal } from "./memory.ts";
+import { resumedTerms, seeLeftPull, takeUpOffer } from "./pulls.ts";
 import { seeded } from "./random.ts";
 
 const MAX_CALM_TICKS = 20_000;
@@ -139,9 +140,10 @@ export class Simulation {
         return result;
       };
     return {
-      accept: effect(({ id, goal }) => {
+      accept: effect(({ id, goal, resumesPull }) => {
         if (this.faulty(0.2)) throw new Error("The world said no.");
-        return { ...this.terms, id, goal, branch: `oms/${id}`, label: null, base: this.newCommit() };
+        const terms = { ...this.terms, id, goal, branch: `oms/${id}`, label: null, base: this.newCommit() };
+        return { ...terms, ...resumedTerms(this, resumesPull) };
       }),
       stage: effect((_, job) => {
         this.check(() => this.checker.onStage(job, this.journal.state()));
@@ -231,6 +233,7 @@ export class Simulation {
         edits: this.random.chance(0.5) ? this.newCommit() : null,
         words,
       });
+    takeUpOffer(this);
     if (this.queuesGoals && this.faulty(0.3)) this.loop.order({ ...this.orderAboutGoals(state), words });
     if (openOffers(state).length > 0) {
       const decided = [{ name: "a.md", mediaType: "text/plain", bytes: 1, digest: "d".repeat(64) }];
@@ -274,6 +277,7 @@ export class Simulation {
 
   poll() {
     const record = (fact) => fact && this.facts.record(`github:${++this.serial}`, fact);
+    seeLeftPull(this);
     const campaign = liveCampaign(this.journal.state());
     if (!campaign) return;
     if (this.faulty(0.2))
@@ -288,10 +292,11 @@ export class Simulation {
           ticket,
           kind: this.random.pick(["check", "review", "conflict"]),
           text: this.newCommit().padStart(64, "0"),
+          subject: `s${this.random.below(8)}`,
         });
       if (pull?.checks === "pending" && this.random.chance(0.5)) {
         const now = this.faulty(0.1) ? { checks: "closed", merged: this.random.chance(0.5) } : { checks: "settled" };
-        record({ type: "pull.changed", ticket, head: pull.pushed, ...now });
+        record({ type: "pull.changed", ticket, head: pull.pushed, ci: { summary: "1 passed", isClean: true }, ...now });
       }
       if (issue && phase.name === "blocked" && !phase.notified) record({ type: "issue.notified", ticket });
       if (issue && isOpen(one) && this.faulty(0.02)) record({ type: "issue.withdrawn", ticket, reason: "Closed." });

@@ -53,6 +53,22 @@ export function createRepository(folder, defaultBranch) {
       writeFileSync(hook, `#!/bin/sh\ncat >&2 <<'END'\n${message}\nEND\nexit 1\n`, { mode: 0o755 });
     },
 
+    /** Judges each new commit as a ruleset and push protection do, and answers in their words. */
+    enforce({ signatures = false, subject = ".", secret = null }) {
+      const script = `#!/bin/sh
+read old new ref
+refuse() { printf 'error: GH013: Repository rule violations found for %s.\\n\\n%b\\n' "$ref" "$1" >&2; exit 1; }
+for commit in $(git rev-list --reverse "$new" --not --all); do
+  found="\\n  Found 1 violation:\\n\\n  $commit"
+  ${signatures} && ! git cat-file commit "$commit" | grep -q '^gpgsig' && refuse "- Commits must have verified signatures.$found"
+  git log -1 --format=%s "$commit" | grep -q '${subject}' || refuse "- Commit message must match a given regex pattern: ${subject}$found"
+  place=$(${secret !== null} && git grep -n '${secret}' "$commit" | cut -d: -f2,3)
+  [ -z "$place" ] || refuse "- GITHUB PUSH PROTECTION\\n  - Push cannot contain secrets\\n   locations:\\n   - commit: $commit\\n     path: $place"
+done
+`;
+      writeFileSync(join(bare, "hooks", "pre-receive"), script, { mode: 0o755 });
+    },
+
     async serve({ method, headers }, path, search, body, login) {
       const cgi = {
         PATH: process.env.PATH,

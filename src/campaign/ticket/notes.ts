@@ -1,0 +1,25 @@
+// A person's review of a result, as a list of notes that the worker must answer one by one.
+import { z } from "zod";
+import { plural } from "../../platform/text.ts";
+
+/** `place` is a file and perhaps a line, or null for a note on the whole change. */
+export const noteSchema = z.object({ place: z.string().nullable(), text: z.string() });
+export type Note = z.infer<typeof noteSchema>;
+
+export interface AnsweredNote extends Note {
+  answer: string;
+}
+
+/** Why a report cannot be taken, or null when it answers every note. */
+export function answersMistake(notes: readonly Note[], answers: readonly string[]): string | null {
+  if (notes.length === 0 || answers.length === notes.length) return null;
+  return `The review has ${plural(notes.length, "note")}, and the report has ${plural(answers.length, "answer")}.`;
+}
+
+export function withAnswers(notes: readonly Note[], answers: readonly string[]): AnsweredNote[] {
+  return notes.map(({ place, text }, index) => ({ place, text, answer: answers[index] ?? "" }));
+}
+
+export function describeAnswer({ place, answer }: AnsweredNote): string {
+  return `On ${place ?? "the whole change"}: ${answer}`;
+}
