@@ -13,7 +13,7 @@ import {
   type NamedFile,
   ROOT,
 } from "./named-files.ts";
-import { isInert, isKnown, nameOf } from "./programs.ts";
+import { isInert, isKnown, nameOf, staticCheckOf } from "./programs.ts";
 import { type Command, pathFrom, readScript, UNKNOWN, type Variables } from "./script.ts";
 import { findActions, folderOption, programName, SHELL, scriptGiven, unwrap } from "./wrappers.ts";
 
@@ -158,6 +158,9 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     const isOwn = call.called.length > 0 || Boolean(run?.length);
     const handedOn = call.called.length > 0 ? inner.indexOf("--") : isOwn || !isKnown(inner) ? 0 : -1;
     if (handedOn >= 0) guess(call, inner.slice(handedOn + 1), start, isOwn, inside("arguments"));
+    // A familiar program may start a script too, as `git bisect run` does.
+    else if (!isOwn && !staticCheckOf(inner))
+      call.files.push(...inner.flatMap((word) => (word.endsWith(".sh") ? filesGiven(word, start, files, true) : [])));
     for (const { path, use } of call.files) {
       const isScript = isShellScript(path, files) || (run?.[0]?.path === path && SHELL.test(nameOf(inner[0])));
       // Generated launchers are long, and say nothing of the project.

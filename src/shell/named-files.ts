@@ -71,7 +71,8 @@ export function filesRun({ layers, inner, cwd }: Unwrapped, files: Files, hasOwn
   // After these, the interpreter runs its argument as text, or only checks the syntax of a file.
   const runsNoFile = SHELL.test(programName(program)) ? /^-n$/ : /^(-[cepl]|--(check|eval|print))$/;
   for (const [index, word] of args.entries()) {
-    if (runsNoFile.test(word)) break;
+    if (runsNoFile.test(word))
+      return (args[index + 1]?.match(/(?<=["'])[\w./-]+(?=["'])/g) ?? []).flatMap((quoted) => at(quoted, "given"));
     const before = args[index - 1] ?? "";
     if (word.startsWith("-") || before === "-r" || LOADS.test(before)) continue;
     if (isNameless(word)) return args.some((one) => /^(--)?test$/.test(one)) ? [] : null;

@@ -92,6 +92,7 @@ export function scriptGiven([program, ...args]: readonly string[], inputs: reado
   if (name === "eval" || name === "cross-env-shell") return args.join(" ");
   if (name === "trap") return args[0] ?? "";
   if ((name === "env" && args[0] === "-S") || (name === "npx" && args[0] === "-c")) return args.slice(1).join(" ");
+  if (`${name} ${args[0]} ${args[1]}` === "npm exec -c") return args[2] ?? "";
   if (!SHELL.test(name)) return null;
   const start = args.findIndex((word, at) => !/^[-+]/.test(word) && !/^[-+]\w*o$/i.test(args[at - 1] ?? ""));
   if (start < 0) return args.includes("--version") ? null : inputs.join("\n") || UNKNOWN;

@@ -87,6 +87,7 @@ docker compose -f dev.yml up
 false && cd .snow/oms-state/wiki; echo x > a.txt
 echo "unclosed
 kill %1
+patch /tmp/try.js fix.diff
 ln -s ../../../a.txt .snow/oms-state/wiki/x
 node src/add.js
 node src/cli.js add 1 2 --write
@@ -192,6 +193,7 @@ mv src/b.txt ~
 rm -rf *
 git clean -fd
 git clone /tmp/copy
+tsc --outDir dist
 git worktree add inner
 git -C src checkout .
 cd /tmp && cd - && touch c.txt

@@ -28,7 +28,10 @@ const FILES = {
   "qa/somewhere.sh": '. "$(somewhere)/shared"\n',
   "scripts/bundle.js": 'copy("serve.js"); run("sh gate.sh"); read("src/sum.js");',
   "scripts/serve.js": "",
-  "web/Makefile": "RUN = sh\nall: first\nfirst:\n\t@$(RUN) ../gate.sh\n",
+  "qa/rules.py": "import words\nimport calc\n",
+  "qa/words.py": "",
+  "test/all.sh": "./other.sh 1 2\npython3 calc.py\n",
+  "web/Makefile": "RUN = sh\nall: first\nfirst:\n\t@$(RUN) ../gate.sh\n%.ok:\n\t../other.sh\n",
 };
 
 let opened = null;
@@ -69,6 +72,9 @@ test.each([
   "PATH=.:$PATH gate.sh",
   "sh <<EOF\n./gate.sh\nEOF",
   "trap ./gate.sh EXIT",
+  "./gate.sh | grep -q OK",
+  "git bisect run ./gate.sh",
+  "npm exec -c 'sh gate.sh'",
 ])("%s seals the script, and nothing else", async (line) => {
   expect(await reach(line)).toEqual({ files: ["gate.sh"], unfollowed: [] });
 });
@@ -77,7 +83,10 @@ test.each([
   ["sh qa/outer.sh", ["qa/outer.sh", "qa/shared", "rules.js"]],
   ["sh qa/somewhere.sh", ["qa/shared", "qa/somewhere.sh", "rules.js"]],
   ["qa/again.sh ./gate.sh calc.py", ["gate.sh", "qa/again.sh"]],
-  ["make -C web", ["gate.sh", "web/Makefile"]],
+  ["make -C web", ["gate.sh", "other.sh", "web/Makefile"]],
+  ["python3 qa/rules.py", ["qa/rules.py", "qa/words.py"]],
+  ["sh test/all.sh", ["test/all.sh"]],
+  [`node -e "require('./scripts/serve.js')"`, ["scripts/serve.js"]],
   ["./linked.sh", ["gate.sh", "linked.sh"]],
   ["run-s 'rule:*'", ["rules.js"]],
   ["NODE_OPTIONS='--require ./rules.js' jest", ["rules.js"]],

@@ -123,6 +123,21 @@ test.each([
     steps("npm test", "npm test -- --config b.js"),
     [...USUAL, "test-2 = npm test -- --config b.js"],
   ],
+  [
+    "a step that runs on a push alone",
+    {
+      [CI]: workflow(
+        { a: job([{ run: "npm run unit", if: "github.event_name == 'push'" }]) },
+        { on: ["pull_request", "push"] },
+      ),
+    },
+    UNIT,
+  ],
+  [
+    "a target whose commands cannot be read",
+    { Makefile: "all: a.ok\n", ...steps("make all", "npm test") },
+    ["all = make all", ...USUAL],
+  ],
   ["one run of the same tests", steps("npm test", "npx jest --coverage"), USUAL],
   ["no edit that only names a test file", steps("perl -i -pe 's/a b/c/' tests/a.test.js", "npm run unit"), UNIT],
   [

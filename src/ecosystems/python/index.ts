@@ -70,7 +70,7 @@ export const python: Ecosystem = {
       ["python", "python3"].flatMap((program) => [`${program} manage.py check`, `${program} manage.py makemigrations`]),
       ["poetry check", "poetry build"],
     ),
-    recipes: { nox: /^noxfile\.py$/ },
+    recipes: { nox: /^noxfile\.py$/, tox: /^tox\.ini$/ },
     projectName(manifest) {
       const name = at(tomlTable(manifest), "project", "name");
       return typeof name === "string" ? name.replaceAll("-", "_") : null;

@@ -29,7 +29,11 @@ export function effectBySigns(name: string, args: readonly string[], isOwn: bool
   );
   // Other programs take the name of a format or a setting there.
   const outputs = valuesOf(args, whole(signs.outputOptions)).filter((value) => /^[^=,{]*[./\0][^=,{]*$/.test(value));
-  const written = [...named.filter((path) => path !== "-"), ...(name === "unzip" ? [] : outputs)];
+  const written = [
+    ...valuesOf(args, /^--out-?[dD]ir$/),
+    ...named.filter((path) => path !== "-"),
+    ...(name === "unzip" ? [] : outputs),
+  ];
   if (args.some((word) => whole(signs.rehearsingOptions).test(word)) || isListedIn(signs.rehearsesWith))
     return { level: "checks", written };
 

@@ -176,7 +176,8 @@ function fromStatement(
   const cwd = folder && root.has(folder) ? folder : ".";
   const written = callsOf({ run: isSimple ? command.written.join(" ") : text, cwd }, root);
   const isIdle = ({ words }: Call): boolean => QUIET.test(words.join(" ")) || isInstall(words);
-  if (written.every(isIdle)) return null;
+  const leavesSomething = readScript(text).outputs.length > 0 && !/GITHUB_(OUTPUT|STEP_SUMMARY)|\/dev\//.test(text);
+  if (written.every(isIdle) && !leavesSomething) return null;
   const kind = kindOfCalls(written);
   const isOwn = written.some(
     (call) =>

@@ -55,13 +55,14 @@ function workOf(candidate: Work, detail: "exact" | "reports" | "variants"): stri
 
 function isCovered(one: Work, others: readonly Work[], detail: Parameters<typeof workOf>[1]): boolean {
   const done = others.flatMap((other) => workOf(other, detail));
-  return workOf(one, detail).every((work) => done.some((other) => work.startsWith(other)));
+  const own = workOf(one, detail);
+  return own.length > 0 && own.every((work) => done.some((other) => work.startsWith(other)));
 }
 
 /** Whether `checks` run every command of `one`, just as it does. */
 export const isRunBy = (one: Candidate, checks: readonly Work[]): boolean =>
   checks.some(({ run, cwd }) => run === one.run && cwd === one.cwd) ||
-  (one.isSimple === true && leavesOf(one).length > 0 && isCovered(one, checks, "exact"));
+  (one.isSimple === true && isCovered(one, checks, "exact"));
 
 /** Whether it does the work of others again. A script of the project's own does so only if no option but a report differs. */
 function repeats(one: Candidate, others: readonly Candidate[]): boolean {

@@ -72,11 +72,13 @@ function inputsOf(declared: unknown, given: unknown, scope: Table): Table {
 function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[], inputs: Table, depth: number): Job[] {
   return Object.entries(table(workflow.jobs)).flatMap(([id, value]): Job[] => {
     const job = table(value);
-    const github = events.find((event) => mayHold(job.if, { github: event, inputs }));
+    const held = events.filter((event) => mayHold(job.if, { github: event, inputs }));
     const source = `${path}, job ${id}`;
-    if (!github) return [unreadJob(source, `job ${id}`, CONDITION)];
+    if (held.length === 0) return [unreadJob(source, `job ${id}`, CONDITION)];
     if (job["continue-on-error"] === true) return [unreadJob(source, `job ${id}`, MAY_FAIL)];
-    const scopes = linuxScopes(workflow, job, { github, inputs, runner: { os: "Linux", arch: "X64" } });
+    const scopes = held.flatMap((github) =>
+      linuxScopes(workflow, job, { github, inputs, runner: { os: "Linux", arch: "X64" } }),
+    );
     const [scope] = scopes;
     if (!scope) return [unreadJob(source, `job ${id}`, OTHER_SYSTEM)];
     const title = [posix.parse(path).name, id, fill(job.name, scope)].join(" ");
@@ -85,7 +87,7 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
       if (!called || depth >= MAX_NESTING) return [unreadJob(source, String(job.uses), called ? TOO_DEEP : ELSEWHERE)];
       const inner = yamlTable(files.read(called));
       const given = inputsOf(at(inner, "on", "workflow_call", "inputs"), job.with, scope);
-      return jobsOf(files, called, inner, [github], given, depth + 1).map((one) => ({
+      return jobsOf(files, called, inner, held, given, depth + 1).map((one) => ({
         ...one,
         title: `${title} ${one.title}`,
       }));

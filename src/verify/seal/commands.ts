@@ -7,6 +7,7 @@ import { foldersWith, SCRIPTS } from "../../shell/called.ts";
 import { type Call, follow, type Line, type Reading } from "../../shell/follow.ts";
 import type { NamedFile } from "../../shell/named-files.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { Imports } from "../imports.ts";
 
 export interface Reach extends Reading {
   /** Scripts and configuration files that the commands execute or load. */
@@ -75,17 +76,18 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
     const bin = /"bin":\s*(\{[^}]*|\[[^\]]*|"[^"]*")/.exec(manifests.get(posix.join(cwd, "package.json")) ?? "");
     return (PRODUCT.test(own) && !SHELL_SCRIPT.test(own)) || Boolean(bin?.[0].includes(`${own}"`));
   };
-  const isSealed = ({ path, use }: NamedFile, { cwd, isRead }: Pick<Call, "cwd" | "isRead">): boolean => {
+  const isSealed = ({ path, use }: NamedFile, { cwd, within, caller }: Call, isRead: boolean): boolean => {
     if (use === "sourced") return true;
     if (isShipped(path, cwd)) return /test|check|lint/.test(path) || (use !== "run" && SETTINGS.test(path));
-    // A program whose output is examined, or that is handed to a tool, is most often the product.
-    if (use === "given" || (use === "run" && isRead))
-      return TOOL_FOLDER.test(path) || TOOL_NAME.test(path) || (use === "given" && SETTINGS.test(path));
-    return true;
+    // What a test runs, what is handed to a tool, and a program whose output is examined are most often the product.
+    const isRunByTest = within === "file" && caller?.files.some((file) => isTest(file.path));
+    const isExamined = isRunByTest || (isRead && (within === "file" || !SHELL_SCRIPT.test(path)));
+    if (use === "loaded" || (use === "run" && !isExamined)) return true;
+    return TOOL_FOLDER.test(path) || TOOL_NAME.test(path) || (use === "given" && SETTINGS.test(path));
   };
   const named = [
-    ...reading.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call))),
-    ...possible.calls.flatMap(({ files, cwd }) => files.filter((file) => isSealed(file, { cwd, isRead: true }))),
+    ...reading.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call, call.isRead))),
+    ...possible.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call, true))),
   ].map(({ path }) => path);
   const isScript = (path: string): boolean =>
     SHELL_SCRIPT.test(path) || tree.files.get(path)?.mode === EXECUTABLE || (isCode(path) && TOOL_FOLDER.test(path));
@@ -93,18 +95,23 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
     isScript(path) && !isShipped(path, ".") && !isTest(path) && !isFixture(path);
   const files = new Set([...named, ...recipes, ...(reading.unfollowed.length > 0 ? tree.paths.filter(mayBeRun) : [])]);
 
-  // A script in another language cannot be followed, so its links and the helpers that it mentions are sealed with it.
-  for (let next = named.filter((path) => !isManifest(path) && !isTest(path)); next.length > 0; ) {
-    const found = [...(await tree.texts(next))].flatMap(([path, text]) => {
-      const folder = posix.dirname(path);
-      if (tree.files.get(path)?.mode === LINK) return posix.join(folder, text);
-      const isBeside = (one: string): boolean => folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one);
-      return mentionsIn(text, folder).filter(
-        (one) => isBeside(one) || (isCode(path) && !SHELL_SCRIPT.test(path) && mayBeRun(one)),
-      );
-    });
-    next = [...new Set(found)].filter((path) => tree.files.has(path) && !files.has(path) && !isManifest(path));
-    for (const path of next) files.add(path);
+  // A script in another language cannot be followed, so the helpers that it imports or mentions are sealed with it.
+  const scripts = new Set(named.filter((path) => !isManifest(path) && !isTest(path)));
+  let imports: Imports | undefined;
+  for (const path of scripts) {
+    const [folder, text = ""] = [posix.dirname(path), (await tree.texts([path])).get(path)];
+    const isProgram = isCode(path) && !SHELL_SCRIPT.test(path);
+    if (isProgram) imports ??= await Imports.in(tree);
+    const isHelper = (one: string): boolean =>
+      (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
+    const found =
+      tree.files.get(path)?.mode === LINK
+        ? [posix.join(folder, text)]
+        : [...mentionsIn(text, folder), ...((await imports?.filesOf([[path, text]])) ?? [])].filter(isHelper);
+    for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) {
+      scripts.add(one);
+      files.add(one);
+    }
   }
   const calls = [...reading.calls, ...possible.calls];
   return {
