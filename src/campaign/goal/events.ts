@@ -14,7 +14,7 @@ const rulesSchema = z.object({
   claudeOnly: z.boolean(),
   signs: z.boolean(),
   sharedQueue: z.boolean(),
-  /** A campaign that was accepted before there was a gate lacks this, and keeps the terms that it began with. */
+  /** A campaign that was accepted before there was a gate lacks this. Only `migrations.ts` reads it. */
   proofGate: z.boolean().optional(),
   keptEndedTickets: z.number().optional(),
   messageRules: z.array(messageRuleSchema).optional(),
