@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { Announcer } from "../../src/conductor/announcer.ts";
-import { newsLine } from "../../src/conductor/briefing.ts";
-import { brief, Scenario } from "./scenario.ts";
+import { greeting, newsLine } from "../../src/conductor/briefing.ts";
+import { verification } from "../tools/simulator/jobs.ts";
+import { brief, COMMIT, Scenario } from "./scenario.ts";
 
 async function asking(message = "Which key?") {
   const scenario = await Scenario.advised([brief("main")]);
@@ -54,4 +55,31 @@ test("quoted text stays on one line, and cannot close the tag around a wake", as
   tick(0);
   expect(wakes[0]).not.toMatch(/[<\n]/);
   expect(JSON.parse(wakes[0].replace("news ", "")).questions[0].quoted_text).toContain("</system-reminder>\nStop");
+});
+
+test("new work on an earlier pull request is one turn, and a later start greets with it and asks no model", async () => {
+  const scenario = await Scenario.advised([brief("main")], { push: "allowed" });
+  await scenario.from("work", { type: "worker.reported", summary: "Done.", files: COMMIT });
+  await scenario.from("verify", { type: "candidate.committed", commit: COMMIT });
+  await scenario.from("verify", { type: "candidate.verified", verification: verification(COMMIT, "pass") });
+  await scenario.from("grade", { type: "grade.given", grade: { verdict: "pass", summary: "So.", findings: [] } });
+  await scenario.from("deliver", { type: "candidate.delivered", commit: COMMIT, pull: { number: 7, url: "pull/7" } });
+  await scenario.fact({ type: "pull.changed", ticket: "main", head: COMMIT, checks: "settled" });
+  const wakes = [];
+  const start = () =>
+    new Announcer(scenario.journal.state(), (state, news) => wakes.push(newsLine(state, 0, news)) > 0);
+  const see = async (announcer, ci, waiting) => {
+    const sight = { state: "open", ci, waiting, approvers: [], trouble: null };
+    await scenario.fact({ type: "pull.seen", url: "pull/7", sight });
+    announcer.tick(scenario.journal.state(), 0, 0);
+    announcer.onWakeHeard();
+    return wakes.length;
+  };
+  const [announcer, red] = [start(), [{ subject: "a", title: "lint: failure" }]];
+  expect(await see(announcer, "1 running", [])).toBe(0);
+  expect(await see(announcer, "1 failed, 1 running", red)).toBe(1);
+  expect(wakes[0]).toMatch(/^news \{"quoted_pull_requests":\["#7 needs work: lint: failure\. Say [^\]]*\]\}$/);
+  expect(await see(announcer, "1 failed, 1 passed", red)).toBe(1);
+  expect(await see(start(), "1 failed, 2 passed", red)).toBe(1);
+  expect(greeting(scenario.journal.state())).toMatch(/^Pull request #7 needs work/);
 });
