@@ -206,7 +206,6 @@ test.each([
   ],
   ["snow", ".oms.json", '{"checks":7}', ".oms.json"],
   ["snow", ".snow/oms-state/journal.sqlite", "not a database, but long enough to be read as one", "is damaged"],
-  ["claude", ".claude/commands/oms/auto.md", "Mine", "takes the place"],
   ["claude", ".claude/settings.json", deny("mcp__oms__*"), "turns off mcp__oms__*"],
   ["claude", ".claude/settings.local.json", deny("Agent(oms_critic)"), "turns off Agent(oms_critic)"],
 ])("%s: doctor fails for the project's %s (%#)", async (host, path, content, cause) => {

@@ -55,13 +55,7 @@ test("only the code of the plan as it stands approves it", async () => {
   const first = approvalIn(await plan("Write 41"));
   expect(await oms.stop("Here is the plan.")).toBeNull();
   await oms.hook("after-tool", payloads.afterQuestion);
-  for (const message of [
-    "No. Do not do this",
-    "yes",
-    `No, I will not ${first}`,
-    `${first}?`,
-    `${first} and no, stop`,
-  ]) {
+  for (const message of ["No. Do not do this", "yes", `No, I will not ${first}`, `${first}?`, `${first}. No, stop`]) {
     expect(await oms.user(message)).not.toContain("The user approved");
     await expect(oms.stage("executing")).rejects.toThrow("has not approved");
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { approvalCodeIn, verdictIn } from "../../src/plugin/session/wording.ts";
+import { approvalCodeIn, pauseFor, verdictIn } from "../../src/plugin/session/wording.ts";
 
 const ID = "0d5636b4-ad3a-4952-9f1f-cc411170e0be";
 const OTHER = "87984b8a-e137-4251-82c3-18773a51fde0";
@@ -54,4 +54,22 @@ test("an approval may be dressed in any way, but is the whole message", () => {
   expect(given.map(approvalCodeIn)).toEqual(given.map(() => "0a1b2c"));
   const withheld = ["oms approve 0a1b2c?", "Do not oms approve 0a1b2c", "oms approve 0a1b2c later", "oms approve"];
   expect(withheld.map(approvalCodeIn)).toEqual(withheld.map(() => null));
+});
+
+test.each([
+  [
+    "stopped",
+    [
+      "STOP!",
+      "No, stop.",
+      "Wait, please hold on",
+      "Stop — what was that?",
+      "Fine.\r\nDo not continue",
+      "先停一下，解释",
+    ],
+  ],
+  ["listening", ["Add buttons for play, pause and stop", "Stop using var", "Wait, use a map", "Don't stop", "Why?"]],
+  [undefined, ["continue", "Yes, go ahead.", "继续"]],
+])("the loop is %s after such messages", (pause, messages) => {
+  expect(messages.filter((message) => pauseFor(message) !== pause)).toEqual([]);
 });

@@ -40,6 +40,8 @@ export async function onUserMessage(project: Project, { userText, conversation }
         ] as const)
       : []),
   ]);
+  if (approvesPlan && isOther && conversation)
+    project.changeSession(() => [{ type: "conversation-took-over", conversation }]);
   if (question?.settings) await adoptSettings(project, spoke, question.settings);
   const adopted = (await adoptUsersSettings(project)) && guidance(host, "settings-adopted");
   const mistake = await notePrerequisites(project);
@@ -62,12 +64,7 @@ export async function onUserMessage(project: Project, { userText, conversation }
 }
 
 function approves(message: string, session: Session): boolean {
-  return (
-    awaitsApproval(session) &&
-    hasPlan(session) &&
-    planCodeIn(message) === planCode(session) &&
-    pauseFor(message) !== "stopped"
-  );
+  return awaitsApproval(session) && hasPlan(session) && planCodeIn(message) === planCode(session);
 }
 
 /** Once in each conversation, and never for a session that is finished. */

@@ -73,10 +73,6 @@ export function shadowedServer(file: JsonFile, at: JSONPath, host: HostName): Ob
   return isSound && starts && enabled !== false ? [] : [{ kind: "shadowedServer", path: file.path }];
 }
 
-export function shadowedCommands(paths: readonly string[]): Obstacle[] {
-  return paths.filter((path) => existsSync(path)).map((path) => ({ kind: "shadowedCommand", path }));
-}
-
 export function serverChanges(path: string, host: HostName, extra: Fields, wanted: boolean): Change[] {
   const file = new JsonFile(path);
   const present = file.fields(["mcpServers"]).oms;

@@ -78,10 +78,6 @@ export class Files {
     }
   }
 
-  withFileOf(tree: string, from: string, path: string): Promise<string> {
-    return this.withFilesOf(tree, from, [path]);
-  }
-
   /** `tree`, with each of `paths` as `from` has it, or without it where `from` has none. */
   async withFilesOf(tree: string, from: string, paths: readonly string[]): Promise<string> {
     const { git, top } = await this.layout();

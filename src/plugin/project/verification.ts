@@ -17,7 +17,7 @@ export async function verifyTree(project: Project, session: Session, seal: Seal,
     settings = await settingsChange(project, seal);
     const baseline = await baselineOf(project, session, seal);
     // The user approves `.oms.json` as the source of the plan, so the verifier is not shown it as a second change.
-    const candidate = await files.commit(await files.withFileOf(tree, seal.tree, SETTINGS_FILE), seal.commit);
+    const candidate = await files.commit(await files.withFilesOf(tree, seal.tree, [SETTINGS_FILE]), seal.commit);
     const { consent } = session;
     const { unsealed, approved, knownFlakes } = consent;
     const waived = baseline.failures.filter((id) => consent.waived?.includes(id));

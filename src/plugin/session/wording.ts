@@ -57,8 +57,9 @@ export function planCodeIn(message: string): string | null {
   return approvalCodeIn(approval);
 }
 
+const LEAD_IN = /^(\W*\b(no|ok|okay|wait|please|just|let's)\b)+\W*/i;
 const STOPS =
-  /^((no|ok|okay|please|just|let s) )*(stop|pause|halt|hold on|hold off|don t (go on|continue)|do not (go on|continue))( (please|now|here|there|it|that|work|working|for now|(for )?a (moment|minute|second)))*( and .*)?$|^(请|請|先)*(停|停下|停止|暂停|暫停)(一下)?$/;
+  /^(stop|pause|halt|hold on|hold off|(don t|do not) (go on|continue))( (please|now|here|there|it|that|work|working|for now|(for )?a (moment|minute|second)))*( and .*)?$|^(请|請|先)*(停|停下|停止|暂停|暫停)(一下)?$/;
 const GOES_ON =
   /^((yes|ok|okay|please|go|go on|go ahead|continue|proceed|carry on|keep going|resume|好|好的|继续|繼續)( |$))+$/;
 
@@ -67,6 +68,10 @@ const GOES_ON =
  * unless the model answers by going on with the work.
  */
 export function pauseFor(message: string): Pause | undefined {
-  if (message.split(/[.,;:!\n。，！—]| - /).some((clause) => STOPS.test(wordsOf(clause)))) return "stopped";
+  // Only a sentence's first clause counts, so that "Add buttons for play, pause and stop" pauses nothing.
+  const openings = message
+    .split(/[.!\n。！]/)
+    .map((sentence) => sentence.replace(LEAD_IN, "").split(/\b[,;:]|[，—]| - /, 1)[0] ?? "");
+  if (openings.some((clause) => STOPS.test(wordsOf(clause)))) return "stopped";
   return GOES_ON.test(wordsOf(message)) ? undefined : "listening";
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
 import { readIfPresent } from "../../../platform/files.ts";
 import { findProgram } from "../../../platform/programs.ts";
-import { namesOf, withFrontMatter } from "../../content.ts";
+import { withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
 import {
   hookCommand,
@@ -11,7 +11,6 @@ import {
   reviewerOverrides,
   serverChanges,
   setHookRule,
-  shadowedCommands,
   shadowedServer,
 } from "../../install/entries.ts";
 import { JsonFile } from "../../install/json-file.ts";
@@ -84,9 +83,8 @@ function obstacles(root: string): Obstacle[] {
     ...shadowedServer(new JsonFile(join(root, ".mcp.json")), ["mcpServers"], "claude"),
     ...shadowedServer(servers, [...own, "mcpServers"], "claude"),
   );
-  if (project === claudePath()) return found;
-  const commands = namesOf("commands").map((name) => join(project, "commands", "oms", `${name}.md`));
-  return [...found, ...shadowedCommands(commands), ...reviewerOverrides(join(project, "agents"))];
+  // A project's command hides nothing here, because Claude Code prefers the user's.
+  return project === claudePath() ? found : [...found, ...reviewerOverrides(join(project, "agents"))];
 }
 
 function deniedTools(path: string): Obstacle[] {

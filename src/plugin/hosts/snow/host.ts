@@ -3,13 +3,7 @@ import { join } from "node:path";
 import defaults from "../../../../config/plugin/defaults.json" with { type: "json" };
 import { namesOf, withFrontMatter } from "../../content.ts";
 import { type Change, ownFile } from "../../install/changes.ts";
-import {
-  mentionsPlugin,
-  reviewerOverrides,
-  serverChanges,
-  shadowedCommands,
-  shadowedServer,
-} from "../../install/entries.ts";
+import { mentionsPlugin, reviewerOverrides, serverChanges, shadowedServer } from "../../install/entries.ts";
 import { JsonFile } from "../../install/json-file.ts";
 import { snowPath } from "../../places.ts";
 import { fieldsOf, listOf } from "../../shapes.ts";
@@ -57,7 +51,7 @@ function obstacles(root: string): Obstacle[] {
     ...found,
     ...hookObstacles(root),
     ...shadowedServer(new JsonFile(join(root, ".snow", "settings.json")), ["mcpServers"], "snow"),
-    ...shadowedCommands(own),
+    ...own.filter((path) => existsSync(path)).map((path): Obstacle => ({ kind: "shadowedCommand", path })),
     ...reviewerOverrides(join(root, ".snow", "agents")),
   ];
 }
