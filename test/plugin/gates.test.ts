@@ -14,13 +14,6 @@ test("failing checks get no review, whatever easier command the lead named", asy
   expect(oms.state().stage).toBe("executing");
 });
 
-test("the guard lets the project's own check run in planning, but not a command that the lead named", async () => {
-  const oms = rig();
-  await oms.call("start", { goal: "Answer", verifyCommand: "touch a" });
-  expect(oms.guard("terminal-execute", { command: "sh test/check.sh" })).toBeNull();
-  expect(oms.guard("terminal-execute", { command: "touch a" })).toContain("OMS blocked");
-});
-
 test("a commit and a note change no approval, and the user's Git directory is never written", async () => {
   const oms = rig(makeRepo(QUICK));
   const before = filesIn(join(oms.root, ".git"));

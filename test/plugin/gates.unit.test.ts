@@ -128,3 +128,10 @@ test("a rejection holds although the reviewer left a file behind", async () => {
   await oms.agentSays("oms_reviewer", `VERDICT: REJECTED ${requestId}`);
   expect(oms.state()).toMatchObject({ stage: "executing", lastGateFailure: { scope: "code-quality" } });
 });
+
+test("the guard lets the project's own check run in planning, but not a command that the lead named", async () => {
+  const oms = rig();
+  await oms.call("start", { goal: "Answer", verifyCommand: "touch a" });
+  expect(oms.guard("terminal-execute", { command: "sh test/check.sh" })).toBeNull();
+  expect(oms.guard("terminal-execute", { command: "touch a" })).toContain("OMS blocked");
+});
