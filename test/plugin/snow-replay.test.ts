@@ -180,7 +180,7 @@ test("the guard refuses when its view, its payload or its bytecode is damaged, a
   });
 
   writeFiles(root, { ".snow/oms-state/guard.json": "{" });
-  expect(snow.hook("beforeToolCall", edit).stderr).toContain("rebuilds the state files");
+  expect(snow.hook("beforeToolCall", edit).stderr).toContain("Call OMS's get-state tool");
   rmSync(join(root, ".snow/oms-state/state.json"));
   await call("get-state");
   expect(view(root, "state.json").stage).toBe("planning");
