@@ -9,6 +9,9 @@ const SECRET = ["ghp", "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"].join("_");
 const OPEN_PULL = /^POST .*\/pulls$/;
 const touch = (number) => ({ attempts: [{ run: [`echo ${number} > ${number}.txt`] }] });
 
+/** A first report that OMS should not take. The script's own report follows it. */
+const earlyReport = (fields) => [{ call: "mcp__oms__report", input: { status: "done", summary: "Early.", ...fields } }];
+
 async function hosted(files = SOUND) {
   const repo = makeRepo(files, { branch: "trunk" });
   const hub = await startGitHub({ from: repo, defaultBranch: "trunk" });
@@ -111,7 +114,10 @@ test("a failed check, the operator's comment and a conflict each get a follow-up
     "echo three > review.txt",
     "echo both > notes.txt",
   ].map((command) => ({ run: [command] }));
-  const later = [{ run: ["echo four > late.txt"] }, { run: [], summary: "It wants authorisation." }];
+  const later = [
+    { run: ["echo four > late.txt"], calls: earlyReport({ answers: [] }) },
+    { run: [], summary: "It wants authorisation." },
+  ];
   const rehearsal = queue(site, { [`issue-${number}`]: { attempts }, main: { attempts: later } });
   const branch = () => hub.pulls()[0]?.branch ?? rehearsal.state().campaign.tickets[0].issue.branch;
   // CI starts with each push, and so holds the campaign open.
@@ -214,7 +220,14 @@ test("a single goal is delivered once, through a kill at each step, limits, a re
   );
   git(repo, "switch", "-q", "develop");
   const config = { poll_seconds: 0.5, retry_seconds: [0.1, 0.1, 0.1], github: { push_without_asking: true } };
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "short", { accept: { pull_request: true } }), {
+  hub.rules.push({
+    on: /^oms/,
+    type: "commit_message_pattern",
+    parameters: { operator: "contains", pattern: "ABC-1" },
+  });
+  const [unruly, commit] = ["Add", "Add, for ABC-1"].map((subject) => ({ subject, body: "" }));
+  const attempt = { run: [FIX], calls: earlyReport({ commit: unruly }), commit };
+  const rehearsal = rehearse(oneTicket([attempt], "short", { accept: { pull_request: true } }), {
     repo,
     env: { GH_TOKEN: hub.token },
     config,
@@ -260,6 +273,7 @@ test("a single goal is delivered once, through a kill at each step, limits, a re
   expect(verdicts(status.tickets[0])).toEqual(["pass/pass"]);
   expect(hub.pulls()).toMatchObject([{ draft: true, branch: status.campaign.branch, base: "develop" }]);
   expect(hub.head(status.campaign.branch)).toBe(status.campaign.commit);
+  expect(hub.git("log", "-1", "--format=%s", status.campaign.commit)).toBe(commit.subject);
 });
 
 test("failed polls are never empty, a revoked token asks, and a stopped campaign releases its claims", async () => {
