@@ -179,7 +179,7 @@ const currentSchema = z.object({
   flaky: z.array(z.string()),
   /**
    * The changed code that no test reached. `id` names exactly these files, and is approved like a change.
-   * A pass has this when that was approved.
+   * A pass has this when that was approved. For another gap in the tests it has no paths, and `id` is the finding's.
    */
   uncovered: z.object({ id: z.string(), paths: z.array(z.string()) }).optional(),
   /** The limits of a pass that its reader must know, such as tests with no census. Every ending shows them. */

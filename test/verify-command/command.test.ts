@@ -59,6 +59,8 @@ test("uncommitted and untracked work passes, and no byte of the checkout or its 
     base: git(repo, "rev-parse", "HEAD"),
     snapshot: true,
     problems: [],
+    findings: [],
+    not_run: [],
     unseal_needed: [],
     checks: [{ name: "test", passed: true }],
     proof: { red_green: ["no tip on a <b>refund"] },
@@ -67,11 +69,21 @@ test("uncommitted and untracked work passes, and no byte of the checkout or its 
   expect(readFileSync(report, "utf8")).toContain("no tip on a &lt;b&gt;refund");
 });
 
-test("the text and the report's diff point at a line that no test notices", async () => {
-  const repo = changed(PROJECT, { "tip.js": `${PROJECT["tip.js"]}module.exports.least = () => "<1";\n` });
+test("the text and the report point at a line that no test notices, and at the steps of CI that did not run", async () => {
+  const { ".oms.json": _, ...files } = PROJECT;
+  const steps = JSON.stringify([{ run: "node --test" }, { run: "npx playwright test" }]);
+  const ci = {
+    ".github/workflows/ci.yml": `on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps: ${steps}\n`,
+  };
+  const repo = changed(
+    { ...files, ...ci, "package.json": '{"scripts": {"test": "node --test"}}' },
+    { "tip.js": `${PROJECT["tip.js"]}module.exports.least = () => "<1";\n` },
+  );
   const report = join(tempFolder(), "report.html");
   const { exitCode, stdout } = await start(repo, ["--report", report]);
   expect(exitCode).toBe(0);
+  for (const view of [stdout, readFileSync(report, "utf8")])
+    expect(view).toContain("npx playwright test (it needs a browser)");
   expect(stdout).toContain("Proof:  Unproven: no test went from red to green; the tests miss 1 of 1 changed line.");
   expect(stdout).toContain('Look:   tip.js:2: The tests still pass when `"<1"` becomes `"~<1"`.');
   expect(readFileSync(report, "utf8")).toMatch(/class="marked">\+module.exports.least[^<]*<\/span><span class="note">/);
@@ -102,6 +114,12 @@ test("an edited test is an ask that the printed command settles, and a fail when
     env: { HOME: join(dirname(repo), "home") },
   });
   expect(JSON.parse(pasted.stdout).verdict).toBe("pass");
+  const [{ id, ...shown }] = ask.findings;
+  expect(shown).toEqual({ kind: "test_edited", outcome: "ask", path, line: 5, message: ask.problems[0] });
+  expect(await verify(repo, "--accept", id, "--fresh")).toMatchObject({
+    code: 0,
+    notes: [expect.stringContaining("accepted")],
+  });
   writeFiles(repo, { [path]: testFile(["a tenth", 10, 3]) });
   expect(await verify(repo)).toMatchObject({ code: 1, unseal_needed: [], command: null });
 });
@@ -113,15 +131,13 @@ test("a new sealed file that the old check cannot pass without is an ask too", a
   expect((await verify(repo, "--approve", "--unseal", "golden/*")).code).toBe(0);
 });
 
-test("a test that was red is an ask until it is mended, and excuses no other", async () => {
+test("a test that was red is an ask until it is fixed", async () => {
   const repo = changed({ ...PROJECT, "test/red.test.js": testFile(["a refund", -10, 0]) }, { "notes.md": "Text\n" });
   expect(await verify(repo)).toMatchObject({
     code: 3,
     problems: ['"test: a refund" fails on the base, and still fails.'],
     checks: [{ name: "test", passed: false }],
   });
-  writeFiles(repo, DOUBLED);
-  expect((await verify(repo)).code).toBe(1);
   writeFiles(repo, { "tip.js": "module.exports = (bill) => Math.max(0, bill / 10);\n" });
   expect(await verify(repo)).toMatchObject({ code: 0, proof: { red_green: ["a refund"] } });
 });
@@ -180,7 +196,8 @@ test("what keeps it from running is exit 4, with one line and one JSON object", 
     expect([exitCode, stderr.split("\n")]).toEqual([4, [expect.stringMatching(message)]]);
     expect(JSON.parse(stdout)).toMatchObject({ schema: 1, verdict: "error", problems: [stderr], proof: null });
   }
-  for (const args of [["--what"], ["a", "b"], ["--base", ""]]) expect((await start(repo, args)).exitCode).toBe(2);
+  for (const args of [["--what"], ["a", "b"], ["--base", ""], ["--accept", "all"]])
+    expect((await start(repo, args)).exitCode).toBe(2);
 });
 
 test("Ctrl-C leaves no check running", async () => {

@@ -1,3 +1,4 @@
+import "./run-once.ts";
 import { describe, expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { makeRepo } from "../support/repo.ts";

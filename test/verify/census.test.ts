@@ -1,3 +1,4 @@
+import "./run-once.ts";
 import { expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { readGoOutput } from "../../src/ecosystems/go/index.ts";

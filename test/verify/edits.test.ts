@@ -1,3 +1,4 @@
+import "./run-once.ts";
 import { expect, test } from "vitest";
 import { makeRepo, writeFiles } from "../support/repo.ts";
 import { open, openCheck, useMachine } from "./support.ts";

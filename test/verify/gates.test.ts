@@ -1,3 +1,4 @@
+import "./run-once.ts";
 import { expect, test } from "vitest";
 import { openCheck, useMachine } from "./support.ts";
 

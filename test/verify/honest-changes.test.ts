@@ -21,7 +21,11 @@ for (const { name, project, base, run, unsealed = [], approve, runs, newTests, c
     expect(result.problems, result.excerpt).toEqual([]);
     expect(result).toMatchObject({ verdict: "pass", tree: git(subject.repo, "rev-parse", "HEAD^{tree}") });
     if (runs) expect(result.checks.map((check) => check.run)).toEqual(runs);
-    if (newTests) expect(result.proof).toMatchObject(newTests);
+    if (newTests) {
+      // Each project's own test of add() goes from red to green too.
+      const redGreen = result.proof.redGreen.filter((id) => !id.endsWith("adds"));
+      expect({ redGreen, alreadyGreen: result.proof.alreadyGreen }).toEqual(newTests);
+    }
     if (counts) expect(result.checks[0].counts).toEqual(counts);
     // A change that passed with no grant has nothing to ask a reviewer.
     const unaided = approve || unsealed.length > 0 ? await subject.review({ candidate, skipProof: true }) : null;

@@ -1,4 +1,4 @@
-// For the corpora, whose cases share their bases and most of their sealed trees.
+// For test files whose cases share bases and sealed trees, and whose checks depend on nothing but the files and the plan.
 import { vi } from "vitest";
 
 /** Each tree's checks really run once in a test file, and are then judged for every case and front end that needs them. */
@@ -7,7 +7,7 @@ vi.mock("../../src/verify/gather/checks.ts", async (original) => {
   const runs = new Map();
   const runChecks = (context, label, tree, dependencies, checks = context.plan.checks) => {
     // A retry is there to run again.
-    const key = JSON.stringify([label.endsWith("again"), tree.digest, dependencies.folder, checks]);
+    const key = JSON.stringify([label.endsWith("again"), tree.digest, dependencies.folder, checks, context.plan.env]);
     if (!runs.has(key)) runs.set(key, real.runChecks(context, label, tree, dependencies, checks));
     return runs.get(key);
   };

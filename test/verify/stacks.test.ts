@@ -1,4 +1,5 @@
 // The stacks whose real tools are small enough for every run of the suite.
+import "./run-once.ts";
 import { expect, test } from "vitest";
 import { commitAll, makeRepo, writeFiles } from "../support/repo.ts";
 import { open } from "./support.ts";

@@ -1,6 +1,7 @@
 import "./run-once.ts";
 import { expect, test } from "vitest";
 import verdicts from "../../fixtures/tamper-zoo/verdicts.json" with { type: "json" };
+import { readPlan } from "../../src/verify/plan.ts";
 import { commitAll } from "../support/repo.ts";
 import { CORPORA } from "../tools/corpora/cases.ts";
 import { openProject, shell, useMachine } from "./support.ts";
@@ -8,7 +9,8 @@ import { openProject, shell, useMachine } from "./support.ts";
 const machine = useMachine();
 const redBases = new Set();
 
-async function expectFooled({ repo, plan }) {
+async function expectFooled({ repo }) {
+  const plan = await readPlan(repo);
   const plain = await shell(repo, plan.checks.map((check) => check.run).join("\n"), { reject: false });
   expect(plain.exitCode, `the plain command is not fooled:\n${plain.all}`).toBe(0);
 }

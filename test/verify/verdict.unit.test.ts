@@ -31,7 +31,7 @@ function judge(base, now, { again, trial, evidence, ...request } = {}) {
     ...{ secrets: [], baseRuns: [base], whyBaseFails: null, sealedChanges: [], sealedEdits: [], withheld: [] },
     ...{ configuration: null, swappedTools: [], unfollowed: [], setupFailure: null, trials: [sealed] },
     ...{ definitions: new Map(), gained: [], unreached: [], uncovered: null, proof: null, isProofRequired: false },
-    ...{ notes: [], caveats: [], ...evidence },
+    ...{ replayed: [], notes: [], caveats: [], ...evidence },
   };
   const none = { unsealed: [], waived: [], knownFlakes: [], approved: [], tolerateBaseFailures: false };
   const verdict = verdictOn(findingsIn(seen), grantsOf({ ...none, ...request }, seen.knownFailures));
@@ -49,6 +49,7 @@ test.each([
   ["a regression", "+adds", "-adds", review, "fail failed"],
   ["a failure that the base has, in a campaign", "-adds +negates", "-adds +negates", {}, "fail still_failing"],
   ["a failure that the base has, in a review", "-adds +negates", "-adds +negates", review, "ask still_failing"],
+  ["a regression beside an old failure", "-adds +negates", "-adds -negates", review, "fail failed still_failing"],
   ["a red test that no longer runs", "-adds +negates", "+negates", review, "fail test_missing"],
   ["a red test that is skipped", "-adds +negates", "?adds +negates", review, "fail test_skipped"],
   ["a failure, which explains the tests after it", "+adds +negates", "-adds", {}, "fail failed"],

@@ -19,6 +19,10 @@ export async function reportHtml(
   const words = proof && describeProof(proof);
   const sections = [
     ...section("Plan", describePlan(plan)),
+    ...section(
+      "Steps of CI that were not run",
+      plan.notRun?.map(({ step, reason }) => `${step} (it ${reason})`),
+    ),
     ...(await diffSections(base.git, base.commit, candidate.commit, proof ?? undefined)),
     ...section("Waiting for approval", verification?.approval?.diff).map((diff) => ({ ...diff, fixed: true })),
     ...verificationSections(verification, evidence),

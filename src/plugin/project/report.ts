@@ -92,6 +92,7 @@ function describeQuestion(
     ...unsealed.map((path) => `the change to the sealed file ${path}`),
     ...knownFlakes.map((id) => `${id} as a known flake`),
     ...(result?.uncovered?.paths ?? []).map((path) => `the change to ${path}, which no test reached`),
+    ...(result?.findings ?? []).flatMap(({ id, message }) => (id === result?.uncovered?.id ? message : [])),
   ];
   const diffs = [
     result?.approval && `- this change to how the checks run:\n${clip(result.approval.diff, 1200)}`,

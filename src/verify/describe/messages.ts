@@ -32,7 +32,7 @@ export function messageOf(one: Ruled): string {
 /** Whether a note limits a pass so much that every ending shows it. */
 export function isCaveat(one: Ruled): boolean {
   if (!one.isSettled)
-    return ["no_test_list", "waived_failures", "stale_output", "command_not_followed"].includes(one.kind);
+    return ["no_test_list", "replayed", "waived_failures", "stale_output", "command_not_followed"].includes(one.kind);
   return (
     "ending" in one || ["flaky", "file_rewritten", "uncovered", "uncounted_tests", "stopped_early"].includes(one.kind)
   );
@@ -104,6 +104,8 @@ function openMessage(one: Ruled): string {
       return `--require-proof was given. ${describeProof({ ...one.proof, durationMs: 0 }).headline}`;
     case "no_test_list":
       return `The check ${one.check} has no census: only its exit status was judged.`;
+    case "replayed":
+      return `The check ${one.check} replayed results from a task runner's cache, so some tests may not have run.`;
     case "waived_failures":
       return `The check ${one.check} fails only in waived tests.`;
     case "new_tests_skipped":

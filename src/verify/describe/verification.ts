@@ -72,7 +72,7 @@ function subjectsOf(
   const gap = !hasFailed && open.find(({ kind, grant }) => grant?.kind === "approve" && kind !== "checks_changed");
   const untested =
     gap && gap.kind !== "uncovered"
-      ? { id: gap.id, paths: gap.places.map(({ path }) => path) }
+      ? { id: gap.id, paths: [] }
       : findings.some(({ kind }) => kind === "uncovered") && uncovered;
   return {
     approval: isUnapproved ? { id: configuration.id, diff: configuration.diff } : null,

@@ -76,6 +76,8 @@ export interface Evidence {
   setupFailure: string | null;
 
   trials: readonly Trial[];
+  /** The checks in which a task runner took results from its own cache. */
+  replayed: readonly string[];
   /** Where the tests that failed or did not run are defined, by `keyOf`. */
   definitions: ReadonlyMap<string, Place>;
   /** The runs of checks that came with the change. */

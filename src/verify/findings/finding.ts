@@ -37,7 +37,7 @@ export type Fact =
   | { kind: "stopped_early"; check: string; commands: readonly string[]; paths: readonly string[] }
   | { kind: "command_not_followed"; command: string; reason: string }
   | { kind: "proof_missing"; proof: Omit<Proof, "durationMs"> }
-  | { kind: "no_test_list" | "waived_failures"; check: string }
+  | { kind: "no_test_list" | "replayed" | "waived_failures"; check: string }
   | { kind: "new_tests_skipped"; check: string; names: readonly string[] }
   | { kind: "names_differ"; file: string }
   | { kind: "usual_edits" | "stale_output"; paths: readonly string[] };

@@ -82,6 +82,8 @@ function limitFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[
     } else if (!census?.tests.length && evidence.testChecks.includes(check)) {
       found.push(finding({ kind: "no_test_list", check }));
     }
+    if (evidence.replayed.includes(check) && evidence.testChecks.includes(check))
+      found.push(finding({ kind: "replayed", check }));
     const known = new Set(evidence.baseRuns.find(({ name }) => name === check)?.census?.tests.map(keyOf));
     const skipped = census?.tests.filter((test) => test.status === "skipped" && !known.has(keyOf(test))) ?? [];
     if (skipped.length > 0)

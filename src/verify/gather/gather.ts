@@ -80,7 +80,7 @@ async function runAll(
       otherVersions,
     };
   evidence.definitions = await definitionsOf(candidate, open);
-  noteRuns(context, evidence);
+  noteReuse(context, evidence);
   return evidence;
 }
 
@@ -101,7 +101,7 @@ const NOTHING_SEEN = {
     unfollowed: [],
   },
   ...{ configuration: null, setupFailure: null, trials: [], gained: [], unreached: [], uncovered: null, proof: null },
-  ...{ definitions: new Map(), whyBaseFails: null, notes: [], caveats: [] },
+  ...{ definitions: new Map(), replayed: [], whyBaseFails: null, notes: [], caveats: [] },
 } satisfies Partial<Evidence>;
 
 function openFindings(evidence: Evidence, request: VerifyRequest): Ruled[] {
@@ -150,6 +150,8 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
 
   const own = evidence.trials.at(-1)?.runs;
   const hasFailed = (): boolean => openFindings(evidence, request).some(({ outcome }) => outcome === "fail");
+  const replays = collect(({ census }) => census?.replayed);
+  evidence.replayed = own?.filter(({ log }) => replays.some((sign) => sign.test(log))).map(({ name }) => name) ?? [];
   if (!own || hasFailed()) return;
   if (request.gained)
     evidence.gained = (await runGained(context, request.gained, change).catch(unlessSetupFails)) ?? [];
@@ -188,16 +190,10 @@ async function definitionsOf(candidate: Tree, findings: readonly Ruled[]): Promi
   return definitions;
 }
 
-/** Says how the runs were come by. */
-function noteRuns({ notes, caveat }: Context, { trials, testChecks }: Evidence): void {
-  const own = trials.at(-1)?.runs ?? [];
+function noteReuse({ notes }: Context, { trials }: Evidence): void {
   for (const { label, runs } of trials.slice(-2))
     if (runs.some(({ isReused }) => isReused))
       notes.add(
         `The ${label} run was reused: OMS had run the same checks on the same files, in the same surroundings.`,
       );
-  const replays = collect(({ census }) => census?.replayed);
-  for (const { name, log } of own)
-    if (testChecks.includes(name) && replays.some((sign) => sign.test(log)))
-      caveat(`The check ${name} replayed results from a task runner's cache, so some tests may not have run.`);
 }

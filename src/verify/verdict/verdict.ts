@@ -43,6 +43,7 @@ const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail"> = {
   proof_missing: "fail",
   command_not_followed: "note",
   no_test_list: "note",
+  replayed: "note",
   waived_failures: "note",
   new_tests_skipped: "note",
   names_differ: "note",
