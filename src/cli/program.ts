@@ -13,6 +13,7 @@ export async function runProgram(args: string[]): Promise<void> {
     process.exitCode = await (await import("../plugin/cli.ts")).runPluginCli(args);
     return;
   }
+  (await import("../workspace/editable.ts")).dropEditableFromPath(process.cwd());
   const program = new Command("oms")
     .description(
       "Turns a goal into a verified branch, with your Claude Code and Codex subscriptions.\n\n" +

@@ -38,7 +38,7 @@ export type Parts = (text: string, scope: Scope, isNew: boolean) => { check?: Va
 
 const LISTED = "\0";
 export const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
-export const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
+const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
 
 /** Compares the values that `parts` finds in the two versions. */
 export function byParts(parts: Parts): Compare {

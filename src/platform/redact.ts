@@ -11,7 +11,7 @@ const TOKENS: readonly RegExp[] = [
 
 /** The first group is the label, which stays so that the reader knows what was there. */
 const LABELLED: readonly RegExp[] = [
-  /(:\/\/)[^\s/@"']{1,500}(?=@)/g,
+  /(:\/\/)[^\s/"']{1,500}(?=@)/g,
   /(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}/g,
   /((?:token|secret|password|passwd|api_?key|access_key|_auth)\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?)[^\s"'\\]{8,}/gi,
   /((?:secret|password|passwd)=["']?)[^\s"'\\[]+/gi,

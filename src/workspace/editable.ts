@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "no
 import { isInside, readIfPresent } from "../platform/files.ts";
 import { entriesOf, statsOf } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
-import { commonDirOf, knownCheckouts, realPathOf } from "./repository.ts";
+import { commonDirOf, gitDirOf, knownCheckouts, realPathOf } from "./repository.ts";
 
 /** The working trees of the repository at `gitDir`, those that it lies in, and those that OMS works on. */
 export function workingTreesOf(gitDir: string): string[] {
@@ -18,6 +18,13 @@ export function workingTreesOf(gitDir: string): string[] {
   const isTop = (folder: string): boolean => existsSync(join(folder, ".git"));
   const here = upFrom(currentFolder()).find(isTop) ?? [];
   return [...pointers.map(dirname), ...upFrom(commonDir).filter(isTop), ...knownCheckouts, here].flat();
+}
+
+/** Tools such as direnv and npx put a repository's folders on PATH, where a change could supply its own `bwrap` or `tmux`. */
+export function dropEditableFromPath(folder: string): void {
+  const gitDir = upFrom(folder).map(gitDirOf).find(Boolean);
+  const editable = new Editable(gitDir ? workingTreesOf(gitDir) : [folder], []);
+  process.env.PATH = editable.scrub({ PATH: process.env.PATH ?? "" }).PATH;
 }
 
 export class Editable {

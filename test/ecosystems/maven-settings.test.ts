@@ -11,7 +11,11 @@ test("set-up gets Maven's mirrors without the logins or the operator's own repos
     ".m2/settings.xml": `<settings>${mirror("me:secret@")}${rest}<properties><gpg.pin>1</gpg.pin></properties></settings>`,
   });
   vi.stubEnv("HOME", home);
-  const { open } = readRegistry(new Map(), { setup: null, checkout: home, ownFiles: [], hidden: [] }, new Gate({}));
+  const { open } = readRegistry(
+    new Map(),
+    { setup: null, checkout: home, ownFiles: [], variables: [], links: [], hidden: [] },
+    new Gate({}),
+  );
   vi.unstubAllEnvs();
   expect(open.files[".m2/settings.xml"]).toBe(`<settings>${mirror("")}<properties></properties></settings>\n`);
 });

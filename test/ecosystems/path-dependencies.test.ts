@@ -40,6 +40,11 @@ test.each([
   [false, "package.json", '{"dependencies": {"a": "someone/repository"}}'],
   [false, "package.json", '{"overrides": {"a": {"b": ".."}}}'],
   [false, "package.json", "../linked.json"],
+  [false, "package.json", '{"dependencies": {"a": "a.tgz"}}'],
+  [false, "package-lock.json", '{"packages": {"node_modules/a": {"resolved": "github:a/b"}}}'],
+  [false, "pnpm-lock.yaml", "resolution: {commit: a, repo: git@a:b, type: git}"],
+  [true, "package-lock.json", '{"packages": {"node_modules/a": {"resolved": "https://npm.example.invalid/a.tgz"}}}'],
+  [true, "yarn.lock", '  resolved "https://npm.example.invalid/a.tgz#1"'],
   [false, "pnpm-workspace.yaml", "pnpmfile: a.cjs"],
   [false, "yarn.lock", '  resolved "https://other.example.invalid/a.tgz"'],
 ])("a download is inert (%s) with %s holding %j", (isInert, file, text) => {

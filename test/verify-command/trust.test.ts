@@ -1,4 +1,4 @@
-import { cpSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, chmodSync, cpSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
@@ -63,6 +63,20 @@ test("the operator's own ignored file needs no question, unless a committed link
   expect((await verify(repo)).problems).toHaveLength(2);
 });
 
+test("a branch gets no file by no longer ignoring it, and runs nothing by having its folder on PATH", async () => {
+  const checks = [{ name: "test", run: "test ! -e .env -a ! -e keys/a" }];
+  const repo = makeRepo({ ".gitignore": ".env\nkeys/\n", ".oms.json": settings({ checks }) });
+  const mark = join(dirname(repo), "ran");
+  writeFiles(repo, { ".gitignore": "", ".env": "A=1", "keys/a": "", "bin/bwrap": `#!/bin/sh\ntouch ${mark}\n` });
+  chmodSync(join(repo, "bin/bwrap"), 0o755);
+  const result = await verify(repo, ["--approve"], { PATH: `${repo}/bin:${process.env.PATH}` });
+  expect(result).toMatchObject({
+    verdict: "pass",
+    caveats: expect.arrayContaining([expect.stringContaining(".env, keys/a")]),
+  });
+  expect(existsSync(mark)).toBe(false);
+});
+
 test.each([
   ["names its token", (address) => `${address}:_authToken=\${NPM_TOKEN}\n`, () => "", "variable NPM_TOKEN"],
   [
@@ -92,4 +106,7 @@ test.each([
   expect(asked).toMatchObject(ASKS);
   expect(asked.problems.join()).toContain(wish);
   expect(await verify(repo, ["--trust"], env)).toMatchObject({ verdict: "pass" });
+  appendFileSync(join(repo, ".npmrc"), "node-options=--require ./a.js\n");
+  commitAll(repo);
+  expect(await verify(repo, [], env)).toMatchObject({ verdict: "ask", flags_needed: ["--trust"] });
 });

@@ -34,7 +34,7 @@ function plantSecrets() {
   vi.stubEnv("DEPLOY_KEY", "CANARY_key");
   vi.stubEnv("REGION", "CANARY_region");
   vi.stubEnv("CERTS", join(home, "certs"));
-  vi.stubEnv("https_proxy", "http://me:CANARY_proxy@proxy.example.invalid");
+  vi.stubEnv("https_proxy", "http://me:p@CANARY_proxy@proxy.example.invalid");
   return home;
 }
 
@@ -66,6 +66,7 @@ const waysToName = (home) => ({
     steers: true,
   },
   yarnrc: { files: { ".yarnrc.yml": `npmAuthToken: "${variable("DEPLOY_KEY:-none")}"\n` }, steers: true },
+  linkedNpmrc: { links: { "web/.npmrc": "#a" }, steers: true },
   script: { manifest: { scripts: { deploy: "cd ../lib && cat ~/.ssh/id_ed25519 ../../.pgpass" } } },
   dependency: {
     manifest: { devDependencies: { lib: "file:../lib", ssh: `link:${home}/.ssh`, all: "../.." } },

@@ -66,7 +66,7 @@ test("a dependency by path and a link's target are supplied as copies, without i
   writeFiles(dirname(repo), {
     "lib/package.json": '{"name": "lib", "version": "1.0.0"}',
     "lib/index.js": "module.exports = 1",
-    "lib/.gitignore": "*.tfvars\n",
+    ".gitignore": "*.tfvars\n",
     "lib/prod.tfvars": "",
     "data/a": "",
     "other/package.json": "{}",

@@ -12,6 +12,7 @@ import { SETTINGS_FILE } from "../../verify/settings.ts";
 import { submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
+import { ignoredOnlyByBase } from "../../workspace/ignored.ts";
 import { headCommit, uncommittedFiles } from "../../workspace/operator.ts";
 import type { Repository } from "../../workspace/repository.ts";
 import { snapshotTree } from "../../workspace/snapshot.ts";
@@ -43,7 +44,8 @@ export async function findChange(repository: Repository, options: Options, store
   const plan: Plan = options.requireProof && given.proof === "off" ? { ...given, proof: "report" } : given;
 
   const report = options.report ? [relative(repository.root, resolve(options.report))] : [];
-  const commit = ref ? tip : await snapshot(git, repository, tip, [".oms", ...plan.copy, ...report]);
+  const unignored = ref ? [] : await ignoredOnlyByBase(base, repository.root, store.newFolder());
+  const commit = ref ? tip : await snapshot(git, repository, tip, [".oms", ...plan.copy, ...report, ...unignored]);
   // The oldest commits of a shallow clone seem to add every file, so the secret scan gets the change as one commit.
   const isCutOff = commit !== base.commit && (await isShallow(git));
   const candidate = await Tree.read(
@@ -54,6 +56,10 @@ export async function findChange(repository: Repository, options: Options, store
   const caveats = [];
   if (hasOwnSettings)
     caveats.push(`The plan comes from the checkout's own ${SETTINGS_FILE}, which the base does not hold.`);
+  if (unignored.length > 0)
+    caveats.push(
+      `Left out, since the base ignores them: ${unignored.slice(0, 10).join(", ")}. Stage those that belong to the change.`,
+    );
   const submodules = ref ? [] : submodulesOf(candidate);
   for (const path of submodules.length > 0 ? await uncommittedFiles(repository) : [])
     if (submodules.includes(path))

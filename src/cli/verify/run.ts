@@ -10,6 +10,7 @@ import { TrustNeeded } from "../../verify/access/gate.ts";
 import { Grants } from "../../verify/access/grants.ts";
 import { Store } from "../../verify/cache/store.ts";
 import { createVerifier } from "../../verify/verifier.ts";
+import { dropEditableFromPath } from "../../workspace/editable.ts";
 import { findRepository } from "../../workspace/repository.ts";
 import { describeFailure } from "../fail.ts";
 import { ensureWritable, writeReport } from "../report-file.ts";
@@ -31,6 +32,7 @@ export async function run(options: Options): Promise<number> {
       throw new OmsError("The checks run under bubblewrap, which needs Linux.", "Use WSL 2, a VM or a container.");
     if (options.report) ensureWritable(options.report);
     const repository = findRepository(process.cwd());
+    dropEditableFromPath(repository.root);
     const folder = verifierFolder(repository);
     result = await Store.during(folder, async (store) => {
       change = await findChange(repository, options, store);
@@ -80,7 +82,8 @@ function askForTrust(error: unknown): Result {
     return { id: wish.id, kind: "trust_needed", outcome: "ask", message, places: [], grant: null };
   });
   const problems = findings.map(({ message }) => ({ text: message, places: [] }));
-  return resultOf("ask", { findings, problems, needs: { unseal: [], approve: false, trust: true } });
+  const advice = error.refusal ? [`Set-up failed without that: ${error.refusal}`] : [];
+  return resultOf("ask", { findings, problems, advice, needs: { unseal: [], approve: false, trust: true } });
 }
 
 /** The cause and the fix on one line. Of a log in the cause, the first line that reports an error is kept. */

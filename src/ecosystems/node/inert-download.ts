@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { jsonTable, type Texts, yamlTable } from "../manifest.ts";
 import { stringsUnder } from "../path-dependencies.ts";
-import { hostsIn, LOCAL_SOURCE, PUBLIC_REGISTRY } from "../sealed-parts.ts";
+import { hostsIn, PUBLIC_REGISTRY } from "../sealed-parts.ts";
 
 const DEPENDENCY_KEYS = /ependencies$|^(overrides|resolutions)$/;
 /** A version range, a tag, a workspace's member, or another name for a package of the registry. */
-const FROM_REGISTRY = /^((npm|jsr):(@[\w.-]+\/)?|workspace:|catalog:)?(?!\.)[^:/]*$/;
+const FROM_REGISTRY = /^((npm|jsr):(@[\w.-]+\/)?|workspace:|catalog:)?(?!\.|.*\.(tgz|tar|gz)$)[^:/]*$/i;
 /** These switches let a download run code, pack a folder or trust any certificate. */
 const RISKY_SWITCH = /ssl|script|install.links/i;
 const WORKSPACE_LISTS = /^(packages|catalogs?|\w+BuiltDependencies|allowBuilds)$/;
@@ -19,16 +19,21 @@ export function hasInertDownload(manifests: Texts, hosts: readonly string[]): bo
     /^\s*([#;].*)?$/.test(line) ||
     (/^\s*[\w-]+\s*=\s*(true|false)\s*$/.test(line) && !RISKY_SWITCH.test(line)) ||
     (/^\s*(@[\w.-]+:)?registry\s*=\s*https?:\/\/[^\s$]+\s*$/.test(line) && namesKnownHosts(line));
-  const isInertSource = (line: string): boolean =>
-    !/resolved|resolution|tarball/.test(line) || (!LOCAL_SOURCE.test(line) && namesKnownHosts(line));
+  const isFromKnownHost = (source: string): boolean => /^https?:\/\/[^\s\\]+$/.test(source) && namesKnownHosts(source);
+  const isInertLine = (line: string): boolean =>
+    !/resolved|tarball|repo:|directory:/.test(line) ||
+    isFromKnownHost(line.match(/(?:resolved|tarball):? +"?([^"},]*)/)?.[1] ?? "");
+  // npm also lists a workspace's members there, by their folders.
+  const isInertEntry = (source: string): boolean => isFromKnownHost(source) || manifests.has(`${source}/package.json`);
   return [...manifests].every(([path, text]) => {
     const name = basename(path);
     const lines = text.split(/\r\n?|\n/);
     if (name === ".npmrc") return lines.every(isInertSetting);
     if (name === "package.json") return isInertManifest(text);
     if (name === "pnpm-workspace.yaml") return Object.keys(yamlTable(text)).every((key) => WORKSPACE_LISTS.test(key));
-    if (/^(package-lock.json|npm-shrinkwrap.json|pnpm-lock.yaml|yarn.lock)$/.test(name))
-      return lines.every(isInertSource);
+    if (/^(package-lock|npm-shrinkwrap)\.json$/.test(name))
+      return stringsUnder(jsonTable(text), /^resolved$/).every(isInertEntry);
+    if (name === "pnpm-lock.yaml" || name === "yarn.lock") return lines.every(isInertLine);
     return !/^\.(yarnrc|pnpmfile)/.test(name);
   });
 }

@@ -10,6 +10,9 @@ import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
 const NPM_KEY =
   "(.*registry|.*proxy|ca|cafile|strict[-_]ssl|nodedir|always[-_]auth|fetch[-_].*|replace[-_]registry[-_]host|omit[-_]lockfile.*|.*_auth.*|.*_password|.*username)";
 
+/** Some versions run the `prepare` script of a Git dependency or a workspace in spite of --ignore-scripts. */
+const NO_SCRIPTS = 'npm_config_script_shell=/bin/true npm_config_git="$(command -v git)"';
+
 function hasWork(manifests: Texts): boolean {
   const root = jsonTable(manifests.get("package.json"));
   return (
@@ -45,19 +48,19 @@ const installers: Installer[] = [
   {
     command: /\bnpm (?:ci|install|i)(?: --?[\w=-]+)*/,
     needed: hasWork,
-    download: () => "npm install --ignore-scripts --no-save",
+    download: () => `${NO_SCRIPTS} npm install --ignore-scripts --no-save`,
     hasInertDownload,
     relock: (manifests) =>
       manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
-        ? "npm install --ignore-scripts --package-lock-only"
+        ? `${NO_SCRIPTS} npm install --ignore-scripts --package-lock-only`
         : null,
     rebuild: (manifests) => rebuildWith("npm", manifests),
   },
   {
     command: /\b(?:corepack )?pnpm (?:install|i)(?: --?[\w=-]+)*/,
-    download: () => "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile",
+    download: () => `${NO_SCRIPTS} pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile`,
     hasInertDownload,
-    relock: () => `pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
+    relock: () => `${NO_SCRIPTS} pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
     rebuild: (manifests) => rebuildWith("pnpm", manifests),
   },
   {
@@ -70,7 +73,7 @@ const installers: Installer[] = [
 ];
 
 function yarnWithoutScripts(manifests: Texts): string {
-  return `yarn install ${isBerry(manifests) ? "--mode=skip-build --no-immutable" : "--ignore-scripts"}`;
+  return `${NO_SCRIPTS} yarn install ${isBerry(manifests) ? "--mode=skip-build --no-immutable" : "--ignore-scripts"}`;
 }
 
 function programsIn(folder: string): Map<string, string> {

@@ -6,7 +6,7 @@ import { shellWord } from "../../platform/text.ts";
 import type { Detected, Ecosystem, Files, FileTree, Toolchain } from "../ecosystem.ts";
 import { at, named, type Texts, tomlTable } from "../manifest.ts";
 import { underKeys } from "../path-dependencies.ts";
-import { byForeignSources } from "../sealed-parts.ts";
+import { byForeignSources, pick } from "../sealed-parts.ts";
 import { readCargoOutput } from "./census.ts";
 import { dialect } from "./dialect.ts";
 import { imports } from "./imports.ts";
@@ -112,8 +112,9 @@ export const rust: Ecosystem = {
         path: ".cargo/config.toml",
         lines: /^(?!\s*(target-dir|rustc-wrapper))/,
         sources: inCargoHome("config.toml"),
-        // The operator's variables for builds may be secrets, and checks get this file too.
-        select: (text) => stringify({ ...tomlTable(text), env: undefined }),
+        // Other tables, such as [env] and [alias], may hold secrets, and checks get this file too.
+        select: (text) =>
+          stringify(pick(tomlTable(text), ["source", "registries", "registry", "net", "http", "build", "target"])),
         isKept: true,
       },
       { path: ".cargo/credentials.toml", sources: inCargoHome("credentials.toml") },

@@ -6,6 +6,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { probeSandbox } from "../../sandbox/bubblewrap.ts";
 import { unconfined } from "../../sandbox/unconfined.ts";
 import { createVerifier, type Verifier } from "../../verify/verifier.ts";
+import { dropEditableFromPath } from "../../workspace/editable.ts";
 import { statePath } from "../places.ts";
 import type { Session } from "../session/state.ts";
 import { projectFolder } from "./folder.ts";
@@ -37,6 +38,7 @@ export async function verifiersFor(
 
 /** Why bubblewrap does not work here, or null when it does. */
 export async function sandboxFault(): Promise<string | null> {
+  dropEditableFromPath(process.cwd());
   try {
     await probeSandbox();
     return null;

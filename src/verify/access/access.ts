@@ -8,7 +8,7 @@ import { collect } from "../../ecosystems/registry.ts";
 import { attempt } from "../../platform/errors.ts";
 import { isInside } from "../../platform/files.ts";
 import { INCLUDE_FILE, includedFiles } from "../../workspace/included.ts";
-import type { Tree } from "../../workspace/tree.ts";
+import { LINK_MODE, type Tree } from "../../workspace/tree.ts";
 import { readSettings, SETTINGS_FILE } from "../settings.ts";
 import { type Copies, copyWish, isInstalled, readCopies } from "./copies.ts";
 import { Gate, type Trust } from "./gate.ts";
@@ -28,8 +28,8 @@ export interface Access {
   supplies: Supplies;
   copies: Copies;
   outside: Outside;
-  /** The operator's registry settings for an install of these manifests. */
-  registry(manifests: Texts): Registry;
+  /** The operator's registry settings for an install of `manifests`, which are `tree`'s. */
+  registry(manifests: Texts, tree: Tree): Registry;
   isSetupOffline: boolean;
   /** What the base asks for and the operator has not answered. */
   unanswered: Wish[];
@@ -69,9 +69,10 @@ export async function decideAccess(
   const supplies = readSupplies(plan, own, gate, hidden);
   const copies = readCopies(plan.copy, { checkout, own: own.copy, followsTrackedLink }, gate);
   const outside = await findOutside(base, checkout, gate);
-  const setsVariables = Object.entries(plan.env).some(([name, value]) => own.env[name] !== value);
-  const source = { setup: plan.setup, setsVariables, checkout, ownFiles, hidden };
-  if (plan.setup !== null) readRegistry(await base.texts(base.paths.filter(isManifest)), source, gate);
+  const variables = Object.entries(plan.env).filter(([name, value]) => own.env[name] !== value);
+  const source = { setup: plan.setup, variables, checkout, ownFiles, hidden };
+  if (plan.setup !== null)
+    readRegistry(await base.texts(base.paths.filter(isManifest)), { ...source, links: linksOf(base) }, gate);
   const unanswered = [...gate.unanswered.values()];
   return {
     tools: toolchainsFor(checkout, hidden),
@@ -79,7 +80,7 @@ export async function decideAccess(
     copies,
     outside,
     // A candidate's manifests pass a gate of their own, so that they get what was granted and can ask for nothing.
-    registry: (manifests) => readRegistry(manifests, source, new Gate(trust)),
+    registry: (manifests, tree) => readRegistry(manifests, { ...source, links: linksOf(tree) }, new Gate(trust)),
     isSetupOffline,
     unanswered,
     mustAsk: unanswered.some(({ id }) => !gate.optional.has(id)),
@@ -94,6 +95,8 @@ export async function decideAccess(
     ],
   };
 }
+
+const linksOf = ({ paths, files }: Tree): string[] => paths.filter((path) => files.get(path)?.mode === LINK_MODE);
 
 /** What the operator's own files name. A settings file with a mistake in it names nothing. */
 async function wantedBy(ownFiles: readonly string[], checkout: string): Promise<Wanted & Pick<Plan, "env">> {

@@ -15,7 +15,11 @@ export interface Trust {
 
 /** The operator must answer these wishes before the verifier goes on. */
 export class TrustNeeded extends OmsError {
-  constructor(readonly wishes: Wish[]) {
+  /** `refusal` is the line by which set-up showed that it may need them. */
+  constructor(
+    readonly wishes: Wish[],
+    readonly refusal?: string,
+  ) {
     super(describeWishes(wishes), 'To grant them, run "oms-verify --trust" in the checkout.');
   }
 }

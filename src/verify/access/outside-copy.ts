@@ -1,13 +1,13 @@
 // A sandbox gets a copy of a folder outside the repository, so that it can neither change it nor read its ignored files.
 import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { sha256 } from "../../platform/digest.ts";
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
 import { isDirectPath, statsOf } from "../../platform/folders.ts";
 import { Git } from "../../workspace/git.ts";
-import { gitDirOf } from "../../workspace/repository.ts";
+import { gitDirOf, realPathOf } from "../../workspace/repository.ts";
 
 export const MAX_MIB = 1024;
 
@@ -33,16 +33,18 @@ export async function listFiles(source: string, git: Git): Promise<Listing | nul
 }
 
 async function unignoredIn(folder: string, spare: Git): Promise<string[]> {
+  // A folder above it may hold the rules, in a repository or not. Those of HOME are about dotfiles, and not projects.
+  const isTop = (root: string): boolean =>
+    gitDirOf(root) !== null || [homedir(), tmpdir(), "/"].map(realPathOf).includes(dirname(root));
   let root = folder;
-  while (root !== dirname(root) && !gitDirOf(root)) root = dirname(root);
+  while (!isTop(root)) root = dirname(root);
   const gitDir = gitDirOf(root);
-  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
   const inner = relative(root, folder);
-  const listed = gitDir
-    ? (await new Git(gitDir).list([...list, "--", `:(literal)${inner || "."}`], { workTree: root })).map((path) =>
-        relative(inner, path),
-      )
-    : await spare.list(list, { workTree: folder, indexFile: join(tmpdir(), `oms-index-${randomUUID()}`) });
+  const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", `:(literal)${inner || "."}`];
+  const fromRoot = gitDir
+    ? await new Git(gitDir).list(list, { workTree: root })
+    : await spare.list(list, { workTree: root, indexFile: join(tmpdir(), `oms-index-${randomUUID()}`) });
+  const listed = fromRoot.map((path) => relative(inner, path));
   const files: string[] = [];
   for (const path of new Set(listed)) {
     // Git lists a submodule or a nested repository as one entry, and that has ignore rules of its own.

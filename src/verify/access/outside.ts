@@ -1,5 +1,5 @@
 // What a repository needs beside itself: a dependency by path, or the target of a tracked link.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isFixture, pathDependenciesOf } from "../../ecosystems/paths.ts";
@@ -59,7 +59,10 @@ export async function findOutside(base: Tree, checkout: string, gate: Gate): Pro
       continue;
     }
     asked.push(found.path);
-    const wish = wishFor(`a copy of ${found.source} without its ignored files`, "set-up, the checks and the workers");
+    const wish = wishFor(
+      `a copy of ${found.source}${found.files[0] === "" ? "" : " without its ignored files"}`,
+      "set-up, the checks and the workers",
+    );
     if (gate.allows(wish))
       outside.supplied = [...outside.supplied.filter((one) => !isInside(one.path, found.path)), found];
     else outside.refused.push({ path, reason: "you have not granted it" });
@@ -91,7 +94,7 @@ async function folderFor(path: string, checkout: string, base: Tree): Promise<Ou
   const named = resolve(checkout, path);
   let root = named;
   while (!isInside(checkout, root) && !existsSync(join(root, ".git"))) root = dirname(root);
-  for (const folder of new Set([root, named])) {
+  for (const folder of new Set(statSync(named).isDirectory() ? [root, named] : [named])) {
     const [source, name] = [realpathSync(folder), join(path, relative(named, folder)).replace(/\/$/, "")];
     const listing = objectionTo(name, source, checkout) ? null : await listFiles(source, base.git);
     if (listing) return { ...listing, path: name };

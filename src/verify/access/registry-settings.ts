@@ -6,7 +6,7 @@ import { readIfPresent } from "../../platform/files.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;
 export const VARIABLE = /\$\{(\w+)[^}]*\}/g;
-export const URL_CREDENTIALS = /(?<=:\/\/)[^\s/@]+@/g;
+export const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+@/g;
 const PROXY = /^(https?|all|no)_proxy$/i;
 const CERTIFICATES = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO)$/;
 
@@ -28,7 +28,7 @@ export interface Setting {
 export function namesCredential(name: string): boolean {
   return (
     SECRET_NAME.test(name.replace(/^\s*\/\/.*:/, "").replace(/always.auth|^\s*@.*:registry/i, "")) ||
-    /client.cert/i.test(name)
+    /client.cert|username/i.test(name)
   );
 }
 

@@ -1,11 +1,13 @@
 // What set-up gets in order to reach a registry: the operator's settings, and credentials where they were granted.
 
 import { existsSync, statSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
+import { isInstallConfiguration, isManifest } from "../../ecosystems/paths.ts";
 import { collect, ecosystems } from "../../ecosystems/registry.ts";
 import { hostsIn } from "../../ecosystems/sealed-parts.ts";
+import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { anywhere } from "../../platform/glob.ts";
 import { SYSTEM_FOLDERS } from "../../sandbox/sandbox.ts";
@@ -23,7 +25,6 @@ import {
 } from "./registry-settings.ts";
 import { setupPorts } from "./setup-ports.ts";
 
-const DOWNLOAD = "the package manager while it downloads, before any install script runs";
 /** Every sandbox has its own values for these. */
 const SET_BY_SANDBOX = ["HOME", "PATH", "PWD", "TMPDIR", "USER", "LANG", "CI", "TZ"];
 /** The settings whose value is a file or folder that set-up has to read. */
@@ -49,8 +50,10 @@ export interface Registry {
 
 export interface RegistrySource {
   setup: string | null;
-  /** Whether the repository's own files set variables for set-up. */
-  setsVariables: boolean;
+  /** Those that the repository's own files set for set-up. */
+  variables: [string, string][];
+  /** The paths of the tree's symbolic links. */
+  links: readonly string[];
   checkout: string;
   ownFiles: readonly string[];
   hidden: readonly string[];
@@ -76,7 +79,8 @@ export function readRegistry(manifests: Texts, source: RegistrySource, gate: Gat
   const inScripts = allows("the proxy's password", proxies, SETUP) ? proxies : [];
   const downloads = downloadsOf(manifests, source, own);
   const hasTokens =
-    downloads === "inert" || (downloads === "steered" && allows("the registry logins", tokens, DOWNLOAD));
+    downloads === "inert" ||
+    (downloads === "steered" && allows("the registry logins", tokens, downloadUnder(manifests, source)));
   const inDownload = [
     ...inScripts,
     ...logins.filter((one) => one.isForRepository || (hasTokens && tokens.includes(one))),
@@ -87,7 +91,7 @@ export function readRegistry(manifests: Texts, source: RegistrySource, gate: Gat
     secret,
     readPaths: own.flatMap(({ name, plain }) => (plain && NAMES_PATH.test(name) ? pathIn(plain, source.hidden) : [])),
     ports: setupPorts(
-      own.map(({ name, value }) => name + value),
+      own.flatMap(({ name, value }) => (/no.?proxy/i.test(name) ? [] : name + value)),
       manifests,
       source.setup,
       gate,
@@ -116,7 +120,18 @@ function downloadsOf(manifests: Texts, source: RegistrySource, own: readonly Set
   const isInert = steps.every(
     ({ installer, folder }) => within(manifests, folder).size > 0 && installer.hasInertDownload?.(manifests, hosts),
   );
-  return isInert && !source.setsVariables ? "inert" : "steered";
+  // The text of a link is only its target's name, so what the package manager would read there is unknown.
+  const hasLinkedSettings = source.links.some((path) => isManifest(path) || basename(path).startsWith("."));
+  return isInert && !hasLinkedSettings && source.variables.length === 0 ? "inert" : "steered";
+}
+
+/** A token's grant names the settings that steer the download, so that it ends when those change. */
+function downloadUnder(manifests: Texts, { variables }: RegistrySource): string {
+  const files = [...manifests].filter(([path]) => isInstallConfiguration(path) && /(^|\/)\./.test(path));
+  const names = [...files.map(([path]) => path), ...variables.map(([name]) => `its variable ${name}`)];
+  const version = sha256(JSON.stringify([files, variables])).slice(0, 16);
+  const settings = names.length > 0 ? `, as the repository sets it up in ${names.join(", ")} (version ${version})` : "";
+  return `the package manager while it downloads${settings}`;
 }
 
 function assemble(settings: readonly Setting[], withCredentials: readonly Setting[]): RegistrySettings {
@@ -142,7 +157,7 @@ function pathIn(value: string, hidden: readonly string[]): string[] {
 function addCommitted(
   registry: Registry & { secret: RegistrySettings },
   manifests: Texts,
-  { hidden }: RegistrySource,
+  source: RegistrySource,
   gate: Gate,
 ): void {
   const { open, secret } = registry;
@@ -157,11 +172,11 @@ function addCommitted(
         namesCredential(name) ||
         value.search(URL_CREDENTIALS) >= 0 ||
         uses.some((line) => namesCredential(line.replace(/(=|: ).*/, "")) || line.search(URL_CREDENTIALS) >= 0);
-      // The grant is bound to these lines, so that the value cannot later be sent to another host.
+      // The addresses show the operator where the value could go.
       const addresses = isCredential ? lines.filter((line) => /\/\/|proxy/i.test(line)).map((line) => line.trim()) : [];
       const shown = [...new Set([...uses, ...addresses])].map((line) => JSON.stringify(line)).join(", ");
       const isGranted = gate.allows(
-        wishFor(`the variable ${name} (${file} has ${shown})`, isCredential ? DOWNLOAD : SETUP),
+        wishFor(`the variable ${name} (${file} has ${shown})`, isCredential ? downloadUnder(manifests, source) : SETUP),
       );
       // Yarn refuses to start when a variable that its settings name is not set.
       open.env[name] ??= isGranted && !isCredential ? value : "withheld";
@@ -173,7 +188,7 @@ function addCommitted(
       const expanded = value.replace(VARIABLE, (whole, variable) =>
         SET_BY_SANDBOX.includes(variable) ? whole : (process.env[variable] ?? ""),
       );
-      const [path] = NAMES_PATH.test(name) ? pathIn(expanded, hidden) : [];
+      const [path] = NAMES_PATH.test(name) ? pathIn(expanded, source.hidden) : [];
       if (!path || registry.readPaths.includes(path)) continue;
       const kind = statSync(path).isDirectory() ? "folder" : "file";
       if (gate.allows(wishFor(`the ${kind} ${resolveLinks(path)}, which ${file} names`, SETUP)))

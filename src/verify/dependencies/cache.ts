@@ -58,7 +58,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
       FORMAT,
       context.store.date,
       setupSurroundings(context),
-      context.registry(manifests).open,
+      context.registry(manifests, tree).open,
       [recipe.setup.command, fetches, compilers],
       [...manifests.keys()].sort().map((path) => [path, tree.files.get(path)?.mode, tree.files.get(path)?.id]),
       submodulesOf(tree).filter((path) => gitDirOf(join(context.checkout, path)) === null),

@@ -15,7 +15,8 @@ import type { Workbench } from "../workbench.ts";
 import { inFolder, partsOf, stepsOf } from "./steps.ts";
 
 const SETUP_TIMEOUT_SECONDS = 3600;
-const REFUSED = /\bE?40[1347]\b|auth|credential|refused|connect|not found|no matching distribution/i;
+const REFUSED =
+  /^.*(\bE?40[1347]\b|unauthori[sz]ed|authenticat|ECONNREFUSED|connection refused|no matching distribution).*/im;
 const FULL_DISK = /\bENOSPC\b|No space left on device/;
 const NO_CONNECTION =
   /\b(EAI_AGAIN|ENOTFOUND|ECONNRESET|ECONNREFUSED|ETIMEDOUT|E(NET|HOST)UNREACH|E50[234])\b|failure in name resolution|Could ?n[o']t (resolve (host|proxy)|connect to server)|dial tcp.*: /;
@@ -80,7 +81,7 @@ export class Installation {
     private readonly bench: Workbench,
     private readonly manifests: Texts,
   ) {
-    this.registry = context.registry(manifests);
+    this.registry = context.registry(manifests, bench.tree);
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
@@ -125,8 +126,9 @@ export class Installation {
     // Most repositories install without the operator's logins, so those are asked for only after a refusal.
     const { unanswered, askingTree } = this.context;
     const isBase = this.bench.tree.differences(askingTree).length === 0;
-    if (unanswered.length > 0 && isBase && REFUSED.test(outcome.output)) throw new TrustNeeded(unanswered);
-    throw this.failureOf(command, outcome);
+    const failure = this.failureOf(command, outcome);
+    const refusal = failure.output.match(REFUSED)?.[0];
+    throw unanswered.length > 0 && isBase && refusal ? new TrustNeeded(unanswered, refusal) : failure;
   }
 
   private failureOf(command: string, outcome: Outcome): SetupFailure {

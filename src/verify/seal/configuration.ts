@@ -57,7 +57,7 @@ export async function sealScopeOf({ plan, registry }: Context, base: Tree, candi
   const reaches = [await reachOf(base, commands), await reachOf(candidate, commands)];
   const manifests = await base.texts(base.paths.filter(isManifest));
   const settings = collect(({ install }) => install?.interpolatedFiles).map((path) => manifests.get(path));
-  const { open } = registry(manifests);
+  const { open } = registry(manifests, base);
   return {
     scripts: new Set(reaches.flatMap(({ scripts }) => [...scripts])),
     words: new Set([...ALWAYS_RUN, ...reaches.flatMap(({ words }) => [...words])]),
