@@ -45,7 +45,9 @@ async function clientsShowing(server: number, panePid: number): Promise<number[]
   const socket = socketOf(server);
   if (!socket) return null;
   const panes = ["list-panes", "-a", "-F", "pane #{pane_pid} #{session_id}"];
-  const clients = ["list-clients", "-F", "client #{client_pid} #{session_id}"];
+  // tmux still lists a client that was suspended with Ctrl-b Ctrl-z, although it shows nothing.
+  const kind = "#{?#{m:*suspended*,#{client_flags}},suspended,client}";
+  const clients = ["list-clients", "-F", `${kind} #{client_pid} #{session_id}`];
   // The server's own program is sure to speak its protocol, which the tmux on PATH may not.
   const { stdout } = await execa(`/proc/${server}/exe`, ["-S", socket, ...panes, ";", ...clients], QUERY);
   const rows = (stdout ?? "").split("\n").map((line) => line.split(" "));

@@ -51,6 +51,10 @@ test("a pane is watched only while a chain of attached tmux clients leads from i
   await expectWatched(true);
   await run([...outer, "new-window", "sleep 600"]);
   await expectWatched(true);
+  await run([...outer, "suspend-client"]);
+  await expectWatched(false);
+  window.kill("SIGCONT");
+  await expectWatched(true);
   window.kill();
   await expectWatched(false);
 
