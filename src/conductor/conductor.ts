@@ -2,8 +2,9 @@
 import { mkdirSync } from "node:fs";
 import type { Fact } from "../campaign/events.ts";
 import { CONDUCTOR_ENGINE } from "../campaign/job/roster.ts";
-import { liveCampaign, replacementFor } from "../campaign/state.ts";
+import { liveCampaign, parkedUntil, replacementFor } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
+import { Allowance } from "../engines/claude/allowance.ts";
 import { closeLimitMenu } from "../engines/claude/limit-menu.ts";
 import { type ClaudeSession, startClaude } from "../engines/claude/session.ts";
 import { Interruption } from "../engines/engine.ts";
@@ -64,7 +65,12 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     announce();
   };
   leaveUpdate(controlFolder, null);
-  const guardPrompts = (): void => warnWhileParked(controlFolder, facts.state(), Date.now());
+  const allowance = new Allowance();
+  const guardPrompts = (): void => {
+    const [latest, now] = [facts.state(), Date.now()];
+    warnWhileParked(controlFolder, latest, now);
+    if (parkedUntil(latest, CONDUCTOR_ENGINE, now) !== null) allowance.onLimitKnown(now);
+  };
   guardPrompts();
   setInterval(() => void survive(services, guardPrompts), GUARD_EVERY_MS);
   const model = config.models["oms.conductor"];
@@ -77,6 +83,7 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     cwd: repository.root,
     profile: conductorProfile(controlFolder, greeting(state)),
     tools: conductorTools(services, router, hearOperator, brief),
+    allowance,
     onSession: (session) => {
       // No session starts until the operator trusts the folder, so no work does either.
       if (conversation === null && state.routineWakes) {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 // What OMS reads from the CLIs, given damaged input.
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -84,7 +85,7 @@ test("Claude's change to the short cache parks it for the week, unless it is old
   const file = join(tempFolder(), "transcript.jsonl");
   const replies = (...caches) => {
     for (const promptCacheRequested of caches)
-      appendFileSync(file, line({ type: "assistant", promptCacheRequested, message: { id: "a", usage: {} } }));
+      appendFileSync(file, line({ type: "assistant", promptCacheRequested, message: { id: randomUUID(), usage: {} } }));
   };
   replies("1h", "5m", "1h");
   const [transcript, allowance, now] = [new Transcript(file), new Allowance(), Date.now()];
@@ -103,6 +104,23 @@ test("Claude's change to the short cache parks it for the week, unless it is old
   replies("5m");
   allowance.update({ seven_day });
   expect(allowance.spent(transcript, inHours(2) * 1000)).toBeNull();
+});
+
+test("the short cache parks Claude in a later conversation too, but not for a limit that has ended", () => {
+  const [hour, week] = [3_600_000, 7 * 86_400_000];
+  const allowance = new Allowance();
+  // Each reply is in a conversation of its own, as after `/clear`, and is written as two entries.
+  const parksAt = (now, promptCacheRequested) => {
+    const file = join(tempFolder(), "transcript.jsonl");
+    const transcript = new Transcript(file);
+    writeFileSync(file, line({ type: "assistant", promptCacheRequested, message: { id: "a", usage: {} } }).repeat(2));
+    allowance.update({ seven_day: { used_percentage: 40, resets_at: (Math.ceil(now / week) * week) / 1000 } });
+    return allowance.spent(transcript, now) !== null;
+  };
+  expect([parksAt(hour, "1h"), parksAt(2 * hour, "5m"), parksAt(3 * hour, "1h")]).toEqual([false, true, false]);
+  allowance.onLimitKnown(4 * hour);
+  expect([parksAt(5 * hour, "5m"), parksAt(6 * hour, "5m"), parksAt(7 * hour, "1h")]).toEqual([false, true, false]);
+  expect(parksAt(week + hour, "5m")).toBe(false);
 });
 
 test("Claude's tokens count once for each message", () => {

@@ -65,6 +65,8 @@ export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAll
   cwd: string;
   profile: Profile;
   tools: readonly Tool[];
+  /** For a session that lives through a limit, and must tell its allowance of it. */
+  allowance?: Allowance;
   onPrompt?(prompt: Prompt): void;
   onPermissionPrompt?(): void;
   onTurnEnd(): void;
@@ -86,7 +88,7 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
   const args = writeControlFiles(launch, hooks);
   const stopServing = await serveTools(launch.controlFolder, launch.tools);
   const current: { session?: string; transcript?: Transcript; status?: SessionStatus; hasEnded?: boolean } = {};
-  const allowance = new Allowance();
+  const { allowance = new Allowance() } = launch;
   const checkAllowance = (): void => {
     const spent = current.transcript && allowance.spent(current.transcript);
     if (!spent) return;
@@ -104,7 +106,7 @@ export async function startClaude(launch: Launch): Promise<ClaudeSession> {
         checkAllowance();
       } else if (current.transcript) {
         if (TURN_EVENTS.includes(payload.hook_event_name)) current.hasEnded = payload.hook_event_name === "Stop";
-        interpret(payload, current.transcript, allowance, launch);
+        interpret(payload, current.transcript, launch);
       }
     }
   };
@@ -191,7 +193,7 @@ function promptOf({ prompt: text = "", prompt_id: id, attachments = [] }: Payloa
   };
 }
 
-function interpret(payload: Payload, transcript: Transcript, allowance: Allowance, launch: Launch): void {
+function interpret(payload: Payload, transcript: Transcript, launch: Launch): void {
   switch (payload.hook_event_name) {
     case "UserPromptSubmit":
       launch.onPrompt?.(promptOf(payload, transcript));
@@ -204,7 +206,7 @@ function interpret(payload: Payload, transcript: Transcript, allowance: Allowanc
       if (!payload.background_tasks?.length) launch.onTurnEnd();
       return;
     case "StopFailure":
-      void classify(payload, transcript, allowance, launch).then(launch.onTrouble);
+      void classify(payload, transcript, launch).then(launch.onTrouble);
       return;
     case "Notification":
       if (payload.notification_type === "permission_prompt") launch.onPermissionPrompt?.();
@@ -212,12 +214,7 @@ function interpret(payload: Payload, transcript: Transcript, allowance: Allowanc
 }
 
 /** The hook calls a plain 429 a rate limit too, so only the transcript can say that it is the quota. */
-async function classify(
-  payload: Payload,
-  transcript: Transcript,
-  allowance: Allowance,
-  launch: Launch,
-): Promise<Interruption> {
+async function classify(payload: Payload, transcript: Transcript, launch: Launch): Promise<Interruption> {
   const message = payload.last_assistant_message ?? payload.error ?? "Claude's request failed.";
   if (payload.error === "authentication_failed") {
     return new Interruption("login", `${message}\nLog in again in another terminal: claude auth login`);
@@ -228,7 +225,6 @@ async function classify(
   const failure = await waitFor(() => transcript.takeFailure(), { timeoutMs: 5000, everyMs: 25 });
   if (!failure?.isQuota) return new Interruption("outage", message);
   const until = parkUntil(failure.resetsAt);
-  allowance.onRefusal(until);
   launch.onAllowanceUsed(until, message);
   return new Interruption("quota", message);
 }

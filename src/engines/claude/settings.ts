@@ -57,6 +57,8 @@ export const COMMON_SETTINGS = {
   promptSuggestionEnabled: false,
   // After a limit, Claude would write a prompt of its own. OMS resumes each role itself.
   autoContinueAtUsageLimit: false,
+  // Claude would send the output of a `!` command to its model at once, and no hook could hold that back at a limit.
+  respondToBashCommands: false,
 };
 
 export const ISOLATION_FLAGS = ["--setting-sources", "", "--strict-mcp-config", "--permission-mode", "dontAsk"];

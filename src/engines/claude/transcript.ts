@@ -41,26 +41,19 @@ export class Transcript {
   /** The latest turn, and the text of the prompt that opened it if no person typed that. */
   private turn: { id: string; untyped: string | null } | null = null;
 
-  /** When a reply was last read whose request had asked for the one-hour cache. */
-  private lastLongAt: number | null = null;
-  private cacheDrop: { lastLongAt: number } | null = null;
+  private readonly caches: string[] = [];
 
   constructor(path: string) {
     this.tail = new RecordTail(path);
     // What is there already belongs to an earlier launch, so a limit that it records parks nothing now.
     this.takeFailure();
-    this.lastLongAt = this.cacheDrop = null;
+    this.takeCaches();
   }
 
-  /**
-   * On a subscription, Claude asks for a one-hour prompt cache, and for a five-minute one while it pays for extra usage.
-   * This reports each change from the first to the second, once.
-   */
-  takeCacheDrop(): Transcript["cacheDrop"] {
+  /** The lifetime of the prompt cache that was asked for, for each reply since the last call. */
+  takeCaches(): string[] {
     this.catchUp();
-    const { cacheDrop } = this;
-    this.cacheDrop = null;
-    return cacheDrop;
+    return this.caches.splice(0);
   }
 
   tokens(): Tokens {
@@ -99,12 +92,8 @@ export class Transcript {
       if (!data) continue;
       const { id, usage } = data.message;
       const input = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens;
+      if (data.promptCacheRequested && !this.usage.has(id)) this.caches.push(data.promptCacheRequested);
       this.usage.set(id, { input, output: usage.output_tokens });
-      if (data.promptCacheRequested === "1h") this.lastLongAt = Date.now();
-      else if (data.promptCacheRequested === "5m" && this.lastLongAt !== null) {
-        this.cacheDrop = { lastLongAt: this.lastLongAt };
-        this.lastLongAt = null;
-      }
       const isQuota = data.apiError === "usage_limit_reached";
       this.failure = data.isApiErrorMessage ? { isQuota, resetsAt: data.quotaLimits?.resetsAt } : null;
     }
