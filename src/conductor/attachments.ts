@@ -19,7 +19,8 @@ export const MAX_ATTACHMENTS = 10;
 /** A pasted log can name thousands of files. */
 const MAX_EXAMINED = 100;
 const ISSUE_ADDRESS = /\/(issues|pull)\/\d/;
-const FILE_EXTENSION = /\.[a-z]\w*$/i;
+/** Tells a file that is missing from "@param" or "@types/node". */
+const LOOKS_LIKE_FILE = /\.[a-z]\w*(:[\d:-]+)?$|^(~|\.\.?)\//i;
 
 /** One message of the operator's. */
 export interface Message {
@@ -28,6 +29,8 @@ export interface Message {
   typed: string;
   /** The files in which their CLI keeps the images that they pasted. */
   images: string[];
+  /** The attachments that this very message has taken back, and so names without handing them over. */
+  removed?: string[];
 }
 
 /** `source` is an absolute path or an address. With a `doubt`, it is read only after the operator's yes. */
@@ -41,7 +44,7 @@ type Scope = Pick<Services, "repository" | "git" | "evidence">;
 
 /** A relative path starts from `folder`. */
 export async function readAttachments(scope: Scope, message: Message, folder: string): Promise<Attachment[]> {
-  const { words, typed, images } = message;
+  const { words, typed, images, removed = [] } = message;
   const labels = words.match(/\[Image #\d+\]/g) ?? [];
   const named: Named[] = images.map((source, index) => ({
     // The numbers start again in each conversation.
@@ -51,6 +54,7 @@ export async function readAttachments(scope: Scope, message: Message, folder: st
   const handedOver = handedOverIn(typed);
   const others = mentionsIn(words).filter(({ name }) => !handedOver.some((one) => one.name === name));
   for (const mention of [...handedOver, ...others].slice(0, MAX_EXAMINED)) {
+    if (removed.includes(mention.name)) continue;
     const found = await examine(scope.repository, mention, handedOver.includes(mention), folder);
     if (found) named.push({ ...found, name: clip(mention.name, 300) });
   }
@@ -83,7 +87,7 @@ async function examine(
   const path = attempt(() => pathOf(name, folder));
   if (!path) return null;
   const real = attempt(() => realpathSync(path));
-  if (!real) return isHandedOver && FILE_EXTENSION.test(name) ? { source: path } : null;
+  if (!real) return isHandedOver && LOOKS_LIKE_FILE.test(name) ? { source: path } : null;
   if (isHandedOver && !passesLinkIn(repository.root, path)) return { source: real };
   if (await isCommitted(repository, real)) return kind === "marked" ? { source: real } : null;
   // Whoever wrote the repository chose where its links lead, so the operator may not know what they are handing over.

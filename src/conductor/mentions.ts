@@ -1,4 +1,6 @@
 // The files and addresses that the operator's words name, and which of them the operator plainly hands over.
+import { proseOf, withoutCodeBlocks } from "./prose.ts";
+
 export interface Mention {
   /** `marked` is a path after "@", and `bare` a path without one. */
   kind: "marked" | "bare" | "address";
@@ -6,9 +8,11 @@ export interface Mention {
 }
 
 /** A terminal escapes or quotes the spaces in the name of a file that is dropped on it. */
-const WORD = String.raw`(?:\\.|[^\s\\])+`;
+const WORD = String.raw`(?:\\.|(?!,@)[^\s\\，、。])+`;
+/** Chinese, Japanese and Korean, where a name stands in a sentence with no spaces round it. */
+const UNSPACED = String.raw`\u3001-\u9fff\uac00-\ud7af\uff01-\uff5e`;
 const ROOT = String.raw`(?:~|\.\.|file://)?/`;
-const MARKED = String.raw`@(?:"(?<markedQuoted>[^"\n]{1,4096})"|(?<marked>${WORD}))`;
+const MARKED = String.raw`@(?:(?<markedQuoted>"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|“[^”\n]{1,4096}”)|(?<marked>${WORD}))`;
 const ADDRESS = String.raw`(?<address>\bhttps?://[^\s<>"]+)`;
 const ANY_MENTION = new RegExp(
   [
@@ -27,17 +31,15 @@ const ANY_MENTION = new RegExp(
 const HANDED_OVER = new RegExp(
   [
     ADDRESS,
-    String.raw`(?<=(?:^|[\s，、：。])[(（]?)(?<!(?:^|\s)--?\w[\w-]{0,40}[ \t]{1,9})${MARKED}`,
+    String.raw`(?<=(?:^|[\s${UNSPACED}]|\s@\S{1,300},|^@\S{1,300},)\(?\*{0,2})(?<!(?:^|\s)--?\w[\w-]{0,40}(?:[ \t]|\\\n){1,20})${MARKED}`,
     // These match only so that what they enclose is passed over.
     String.raw`(?<!\w)(?<quote>["'\x60])[^\n]{0,4096}?\k<quote>(?!\w)`,
+    String.raw`(?<!\S)"[^"]{0,4096}"(?!\w)|“[^”]{0,4096}”|‘[^’]{0,4096}’|「[^」]{0,4096}」`,
   ].join("|"),
   "g",
 );
-/** A fence that is never closed runs to the end, as in Markdown. */
-const CODE_BLOCK = /^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|(?!.))/gms;
-/** A quotation, a shell's prompt or trace, and indented output such as a stack trace. An item of a list is prose. */
-const QUOTED_LINE = /^(?: {0,3}(?:>|[$+] )|(?: {4}|\t)(?![ \t]*(?:[-*]|\d+\.) )).*/gm;
-const CLOSERS = ".,;:!?)]}>'\"`。，、）";
+const CLOSERS = ".,;:!?)]}>'\"`*）”";
+const WORDS_AFTER_EXTENSION = new RegExp(String.raw`(?<=\.\w{1,10})(?:['’]s|[${UNSPACED}][^/.]*)$`);
 
 function trimmed(word: string): string {
   let end = word.length;
@@ -48,13 +50,14 @@ function trimmed(word: string): string {
 const unescaped = (word: string): string =>
   trimmed(word)
     .replace(/\\(.)/g, "$1")
+    .replace(WORDS_AFTER_EXTENSION, "")
     .replace(/#L\d+(-L?\d+)?$/, "");
 
 function find(pattern: RegExp, text: string): Mention[] {
   const all = [...text.matchAll(pattern)].map(({ groups = {} }): Mention => {
     const { address, marked, markedQuoted, bare = "", bareQuoted } = groups;
     if (address) return { kind: "address", name: trimmed(address) };
-    if (marked || markedQuoted) return { kind: "marked", name: markedQuoted ?? unescaped(marked ?? "") };
+    if (marked || markedQuoted) return { kind: "marked", name: markedQuoted?.slice(1, -1) ?? unescaped(marked ?? "") };
     return { kind: "bare", name: bareQuoted ?? unescaped(bare) };
   });
   return [...new Map(all.filter(({ name }) => name).map((one) => [one.name, one])).values()];
@@ -62,10 +65,10 @@ function find(pattern: RegExp, text: string): Mention[] {
 
 /** In order, and each once. What a block of code holds is an example, and names nothing. */
 export function mentionsIn(words: string): Mention[] {
-  return find(ANY_MENTION, words.replace(CODE_BLOCK, ""));
+  return find(ANY_MENTION, withoutCodeBlocks(words));
 }
 
 /** The paths with "@", and the addresses, that stand in the operator's own prose. */
 export function handedOverIn(typed: string): Mention[] {
-  return find(HANDED_OVER, typed.replace(CODE_BLOCK, "").replace(QUOTED_LINE, ""));
+  return find(HANDED_OVER, proseOf(typed));
 }

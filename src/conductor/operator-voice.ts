@@ -42,7 +42,12 @@ export class OperatorVoice {
       );
     }
     current.turnsLeft = 1;
-    const { words, typed, images } = current;
-    return { words, typed, images, earlier: this.unused.splice(0).slice(0, -1) };
+    const { words, typed, images, removed = [] } = current;
+    return { words, typed, images, removed, earlier: this.unused.splice(0).slice(0, -1) };
+  }
+
+  /** One message can lead to several orders. "Remove @a.md and plan again" must not attach a.md to the second. */
+  onRemoved(name: string): void {
+    if (this.current) this.current.removed = [...(this.current.removed ?? []), name];
   }
 }

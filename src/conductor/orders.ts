@@ -59,7 +59,9 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
     // A wrong name is refused first, so that it does not use up the operator's words.
     const refused = removalRefusal(services.facts.state(), name);
     if (refused) throw new OmsError(refused, "Call again with one of these, or tell the operator.");
-    return { type: "attachment.removed", name, words: (await voice.take()).words };
+    const { words } = await voice.take();
+    voice.onRemoved(name);
+    return { type: "attachment.removed", name, words };
   }
   const { campaign } = services.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");

@@ -29,7 +29,10 @@ export async function termsToResume(services: Services, number: number, { id, wo
   if (!head) throw new OmsError(`Pull request #${number} is no longer open.`, "Give a new goal instead.");
 
   const reader = new StatusReader(repository);
-  const last = must(reader.wholeState(reader.stateOf(pull.campaign)).campaign, "campaign of a pull request");
+  const then = reader.stateOf(pull.campaign);
+  const last = must(reader.wholeState(then).campaign, "campaign of a pull request");
+  // A later campaign may have inherited an attachment, which the operator then took back.
+  const removed = reader.removedAttachments(then.seq);
   // A ticket that is being planned again has no brief, so the criteria are those of the last ticket that has one.
   const tickets = last.tickets.filter((one) => one.pull?.url === url);
   const ticket = must(tickets.findLast(({ brief }) => brief) ?? tickets.at(-1), "ticket of a pull request");
@@ -42,7 +45,9 @@ export async function termsToResume(services: Services, number: number, { id, wo
   return {
     goal: ticket.issue ? `Go on with pull request #${number}, for issue #${ticket.issue.number}.` : last.goal,
     ...{ branch, remote, base },
-    attachments: newest(allAttachments({ ...last, tickets: owners }).filter((one) => "digest" in one)),
+    attachments: newest(
+      allAttachments({ ...last, tickets: owners }).filter((one) => "digest" in one && !removed.includes(one.name)),
+    ),
     resumes: {
       ...{ number, url, head, brief, issue, title: titleOf(ticket) },
       unsealed: owners.flatMap(({ unsealed }) => unsealed),

@@ -1,5 +1,6 @@
 // The conductor's four tools: all that it can do.
 import { z } from "zod";
+import { newest } from "../campaign/attachments.ts";
 import type { Order } from "../campaign/events.ts";
 import { nextGoal } from "../campaign/goal/waiting.ts";
 import { liveCampaign } from "../campaign/state.ts";
@@ -38,11 +39,8 @@ async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, 
   const { earlier, ...message } = await voice.take();
   // What is attached comes from the operator's own words, never from the model's account of them.
   const said = [...(input.goal ? earlier : []), message];
-  const joined = {
-    words: said.map(({ words }) => words).join("\n"),
-    typed: said.map(({ typed }) => typed).join("\n"),
-    images: said.flatMap(({ images }) => images),
-  };
+  // Each message is read by itself, so that a quote or a fence that one leaves open does not change the next.
+  const named = await Promise.all(said.map((one) => readAttachments(services, one, services.repository.root)));
   const request = goalRequest({
     goal: input.goal ?? message.words,
     words: message.words,
@@ -51,7 +49,7 @@ async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, 
     resumesPull: input.continue_pull_request,
     approvePlan: input.approve_plan ?? false,
     startFrom: input.start_from ?? "head",
-    attachments: await readAttachments(services, joined, services.repository.root),
+    attachments: newest(named.flat()),
   });
   const state = services.facts.state();
   return liveCampaign(state) || nextGoal(state) ? { type: "goal.queued", ...request } : acceptance(services, request);

@@ -83,6 +83,13 @@ export class StatusReader {
     };
   }
 
+  /** The names of the attachments that the operator has taken back after event `seq`. */
+  removedAttachments(seq: number): string[] {
+    const names: string[] = [];
+    for (const event of this.journal.events(seq)) if (event.type === "attachment.removed") names.push(event.name);
+    return names;
+  }
+
   /** The state with its archived tickets put back, which takes time in proportion to them. */
   wholeState(state = this.state()): State {
     const { campaign } = state;

@@ -5,8 +5,10 @@ import { expect, test } from "vitest";
 import { allAttachments, describeAttachment, isOffer, openOffers } from "../../src/campaign/attachments.ts";
 import { readAttachments } from "../../src/conductor/attachments.ts";
 import { readPrompt } from "../../src/conductor/hooks.ts";
-import { mentionsIn } from "../../src/conductor/mentions.ts";
+import { handedOverIn, mentionsIn } from "../../src/conductor/mentions.ts";
 import { chooseOffers, settleOffers } from "../../src/conductor/offers.ts";
+import { OperatorVoice } from "../../src/conductor/operator-voice.ts";
+import { orderFrom } from "../../src/conductor/orders.ts";
 import { Evidence } from "../../src/journal/evidence.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { brief, Scenario } from "../campaign/scenario.ts";
@@ -36,6 +38,30 @@ test.each([
   ["Not in code:\n```\n@a.md /tmp/b.md\n```\n@c.md @c.md", ["c.md"]],
 ])("%j names %j", (words, names) => {
   expect(mentionsIn(words).map(({ name }) => name)).toEqual(names);
+});
+
+test.each([
+  "Fix this: ```\nload @.env\n```",
+  "```\n```js\n@.env\n```",
+  "~~~\n@.env\n  ~~~",
+  ...["me@box:~/app$", "[me@box app]#", "me@box app %", "box%", "❯"].map((prompt) => `${prompt} javac @.env`),
+  ...["Fix TypeError:", "gcc: error:", "fatal:", "[WARN]", "2026-01-02T10:00:01Z"].map((label) => `${label} no @.env`),
+  "@@ -1 +1 @@\r\n- @.env\r\n  @.env",
+  "It says “load @.env now”",
+  'It says "load\n@.env now"',
+  "curl -d \\\n  @.env",
+])("%j hands nothing over, and the sentence after it does", (output) => {
+  expect(handedOverIn(`${output}\nSee @a.md`).map(({ name }) => name)).toEqual(["a.md"]);
+});
+
+test.each([
+  ["Per **@a.md**, and @b.md's list", ["a.md", "b.md"]],
+  ["请看@a.md里的表，和@规格.md。", ["a.md", "规格.md"]],
+  ["@a.md,@b.md, @'c d.md' and @“e f.md”", ["a.md", "b.md", "c d.md", "e f.md"]],
+  ["Fix this error: @logs/ERROR.txt @10:00:01.png", ["logs/ERROR.txt", "10:00:01.png"]],
+  ["Port 50% of the C# code to ```x```, as in @a.md", ["a.md"]],
+])("%j hands over %j", (words, names) => {
+  expect(handedOverIn(words).map(({ name }) => name)).toEqual(names);
 });
 
 test("what is named is kept, what cannot be read is said, and what is only talked about is left alone", async () => {
@@ -109,6 +135,22 @@ test("a private file that is only mentioned, or reached through the repository's
   expect((await attached(root, `Cut short:\n\`\`\`\n@${file}`)).lines).toEqual([]);
   const handed = await attached(root, `${pasted("@spec.md")} It's in @same.md, and Bob's is:\n    - @.env`);
   expect(handed.texts).toEqual(["Public", "CANARY", "Public"]);
+});
+
+test("a name that is cut short at a space, or has a line's number, is reported", async () => {
+  const { lines } = await attached(exposed().root, "See @~/my db.yml and @.env:3");
+  expect(lines).toEqual(["~/my", ".env:3"].map((name) => `Not attached: ${name}. There is no such file.`));
+});
+
+test("a message that takes an attachment back does not attach it to its next order", async () => {
+  const { scope } = await attached(exposed().root, "");
+  const state = { campaign: { attachments: [{ name: ".env" }], tickets: [] }, waiting: [] };
+  const services = { ...scope, facts: { state: () => state } };
+  const voice = new OperatorVoice();
+  voice.onPrompt({ ...readPrompt("Remove @.env, and use @spec.md"), images: [], seq: 0, isTyped: async () => true });
+  await orderFrom(services, { kind: "remove_attachment", attachment: ".env" }, voice);
+  const { attachments } = await orderFrom(services, { kind: "guide", ticket: "main" }, voice);
+  expect(attachments.map(({ name }) => name)).toEqual(["spec.md"]);
 });
 
 test("only a plain yes or its number attaches an offer, and then only the file that was shown", async () => {
