@@ -161,10 +161,11 @@ test("Cargo compiles a dependency once, and a run gets neither the project's old
   const ask = async (command) => (await subject.verifier.run(commitAll(subject.repo), command, subject.base)).output;
   const spoil = 'for file in target/debug/deps/libone-*; do echo spoilt > "$file" && echo spoilt; done';
   expect(await ask(`${spoil}; ls target/debug/two; git status --short`)).toMatch(/^(spoilt\n)+ls: [^\n]*\n$/);
-  await subject.sh("sed -i 's/+ 1/+ 2/' src/main.rs");
+  await subject.sh("sed -i 's/+ 1/+ 2/' src/main.rs; mkdir tests; touch tests/new.rs README.md");
   const output = await ask("cargo run");
   expect(output).toMatch(/Compiling two.*\n3\n$/s);
   expect(output).not.toContain("Compiling one");
+  expect(subject.progress.filter((line) => line === "setup: compiling the dependencies")).toHaveLength(1);
   expect(readFileSync(join(subject.repo, "src/main.rs"), "utf8")).toContain("println");
 });
 

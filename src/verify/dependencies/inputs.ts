@@ -50,7 +50,9 @@ export async function inputsOf(observed: Observed): Promise<Inputs> {
   const withManifests = new Set([".", ...[...manifests.keys()].filter(isManifest).flatMap(ancestors)]);
   const withReadFiles = new Set(files.map(posix.dirname));
   const counts = (folder: string): boolean =>
-    withReadFiles.has(folder) || ((ranScripts || needsEveryName) && !withManifests.has(folder));
+    withManifests.has(folder)
+      ? ranScripts && withReadFiles.has(folder)
+      : ranScripts || needsEveryName || withReadFiles.has(folder);
   return {
     files,
     folders: reads.folders.filter(counts),
