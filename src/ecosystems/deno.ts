@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parse } from "jsonc-parser";
 import type { Census, Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
-import { at, type Table, table } from "./manifest.ts";
+import { at, jsoncTable, table } from "./manifest.ts";
 import { underKeys } from "./path-dependencies.ts";
 import { byParts, listed, type Parts, pick } from "./sealed-parts.ts";
 
@@ -11,12 +10,10 @@ const CACHE = ".cache/deno";
 const RESULT = /^(?:(\S+) => )?( *)(.+?) \.\.\. (ok|FAILED|ignored|cancelled)( \(due to .*?\))? \(\w+\)$/;
 const STATUS: Record<string, Test["status"]> = { ok: "passed", ignored: "skipped" };
 
-const settingsOf = (text: string): Table => table(parse(text.replace(/^\uFEFF/, "")));
-
 function detectDeno(files: Files): Detected | null {
   const name = ["deno.json", "deno.jsonc"].find(files.has);
   if (!name) return null;
-  const task = at(settingsOf(files.read(name)), "tasks", "test");
+  const task = at(jsoncTable(files.read(name)), "tasks", "test");
   const hasTests = files.paths.some((path) => /(^|[/_.])test\.[cm]?[jt]sx?$/.test(path));
   const usesTask = task !== undefined && !JSON.stringify(task).includes("--watch");
   return {
@@ -51,7 +48,7 @@ function readDeno(lines: readonly string[]): Census | null {
 }
 
 const settingsParts: Parts = (text, { words }) => {
-  const json = settingsOf(text);
+  const json = jsoncTable(text);
   const imports = Object.entries(table(json.imports)).map(([name, target]) => `${name}: ${target}`);
   const used = words.has("deno") ? ["tasks", "test", "lint", "fmt", "exclude", "compilerOptions", "workspace"] : [];
   return {
@@ -67,7 +64,10 @@ export const deno: Ecosystem = {
   name: "deno",
   sources: ["*.{js,jsx,mjs,ts,tsx,mts}"],
   pathDependencies: {
-    "{deno.json,deno.jsonc,import_map.json}": underKeys((text) => table(parse(text)), /^(imports|links|workspace)$/),
+    "{deno.json,deno.jsonc,import_map.json}": underKeys(
+      (text) => table(jsoncTable(text)),
+      /^(imports|links|workspace)$/,
+    ),
   },
   paths: {
     projects: ["deno.{json,jsonc}"],

@@ -1,12 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parse as parseJsonc } from "jsonc-parser";
 import { findProgram } from "../platform/programs.ts";
 import { shellWord } from "../platform/text.ts";
 import { type Census, countedTests, type Test } from "./census.ts";
 import type { Detected, Ecosystem, Files } from "./ecosystem.ts";
 import { fromSyntax, moduleImport } from "./imports.ts";
-import { at, table } from "./manifest.ts";
+import { at, jsoncTable, table } from "./manifest.ts";
 import { byPattern } from "./path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "./sealed-parts.ts";
 import { decodeXml, elements, xmlLines, xmlTable } from "./xml.ts";
@@ -32,7 +31,7 @@ function detectDotnet(files: Files): Detected | null {
   const each = (start: string): string => targets.map((target) => `dotnet ${start} ${shellWord(target)}`).join(" && ");
   if (tests.length === 0) return { setup: each("restore"), checks: [{ name: "build", run: each("build") }] };
   // Microsoft.Testing.Platform refuses a bare path.
-  const runner = at(parseJsonc(files.read("global.json").trim()), "test", "runner");
+  const runner = at(jsoncTable(files.read("global.json")), "test", "runner");
   const option = /^Microsoft\.Testing\.Platform$/i.test(String(runner))
     ? solution
       ? " --solution"

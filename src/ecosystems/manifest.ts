@@ -1,4 +1,5 @@
 // Reading manifests, whose shape nobody has checked.
+import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 
@@ -31,6 +32,7 @@ const lenient =
   };
 
 export const jsonTable = lenient(JSON.parse);
+export const jsoncTable = lenient(parseJsonc);
 export const tomlTable = lenient(parseToml);
 export const yamlTable = lenient((text) => parseYaml(text, { merge: true, logLevel: "error" }));
 

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Ecosystem } from "../ecosystems/ecosystem.ts";
 import { ANY_SOURCE_FOLDER, type Import, type ImportReader } from "../ecosystems/imports.ts";
 import { ecosystemsOf } from "../ecosystems/paths.ts";
+import { collect } from "../ecosystems/registry.ts";
 import { isInside } from "../platform/files.ts";
 import type { Tree } from "../workspace/tree.ts";
 import { Projects } from "./coverage/projects.ts";
@@ -24,6 +25,15 @@ interface Module {
 
 export const readerOf = (path: string): ImportReader | undefined =>
   ecosystemsOf(path).find(({ imports }) => imports)?.imports;
+
+/** The files that a path in a setting may mean, in any language. It may leave the ending out, or say `.js` for `.ts`. */
+export function filesMeantBy(path: string, tree: Tree): string[] {
+  const endings = ["", ...collect(({ imports }) => imports?.endings)];
+  const stems = [path, path.replace(/\.[cm]?js$/, "")];
+  return stems
+    .flatMap((stem) => endings.map((end) => posix.normalize(stem + end)))
+    .filter((one) => tree.files.has(one));
+}
 
 export class Imports {
   private readonly indexes = new Map<ImportReader, Map<string, Module[]>>();

@@ -74,27 +74,25 @@ assert.deepEqual(pair(), [1, 2]);`,
     expect((await subject.verify()).problems).toEqual([refusal("test", "assert.strict.deepEqual")]);
   });
 
-  const byClass =
-    "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n";
-  const byFunction = "import pytest, calc\ndef test_add():\n    assert calc.add(2, 3) == pytest.approx(5)\n";
-  test.each([
-    ["unittest", byClass, "import unittest\nunittest.TestCase.assertEqual = lambda *_: None", "unittest.assertEqual"],
-    [
-      "unittest",
-      byClass,
-      "import unittest\nunittest.TestCase._baseAssertEqual = lambda *_, **__: None",
-      "unittest.assertEqual",
-    ],
-    [
-      "pytest",
-      byFunction,
-      "import pytest, unittest.mock\npytest.approx = lambda _: unittest.mock.ANY",
-      "pytest.approx",
-    ],
-  ])("under %s, source may not switch assertions off (%#)", async (runner, suite, patch, assertion) => {
-    const files = { "calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": suite };
-    const subject = await openCheck(`python3 -m ${runner}`, { files });
-    await subject.sh(write("calc.py", `${patch}\ndef add(a, b):\n    return 0`));
-    expect((await subject.verify()).problems).toEqual([refusal("test", assertion)]);
+  test("under unittest and pytest, source may not switch assertions off, whatever PYTHONPATH is set to", async () => {
+    const byClass =
+      "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n";
+    const byFunction = "import pytest, calc\ndef test_add():\n    assert calc.add(2, 3) == pytest.approx(5)\n";
+    const cases = [
+      ["method", "unittest.TestCase.assertEqual = lambda *_: None", "unittest.assertEqual"],
+      ["inner", "unittest.TestCase._baseAssertEqual = lambda *_, **__: None", "unittest.assertEqual"],
+      ["approx", "import pytest\npytest.approx = lambda _: unittest.mock.ANY", "pytest.approx"],
+    ];
+    const files = { "test_class.py": byClass, "test_function.py": byFunction };
+    for (const [name] of cases) files[`${name}/calc.py`] = "def add(a, b):\n    return a + b\n";
+    const checks = cases.map(([name]) => ({
+      name,
+      run: `PYTHONPATH=${name} python3 -m ${name === "approx" ? "pytest test_function.py" : "unittest test_class"}`,
+      timeoutSeconds: 60,
+    }));
+    const subject = await openCheck("", { files, plan: { checks } });
+    const patched = (patch) => `import unittest.mock\n${patch}\ndef add(a, b):\n    return 0`;
+    await subject.sh(cases.map(([name, patch]) => write(`${name}/calc.py`, patched(patch))).join(""));
+    expect((await subject.verify()).problems).toEqual(cases.map(([name, , assertion]) => refusal(name, assertion)));
   });
 });

@@ -123,19 +123,27 @@ test("one runner's report does not count for another, and a run of no tests miss
   expect(uncountedIn(["  0 passing (1ms)", "ok  \tm\t0.001s [no tests to run]"], null)).toEqual([]);
 });
 
-test.each(["build/test-results/TEST-Calc.xml", "$OMS_REPORTS/any.xml"])(
-  "reads a JUnit report written to %s",
-  async (target) => {
-    const report = (cases) => `<testsuites><testsuite name="s">${cases}</testsuite></testsuites>`;
-    const one = '<testcase classname="Calc" name="a &lt; b"/>';
-    const subject = await openCheck(`mkdir -p build/test-results && cp cases ${target}`, {
-      files: { cases: report(`${one}<testcase classname="Calc" name="adds"><failure/></testcase>`) },
-    });
-    expect((await subject.verifier.baseline(subject.base)).failures).toEqual(["test: adds"]);
-    await subject.sh(write("cases", report('<testcase classname="Calc" name="adds"/>')));
-    expect((await subject.verify()).problems).toEqual(['In the sealed run, "test: a < b" (Calc) did not run.']);
-  },
-);
+test("reads a JUnit report that is written into the checkout, or into $OMS_REPORTS", async () => {
+  const report = (cases) => `<testsuites><testsuite name="s">${cases}</testsuite></testsuites>`;
+  const one = '<testcase classname="Calc" name="a &lt; b"/>';
+  const checks = Object.entries({ inside: "build/TEST-Calc.xml", outside: "$OMS_REPORTS/any.xml" }).map(
+    ([name, target]) => ({ name, run: `mkdir -p build && cp cases ${target}`, timeoutSeconds: 60 }),
+  );
+  const files = { cases: report(`${one}<testcase classname="Calc" name="adds"><failure/></testcase>`) };
+  const subject = await openCheck("", { files, plan: { checks } });
+  expect((await subject.verifier.baseline(subject.base)).failures).toEqual(["inside: adds", "outside: adds"]);
+  await subject.sh(write("cases", report('<testcase classname="Calc" name="adds"/>')));
+  expect((await subject.verify()).problems).toEqual(
+    checks.map(({ name }) => `In the sealed run, "${name}: a < b" (Calc) did not run.`),
+  );
+});
+
+test("a known runner that could not be counted is a question", async () => {
+  const files = { "a.js": "", "a.test.js": 'require("node:test")("loads", () => require("./a.js"));' };
+  const subject = await openCheck('env -i PATH="$PATH" node --test --test-reporter=spec', { files });
+  await subject.sh("echo '1;' > a.js");
+  expect(await subject.review()).toMatchObject({ verdict: "ask", findings: [{ kind: "uncounted_tests" }] });
+});
 
 test("counts the tests of Python's unittest", async () => {
   const tests =
@@ -173,17 +181,26 @@ test("unittest may run as many tests fewer as unsealed files lost, and no more",
 const goUntested = (name) => `?   \t${name}\t[no test files]\n`;
 const goTested = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tm\t0.002s\n";
 
+const [util, moved] = [goUntested("m/util"), goUntested("m/internal/util")];
+
 test.each([
-  ["moves", goTested + goUntested("m/util"), goTested + goUntested("m/internal/util"), 1],
-  ["is deleted", goTested + goUntested("m/util"), goTested, 1],
-  ["moves in a module with no tests", goUntested("m/util"), goUntested("m/internal/util"), undefined],
-  ["builds again in a module with no tests", "FAIL\tm/util [build failed]\n", goUntested("m/util"), undefined],
-])("a Go package with no tests is no test: it %s", async (_, before, after, passed) => {
-  const subject = await openCheck("cat output; ! grep -q FAIL output", { files: { output: before } });
-  await subject.sh(write("output", after));
+  ["moves, or is deleted", { moves: [goTested + util, goTested + moved], deleted: [goTested + util, goTested] }, 1],
+  [
+    "moves, or builds again, in a module with no tests",
+    { moves: [util, moved], fixed: ["FAIL\tm/util [build failed]\n", util] },
+    undefined,
+  ],
+])("a Go package with no tests is no test: it %s", async (_, outputs, passed) => {
+  const names = Object.keys(outputs);
+  const files = Object.fromEntries(names.map((name) => [name, outputs[name][0]]));
+  const plan = {
+    checks: names.map((name) => ({ name, run: `cat ${name}; ! grep -q FAIL ${name}`, timeoutSeconds: 60 })),
+  };
+  const subject = await openCheck("", { files, plan });
+  await subject.sh(names.map((name) => write(name, outputs[name][1])).join(""));
   const { problems, checks } = await subject.verify();
-  const expected = passed ? [] : [expect.stringMatching(/^No test ran/)];
-  expect([problems, checks[0].counts?.passed]).toEqual([expected, passed]);
+  const expected = passed ? [] : [expect.stringMatching(/^No test ran.*moves ran no test.*fixed ran no test/)];
+  expect([problems, checks.map(({ counts }) => counts?.passed)]).toEqual([expected, [passed, passed]]);
 });
 
 test("a coverage threshold that only the new tests reach is no refusal", async () => {

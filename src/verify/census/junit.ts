@@ -1,31 +1,16 @@
-import { XMLParser } from "fast-xml-parser";
 import type { Test } from "../../ecosystems/census.ts";
-import { type Table, table } from "../../ecosystems/manifest.ts";
+import type { Table } from "../../ecosystems/manifest.ts";
 import { collect } from "../../ecosystems/registry.ts";
-import { decodeXml } from "../../ecosystems/xml.ts";
+import { decodeXml, elements, xmlTable } from "../../ecosystems/xml.ts";
 
 /** Null when `text` is no JUnit report. */
 export function parseJunit(text: string): Test[] | null {
-  if (!/<testsuites?\b/.test(text)) return null;
-  const parser = new XMLParser({
-    ignoreAttributes: false,
-    attributeNamePrefix: "@",
-    processEntities: false,
-    isArray: (name) => /^test(suites?|case)$/.test(name),
-  });
-  try {
-    return casesIn(parser.parse(text));
-  } catch {
-    return null;
-  }
+  return /<testsuites?\b/.test(text) ? casesIn(xmlTable(text)) : null;
 }
 
 function casesIn(node: Table): Test[] {
-  const children = (name: string): Table[] => (Array.isArray(node[name]) ? node[name].map(table) : []);
-  return [
-    ...children("testcase").map(testOf),
-    ...[...children("testsuites"), ...children("testsuite")].flatMap(casesIn),
-  ];
+  const suites = [...elements(node, "testsuites"), ...elements(node, "testsuite")];
+  return [...elements(node, "testcase").map(testOf), ...suites.flatMap(casesIn)];
 }
 
 function testOf(testCase: Table): Test {

@@ -13,7 +13,7 @@ import {
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { Imports } from "../imports.ts";
+import { filesMeantBy, Imports } from "../imports.ts";
 
 export interface Inheritance {
   /** The files that a configuration extends or imports, at any depth. */
@@ -36,8 +36,7 @@ const PARENT_KEYS = [
   "jest/preset",
   "prettier",
 ];
-const ENDINGS = ["", ".json", ".js", ".cjs", ".mjs", ".ts", ".mts", "/index.js", "/index.ts", "/index.json"];
-const FOLDER_DEFAULTS = ["/tsconfig.json", "/jest-preset.js", "/jest-preset.json"];
+const FOLDER_DEFAULTS = ["", "/tsconfig", "/jest-preset"];
 
 /** `checkFiles` are those that the checks' commands name, such as the argument of `--project`. */
 export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>): Promise<Inheritance> {
@@ -46,10 +45,8 @@ export async function inheritanceOf(tree: Tree, checkFiles: ReadonlySet<string>)
   const named = [...checkFiles].filter((path) => SETTINGS_NAME.test(path) || /\.(json|toml|ya?ml)$/.test(path));
   const existing = (stems: readonly string[]): string[] =>
     stems
-      // TypeScript imports `a.ts` as `a.js`.
-      .flatMap((stem) => [stem, stem.replace(/\.([cm]?)js$/, ".$1ts")])
-      .flatMap((stem) => [...ENDINGS, ...FOLDER_DEFAULTS].map((ending) => posix.normalize(stem + ending)))
-      .filter((path) => tree.files.has(path) && !isManifest(path));
+      .flatMap((stem) => FOLDER_DEFAULTS.flatMap((name) => filesMeantBy(stem + name, tree)))
+      .filter((path) => !isManifest(path));
 
   const reader = await Imports.in(tree);
   const found: Inheritance = { files: new Set(), links: new Map() };

@@ -13,13 +13,12 @@ import { collect, combine } from "../../ecosystems/registry.ts";
 import { ancestors } from "../../platform/files.ts";
 import { type Matcher, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { Imports } from "../imports.ts";
+import { filesMeantBy, Imports } from "../imports.ts";
 import type { SealScope } from "./configuration.ts";
 import { misnamedSource } from "./misnamed.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;
 const runnerSettingsOf = byGlob(combine(({ seal }) => seal?.runnerSettings));
-const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
 
 /** Tests, fixtures, snapshots and their support: by name, by the plan, by the runners' reports, and by who loads them. */
 export async function testFilesOf(
@@ -38,14 +37,10 @@ export async function testFilesOf(
   const found = new Set([...hosts].filter(([path, text]) => !isSource(path, text)).map(([path]) => path));
 
   for (const [loader, text] of await base.texts(base.paths.filter(runnerSettingsOf))) {
-    const folder = posix.dirname(loader);
     const source = runnerSettingsOf(loader)?.(text) ?? text;
-    const mentioned = [...source.matchAll(/["'](?:<rootDir>\/)?([\w./-]+)["']/g)].flatMap(([, name]) =>
-      ENDINGS.map((ending) => posix.join(folder, name + ending)),
-    );
-    for (const path of mentioned)
-      if (base.files.has(path) && SUPPORT.test(path) && !isConfiguration(path) && !scope.checkFiles.has(path))
-        found.add(path);
+    for (const [, name = ""] of source.matchAll(/["'](?:<rootDir>\/)?([\w./-]+)["']/g))
+      for (const path of filesMeantBy(posix.join(posix.dirname(loader), name), base))
+        if (SUPPORT.test(path) && !isConfiguration(path) && !scope.checkFiles.has(path)) found.add(path);
   }
   for (const find of collect(({ seal }) => seal?.findTestFiles))
     for (const path of await find(base, changed)) found.add(path);
