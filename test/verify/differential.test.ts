@@ -1,11 +1,11 @@
-// Warm caches must reach the verdict of a fresh run, after any sequence of changes. SEEDS=1-50 tries more sequences.
+// Warm caches must reach the verdict of a fresh run, after any sequence of changes. OMS_SEEDS=1-50 tries more sequences.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { open, shell } from "./support.ts";
 
-const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.SEEDS ?? "1").split("-").map(Number);
+const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.OMS_SEEDS ?? "1").split("-").map(Number);
 const SEEDS = Array.from({ length: LAST_SEED - FIRST_SEED + 1 }, (_, index) => FIRST_SEED + index);
 const HOUR_MS = 3600_000;
 
