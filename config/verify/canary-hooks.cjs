@@ -99,4 +99,4 @@ afterAll(() => {
   return [`--reporter=${reporter}`];
 }
 
-module.exports = { watchProcess, watchJest, vitestOptions };
+module.exports = { attempt, watchProcess, watchJest, vitestOptions };

@@ -4,7 +4,7 @@
 const { appendFileSync, copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
 const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
-const { vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
+const { attempt, vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
 const { leaveChildrenAlone, passCensusOn } = require("./children.cjs");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
@@ -96,6 +96,12 @@ function askVitest(modules) {
   );
 }
 
+/** Mocha before version 4 has no `titlePath`. */
+function titlesOf(test) {
+  return test.titlePath?.() ?? (test.parent ? [...titlesOf(test.parent), test.title] : []);
+}
+
+/** No listener may throw, because Mocha would end the run there and still exit 0. */
 function watchMocha(root) {
   const { Runner } = require(root);
   const { emit } = Runner.prototype;
@@ -111,9 +117,10 @@ function watchMocha(root) {
     if (!this.isParallelMode?.()) leaveChildrenAlone();
     const tests = [];
     for (const [event, status] of Object.entries({ pass: "passed", fail: "failed", pending: "skipped" })) {
-      this.on(event, (test) => tests.push({ file: test.file ?? "", name: test.titlePath().join(" > "), status }));
+      const record = (test) => tests.push({ file: test.file ?? "", name: titlesOf(test).join(" > "), status });
+      this.on(event, (test) => attempt(() => record(test)) ?? tests.push({ file: "", name: "unnamed", status }));
     }
-    this.prependOnceListener("end", () => writeFileSync(`${id}.json`, JSON.stringify({ tests })));
+    this.prependOnceListener("end", () => attempt(() => writeFileSync(`${id}.json`, JSON.stringify({ tests }))));
     return emit.call(this, name, ...args);
   };
 }

@@ -32,7 +32,8 @@ export function reactionOf(round: Round, usual: readonly CheckRun[], rejected: r
     // Where tests are counted, the exit status adds nothing: it may be a linter's, or a coverage threshold's.
     if (own?.census?.tests.length && !hasPassed) return { kind: "refused" };
     if (!own?.census?.tests.length && exit !== 0 && own?.exit === 0) return { kind: "noticed", by: [] };
-    hasRun ||= hasPassed || exit === 0;
+    // A runner that stopped early, as it did without the mutant, has not shown that the tests miss it.
+    hasRun ||= hasPassed || (exit === 0 && !census?.cutShort);
   }
   return { kind: hasRun ? "green" : "refused" };
 }

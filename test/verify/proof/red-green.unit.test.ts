@@ -43,3 +43,8 @@ test.each([
 ])("%s", (_, runs, own, kind) => {
   expect(reactionOf({ runs, buildFailed: false, durationMs: 0 }, own, [/no compile/]).kind).toBe(kind);
 });
+
+test("a runner that always stops before it reports a test does not let a mutant pass", () => {
+  const runs = [{ name: "test", exit: 0, ended: null, output: "", census: { tests: [], cutShort: true } }];
+  expect(reactionOf({ runs, buildFailed: false }, runs)).toEqual({ kind: "refused" });
+});
