@@ -55,7 +55,7 @@ export async function runWithCensus(
   const tests =
     census?.tests.map((test) => ({ ...test, file: fromRoot(test.file), name: stableName(local(test.name)) })) ?? [];
   // TAP and JUnit files from the checkout do not say whose they are, so they stand for any runner.
-  const isAnonymous = tests.length > 0 && !known?.tests.length;
+  const isAnonymous = tests.length > 0 && (!known?.tests.length || hasOwnJunit(bench.places.reports));
   const uncounted = isAnonymous ? [] : uncountedIn(lines, tests.length > 0 ? reportersIn(bench.places.reports) : null);
   return { ...outcome, census: census && { ...census, tests }, uncounted };
 }
@@ -66,6 +66,12 @@ export function uncountedIn(lines: readonly string[], reporters: readonly string
   return Object.entries(combine(({ census }) => (!reporters || census?.namesReporters ? census?.summaries : {})))
     .filter(([runner, summary]) => !reporters?.includes(runner) && summary.test(text))
     .map(([runner]) => runner);
+}
+
+/** Whether the command itself wrote a JUnit file among the reports, under a name that is no known runner's. */
+function hasOwnJunit(folder: string): boolean {
+  const runners = Object.keys(combine(({ census }) => census?.summaries));
+  return entriesOf(folder).some(({ name }) => name.endsWith(".xml") && !runners.includes(name.replace(/\W.*/, "")));
 }
 
 /** A runner's name is in its `.started` file, or starts the name of its report. */
