@@ -10,6 +10,8 @@ export const MAX_ADVISOR_QUESTIONS = 3;
 export const KEPT_ENDED_TICKETS = 30;
 /** How many of its open pull requests OMS keeps an eye on after their campaigns. */
 export const MAX_WATCHED_PULLS = 200;
+/** After a restart or a suspend, GitHub has this long to be heard before a wait for its checks can run out. */
+export const CATCH_UP_MS = 5 * 60_000;
 export const EMPTY_POLLS_TO_COMPLETE = 2;
 /** A worker that was still writing this long after it started was making progress, so its counts start again. */
 export const HEALTHY_RUN_MS = 10 * 60_000;

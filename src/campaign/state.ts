@@ -96,6 +96,8 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   queue: { label: string; emptyPolls: number; result: Poll["result"]; notes: string[] } | null;
   /** Why GitHub cannot be polled until the operator acts. */
   pollTrouble: string[] | null;
+  /** When a session last started, or the machine last woke. What was known of GitHub before that may be hours old. */
+  awakeAt?: number;
   tickets: Ticket[];
   /**
    * What is remembered of the tickets that have left `tickets`. `index` has a line for each: its key, its issue and that

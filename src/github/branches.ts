@@ -14,6 +14,9 @@ const TOKEN_HELPER =
   '!f() { test "$1" != get || printf "username=x-access-token\\npassword=%s\\n" "$OMS_GIT_TOKEN"; }; f';
 const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
 
+/** During an outage GitHub rejects pushes too, with no rule behind it. */
+const SERVER_FAILED = /fatal error in commit_refs|\[remote rejected\].*\((failure|Internal Server Error)\)/;
+
 const LFS_BATCH = 500;
 const MAX_REJECTION_CHARS = 4000;
 
@@ -80,7 +83,8 @@ export async function push(
   // The reply may have been lost, or someone may have pushed first.
   const after = await compare(git, commit, await fetchBranch(git, github, branch));
   if (after) return after;
-  if (!result.stderr.includes("[remote rejected]")) throw failure(github, holder, result.stderr);
+  if (!result.stderr.includes("[remote rejected]") || SERVER_FAILED.test(result.stderr))
+    throw failure(github, holder, result.stderr);
   const said = printable(github.redact(result.stderr)).replace(/^remote: ?| +$/gm, "");
   return { state: "rejected", said: clip(said.replace(/\n{3,}/g, "\n\n").trim(), MAX_REJECTION_CHARS) };
 }

@@ -29,15 +29,8 @@ export async function openDraft(
   const existing = await findPull(github, branch);
   if (existing) return existing;
   const text = await pullText(github, report);
-  const { fork, owner } = github.remote;
-  // An owner does not tell a fork from its parent when one organisation has both.
-  const isSameOwner = fork?.owner.toLowerCase() === owner.toLowerCase();
-  const head = {
-    head: fork ? `${fork.owner}:${branch}` : branch,
-    ...(fork && isSameOwner && { head_repo: fork.repo }),
-  };
   try {
-    return asPullRequest(await github.write("openDraft", { ...head, base, ...text }, pullSchema));
+    return asPullRequest(await github.write("openDraft", { ...headOf(github, branch), base, ...text }, pullSchema));
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     if (/draft pull requests are not supported/i.test(error.problem)) {
@@ -50,6 +43,14 @@ export async function openDraft(
     if (made) return made;
     throw duplicate ? outageError(github.remote.host, `it does not yet list the pull request for ${branch}`) : error;
   }
+}
+
+/** How a request for a pull request names one of OMS's branches. */
+export function headOf({ remote: { fork, owner } }: GitHub, branch: string): Record<string, string> {
+  if (!fork) return { head: branch };
+  // An owner does not tell a fork from its parent when one organisation has both.
+  const isSameOwner = fork.owner.toLowerCase() === owner.toLowerCase();
+  return { head: `${fork.owner}:${branch}`, ...(isSameOwner && { head_repo: fork.repo }) };
 }
 
 /** Asked afresh, since a person may have changed it. */

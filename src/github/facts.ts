@@ -45,7 +45,7 @@ export interface PullFact extends PullRequest {
   head: string;
   /**
    * `failed` as soon as one has. `none` is also what GitHub says in the seconds before CI starts. `unclear` means that
-   * one was cancelled, or that the token cannot read them all.
+   * one was cancelled or never started, or that the token cannot read them all.
    */
   checks: "none" | "pending" | "passed" | "failed" | "unclear";
   pendingChecks: number;

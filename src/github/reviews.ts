@@ -78,13 +78,15 @@ export async function readReviews(
     // GitHub lets an author do no more than comment, and OMS opens pull requests as the operator.
     const isRequest = state === "CHANGES_REQUESTED" || (state === "COMMENTED" && (user === author || hasOpenThread));
     const title = `${user} ${state === "COMMENTED" ? "reviewed it" : "requested changes"}`;
-    if (isRequest && body.trim()) feedback.push(note(`review-${id}`, title, null, body, html_url));
+    if (isRequest && body.trim()) feedback.push(note(`review-${id}`, title, null, await shown(body), html_url));
   }
   for (const { first, all } of threads) {
     const last = all.findLast(asks);
     if (!last) continue;
     const place = oneLine(`${first.path}${first.original_line ? `:${first.original_line}` : ""}`, 300);
-    const said = all.map(({ user, body }) => (trusted.has(user) ? `${user}: ${body}` : LEFT_OUT));
+    const said = await Promise.all(
+      all.map(async ({ user, body }) => (trusted.has(user) ? `${user}: ${await shown(body)}` : LEFT_OUT)),
+    );
     const text = [...(first.original_line ? [`The line: ${first.diff_hunk}`] : []), ...said].join("\n\n");
     feedback.push(note(`comment-${last.id}`, `${last.user} commented on ${place}`, place, text, last.html_url));
   }
@@ -93,6 +95,11 @@ export async function readReviews(
     feedback,
     approvers: [...verdicts].flatMap(([user, state]) => (user && state === "APPROVED" ? [user] : [])),
   };
+}
+
+/** The Markdown parser is loaded only for a comment that may hold a quotation. */
+async function shown(body: string): Promise<string> {
+  return /^ {0,3}>/m.test(body) ? (await import("./visible.ts")).withVisibleQuotes(body) : body;
 }
 
 function note(id: string, title: string, place: string | null, text: string, url: string): Feedback {

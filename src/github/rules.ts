@@ -37,18 +37,22 @@ export interface PushRules {
   forbidsCreation: boolean;
   needsSignatures: boolean;
   messages: MessageRule[];
+  branchNames: MessageRule[];
 }
 
 /** The rules that a push to `branch` must meet, less those that this account may bypass. */
 export async function pushRules(github: GitHub, branch: string): Promise<PushRules> {
-  const found: PushRules = { forbidsCreation: false, needsSignatures: false, messages: [] };
+  const found: PushRules = { forbidsCreation: false, needsSignatures: false, messages: [], branchNames: [] };
   const rules = (await unlessForbidden(github.list("rules", { branch }, rulesSchema))) ?? [];
   for (const { type, parameters, ruleset_id } of rules) {
-    if (!["creation", "required_signatures", "commit_message_pattern"].includes(type)) continue;
+    if (!["creation", "required_signatures", "commit_message_pattern", "branch_name_pattern"].includes(type)) continue;
     if (ruleset_id !== undefined && (await mayBypass(github, ruleset_id))) continue;
     if (type === "creation") found.forbidsCreation = true;
     else if (type === "required_signatures") found.needsSignatures = true;
-    else found.messages.push(...[messageRuleSchema.safeParse(parameters).data ?? []].flat());
+    else
+      found[type === "branch_name_pattern" ? "branchNames" : "messages"].push(
+        ...[messageRuleSchema.safeParse(parameters).data ?? []].flat(),
+      );
   }
   return found;
 }

@@ -68,7 +68,7 @@ export function publish(context: JobContext, commit: string, onRejection: () => 
     const pushed = await push(services.git, github, { commit, branch, base });
     if (pushed.state === "rejected") {
       await onRejection();
-      return afterRejection(context, pushed.said);
+      return afterRejection(context, commit, pushed.said);
     }
     if (pushed.state === "secrets") {
       throw new Interruption(
@@ -85,11 +85,11 @@ export function publish(context: JobContext, commit: string, onRejection: () => 
 }
 
 /** What is wrong with the files or the message goes back to the worker. Anything else needs the operator. */
-async function afterRejection({ services, ticket }: JobContext, said: string): Promise<JobResult> {
+async function afterRejection({ services, ticket }: JobContext, refused: string, said: string): Promise<JobResult> {
   const { startPoint, commit } = lastAttempt(ticket);
   // Without a pull request the whole change becomes one commit, so that no part's commit keeps a secret in the history.
   const parents = ticket.pull ? startPoint.parents : [startPoint.base];
-  if (!(await isWorkersToFix(services.git, said, parents))) {
+  if (!(await isWorkersToFix(services.git, said, refused, parents))) {
     const fix =
       "Put right what GitHub reports. OMS then makes the commit again from the verified files, with the signing key and the identity that Git has by then.";
     throw new Interruption("refused", `GitHub refused the push:\n${said}\n${fix}`);

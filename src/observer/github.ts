@@ -5,7 +5,7 @@ import type { Poll } from "../campaign/queue/events.ts";
 import { admissionLimit, pollToRecord } from "../campaign/queue/rules.ts";
 import { type Campaign, claimantOf, findTicket, freshKey, isKeyTaken, liveCampaign } from "../campaign/state.ts";
 import { isSettled } from "../campaign/ticket/delivery.ts";
-import { isOpen, isRevived } from "../campaign/ticket/state.ts";
+import { isOpen, isRevived, type Pull, type Ticket } from "../campaign/ticket/state.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { commentOnce } from "../github/comments.ts";
 import { GitHubError } from "../github/errors.ts";
@@ -133,13 +133,11 @@ export class GitHubObserver {
       pollPulls(github, { numbers, cursor }),
     );
     for (const [index, { state, head, checks, pendingChecks, summary, conflict, feedback }] of pulls.entries()) {
+      if (state === "open" && (await this.isBehindPush(watched[index], head))) continue;
       const ticket = findTicket(liveCampaign(this.services.facts.state()) ?? campaign, watched[index]?.key ?? null);
       // A push during the poll makes what was read old news.
       if (!ticket?.pull || ticket.pull.pushed !== watched[index]?.pull?.pushed) continue;
-      // For a while after a push, GitHub may show the old head, or only those checks that are quick to start.
-      const sincePushMs = Date.now() - ticket.pull.pushedAt;
-      const isEarly = ticket.head !== null && sincePushMs < 2 * this.services.config.poll_seconds * 1000;
-      if (isEarly && state === "open" && head !== ticket.pull.pushed) continue;
+      const isEarly = ticket.head !== null && this.isEarly(ticket.pull, head);
       for (const { id, subject, kind, title, place, text } of feedback) {
         if (this.seen.has(`${campaign.id} ${id}`) || isSettled(this.services.facts.state(), ticket.pull, subject))
           continue;
@@ -165,6 +163,22 @@ export class GitHubObserver {
         });
     }
   }
+
+  /** GitHub can go on showing an earlier head, with its finished checks, for minutes after a push. */
+  private async isBehindPush(ticket: Ticket | undefined, head: string): Promise<boolean> {
+    if (!ticket?.head || !ticket.pull || !isOpen(ticket) || head === ticket.pull.pushed) return false;
+    return (await this.services.git.attempt(["merge-base", "--is-ancestor", head, ticket.pull.pushed])).ok;
+  }
+
+  /** For a while after anyone's push, GitHub shows no checks, or only those that are quick to start. */
+  private isEarly({ pushed, pushedAt, checks }: Pull, head: string): boolean {
+    if (checks !== "pending") return false;
+    if (!this.firstSeenAt.has(head)) this.firstSeenAt.set(head, Date.now());
+    const since = head === pushed ? pushedAt : (this.firstSeenAt.get(head) ?? 0);
+    return Date.now() - since < 2 * this.services.config.poll_seconds * 1000;
+  }
+
+  private readonly firstSeenAt = new Map<string, number>();
 
   /** Spares saving the same log again at every poll. The journal's keys are what prevent a duplicate. */
   private readonly seen = new Set<string>();

@@ -150,7 +150,10 @@ function commandsOf(story, ticket) {
     revive: () => order({ type: "ticket.revived", key: freshKey(story.campaign, current().key), edits: null }),
     park: (engine, seconds) =>
       story.fact({ type: "engine.parked", engine, until: story.now + seconds * 1000, message: "Spent." }),
-    restart: () => story.fact({ type: "session.started" }),
+    restart(afterSeconds = 0) {
+      story.now += afterSeconds * 1000;
+      return story.fact({ type: "session.started" });
+    },
     wait(seconds) {
       story.now += seconds * 1000;
       return story.advance();

@@ -85,6 +85,9 @@ test("tells a rejection, an outage, a lost reply, no access and a revoked token 
   const change = commit({ "add.js": "a + b\n" });
   hub.rejectPushes("GH013: Commits must have verified signatures");
   expect(await send(change)).toEqual({ state: "rejected", said: expect.stringContaining("verified signatures") });
+  // GitHub's own failures come as rejections too: desktop/desktop/issues/16398.
+  hub.rejectPushes("fatal error in commit_refs");
+  await expect(send(change)).rejects.toMatchObject({ kind: "outage" });
   hub.rejectPushes(null);
   hub.fault("outage", { on: RECEIVE });
   await expect(send(change)).rejects.toMatchObject({ kind: "outage" });

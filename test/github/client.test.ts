@@ -1,5 +1,6 @@
+import { createRequire } from "node:module";
 import { inspect } from "node:util";
-import { validate } from "@octokit/graphql-schema";
+import { schema, validate } from "@octokit/graphql-schema";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { connect } from "../../src/github/client.ts";
@@ -104,6 +105,21 @@ test("the client can write comments and draft pull requests, and nothing else", 
 test.each(Object.keys(QUERIES))("the GraphQL operation %s is a query that GitHub's schema accepts", (name) => {
   expect(QUERIES[name]).toMatch(/^query /);
   expect(validate(QUERIES[name])).toEqual([]);
+});
+
+test("the loopback's GraphQL replies are what GitHub's schema makes of them", async () => {
+  const { buildClientSchema, graphql } = createRequire(import.meta.resolve("@octokit/graphql-schema"))("graphql");
+  const { hub, github } = await setUp();
+  const issue = hub.addIssue();
+  hub.edit(issue, { body: "Edited" });
+  const pull = hub.addPull({ branch: "oms/a", body: `Closes #${issue}` });
+  hub.review(pull, { comments: [{ path: "add.js", body: "Rename" }] });
+  const judge = { schema: buildClientSchema(schema.json), typeResolver: () => "User" };
+  for (const [name, source] of Object.entries(QUERIES)) {
+    const data = await github.query(name, { number: name === "threads" ? pull : issue }, z.unknown());
+    const variableValues = hub.requests.at(-1).body.variables;
+    expect(await graphql({ ...judge, source, variableValues, rootValue: data })).toEqual({ data });
+  }
 });
 
 test("the loopback notices a request or a reply that breaks GitHub's description", async () => {

@@ -57,6 +57,24 @@ test("a message or a secret that GitHub refuses goes to the worker, unless the c
   expect(await good.send()).toMatchObject({ type: "candidate.delivered", commit: good.id });
 });
 
+test("a refused file goes to the worker only if the change holds it, and no other rule is broken", async () => {
+  const { hub, commit, candidate } = await start();
+  const told = { type: "follow_up.prepared", refused: true };
+  const asked = { reason: "refused" };
+  hub.enforce({ path: "*.pem" });
+  const ours = await candidate({ "my key.pem": "" }, "Add");
+  expect(await ours.send()).toMatchObject(told);
+  const own = commit({ "b.txt": "" }, "Unpushed");
+  await expect((await candidate({ pem: "" }, "Add", own)).send()).rejects.toMatchObject(asked);
+
+  hub.rejectPushes("error: File my key.pem is 120.00 MB\nerror: GH001: Large files detected.");
+  expect(await ours.send()).toMatchObject(told);
+  hub.rejectPushes(
+    `- Commit message must start with fix\n  ${ours.id}\n- Changes must be made through a pull request.`,
+  );
+  await expect(ours.send()).rejects.toMatchObject(asked);
+});
+
 test.each([
   [{ operator: "starts_with", pattern: "fix: " }, false],
   [{ operator: "ends_with", pattern: "Why." }, false],
@@ -64,6 +82,8 @@ test.each([
   [{ operator: "contains", pattern: "add", negate: true }, true],
   [{ operator: "regex", pattern: "(?i)^FIX: \\w+" }, false],
   [{ operator: "regex", pattern: "^feat" }, true],
+  [{ operator: "regex", pattern: "^fix: .{1,50}$" }, false],
+  [{ operator: "regex", pattern: `^(${"[^!]|".repeat(20)}a)*!` }, false],
   [{ operator: "regex", pattern: "\\Afeat" }, false],
 ])("the rule %j is known to be broken: %s", (rule, isBroken) => {
   expect(brokenMessageRule([{ negate: false, ...rule }], "fix: add\n\nWhy.\n") !== undefined).toBe(isBroken);

@@ -97,6 +97,7 @@ test("API requests go through HTTPS_PROXY, unless NO_PROXY names the host", asyn
 test.each([
   ["contents=write", /refused Git/],
   ["pull_requests=write", /permission pull_requests=write/],
+  ["repo", /token can write/],
 ])("a token without %s is refused before work starts, though its user is an admin", async (permission, words) => {
   const { hub, local } = await setUp();
   const remote = await chooseRemote(local, QUEUE);
@@ -106,6 +107,8 @@ test.each([
   hub.withheld.add(permission);
   await expect(checkDelivery(local, await connect(remote, { paced: false }), request)).rejects.toThrow(words);
   expect([hub.git("for-each-ref"), hub.pulls()]).toEqual([before, []]);
+  const heads = hub.requests.flatMap(({ route, body }) => (/^POST .*pulls$/.test(route) ? [body.head] : []));
+  expect([...new Set(heads)]).toEqual(["oms/1"]);
 });
 
 test("the rules for OMS's branches are read before work starts", async () => {
@@ -122,6 +125,11 @@ test("the rules for OMS's branches are read before work starts", async () => {
   expect(await check(true)).toEqual([{ ...parameters, negate: false }]);
   signatures.bypass = "always";
   expect(await check(false)).toHaveLength(1);
+  const name = { on: /./, type: "branch_name_pattern", parameters: { operator: "regex", pattern: "^(feat|fix)/" } };
+  hub.rules.push(name);
+  await expect(check(true)).rejects.toThrow(/branch's name must match the pattern/);
+  name.parameters.pattern = "issue-\\d+$";
+  expect(await check(true)).toHaveLength(1);
   hub.rules.push({ on: /^oms/, type: "creation" });
   await expect(check(true)).rejects.toThrow(/does not let this account create/);
   // A private repository on the free plan has no rules, and says so with a 403.

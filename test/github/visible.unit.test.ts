@@ -14,6 +14,9 @@ test.each([
   "| Seen |\n| - |\n| a | HIDDEN |",
   "Seen\n[^1]: this is HIDDEN\n\n    and HIDDEN too",
   "Seen <!-- [^1] -->\n\n[^1]: this is HIDDEN",
+  "Seen <textarea><!-- HIDDEN --></textarea> <xmp><!-- HIDDEN --></xmp> <plaintext><!-- HIDDEN -->",
+  "Seen\n\n```mermaid\ngraph TD\n%% HIDDEN\nA --> B\n```",
+  'Seen\n\n```GeoJSON\n{"note": "HIDDEN"}\n```\n\n<pre lang="mermaid">%% HIDDEN</pre>',
   "Seen <video>HIDDEN</video> <template>HIDDEN</template>",
 ])("what the page does not show is left out: %j", (markdown) => {
   expect(visibleText(markdown)).toContain("Seen");
@@ -36,6 +39,9 @@ test("what the page shows keeps its shape", () => {
   ].join("\n\n");
   expect(visibleText(markdown)).toBe(markdown);
   expect(visibleText("<details><summary>Log</summary>\n\nline\n</details>")).toBe("Log\n\nline");
+  expect(visibleText("The <title> is wrong.\n\nSo is the <script>.")).toBe(
+    "The <title> is wrong.\n\nSo is the <script>.",
+  );
   expect(visibleText("| a | b |\n| - | - |\n| 1 | 2 |")).toBe("| a | b |\n| 1 | 2 |");
 });
 

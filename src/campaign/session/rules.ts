@@ -4,8 +4,13 @@ import { retryAt } from "../job/retries.ts";
 import { addGrowth, restart } from "../job/rules.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { seePull } from "../pull/watched.ts";
-import { closeQuestions, liveCampaign, type State } from "../state.ts";
+import { type Campaign, closeQuestions, liveCampaign, type State } from "../state.ts";
 import type { SessionEvent } from "./events.ts";
+
+function wake(campaign: Campaign, at: number): void {
+  campaign.deadlineMissed ||= at >= campaign.deadlineAt;
+  if (campaign.tickets.some(({ pull }) => pull)) campaign.awakeAt = at;
+}
 
 export function evolveSession(state: State, event: Dated<SessionEvent>): void {
   const campaign = liveCampaign(state);
@@ -15,13 +20,13 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       state.routineWakes = event.routineWakes ?? false;
       if (event.checkout) enterCheckout(state, event.checkout);
       if (!campaign) return;
-      campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
+      wake(campaign, event.at);
       // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.
       closeQuestions(campaign, ({ kind }) => kind === "fault");
       for (const job of campaign.jobs.filter(isLive)) restart(campaign, job);
       return;
     case "session.resumed":
-      if (campaign) campaign.deadlineMissed ||= event.at >= campaign.deadlineAt;
+      if (campaign) wake(campaign, event.at);
       return;
     case "wake.sent":
       state.wakes.sent = Math.max(state.wakes.sent, event.wake);

@@ -1,5 +1,6 @@
 // A candidate that has passed: its branch, its pull request, and what GitHub sends back.
 import { landPart } from "../goal/parts.ts";
+import { CATCH_UP_MS } from "../limits.ts";
 import { findPull, forgetPull, settle, watchPull } from "../pull/watched.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, ownerOf, type State } from "../state.ts";
@@ -103,6 +104,8 @@ export function awaitReview(moment: Moment, ticket: Ticket): Step {
   if (pull && ticket.attempts.length === 0) return pull.ci ? run(moment, ticket, "refresh") : null;
   if (pull && pull.feedback.length > 0) return run(moment, ticket, "refresh");
   if (pull?.checks !== "pending") return finish(ticket, "done");
-  if (now < pull.pushedAt + campaign.rules.checksWaitMs || campaign.pollTrouble) return null;
+  const { checksWaitMs } = campaign.rules;
+  const caughtUpAt = (campaign.awakeAt ?? 0) + Math.min(checksWaitMs, CATCH_UP_MS);
+  if (now < Math.max(pull.pushedAt + checksWaitMs, caughtUpAt) || campaign.pollTrouble) return null;
   return finish(ticket, "done", "GitHub's checks were still pending when OMS stopped waiting.");
 }

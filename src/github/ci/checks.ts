@@ -21,6 +21,7 @@ const WORDS: Record<Group, string> = {
   approval: "awaiting approval",
   running: "running",
   expected: "required but not started",
+  unstarted: "not started by GitHub",
   cancelled: "cancelled",
   passed: "passed",
   skipped: "skipped",
@@ -50,7 +51,8 @@ export async function readChecks(
   const found = { pendingChecks, failures, summary: summarise(names, unreadable) };
   if (checks.some(isRed)) return { checks: "failed", ...found };
   if (pendingChecks > 0) return { checks: "pending", ...found };
-  if (unreadable.length + names("cancelled").length > 0) return { checks: "unclear", ...found };
+  if (unreadable.length + names("cancelled").length + names("unstarted").length > 0)
+    return { checks: "unclear", ...found };
   return { checks: checks.length > 0 ? "passed" : "none", ...found };
 }
 

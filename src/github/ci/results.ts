@@ -6,15 +6,18 @@ import { unlessForbidden } from "../errors.ts";
 
 /** A failed job of a large matrix cancels all the others, so only those that ran longest are asked why. */
 const MAX_CANCELLATIONS_READ = 10;
+/** An unpaid bill, or no runner. The code was never tried. */
+const NEVER_STARTED = /job was not (started|acquired)|while awaiting a runner/i;
+const TIMED_OUT = /exceeded the maximum execution time/i;
 
-export type CheckState = "failed" | "approval" | "running" | "cancelled" | "passed" | "skipped";
+export type CheckState = "failed" | "approval" | "running" | "unstarted" | "cancelled" | "passed" | "skipped";
 
 export interface Check {
   id: string;
   name: string;
   /** The workflow or app that it belongs to, since two of them may use one name. */
   source: string;
-  /** GitHub's own word: the conclusion, or the status until there is one. */
+  /** GitHub's own word: the conclusion, or the status until there is one. `explainEndings` may put a truer one. */
   result: string;
   said: string;
   url: string;
@@ -28,7 +31,7 @@ export function stateOf({ result }: Pick<Check, "result">): CheckState {
   if (["action_required", "waiting"].includes(result)) return "approval";
   if (["pending", "queued", "requested", "in_progress"].includes(result)) return "running";
   if (["success", "neutral"].includes(result)) return "passed";
-  return result === "skipped" ? "skipped" : "cancelled";
+  return result === "skipped" || result === "unstarted" ? result : "cancelled";
 }
 
 const common = {
@@ -95,7 +98,7 @@ export async function readResults(
       checkRuns?.filter(({ check_suite }) => check_suite?.id === run.check_suite_id) ??
       (await github.list("jobs", { run_id: run.id }, jobsSchema, cache));
     const own = jobs.map((job) => asCheck(job, `workflow-${run.workflow_id}`, job.id));
-    await markTimeouts(github, own, cache);
+    await explainEndings(github, own, cache);
     checks.push(...own, ...restOf(run, own));
   }
   const suites = new Set(runs?.map(({ check_suite_id }) => check_suite_id));
@@ -103,7 +106,7 @@ export async function readResults(
   const ofApps = newest(others, ({ app, name }) => `${app?.slug} ${name}`).map((one) =>
     asCheck(one, one.app?.slug ?? "", one.app?.slug === "github-actions" ? one.id : null),
   );
-  await markTimeouts(github, ofApps, cache);
+  await explainEndings(github, ofApps, cache);
   const lists = { "workflow runs": runs, "check runs": checkRuns, "commit statuses": statuses };
   return {
     checks: [...checks, ...ofApps, ...(statuses ?? [])],
@@ -111,9 +114,17 @@ export async function readResults(
   };
 }
 
-/** GitHub drops an older check only within its own suite, and each new run of a workflow makes another suite. */
-function newest<Item extends { id: number }>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
-  return [...new Map(items.toSorted((a, b) => a.id - b.id).map((item) => [keyOf(item), item])).values()];
+/**
+ * GitHub drops an older check only within its own suite, and each new run of a workflow makes another suite. A run that
+ * was skipped, as when a label started it, says nothing of the code and replaces no other.
+ */
+function newest<Item extends { id: number; conclusion: string | null }>(
+  items: readonly Item[],
+  keyOf: (item: Item) => string,
+): Item[] {
+  const hasRun = ({ conclusion }: Item): number => Number(conclusion !== "skipped");
+  const ordered = items.toSorted((a, b) => hasRun(a) - hasRun(b) || a.id - b.id);
+  return [...new Map(ordered.map((item) => [keyOf(item), item])).values()];
 }
 
 function asCheck(run: z.infer<typeof jobSchema> & Partial<CheckRun>, source: string, jobId: number | null): Check {
@@ -133,19 +144,30 @@ function asCheck(run: z.infer<typeof jobSchema> & Partial<CheckRun>, source: str
 function restOf(run: WorkflowRun, jobs: readonly Check[]): Check[] {
   const whole = { ...asCheck(run, `workflow-${run.workflow_id}`, null), id: `run-${run.id}-${run.run_attempt}` };
   const states = jobs.map(stateOf);
-  const isShown = states.includes(stateOf(whole)) || (run.conclusion !== null && states.includes("failed"));
+  const hasCause = states.includes("failed") || states.includes("unstarted");
+  const isShown = states.includes(stateOf(whole)) || (run.conclusion !== null && hasCause);
   return isShown || (stateOf(whole) === "passed" && jobs.length > 0) ? [] : [whole];
 }
 
-/** A job that passes `timeout-minutes` ends as cancelled. Only an annotation tells it from one that a person stopped. */
-async function markTimeouts(github: GitHub, checks: Check[], cache: ReplyCache): Promise<void> {
-  const cancelled = checks.filter(({ result }) => result === "cancelled").sort((a, b) => b.tookMs - a.tookMs);
-  for (const check of cancelled.slice(0, MAX_CANCELLATIONS_READ)) {
-    if (check.jobId === null) continue;
-    const notes = await unlessForbidden(
-      github.list("annotations", { check_run_id: check.jobId }, annotationsSchema, cache),
-    );
-    const said = notes?.find((message) => /exceeded the maximum execution time/i.test(message));
-    if (said) Object.assign(check, { result: "timed_out", said });
+/**
+ * A job that passes `timeout-minutes` ends as cancelled, like one that a person stopped. A job that GitHub could not
+ * start ends as cancelled or as failed. Only their annotations tell these apart.
+ */
+async function explainEndings(github: GitHub, checks: Check[], cache: ReplyCache): Promise<void> {
+  const explain = async (check: Check): Promise<void> => {
+    if (check.jobId === null) return;
+    const request = github.list("annotations", { check_run_id: check.jobId }, annotationsSchema, cache);
+    const notes = (await unlessForbidden(request)) ?? [];
+    const said = notes.find((message) => TIMED_OUT.test(message));
+    if (notes.some((message) => NEVER_STARTED.test(message))) check.result = "unstarted";
+    else if (said) Object.assign(check, { result: "timed_out", said });
+  };
+  const shortestFirst = (ending: string): Check[] =>
+    checks.filter(({ result, jobId }) => result === ending && jobId !== null).sort((a, b) => a.tookMs - b.tookMs);
+  for (const check of shortestFirst("cancelled").slice(-MAX_CANCELLATIONS_READ)) await explain(check);
+  for (const check of shortestFirst("failure")) {
+    await explain(check);
+    // If this one started, so did those that took longer.
+    if (check.result !== "unstarted") break;
   }
 }

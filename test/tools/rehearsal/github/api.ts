@@ -26,6 +26,8 @@ const PERMISSIONS = {
 
 /** The reply to a token that lacks the route's permission. The repository's `permissions` still show the user's role. */
 export function refusalOf({ withheld }, route) {
+  // A classic token without the `repo` scope is told that nothing is there: gr2m/octokit-plugin-create-pull-request/issues/20.
+  if (withheld.has("repo")) return /^POST \/repos/.test(route) && NOT_FOUND;
   const needed = [...withheld].find((permission) => PERMISSIONS[permission].test(route));
   const headers = { "x-accepted-github-permissions": needed };
   return needed && { ...problem(403, "Resource not accessible by personal access token"), headers };

@@ -88,7 +88,9 @@ export async function startGitHub({ from, owner = "owner", repo = "repo", defaul
     const fault = user && faults.find((one) => one.times > 0 && one.on.test(route) && one.skip-- <= 0);
     if (fault) fault.times--;
     await fault?.before?.(entry);
-    const forced = user ? (fault && faultReply(fault)) || refusalOf(world, route) : problem(401, "Bad credentials");
+    const forced = user
+      ? (fault && faultReply(fault)) || refusalOf(world, route) || null
+      : problem(401, "Bad credentials");
     let reply = NOT_FOUND;
     if (!route) violations.push(`An unknown request: ${request.method} ${request.url}`);
     else if (route === GRAPHQL) reply = forced ?? graphql(body);

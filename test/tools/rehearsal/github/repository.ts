@@ -54,7 +54,7 @@ export function createRepository(folder, defaultBranch) {
     },
 
     /** Judges each new commit as a ruleset and push protection do, and answers in their words. */
-    enforce({ signatures = false, subject = ".", secret = null }) {
+    enforce({ signatures = false, subject = ".", secret = null, path = null }) {
       const script = `#!/bin/sh
 read old new ref
 refuse() { printf 'error: GH013: Repository rule violations found for %s.\\n\\n%b\\n' "$ref" "$1" >&2; exit 1; }
@@ -64,6 +64,8 @@ for commit in $(git rev-list --reverse "$new" --not --all); do
   git log -1 --format=%s "$commit" | grep -q '${subject}' || refuse "- Commit message must match a given regex pattern: ${subject}$found"
   place=$(${secret !== null} && git grep -n '${secret}' "$commit" | cut -d: -f2,3)
   [ -z "$place" ] || refuse "- GITHUB PUSH PROTECTION\\n  - Push cannot contain secrets\\n   locations:\\n   - commit: $commit\\n     path: $place"
+  file=$(${path !== null} && git diff-tree -r --name-only --no-commit-id "$commit" -- '${path}')
+  [ -z "$file" ] || refuse "- GITHUB PUSH PROTECTION\\n  - File path is restricted\\n    Found 1 violation:\\n\\n    $file"
 done
 `;
       writeFileSync(join(bare, "hooks", "pre-receive"), script, { mode: 0o755 });

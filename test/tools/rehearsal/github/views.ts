@@ -18,6 +18,8 @@ export function createViews(world, repository, { owner, repo, url, fork }) {
       head: side(pull.branch, pull.fork === fork.owner ? FORK_ID : pull.fork ? 2 : 1),
       base: side(pull.base, 1),
     };
+    // GitHub takes a push in some time after Git has, and shows the old head until then.
+    if (pull.shownHead) sides.head.sha = pull.shownHead;
     const html_url = `${url}/pull/${number}`;
     return {
       number,
