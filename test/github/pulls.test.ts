@@ -131,6 +131,18 @@ test("a job that GitHub never started is reported, and is no feedback", async ()
   expect((await poll()).paid).toBe(0);
 });
 
+test("a job that fails in the same words after another push has the same complaint", async () => {
+  const { hub, poll } = await start();
+  const subjectOf = async (log) => {
+    hub.setCheck(hub.commit("oms/a", { "add.js": `${log}` }), { conclusion: "failure", log });
+    return (await poll()).feedback[0].subject;
+  };
+  const first = await subjectOf("Deploying 3fa9c1e after 12 s\n##[error]No token was given");
+  expect(await subjectOf("Deploying b07d2aa after 9 s\n##[error]No token was given")).toBe(first);
+  expect(await subjectOf("Deploying b07d2aa after 9 s\n##[error]The build failed")).not.toBe(first);
+  expect(await subjectOf(null)).not.toBe(await subjectOf(null));
+});
+
 test("a quotation in a review gives only what its page shows", async () => {
   const { hub, number, poll } = await start();
   const own = "Use [this](https://example.com):\n\n```suggestion\n> <!-- kept -->\n```";

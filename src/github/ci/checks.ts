@@ -10,6 +10,8 @@ import { type Check, type CheckState, readResults, stateOf } from "./results.ts"
 const MAX_FAILURES = 10;
 const MAX_NAMED = 3;
 const MAX_LOG_CHARS = 8000;
+const GIST_CHARS = 3000;
+const NO_LOG = "The log could not be read.";
 const LOG_WINDOW_BYTES = 256 * 1024;
 
 type Group = CheckState | "inherited" | "expected";
@@ -73,9 +75,15 @@ async function feedbackOn(github: GitHub, check: Check, head: string, cache: Rep
   const { id, source, name, result, said, url, jobId } = check;
   const log = jobId === null ? "" : await cache.once(id, () => readLog(github, jobId));
   const text = [clip(github.redact(printable(said)), MAX_LOG_CHARS), log].filter(Boolean).join("\n\n");
-  // A service that repeats its words on another commit has the same complaint. No two logs are alike, so a job's is per commit.
-  const subject = `check-${sha256(JSON.stringify([source, name, jobId === null && said ? said : head])).slice(0, 16)}`;
+  // A check that repeats its words on another commit has the same complaint. Without words, each commit's is new.
+  const words = jobId === null ? said : gistOf(log);
+  const subject = `check-${sha256(JSON.stringify([source, name, words || head])).slice(0, 16)}`;
   return { id, subject, kind: "check", title: `${oneLine(name, 200)}: ${result}`, place: null, text, url };
+}
+
+/** The end of a log, less the times, counts and ids that differ in every run. */
+function gistOf(log: string): string {
+  return log.startsWith(NO_LOG) ? "" : log.replace(/\w+/g, (word) => (/\d/.test(word) ? "" : word)).slice(-GIST_CHARS);
 }
 
 async function readLog(github: GitHub, jobId: number): Promise<string> {
@@ -88,6 +96,6 @@ async function readLog(github: GitHub, jobId: number): Promise<string> {
   } catch (error) {
     // Logs expire, and live on another host that a firewall may block. The failure is still a fact.
     if (!(error instanceof GitHubError) || error.kind === "login" || error.kind === "rate_limit") throw error;
-    return `The log could not be read. ${error.problem}`;
+    return `${NO_LOG} ${error.problem}`;
   }
 }
