@@ -128,9 +128,9 @@ test("a test that fails once and passes once is put to the operator", async () =
 
 test("an approval names one change, and holds when only the source differs", async () => {
   const subject = await openCheck("sh check.sh", { files: { "check.sh": "false\n" } });
-  await subject.sh("echo true > check.sh");
+  await subject.sh("echo test -s check.sh > check.sh");
   const { approval, sealedChanges } = await subject.verify();
-  expect(approval.diff).toContain("-false\n+true");
+  expect(approval.diff).toContain("-false\n+test -s check.sh");
   expect(sealedChanges).toEqual([{ path: "check.sh", change: "modified", unsealed: false }]);
   expect((await subject.verify({ unsealed: ["check.sh"] })).verdict).toBe("needs_approval");
   await subject.sh("touch source.txt");
