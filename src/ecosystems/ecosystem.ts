@@ -186,6 +186,30 @@ export interface Installer {
   rebuild?(manifests: Texts, command: string): string[];
   /** The check to `prefetch` for when none of the plan's names this tool. */
   usualCheck?(manifests: Texts): string;
+  cache?: DownloadCache;
+}
+
+/** A package manager's cache, from which set-up can install when it cannot reach its registry. */
+export interface DownloadCache {
+  /** By the operator's own settings, never a repository's. */
+  operatorsFolder(): string;
+  /** Where set-up has its own, under `tmp`. */
+  setupFolder: string;
+  /** The file in which the package manager lists what it has installed in a project. */
+  installRecord: string;
+  installed(record: string): Download[];
+  locked(manifests: Texts): Download[];
+  /** The manifests that have to be rewritten for an install from the cache, by name. */
+  offlineManifests(manifests: Texts): Env;
+}
+
+export interface Download {
+  /** Tells the package, its version and its hash from any other. */
+  id: string;
+  /** In hexadecimal. */
+  sha512: string;
+  /** Inside the cache. */
+  path: string;
 }
 
 /** A settings file under HOME that set-up gets a copy of. */

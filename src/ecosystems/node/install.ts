@@ -5,6 +5,7 @@ import { shellWord } from "../../platform/text.ts";
 import type { Install, Installer } from "../ecosystem.ts";
 import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
 import { hasInertDownload } from "./inert-download.ts";
+import { npmCache } from "./npm-cache.ts";
 import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
 
 const NPM_KEY =
@@ -48,6 +49,7 @@ const installers: Installer[] = [
   {
     command: /\bnpm (?:ci|install|i)(?: --?[\w=-]+)*/,
     needed: hasWork,
+    cache: npmCache,
     download: () => `${NO_SCRIPTS} npm install --ignore-scripts --no-save`,
     hasInertDownload,
     relock: (manifests) =>
@@ -113,6 +115,9 @@ export const install: Install = {
     return {
       npm_config_cache: join(tmp, "npm"),
       npm_config_prefer_offline: "true",
+      // By default npm and pnpm wait 70 seconds in all before they give up on a registry.
+      npm_config_fetch_retry_mintimeout: "500",
+      npm_config_fetch_retry_maxtimeout: "2000",
       npm_config_audit: "false",
       npm_config_fund: "false",
       YARN_ENABLE_GLOBAL_CACHE: "false",

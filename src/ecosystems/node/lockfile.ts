@@ -4,7 +4,7 @@ import { jsonTable, type Table, table } from "../manifest.ts";
 import { type FileChange, hostsIn, type PartChange, registryTest, type Scope } from "../sealed-parts.ts";
 import { isTool } from "./package-json.ts";
 
-function packagesOf(text: string): Map<string, Table> {
+export function packagesOf(text: string): Map<string, Table> {
   const lock = jsonTable(text);
   const nested = (parent: string, dependencies: unknown): [string, Table][] =>
     Object.entries(table(dependencies)).flatMap(([name, entry]) => [

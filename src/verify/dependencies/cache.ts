@@ -17,9 +17,10 @@ import { setupReachOf } from "../seal/commands.ts";
 import type { Dependencies } from "../workbench.ts";
 import { relevantDifferences, stateOf } from "./inputs.ts";
 import { parseSetup } from "./install.ts";
+import { INSTALLED_OFFLINE, runSetupOrBorrow } from "./offline.ts";
 import { precompileCommands } from "./precompile.ts";
 import { prefetchCommands } from "./prefetch.ts";
-import { type Installed, type Recipe, runSetup, type Usage } from "./run-setup.ts";
+import type { Installed, Recipe, Usage } from "./run-setup.ts";
 
 /** Raise this when `Entry` changes. */
 const FORMAT = 5;
@@ -67,6 +68,7 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const request = { context, tree, trusted: trusted ?? tree, recipe, key };
   const [folder, entry] = (await find(request)) ?? (await install(request, trusted !== null));
 
+  if (entry.isOffline) context.caveat(INSTALLED_OFFLINE);
   const own = new Set(entry.inputs.files);
   const edited = trusted?.differences(tree).filter((path) => own.has(path) && !manifests.has(path)) ?? [];
   if (edited.length > 0)
@@ -98,14 +100,14 @@ async function find(request: Request): Promise<[string, Entry] | null> {
 
 /** Installs on the trusted files with the tree's manifests, and again with each changed file that set-up asks for. */
 async function install(request: Request, isTrusted: boolean): Promise<[string, Entry]> {
-  const { context, tree, recipe } = request;
+  const { tree } = request;
   const start = await withManifests(request);
   let given = start;
   for (let round = 1; ; round++) {
     // Whatever set-up is given may alter the install in ways that are not seen, so no tree without it may use the result.
     const pinned = isTrusted ? start.differences(given) : tree.paths;
     const stored = round === 1 && given !== tree ? await find({ ...request, tree: given }) : null;
-    const result = stored ? null : await runSetup(context, given, recipe, pinned);
+    const result = stored ? null : await runSetupOrBorrow(request, given, pinned);
     const done = result && "draft" in result ? await publish(request, given, result) : stored;
     const { inputs, git } = done?.[1] ?? (result as Usage);
     const missing = relevantDifferences(given, tree, inputs);

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Installer } from "../../ecosystems/ecosystem.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
@@ -46,7 +46,14 @@ export class SetupFailure extends OmsError {
   override get isOutage(): boolean {
     return outageAdvice(this.output) !== null;
   }
+
+  get lacksNetwork(): boolean {
+    return this.isOutage && !FULL_DISK.test(this.output);
+  }
 }
+
+/** The files that stand in for a registry, by their paths in each of a bench's places. */
+export type Borrowed = Record<"tmp" | "work", Map<string, string | Buffer>>;
 
 export interface Setup {
   command: string;
@@ -80,15 +87,23 @@ export class Installation {
     private readonly context: Context,
     private readonly bench: Workbench,
     private readonly manifests: Texts,
+    /** With these, no command has the network. The bench must be new, so that no link leads them astray. */
+    private readonly borrowed?: Borrowed,
   ) {
     this.registry = context.registry(manifests, bench.tree);
+    for (const place of ["tmp", "work"] as const) {
+      for (const [path, content] of borrowed?.[place] ?? []) {
+        mkdirSync(dirname(join(bench.places[place], path)), { recursive: true });
+        writeFileSync(join(bench.places[place], path), content);
+      }
+    }
   }
 
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
   async install({ command }: Setup, onStart?: () => void): Promise<void> {
     const steps = stepsOf(command, INSTALLERS, this.manifests);
     const { secret, open } = this.registry;
-    if (secret || this.context.isSetupOffline) {
+    if (!this.borrowed && (secret || this.context.isSetupOffline)) {
       for (const { installer, folder } of steps)
         if (installer.download)
           await this.run(installer.download(within(this.manifests, folder)), secret ?? open, folder, true);
@@ -158,7 +173,7 @@ export class Installation {
     const { setup, env: planEnv } = this.context.plan;
     const given = { tmp, command: setup ?? "", manifests: this.manifests };
     const env = { ...settings.env, ...combine(({ install }) => install?.env?.(given)), ...planEnv };
-    const network = isDownload || !this.context.isSetupOffline;
+    const network = !this.borrowed && (isDownload || !this.context.isSetupOffline);
     try {
       return await this.bench.run(inFolder(folder, command), {
         env,

@@ -11,7 +11,7 @@ import type { Context } from "../context.ts";
 import { REBUILD_TIMEOUT_SECONDS, Workbench } from "../workbench.ts";
 import { offlineRebuild } from "./generated.ts";
 import { type Inputs, inputsOf, likelyReads } from "./inputs.ts";
-import { Installation, type Setup, SetupFailure } from "./install.ts";
+import { type Borrowed, Installation, type Setup, SetupFailure } from "./install.ts";
 import { isPrecompiled } from "./precompile.ts";
 import { foldersOf, type Reads, ReadWatcher } from "./reads.ts";
 import { inFolder } from "./steps.ts";
@@ -23,6 +23,7 @@ export interface Recipe {
   fetches: string[];
   /** Commands that compile third-party code. */
   compilers: string[];
+  borrowed?: Borrowed;
 }
 
 export interface Installed {
@@ -33,6 +34,8 @@ export interface Installed {
   holdsProject: boolean;
   /** Why set-up could not download for the checks. */
   unfetched: string[];
+  /** Whether the packages came from the operator's cache. */
+  isOffline?: boolean;
 }
 
 export interface Usage {
@@ -112,7 +115,7 @@ async function make(
   context: Context,
   bench: Workbench,
   watcher: ReadWatcher,
-  { setup, manifests, fetches, compilers }: Recipe,
+  { setup, manifests, fetches, compilers, borrowed }: Recipe,
   draft: string,
 ): Promise<Made> {
   const { tree, places } = bench;
@@ -126,7 +129,7 @@ async function make(
       (path) => !isIncidentalOutput(path) && !path.includes("\ufffd") && (!tree.files.has(path) || isRewritten(path)),
     );
 
-  const installation = new Installation(context, bench, manifests);
+  const installation = new Installation(context, bench, manifests, borrowed);
   if (setup.command) context.progress(`setup: ${setup.command}`);
   if (setup.command) await installation.install(setup, () => watcher.start());
   else watcher.start();
