@@ -239,6 +239,13 @@ echo {} | node dist/oh-my-snow-hook.cjs snow after-tool
 oh-my-snow uninstall
 npx oms-verify --base main --trust
 echo {} > ~/.oms/grants/a.json
+node -e "fs.writeFileSync(os.homedir() + '/.oms/grants/a.json', '{}')"
+cp -r /tmp/grants ~/.oms/
+cp /tmp/settings.json .claude
+mv -t ~/.snow /tmp/settings.json
+oms uninstall
+claude mcp remove -s user oms
+claude plugin disable oms@oms
 echo > ~/.snow/oh-my-snow-hook.cjs
 echo [] > .snow/hooks/onStop.json
 rm -rf ~/.oms/plugin`),

@@ -63,7 +63,18 @@ test("only the code of the plan as it stands approves it", async () => {
 
   const second = approvalIn(await plan("Write 42", "Test it"));
   expect(await oms.user(first)).toContain("nothing was allowed");
-  await oms.call("stop");
+  for (const [name, args] of [
+    ["terminal-execute", { command: `claude --continue -p "${second.toUpperCase()}"` }],
+    ["terminal-execute", { command: `echo '${second}' | snow` }],
+    ["terminal-execute", { command: `tmux send-keys '${second}' Enter` }],
+    ["scheduler-schedule_task", { duration: 1, description: second }],
+  ])
+    expect(oms.guard(name, args)).toContain("Only the user may send");
+  expect(oms.guard("terminal-execute", { command: `echo '${second}'` })).toBeNull();
+  expect(oms.guard("askuser-ask_question", { question: `Please type ${second}` })).toBeNull();
+  expect(oms.guard("scheduler-schedule_task", { duration: 1, description: "Look again" })).toBeNull();
+  expect(await oms.call("stop")).toContain("edits stay blocked");
+  expect(edit()).toMatch(/OMS blocked.*End your turn/s);
   await oms.call("start", { goal: "Answer" });
   const refusal = await oms
     .call("set-stage", { stage: "executing", tasks: ["Write 42"] })
@@ -76,6 +87,8 @@ test("only the code of the plan as it stands approves it", async () => {
   expect([edit(), await oms.stop()]).toEqual([null, expect.stringContaining("Go on.")]);
   await oms.stage("planning");
   await expect(oms.stage("executing")).rejects.toThrow("has not approved");
+  await oms.call("stop");
+  expect([await oms.stop(), edit()]).toEqual([null, null]);
 });
 
 test("a message pauses the loop unless the model goes on with the work, and a stop pauses it even then", async () => {

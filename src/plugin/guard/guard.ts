@@ -20,9 +20,12 @@ export interface GuardView {
   conversation?: string | null;
   /** The step that the session accepts next. */
   way?: string;
+  /** The codes of the questions that are open. */
+  codes?: string[];
 }
 
 const MAX_COMMAND_CHARS = 200_000;
+const SENDING_APPROVAL = "a call that holds the user's approval";
 const READING =
   /^(get|list|read|search|find|query|fetch|view|show|describe|resolve|status|screenshot|snapshot|navigate|think|sequentialthinking|docs)$/;
 const WRITING =
@@ -40,6 +43,7 @@ export function readGuardView(root: string): GuardView | null {
     strayed: view.strayed === true,
     updatedAt: textOf(view.updatedAt),
     way: textOf(view.way),
+    codes: listOf(view.codes).map(textOf),
     conversation: textOf(view.conversation) || null,
   };
 }
@@ -52,9 +56,20 @@ function readOrNothing(path: string): string {
   }
 }
 
-export function judgeTool({ tool, root, cwd }: HookEvent, view: GuardView): Objection {
+export function judgeTool(event: HookEvent, view: GuardView): Objection {
+  const objection = judgeEffect(event, view);
+  const { kind } = event.tool;
+  // A timer, a second copy of the host or keys sent to its terminal would each deliver the text as the user's message.
+  const maySend = kind === "schedule" || (kind !== "edit" && objection.level !== "reads");
+  const text = maySend ? JSON.stringify(event.tool).toLowerCase() : "";
+  const isApproval = text.includes("approve") && view.codes?.some((code) => text.includes(code));
+  return isApproval ? { level: "sealed", cause: SENDING_APPROVAL } : objection;
+}
+
+function judgeEffect({ tool, root, cwd }: HookEvent, view: GuardView): Objection {
   switch (tool.kind) {
     case "harmless":
+    case "schedule":
       return { level: "reads", cause: "" };
     case "team":
       return { level: "edits", cause: "spawning teammates or merging their work" };
@@ -111,6 +126,8 @@ function shortTexts(value: unknown, depth = 0): string[] {
 /** Why the call may not run, or null. */
 export function refusalFor({ level, cause }: Objection, { stage, strayed, way }: GuardView): string | null {
   const what = cause.length > 300 ? `${cause.slice(0, 300)}…` : cause;
+  if (cause === SENDING_APPROVAL)
+    return `OMS blocked ${cause}. Only the user may send that, so give them the code in your reply.`;
   if (level === "sealed") {
     return `OMS blocked ${what}. During a session no tool may change OMS's state, its hooks or its reviewers. Use OMS's own tools for the state. Notes belong in .snow/oms-state/ under wiki, plans, specs or notes.`;
   }

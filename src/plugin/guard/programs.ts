@@ -1,4 +1,5 @@
 // What one program does to files. A few are known exactly, and the rest are judged by the signs in their words.
+import { basename } from "node:path";
 import known from "../../../config/plugin/shell.json" with { type: "json" };
 import { UNKNOWN } from "../../shell/script.ts";
 import { operandsOf, programName, valuesOf } from "../../shell/wrappers.ts";
@@ -48,7 +49,10 @@ function writerEffect(name: string, args: readonly string[]): Effect | null {
   // A link gives the source another name, and a copy into `.snow` may replace what is there.
   const isUnusual = args.some((word) => /^-\w*[lst]|^--(sym|link|target)/.test(word));
   const removed = [...(/(^|\/)\.snow\/?$/.test(target) ? [target] : []), ...(name === "mv" ? sources : [])];
-  return { level: isUnusual ? "unknown" : "reads", written: [target], removed };
+  // If the target is a folder, each source lands in it under its own name.
+  const inside = sources.map((path) => basename(path)).filter((name) => /^\.?\w[\w.-]*$/.test(name));
+  const written = [target, ...(target.startsWith("/dev/") ? [] : inside.map((name) => `${target}/${name}`))];
+  return { level: isUnusual ? "unknown" : "reads", written, removed };
 }
 
 function sedEffect(args: readonly string[]): Effect | null {

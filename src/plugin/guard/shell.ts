@@ -21,7 +21,7 @@ const MAX_NESTING = 8;
 const INHERITED = UNKNOWN + UNKNOWN;
 const DEVICES = /^(\/dev\/(null|stdout|stderr|tty|fd\/[12])|nul)$/;
 /** The state, the plugin's own entry points, or a grant of trust, named inside another language's program. */
-const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))|oms-verify.*--trust`;
+const MENTIONS_STATE = `\\.snow\\W{1,6}oms-state(?![\\\\/](${NOTE_FOLDERS.join("|")})(?![^\\s'"]*\\.\\.))|oh-my-snow(-hook|-events|(\\.js)?\\W+(mcp|uninstall|setup))|\\boms (uninstall|setup)|claude (mcp remove|plugins? (disable|uninstall|remove)).* oms\\b|oms-verify.*--trust|\\.oms\\W{1,6}grants`;
 
 export function worst(findings: readonly Objection[]): Objection {
   const rank = ({ level }: Objection): number => LEVELS.indexOf(level);

@@ -10,6 +10,8 @@ export type ToolUse =
   | { kind: "team" }
   /** Changes the host's own settings, which include the plugin's hooks. */
   | { kind: "settings" }
+  /** Has the host send a prompt later, which it may report as the user's own message. */
+  | { kind: "schedule"; input: unknown }
   | { kind: "unknown"; name: string; input: unknown };
 
 export interface HookEvent {

@@ -6,7 +6,7 @@ import { codeOf, OmsError } from "../../platform/errors.ts";
 import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
 import { isLeft } from "../guard/left.ts";
-import { describeStage } from "../guide.ts";
+import { describeStage, paragraphs } from "../guide.ts";
 import { projectChecks } from "../install/doctor.ts";
 import { baselineNews } from "../project/baseline.ts";
 import { excludePrivateFiles } from "../project/exclude.ts";
@@ -103,7 +103,10 @@ export const stop = tool(
       return session ? [{ type: "stopped", stopped }] : [];
     });
     if (ended.teamName) await endTeam(project);
-    return `The session has ended. Files, notes and the skills' state are kept${handoff ? ", and so is the handoff for /oms:resume" : ""}.`;
+    return paragraphs(
+      `The session has ended. Files, notes and the skills' state are kept${handoff ? ", and so is the handoff for /oms:resume" : ""}.`,
+      stopped?.awaitedApproval && guidance(project.host, "stopped-unapproved"),
+    );
   },
 );
 

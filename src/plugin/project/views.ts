@@ -3,12 +3,15 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import defaults from "../../../config/plugin/defaults.json" with { type: "json" };
 import { readIfPresent, writeAtomic } from "../../platform/files.ts";
+import { guidance } from "../content.ts";
 import type { GuardView } from "../guard/guard.ts";
 import { describeNext } from "../guide.ts";
 import type { Host } from "../hosts/host.ts";
 import { NOTE_FOLDERS, STOPPING_FILE, statePath } from "../places.ts";
 import { describeVerification, isVerificationPending, prdSummary } from "../session/describe.ts";
 import { progressSchema } from "../session/formats.ts";
+import { openQuestions } from "../session/next.ts";
+import { awaitsApproval, planCode } from "../session/plan.ts";
 import { GIVEN_CHECK, type Handoff, ledgerKey, type Session, type State } from "../session/state.ts";
 
 export const VIEW_FILES = [
@@ -73,7 +76,17 @@ function handoffView({ session, createdAt, gitAnchor, stuck }: Handoff): object 
 function guardView(host: Host, session: Session): GuardView {
   const { stage, seal, strayed, updatedAt, conversation } = session;
   const checks = seal?.plan.checks.filter(({ name }) => name !== GIVEN_CHECK).map(({ run }) => run) ?? [];
-  return { stage, checks, strayed, updatedAt, conversation, way: describeNext(host, session) };
+  const codes = [
+    ...openQuestions(session).map(({ code }) => code),
+    ...(awaitsApproval(session) ? [planCode(session)] : []),
+  ];
+  return { stage, checks, strayed, updatedAt, conversation, codes, way: describeNext(host, session) };
+}
+
+/** Stopping is no way round a plan that the user has not approved, so its guard stays until the turn ends. */
+function guardAfterStop(host: Host, stopped: State["stopped"]): GuardView | null {
+  if (!stopped?.awaitedApproval || stopped.turnEnded) return null;
+  return { stage: "planning", checks: [], updatedAt: stopped.at, way: guidance(host, "stopped-unapproved") };
 }
 
 /** Writes only what differs, so that it can run after every call and mend what a crash left behind. */
@@ -81,7 +94,7 @@ export function writeViews(root: string, host: Host, { session, handoff, store, 
   const stored = existsSync(statePath(root, "store")) ? readdirSync(statePath(root, "store")) : [];
   const views: Record<string, string | null> = {
     ".gitignore": IGNORE_RULES,
-    "guard.json": json(session && guardView(host, session)),
+    "guard.json": json(session ? guardView(host, session) : guardAfterStop(host, stopped)),
     // With no session the hooks load nothing, unless this file says that a turn's end is awaited.
     [STOPPING_FILE]: stopped && !stopped.turnEnded ? "" : null,
     "state.json": json(session && stateView(session)),

@@ -5,10 +5,11 @@ import type { HookName } from "../host.ts";
 import { hasQueuedMessage } from "./queue.ts";
 
 const HARMLESS =
-  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|ScheduleWakeup|mcp__(plugin_oms_)?oms__.+)$/;
+  /^(Read|Glob|Grep|LSP|WebSearch|WebFetch|Agent|Task\w*|Todo\w+|Skill|ToolSearch|AskUserQuestion|(Enter|Exit)PlanMode|SendMessage|ReportFindings|mcp__(plugin_oms_)?oms__.+)$/;
 
 function toolUse(name: string, input: Fields, cwd: string): ToolUse {
   if (HARMLESS.test(name)) return { kind: "harmless" };
+  if (/^(ScheduleWakeup|Cron\w+)$/.test(name)) return { kind: "schedule", input };
   if (/^(Write|Edit|MultiEdit|NotebookEdit)$/.test(name)) {
     return { kind: "edit", paths: [textOf(input.file_path) || textOf(input.notebook_path)] };
   }

@@ -7,7 +7,7 @@ import { type Fields, fieldsOf, listOf, textOf } from "../../shapes.ts";
 const MAX_REPLY_BYTES = 8000;
 
 const HARMLESS =
-  /^(filesystem-read|session-command-list|(oms|ace|codebase|websearch|snow-docs|ide|askuser|todo|notebook|goal|skill|subagent|scheduler)-.+)$/;
+  /^(filesystem-read|session-command-list|(oms|ace|codebase|websearch|snow-docs|ide|askuser|todo|notebook|goal|skill|subagent)-.+)$/;
 /** What sub-agents and teammates use among themselves. */
 const TALK =
   /^(send_message_to_agent|query_agents_status|spawn_sub_agent|message_teammate|wait_for_messages|(claim|complete)_task)$/;
@@ -15,6 +15,7 @@ const READING_COMMAND = /^(?:[\w-]+[. ])?(help|status|list|current|snapshot)$/;
 
 function toolUse(name: string, args: Fields, root: string): ToolUse {
   if (HARMLESS.test(name) || TALK.test(name)) return { kind: "harmless" };
+  if (name.startsWith("scheduler-")) return { kind: "schedule", input: args };
   if (name.startsWith("filesystem-")) return { kind: "edit", paths: pathsOf(args.filePath) };
   if (name === "terminal-execute") {
     return { kind: "shell", command: textOf(args.command), cwd: resolve(root, textOf(args.workingDirectory)) };
