@@ -40,9 +40,10 @@ export async function checkOut(
     tree.git.optional(["config", "remote.origin.url"]),
   ]);
   await git.bytes(["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"], { input: stream, env });
-  addRemote(git.gitDir, defaultBranch, address);
   await write({ git: withFilters(tree, origin, git), workTree: folder, env }, treeId);
   await git.bytes(pack(git), { input: shared ? `${treeId}\n^${shared.treeId}\n` : `${treeId}\n`, env });
+  // This changes the configuration, which any later call would have to read again.
+  addRemote(git.gitDir, defaultBranch, address);
   if (shared) writeFileSync(join(git.gitDir, "objects/info/alternates"), `${shared.folder}\n`);
   return checkOutSubmodules(tree, folder, origin);
 }
