@@ -6,6 +6,8 @@ import type { Repository } from "../workspace/repository.ts";
 /** A process can fork while its parent is being killed, so the sweep repeats until it finds nothing. */
 const MAX_SWEEPS = 20;
 const MS_PER_TICK = 10;
+/** PF_KTHREAD. Most of a machine's processes are these, and they have no environment to read. */
+const KERNEL_THREAD = 0x200000;
 
 export function ownerMark({ id }: Repository, session: string): string {
   return `${id}:${session}`;
@@ -17,8 +19,8 @@ export function markedProcesses(isMark: (variable: string) => boolean): number[]
     .map(Number)
     .filter(Boolean)
     .flatMap((pid) => {
-      const [state, parent] = statFields(pid);
-      return state && state !== "Z" ? [{ pid, parent: Number(parent) }] : [];
+      const [state, parent, , , , , flags] = statFields(pid);
+      return state && state !== "Z" && !(Number(flags) & KERNEL_THREAD) ? [{ pid, parent: Number(parent) }] : [];
     });
   const ours = new Set(
     all.filter(({ pid }) => procFile(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid),
