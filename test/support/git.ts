@@ -16,7 +16,7 @@ export function git(folder, ...args) {
 
 export function commitAll(folder, message = "Change") {
   git(folder, "add", "-A");
-  git(folder, "commit", "-q", "--allow-empty", "--no-verify", "-m", message);
+  git(folder, "-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "--no-verify", "-m", message);
   return git(folder, "rev-parse", "HEAD");
 }
 
