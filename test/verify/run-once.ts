@@ -25,3 +25,15 @@ vi.mock("../../src/secrets/scan.ts", async (original) => {
   };
   return { ...real, scanCommits };
 });
+
+/** No toolchain changes during these files, so each is read once. */
+vi.mock("../../src/verify/cache/toolchain.ts", async (original) => {
+  const real = await original();
+  const digests = new Map();
+  const toolchainDigest = (...places) => {
+    const key = JSON.stringify(places);
+    if (!digests.has(key)) digests.set(key, real.toolchainDigest(...places));
+    return digests.get(key);
+  };
+  return { ...real, toolchainDigest };
+});
