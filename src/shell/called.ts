@@ -27,7 +27,8 @@ export function foldersWith({ manifest }: Scripts, { paths }: Pick<Files, "paths
 
 /**
  * Each has its folder from the root. One that would run if it existed, as `pretest` would, has no text. With `isWide`,
- * every package's script of that name counts, since a monorepo's tool may run any of them.
+ * every package's script of that name counts, since a monorepo's tool may run any of them, and an unknown program
+ * counts as a runner.
  */
 export function scriptsCalled(
   words: readonly string[],
@@ -41,7 +42,8 @@ export function scriptsCalled(
   const asked = own.flatMap((word) => word.replace(/(?<=.)\0/g, "*").split(/[\s,=]+/));
   const isAny = own.some((word, at) => word[0] === UNKNOWN && /^(run|run-script|)$/.test(own[at - 1] ?? ""));
   const isRunner = ({ runners }: Scripts): boolean =>
-    runners.test(program === "node" ? (words[1] ?? "").replace(/^[^-].*/s, "") : program) && !isInstall(line);
+    (isWide && program === UNKNOWN) ||
+    (runners.test(program === "node" ? (words[1] ?? "").replace(/^[^-].*/s, "") : program) && !isInstall(line));
   return SCRIPTS.filter(isRunner).flatMap((kind) => {
     const near = (kind.foldersOf?.(line, inside(files, cwd)) ?? ["."]).map((folder) => posix.join(cwd, folder));
     return [...new Set([...near, ...(isWide ? foldersWith(kind, files) : [])])].flatMap((folder) => {

@@ -3,7 +3,9 @@ import { posix } from "node:path";
 import type { Files } from "../ecosystems/ecosystem.ts";
 import { isManifest } from "../ecosystems/paths.ts";
 import { scriptsCalled, targetsCalled } from "./called.ts";
+import { Copies } from "./copies.ts";
 import {
+  filesAt,
   filesGiven,
   filesLoaded,
   filesRun,
@@ -20,10 +22,10 @@ import { findActions, folderOption, programName, SHELL, scriptGiven, unwrap } fr
 const MAX_CALLS = 10_000;
 const MAX_DEPTH = 40;
 const MAX_SCRIPT_CHARS = 1_000_000;
-/** What CI, Git and make provide to every script. */
+/** What CI, Git, make and npm provide to every script. */
 export const PROVIDED: Variables = {
   ...{ GITHUB_WORKSPACE: ROOT, CI_PROJECT_DIR: ROOT, GIT_WORK_TREE: ROOT, HOME: "/<home>" },
-  ...{ CC: "cc", CXX: "g++", RM: "rm", SHELL: "sh" },
+  ...{ CC: "cc", CXX: "g++", RM: "rm", SHELL: "sh", npm_execpath: "npm", npm_node_execpath: "node" },
 };
 
 export interface Line {
@@ -84,6 +86,7 @@ export function folderOf(words: readonly string[], cwd: string): string {
 export function follow(lines: readonly Line[], files: Files, isWide = false): Reading {
   const reading: Reading = { calls: [], commands: [], scripts: new Set(), unfollowed: [] };
   const seen = new Set<string>();
+  const copies = new Copies(files);
 
   function giveUp(words: readonly string[], reason: string): void {
     const command = words.join(" ").replaceAll(UNKNOWN, "…").slice(0, 200);
@@ -103,10 +106,8 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     for (const one of commands) command(one, { ...scope, inputs, variables: { ...scope.variables, ...one.variables } });
   }
 
-  function command(
-    { words, cwd: given, output, written = words, assignments = [] }: Partial<Command> & Pick<Command, "words" | "cwd">,
-    scope: Scope,
-  ): void {
+  function command(one: Partial<Command> & Pick<Command, "words" | "cwd">, scope: Scope): void {
+    const { words, cwd: given, output, stdin, written = words, assignments = [] } = one;
     const { within, caller } = scope;
     if (reading.calls.length >= MAX_CALLS || scope.depth > MAX_DEPTH) {
       giveUp([lines[0]?.text ?? ""], "it calls too many commands to read");
@@ -114,6 +115,7 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     }
     const unwrapped = unwrap(words, given);
     const { inner, cwd: start } = unwrapped;
+    copies.record({ ...one, words: [...inner], cwd: start });
     const folders = [isInert(inner) ? start : folderOf(inner, start), start].map(fromRoot);
     const cwd = folders.find((folder) => folder && files.has(folder)) ?? caller?.cwd ?? ".";
     // A line that stores its output keeps a log, while a script does so to compare it.
@@ -134,7 +136,14 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
       script(text, folder, next);
     };
 
-    const text = scriptGiven(inner, scope.inputs);
+    // Bash reads this file first, whichever program starts it.
+    const startUp = isInert(inner) ? [] : filesAt(variables.BASH_ENV ?? "", start, files, "sourced");
+    call.files.push(...startUp);
+    for (const { path } of startUp) script(files.read(path), start, inside("file", { BASH_ENV: "" }));
+    // An interpreter that is given no program reads one from its input.
+    const readsInput = INTERPRETER.test(programName(inner[0])) && inner.slice(1).every((word) => word === "-");
+    const input = readsInput && (stdin || !scope.inputs?.length) ? [stdin ?? UNKNOWN] : [];
+    const text = input.length > 0 ? null : scriptGiven(inner, scope.inputs);
     if (text === UNKNOWN) giveUp(written, "the script that it runs is known only when it runs");
     else if (text !== null) enter("", text, start, inside(within));
     if (text !== null) return;
@@ -144,7 +153,8 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     call.files.push(...filesLoaded(inner, isInert(inner) ? inner : options, start, files));
     if (isInert(inner)) return;
 
-    const run = filesRun(unwrapped, files, "PATH" in variables);
+    const originals = [...inner, ...input].map((word) => copies.originalOf(word, start));
+    const run = filesRun({ ...unwrapped, inner: originals }, files, "PATH" in variables);
     // "$@" stands for the caller's arguments, which are read where they are written.
     if (!run && !/^"?\$\{?[@*]/.test(written.at(-inner.length) ?? ""))
       giveUp(written, "the program that it runs is known only when it runs");
@@ -161,7 +171,7 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     // A familiar program may start a script too, as `git bisect run` does.
     else if (!isOwn && !staticCheckOf(inner))
       call.files.push(...inner.flatMap((word) => (word.endsWith(".sh") ? filesGiven(word, start, files, true) : [])));
-    for (const { path, use } of call.files) {
+    for (const { path, use } of call.files.slice(startUp.length)) {
       const isScript = isShellScript(path, files) || (run?.[0]?.path === path && SHELL.test(nameOf(inner[0])));
       // Generated launchers are long, and say nothing of the project.
       if ((use === "sourced" || (use === "run" && isScript)) && !/(^|\/)(configure|gradlew|mvnw)$/.test(path))

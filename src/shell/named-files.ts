@@ -11,6 +11,8 @@ import { programName, SHELL, type Unwrapped, valuesOf } from "./wrappers.ts";
 export const ROOT = "/<root>";
 export const INTERPRETER = /^(node|tsx|ts-node|bun|deno|zx|(ba|da|z|k)?sh|python[\d.]*|ruby|perl|php|source|\.)$/;
 const LOADS = /^--(require|import|config|project|\S*loader|file|setup\S*|\S*reporter|env-file|ignore-path|rcfile)$/;
+/** What an interpreter adds to the name of a program or of its folder. */
+const ENTRY_POINTS = ["", ".ts", "/index.js", "/index.ts", "/__main__.py"];
 
 export interface NamedFile {
   path: string;
@@ -31,7 +33,7 @@ export function isShellScript(path: string, files: Pick<Files, "read">): boolean
 const isNameless = (word: string): boolean => /(^|\/)\0+$/.test(word);
 
 /** The files that a word may name. A part of it that is unknown may be anything. */
-function filesAt(word: string, cwd: string, files: Files, use: NamedFile["use"]): NamedFile[] {
+export function filesAt(word: string, cwd: string, files: Files, use: NamedFile["use"]): NamedFile[] {
   const pattern = pathFrom(cwd, word).replace(/^\0(\/\.\.?(?=\/))*\//, `${ROOT}/**/`);
   const path = word && !isNameless(word) && fromRoot(posix.normalize(pattern.replaceAll(UNKNOWN, "*")));
   if (!path) return [];
@@ -76,8 +78,9 @@ export function filesRun({ layers, inner, cwd }: Unwrapped, files: Files, hasOwn
     const before = args[index - 1] ?? "";
     if (word.startsWith("-") || before === "-r" || LOADS.test(before)) continue;
     if (isNameless(word)) return args.some((one) => /^(--)?test$/.test(one)) ? [] : null;
-    const found = at(word, /^(source|\.)$/.test(program) ? "sourced" : "run");
-    if (found.length > 0) return found;
+    const use = /^(source|\.)$/.test(program) ? "sourced" : "run";
+    const found = ENTRY_POINTS.map((ending) => at(word + ending, use)).find(({ length }) => length > 0);
+    if (found) return found;
   }
   return [];
 }

@@ -45,6 +45,9 @@ export interface Command {
   cwd: string;
   /** Its output is `read` when it is captured or piped to another program, and `stored` when it goes to a file. */
   output: "read" | "stored" | "shown";
+  /** The files that its input comes from and its output goes to. */
+  stdin?: string;
+  stdout?: string;
   statement: Statement;
 }
 
@@ -136,14 +139,19 @@ export function readScript(source: string, startIn = ".", environment: Variables
     const all = node.name ? [node.name, ...node.args] : [];
     const words = all.flatMap((word) => (word.type === "Word" ? fieldsOf(word) : word.text));
     if (words.length === 0) return;
-    const isStored = node.redirects.some(({ pos, end }) => /^1?>(?!&|\s*\/dev\/)/.test(source.slice(pos, end)));
+    const [stdin, stdout] = [/^0?<(?![<&])/, /^1?>(?!&|\s*\/dev\/)/].map((start) => {
+      const redirect = node.redirects.find(({ pos, end }) => start.test(source.slice(pos, end)));
+      return redirect && "target" in redirect && redirect.target ? wordValue(redirect.target) : undefined;
+    });
     script.commands.push({
       words,
       written: all.map(({ text }) => text),
       assignments: node.prefix.flatMap((item) => (item.type === "Assignment" ? item.text : [])),
       variables: Object.fromEntries(variables),
       cwd,
-      output: isRead ? "read" : isStored ? "stored" : "shown",
+      output: isRead ? "read" : stdout ? "stored" : "shown",
+      stdin,
+      stdout,
       statement,
     });
     const [program, ...rest] = words;

@@ -12,7 +12,8 @@ import { commitAll, makeRepo } from "../support/repo.ts";
 const FILES = {
   "package.json": JSON.stringify({
     bin: { calc: "bin/calc.js" },
-    scripts: { gate: "./gate.sh", "rule:a": "node rules.js", pass: "env" },
+    scripts: { gate: "./gate.sh", "rule:a": "node rules.js", pass: "env", wired: "wireit" },
+    wireit: { wired: { dependencies: ["inner"] }, inner: { command: "./gate.sh" } },
   }),
   "gate.sh": "#!/bin/sh\nexit 0\n",
   "other.sh": "",
@@ -30,6 +31,14 @@ const FILES = {
   "scripts/serve.js": "",
   "qa/rules.py": "import words\nimport calc\n",
   "qa/words.py": "",
+  "qa/spawns.js": 'spawnSync("npm", ["run", "gate"], {}); fail("make it so");',
+  "house/index.js": "",
+  "audit.js": 'require("./limits.js"); require("./money.js"); require("./src/sum.js");',
+  "limits.js": 'require("./deep/more.js");',
+  "deep/more.js": "",
+  "money.js": 'require("./cents.js");',
+  "cents.js": "",
+  "test/money.test.js": 'require("../money");',
   "test/all.sh": "./other.sh 1 2\npython3 calc.py\n",
   "web/Makefile": "RUN = sh\nall: first\nfirst:\n\t@$(RUN) ../gate.sh\n%.ok:\n\t../other.sh\n",
 };
@@ -75,6 +84,14 @@ test.each([
   "./gate.sh | grep -q OK",
   "git bisect run ./gate.sh",
   "npm exec -c 'sh gate.sh'",
+  "npm run wired",
+  "$npm_execpath run gate",
+  "BASH_ENV=gate.sh bash -c true",
+  "export BASH_ENV=$PWD/gate.sh; jest",
+  "sh < gate.sh",
+  "cp gate.sh other.sh /tmp && sh /tmp/gate.sh",
+  "copy=$(mktemp); install -m 755 gate.sh $copy; $copy",
+  "sed s/a/b/ < gate.sh > made; . ./made",
 ])("%s seals the script, and nothing else", async (line) => {
   expect(await reach(line)).toEqual({ files: ["gate.sh"], unfollowed: [] });
 });
@@ -87,6 +104,13 @@ test.each([
   ["python3 qa/rules.py", ["qa/rules.py", "qa/words.py"]],
   ["sh test/all.sh", ["test/all.sh"]],
   [`node -e "require('./scripts/serve.js')"`, ["scripts/serve.js"]],
+  ["node audit.js", ["audit.js", "deep/more.js", "limits.js"]],
+  ["node money.js", ["money.js"]],
+  [`node -e "require('./house/index.js')&&require('./money.js')"`, ["house/index.js"]],
+  ["node house", ["house/index.js"]],
+  ["node < rules.js", ["rules.js"]],
+  ["node qa/spawns.js", ["gate.sh", "qa/spawns.js"]],
+  ["cp -r qa /tmp/copy && sh /tmp/copy/compare.sh", ["qa/compare.sh"]],
   ["./linked.sh", ["gate.sh", "linked.sh"]],
   ["run-s 'rule:*'", ["rules.js"]],
   ["NODE_OPTIONS='--require ./rules.js' jest", ["rules.js"]],
@@ -100,15 +124,19 @@ test.each([
   expect(await reach(line)).toEqual({ files, unfollowed: [] });
 });
 
-test.each(["$TOOL --strict", "ls | xargs -n1 sh", "cat list | sh", 'eval "$(cat list)"', "if true; then"])(
-  "%s cannot be followed, so it is reported and every script is sealed",
-  async (line) => {
-    const { files, unfollowed } = await reach(line);
-    expect(unfollowed).toHaveLength(1);
-    expect(files).toEqual(expect.arrayContaining(["gate.sh", "other.sh", "bin/rules", "scripts/bundle.js"]));
-    expect(files).not.toContain("src/sum.js");
-  },
-);
+test.each([
+  "$TOOL --strict",
+  "ls | xargs -n1 sh",
+  "cat list | sh",
+  "cat list | node",
+  'eval "$(cat list)"',
+  "if true; then",
+])("%s cannot be followed, so it is reported and every script is sealed", async (line) => {
+  const { files, unfollowed } = await reach(line);
+  expect(unfollowed).toHaveLength(1);
+  expect(files).toEqual(expect.arrayContaining(["gate.sh", "other.sh", "bin/rules", "scripts/bundle.js"]));
+  expect(files).not.toContain("src/sum.js");
+});
 
 const inMemory = (files) => ({ has: () => true, read: (path) => files[path] ?? "", paths: Object.keys(files) });
 

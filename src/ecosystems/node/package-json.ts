@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Scripts } from "../ecosystem.ts";
-import { at, jsonTable, named, type Table, table } from "../manifest.ts";
+import { at, jsonTable, named, strings, type Table, table } from "../manifest.ts";
 import { type Parts, pick, type Scope, type Values } from "../sealed-parts.ts";
 import { scriptFolders } from "./workspaces.ts";
 
@@ -34,10 +34,24 @@ const PROGRAMS: Record<string, string | undefined> = {
   "npm-run-all2": "run-s",
 };
 
+/** Wireit keeps a script's command under a key of its own, with the scripts that run first, such as "../core:build". */
+function wireitScript(task: unknown): string {
+  const first = strings([at(task, "dependencies")].flat().map((one) => at(one, "script") ?? one)).map((name) =>
+    name.replace(/^(\.[^:]*):/, "--prefix $1 "),
+  );
+  return ["wireit", ...first.map((name) => `npm run ${name}`), ...strings([at(task, "command")])].join(" && ");
+}
+
 export const scripts: Scripts = {
   manifest: "package.json",
-  read: (text) =>
-    Object.fromEntries(Object.entries(table(jsonTable(text).scripts)).map(([name, run]) => [name, String(run)])),
+  read(text) {
+    const json = jsonTable(text);
+    const own = Object.entries(table(json.scripts)).map(([name, run]) => [name, String(run)]);
+    const wired = Object.entries(table(json.wireit))
+      .filter(([name]) => (at(json, "scripts", name) ?? "wireit") === "wireit")
+      .map(([name, task]) => [name, wireitScript(task)]);
+    return Object.fromEntries([...own, ...wired]);
+  },
   write(text, replacements) {
     const json = jsonTable(text);
     return JSON.stringify({ ...json, scripts: { ...table(json.scripts), ...replacements } }, null, 2);

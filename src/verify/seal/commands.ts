@@ -8,6 +8,7 @@ import { type Call, follow, type Line, type Reading } from "../../shell/follow.t
 import type { NamedFile } from "../../shell/named-files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { Imports } from "../imports.ts";
+import { commandsIn, mentionsIn, privateModules } from "./helpers.ts";
 
 export interface Reach extends Reading {
   /** Scripts and configuration files that the commands execute or load. */
@@ -21,8 +22,10 @@ const TOOL_FOLDER = /(^|\/)\.?(scripts?|ci|tools?|tasks|config|hack|build|github
 const TOOL_NAME = /(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$/i;
 const SETTINGS = /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/;
 const SHELL_SCRIPT = /\.(ba|z)?sh$/;
-const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
 const [EXECUTABLE, LINK] = ["100755", "120000"];
+
+const isRunner = ([program = ""]: readonly string[]): boolean =>
+  Object.hasOwn(RECIPES, program) || SCRIPTS.some(({ runners }) => runners.exec(program)?.[0] === program);
 
 /** `follow`, on a commit. Git gives files in batches, so it reads again until it has had all that it asked for. */
 export async function readingOf(tree: Tree, lines: readonly Line[], isWide = false): Promise<Reading> {
@@ -95,38 +98,47 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
     isScript(path) && !isShipped(path, ".") && !isTest(path) && !isFixture(path);
   const files = new Set([...named, ...recipes, ...(reading.unfollowed.length > 0 ? tree.paths.filter(mayBeRun) : [])]);
 
-  // A script in another language cannot be followed, so the helpers that it imports or mentions are sealed with it.
+  // The helpers that a script imports or mentions are sealed with it.
   const scripts = new Set(named.filter((path) => !isManifest(path) && !isTest(path)));
-  let imports: Imports | undefined;
-  for (const path of scripts) {
-    const [folder, text = ""] = [posix.dirname(path), (await tree.texts([path])).get(path)];
-    const isProgram = isCode(path) && !SHELL_SCRIPT.test(path);
-    if (isProgram) imports ??= await Imports.in(tree);
-    const isHelper = (one: string): boolean =>
-      (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
-    const found =
-      tree.files.get(path)?.mode === LINK
-        ? [posix.join(folder, text)]
-        : [...mentionsIn(text, folder), ...((await imports?.filesOf([[path, text]])) ?? [])].filter(isHelper);
-    for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) {
-      scripts.add(one);
-      files.add(one);
+  const imports = await Imports.in(tree);
+  const mayBeHelper = (path: string): boolean =>
+    isCode(path) && !isShipped(path, ".") && !isTest(path) && !path.endsWith("__main__.py");
+  const doubtful: { module: string; by: string | null }[] = reading.calls
+    .flatMap((call) => call.files)
+    .flatMap(({ path, use }) => (use === "given" && mayBeHelper(path) ? { module: path, by: null } : []));
+  const started: Line[] = [];
+  const read = new Set<string>();
+  do {
+    for (const path of scripts) {
+      if (read.has(path)) continue;
+      read.add(path);
+      const [folder, text = ""] = [posix.dirname(path), (await tree.texts([path])).get(path)];
+      const isProgram = isCode(path) && !SHELL_SCRIPT.test(path);
+      const isHelper = (one: string): boolean =>
+        (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
+      const imported = await imports.filesOf([[path, text]]);
+      const found =
+        tree.files.get(path)?.mode === LINK
+          ? [posix.join(folder, text)]
+          : [...mentionsIn(text, folder), ...imported].filter(isHelper);
+      for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) scripts.add(one);
+      doubtful.push(...imported.filter(mayBeHelper).map((module) => ({ module, by: path })));
+      for (const words of isProgram ? commandsIn(text).filter(isRunner) : [])
+        started.push({ folder: ".", text: words.join(" ") });
     }
-  }
+    const open = doubtful.filter(({ module }) => !scripts.has(module));
+    for (const module of await privateModules(tree, imports, scripts, open)) scripts.add(module);
+  } while (read.size < scripts.size);
+  const unread = started.filter(({ text }) => !lines.some((line) => line.folder === "." && line.text === text));
+  if (unread.length > 0) return reachOf(tree, [...lines, ...unread]);
+
   const calls = [...reading.calls, ...possible.calls];
   return {
     ...reading,
-    files,
+    files: new Set([...files, ...scripts]),
     scripts: new Set([...reading.scripts, ...possible.scripts]),
     words: new Set(
       calls.flatMap(({ words }) => words.flatMap((word) => [...word.split(/[\s=,]+/), posix.basename(word)])),
     ),
   };
-}
-
-/** The paths that the strings of a program in `folder` may mean, from there or from the root. */
-function mentionsIn(text: string, folder: string): string[] {
-  return [...text.matchAll(/["'`]((?:[\w./-]+ )*[\w./-]+)["'`]/g)]
-    .flatMap(([, words = ""]) => words.split(" "))
-    .flatMap((name) => [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending))));
 }

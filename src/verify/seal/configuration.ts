@@ -14,7 +14,7 @@ import { collect, combine } from "../../ecosystems/registry.ts";
 import { hostsIn, type Scope } from "../../ecosystems/sealed-parts.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
-import { clip, printable } from "../../platform/text.ts";
+import { clip, printable, shellWord } from "../../platform/text.ts";
 import { SCRIPTS } from "../../shell/called.ts";
 import type { Unfollowed } from "../../shell/follow.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
@@ -49,8 +49,12 @@ export interface SealScope extends Scope {
 
 /** Reads both trees, since a candidate can add what the commands would then run. */
 export async function sealScopeOf({ plan, registry }: Context, base: Tree, candidate: Tree): Promise<SealScope> {
+  // A variable may name a file to load, as NODE_OPTIONS and BASH_ENV do.
+  const variables = Object.entries(plan.env)
+    .map(([name, value]) => `${name}=${shellWord(value)}\n`)
+    .join("");
   const commands = [
-    ...plan.checks.map(({ run, cwd = "." }) => ({ folder: cwd, text: run })),
+    ...plan.checks.map(({ run, cwd = "." }) => ({ folder: cwd, text: variables + run })),
     { folder: ".", text: plan.format ?? "" },
   ];
   const setups = [await setupReachOf(base, plan.setup), await setupReachOf(candidate, plan.setup)];

@@ -1,0 +1,56 @@
+// A check script in another language than the shell's cannot be followed, so its text is searched for what it uses.
+import { posix } from "node:path";
+import { isCode, isManifest, isTest } from "../../ecosystems/paths.ts";
+import type { Tree } from "../../workspace/tree.ts";
+import type { Imports } from "../imports.ts";
+
+const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
+/** A call such as `execSync("npm run lint")` or `run(["make", "lint"])`, up to the end of its plain words. */
+const STARTS_PROCESS = /(?:(?:exec|spawn|run|system|call)\w*[( ][\s[]*["'`]|\$`)([a-z][\w\s:./,"'`[-]*)/g;
+
+/** The paths that the strings of a program in `folder` may mean, from there or from the root. */
+export function mentionsIn(text: string, folder: string): string[] {
+  return [...text.matchAll(/["'`]((?:[\w./-]+ )*[\w./-]+)["'`]/g)]
+    .flatMap(([, words = ""]) => words.split(" "))
+    .flatMap((name) => [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending))));
+}
+
+/** The words of each command that a program seems to start. */
+export function commandsIn(text: string): string[][] {
+  return [...text.matchAll(STARTS_PROCESS)].map(([, words = ""]) => words.match(/[\w:./-]+/g) ?? []);
+}
+
+/**
+ * The modules that serve the check scripts alone. Neither its name nor its place tells such a module from the product,
+ * but the product has other users. `imported` has the modules in doubt, each with the script that uses it.
+ */
+export async function privateModules(
+  tree: Tree,
+  imports: Imports,
+  scripts: ReadonlySet<string>,
+  imported: readonly { module: string; by: string | null }[],
+): Promise<string[]> {
+  // Where there is no test, the scripts are the tests, and what they import is the product.
+  if (imported.length === 0 || !tree.paths.some((path) => isCode(path) && isTest(path))) return [];
+  const others = [
+    ...(await tree.texts(tree.paths.filter((path) => (isCode(path) || isManifest(path)) && !scripts.has(path)))),
+  ];
+  const isUsed = async (module: string, users: typeof others): Promise<boolean> => {
+    const { name, base, dir } = posix.parse(module);
+    const word = /^(index|__init__|mod)$/.test(name) ? posix.basename(dir) : name;
+    for (const [path, text] of users.filter(([path, text]) => path !== module && text.includes(word))) {
+      // A test may start the program by its name, and a manifest may give it as the entry point.
+      const namesIt = text.includes(base) || (dir !== "" && text.includes(`${posix.basename(dir)}.${name}`));
+      if (namesIt && (isTest(path) || isManifest(path))) return true;
+      if ((await imports.filesOf([[path, text]])).includes(module)) return true;
+    }
+    return false;
+  };
+  const tests = others.filter(([path]) => isTest(path));
+  const found: string[] = [];
+  for (const { module, by } of imported) {
+    // A script that has tests of its own may be the program itself.
+    if (!(await isUsed(module, others)) && !(by && (await isUsed(by, tests)))) found.push(module);
+  }
+  return found;
+}
