@@ -8,6 +8,8 @@ export interface ImportReader {
   endings: string[];
   /** Null when the file cannot be parsed. */
   read(path: string, text: string): Promise<Import[] | null>;
+  /** The settings that give names to paths, for the files in their folder. A `*` in a name is put into its place. */
+  aliases?: { files: RegExp; read(text: string): [name: string, place: string][] };
 }
 
 export interface Import {

@@ -23,6 +23,22 @@ interface Module {
   path: string;
 }
 
+interface Alias {
+  /** Where its settings are. */
+  folder: string;
+  name: string;
+  place: string;
+}
+
+function placesBy({ folder, name, place }: Alias, imported: string | null): string[] {
+  const [start = "", end] = name.split("*");
+  const fits = end === undefined ? imported === name : imported?.startsWith(start) && imported.endsWith(end);
+  if (!imported || imported.startsWith(".") || !fits) return [];
+  const rest = imported.slice(start.length, imported.length - (end?.length ?? 0));
+  const path = posix.join(folder, place.split("*").join(rest));
+  return [path, path.replace(/\.\w+$/, "")];
+}
+
 export const readerOf = (path: string): ImportReader | undefined =>
   ecosystemsOf(path).find(({ imports }) => imports)?.imports;
 
@@ -37,6 +53,7 @@ export function filesMeantBy(path: string, tree: Tree): string[] {
 
 export class Imports {
   private readonly indexes = new Map<ImportReader, Map<string, Module[]>>();
+  private readonly aliases = new Map<ImportReader, Alias[]>();
   private readonly known = new Map<string, Resolved[]>();
 
   constructor(private readonly projects: Projects) {}
@@ -50,7 +67,14 @@ export class Imports {
     const [reader, known] = [readerOf(path), this.known.get(path)];
     if (!reader || known) return known ?? [];
     const read = (await reader.read(path, text)) ?? [{ name: null, places: [] }];
-    const resolved = read.map((one) => this.resolve(one, path, reader));
+    const aliases = (await this.aliasesOf(reader)).filter(({ folder }) => folder === "." || isInside(path, folder));
+    const resolved = read.map((one) =>
+      this.resolve(
+        { ...one, places: [...aliases.flatMap((alias) => placesBy(alias, one.name)), ...one.places] },
+        path,
+        reader,
+      ),
+    );
     this.known.set(path, resolved);
     return resolved;
   }
@@ -80,6 +104,19 @@ export class Imports {
       }
     }
     return reached.has(goal);
+  }
+
+  /** Those of the deepest folder come first. */
+  private async aliasesOf(reader: ImportReader): Promise<Alias[]> {
+    const { tree } = this.projects;
+    const known = this.aliases.get(reader);
+    if (known || !reader.aliases) return known ?? [];
+    const { files, read } = reader.aliases;
+    const aliases = [...(await tree.texts(tree.paths.filter((path) => files.test(path))))]
+      .flatMap(([path, text]) => read(text).map(([name, place]) => ({ folder: posix.dirname(path), name, place })))
+      .sort((left, right) => right.folder.length - left.folder.length);
+    this.aliases.set(reader, aliases);
+    return aliases;
   }
 
   private ownerOf(name: string | null, from: string): string[] {

@@ -91,3 +91,20 @@ test("a configuration with a computed import seals the settings near it", async 
     "jest.config.js",
   ]);
 });
+
+test("follows the aliases of the tsconfig files above an importer", async () => {
+  const files = {
+    "tsconfig.base.json":
+      '\ufeff{ // shared\n"compilerOptions": { "paths": { "@m/*": ["libs/m/*"], "tax": ["libs/tax/a.ts"] } } }',
+    "web/tsconfig.json": '{ "compilerOptions": { "baseUrl": "code" } }',
+    "other/tsconfig.json": '{ "compilerOptions": { "paths": { "x": ["x.ts"] } } }',
+    ...empty("libs/m/round.ts libs/tax/a.ts web/code/cart/index.ts other/x.ts"),
+  };
+  const text = 'import "@m/round.js"; import "tax"; import "cart"; import "x"; import "react";';
+  const imports = await Imports.in(treeOf(files));
+  expect(await imports.filesOf([["web/a.ts", text]])).toEqual([
+    "libs/m/round.ts",
+    "libs/tax/a.ts",
+    "web/code/cart/index.ts",
+  ]);
+});

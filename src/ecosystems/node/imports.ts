@@ -1,6 +1,9 @@
+import { posix } from "node:path";
+import { parse as parseJsonc } from "jsonc-parser";
 import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { partsOf } from "../../syntax/walk.ts";
 import { beside, fromSyntax, type Import, type ImportReader, inSourceFolder, literalOf } from "../imports.ts";
+import { at, strings, table } from "../manifest.ts";
 
 const LOADER = /^(import|require|require\.resolve|import\.meta\.resolve)$/;
 const ENDINGS = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "json", "vue", "svelte"];
@@ -18,8 +21,17 @@ function importsAt(node: SyntaxNode, path: string, parent: SyntaxNode | undefine
   return [{ name, places: place ? [place, place.replace(/\.[cm]?jsx?$/, "")] : [], statement }];
 }
 
+function aliasesIn(tsconfig: string): [name: string, place: string][] {
+  const { baseUrl, paths } = table(at(parseJsonc(tsconfig.replace(/^\uFEFF/, "")), "compilerOptions"));
+  return Object.entries({ ...table(paths), ...(baseUrl ? { "*": at(paths, "*") ?? ["*"] } : {}) }).flatMap(
+    ([name, places]) =>
+      strings(places).map((place): [string, string] => [name, posix.join(String(baseUrl ?? "."), place)]),
+  );
+}
+
 export const imports: ImportReader = {
   endings: ENDINGS.flatMap((ending) => [`.${ending}`, `/index.${ending}`]),
+  aliases: { files: /(^|\/)[jt]sconfig[^/]*\.json$/, read: aliasesIn },
   read(path, text) {
     const isComponent = /\.(vue|svelte|astro)$/.test(path);
     const code = isComponent ? [...text.matchAll(SCRIPT_BLOCK)].map(([, a, b]) => a ?? b).join("\n") : text;
