@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { describeSources, explainPlan } from "../../src/verify/plan.ts";
 import { evaluate } from "../../src/verify/planning/expressions.ts";
 import { rowsOf } from "../../src/verify/planning/matrix.ts";
+import { droppedSteps } from "../../src/verify/seal/ci-steps.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 
 function explain(files) {
@@ -88,6 +89,41 @@ test.each([
       }),
     },
     [...UNIT, "test-2 = npm run other"],
+  ],
+  [
+    "every row of a matrix that has variables of its own",
+    {
+      [CI]: workflow({
+        a: job([{ run: "npm test", env: { MODE: value("matrix.mode"), NODE_VERSION: value("matrix.node") } }], {
+          strategy: { matrix: { mode: [1, 2], node: [20, 22] } },
+        }),
+      }),
+    },
+    ["test = MODE=1 npm test", "test-2 = MODE=2 npm test"],
+  ],
+  [
+    "a variable that sounds like CI's own, if the code reads it",
+    {
+      "a.js": "process.env.API_VERSION",
+      ...steps({ run: "npm test", env: { API_VERSION: 2, TOOL_VERSION: 3, NODE_PATH: "src" } }),
+    },
+    ["test = API_VERSION=2 NODE_PATH=src npm test"],
+  ],
+  [
+    "a program of the project that is only asked for its version",
+    { "bin/calc": "#!/usr/bin/env node", ...steps("node --version", "bin/calc --version", "npm test") },
+    ["check = bin/calc --version", ...USUAL],
+  ],
+  [
+    "a pipeline as strictly as its shell does",
+    {
+      "a.js": "0",
+      [CI]: workflow(
+        { a: job(["node a.js | sort", { run: "node a.js | uniq", shell: "sh" }, "npm test"]) },
+        { defaults: { run: { shell: "bash" } } },
+      ),
+    },
+    ["check = set -e; set -o pipefail; node a.js | sort", "check-2 = set -e; node a.js | uniq", ...USUAL],
   ],
   [
     "a composite action",
@@ -250,6 +286,30 @@ test("a step of CI that the checks of .oms.json do not run is named", () => {
   const settings = JSON.stringify({ setup: null, checks: [{ name: "test", run: "npm run unit && true" }] });
   const { plan } = explain({ ...NODE, ".oms.json": settings, ...steps("npm run unit", "npm run other") });
   expect(plan.notRun).toEqual([{ step: "npm run other", reason: "is not among the checks of .oms.json" }]);
+});
+
+test.each([
+  ["removes a check", steps("npm test"), ["./rules.sh"]],
+  [
+    "lets a check fail",
+    steps("./rules.sh || true", { run: "npm test", "continue-on-error": true }),
+    ["./rules.sh", "npm test"],
+  ],
+  [
+    "stops the workflow",
+    { [CI]: workflow({ main: job(["./rules.sh", "npm test"]) }, { on: "workflow_dispatch" }) },
+    ["./rules.sh", "npm test"],
+  ],
+  [
+    "moves and adds steps",
+    { ".github/workflows/b.yml": workflow({ b: job(["npm test", "npm run lint\n./rules.sh"]) }) },
+    [],
+  ],
+])("a change to CI that %s drops %j", async (_, files, dropped) => {
+  const treeOf = (own) => ({ paths: Object.keys(own), texts: async () => new Map(Object.entries(own)) });
+  const base = treeOf(steps("npm ci", "echo a", "./rules.sh", "npm test"));
+  const changes = await droppedSteps(base, treeOf(files), [CI], ["./rules.sh"]);
+  expect(changes.map(({ lines }) => lines[0].replace(/.*: /, ""))).toEqual(dropped);
 });
 
 test("a step that is left out shows its command, however many variables the workflow sets", () => {

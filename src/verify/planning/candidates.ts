@@ -1,5 +1,6 @@
 // The commands that could become checks, each with what it does and what stands in its way.
 import type { CheckKind } from "../../campaign/verification.ts";
+import { isCode, isManifest } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { shellWord } from "../../platform/text.ts";
 import { type Call, follow, PROVIDED } from "../../shell/follow.ts";
@@ -19,6 +20,7 @@ import {
   NEEDS_SERVICES,
   never,
   type Obstacle,
+  PIPEFAIL,
   type Script,
   type Step,
   unreadStep,
@@ -48,6 +50,9 @@ export interface Candidate extends Step {
 /** Variables that matter to CI alone: its output, caches, installs and reports. */
 const CI_ONLY =
   /COLOR|^CI$|^CI_|VERSION|CACHE|INCREMENTAL|BACKTRACE|TELEMETRY|TOOLCHAIN|PATH$|HOME$|RETR(Y|IES)|PROXY|REGISTRY|IMAGE|HUSKY|MSRV|^(GITHUB|GH|GIT|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_|^(OS|NODE|PYTHON|GO111MODULE|COVERAGE.*|TERM|RUSTFLAGS)$/i;
+/** Of those, the ones that only sound like it: a project may have its own API_VERSION. */
+const MAY_BE_OWN = /^(?!CI_|GIT).*(VERSION|CACHE|_PATH$|RETR(Y|IES)|IMAGE)/i;
+const IMPORT_PATH = /^(NODE_|PYTHON|MYPY)PATH$/;
 const VARIABLE = /\$\{(\w+)\}|\$(\w+)/g;
 /** OMS asks for its own reports, and the plug-ins that write these are often installed by CI alone. */
 const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)/g;
@@ -125,21 +130,35 @@ function withLauncher(simple: Command, calls: readonly Call[], project: Detected
   return [...usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1), ...simple.written.slice(at + 1)];
 }
 
-function assignmentsOf(env: Env): string[] {
+const namesInCode = new WeakMap<Checkout, Set<string>>();
+
+function mattersToProject(name: string, root: Checkout): boolean {
+  if (!CI_ONLY.test(name) || IMPORT_PATH.test(name)) return true;
+  if (!MAY_BE_OWN.test(name)) return false;
+  const code = (): string[] => root.paths.filter((path) => isCode(path) && !isManifest(path));
+  const names =
+    namesInCode.get(root) ?? new Set(code().flatMap((path) => root.read(path).match(/\b[A-Z]\w*_\w+/g) ?? []));
+  namesInCode.set(root, names);
+  return names.has(name);
+}
+
+function assignmentsOf(env: Env, root: Checkout): string[] {
   return Object.entries(env)
-    .filter(
-      ([name, value]) => /^[A-Za-z_]\w*$/.test(name) && !CI_ONLY.test(name) && value && !/[$`\n\0]|\/</.test(value),
-    )
+    .filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && value && !/[$`\n\0]|\/</.test(value))
+    .filter(([name, value]) => mattersToProject(name, root) && !(CI_ONLY.test(name) && /^[/~]/.test(value)))
     .map(([name, value]) => `${name}=${/^[\w./:,=@+-]+$/.test(value) ? value : shellWord(value)}`);
 }
 
-function lineOf(command: Command, words: readonly string[], env: Env): string {
+function lineOf(command: Command, words: readonly string[], env: Env, script: Script, root: Checkout): string {
   const { text, isSimple } = command.statement;
-  const assignments = [...assignmentsOf(env), ...(isSimple ? command.assignments : [])].map((one) =>
-    one.replace(/^(\w+)=(?!"?\$)/, (whole, name) => (SHARED.includes(name) ? `${name}="$${name} "` : whole)),
+  const assignments = [...assignmentsOf(env, root), ...(isSimple ? command.assignments : [])].map((one) =>
+    one.replace(/^(\w+)=(?!"?\$)/, (whole, name) =>
+      SHARED.includes(name) ? `${name}="$${name}${name.endsWith("PATH") ? ":" : " "}"` : whole,
+    ),
   );
   const exported = assignments.length > 0 ? `export ${assignments.join(" ")}; ` : "";
-  if (!isSimple) return `${STRICT}${exported}${text}`;
+  const pipefail = text.includes("|") && /\bset -.*pipefail/.test(script.text) ? PIPEFAIL : "";
+  if (!isSimple) return `${STRICT}${pipefail}${exported}${text}`;
   const line = ADAPTERS.reduce((last, adapt) => adapt(last), words.join(" ").replace(REPORT_OPTION, ""));
   // An assignment before a command does not reach the command's own words.
   return readScript(line).inherited.some((name) => name in env) ? exported + line : [...assignments, line].join(" ");
@@ -175,7 +194,8 @@ function fromStatement(
   const folder = fromRoot(command.statement.cwd);
   const cwd = folder && root.has(folder) ? folder : ".";
   const written = callsOf({ run: isSimple ? command.written.join(" ") : text, cwd }, root);
-  const isIdle = ({ words }: Call): boolean => QUIET.test(words.join(" ")) || isInstall(words);
+  const isIdle = ({ words, files }: Call): boolean =>
+    (QUIET.test(words.join(" ")) && !files.some(({ use }) => use === "run")) || isInstall(words);
   const leavesSomething = readScript(text).outputs.length > 0 && !/GITHUB_(OUTPUT|STEP_SUMMARY)|\/dev\//.test(text);
   if (written.every(isIdle) && !leavesSomething) return null;
   const kind = kindOfCalls(written);
@@ -199,7 +219,7 @@ function fromStatement(
   // CI may have put a dependency's program on PATH, as the action setup-biome does.
   const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written, all, root);
   const launcher = (isInstalled && projects[0]?.ecosystem.commands?.launcher) || [];
-  const run = lineOf(command, [launcher, words].flat(), read);
+  const run = lineOf(command, [launcher, words].flat(), read, script, root);
   const calls = callsOf({ run, cwd }, root);
   const rewrites = kind === "lint" && calls.some((call) => call.words.some((word) => /^--(write|fix)$/.test(word)));
   const obstacle = worstOf([

@@ -15,6 +15,8 @@ export interface Checkout extends Files {
   list(folder: string): string[];
 }
 
+export type CiFiles = Pick<Checkout, "read" | "list">;
+
 function isSearched(folder: string): boolean {
   return (
     folder.split("/").length < DETECTION_DEPTH &&

@@ -64,10 +64,10 @@ export const isRunBy = (one: Candidate, checks: readonly Work[]): boolean =>
   checks.some(({ run, cwd }) => run === one.run && cwd === one.cwd) ||
   (one.isSimple === true && isCovered(one, checks, "exact"));
 
-/** Whether it does the work of others again. A script of the project's own does so only if no option but a report differs. */
+/** Whether it does the work of others again. A script of the project's own does so only if nothing but a report differs. */
 function repeats(one: Candidate, others: readonly Candidate[]): boolean {
   const commandOf = ({ cwd, calls }: Candidate): string =>
-    JSON.stringify([cwd, calls[0]?.words.filter((word) => !REPORTING.test(word))]);
+    JSON.stringify([cwd, one.isOwn && calls[0]?.variables, calls[0]?.words.filter((word) => !REPORTING.test(word))]);
   const toolOf = ({ calls: [first] }: Candidate): string | undefined => first && purposeOf(first)?.tool;
   const alike = others.filter(({ kind }) => kind === one.kind);
   if (isRunBy(one, alike)) return true;

@@ -1,7 +1,7 @@
 // The jobs that GitHub Actions runs for a push or a pull request.
 import { posix } from "node:path";
 import { at, type Table, table, yamlTable } from "../../ecosystems/manifest.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CiFiles } from "./checkout.ts";
 import { evaluate, fill, fillAll, mayHold } from "./expressions.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
@@ -13,6 +13,7 @@ import {
   NEEDS_SERVICES,
   never,
   OTHER_SYSTEM,
+  PIPEFAIL,
   type Script,
   unreadJob,
   unreadStep,
@@ -33,7 +34,7 @@ interface Scope extends Table {
   env: Env;
 }
 
-export function githubJobs(files: Checkout): Job[] {
+export function githubJobs(files: CiFiles): Job[] {
   const names = files.list(WORKFLOWS).filter((name) => /\.ya?ml$/.test(name));
   return names.flatMap((name) => {
     const path = `${WORKFLOWS}/${name}`;
@@ -69,7 +70,7 @@ function inputsOf(declared: unknown, given: unknown, scope: Table): Table {
   return Object.fromEntries(Object.entries(filled).map(([name, text]) => [name, typed(text)]));
 }
 
-function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[], inputs: Table, depth: number): Job[] {
+function jobsOf(files: CiFiles, path: string, workflow: Table, events: Table[], inputs: Table, depth: number): Job[] {
   return Object.entries(table(workflow.jobs)).flatMap(([id, value]): Job[] => {
     const job = table(value);
     const held = events.filter((event) => mayHold(job.if, { github: event, inputs }));
@@ -92,7 +93,7 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
         title: `${title} ${one.title}`,
       }));
     }
-    const folder = [job, workflow].map((level) => at(level, "defaults", "run", "working-directory")).find(Boolean);
+    const defaults = { ...table(at(workflow, "defaults", "run")), ...table(at(job, "defaults", "run")) };
     const steps = tables(job.steps);
     const checkout = steps.find(
       (step) => /^actions\/checkout@/.test(String(step.uses)) && !at(step, "with", "repository"),
@@ -102,7 +103,7 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
       const toolchains = steps.map((step) =>
         fill(at(step, "with", "toolchain") ?? String(step.uses).split("@")[1], row),
       );
-      const own = scriptsOf(files, job.steps, row, folder, 0);
+      const own = scriptsOf(files, job.steps, row, defaults, 0);
       const isNightly =
         toolchains.some((name) => /^(nightly|beta)/.test(name)) ||
         own.some(({ text }) => /\brustup (default|override)\b.*nightly/.test(text));
@@ -114,8 +115,8 @@ function jobsOf(files: Checkout, path: string, workflow: Table, events: Table[],
         cwd: posix.relative(`/${root}`, `/${script.cwd}`) || ".",
       }));
     });
-    // Rows of a matrix mostly repeat the first, but one may have steps of its own.
-    const keys = scripts.map(({ text, cwd, obstacle }) => `${cwd} ${obstacle?.reason} ${text}`);
+    // Rows of a matrix mostly repeat the first, but one may have steps or variables of its own.
+    const keys = scripts.map(({ text, cwd, env, obstacle }) => JSON.stringify([text, cwd, env, obstacle]));
     const distinct = scripts.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
     return [{ source, title, constants: constantsIn(JSON.stringify(workflow.jobs)), scripts: distinct }];
   });
@@ -141,7 +142,7 @@ function withEnv(scope: Scope, env: unknown): Scope {
   return { ...scope, env: { ...scope.env, ...fillAll(env, scope) } };
 }
 
-function scriptsOf(files: Checkout, steps: unknown, outer: Scope, folder: unknown, depth: number): Script[] {
+function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table, depth: number): Script[] {
   return tables(steps).flatMap((step): Script[] => {
     const scope = withEnv(outer, step.env);
     const mayFail = evaluate(fill(step["continue-on-error"], scope), {}) === true;
@@ -153,7 +154,7 @@ function scriptsOf(files: Checkout, steps: unknown, outer: Scope, folder: unknow
       const action = yamlTable(files.read(`.${place}/action.yml`) || files.read(`.${place}/action.yaml`));
       const inner = { ...scope, inputs: inputsOf(action.inputs, step.with, scope) };
       const own = at(action, "runs", "steps");
-      if (own && depth < MAX_NESTING) return held(scriptsOf(files, own, inner, ".", depth + 1));
+      if (own && depth < MAX_NESTING) return held(scriptsOf(files, own, inner, {}, depth + 1));
       return [unreadStep(String(step.uses), own ? TOO_DEEP : never("is an action that only CI can run"))];
     }
     // Actions that retry a command, or give it a display, take it as an input.
@@ -164,9 +165,13 @@ function scriptsOf(files: Checkout, steps: unknown, outer: Scope, folder: unknow
         : null);
     if (!written)
       return !step.uses || PLUMBING.test(String(step.uses)) ? [] : [unreadStep(String(step.uses), ELSEWHERE)];
-    if (step.shell && !/^(\S*\/)?(ba|z)?sh\b/.test(fill(step.shell, scope)))
-      return [unreadStep(String(step.name ?? written), never(`is written for ${fill(step.shell, scope)}`))];
-    const cwd = posix.join(fill(step["working-directory"] ?? folder, scope).replace(WORKSPACE, "."), ".");
-    return held([{ text: fill(written, scope), cwd, env: scope.env }]);
+    const { shell: named, "working-directory": folder } = { ...defaults, ...step };
+    const shell = fill(named, scope);
+    if (shell && !/^(\S*\/)?(ba|z)?sh\b/.test(shell))
+      return [unreadStep(String(step.name ?? written), never(`is written for ${shell}`))];
+    const cwd = posix.join(fill(folder, scope).replace(WORKSPACE, "."), ".");
+    return held([
+      { text: (/^bash$|pipefail/.test(shell) ? PIPEFAIL : "") + fill(written, scope), cwd, env: scope.env },
+    ]);
   });
 }

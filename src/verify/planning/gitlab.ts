@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { parse, type YAMLSeq } from "yaml";
 import { at, strings, type Table, table } from "../../ecosystems/manifest.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CiFiles } from "./checkout.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
   constantsIn,
@@ -13,6 +13,7 @@ import {
   never,
   type Obstacle,
   OTHER_SYSTEM,
+  PIPEFAIL,
   unreadJob,
 } from "./steps.ts";
 
@@ -48,7 +49,7 @@ function merge(base: Table, over: Table): Table {
 }
 
 /** The main file over the local files that it includes. What cannot be read is added to `unread`. */
-function configurationOf(files: Checkout, unread: Job[]): Table {
+function configurationOf(files: CiFiles, unread: Job[]): Table {
   const paths = new Set([MAIN]);
   let whole: Table = {};
   for (const path of paths) {
@@ -90,7 +91,7 @@ function variablesOf(values: unknown): Env {
   return Object.fromEntries(Object.entries(table(values)).map(([name, value]) => [name, textOf(value)]));
 }
 
-export function gitlabJobs(files: Checkout): Job[] {
+export function gitlabJobs(files: CiFiles): Job[] {
   const unread: Job[] = [];
   const all = configurationOf(files, unread);
   const extended = (name: string, depth: number): Table => {
@@ -117,7 +118,7 @@ export function gitlabJobs(files: Checkout): Job[] {
       if (whyNot) return [unreadJob(source, `job ${name}`, whyNot)];
       const rows = at(job, "parallel", "matrix") ? tables(at(job, "parallel", "matrix")).flatMap(rowsOf) : [{}];
       // One shell runs them all, so a `cd` holds for the lines after it.
-      const text = linesOf([job.before_script, job.script]).join("\n");
+      const text = PIPEFAIL + linesOf([job.before_script, job.script]).join("\n");
       const obstacle = tables(job.services).length > 0 ? NEEDS_SERVICES : undefined;
       const scripts = rows.map((row) => ({
         text,

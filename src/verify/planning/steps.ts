@@ -53,6 +53,9 @@ export const CI_VALUE = "$CI_VALUE";
 /** Stands for one of CI's secrets. */
 export const CI_SECRET = "$CI_SECRET";
 
+/** Makes a pipeline fail when any part of it does. */
+export const PIPEFAIL = "set -o pipefail; ";
+
 export const NEEDS_SERVICES: Obstacle = { reason: "runs beside a service that CI starts" };
 export const never = (reason: string): Obstacle => ({ reason, isHarmful: true });
 export const MAY_FAIL = never("is allowed to fail");

@@ -7,6 +7,7 @@ import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { onlyAdds } from "./additive.ts";
+import { droppedSteps } from "./ci-steps.ts";
 import { type ConfigurationChange, configurationChanges, type SealScope, sealScopeOf } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
@@ -61,6 +62,8 @@ export async function sealOf(
     scope,
     inNewFolder,
   );
+  const planned = context.plan.checks.map(({ run }) => run);
+  configuration.push(...(await droppedSteps(base, candidate, changed, planned)));
   const read = [
     ...tests.filter((path) => base.files.has(path) && candidate.files.has(path)),
     ...others.filter((path) => inlineTestsOf(path) || isManifest(path)),
