@@ -1,6 +1,7 @@
 // A check script in another language than the shell's cannot be followed, so its text is searched for what it uses.
 import { posix } from "node:path";
 import { isCode, isManifest, isTest } from "../../ecosystems/paths.ts";
+import { ancestors, isInside } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Imports } from "../imports.ts";
 
@@ -35,22 +36,26 @@ export async function privateModules(
   const others = [
     ...(await tree.texts(tree.paths.filter((path) => (isCode(path) || isManifest(path)) && !scripts.has(path)))),
   ];
-  const isUsed = async (module: string, users: typeof others): Promise<boolean> => {
-    const { name, base, dir } = posix.parse(module);
+  /** Whether one of `users` uses this file, or a file in this folder. */
+  const isUsed = async (place: string, users: typeof others): Promise<boolean> => {
+    const { name, base, dir } = posix.parse(place);
     const word = /^(index|__init__|mod)$/.test(name) ? posix.basename(dir) : name;
-    for (const [path, text] of users.filter(([path, text]) => path !== module && text.includes(word))) {
+    for (const [path, text] of users.filter(([path, text]) => path !== place && text.includes(word))) {
       // A test may start the program by its name, and a manifest may give it as the entry point.
       const namesIt = text.includes(base) || (dir !== "" && text.includes(`${posix.basename(dir)}.${name}`));
-      if (namesIt && (isTest(path) || isManifest(path))) return true;
-      if ((await imports.filesOf([[path, text]])).includes(module)) return true;
+      if (namesIt && tree.files.has(place) && (isTest(path) || isManifest(path))) return true;
+      if ((await imports.filesOf([[path, text]])).some((file) => isInside(file, place))) return true;
     }
     return false;
   };
   const tests = others.filter(([path]) => isTest(path));
   const found: string[] = [];
   for (const { module, by } of imported) {
-    // A script that has tests of its own may be the program itself.
-    if (!(await isUsed(module, others)) && !(by && (await isUsed(by, tests)))) found.push(module);
+    // A script that has tests may be the program itself, and a package that has tests is the product as a whole.
+    const folder = ancestors(module).find((one) => !isInside(by ?? "", one));
+    let isProduct = await isUsed(module, others);
+    for (const place of [by, folder]) isProduct ||= Boolean(place && (await isUsed(place, tests)));
+    if (!isProduct) found.push(module);
   }
   return found;
 }
