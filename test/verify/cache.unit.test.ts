@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Store } from "../../src/verify/cache/store.ts";
 import { toolchainDigest } from "../../src/verify/cache/toolchain.ts";
-import { likelyReads } from "../../src/verify/dependencies/inputs.ts";
+import { inputsOf, likelyReads, stateOf } from "../../src/verify/dependencies/inputs.ts";
 import { findRepository, verifierFolder } from "../../src/workspace/repository.ts";
 import { git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
@@ -77,4 +77,19 @@ test("without access times, a package manager is taken to read what the manifest
   const texts = async (paths) => new Map(paths.map((path) => [path, files.get(path)]));
   const reads = await likelyReads({ paths: [...files.keys()], texts }, await texts(["requirements.txt"]));
   expect(reads.files.sort()).toEqual(["deps/pins.txt", "deps/prod.txt", "wheels/lib.whl"]);
+});
+
+test("an install depends on a new file whose name its script can put together", async () => {
+  const paths = ["mode", ".env.strict", "strict.js"];
+  const files = new Map(paths.map((path) => [path, { mode: "100644", id: path }]));
+  const tree = { paths, files, texts: async () => new Map([["mode", "strict"]]) };
+  const inputs = await inputsOf({
+    tree,
+    command: "test -e .env.$(cat mode)",
+    manifests: new Map(),
+    reads: { files: ["mode"], folders: [], git: false },
+    ranScripts: true,
+    needsEveryName: false,
+  });
+  expect([...stateOf(tree, inputs).keys()]).toEqual(["mode", ".env.strict"]);
 });

@@ -85,10 +85,14 @@ export async function likelyReads(tree: Tree, manifests: Texts): Promise<Reads> 
 export function stateOf(tree: Tree, inputs: Inputs): Map<string, string> {
   const [files, folders, paths] = [new Set(inputs.files), new Set(inputs.folders), new Set(inputs.paths)];
   const [names, searched, matches] = [new Set(inputs.names), new Set(inputs.searched), picomatch(inputs.patterns)];
+  const pieces = new Set(inputs.names.flatMap(piecesOf));
+  // A script may put a name together, as in `.env.$MODE`.
+  const isNamed = (name: string): boolean =>
+    names.has(name) || (piecesOf(name).length > 1 && piecesOf(name).every((piece) => pieces.has(piece)));
   const state = new Map<string, string>();
   for (const path of [...tree.paths, ...foldersOf(tree).slice(1)]) {
     const [folder, name, entry] = [posix.dirname(path), posix.basename(path), tree.files.get(path)];
-    const isSought = paths.has(path) || names.has(name) || (searched.has(folder) && matches(name));
+    const isSought = paths.has(path) || isNamed(name) || (searched.has(folder) && matches(name));
     if (entry && files.has(path)) state.set(path, `${entry.mode} ${entry.id}`);
     else if (folders.has(folder) || isSought) state.set(path, entry?.mode ?? "folder");
   }
@@ -102,6 +106,7 @@ export function relevantDifferences(given: Tree, wanted: Tree, inputs: Inputs): 
   return given.differences(wanted).filter((path) => [path, ...ancestors(path)].some(differs));
 }
 
+const piecesOf = (name: string): string[] => name.split(/[._-]/).filter(Boolean);
 const wordsIn = (text: string): string[] => [...new Set(text.match(WORD))];
 
 /** Each word of a file as a path, from the root and from the file's own folder. */
