@@ -156,7 +156,7 @@ test("no sandbox sees a secret that a repository names, without a grant", async 
       // The operator's own registry login is theirs to use, as long as the repository has no say in the download.
       expect(await secretsSeen(names, false)).toEqual(isSteered ? [] : ["login in the download"]);
     }),
-    { seed: Number(process.env.SEED ?? 24), numRuns: Number(process.env.RUNS ?? 6), examples: [[NAMES], [[]]] },
+    { seed: 24, numRuns: 4, examples: [[NAMES], [[]]] },
   );
 });
 

@@ -48,6 +48,17 @@ test("asdf's shims find the version that a folder above the checkout pins, in se
   expect(await verifier.baseline(base)).toMatchObject({ failures: [], cannotStart: null });
 });
 
+test("a check has the operator's time zone, and can commit", async () => {
+  useHome({}, []);
+  vi.stubEnv("TZ", "Asia/Tokyo");
+  const { verifier, base } = await openCheck("true");
+  const { output } = await verifier.run(
+    base,
+    "cd /tmp; git init -q; git commit -qm a --allow-empty; git log --format='%an %ai'",
+  );
+  expect(output).toMatch(/^OMS .* \+0900$/m);
+});
+
 test("a check and the formatter read an LFS file, whose status is clean", async () => {
   const repo = makeRepo({ ".gitattributes": "*.bin filter=lfs -text\n" });
   git(repo, "lfs", "install", "--local");

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { binding, event, words } from "../fields.ts";
 import { baselineSchema, planSchema } from "../verification.ts";
-import { wishSchema } from "./wishes.ts";
 
 /** A set-up and checks that the advisor chose, and that OMS has itself run on the base. */
 const proposalSchema = planSchema.pick({ setup: true, checks: true }).extend({
@@ -12,6 +11,8 @@ const proposalSchema = planSchema.pick({ setup: true, checks: true }).extend({
   settingsFile: z.string(),
 });
 export type Proposal = z.infer<typeof proposalSchema>;
+
+const wishSchema = z.object({ id: z.string(), what: z.string(), givenTo: z.string() });
 
 export const orders = [event("checks.disputed", { words })] as const;
 export const facts = [

@@ -1,15 +1,13 @@
 // What a repository's files ask for from outside the repository, and the words in which the operator is asked.
-import { z } from "zod";
 import { printable } from "../../platform/text.ts";
 
-export const wishSchema = z.object({
+export interface Wish {
   /** A digest of the other two fields, so that a grant covers exactly what was shown. */
-  id: z.string(),
-  what: z.string(),
+  id: string;
+  what: string;
   /** The steps that would get it. */
-  givenTo: z.string(),
-});
-export type Wish = z.infer<typeof wishSchema>;
+  givenTo: string;
+}
 
 export const WISHES_HEADING =
   "This repository's files ask for things of yours that you have not granted in this clone:";

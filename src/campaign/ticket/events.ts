@@ -4,7 +4,6 @@ import { attachments, binding, commit, digest, event, limits, ticket, words } fr
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
-import { noteSchema } from "./notes.ts";
 
 /** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. */
 const startPoint = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
@@ -67,7 +66,7 @@ export const facts = [
     ground: startPoint,
     feedback: z.string(),
     covers: z.array(digest),
-    notes: z.array(noteSchema).optional(),
+    notes: z.array(z.object({ place: z.string().nullable(), text: z.string() })).optional(),
     /** GitHub refused the push for something that a worker can change. */
     refused: z.boolean().optional(),
   }),

@@ -1,10 +1,11 @@
 // A person's review of a result, as a list of notes that the worker must answer one by one.
-import { z } from "zod";
 import { plural } from "../../platform/text.ts";
 
-/** `place` is a file and perhaps a line, or null for a note on the whole change. */
-export const noteSchema = z.object({ place: z.string().nullable(), text: z.string() });
-export type Note = z.infer<typeof noteSchema>;
+export interface Note {
+  /** A file and perhaps a line, or null for a note on the whole change. */
+  place: string | null;
+  text: string;
+}
 
 export interface AnsweredNote extends Note {
   answer: string;

@@ -63,9 +63,9 @@ export function toolchainsFor(checkout: string, hidden: readonly string[], env =
   };
 }
 
-/** Tests that pass for the operator may depend on their zone. A value that names a file is left out. */
+/** Tests that pass for the operator may depend on their zone. Without TZ, a sandbox reads /etc/localtime as they do. */
 function timeZoneOf(env: NodeJS.ProcessEnv): Record<string, string> {
-  const zone = (env.TZ ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? "").replace(/^:/, "");
+  const zone = (env.TZ ?? "").replace(/^:/, "");
   return /^[\w<][\w<>+,.:/-]*$/.test(zone) ? { TZ: zone } : {};
 }
 
