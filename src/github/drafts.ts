@@ -50,7 +50,7 @@ export function headOf({ remote: { fork, owner } }: GitHub, branch: string): Rec
   if (!fork) return { head: branch };
   // An owner does not tell a fork from its parent when one organisation has both.
   const isSameOwner = fork.owner.toLowerCase() === owner.toLowerCase();
-  return { head: `${fork.owner}:${branch}`, ...(isSameOwner && { head_repo: fork.repo }) };
+  return { head: `${fork.owner}:${branch}`, ...(isSameOwner && { head_repo: `${fork.owner}/${fork.repo}` }) };
 }
 
 /** Asked afresh, since a person may have changed it. */

@@ -90,7 +90,18 @@ function limitWaitMs(headers: Record<string, string>, exhausted: boolean): numbe
   if (retryAfterMs > 0) return retryAfterMs;
   // Measured against GitHub's own date, since this machine's clock may be wrong.
   const resetMs = Number(headers["x-ratelimit-reset"]) * 1000 - (Date.parse(headers.date ?? "") || Date.now());
-  return exhausted && resetMs >= 0 ? resetMs + 1000 : DEFAULT_LIMIT_WAIT_MS;
+  return exhausted && resetMs >= 0 ? resetMs + 1000 : backoffMs(Date.now());
+}
+
+let lastBackoff = { endsAt: Number.NEGATIVE_INFINITY, waitMs: 0 };
+
+/** GitHub asks for growing waits while a limit that names no end persists, and may ban a client that keeps trying. */
+export function backoffMs(now: number): number {
+  if (now < lastBackoff.endsAt) return lastBackoff.waitMs;
+  const isRepeat = now < lastBackoff.endsAt + 5 * DEFAULT_LIMIT_WAIT_MS;
+  const waitMs = isRepeat ? Math.min(2 * lastBackoff.waitMs, MAX_LIMIT_WAIT_MS) : DEFAULT_LIMIT_WAIT_MS;
+  lastBackoff = { endsAt: now + waitMs, waitMs };
+  return waitMs;
 }
 
 /** Null when GitHub says that the thing does not exist, or no longer does. */

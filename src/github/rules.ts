@@ -21,6 +21,7 @@ const protectionSchema = z
   })
   .transform(({ protection }) => protection?.required_status_checks)
   .transform((required) => (required && required.enforcement_level !== "off" ? required.contexts : []));
+const exemptsCreation = z.object({ do_not_enforce_on_create: z.literal(true) });
 const rulesetSchema = z.object({ current_user_can_bypass: z.string().optional() });
 
 /** The names of the checks that a merge into `branch` needs, by rulesets and by classic protection. */
@@ -44,7 +45,10 @@ export interface PushRules {
 export async function pushRules(github: GitHub, branch: string): Promise<PushRules> {
   const found: PushRules = { forbidsCreation: false, needsSignatures: false, messages: [], branchNames: [] };
   const rules = (await unlessForbidden(github.list("rules", { branch }, rulesSchema))) ?? [];
-  for (const { type, parameters, ruleset_id } of rules) {
+  for (const { type: given, parameters, ruleset_id } of rules) {
+    // A new commit has passed no check yet, so a rule that wants checks on a new branch forbids making it.
+    const type =
+      given === "required_status_checks" && !exemptsCreation.safeParse(parameters).success ? "creation" : given;
     if (!["creation", "required_signatures", "commit_message_pattern", "branch_name_pattern"].includes(type)) continue;
     if (ruleset_id !== undefined && (await mayBypass(github, ruleset_id))) continue;
     if (type === "creation") found.forbidsCreation = true;

@@ -14,7 +14,7 @@ import { jobWorktree } from "../runtime/paths.ts";
 import { describeExcess, LimitWatch, limitsOf } from "../sandbox/limits.ts";
 import { killPaneProcesses } from "../tmux/processes.ts";
 import { treeOf } from "../workspace/commit.ts";
-import { subjectMistake } from "../workspace/convention.ts";
+import { skipsCi, subjectMistake } from "../workspace/convention.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
@@ -60,6 +60,10 @@ async function vetReport(context: JobContext, report: Report): Promise<void> {
   if (unanswered) throw new Error(`Not taken. ${unanswered} Report again, with one of \`answers\` for each note.`);
   const mistake = subjectMistake(messageIn(context, report).subject, await conventionOf(context));
   if (mistake) throw new Error(`Not taken. ${mistake} Report again, with such a \`commit.subject\`.`);
+  if (context.campaign.remote && skipsCi(Object.values(messageIn(context, report)).join("\n")))
+    throw new Error(
+      "Not taken. The commit message would switch CI off. Report again, with a `commit` that has no such mark.",
+    );
   const { messageRules = [] } = context.campaign.rules;
   if (messageRules.length === 0) return;
   // The rules are tried on a real commit, whose message is wrapped and may be signed off.

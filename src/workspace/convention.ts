@@ -61,6 +61,10 @@ export async function readConvention(git: Git, commit: string): Promise<Conventi
 }
 
 /** Null for a subject that keeps to the convention. */
+/** GitHub runs no workflow for a commit with such a mark, so a red pull request would seem to have no CI. */
+export const skipsCi = (message: string): boolean =>
+  /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true/im.test(message);
+
 export function subjectMistake(subject: string, { prefix, maxSubjectChars }: Convention): string | null {
   if (prefix && !prefix.pattern.test(subject)) return prefix.rule;
   return subject.length > maxSubjectChars ? `A subject has at most ${maxSubjectChars} characters.` : null;

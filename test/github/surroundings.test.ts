@@ -130,6 +130,11 @@ test("the rules for OMS's branches are read before work starts", async () => {
   await expect(check(true)).rejects.toThrow(/branch's name must match the pattern/);
   name.parameters.pattern = "issue-\\d+$";
   expect(await check(true)).toHaveLength(1);
+  const checks = { required_status_checks: [{ context: "ci" }], strict_required_status_checks_policy: false };
+  hub.rules.push({ on: /./, type: "required_status_checks", parameters: checks });
+  await expect(check(true)).rejects.toThrow(/does not let this account create/);
+  checks.do_not_enforce_on_create = true;
+  expect(await check(true)).toHaveLength(1);
   hub.rules.push({ on: /^oms/, type: "creation" });
   await expect(check(true)).rejects.toThrow(/does not let this account create/);
   // A private repository on the free plan has no rules, and says so with a 403.
