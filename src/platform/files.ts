@@ -64,6 +64,11 @@ export function leadsOutside(folder: string, path: string): boolean {
   return existsSync(path) && !isInside(realpathSync(path), realpathSync(folder));
 }
 
+/** `path`, and each folder above it. */
+export function upFrom(path: string): string[] {
+  return path === dirname(path) ? [path] : [path, ...upFrom(dirname(path))];
+}
+
 /** The folders on the way to a relative path, outermost first. */
 export function ancestors(path: string): string[] {
   const folders: string[] = [];

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { isInside, readIfPresent } from "../platform/files.ts";
+import { isInside, readIfPresent, upFrom } from "../platform/files.ts";
 import { entriesOf, statsOf } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
 import { commonDirOf, gitDirOf, knownCheckouts, realPathOf } from "./repository.ts";
@@ -87,11 +87,6 @@ function wordsOf(command: string): string[] {
   const quoted = [...expanded.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single ?? "");
   const plain = expanded.replace(/["']/g, "").split(/(?<!\\)[\s;&|<>()`=!]+/);
   return [expanded, ...quoted, ...plain.map((word) => word.replaceAll("\\ ", " "))].filter(Boolean);
-}
-
-/** `path`, and each folder above it. */
-function upFrom(path: string): string[] {
-  return path === dirname(path) ? [path] : [path, ...upFrom(dirname(path))];
 }
 
 function currentFolder(): string {

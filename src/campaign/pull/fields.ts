@@ -28,7 +28,6 @@ export const resumedPull = z.object({
   /** The issue that it is for. Its words are a stranger's, and so are kept out of the campaign's goal. */
   issue: z.object({ title: z.string(), body: digest }).nullable(),
 });
-export type ResumedPull = z.infer<typeof resumedPull>;
 
 export interface WatchedPull {
   number: number;

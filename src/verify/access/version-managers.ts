@@ -6,7 +6,7 @@ import { execaSync } from "execa";
 import { z } from "zod";
 import { at, table, tomlTable } from "../../ecosystems/manifest.ts";
 import { collect } from "../../ecosystems/registry.ts";
-import { isInside, leadsOutside, readIfPresent } from "../../platform/files.ts";
+import { isInside, leadsOutside, readIfPresent, upFrom } from "../../platform/files.ts";
 import { entriesOf } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { oneLine, parseJson } from "../../platform/text.ts";
@@ -109,10 +109,6 @@ function askMise(
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
-}
-
-function upFrom(folder: string): string[] {
-  return folder === dirname(folder) ? [folder] : [folder, ...upFrom(dirname(folder))];
 }
 
 /** One .tool-versions for all these files. The first to name a tool decides. */
