@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { commitOf, findBase } from "../../src/cli/verify/base.ts";
+import { commitOf, findBase } from "../../src/workspace/base.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { commitAll, git, makeRepo, tempFolder } from "../support/repo.ts";
 

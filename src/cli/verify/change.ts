@@ -9,6 +9,7 @@ import { checkOutFrom } from "../../verify/cache/checkouts.ts";
 import type { Store } from "../../verify/cache/store.ts";
 import { readPlan } from "../../verify/plan.ts";
 import { SETTINGS_FILE } from "../../verify/settings.ts";
+import { commitOf, findBase, isShallow } from "../../workspace/base.ts";
 import { submodulesOf } from "../../workspace/checkout.ts";
 import { commitTree, treeOf } from "../../workspace/commit.ts";
 import { Git } from "../../workspace/git.ts";
@@ -17,7 +18,6 @@ import { headCommit, uncommittedFiles } from "../../workspace/operator.ts";
 import type { Repository } from "../../workspace/repository.ts";
 import { snapshotTree } from "../../workspace/snapshot.ts";
 import { Tree } from "../../workspace/tree.ts";
-import { commitOf, findBase, isShallow } from "./base.ts";
 import type { Options } from "./result.ts";
 
 export interface Change {

@@ -1,6 +1,6 @@
 // Finds the commit that a change is judged against.
-import { OmsError } from "../../platform/errors.ts";
-import type { Git } from "../../workspace/git.ts";
+import { OmsError } from "../platform/errors.ts";
+import type { Git } from "./git.ts";
 
 const REMOTES = ["origin", "upstream"];
 const USUAL_NAMES = ["main", "master", "trunk", "develop"];
