@@ -150,6 +150,7 @@ function copyTap() {
 
 function attach(program) {
   if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs").narrow(program));
+  if (process.env.OMS_WARM && require("./warm/attach.cjs").attach(program)) return;
   const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
@@ -179,4 +180,5 @@ function attach(program) {
 if (folder && isMainThread) passCensusOn();
 const isNodeRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
 if (folder && isMainThread && isNodeRunner && process.env.OMS_NARROW) require("./narrow.cjs").narrowNodeRunner();
-if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));
+if (folder && isMainThread && isNodeRunner && process.env.OMS_WARM) require("./warm/attach.cjs").attachNodeRunner();
+else if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));

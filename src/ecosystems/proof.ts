@@ -2,10 +2,13 @@
 import type { SyntaxNode } from "../syntax/parse.ts";
 import type { Range } from "../syntax/walk.ts";
 import type { Test } from "./census.ts";
+import type { WarmRules } from "./warm.ts";
 
 export interface ProofRules {
   mutation: MutationRules;
   flags: FlagRules;
+  /** Without it, every mutant takes the plain path. */
+  warm?: WarmRules;
   /** How to make a test check's run cheaper, without changing a file. It is asked about every check. */
   narrow(given: NarrowRequest): { command?: string; env?: Record<string, string> };
 }

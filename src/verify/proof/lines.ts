@@ -1,5 +1,5 @@
 import type { Proof } from "../../campaign/verification.ts";
-import type { LineResult } from "./mutate.ts";
+import type { LineResult } from "./result.ts";
 import type { Target } from "./targets.ts";
 
 /** A line is as good as its worst finding. */

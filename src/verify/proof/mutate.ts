@@ -5,6 +5,7 @@ import type { Mutant } from "../../ecosystems/proof.ts";
 import { isError, parse } from "../../syntax/parse.ts";
 import { findAll } from "../../syntax/walk.ts";
 import { type Reaction, reactionOf } from "./outcome.ts";
+import type { LineResult } from "./result.ts";
 import type { CheckedTest, Round, Runner, Selection } from "./runner.ts";
 import { mutated, type Target } from "./targets.ts";
 
@@ -18,13 +19,6 @@ export const UNSTEADY = "Not tried, because the tests do not pass again and agai
 const OUT_OF_TIME = "Not tried, because the time for mutants ran out.";
 const TOO_MANY = `Not tried, because a proof tries at most ${MAX_MUTANTS} mutants.`;
 const REFUSED = "Not tried, because a compiler or linter refused every mutant before the tests ran.";
-
-export type LineResult =
-  | { kind: "noticed"; by: CheckedTest[] }
-  | { kind: "unnoticed"; mutant: Mutant }
-  | { kind: "untried"; reason: string }
-  /** A test runs the line, and the language allows no mutant that would show more. */
-  | { kind: "immutable" };
 
 export interface Experiment {
   runner: Runner;

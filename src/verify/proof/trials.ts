@@ -5,9 +5,10 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
-import { hangLimitOf, type LineResult, tryTargets, UNSTEADY } from "./mutate.ts";
+import { hangLimitOf, tryTargets, UNSTEADY } from "./mutate.ts";
 import { reactionOf } from "./outcome.ts";
 import { type Before, compareRuns, type Expected, isVouchedFor, passedIn } from "./red-green.ts";
+import type { LineResult } from "./result.ts";
 import { type CheckedTest, idOf, type Round, Runner, runsOfKind, type Selection } from "./runner.ts";
 import type { Target } from "./targets.ts";
 
