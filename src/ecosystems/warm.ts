@@ -3,17 +3,22 @@
 import { z } from "zod";
 import type { SyntaxNode } from "../syntax/parse.ts";
 import type { Range } from "../syntax/walk.ts";
-import type { FileTree } from "./ecosystem.ts";
 
 export interface WarmRules {
   /** Gets all the stack's files that have mutants. With no mutant on, the result must behave as the original does. */
-  instrument(files: readonly MutatedFile[], tree: FileTree): Instrumented | Promise<Instrumented>;
+  instrument(files: readonly MutatedFile[], tree: Sources): Instrumented | Promise<Instrumented>;
   /**
    * How to run a test check so that its runner connects to OMS and serves trials. It is asked about every check, and
    * gives null for one that it cannot serve. The check runs with the variables of the census too. If it ends and no
    * runner has connected, its tests take the plain path.
    */
   start(given: StartRequest): { command?: string; env?: Record<string, string> } | null;
+}
+
+/** All files of the tree, as they are with no mutant. */
+export interface Sources {
+  paths: readonly string[];
+  texts(paths: Iterable<string>): Promise<Map<string, string>>;
 }
 
 export interface MutatedFile {

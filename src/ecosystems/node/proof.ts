@@ -2,6 +2,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { findAll, isString, partsOf } from "../../syntax/walk.ts";
 import type { ProofRules, TestCase } from "../proof.ts";
 import { mutation } from "./mutation.ts";
+import { warm } from "./warm.ts";
 
 /** One variable holds at most 128 KiB on Linux. */
 const MAX_WANTED_FILES = 500;
@@ -21,6 +22,7 @@ function testsIn(root: SyntaxNode): TestCase[] {
 
 export const proof: ProofRules = {
   mutation,
+  warm,
   flags: {
     testsIn,
     suppression:

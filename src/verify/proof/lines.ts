@@ -1,4 +1,5 @@
 import type { Proof } from "../../campaign/verification.ts";
+import { patchOf } from "./patch.ts";
 import type { LineResult } from "./result.ts";
 import type { Target } from "./targets.ts";
 
@@ -10,7 +11,7 @@ export function linesOf(
   findings: ReadonlyMap<Target, LineResult>,
 ): Pick<Proof, "unnoticed" | "untried" | "triedLines"> {
   const all = [...findings]
-    .flatMap(([{ code, lines }, finding]) => lines.map((line) => ({ path: code.path, line, finding })))
+    .flatMap(([{ code, lines }, finding]) => lines.map((line) => ({ code, path: code.path, line, finding })))
     .sort(
       (one, other) =>
         one.path.localeCompare(other.path) ||
@@ -19,10 +20,15 @@ export function linesOf(
     );
   const worst = all.filter(({ path, line }, index) => all[index - 1]?.path !== path || all[index - 1]?.line !== line);
   const result: ReturnType<typeof linesOf> = { unnoticed: [], untried: [], triedLines: 0 };
-  for (const { path, line, finding } of worst) {
+  for (const { code, path, line, finding } of worst) {
     if (finding.kind === "noticed" || finding.kind === "unnoticed") result.triedLines++;
     if (finding.kind === "unnoticed")
-      result.unnoticed.push({ path, line, tried: `The tests still pass when ${finding.mutant.how}.` });
+      result.unnoticed.push({
+        path,
+        line,
+        tried: `The tests still pass when ${finding.mutant.how}.`,
+        patch: patchOf(code, finding.mutant),
+      });
     if (finding.kind !== "untried") continue;
     const group = result.untried.find((other) => other.path === path && other.reason === finding.reason);
     if (group) group.lines.push(line);

@@ -78,7 +78,11 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
     redGreen: [...new Set(red.map((test) => (test.name || test.file ? failureIdOf(test) : test.check)))],
     alreadyGreen: results.obstacle ? [] : alreadyGreen(subject, fresh, results).slice(0, MAX_LISTED),
     ...(undecided && { undecided }),
-    unnoticed: unnoticed.map((line) => ({ ...line, tried: context.redact(line.tried) })),
+    unnoticed: unnoticed.map((line) => ({
+      ...line,
+      tried: context.redact(line.tried),
+      patch: line.patch && context.redact(line.patch),
+    })),
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
     untried: untried.slice(0, MAX_LISTED),
     triedLines,
