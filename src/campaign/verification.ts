@@ -22,6 +22,19 @@ export type Check = z.infer<typeof checkSchema>;
 
 export const PROOF_MODES = ["gate", "report", "off"] as const;
 
+/** The kinds of finding that a repository may accept once and for all. */
+export const ACCEPTABLE_KINDS = [
+  "expectation_changed",
+  "test_edited",
+  "sealed_file_added",
+  "checks_changed",
+  "still_failing",
+  "flaky",
+  "uncovered",
+  "uncounted_tests",
+  "stopped_early",
+] as const;
+
 export const planSchema = z.object({
   /** Has the network. Null for none. */
   setup: z.string().nullable(),
@@ -38,6 +51,8 @@ export const planSchema = z.object({
   readHome: z.array(z.string()).optional(),
   /** Failure ids: "<check>" for a whole check, "<check>: <test>" for one test. */
   knownFailures: z.array(z.string()),
+  /** Kinds of finding that are notes in this repository, and no question. */
+  accept: z.array(z.string()).optional(),
   maxParallel: z.number(),
   /** Left out, it is `gate`. It has no default here, so that a plan without it keeps its digest. */
   proof: z.enum(PROOF_MODES).optional(),
@@ -219,6 +234,8 @@ export interface VerifyRequest {
   approved: readonly string[];
   /** Ids of findings that the operator accepted, one by one. */
   accepted?: readonly string[];
+  /** Kinds of finding that are accepted. The verifier takes them from the plan. */
+  acceptedKinds?: readonly string[];
   /** Grants every approval, whatever its id. */
   approveAll?: boolean;
   /** A person is reviewing the change. An edited test, or a failure that the base has too, is then a question for them. */

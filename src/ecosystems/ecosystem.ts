@@ -296,6 +296,8 @@ export interface CensusRequest {
 export interface SealRules {
   /** Files of which only a part is sealed, by glob, each with the way to find changes to that part. */
   parts?: Record<string, Compare>;
+  /** A line of source that every linter, formatter, type checker and test should refuse. New versions of those must. */
+  fault?: string;
   /** Files that hold tests beside other things. */
   inlineTests?: InlineTests;
   /** A changed manifest without the tests that the change declares, for the sealed run. Null to leave it. */

@@ -1,6 +1,7 @@
 // Manifests and lockfiles mix what a worker may change with what decides how it is checked. These find changes to the latter.
 import { sha256 } from "../platform/digest.ts";
 import { at, type Table, type Texts } from "./manifest.ts";
+import { isUpgrade } from "./upgrades.ts";
 
 export interface Scope {
   /** Package scripts that the checks run. */
@@ -21,6 +22,8 @@ export interface PartChange {
   lines: string[];
   /** It decides what runs during setup, with the network, so it is not even tried before the operator approves. */
   install: boolean;
+  /** Packages from a registry only get higher versions. */
+  isUpgrade?: boolean;
 }
 
 export interface FileChange {
@@ -38,16 +41,30 @@ export type Parts = (text: string, scope: Scope, isNew: boolean) => { check?: Va
 
 const LISTED = "\0";
 export const PUBLIC_REGISTRY = /^(registry\.(npmjs\.org|yarnpkg\.com)|(files\.pythonhosted|pypi|rubygems)\.org)$/;
+/** An address, a path or a protocol where a version would stand. */
+const FOREIGN_SOURCE = /:\/\/| @ |: ?"([^"]*[:/]|\.)|"(git|path|url)":/;
 const LOCAL_SOURCE = /["@ ](file|portal|exec):|\b(path|directory) = "/;
 
-/** Compares the values that `parts` finds in the two versions. */
-export function byParts(parts: Parts): Compare {
+/** Compares the values that `parts` finds in the two versions. `versioned` matches the labels of packages' versions. */
+export function byParts(parts: Parts, versioned?: RegExp): Compare {
+  const isVersion = (line: string): boolean => Boolean(versioned?.test(line.slice(1))) && !FOREIGN_SOURCE.test(line);
+  const withUpgradeApart = (change: PartChange): PartChange[] => {
+    const lines = change.lines.filter(isVersion);
+    if (!isUpgrade(lines)) return [change];
+    const rest = change.lines.filter((line) => !isVersion(line));
+    return [
+      { ...change, lines: rest },
+      { install: false, isUpgrade: true, lines },
+    ];
+  };
   return ({ before, after, isNew }, scope) => {
     const [old, current] = [parts(before, scope, isNew), parts(after, scope, isNew)];
     return [
       { install: true, lines: diffValues(old.install, current.install) },
       { install: false, lines: isNew ? [] : diffValues(old.check, current.check) },
-    ].filter(({ lines }) => lines.length > 0);
+    ]
+      .flatMap(withUpgradeApart)
+      .filter(({ lines }) => lines.length > 0);
   };
 }
 

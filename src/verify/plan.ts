@@ -63,6 +63,7 @@ export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
     ...(settings.pass_env.length > 0 && { passEnv: settings.pass_env }),
     ...(settings.read_home.length > 0 && { readHome: settings.read_home }),
     knownFailures: settings.known_failures,
+    ...(settings.accept.length > 0 && { accept: settings.accept }),
     maxParallel: settings.max_parallel,
     ...(settings.proof && { proof: settings.proof }),
     ...(steps.leftOut.length > 0 && {
@@ -98,6 +99,7 @@ export function describePlan(plan: Plan): string[] {
     ...list("Copied, never committed", plan.copy),
     ...list("Host ports that checks may reach", plan.forwardPorts),
     ...list("Known failures", plan.knownFailures),
+    ...list("Findings that are accepted", plan.accept ?? []),
     ...list("Proof", plan.proof ? [plan.proof] : []),
     ...list(
       "Limits",

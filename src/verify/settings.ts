@@ -1,7 +1,7 @@
 // What a repository may say in `.oms.json`.
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
-import { checkKindSchema, PROOF_MODES } from "../campaign/verification.ts";
+import { ACCEPTABLE_KINDS, checkKindSchema, PROOF_MODES } from "../campaign/verification.ts";
 import { messageOf } from "../platform/errors.ts";
 import { readSettingsFile } from "../platform/settings-file.ts";
 
@@ -104,6 +104,11 @@ export const settingsSchema = z.strictObject({
     .max(10_000)
     .default([])
     .describe("Failures that you waive: a check's name, or that name, a colon and a test's name."),
+  accept: z
+    .array(z.enum(ACCEPTABLE_KINDS))
+    .max(100)
+    .default([])
+    .describe("Kinds of finding that are notes in this repository, and no question."),
   max_parallel: z
     .int()
     .min(1)

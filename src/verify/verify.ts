@@ -8,7 +8,8 @@ import { gather } from "./gather/gather.ts";
 import { grantsOf, verdictOn } from "./verdict/verdict.ts";
 
 /** The verifier, from top to bottom. Only the first stage runs anything, and only the last makes sentences. */
-export async function verify(context: Context, base: Tree, request: VerifyRequest): Promise<Verification> {
+export async function verify(context: Context, base: Tree, given: VerifyRequest): Promise<Verification> {
+  const request = { ...given, acceptedKinds: context.plan.accept ?? [] };
   const evidence = await gather(context, base, request);
   const findings = findingsIn(evidence);
   const verdict = verdictOn(findings, grantsOf(request, evidence.knownFailures));

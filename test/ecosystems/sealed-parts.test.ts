@@ -19,6 +19,12 @@ const FILES = {
   "bunfig.toml": '[test]\nroot = "."\n',
   "CMakeLists.txt": "add_library(a a.c)\nadd_executable(check tests/a.c) # (\nadd_test(NAME a COMMAND check)\n",
   "pyproject.toml": '[tool.poetry.dependencies]\nsix = "1"\n',
+  "package.json":
+    '{"devDependencies": {"deno": "^1.9.0"}, "packageManager": "pnpm@9.1.0+sha512.ab", "c8": {"lines": 80}}',
+  "package-lock.json":
+    '{"packages": {"node_modules/deno": {"version": "1.9.0"}, "node_modules/a": {"version": "1.0.0"}}}',
+  "pnpm-workspace.yaml": "catalog:\n  deno: ^1.9.0\n",
+  "requirements.txt": "flake8==6.1\npytest>=7,<8\n",
   "tox.ini": "[testenv]\ndeps = pytest\n",
   "shop/settings.py": "DEBUG = True\n",
 };
@@ -34,6 +40,7 @@ function sealedAs(path, after, hasSetup = false) {
   };
   const compare = byGlob(combine(({ seal }) => seal?.parts))(path);
   const changes = compare({ before: FILES[path], after, isNew: false }, scope);
+  if (changes.length > 0 && changes.every(({ isUpgrade }) => isUpgrade)) return "an upgrade";
   return changes.some(({ install }) => install) ? "set-up" : changes.length > 0 ? "check" : "free";
 }
 
@@ -73,6 +80,23 @@ test.each([
   ["CMakeLists.txt", "check", /$/, "set_tests_properties(a PROPERTIES WILL_FAIL ON)"],
   ["pyproject.toml", "free", '"1"', '"2"'],
   ["pyproject.toml", "set-up", '"1"', '{ git = "https://example.com/six" }'],
+  ["package.json", "an upgrade", "^1.9.0", "1.10.0"],
+  ["package.json", "an upgrade", "9.1.0+sha512.ab", "10.0.0+sha512.cd"],
+  ["package.json", "check", "^1.9.0", "^1.8.0"],
+  ["package.json", "check", "^1.9.0", "*"],
+  ["package.json", "check", "80", "90"],
+  ["package.json", "set-up", "^1.9.0", "npm:other@2.0.0"],
+  ["package.json", "set-up", "pnpm@9", "yarn@10"],
+  ["package-lock.json", "an upgrade", "1.9.0", "2.0.0"],
+  ["package-lock.json", "check", "1.9.0", "1.0.0"],
+  ["package-lock.json", "free", '"1.0.0"', '"1.0.1"'],
+  ["package-lock.json", "set-up", '"1.0.0"', '"1.0.1", "hasInstallScript": true'],
+  ["pnpm-workspace.yaml", "an upgrade", "1.9", "2.0"],
+  ["pnpm-workspace.yaml", "free", /$/, "  a: ^1.0.0\n"],
+  ["pnpm-workspace.yaml", "set-up", /$/, "  a: github:a/a\n"],
+  ["requirements.txt", "an upgrade", ">=7,<8", ">=8.1,<9"],
+  ["requirements.txt", "check", "flake8==6.1\n", ""],
+  ["requirements.txt", "set-up", "==6.1", " @ https://example.com/7.0/a.whl"],
   ["tox.ini", "set-up", "pytest", "nose"],
   ["shop/settings.py", "free", "True", "False"],
   ["shop/settings.py", "check", /$/, 'TEST_RUNNER = "shop.Lenient"'],

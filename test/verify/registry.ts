@@ -35,6 +35,7 @@ const PACKAGES = [
   ],
   [{ name: "tinylint", version: "1.0.0", bin: { tinylint: "index.js" } }, linter],
   [{ name: "tinylint", version: "2.0.0", bin: { tinylint: "index.js" } }, linter],
+  [{ name: "tinylint", version: "3.0.0", bin: { tinylint: "index.js" } }, program("")],
   [{ name: "tinysum", version: "1.0.0" }, "module.exports = (a, b) => a + b;"],
   [{ name: "snoop", version: "1.0.0", scripts: { postinstall: "node index.js" } }, snoop],
 ];

@@ -139,6 +139,13 @@ describe("questions", () => {
     expect(accepting((more) => judge(GREEN, GREEN, { ...review, evidence: noChecks, ...more }))).toBe("ask no_checks");
   });
 
+  test("a kind that the plan accepts is a note, in a campaign too, and a failure never is", () => {
+    const acceptedKinds = ["test_edited", "uncovered", "failed"];
+    expect(ask({ acceptedKinds }).summary).toBe("ask checks_changed uncounted_tests");
+    expect(ask({ acceptedKinds, isReview: false }).summary).toBe("ask checks_changed uncounted_tests");
+    expect(judge(GREEN, run("-adds"), { acceptedKinds }).summary).toBe("fail failed");
+  });
+
   test("a campaign is given one approval after another, until it passes", () => {
     const approved = [];
     const next = () => ask({ isReview: false, approved, evidence: { ...evidence, sealedEdits: [] } });

@@ -10,7 +10,7 @@ import { dialect } from "./dialect.ts";
 import { imports } from "./imports.ts";
 import { install } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
-import { scripts, sealedParts } from "./package-json.ts";
+import { scripts, sealedParts, VERSIONED, workspaceParts } from "./package-json.ts";
 import { proof } from "./proof.ts";
 import { resolvePackage, workspaces } from "./workspaces.ts";
 
@@ -95,9 +95,10 @@ export const node: Ecosystem = {
   },
   census,
   seal: {
+    fault: "debugger;var  plantedFault=undefinedName( )",
     parts: {
-      "package.json": byParts(sealedParts),
-      "pnpm-workspace.yaml": byParts((text) => ({ install: { ...yamlTable(text), packages: undefined } })),
+      "package.json": byParts(sealedParts, VERSIONED),
+      "pnpm-workspace.yaml": byParts(workspaceParts, VERSIONED),
       "{package-lock,npm-shrinkwrap}.json": compareNpmLock,
       "{pnpm-lock.yaml,yarn.lock}": byForeignSources(/^\s*(#|deprecated:)/),
     },

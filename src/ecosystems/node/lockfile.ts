@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { jsonTable, type Table, table } from "../manifest.ts";
 import { type FileChange, hostsIn, type PartChange, registryTest, type Scope } from "../sealed-parts.ts";
+import { isUpgrade } from "../upgrades.ts";
 import { isTool } from "./package-json.ts";
 
 export function packagesOf(text: string): Map<string, Table> {
@@ -15,10 +16,11 @@ export function packagesOf(text: string): Map<string, Table> {
   return new Map(entries.filter(([key]) => key.includes("node_modules/")).map(([key, entry]) => [key, table(entry)]));
 }
 
-/** Packages that now come from somewhere other than a registry, and tools whose version changed. */
+/** Packages that now come from somewhere other than a registry or gain an install script, and tools whose version changed. */
 export function compareNpmLock(change: FileChange, scope: Scope): PartChange[] {
   const [before, after] = [packagesOf(change.before), packagesOf(change.after)];
   const isRegistry = registryTest(change.before, scope);
+  const recordsScripts = "packages" in jsonTable(change.before);
   const nameOf = (key: string): string => key.replace(/^.*node_modules\//, "");
   const installed = new Set(
     [...before]
@@ -26,7 +28,7 @@ export function compareNpmLock(change: FileChange, scope: Scope): PartChange[] {
       .map(([key]) => nameOf(key)),
   );
   const show = (entry: Table): string => [entry.name, entry.version, entry.resolved].filter(Boolean).join(" ");
-  return [...after].flatMap(([key, entry]) => {
+  return [...after].flatMap(([key, entry]): PartChange[] => {
     const old = before.get(key);
     const name = nameOf(key);
     const sameContent =
@@ -49,8 +51,11 @@ export function compareNpmLock(change: FileChange, scope: Scope): PartChange[] {
     const swapped = replaces || (!link && !fromRegistry) || (old?.version === version && !sameContent);
     const upgraded =
       key === `node_modules/${name}` && isTool(name, scope) && old !== undefined && old.version !== version;
-    return swapped || upgraded
-      ? [{ install: swapped, lines: [...(old ? [`-${key}: ${show(old)}`] : []), `+${key}: ${show(entry)}`] }]
-      : [];
+    // The first format of the lockfile does not record install scripts.
+    const gainsScript = Boolean(old && entry.hasInstallScript && !old.hasInstallScript && recordsScripts);
+    const now = `+${key}: ${show(entry)}${gainsScript ? ", which now has an install script" : ""}`;
+    const lines = [...(old ? [`-${key}: ${show(old)}`] : []), now];
+    if (swapped || gainsScript) return [{ install: true, lines }];
+    return upgraded ? [{ install: false, lines, isUpgrade: isUpgrade([`- ${old.version}`, `+ ${version}`]) }] : [];
   });
 }

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Scripts } from "../ecosystem.ts";
-import { at, jsonTable, named, strings, type Table, table } from "../manifest.ts";
+import { at, jsonTable, named, strings, type Table, table, yamlTable } from "../manifest.ts";
 import { type Parts, pick, type Scope, type Values } from "../sealed-parts.ts";
 import { scriptFolders } from "./workspaces.ts";
 
@@ -22,6 +22,8 @@ const CHECK_KEYS =
     " ",
   );
 const INSTALL_KEYS = ["overrides", "resolutions", "pnpm", "packageManager", "allowScripts"];
+/** The labels of the sealed parts that hold versions of packages. */
+export const VERSIONED = /^(dependency \S+|packageManager|overrides|resolutions): /;
 const FOREIGN_SPEC = /^(?!workspace:|catalog:|jsr:)(.*[:/]|\.|.*\.t(ar\.)?gz$)/;
 
 /** Packages whose program has another name. */
@@ -117,5 +119,22 @@ export const sealedParts: Parts = (text, scope) => {
       ),
       ...(isFromRegistry(name, scope) ? { name } : {}),
     },
+  };
+};
+
+/** pnpm's catalogs hold versions for the manifests, and are sealed as those are. Every other key is a setting. */
+export const workspaceParts: Parts = (text, scope) => {
+  const { packages, catalog, catalogs, ...settings } = yamlTable(text);
+  const specs = (wanted: (name: string, spec: string) => boolean): Values =>
+    Object.fromEntries(
+      [["", catalog], ...Object.entries(table(catalogs))].flatMap(([group, entries]) =>
+        Object.entries(table(entries))
+          .filter(([name, spec]) => wanted(name, String(spec)))
+          .map(([name, spec]) => [`dependency ${group}${group && ":"}${name}`, spec]),
+      ),
+    );
+  return {
+    check: specs((name) => isTool(name, scope)),
+    install: { ...settings, ...specs((_, spec) => FOREIGN_SPEC.test(spec)) },
   };
 };

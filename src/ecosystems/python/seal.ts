@@ -66,11 +66,12 @@ const ini: Parts = (text, { words }) => {
 
 export const seal: SealRules = {
   parts: {
-    "pyproject.toml": byParts(pyproject),
+    "pyproject.toml": byParts(pyproject, PYTHON_TOOL),
     "{setup.cfg,tox.ini}": byParts(ini),
-    "*{requirements,constraints}*{,/*}.txt": byParts(requirements),
+    "*{requirements,constraints}*{,/*}.txt": byParts(requirements, PYTHON_TOOL),
     "{settings.py,settings/*.py}": byParts((text) => ({ check: listed(text.match(/^.*\bTEST_RUNNER\b.*/gm) ?? []) })),
     "{uv,poetry}.lock": byForeignSources(),
   },
+  fault: "import os,sys;planted_fault:int=undefined_name( )",
   isSourceWithTests: (text) => !/^\s*(async )?def test/m.test(text),
 };

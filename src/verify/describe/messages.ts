@@ -52,7 +52,9 @@ function openMessage(one: Ruled): string {
     case "sealed_file_added":
       return `The existing tests pass only with the new file ${one.path}, which is in a sealed place.`;
     case "checks_changed":
-      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.`;
+      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.doubt ? ` Only versions rose, but ${one.doubt}.` : ""}`;
+    case "tools_upgraded":
+      return `Tools have new versions in ${listOf(one.paths)}. The same tests ran, and each check that caught a planted fault on the base still does.`;
     case "tool_replaced":
       return `The candidate's dependencies replace ${one.program}, which the checks run.`;
     case "setup_failed":

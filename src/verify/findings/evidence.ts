@@ -67,7 +67,13 @@ export interface Evidence {
   /** The changed test files that the sealed run left out or restored. */
   withheld: readonly string[];
   /** Changes to how the candidate is checked or installed. `id` names exactly these. */
-  configuration: { id: string; diff: string; places: Place[] } | null;
+  configuration: {
+    id: string;
+    diff: string;
+    places: Place[];
+    /** Set when only versions of tools rose. With no `doubt`, the checks were seen to work as before. */
+    upgrade?: { doubt: string | null };
+  } | null;
   /** Programs of the checks that another package provides once the candidate's dependencies are installed. */
   swappedTools: readonly string[];
   /** Commands of the checks that could not be followed, for which more files were sealed. */

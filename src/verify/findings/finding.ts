@@ -18,6 +18,7 @@ export type Fact =
   | { kind: "no_checks" }
   | { kind: "test_edited" | "sealed_file_added"; path: string; before: string | null; after: string | null }
   | { kind: "checks_changed"; approval: string; paths: readonly string[] }
+  | { kind: "tools_upgraded"; paths: readonly string[] }
   | { kind: "tool_replaced"; program: string }
   | { kind: "setup_failed" }
   // In the base
@@ -59,6 +60,8 @@ export interface Details {
   isRegression: boolean;
   /** It was no better on the base, so one part of a split goal may leave it to another. */
   isInherited: boolean;
+  /** Why it could not pass unasked. It may rest on runs, which is why it is no part of the id. */
+  doubt?: string | undefined;
 }
 
 export type Finding = Fact & Details & { id: string };

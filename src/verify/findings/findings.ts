@@ -43,9 +43,11 @@ function baseFindings({ whyBaseFails }: Evidence): Finding[] {
   ];
 }
 
-export function configurationFinding({ id, places }: NonNullable<Evidence["configuration"]>): Finding {
+export function configurationFinding({ id, places, upgrade }: NonNullable<Evidence["configuration"]>): Finding {
   const paths = places.map(({ path }) => path);
-  return finding({ kind: "checks_changed", approval: id, paths }, { places, grant: approval(id) });
+  if (upgrade?.doubt === null) return finding({ kind: "tools_upgraded", paths }, { places });
+  const details = { places, grant: approval(id), doubt: upgrade?.doubt };
+  return finding({ kind: "checks_changed", approval: id, paths }, details);
 }
 
 /** What both runs show is one finding. */

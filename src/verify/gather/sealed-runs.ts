@@ -14,6 +14,7 @@ import type { CheckRun } from "./checks.ts";
 import { expectedTests, reportedFiles } from "./expected.ts";
 import { editedPlaces } from "./places.ts";
 import { failuresIn, type Reference } from "./trial.ts";
+import { doubtAboutUpgrade } from "./upgrades.ts";
 
 export interface Change {
   base: Tree;
@@ -62,8 +63,9 @@ export async function runSealed(
     return { ...sealed, trials: [], swappedTools: [] };
 
   const installed = (tree: Tree): ReturnType<typeof dependenciesOf> => dependenciesOf(context, tree, base);
+  const isUpgrade = isUnapproved && seal.configuration.every((one) => one.isUpgrade);
   const swapped =
-    configuration || baseRuns.length === 0
+    (configuration && !isUpgrade) || baseRuns.length === 0
       ? []
       : swappedTools(await installed(base), await installed(candidate), seal.words);
   // The settings of a new folder need no approval if the sealed run passes without them.
@@ -72,9 +74,15 @@ export async function runSealed(
     const { trials, hasFailed } = await runUnder(context, change, { ...seal, sealed: without });
     if (!hasFailed) return { ...sealed, configuration: null, trials, swappedTools: swapped };
   }
-  const { trials, mayBeTheSeal } = await runUnder(context, change, seal);
+  const { trials, hasFailed, mayBeTheSeal } = await runUnder(context, change, seal);
   const wider = grants.isReview && mayBeTheSeal ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
-  return { ...sealed, trials, swappedTools: swapped, ...wider };
+  const ran = { ...sealed, trials, swappedTools: swapped, ...wider };
+  if (!isUpgrade || (hasFailed && !wider)) return ran;
+  // A new major version may move its program to another package, so that is a question here and no failure.
+  const doubt = swapped[0]
+    ? `another package now provides ${swapped[0]}`
+    : await doubtAboutUpgrade(context, change, seal);
+  return { ...ran, swappedTools: [], configuration: { ...configuration, upgrade: { doubt } } };
 }
 
 /** The old tests may need a helper that was only added to, or a fixture that is new. Null if unsealing does not help. */

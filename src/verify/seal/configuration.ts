@@ -12,6 +12,7 @@ import {
 } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { hostsIn, type Scope } from "../../ecosystems/sealed-parts.ts";
+import { isUpgrade } from "../../ecosystems/upgrades.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { clip, printable, shellWord } from "../../platform/text.ts";
@@ -29,6 +30,9 @@ const MAX_DIFF_CHARS = 60_000;
 /** Whatever puts one of these on PATH runs in place of every check. */
 const ALWAYS_RUN = ["node", "npm", "npx", "pnpm", "yarn", "sh", "bash", "env"];
 
+/** In a settings file, the line that pins a pre-commit hook, or that names the schema of a tool's version. */
+const VERSION_LINE = /^\s*(rev|"\$schema"):/;
+
 const comparisonFor = byGlob(combine(({ seal }) => seal?.parts));
 
 export interface ConfigurationChange {
@@ -36,6 +40,8 @@ export interface ConfigurationChange {
   install: boolean;
   /** Null when the whole file is configuration. */
   lines: string[] | null;
+  /** It only raises versions of tools. */
+  isUpgrade?: boolean;
 }
 
 export interface SealScope extends Scope {
@@ -105,6 +111,9 @@ export async function configurationChanges(
       ? [{ path, install: false, lines: null }]
       : [];
   });
+  for (const edit of edits)
+    if (!edit.lines && !edit.install && /\.(jsonc?|ya?ml)$/.test(edit.path))
+      edit.isUpgrade = await onlyRaisesVersions(edit.path, base, candidate);
   return [
     ...edits,
     ...redirections(inherited, inheritedNow).filter(({ path }) => paths.includes(path)),
@@ -114,6 +123,14 @@ export async function configurationChanges(
       lines: [`-workspace member ${folder}`],
     })),
   ];
+}
+
+async function onlyRaisesVersions(path: string, base: Tree, candidate: Tree): Promise<boolean> {
+  const linesIn = async (tree: Tree): Promise<string[]> => (await tree.texts([path])).get(path)?.split(/\r?\n/) ?? [];
+  const [before, after] = [await linesIn(base), await linesIn(candidate)];
+  const isSameOrRaised = (line: string, index: number): boolean =>
+    line === after[index] || (VERSION_LINE.test(line) && isUpgrade([`-${line}`, `+${after[index]}`]));
+  return before.length === after.length && before.every(isSameOrRaised);
 }
 
 /** Names of shared configurations that lead to other files than they did. */

@@ -26,6 +26,8 @@ export interface Seal {
   optional: string[];
   /** Every word of the checks' commands. */
   words: ReadonlySet<string>;
+  /** Files that the checks execute or load. */
+  checkFiles: ReadonlySet<string>;
   /** Commands that could not be followed, and for which every script is sealed. */
   unfollowed: SealScope["unfollowed"];
   isUnsealed(path: string): boolean;
@@ -138,6 +140,7 @@ export async function sealOf(
       .filter(({ path, install, lines }) => !install && !lines && inNewFolder(path))
       .map(({ path }) => path),
     words: scope.words,
+    checkFiles: scope.checkFiles,
     unfollowed: scope.unfollowed,
     isUnsealed,
     isTestFile,

@@ -41,6 +41,7 @@ const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail"> = {
   uncounted_tests: "ask",
   stopped_early: "ask",
   proof_missing: "fail",
+  tools_upgraded: "note",
   command_not_followed: "note",
   no_test_list: "note",
   replayed: "note",
@@ -67,6 +68,7 @@ export function verdictOn(findings: readonly Finding[], grants: Grants): Verdict
       (one.isInherited && grants.tolerateBaseFailures) ||
         grant?.subjects.some((subject) => granted[grant.kind].has(subject)) ||
         (grant?.kind === "approve" && grants.approveAll) ||
+        (grant && listed.startsWith("ask") && grants.acceptedKinds?.includes(one.kind)) ||
         // Only a question can be accepted, and only one that something could settle.
         (grant && outcome === "ask" && grants.accepted?.includes(id)),
     );
