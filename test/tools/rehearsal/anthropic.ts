@@ -1,18 +1,47 @@
 // The Messages API, as far as Claude Code uses it.
 import { randomUUID } from "node:crypto";
 
+const USAGE = { input_tokens: 100, output_tokens: 20 };
+
+const newId = () => randomUUID().replaceAll("-", "");
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 const textOf = (content) =>
   blocksOf(content)
     .map((block) => block.text ?? "")
     .join("\n");
 
+const imagesOf = (content) =>
+  blocksOf(content).flatMap(({ type, source }) =>
+    type === "image" ? [{ mediaType: source.media_type, data: source.data }] : [],
+  );
+
 function messagesOf({ role, content }) {
   return blocksOf(content).flatMap((block) => {
-    if (block.type === "tool_result") return [{ role: "tool", text: textOf(block.content), failed: !!block.is_error }];
-    if (block.type === "tool_use") return [{ role, text: "", call: block.name, input: block.input }];
+    if (block.type === "tool_result") {
+      const { tool_use_id: id, content, is_error } = block;
+      return [{ role: "tool", id, text: textOf(content), images: imagesOf(content), failed: !!is_error }];
+    }
+    if (block.type === "tool_use") return [{ role, id: block.id, text: "", call: block.name, input: block.input }];
+    if (block.type === "image") return [{ role, text: "", images: imagesOf([block]) }];
     return block.type === "text" ? [{ role, text: block.text }] : [];
   });
+}
+
+function blockEvents({ text, call, input = {} }, index) {
+  const [block, delta] = call
+    ? [
+        { type: "tool_use", id: `toolu_${newId()}`, name: call, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(input) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text },
+      ];
+  return [
+    { type: "content_block_start", index, content_block: block },
+    { type: "content_block_delta", index, delta },
+    { type: "content_block_stop", index },
+  ];
 }
 
 export const anthropic = {
@@ -23,6 +52,12 @@ export const anthropic = {
     model: body.model,
     session: headers["x-claude-code-session-id"],
     system: textOf(body.system),
+    systemParts: blocksOf(body.system).flatMap(({ text }) => (text.startsWith("x-anthropic-billing") ? [] : [text])),
+    definitions: (body.tools ?? []).map(({ name, description, input_schema }) => ({
+      name,
+      description,
+      schema: input_schema,
+    })),
     tools: (body.tools ?? []).map((tool) => tool.name),
     schemas: Object.fromEntries((body.tools ?? []).map((tool) => [tool.name, tool.input_schema])),
     messages: body.messages.flatMap(messagesOf),
@@ -38,28 +73,22 @@ export const anthropic = {
     return asksForSummary ? { text: "<summary>A campaign is under way.</summary>" } : null;
   },
 
-  events(reply, turn) {
-    const id = randomUUID().replaceAll("-", "");
-    const [block, delta] = reply.call
-      ? [
-          { type: "tool_use", id: `toolu_${id}`, name: reply.call, input: {} },
-          { type: "input_json_delta", partial_json: JSON.stringify(reply.input ?? {}) },
-        ]
-      : [
-          { type: "text", text: "" },
-          { type: "text_delta", text: reply.text },
-        ];
-    const usage = { input_tokens: 100, output_tokens: 20 };
-    const message = { id: `msg_${id}`, type: "message", role: "assistant", model: turn.model, content: [], usage };
-    return [
-      { type: "message_start", message },
-      { type: "content_block_start", index: 0, content_block: block },
-      { type: "content_block_delta", index: 0, delta },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: reply.call ? "tool_use" : "end_turn" }, usage },
-      { type: "message_stop" },
-    ];
-  },
+  firstEvent: ({ model }) => ({
+    type: "message_start",
+    message: { id: `msg_${newId()}`, type: "message", role: "assistant", model, content: [], usage: USAGE },
+  }),
+
+  heartbeat: { type: "ping" },
+
+  events: (parts) => [
+    ...parts.flatMap(blockEvents),
+    {
+      type: "message_delta",
+      delta: { stop_reason: parts.some(({ call }) => call) ? "tool_use" : "end_turn" },
+      usage: USAGE,
+    },
+    { type: "message_stop" },
+  ],
 };
 
 /** The headers by which a subscription reports its allowance. */

@@ -7,6 +7,8 @@ import { BRIDGE_PORT, codexTokens } from "./openai.ts";
 
 const origin = `http://127.0.0.1:${BRIDGE_PORT}`;
 
+const DAY_MS = 86_400_000;
+
 function pinned(path) {
   const file = packagePath("fixtures/clis/node_modules", path);
   if (!existsSync(file)) throw new Error(`${file} is missing. Run: bash .ci/setup`);
@@ -33,18 +35,21 @@ until grep -q ':${BRIDGE_PORT.toString(16).toUpperCase()} ' /proc/net/tcp; do ki
 exec setpriv --inh-caps=-all --ambient-caps=-all env -u HTTP_PROXY -u HTTPS_PROXY -u ALL_PROXY -u http_proxy -u https_proxy -u all_proxy ${command} "$@"
 `;
 
-/** Writes `claude` and `codex` into `folder`, which then goes first on PATH. */
+/** Writes `claude` and `codex` into `folder`, which then goes first on PATH. `offline` runs any other command so. */
 export function writeShims(folder, socketPath) {
   const claude = [
     `ANTHROPIC_BASE_URL=${origin}/anthropic`,
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
     // The CLI's own ten retries take three minutes, which would only slow the tests of ours.
     "CLAUDE_CODE_MAX_RETRIES=0",
+    // A reply through the relay may take as long as its player thinks.
+    ...["API_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS"].map((name) => `${name}=${DAY_MS}`),
+    "CLAUDE_ENABLE_STREAM_WATCHDOG=0",
     // So that a test can give the account the feature flags that a real one has.
     "CLAUDE_CODE_GB_DISK_CACHE_WHEN_TELEMETRY_OFF=1",
     pinned(`@anthropic-ai/claude-code-linux-${process.arch}/claude`),
   ];
-  const provider = `name="scripted",base_url="${origin}/openai/v1",wire_api="responses",requires_openai_auth=true,request_max_retries=0,stream_max_retries=0`;
+  const provider = `name="scripted",base_url="${origin}/openai/v1",wire_api="responses",requires_openai_auth=true,request_max_retries=0,stream_max_retries=0,stream_idle_timeout_ms=${DAY_MS}`;
   const overrides = [
     'model_provider="scripted"',
     `model_providers.scripted={${provider}}`,
@@ -58,6 +63,7 @@ export function writeShims(folder, socketPath) {
   ];
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "claude"), shim(socketPath, claude.join(" ")), { mode: 0o755 });
+  writeFileSync(join(folder, "offline"), shim(socketPath, ""), { mode: 0o755 });
   writeFileSync(join(folder, "codex"), shim(socketPath, codex.join(" ")), { mode: 0o755 });
 }
 
@@ -68,7 +74,7 @@ function writeJson(home, path, value) {
 
 /** Made-up subscription logins, and Claude's trust in each of `trusted`. */
 export function writeLogins(home, trusted) {
-  const expiresAt = Date.now() + 365 * 86_400_000;
+  const expiresAt = Date.now() + 365 * DAY_MS;
   writeTrust(home, trusted);
   writeJson(home, ".claude/.credentials.json", {
     claudeAiOauth: {

@@ -4,29 +4,43 @@ import { randomUUID } from "node:crypto";
 export const BRIDGE_PORT = 18080;
 
 const CALL = "call_scripted_";
+const USAGE = { input_tokens: 100, output_tokens: 20, total_tokens: 120 };
 
 const textOf = (content) => (typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n"));
 
+const imagesOf = (content) =>
+  (typeof content === "string" ? [] : content).flatMap(({ image_url }) => {
+    const [, mediaType, data] = /^data:(.*?);base64,(.*)/.exec(image_url ?? "") ?? [];
+    return data ? [{ mediaType, data }] : [];
+  });
+
+const toolName = (namespace, name) => (namespace && namespace !== "functions" ? `${namespace}__${name}` : name);
+
 function messagesOf(item) {
-  if (item.type === "message") return [{ role: item.role, text: textOf(item.content) }];
-  if (item.type === "function_call")
-    return [
-      { role: "assistant", text: "", call: `${item.namespace}__${item.name}`, input: JSON.parse(item.arguments) },
-    ];
-  if (item.type === "function_call_output") {
-    // A goal's objective comes in this form too, whenever it has changed.
-    const isResult = item.call_id?.startsWith(CALL);
-    return [{ role: isResult ? "tool" : "user", text: textOf(item.output).replace(/^Wall time.*\nOutput:\n/, "") }];
+  const { type, call_id: id, output } = item;
+  if (type === "message") return [{ role: item.role, text: textOf(item.content), images: imagesOf(item.content) }];
+  if (type === "function_call") {
+    const call = toolName(item.namespace, item.name);
+    return [{ role: "assistant", id, text: "", call, input: JSON.parse(item.arguments) }];
   }
-  if (item.type === "custom_tool_call") return [{ role: "assistant", text: item.input, call: item.name }];
-  return item.type === "custom_tool_call_output" ? [{ role: "tool", text: textOf(item.output) }] : [];
+  if (type === "function_call_output") {
+    // A goal's objective comes in this form too, whenever it has changed.
+    const role = id?.startsWith(CALL) ? "tool" : "user";
+    return [{ role, id, text: textOf(output).replace(/^Wall time.*\nOutput:\n+/, ""), images: imagesOf(output) }];
+  }
+  if (type === "custom_tool_call") return [{ role: "assistant", id, text: item.input, call: item.name }];
+  return type === "custom_tool_call_output"
+    ? [{ role: "tool", id, text: textOf(output), images: imagesOf(output) }]
+    : [];
 }
 
 /** `script` is JavaScript as it stands. A call waits for its command, as Codex's models are told to. */
-function itemOf({ text, call, input = {}, script }, id) {
-  const [, name] = /^mcp__oms__(.*)/.exec(call) ?? [];
+function itemOf({ text, call, input = {}, script }, { definitions }) {
+  const id = randomUUID();
   const call_id = CALL + id;
-  if (name) return { type: "function_call", call_id, namespace: "mcp__oms", name, arguments: JSON.stringify(input) };
+  const [, namespace, name] = /^(?:(.*)__)?(.*)/.exec(call);
+  if (namespace === "mcp__oms" || definitions.some((tool) => tool.name === call && tool.schema))
+    return { type: "function_call", call_id, namespace, name, arguments: JSON.stringify(input) };
   if (!call && !script)
     return { type: "message", role: "assistant", id: `msg_${id}`, content: [{ type: "output_text", text }] };
   const program = `let result = await tools.${call}(${JSON.stringify(input)}).catch(String);
@@ -52,20 +66,23 @@ export const openai = {
   readTurn(body, headers) {
     const messages = body.input.flatMap(messagesOf);
     const namespaces = body.input.flatMap((item) => (item.type === "additional_tools" ? item.tools : []));
-    const schemas = Object.fromEntries(
-      namespaces.flatMap((namespace) =>
-        (namespace.tools ?? []).map((tool) => [
-          `${namespace.name}__${tool.name}`.replace("functions__", ""),
-          tool.parameters,
-        ]),
-      ),
+    const definitions = namespaces.flatMap((namespace) =>
+      (namespace.tools ?? []).map(({ name, description, parameters }) => ({
+        name: toolName(namespace.name, name),
+        description,
+        schema: parameters,
+      })),
     );
+    const schemas = Object.fromEntries(definitions.map(({ name, schema }) => [name, schema]));
+    const developer = messages.flatMap(({ role, text }) => (role === "developer" ? [text] : []));
     const inScripts = JSON.stringify(namespaces).matchAll(/declare const tools: \{ (\w+)/g);
     return {
       engine: "codex",
       model: body.model,
       session: body.prompt_cache_key,
-      system: messages.flatMap(({ role, text }) => (role === "developer" ? [text] : [])).join("\n"),
+      system: developer.join("\n"),
+      systemParts: [body.instructions, ...developer].filter(Boolean),
+      definitions,
       tools: [...Object.keys(schemas), ...[...inScripts].map(([, name]) => name)],
       schemas,
       schema: body.text?.format?.schema,
@@ -77,16 +94,14 @@ export const openai = {
 
   housekeeping: (turn) => (turn.schema?.properties?.title ? { text: '{"title":"Rehearsal"}' } : null),
 
-  events(reply) {
-    const id = randomUUID();
-    const item = itemOf(reply, id);
-    const usage = { input_tokens: 100, output_tokens: 20, total_tokens: 120 };
-    return [
-      { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item },
-      { type: "response.completed", response: { id, usage } },
-    ];
-  },
+  firstEvent: () => ({ type: "response.created", response: { id: randomUUID() } }),
+
+  heartbeat: { type: "response.in_progress" },
+
+  events: (parts, turn) => [
+    ...parts.map((part) => ({ type: "response.output_item.done", item: itemOf(part, turn) })),
+    { type: "response.completed", response: { id: randomUUID(), usage: USAGE } },
+  ],
 };
 
 /** The headers by which a subscription reports its allowance. */

@@ -33,7 +33,7 @@ export class Rehearsal extends Machine {
     patienceMs = 200_000,
     ...machine
   }) {
-    const parsed = scriptSchema.parse(script);
+    const parsed = script ? scriptSchema.parse(script) : { answers: [], faults: [] };
     super({ ...machine, env: { ...machine.env, ...parsed.env } });
     Object.assign(this, { script: parsed, intercept, onOutput, size, patienceMs });
     this.answers = [...parsed.answers];
