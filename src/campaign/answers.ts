@@ -39,6 +39,18 @@ export type AdvisorQuestions = z.infer<typeof questionsSchema>;
 /** What a role has learned about the repository, for the notes file. */
 export const lessonsSchema = z.array(z.string().min(1).max(300)).max(3);
 
+/** Faults outside the goal that a role came upon, a sentence each. */
+export const noticedSchema = z.array(z.string().min(1).max(1000)).max(10);
+
+const shows = z.string().min(1).max(500);
+/** What a goal that needs no change ends in. OMS looks up each place, and sees each command run. */
+export const draftAnswerSchema = z.object({
+  text: prose,
+  places: z.array(z.object({ path, line: z.int().min(1), shows })).max(30),
+  commands: z.array(z.object({ command: z.string().min(1).max(20_000), shows })).max(5),
+});
+export type DraftAnswer = z.infer<typeof draftAnswerSchema>;
+
 const adviceOf = (maxTickets: number) =>
   z.object({
     change: changeSchema,
@@ -55,17 +67,33 @@ export const adviceSchema = adviceOf(MAX_PARTS)
   });
 export type Advice = z.infer<typeof adviceSchema>;
 
-export const oneTicketAdviceSchema = adviceOf(1);
-export const splittingAdviceSchema = adviceOf(MAX_PARTS).superRefine(checkTickets);
-/** A goal's first advice, which may be questions in place of tickets. */
-export const askingAdviceSchema = adviceOf(MAX_PARTS)
-  .extend({ tickets: z.array(briefSchema).max(MAX_PARTS), questions: questionsSchema.default([]) })
-  .superRefine(checkTickets);
+/** What an advisor may give besides one ticket: several, questions for the operator, or an answer that ends the goal. */
+export interface Latitude {
+  maySplit: boolean;
+  mayAsk: boolean;
+  mayAnswer: boolean;
+}
+export type AdvisorReply = Advice & { answer?: DraftAnswer | null; noticed: string[] };
 
-function checkTickets({ tickets, questions = [] }: Advice, context: z.RefinementCtx): void {
+export function advisorReplySchema({ maySplit, mayAsk, mayAnswer }: Latitude): z.ZodType<AdvisorReply> {
+  const maxTickets = maySplit ? MAX_PARTS : 1;
+  const schema = adviceOf(maxTickets).extend({
+    ...((mayAsk || mayAnswer) && { tickets: z.array(briefSchema).max(maxTickets) }),
+    ...(mayAsk && { questions: questionsSchema.default([]) }),
+    ...(mayAnswer && { answer: draftAnswerSchema.nullable().default(null) }),
+    noticed: noticedSchema.default([]),
+  }) as z.ZodType<AdvisorReply>;
+  return schema.superRefine((reply, context) => {
+    const message = kindMistake(reply) ?? (maySplit ? graphMistake(reply.tickets) : null);
+    if (message) context.addIssue({ code: "custom", path: ["tickets"], message });
+  });
+}
+
+function kindMistake({ tickets, questions = [], answer }: AdvisorReply): string | null {
   const isEmpty = tickets.length + questions.length === 0;
-  const message = isEmpty ? "Give a ticket, or a question." : graphMistake(tickets);
-  if (message) context.addIssue({ code: "custom", path: ["tickets"], message });
+  if (answer)
+    return isEmpty ? null : "An answer ends the goal. Leave `tickets` and `questions` empty, or give no answer.";
+  return isEmpty ? "Give a ticket, or else a question or an answer where the assignment allows one." : null;
 }
 
 function graphMistake(briefs: readonly Brief[]): string | null {
@@ -89,7 +117,11 @@ function graphMistake(briefs: readonly Brief[]): string | null {
   return null;
 }
 
-export const reflectionSchema = z.object({ reflection: prose, lessons: lessonsSchema.default([]) });
+export const reflectionSchema = z.object({
+  reflection: prose,
+  lessons: lessonsSchema.default([]),
+  noticed: noticedSchema.default([]),
+});
 
 export const rulingSchema = z.object({ unseal: z.array(unsealSchema).max(500), explanation: prose });
 
@@ -111,5 +143,6 @@ export const reportSchema = z.object({
     .array(z.string().min(1).max(2000))
     .optional()
     .describe("When the assignment has review notes: one answer for each, in their order."),
+  noticed: noticedSchema.optional().describe("Faults outside the goal that you came upon and left, a sentence each."),
 });
 export type Report = z.infer<typeof reportSchema>;

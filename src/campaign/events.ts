@@ -30,7 +30,14 @@ const moves = [
   ...session.moves,
 ] as const;
 /** What happened, as the jobs, the observer and the watchdog saw it. */
-const facts = [...ticket.facts, ...checks.facts, ...job.facts, ...queue.facts, ...session.facts] as const;
+const facts = [
+  ...goal.facts,
+  ...ticket.facts,
+  ...checks.facts,
+  ...job.facts,
+  ...queue.facts,
+  ...session.facts,
+] as const;
 
 export const factSchema = z.discriminatedUnion("type", facts);
 export const eventSchema = z.discriminatedUnion("type", [...orders, ...moves, ...facts]);

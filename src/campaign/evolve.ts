@@ -6,6 +6,8 @@ import { evolveAttachments, isAboutAttachments } from "./attachment/rules.ts";
 import { attach } from "./attachments.ts";
 import { checkHandlers } from "./checks/rules.ts";
 import type { CampaignEvent, Dated } from "./events.ts";
+import { answerHandlers } from "./goal/answer.ts";
+import { noticedHandlers } from "./goal/noticed.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { evolveWaiting, isAboutWaiting, type WaitingEvent } from "./goal/waiting.ts";
 import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
@@ -23,6 +25,8 @@ const handlers: Required<
   Omit<Handlers, (SessionEvent | WaitingEvent | AttachmentEvent)["type"] | "campaign.accepted">
 > = {
   ...goalHandlers,
+  ...answerHandlers,
+  ...noticedHandlers,
   ...checkHandlers,
   ...ticketHandlers,
   ...jobHandlers,
@@ -43,7 +47,7 @@ export function evolve(state: State, stored: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-13", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-15", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

@@ -1,6 +1,6 @@
 // A grade as the journal holds it, and the answer that a grader must give to make one.
 import { z } from "zod";
-import { lessonsSchema } from "./answers.ts";
+import { lessonsSchema, noticedSchema } from "./answers.ts";
 
 const sentence = z.string().min(1).max(4000);
 const MAX_ITEMS = 50;
@@ -43,6 +43,7 @@ const answerSchema = z.object({
   marks: z.array(onMark.extend({ numbers })).max(MAX_RULED),
   findings: core.shape.findings,
   caveats,
+  noticed: noticedSchema.default([]),
   lessons: lessonsSchema.default([]),
   summary: core.shape.summary,
   verdict: core.shape.verdict,
@@ -67,7 +68,7 @@ export function gradeAnswerSchema(agenda: Agenda): z.ZodType<Answer> {
   });
 }
 
-export function gradeFrom({ criteria, marks, ...rest }: Answer, agenda: Agenda): Grade {
+export function gradeFrom({ criteria, marks, noticed, ...rest }: Answer, agenda: Agenda): Grade {
   return {
     ...rest,
     criteria: criteria

@@ -6,6 +6,8 @@ export const MAX_PARTS = 50;
 export const MAX_GOAL_CHARS = 500_000;
 export const MAX_WAITING_GOALS = 20;
 export const MAX_ADVISOR_QUESTIONS = 3;
+/** How many faults outside its goal a campaign keeps. */
+export const MAX_NOTICED = 100;
 /** How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived. */
 export const KEPT_ENDED_TICKETS = 30;
 /** How many of its open pull requests OMS keeps an eye on after their campaigns. */

@@ -2,7 +2,7 @@
 
 import { must } from "../platform/errors.ts";
 import type { Corrections } from "./checks/state.ts";
-import type { Accepted, Ending, GoalRequest } from "./goal/events.ts";
+import type { Accepted, Answer, Ending, GoalRequest } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
 import { type Interrupted, type Job, NO_TOKENS } from "./job/state.ts";
 import type { WatchedPull } from "./pull/fields.ts";
@@ -112,6 +112,10 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   conductorTokens: Tokens;
   /** The operator's choices for models that their provider refused, newest first. */
   replacedModels?: { configured: string; by: string }[];
+  /** What the goal ended in, when it needed no change. */
+  answer: Answer | null;
+  /** Faults outside the goal that roles came upon, oldest first. */
+  noticed: string[];
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 

@@ -2,10 +2,10 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { allAttachments, newest } from "../campaign/attachments.ts";
+import { resultOf } from "../campaign/goal/answer.ts";
 import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
 import { KEPT_ENDED_TICKETS, MAX_GOAL_CHARS } from "../campaign/limits.ts";
 import type { Remote } from "../campaign/remote.ts";
-import { goalTicket } from "../campaign/state.ts";
 import { connect } from "../github/client.ts";
 import { chooseRemote } from "../github/fork.ts";
 import { checkDelivery } from "../github/preflight.ts";
@@ -13,17 +13,10 @@ import { checkLabel } from "../github/queue.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { readPlan } from "../verify/plan.ts";
-import type { Git } from "../workspace/git.ts";
-import {
-  branchName,
-  commitCheckout,
-  headCommit,
-  keepCommit,
-  uncommittedFiles,
-  upstreamBranch,
-} from "../workspace/operator.ts";
+import { branchName, keepCommit, uncommittedFiles, upstreamBranch } from "../workspace/operator.ts";
 import { signsCommits } from "../workspace/signing.ts";
 import { MAX_ATTACHMENTS } from "./attachments.ts";
+import { chooseStart, holds } from "./base.ts";
 import { termsToResume } from "./resume.ts";
 
 const LISTED_FILES = 20;
@@ -43,7 +36,13 @@ export async function acceptance(services: Services, request: GoalRequest): Prom
   const { resumesPull, attachments = [] } = request;
   if (resumesPull === undefined) return deliverable(services, await newTerms(services, request));
   const resumed = await termsToResume(services, resumesPull, request);
-  const plain = { label: null, pullRequest: false, approvePlan: false, startFrom: "head" } as const;
+  const plain = {
+    label: null,
+    pullRequest: false,
+    approvePlan: false,
+    startFrom: "head",
+    question: undefined,
+  } as const;
   return deliverable(services, {
     ...(await newTerms(services, { ...request, ...plain })),
     ...resumed,
@@ -75,14 +74,16 @@ async function newTerms(services: Services, request: GoalRequest): Promise<Accep
     branchName(git, id),
   ]);
   const last = facts.state().campaign;
-  const result = (last && goalTicket(last)?.head) ?? null;
+  const result = last && resultOf(last);
   const followsUp = startFrom === "last_result";
   const inherited = last && followsUp ? allAttachments(last).filter((one) => "digest" in one) : [];
-  const base = await chooseBase(services, startFrom, plan.copy, result);
+  const start = await chooseStart(services, request, plan.copy);
+  const { base } = start;
   await keepCommit(git, `${id}/base`, base);
   return {
     type: "campaign.accepted",
-    ...{ id, goal, words, base, branch, plan, label, remote, approvePlan },
+    ...{ id, goal, words, branch, plan, label, remote, approvePlan },
+    ...start,
     followsUp,
     hasLastResult: result !== null && (await holds(git, base, result)),
     attachments: newest([...inherited.slice(-MAX_ATTACHMENTS), ...(request.attachments ?? [])]),
@@ -102,25 +103,6 @@ async function newTerms(services: Services, request: GoalRequest): Promise<Accep
       keptEndedTickets: KEPT_ENDED_TICKETS,
     },
   };
-}
-
-async function chooseBase(
-  { repository, git }: Services,
-  from: GoalRequest["startFrom"],
-  secrets: string[],
-  result: string | null,
-): Promise<string> {
-  if (from === "uncommitted") return commitCheckout(repository, secrets);
-  const head = await headCommit(repository);
-  if (from === "head") return head;
-  if (!result)
-    throw new OmsError("The last campaign left no result to build on.", "Start this goal from the checkout instead.");
-  // Once the operator has merged it, their checkout is the newer of the two.
-  return (await holds(git, head, result)) ? head : result;
-}
-
-async function holds(git: Git, commit: string, ancestor: string): Promise<boolean> {
-  return (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).ok;
 }
 
 function gitHubRemote({ git, config }: Services, label: string | null): Promise<Remote> {

@@ -2,6 +2,7 @@
 
 import { describeAttachment } from "../campaign/attachments.ts";
 import type { Order } from "../campaign/events.ts";
+import { supportLines } from "../campaign/goal/answer.ts";
 import { nextGoal } from "../campaign/goal/waiting.ts";
 import { endingId, startId } from "../campaign/session/notices.ts";
 import { type Campaign, findTicket, type State } from "../campaign/state.ts";
@@ -12,6 +13,7 @@ import { listedTickets, viewCampaign, viewPulls, viewTicket, viewWaiting } from 
 import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
 import { ticketEvidence, toldChange, toldSetback } from "./evidence.ts";
+import { listNoticed } from "./noticed.ts";
 
 const LISTED_ENDED = 10;
 const LISTED_CAVEATS = 20;
@@ -54,12 +56,10 @@ export function receipt(state: State, order: Order | null): object {
 
 function acceptedLines({ campaign }: State): string[] {
   if (!campaign) return [];
-  const { base, leftOut, plan, queue, resumes } = campaign;
+  const { leftOut, plan, queue, question } = campaign;
   const more = leftOut.count > leftOut.files.length ? ", …" : "";
   const start = [
-    resumes
-      ? `Goes on with pull request #${resumes.number}, from its branch as GitHub has it.`
-      : `Starts from commit ${base.slice(0, 12)}.`,
+    startLine(campaign),
     leftOut.count === 0
       ? "No uncommitted file is left out."
       : `Left out, ${plural(leftOut.count, "uncommitted file")}: ${leftOut.files.join(", ")}${more}`,
@@ -67,8 +67,14 @@ function acceptedLines({ campaign }: State): string[] {
   return [
     ...(queue ? ["Each issue starts from GitHub's default branch, freshly fetched."] : start),
     ...(campaign.attachments ?? []).map(describeAttachment),
-    ...describePlan(plan),
+    ...(question ? ["It ends in an answer, and changes nothing."] : describePlan(plan)),
   ];
+}
+
+function startLine({ base, resumes, question }: Campaign): string {
+  if (resumes) return `Goes on with pull request #${resumes.number}, from its branch as GitHub has it.`;
+  if (!question?.branch) return `Starts from commit ${base.slice(0, 12)}.`;
+  return `Reviews ${question.branch.name}: git diff ${base.slice(0, 12)} ${question.branch.commit.slice(0, 12)}`;
 }
 
 export function briefing(state: State, now: number): object {
@@ -109,6 +115,9 @@ export function briefing(state: State, now: number): object {
   const { state: name, branch, commit, partial_branch, pull_request, parked, queue, deadline_at } = view;
   const full = {
     state: name,
+    quoted_answer: view.answer,
+    quoted_support: campaign.answer && firstOf(supportLines(campaign.answer), LISTED_PLACES),
+    quoted_noticed: campaign.end && listNoticed(campaign).slice(0, LISTED_CAVEATS),
     quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
     quoted_caveats: campaign.end && firstOf(view.caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
     quoted_change: view.change && toldChange(view.change, LISTED_IN_ENDING),

@@ -9,6 +9,7 @@ import type { Services } from "../runtime/services.ts";
 import { acceptance, goalRequest } from "./accept.ts";
 import { readAttachments } from "./attachments.ts";
 import { receipt, ticketBriefing } from "./briefing.ts";
+import { goalForNoticed } from "./noticed.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
 import { orderFrom, steeringSchema } from "./orders.ts";
 import type { Router } from "./router.ts";
@@ -26,6 +27,10 @@ const goalSchema = z.object({
     .describe("Work through the GitHub issues with this label, not a single goal."),
   pull_request: z.boolean().optional().describe("The operator asked for a draft pull request."),
   continue_pull_request: z.number().int().optional().describe("The number of OMS's pull request to go on with."),
+  question: z.boolean().optional().describe("The operator wants only an answer about the code, and no change."),
+  review_branch: z.string().min(1).max(500).optional().describe("A branch to review, with no change. HEAD for theirs."),
+  review_against: z.string().min(1).max(500).optional().describe("What to compare it with, if not the default branch."),
+  noticed: z.string().max(100).optional().describe("The id of a noticed fault, which becomes the goal."),
   approve_plan: z.boolean().optional().describe("The operator wants to see the plan before work starts."),
   start_from: z
     .enum(["head", "uncommitted", "last_result"])
@@ -36,16 +41,21 @@ const goalSchema = z.object({
 });
 
 async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, voice: OperatorVoice): Promise<Order> {
+  // A wrong id is refused first, so that it does not use up the operator's words.
+  const fault = input.noticed === undefined ? null : goalForNoticed(services, input.noticed);
+  const { review_branch: branch, review_against: against } = input;
+  const isQuestion = input.question === true || branch !== undefined;
   const { earlier, ...message } = await voice.take();
   // What is attached comes from the operator's own words, never from the model's account of them.
   const said = [...(input.goal ? earlier : []), message];
   // Each message is read by itself, so that a quote or a fence that one leaves open does not change the next.
   const named = await Promise.all(said.map((one) => readAttachments(services, one, services.repository.root)));
   const request = goalRequest({
-    goal: input.goal ?? message.words,
+    goal: fault ?? input.goal ?? message.words,
     words: message.words,
-    label: input.queue_label ?? null,
-    pullRequest: input.pull_request ?? false,
+    label: isQuestion ? null : (input.queue_label ?? null),
+    pullRequest: !isQuestion && input.pull_request === true,
+    ...(isQuestion && { question: { branch, against } }),
     resumesPull: input.continue_pull_request,
     approvePlan: input.approve_plan ?? false,
     startFrom: input.start_from ?? "head",

@@ -10,7 +10,7 @@ export class WorkerReports {
   /** Settling it ends the CLI. */
   readonly outcome = deferred<Report>();
   private blocked: Report | undefined;
-  private details: Pick<Report, "commit" | "answers"> = {};
+  private details: Pick<Report, "commit" | "answers" | "noticed"> = {};
 
   constructor(private readonly vet?: (report: Report) => Promise<void>) {}
 
@@ -19,7 +19,7 @@ export class WorkerReports {
     return tool("report", DESCRIPTION, reportSchema, async (report) => {
       if (report.status === "done") {
         await this.vet?.(report);
-        this.details = { commit: report.commit, answers: report.answers };
+        this.details = { commit: report.commit, answers: report.answers, noticed: report.noticed };
         return onDone(report);
       }
       this.blocked ??= report;

@@ -1,7 +1,8 @@
 // What a model is told about its ticket. Every role reads the same account, so none is told a different story.
 
 import { join } from "node:path";
-import type { CommitMessage } from "../campaign/answers.ts";
+import type { CommitMessage, Latitude } from "../campaign/answers.ts";
+import { mayAnswer } from "../campaign/goal/answer.ts";
 import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
 import { needsProof } from "../campaign/ticket/gate.ts";
 import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
@@ -9,7 +10,7 @@ import { maySplit } from "../campaign/ticket/replanning.ts";
 import { type Attempt, nextAttempt, type Planned, type Ticket } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { describeMessageRule } from "../github/message-rules.ts";
-import { fenced } from "../platform/text.ts";
+import { clip, fenced } from "../platform/text.ts";
 import { readNotes } from "../runtime/notes.ts";
 import { scratchFolder } from "../runtime/paths.ts";
 import { describePlan } from "../verify/plan.ts";
@@ -20,6 +21,8 @@ import type { JobContext } from "./context.ts";
 import { describeDiff } from "./diff.ts";
 import { describeGrade, describeVerification, listed, numbered, quoted } from "./evidence-text.ts";
 import { describeLastGoal } from "./last-goal.ts";
+
+const MAX_LOG_CHARS = 20_000;
 
 export async function assignmentFor(context: JobContext): Promise<string> {
   const { services, state, campaign, ticket, job } = context;
@@ -33,12 +36,13 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   return renderSkill("assignment", {
     key: ticket.key,
     attempt: current?.number ?? ticket.attempts.length + 1,
-    maySplit: job.kind === "advice" && maySplit(ticket),
+    ...(job.kind === "advice" && latitudeOf(context)),
     goal: quoted(issue ? `${issue.title}\n\n${services.evidence.read(issue.body) ?? ""}` : campaign.goal),
-    mayAsk: mayAsk(campaign, ticket),
+    branch: await describeBranch(context),
+    noticed: listed(campaign.noticed),
     attachments: describeAttachments(context),
     last: describeLastGoal(context),
-    repositoryNotes: job.kind === "advice" && quoted(readNotes(services)),
+    repositoryNotes: (job.kind === "advice" || job.kind === "answer") && quoted(readNotes(services)),
     replan: ticket.phase.name === "planning" &&
       ticket.phase.before && {
         before: quoted(ticket.phase.before.map(describePlanned).join("\n")),
@@ -71,7 +75,11 @@ export async function assignmentFor(context: JobContext): Promise<string> {
     // The files are the last attempt's, so the logs of those before it are about code that is gone.
     earlier: earlier.map((attempt) => account(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
     candidate: judging &&
-      current && { ...account(current), message: quotedMessage(current.message), diff: await diffOf(context, current) },
+      current && {
+        ...account(current),
+        message: quotedMessage(current.message),
+        diff: await diffOf(context, current.startPoint.base, current.commit),
+      },
     commits: (job.kind === "advice" || job.kind === "work") && (await commitsOf(context, current)),
     request:
       job.kind === "ruling" && ticket.phase.name === "ruling" && quoted(JSON.stringify(ticket.phase.request, null, 2)),
@@ -99,8 +107,19 @@ function quotedMessage(message: CommitMessage | null | undefined): string | null
   return quoted(message && `${message.subject}\n\n${message.body}`);
 }
 
-export function mayAsk(campaign: Campaign, ticket: Ticket): boolean {
-  return maySplit(ticket) && !campaign.advisorHasAsked;
+export function latitudeOf({ campaign, ticket }: JobContext): Latitude {
+  const mayAsk = maySplit(ticket) && !campaign.advisorHasAsked;
+  return { maySplit: maySplit(ticket), mayAsk, mayAnswer: mayAnswer(campaign, ticket) };
+}
+
+/** The branch that the operator wants reviewed. */
+async function describeBranch(context: JobContext): Promise<object | null> {
+  const { base, question } = context.campaign;
+  if (!question?.branch) return null;
+  const { name, commit } = question.branch;
+  const options = ["--no-show-signature", "--reverse", "--format=%h %B"];
+  const log = await context.services.git.text(["log", ...options, `${base}..${commit}`]);
+  return { name: quoted(name), log: quoted(clip(log, MAX_LOG_CHARS)), diff: await diffOf(context, base, commit) };
 }
 
 function describePlanned({ key, title, criteria, hasLanded }: Planned): string {
@@ -136,8 +155,8 @@ function account({ number, summary, forfeit, verification, grade, reflection, su
   };
 }
 
-async function diffOf({ services, job }: JobContext, { startPoint, commit }: Attempt): Promise<string | null> {
+async function diffOf({ services, job }: JobContext, base: string, commit: string | null): Promise<string | null> {
   if (!commit) return null;
   const folder = join(scratchFolder(services.repository, job.id), "diff");
-  return describeDiff(await changedFiles(services.git, startPoint.base, commit), folder);
+  return describeDiff(await changedFiles(services.git, base, commit), folder);
 }

@@ -1,40 +1,53 @@
 // The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
-import type { z } from "zod";
+import { z } from "zod";
 import {
-  type Advice,
-  askingAdviceSchema,
-  oneTicketAdviceSchema,
+  advisorReplySchema,
+  draftAnswerSchema,
+  noticedSchema,
   reflectionSchema,
   rulingSchema,
-  splittingAdviceSchema,
   type Unseal,
 } from "../campaign/answers.ts";
 import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
-import { maySplit } from "../campaign/ticket/replanning.ts";
 import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
-import { assignmentFor, mayAsk } from "./assignment.ts";
+import { type Subject, supported } from "./answer.ts";
+import { assignmentFor, latitudeOf } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
 import { agendaOf } from "./evidence-text.ts";
 
-async function consult<Answer>(context: JobContext, skill: string, schema: z.ZodType<Answer>): Promise<Answer> {
-  const { services, campaign, ticket, job } = context;
+function subjectOf({ campaign, ticket }: JobContext): Subject {
+  const reviewed = campaign.question?.branch;
+  if (reviewed) return { commit: reviewed.commit, base: campaign.base, ran: new Map() };
   const attempt = ticket.attempts.at(-1);
-  const worktree = jobWorktree(services.repository, campaign, job);
   const next = nextAttempt(ticket)?.startPoint;
   const commit = next?.start ?? (attempt ? latestFiles(attempt) : headFor(campaign, ticket));
-  const base = (next ?? attempt?.startPoint)?.base ?? commit;
+  return { commit, base: (next ?? attempt?.startPoint)?.base ?? commit, ran: new Map() };
+}
+
+async function consult<Answer>(
+  context: JobContext,
+  skill: string,
+  schema: z.ZodType<Answer>,
+  { commit, base, ran }: Subject = subjectOf(context),
+): Promise<Answer> {
+  const { services, campaign, job } = context;
+  const worktree = jobWorktree(services.repository, campaign, job);
   await worktree.fill(commit);
   const [conversation, assignment] = await Promise.all([
     conversationFor(context, worktree, skill),
     assignmentFor(context),
   ]);
   const runCommand = commandTool((command, limits) =>
-    context.busy("Running a command", () => context.verifier.run(commit, command, base, { ...limits, showBase: true })),
+    context.busy("Running a command", async () => {
+      const result = await context.verifier.run(commit, command, base, { ...limits, showBase: true });
+      ran.set(command, result);
+      return result;
+    }),
   );
   const answer = await engineOf(context).consult(conversation, assignment, schema, [
     runCommand,
@@ -50,11 +63,21 @@ function named({ services, campaign, job }: JobContext, unseal: readonly Unseal[
 }
 
 export const advise: Runner = async (context) => {
-  const { campaign, ticket } = context;
-  const planning = maySplit(ticket) ? splittingAdviceSchema : oneTicketAdviceSchema;
-  const advice = await consult<Advice>(context, "advisor", mayAsk(campaign, ticket) ? askingAdviceSchema : planning);
+  const subject = subjectOf(context);
+  const schema = advisorReplySchema(latitudeOf(context));
+  const { answer, noticed, ...advice } = await consult(context, "advisor", schema, subject);
+  context.notice(noticed);
+  if (answer) return { type: "answer.given", answer: await supported(context, subject, answer) };
   const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: named(context, brief.unseal) }));
   return { type: "advice.given", advice: { ...advice, tickets } };
+};
+
+export const answerQuestion: Runner = async (context) => {
+  const subject = subjectOf(context);
+  const schema = z.object({ answer: draftAnswerSchema, noticed: noticedSchema.default([]) });
+  const { answer, noticed } = await consult(context, "answerer", schema, subject);
+  context.notice(noticed);
+  return { type: "answer.given", answer: await supported(context, subject, answer) };
 };
 
 export const rule: Runner = async (context) => {
@@ -64,10 +87,13 @@ export const rule: Runner = async (context) => {
 
 export const grade: Runner = async (context) => {
   const agenda = agendaOf(context.ticket);
-  return { type: "grade.given", grade: gradeFrom(await consult(context, "grader", gradeAnswerSchema(agenda)), agenda) };
+  const answer = await consult(context, "grader", gradeAnswerSchema(agenda));
+  context.notice(answer.noticed);
+  return { type: "grade.given", grade: gradeFrom(answer, agenda) };
 };
 
-export const reflect: Runner = async (context) => ({
-  type: "reflection.given",
-  ...(await consult(context, "reflection", reflectionSchema)),
-});
+export const reflect: Runner = async (context) => {
+  const { noticed, ...reflection } = await consult(context, "reflection", reflectionSchema);
+  context.notice(noticed);
+  return { type: "reflection.given", ...reflection };
+};

@@ -5,6 +5,7 @@ import { type Campaign, type State, ticketOf } from "../campaign/state.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
 import type { Plan } from "../campaign/verification.ts";
 import { must } from "../platform/errors.ts";
+import { redact } from "../platform/redact.ts";
 import { clip, printable } from "../platform/text.ts";
 import { liveOutputFile, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
@@ -37,6 +38,11 @@ export class JobContext {
 
   post(result: JobResult): void {
     this.services.facts.inbox.post({ ...result, job: this.job.id, nonce: must(this.job.nonce, "nonce") });
+  }
+
+  /** Records faults outside the goal that the job's model came upon. */
+  notice(noticed: readonly string[] = []): void {
+    if (noticed.length > 0) this.post({ type: "job.noticed", noticed: noticed.map((one) => clip(redact(one), 1000)) });
   }
 
   /** Progress is only a courtesy, so a disk that cannot take it does not end the job. */

@@ -1,4 +1,5 @@
 // The goal before this one. Its planner always hears of it, and every role does when this one is a follow-up.
+import { supportLines } from "../campaign/goal/answer.ts";
 import { goalTicket, partsOf } from "../campaign/state.ts";
 import { passed } from "../campaign/ticket/state.ts";
 import { clip } from "../platform/text.ts";
@@ -11,7 +12,7 @@ const short = (lines: readonly string[]): string | null => quoted(clip(lines.joi
 
 export function describeLastGoal({ state: { previous }, campaign, ticket }: JobContext): object | null {
   const goal = previous && goalTicket(previous);
-  const plans = ticket.kind === "goal" && ticket.phase.name === "planning";
+  const plans = ticket.kind === "goal" && ["planning", "answering"].includes(ticket.phase.name);
   if (!previous?.end || !goal || !(plans || campaign.followsUp)) return null;
   const summaries = [...partsOf(previous), goal].flatMap(({ attempts }) => attempts.findLast(passed)?.summary ?? []);
   const graded = goal.attempts.findLast(({ grade }) => grade)?.grade?.summary;
@@ -21,6 +22,7 @@ export function describeLastGoal({ state: { previous }, campaign, ticket }: JobC
     ending: previous.end.ending,
     lastGoal: short([previous.goal]),
     lastWords: short(goal.notes),
+    lastAnswer: previous.answer && quoted([previous.answer.text, ...supportLines(previous.answer)].join("\n")),
     lastCriteria: short(goal.brief?.criteria.map((criterion) => `- ${criterion}`) ?? []),
     lastResult: short([previous.end.reason ?? [], graded ? `The grader: ${graded}` : [], summaries].flat()),
   };

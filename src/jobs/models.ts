@@ -11,6 +11,7 @@ import type { JobContext } from "./context.ts";
 const ADVISORS: Record<EngineName, RoleName> = { codex: "oms.exec-advisor", claude: "oms.bounded-dreamer" };
 const ROLES: Partial<Record<JobKind, Partial<Record<EngineName, RoleName>>>> = {
   advice: ADVISORS,
+  answer: ADVISORS,
   ruling: ADVISORS,
   propose: ADVISORS,
   work: { claude: "oms.ticket-executor", codex: "oms.goal-long-executor" },

@@ -22,6 +22,7 @@ export const runners: Record<JobKind, () => Promise<Runner>> = {
   verify: async () => (await import("./checks.ts")).verify,
   integrate: async () => (await import("./checks.ts")).integrate,
   advice: async () => (await import("./consult.ts")).advise,
+  answer: async () => (await import("./consult.ts")).answerQuestion,
   propose: async () => (await import("./propose.ts")).propose,
   ruling: async () => (await import("./consult.ts")).rule,
   grade: async () => (await import("./consult.ts")).grade,

@@ -46,6 +46,7 @@ export const work: Runner = async (context) => {
       throw error;
     },
   );
+  context.notice(report.noticed);
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
   const { summary, answers } = report;
   return { type: "worker.reported", summary, answers, message: messageIn(context, report), files: await save() };

@@ -81,7 +81,7 @@ function campaignLines(
   const facts = [
     campaign.queue ? `Queue: ${campaign.queue.label}` : `Base: ${campaign.base.slice(0, 12)}`,
     !campaign.queue && leftOut(campaign) && `Left out: ${leftOut(campaign)}`,
-    `Checks: ${campaign.checks.map(({ run }) => run).join("; ") || "none found"}`,
+    `Checks: ${campaign.checks.map(({ run }) => run).join("; ") || "none"}`,
     `Tokens: ${quantity(campaign.tokens.total)}${campaign.tokens.budget ? ` of ${quantity(campaign.tokens.budget)}` : ""}`,
     ...(campaign.queue?.notes ?? []),
   ];
@@ -91,12 +91,16 @@ function campaignLines(
       : []),
     [headline, state === "completed" ? "good" : isOver ? "bad" : "bold"],
     ...wrapped(oneLine(change?.title ?? campaign.goal, 400), "plain", 2),
+    ...(campaign.answer ? wrapped(`Answer: ${campaign.answer}`, "bold", 8) : []),
     ...(change?.diffstat ? wrapped(diffstatTotal(change.diffstat), "plain", 1) : []),
     ...leadLines(campaign.proof, 2).flatMap((line, index) => wrapped(line, index === 0 ? "bold" : "plain", 3)),
     ...(isOver && reason ? wrapped(reason, "bad", 4) : []),
     ...(isOver ? campaign.remedies.slice(0, 1).flatMap((remedy) => wrapped(remedy, "urgent", 3)) : []),
     ...(commands ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${commands.review}`, "good", 3) : []),
     ...(commands?.merge ? wrapped(`Merge: ${commands.merge}`, "good", 3) : []),
+    ...campaign.noticed
+      .slice(0, isOver ? 3 : 0)
+      .flatMap((fault, index) => wrapped(`Noticed ${index + 1}: ${fault}`, "plain", 2)),
     ...campaign.parked.map(
       ({ engine, until }): Line => [`${engine} quota resets in ${duration(Date.parse(until) - now)}`, "urgent"],
     ),

@@ -68,9 +68,13 @@ export function remediesOf(campaign: Campaign, setbacks: readonly Setback[]): st
 }
 
 /** Commands for a shell in the checkout. A branch of OMS's needs no quoting. */
-export function commandsFor(base: string, branch: string, canMerge: boolean) {
+export function commandsFor({ base, unmergedFrom, branch }: Campaign, canMerge: boolean) {
+  const diffFrom = (commit: string): string => `git diff ${commit.slice(0, 12)} ${branch}`;
   return {
-    review: `git diff ${base.slice(0, 12)} ${branch}`,
+    /** All that a merge would bring in. */
+    review: diffFrom(unmergedFrom ?? base),
+    /** What this campaign added, where that is less. */
+    latest: unmergedFrom ? diffFrom(base) : null,
     // OMS cannot move a branch that is checked out.
     try: `git switch --detach ${branch}`,
     merge: canMerge ? `git merge ${branch}` : null,

@@ -10,6 +10,7 @@ export const JOB_WORDS: Record<JobKind, readonly [short: string, long: string]> 
   baseline: ["checking", "running the checks on the starting commit"],
   propose: ["planning", "looking for checks that can run"],
   advice: ["planning", "planning the work"],
+  answer: ["answering", "looking for the answer"],
   work: ["writing", "writing the change"],
   ruling: ["ruling", "deciding whether an existing test may change"],
   verify: ["checking", "running the checks on the change"],
@@ -45,6 +46,8 @@ const SENTENCES: Sentences = {
     cannotStart ? "The checks could not start." : `The starting commit has ${plural(failures.length, "failure")}.`,
   "advice.given": ({ advice }) =>
     advice.questions?.length ? "The advisor had questions." : "The advisor gave its plan.",
+  "answer.given": () => "The advisor gave its answer.",
+  "job.noticed": ({ noticed }) => `Noticed, outside the goal: ${noticed.join(" ")}`,
   "unseal.requested": () => "The worker asked to change an existing test.",
   "worker.reported": () => "The worker finished.",
   "candidate.empty": () => "The worker changed nothing.",

@@ -1,4 +1,5 @@
 // One HTML page with all of a campaign's evidence.
+import { supportLines } from "../campaign/goal/answer.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { type Campaign, goalTicket } from "../campaign/state.ts";
 import { leadLines, leadOf, resultsOf } from "../campaign/ticket/review.ts";
@@ -49,6 +50,7 @@ export async function reportHtml(
     headline: oneLine(view.change?.title ?? campaign.goal, 120),
     summary: `It ${campaign.end ? "took" : "has taken"} ${duration(endedAt - campaign.startedAt)} and ${quantity(view.tokens.total)} tokens.`,
     change: await changeView(campaign, view, sources),
+    support: campaign.answer && supportLines(campaign.answer).join("\n"),
     goal: campaign.goal,
     isLongGoal: campaign.goal.length > 500,
     started: localTime(view.started_at),

@@ -1,6 +1,7 @@
 // `oms status`, for a person. What to do next comes last, where a terminal leaves it in sight.
 
 import { describeAttachment } from "../campaign/attachments.ts";
+import { commandLines, placeLines } from "../campaign/goal/answer.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { describeAnswer } from "../campaign/ticket/notes.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
@@ -10,6 +11,7 @@ import type { Change, Setback } from "./ending.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 import {
+  ANSWER_NOTE,
   criteriaLines,
   diffstatLines,
   duration,
@@ -53,7 +55,7 @@ export function statusText(status: Status, now: number, { columns, brief }: Text
   if (!campaign) return ["No campaign yet. Run `oms` to give it a goal.", ...queued].join("\n");
   const blocks: Line[][] = [
     headLines(status, campaign, now),
-    campaign.change ? changeLines(campaign.change) : [],
+    campaign.change ? changeLines(campaign.change) : answerLines(campaign),
     [
       ...tickets.flatMap((ticket) => ticketLines(ticket, campaign)),
       ...(campaign.whole ?? [])
@@ -63,6 +65,7 @@ export function statusText(status: Status, now: number, { columns, brief }: Text
     [...termLines(campaign, now), ...queued],
     brief ? [] : sessionLines(status),
     ...campaign.setbacks.slice(-LISTED_SETBACKS).map(setbackLines),
+    noticedLines(campaign),
     pullLines(status),
     nextLines(campaign),
   ];
@@ -112,6 +115,26 @@ function changeLines({ title, description, diffstat, criteria }: Change): string
     ...row("Files", diffstat && diffstatLines(diffstat).join("\n")),
     ...row("Criteria", firstOf(rulings, LISTED_CRITERIA).join("\n")),
   ];
+}
+
+function answerLines({ answer, answer_support: support }: CampaignView): string[] {
+  if (!support) return [];
+  return [
+    ...row("Answer", answer),
+    ...row("Places", placeLines(support).join("\n")),
+    ...row("Commands", commandLines(support).join("\n")),
+    ...row("Note", ANSWER_NOTE),
+  ];
+}
+
+function noticedLines({ noticed, ended_at }: CampaignView): string[] {
+  if (noticed.length === 0) return [];
+  const lines = firstOf(
+    noticed.map((fault, index) => `${index + 1}. ${fault}`),
+    LISTED_CAVEATS,
+  );
+  const offer = ended_at ? ['These lie outside the goal. To make one a goal, say "Queue noticed 1".'] : [];
+  return row("Noticed", [...lines, ...offer].join("\n"));
 }
 
 function verdicts({ verification, proof, grade, superseded, changed_nothing }: TicketView["attempts"][number]): string {
@@ -210,6 +233,7 @@ function nextLines({ id, branch, commit, partial_branch, pull_request, commands,
     ...row("Partial", partial_branch),
     ...row("Draft", pull_request),
     ...commandRow("Review", commands?.review),
+    ...commandRow("Latest", commands?.latest),
     ...commandRow("Try", commands?.try),
     ...commandRow("Merge", commands?.merge),
     ...row("Next", remedies.join("\n")),

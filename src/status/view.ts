@@ -37,7 +37,7 @@ export interface Now {
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 export function viewCampaign({ state, now }: Now, campaign: Campaign) {
-  const { id, goal, base, end, questions, queue, plan, rules } = campaign;
+  const { id, goal, base, end, questions, queue, plan, rules, answer, noticed } = campaign;
   const goalOf = goalTicket(campaign);
   const asks = conductorNeedsHuman(state) ?? questions[0]?.text ?? null;
   const isDone = end?.ending === "completed";
@@ -48,6 +48,10 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     reason: end ? end.reason : asks,
     branch: isDone && goalOf?.branchAt ? campaign.branch : null,
     commit: (isDone && goalOf?.branchAt) || null,
+    /** What a goal that needed no change ended in, and the commit, places and commands that it rests on. */
+    answer: answer?.text ?? null,
+    answer_support: answer && { commit: answer.commit, places: answer.places, commands: answer.commands },
+    noticed,
     /** Holds the verified tickets of a goal that is not done. */
     partial_branch: !isDone && goalOf?.branchAt ? campaign.branch : null,
     pull_request: goalOf?.pull?.url ?? null,
@@ -56,14 +60,14 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap((one) => caveatsOf(campaign, one)))],
     /** What a single goal changed, once it is done. */
     change: isDone && goalOf ? changeOf(campaign, goalOf) : null,
-    commands: goalOf?.branchAt ? commandsFor(base, campaign.branch, isDone && !goalOf.pull) : null,
+    commands: goalOf?.branchAt ? commandsFor(campaign, isDone && !goalOf.pull) : null,
     setbacks,
     remedies: remediesOf(campaign, setbacks),
     id,
     base,
     left_out: campaign.leftOut,
     attachments: allAttachments(campaign),
-    checks: plan.checks.map((check) => ({ name: check.name, run: commandLine(check) })),
+    checks: (campaign.question ? [] : plan.checks).map((check) => ({ name: check.name, run: commandLine(check) })),
     /** Makes the settings that the operator agreed to the repository's own. */
     keep_settings: campaign.corrections.settingsFile && keepCommand(campaign.corrections.settingsFile),
     same_engine: rules.claudeOnly,
@@ -105,10 +109,12 @@ export function viewPulls(state: State) {
   return pulls.reverse().sort((a, b) => Number(b.is_news) - Number(a.is_news) || b.waiting.length - a.waiting.length);
 }
 
-/** A split goal's own ticket is listed only once a worker has had to follow it up. */
+/** The ticket of a goal that was split or answered is listed only if a worker has worked on it. */
 export function listedTickets(campaign: Campaign): Ticket[] {
   return campaign.tickets.filter(
-    (ticket) => !isSplit(campaign, ticket) || ticket.attempts.some(({ engine, superseded }) => engine && !superseded),
+    (ticket) =>
+      !(isSplit(campaign, ticket) || campaign.answer) ||
+      ticket.attempts.some(({ engine, superseded }) => engine && !superseded),
   );
 }
 

@@ -5,6 +5,8 @@ import { oneLine, plural } from "../platform/text.ts";
 import { JOB_WORDS } from "./happenings.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 
+export const ANSWER_NOTE = 'The answer is a model\'s word, and nothing was changed. To act on it, say "Then fix it".';
+
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const minutes = Math.floor(seconds / 60);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
+import { advisorReplySchema } from "../../src/campaign/answers.ts";
 import { gradeAnswerSchema, gradeFrom, gradeSchema } from "../../src/campaign/grade.ts";
 import { agendaOf, describeGrade, describeVerification } from "../../src/jobs/evidence-text.ts";
 import { proved } from "../tools/simulator/jobs.ts";
@@ -49,7 +49,7 @@ test("a released grade still opens", () => {
 
 test.each([
   ["grade", gradeAnswerSchema(agenda)],
-  ["advice", splittingAdviceSchema],
+  ["advice", advisorReplySchema({ maySplit: true, mayAsk: true, mayAnswer: true })],
 ])("every property of the %s is required, as Codex's strict output demands", (_, schema) => {
   const objects = [];
   z.toJSONSchema(schema, { override: ({ jsonSchema }) => jsonSchema.properties && objects.push(jsonSchema) });

@@ -1,6 +1,6 @@
 // Rules that need a closer look at the state than the transcripts in testdata/ give.
 import { expect, test } from "vitest";
-import { splittingAdviceSchema } from "../../src/campaign/answers.ts";
+import { advisorReplySchema } from "../../src/campaign/answers.ts";
 import { refusal } from "../../src/campaign/decide.ts";
 import { pollToRecord } from "../../src/campaign/queue/rules.ts";
 import { verification } from "../tools/simulator/jobs.ts";
@@ -102,8 +102,11 @@ test.each([
   [Array.from({ length: 51 }, (_, index) => brief(`t${index}`)), "50"],
 ])("a bad graph is refused: %#", (tickets, message) => {
   expect(
-    splittingAdviceSchema.safeParse({ change: { title: "T", branch: "t" }, tickets, unrelated_failures: [] }).error
-      .issues[0].message,
+    advisorReplySchema({ maySplit: true }).safeParse({
+      change: { title: "T", branch: "t" },
+      tickets,
+      unrelated_failures: [],
+    }).error.issues[0].message,
   ).toContain(message);
 });
 

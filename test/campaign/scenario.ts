@@ -31,7 +31,13 @@ export class Scenario {
     const world = {
       accept: async ({ id, goal, resumesPull }) => {
         const pull = journal.state().pulls.find(({ number }) => number === resumesPull);
-        return { ...this.terms, id, goal, ...(pull && { resumes: resumed(pull, this.newCommit()) }) };
+        return {
+          ...this.terms,
+          question: undefined,
+          id,
+          goal,
+          ...(pull && { resumes: resumed(pull, this.newCommit()) }),
+        };
       },
       stage: () => ({ pane: "%1", nonce: `n${journal.state().seq}` }),
       closePanes() {},
@@ -51,10 +57,12 @@ export class Scenario {
     label = null,
     proof = "gate",
     older = false,
+    question = false,
   } = {}) {
     this.terms = {
       ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
       ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel, proof }, approvePlan, label, push },
+      ...(question && { question: { branch: null } }),
       rules: {
         ...{ deadlineMs: 86_400_000, retryDelaysMs: [5000, 30_000], maxVerifications, checksWaitMs: 3_600_000 },
         ...{ tokenBudget: null, claudeOnly: false, signs: false, sharedQueue: false },

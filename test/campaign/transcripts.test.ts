@@ -3,11 +3,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { mayAnswer } from "../../src/campaign/goal/answer.ts";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/state.ts";
 import { caveatsOf } from "../../src/campaign/ticket/review.ts";
 import { viewPulls } from "../../src/status/view.ts";
-import { need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
+import { answered, need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
 const FOLDER = join(import.meta.dirname, "testdata");
@@ -56,6 +57,14 @@ function commandsOf(story, ticket) {
         type: "advice.given",
         advice: { tickets: [], unrelated_failures: [], questions: [{ question: "Round up?", default: "Down." }] },
       }),
+    /** The advisor's answer to the goal, from a job of that kind. It is refused where the job's schema would be. */
+    conclude(kind) {
+      if (kind === "advice" && !mayAnswer(story.campaign, current()))
+        return story.moves.push({ type: "refused:", reason: "the advisor may not answer" });
+      return from(kind, answered(BASE));
+    },
+    notice: (kind, ...words) => from(kind, { type: "job.noticed", noticed: [words.join(" ")] }),
+    guide: () => order({ type: "ticket.guided", words: "In the parser." }),
     replan: () => order({ type: "ticket.replanned", words: "Change it.", files: story.newCommit() }),
     resume: (number) => commands.queue("again", "head", Number(number)),
     queue: (id, startFrom = "head", resumesPull = undefined) =>
@@ -217,6 +226,8 @@ test.each(readdirSync(FOLDER))("%s", async (name) => {
     const allowed = [...waived, ...knownFlakes, ...campaign.approved].map(
       (id) => `allowed: ${id.replace(/(?<=^c\d{8})\d+/, "")}`,
     );
+    if (campaign.answer) allowed.push(`answer: ${campaign.answer.text}`);
+    allowed.push(...campaign.noticed.map((fault) => `noticed: ${fault}`));
     const { checks, copy } = campaign.plan;
     if (campaign.corrections.settingsFile) allowed.push(`checks: ${[checks[0].run, ...copy].join(" with ")}`);
     allowed.push(...waiting.map(({ request, held }) => `${request.id} ${held ? "held" : "waits"}`));

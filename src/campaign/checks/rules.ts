@@ -107,6 +107,7 @@ export function awaitsChecks(moment: Moment, ticket: Ticket): boolean {
   const { campaign } = moment;
   const owner = ownerOf(campaign, ticket);
   if (campaign.corrections.ungranted.length > 0) return true;
+  if (ticket.phase.name === "answering") return false;
   if (campaign.corrections.wish !== null || !owner.baseline || owner.baseline.cannotStart) return true;
   return openNeeds(campaign, owner).length + unruledFailures(moment, owner).length > 0;
 }
@@ -144,7 +145,8 @@ function carryOut(moment: Moment, ticket: Ticket, kind: JobKind): Step {
     : run(moment, ticket, kind, kind === "propose" ? advisorEngine(moment.campaign) : null);
 }
 
-export function disputeRefusal({ tickets }: Campaign): string | null {
+export function disputeRefusal({ tickets, question }: Campaign): string | null {
+  if (question) return "The goal is a question, so no checks are run for it.";
   return tickets.some(isOpen)
     ? null
     : "No ticket is open, so there is no base to try other checks on. Revive one, or wait for the next.";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { attachments, commit, event, words } from "../fields.ts";
+import { noticedSchema } from "../answers.ts";
+import { attachments, binding, commit, event, words } from "../fields.ts";
 import { resumedPull } from "../pull/fields.ts";
 import { messageRuleSchema, remoteSchema } from "../remote.ts";
 import { planSchema } from "../verification.ts";
@@ -43,7 +44,11 @@ const acceptedSchema = event("campaign.accepted", {
   /** Whether the operator gave it as a follow-up to the last goal, and whether the base holds that goal's result. */
   followsUp: z.boolean().optional(),
   hasLastResult: z.boolean().optional(),
+  /** Where the unmerged work that the base holds began. A merge of the result brings in everything since. */
+  unmergedFrom: commit.optional(),
   resumes: resumedPull.optional(),
+  /** Set when the operator wants only an answer. `branch` is one to review, whose commits come after the base. */
+  question: z.object({ branch: z.object({ name: z.string(), commit }).nullable() }).optional(),
 });
 export type Accepted = z.infer<typeof acceptedSchema>;
 
@@ -58,6 +63,8 @@ const requestSchema = z.object({
   startFrom: z.enum(["head", "uncommitted", "last_result"]),
   /** The number of a pull request of OMS's own to go on with. */
   resumesPull: z.number().optional(),
+  /** Set when the operator wants only an answer. It may be about `branch`, as it differs from `against`. */
+  question: z.object({ branch: z.string().optional(), against: z.string().optional() }).optional(),
   attachments,
 });
 export type GoalRequest = z.infer<typeof requestSchema>;
@@ -79,4 +86,20 @@ export const moves = [
   event("plan.sealed", { plan: planSchema, forAll: z.boolean().optional() }),
   event("goal.held", { id: z.string(), reason: z.string() }),
   event("campaign.ended", { ending, reason: z.string().nullable() }),
+] as const;
+
+/** `text` and `shows` are a model's word. The rest is what OMS saw: `quote` is null for a line that does not exist. */
+const answerSchema = z.object({
+  text: z.string(),
+  commit,
+  places: z.array(z.object({ path: z.string(), line: z.number(), shows: z.string(), quote: z.string().nullable() })),
+  commands: z.array(
+    z.object({ command: z.string(), shows: z.string(), exit: z.number().nullable(), output: z.string() }),
+  ),
+});
+export type Answer = z.infer<typeof answerSchema>;
+
+export const facts = [
+  event("answer.given", { ...binding, answer: answerSchema }),
+  event("job.noticed", { ...binding, noticed: noticedSchema }),
 ] as const;

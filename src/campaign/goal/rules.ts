@@ -44,13 +44,19 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     notWaived: [],
     approved: [],
     conductorTokens: NO_TOKENS,
+    answer: null,
+    noticed: [],
     end: null,
   };
 }
 
 /** A ticket that goes on with a pull request starts where the one before it stopped: delivered, and awaiting review. */
-function firstTicket({ goal, base, resumes }: Pick<Accepted, "goal" | "base" | "resumes">, at: number): Goal {
+function firstTicket(
+  { goal, base, resumes, question }: Pick<Accepted, "goal" | "base" | "resumes" | "question">,
+  at: number,
+): Goal {
   const ticket: Goal = { ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base };
+  if (question) return { ...ticket, phase: { name: "answering" } };
   if (!resumes) return ticket;
   const { number, url, head, title, brief, unsealed, unrelated, notes } = resumes;
   return {

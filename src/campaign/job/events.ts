@@ -29,6 +29,7 @@ const kind = z.enum([
   "baseline",
   "propose",
   "advice",
+  "answer",
   "work",
   "ruling",
   "verify",

@@ -22,6 +22,8 @@ import {
   type Ticket,
 } from "./state.ts";
 
+export const CHANGED_NOTHING = "The worker reported done, but changed nothing.";
+
 export const attemptHandlers = {
   "attempt.started"({ ticket }, { engine, followUp, ground: startPoint, at }) {
     ticket.attempts.push({
@@ -65,7 +67,7 @@ export const attemptHandlers = {
   "candidate.committed"({ ticket }, { commit }) {
     lastAttempt(ticket).commit = commit;
   },
-  "candidate.empty": ({ ticket }) => forfeit(ticket, "The worker reported done, but changed nothing."),
+  "candidate.empty": ({ ticket }) => forfeit(ticket, CHANGED_NOTHING),
   "candidate.verified"({ campaign, ticket, job }, { verification, diffstat }) {
     if (diffstat) lastAttempt(ticket).diffstat = diffstat;
     const onto = job.kind === "integrate" ? integrationHead(campaign) : null;

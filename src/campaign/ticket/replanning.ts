@@ -22,6 +22,8 @@ export function planAgain(campaign: Campaign, ticket: Ticket, words: string, at:
   const carried = workSoFar(ticket);
   campaign.jobs = campaign.jobs.filter((job) => job.ticket !== ticket.key);
   closeQuestions(campaign, ({ kind, ticket: key }) => key === ticket.key || kind === "plan");
+  // A question has no plan. It is answered afresh, with these words.
+  if (phase.name === "answering") return;
   for (const attempt of ticket.attempts) attempt.superseded = true;
   Object.assign(ticket, { phase: { name: "planning" }, brief: null, unsealed: [] });
   if (maySplit(ticket)) setPartsAside(campaign, at);

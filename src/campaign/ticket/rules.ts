@@ -25,6 +25,8 @@ export function decideTicket(moment: Moment, ticket: Ticket): Step {
     // `decideChecks` takes a ticket out of this phase.
     case "baselining":
       return null;
+    case "answering":
+      return run(moment, ticket, "answer", advisorEngine(campaign));
     case "planning":
       if (phase.questions) return ask(moment, "clarify", ticket, phase.questions);
       return run(moment, ticket, "advice", advisorEngine(campaign));

@@ -11,6 +11,8 @@ import type { AnsweredNote, Note } from "./notes.ts";
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
 export type Phase =
   | { name: "baselining" }
+  /** The operator wants only an answer, so the ticket needs no checks and never gets a worker. */
+  | { name: "answering" }
   /**
    * The advice that fixes the criteria and may split a goal. `questions` wait for the operator. When they have asked for a
    * change, `before` is the plan that they saw, and `next` holds the work so far.

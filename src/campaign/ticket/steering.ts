@@ -12,11 +12,11 @@ import { planAgain } from "./replanning.ts";
 import { isOpen, isRevived, nextAttempt, passed, type Ticket } from "./state.ts";
 
 export const steeringHandlers = {
-  /** A running worker or grader is restarted in its own conversation, so that it hears at once. */
+  /** A running worker, grader or answerer is restarted in its own conversation, so that it hears at once. */
   "ticket.guided"({ campaign, ticket }, { words }) {
     ticket.notes.push(words);
     for (const job of ticket.kind === "goal" ? campaign.jobs : jobsOf(campaign, ticket)) {
-      if ((job.kind === "work" || job.kind === "grade") && isLive(job)) release(campaign, job);
+      if (["work", "grade", "answer"].includes(job.kind) && isLive(job)) release(campaign, job);
     }
   },
   "ticket.replanned"({ campaign, ticket }, { words, files, at }) {

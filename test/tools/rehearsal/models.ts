@@ -6,6 +6,7 @@ const ROLES = {
   conductor: "# You are the OMS conductor",
   ruling: "# You are the OMS advisor, ruling",
   proposer: "# You are the OMS advisor, proposing",
+  answerer: "# You are the OMS advisor, answering",
   advisor: "# You are the OMS advisor\n",
   worker: "# You are an OMS worker",
   grader: "# You are the OMS grader",
@@ -51,7 +52,8 @@ export function scriptedModels(script, operator) {
     // An answer to a blocked worker moves the script on, although it costs no attempt.
     const answered = progress.assignment.match(/^Answered: /gm)?.length ?? 0;
     const attempts =
-      ticket?.attempts ?? (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : script.tickets[0].attempts);
+      ticket?.attempts ??
+      (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : (script.tickets[0]?.attempts ?? []));
     const attempt = attempts[Math.min(progress.number - 1 + answered, attempts.length - 1)];
     if (role === "worker") return unseenImage(progress) ?? work(turn, progress, attempt);
     const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
@@ -90,6 +92,8 @@ function narrate({ goal_before, accepted = [], attached = [], state, tickets = [
     ...(rest.quoted_pull_requests ?? []),
     state && `(scripted) ${state}. ${stages.join("; ")}`,
     ...asks,
+    rest.quoted_answer,
+    ...(rest.quoted_noticed ?? []).map(({ id, text }) => `Noticed ${id}: ${text}`),
     rest.reason,
     rest.review,
   ]
@@ -100,7 +104,7 @@ function narrate({ goal_before, accepted = [], attached = [], state, tickets = [
 async function work(
   { engine },
   { results, assignment },
-  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, summary: said },
+  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, noticed, summary: said },
 ) {
   const shell = (command) =>
     engine === "claude"
@@ -109,7 +113,7 @@ async function work(
   const summary = said ?? (report === "done" ? "A scripted change." : "The script says that I am blocked. What now?");
   const answers = assignment.match(/^### Note \d+$/gm)?.map((_, index) => `A scripted answer to note ${index + 1}.`);
   const ending = [
-    oms("report", { status: report, summary, commit, answers }),
+    oms("report", { status: report, summary, commit, answers, noticed }),
     ...(engine === "codex"
       ? [{ call: "goals__update_goal", input: { status: report === "done" ? "complete" : "blocked" } }]
       : []),
@@ -150,7 +154,13 @@ function numbersUnder(heading, assignment) {
 const PREFIXES = { '"type: what"': "fix: ", '"area: what"': "all: ", '"[area] what"': "[all] " };
 
 const answers = {
+  answerer: ({ script }) => ({ answer: { text: script.answer, ...script.support }, noticed: script.noticed }),
   advisor({ script, ticket, key, assignment }) {
+    if (script.answer !== null && assignment.includes("You may end this goal with an `answer`"))
+      return {
+        ...{ change: { title: "Answer", branch: "answer" }, tickets: [], unrelated_failures: [] },
+        ...answers.answerer({ script }),
+      };
     if (script.questions.length > 0 && assignment.includes("You may put `questions`"))
       return {
         change: { title: "Ask", branch: "ask" },
@@ -171,6 +181,7 @@ const answers = {
       change: script.change ?? { title, branch: words.slice(0, 5).join("-") },
       tickets,
       unrelated_failures: script.unrelated,
+      noticed: script.noticed,
     };
   },
   proposer: ({ script: { plan, unrelated } }) => ({

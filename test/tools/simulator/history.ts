@@ -14,6 +14,9 @@ export class History {
   plan = null;
   proposal = null;
   disputed = false;
+  noticed = new Set();
+  isAnswered = false;
+  hasCandidate = false;
 
   /** `standing` are the rulings that outlast a campaign. */
   constructor(standing = []) {
@@ -71,7 +74,14 @@ export class History {
       case "worker.reported":
         ticket.files = event.files;
         break;
+      case "answer.given":
+        this.isAnswered = true;
+        break;
+      case "job.noticed":
+        for (const fault of event.noticed) this.noticed.add(fault);
+        break;
       case "candidate.committed":
+        this.hasCandidate = true;
         ticket.files = ticket.commit = event.commit;
         break;
       case "candidate.delivered":

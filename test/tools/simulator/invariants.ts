@@ -2,10 +2,12 @@
 // happened in the simulated world, and use none of the rules' own helpers.
 
 import assert from "node:assert";
+import { checkGoalInvariants } from "./goal-invariants.ts";
 import { checkPlanInvariants } from "./plan-invariants.ts";
 
 /** The jobs that a ticket may have in each phase. A worker stays until its candidate is graded. */
 const JOBS_IN = {
+  answering: ["answer"],
   planning: ["advice"],
   advising: ["advice"],
   working: ["work"],
@@ -68,6 +70,7 @@ export function checkInvariants({ event, before, after, history, world }) {
     assert.deepEqual(now, ticket, "feedback that has been dealt with is not taken again");
 
   checkPlanInvariants({ event, before, after, history, ticket });
+  checkGoalInvariants({ event, before, after, history, world });
   if (event.nonce && type !== "job.bound")
     assert.equal(event.nonce, history.nonces.get(event.job), "only the bound pane speaks for a job");
   if (RESULTS.includes(type)) assert(!past.results.has(type), `${type} is recorded once for an attempt`);
@@ -124,6 +127,7 @@ export function checkInvariants({ event, before, after, history, world }) {
       assert(phase.name !== "blocked" || history.ticket(issue).notified, "and with a comment on each blocked issue");
     return;
   }
+  if (history.isAnswered) return;
   if (campaign.resumes && campaign.tickets.every(({ branchAt }) => branchAt === null)) return;
   const result = world.branches.get(campaign.branch);
   assert(world.isProven(result), "the branch of a completed goal holds a proven commit");

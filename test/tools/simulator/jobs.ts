@@ -1,4 +1,5 @@
 // What a simulated job does once its pane is activated. Each function gives the facts that it posts, in order.
+import { mayAnswer } from "../../../src/campaign/goal/answer.ts";
 import { integrationHead, ticketOf } from "../../../src/campaign/state.ts";
 import { lastAttempt } from "../../../src/campaign/ticket/state.ts";
 
@@ -83,7 +84,14 @@ export const proposal = (run) => ({
   settingsFile: ".oms/offered/1.json",
 });
 
+export const answered = (commit) => ({
+  type: "answer.given",
+  answer: { text: "It is in a.js.", commit, places: [], commands: [] },
+});
+
 const jobs = {
+  answer: (_, { campaign }) => [answered(campaign.base)],
+
   propose: (sim) => [
     {
       type: "checks.proposed",
@@ -106,7 +114,8 @@ const jobs = {
     ];
   },
 
-  advice({ random, parts }, { campaign, ticket }) {
+  advice({ random, parts, answers }, { campaign, ticket }) {
+    if (answers && mayAnswer(campaign, ticket) && random.chance(0.4)) return [answered(campaign.base)];
     const plansGoal = ticket.kind === "goal" && !ticket.brief && !ticket.pull;
     if (plansGoal && !campaign.advisorHasAsked && random.chance(0.1)) {
       const questions = [{ question: "Which?", default: "This." }];
@@ -139,7 +148,7 @@ const jobs = {
 
   verify(sim, { campaign, ticket }) {
     const attempt = lastAttempt(ticket);
-    if (!attempt.commit && attempt.followUp && ticket.pull && sim.faulty(0.2)) return [{ type: "follow_up.answered" }];
+    if (!attempt.commit && attempt.followUp && ticket.pull && sim.random.chance(0.3)) return [{ type: "follow_up.answered" }];
     if (!attempt.commit)
       return [sim.faulty(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files }];
     const verdict = sim.faulty(0.1)
@@ -207,6 +216,7 @@ export function stepJob(sim, campaign, job) {
   if (job.engine && !job.session) return [{ type: "job.conversing", session: job.id }];
   if (job.engine && sim.random.chance(0.2))
     return [{ type: "job.active", action: "Bash", tokens: { input: job.tokens.input + 100, output: 0 } }];
+  if (job.engine && sim.faulty(0.03)) return [{ type: "job.noticed", noticed: [`Fault ${sim.random.below(4)}.`] }];
   if (job.engine && sim.faulty(0.02)) return [{ type: "job.held", screen: "A dialog" }];
   if (!sim.faulty(0.12)) return jobs[job.kind](sim, { campaign, ticket });
   const cause = sim.random.pick(

@@ -39,6 +39,7 @@ export class Simulation {
     Object.assign(this, {
       skill: random.pick([0.3, 0.6, 0.85, 0.95]),
       queuesGoals: random.chance(0.1),
+      answers: random.chance(0.1),
       parts: random.pick([1, 1, 2, 4]),
       issues: random.chance(0.25) ? 1 + random.below(3) : null,
     });
@@ -105,7 +106,7 @@ export class Simulation {
       }
       this.journal.transact(() => [{ key: `earlier:${seq}`, event }]);
     }
-    Object.assign(this, { skill: 1, issues: 0, serial: 1e6 });
+    Object.assign(this, { skill: 1, answers: false, issues: 0, serial: 1e6 });
     this.restartSession();
   }
 
@@ -176,9 +177,10 @@ export class Simulation {
     pane.acted = true;
     for (const fact of stepJob(this, campaign, job)) {
       this.inbox.post(fact.type === "engine.parked" ? fact : { ...fact, job: job.id, nonce: job.nonce });
-      pane.over = !/^(job\.(conversing|active|held)|unseal\.requested|candidate\.committed|engine\.parked)$/.test(
-        fact.type,
-      );
+      pane.over =
+        !/^(job\.(conversing|active|held|noticed)|unseal\.requested|candidate\.committed|engine\.parked)$/.test(
+          fact.type,
+        );
       if (pane.over && fact.type !== "worker.reported") this.closePanes((other) => other === pane);
     }
   }
@@ -405,6 +407,7 @@ export class Simulation {
         proof: random.pick(["gate", "gate", "gate", "gate", "report", "off"]),
       },
       approvePlan: random.chance(0.25),
+      ...(this.answers && this.issues === null && random.chance(0.4) && { question: { branch: null } }),
       label: this.issues === null ? null : "ready",
       push: pushes ? random.pick(["ask", "ask", "allowed"]) : "never",
       rules: {
