@@ -8,11 +8,11 @@ type Arguments = [role: PaneRole, subject: string, nonce: string];
 
 async function run(repository: Repository, [role, subject, nonce]: Arguments): Promise<void> {
   if (role === "board") {
-    const [{ watchBoard }, { StatusReader }] = await Promise.all([
-      import("../status/watch.ts"),
+    const [{ runBoard }, { StatusReader }] = await Promise.all([
+      import("../cli/board.ts"),
       import("../status/read.ts"),
     ]);
-    return watchBoard(new StatusReader(repository), Tmux.of(repository));
+    return runBoard(new StatusReader(repository), Tmux.of(repository));
   }
   const { openJournal, openServices } = await import("../runtime/services.ts");
   const journal = openJournal(repository);

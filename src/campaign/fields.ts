@@ -20,6 +20,8 @@ export const attachment = z.union([
 export type Attachment = z.infer<typeof attachment>;
 /** What the operator's words named: each is kept as evidence, or comes with why it was not read. */
 export const attachments = z.array(attachment).optional();
+/** One note of a person's review. */
+export const note = z.object({ place: z.string().nullable(), text: z.string(), line: z.string().optional() });
 /** The `limits` of `.oms.json`. In an order, they take the place of those in the plan. */
 export const limits = z
   .object({ memory_mb: z.number(), processes: z.number(), disk_mb: z.number(), file_mb: z.number() })

@@ -6,6 +6,9 @@ export const MAX_PARTS = 50;
 export const MAX_GOAL_CHARS = 500_000;
 export const MAX_WAITING_GOALS = 20;
 export const MAX_ADVISOR_QUESTIONS = 3;
+export const MAX_REVIEW_NOTES = 100;
+/** For this many past results, the worker's conversation is kept for a revision to go on with. */
+export const KEPT_CONVERSATIONS = 5;
 /** How many faults outside its goal a campaign keeps. */
 export const MAX_NOTICED = 100;
 /** How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived. */

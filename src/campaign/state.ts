@@ -2,13 +2,13 @@
 
 import { must } from "../platform/errors.ts";
 import type { Corrections } from "./checks/state.ts";
-import type { Accepted, Answer, Ending, GoalRequest } from "./goal/events.ts";
+import type { Accepted, Answer, Ending, GoalRequest, Worker } from "./goal/events.ts";
 import type { EngineName, Tokens } from "./job/events.ts";
 import { type Interrupted, type Job, NO_TOKENS } from "./job/state.ts";
 import type { WatchedPull } from "./pull/fields.ts";
 import type { Question } from "./question/events.ts";
 import type { Poll } from "./queue/events.ts";
-import { type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts";
+import { type Attempt, type Goal, isRevived, type Part, type Ticket } from "./ticket/state.ts";
 
 export interface State {
   seq: number;
@@ -44,6 +44,10 @@ export interface PastCampaign extends Pick<Campaign, "id" | "startedAt" | "first
   branch: string | null;
   commit: string | null;
   pullRequest: string | null;
+  /** Where the work on its branch began. */
+  base: string;
+  /** The control folder of its last worker. */
+  workerFolder: string | null;
 }
 
 export const initialState: State = {
@@ -116,6 +120,8 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   answer: Answer | null;
   /** Faults outside the goal that roles came upon, oldest first. */
   noticed: string[];
+  /** The conversation of the worker that last reported on the goal, which a revision goes on with. */
+  worker: Worker | null;
   end: { ending: Ending; reason: string | null; at: number } | null;
 }
 
@@ -164,6 +170,15 @@ export function isSplit(campaign: Campaign, ticket: Ticket): boolean {
 /** The commit on which the next part of a split goal starts or lands. */
 export function integrationHead(campaign: Campaign): string {
   return goalTicket(campaign)?.head ?? campaign.base;
+}
+
+/** Whether the ticket adds a commit to a branch that people have seen, whose own commits must stay as they are. */
+export function extendsBranch(campaign: Campaign, ticket: Ticket): boolean {
+  return Boolean(ticket.pull || campaign.revision);
+}
+
+export function worktreeName({ id }: Campaign, { key }: Ticket, { number, continues }: Attempt): string {
+  return continues?.worktree ?? `${id}-${key}-${number}`;
 }
 
 export function branchOf(campaign: Campaign, ticket: Ticket): string {

@@ -19,7 +19,7 @@ export async function status({ json = false, watch, ticket, report, history }: S
   if (watch) {
     if (!process.stdout.isTTY)
       throw new OmsError("--watch needs a terminal.", "In a script, poll `oms status --json`.");
-    return (await import("../status/watch.ts")).watchBoard(reader);
+    return (await import("./board.ts")).runBoard(reader);
   }
   const wantsEvidence = ticket !== undefined || report !== undefined;
   if (history === true) {

@@ -2,10 +2,14 @@
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { allAttachments, newest } from "../campaign/attachments.ts";
+import type { Order } from "../campaign/events.ts";
 import { resultOf } from "../campaign/goal/answer.ts";
 import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
-import { KEPT_ENDED_TICKETS, MAX_GOAL_CHARS } from "../campaign/limits.ts";
+import { nextGoal, revisionTitle } from "../campaign/goal/waiting.ts";
+import { KEPT_ENDED_TICKETS, MAX_GOAL_CHARS, MAX_REVIEW_NOTES } from "../campaign/limits.ts";
 import type { Remote } from "../campaign/remote.ts";
+import { liveCampaign } from "../campaign/state.ts";
+import type { Note } from "../campaign/ticket/notes.ts";
 import { connect } from "../github/client.ts";
 import { chooseRemote } from "../github/fork.ts";
 import { checkDelivery } from "../github/preflight.ts";
@@ -18,6 +22,7 @@ import { signsCommits } from "../workspace/signing.ts";
 import { MAX_ATTACHMENTS } from "./attachments.ts";
 import { chooseStart, holds } from "./base.ts";
 import { termsToResume } from "./resume.ts";
+import { termsToRevise } from "./revision.ts";
 
 const LISTED_FILES = 20;
 
@@ -33,9 +38,12 @@ export function goalRequest(given: Omit<GoalRequest, "id">): GoalRequest {
 
 /** Refuses now, before any quota is spent, what could not be delivered later. */
 export async function acceptance(services: Services, request: GoalRequest): Promise<Accepted> {
-  const { resumesPull, attachments = [] } = request;
-  if (resumesPull === undefined) return deliverable(services, await newTerms(services, request));
-  const resumed = await termsToResume(services, resumesPull, request);
+  const { resumesPull, revises, attachments = [] } = request;
+  if (resumesPull === undefined && !revises) return deliverable(services, await newTerms(services, request));
+  const inherited: Partial<Accepted> =
+    resumesPull === undefined
+      ? await termsToRevise(services, request)
+      : await termsToResume(services, resumesPull, request);
   const plain = {
     label: null,
     pullRequest: false,
@@ -45,10 +53,30 @@ export async function acceptance(services: Services, request: GoalRequest): Prom
   } as const;
   return deliverable(services, {
     ...(await newTerms(services, { ...request, ...plain })),
-    ...resumed,
-    attachments: newest([...(resumed.attachments ?? []).slice(-MAX_ATTACHMENTS), ...attachments]),
+    ...inherited,
+    attachments: newest([...(inherited.attachments ?? []).slice(-MAX_ATTACHMENTS), ...attachments]),
     leftOut: { files: [], count: 0 },
-    push: pushConsent(services),
+    push: inherited.resumes ? pushConsent(services) : "never",
+  });
+}
+
+/** The order that starts a goal now, or that queues it behind the others. */
+export async function startOrQueue(services: Services, request: GoalRequest): Promise<Order> {
+  const state = services.facts.state();
+  return liveCampaign(state) || nextGoal(state) ? { type: "goal.queued", ...request } : acceptance(services, request);
+}
+
+/** The request for a revision of the result on `branch`. */
+export function revisionRequest(
+  branch: string,
+  notes: Note[],
+  said: Pick<GoalRequest, "words" | "attachments">,
+): GoalRequest {
+  if (notes.length > MAX_REVIEW_NOTES)
+    throw new OmsError(`A review holds at most ${MAX_REVIEW_NOTES} notes.`, "Send the rest as a second review.");
+  return goalRequest({
+    ...{ ...said, goal: revisionTitle(branch, notes), revises: { branch, notes } },
+    ...{ label: null, pullRequest: false, approvePlan: false, startFrom: "head" },
   });
 }
 

@@ -6,6 +6,7 @@ import { supportLines } from "../campaign/goal/answer.ts";
 import { nextGoal } from "../campaign/goal/waiting.ts";
 import { endingId, startId } from "../campaign/session/notices.ts";
 import { type Campaign, findTicket, type State } from "../campaign/state.ts";
+import { describeAnswer } from "../campaign/ticket/notes.ts";
 import { firstOf, leadLines } from "../campaign/ticket/review.ts";
 import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
@@ -56,7 +57,8 @@ export function receipt(state: State, order: Order | null): object {
 
 function acceptedLines({ campaign }: State): string[] {
   if (!campaign) return [];
-  const { leftOut, plan, queue, question } = campaign;
+  const { leftOut, plan, queue, question, revision } = campaign;
+  if (revision) return [startLine(campaign), ...(campaign.attachments ?? []).map(describeAttachment)];
   const more = leftOut.count > leftOut.files.length ? ", …" : "";
   const start = [
     startLine(campaign),
@@ -71,7 +73,8 @@ function acceptedLines({ campaign }: State): string[] {
   ];
 }
 
-function startLine({ base, resumes, question }: Campaign): string {
+function startLine({ base, branch, resumes, revision, question }: Campaign): string {
+  if (revision) return `Revises ${branch}, for ${plural(revision.notes.length, "note")}.`;
   if (resumes) return `Goes on with pull request #${resumes.number}, from its branch as GitHub has it.`;
   if (!question?.branch) return `Starts from commit ${base.slice(0, 12)}.`;
   return `Reviews ${question.branch.name}: git diff ${base.slice(0, 12)} ${question.branch.commit.slice(0, 12)}`;
@@ -120,6 +123,7 @@ export function briefing(state: State, now: number): object {
     quoted_noticed: campaign.end && listNoticed(campaign).slice(0, LISTED_CAVEATS),
     quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
     quoted_caveats: campaign.end && firstOf(view.caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
+    quoted_review: campaign.end && firstOf(view.review_notes.map(describeAnswer), LISTED_CAVEATS),
     quoted_change: view.change && toldChange(view.change, LISTED_IN_ENDING),
     quoted_setbacks: campaign.end && view.setbacks.slice(-2).map(toldSetback),
     remedies: campaign.end && view.remedies,

@@ -14,14 +14,17 @@ import { commitTree } from "../workspace/commit.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { commitEditsSince, keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
+import { revisionRequest, startOrQueue } from "./accept.ts";
 import { readAttachments } from "./attachments.ts";
 import type { OperatorVoice } from "./operator-voice.ts";
+import { resultToRevise } from "./revision.ts";
 
 export const steeringSchema = z.object({
   kind: z.enum([
     "answer",
     "guide",
     "replan",
+    "revise",
     "drop",
     "revive",
     "extend",
@@ -38,6 +41,11 @@ export const steeringSchema = z.object({
     .optional()
     .describe("guide, drop, revive: the ticket's key. replan: leave out for the whole goal."),
   goal: z.string().optional().describe("start_goal, cancel_goal: the queued goal's id."),
+  branch: z.string().optional().describe("revise: the result's branch. Leave out for the last result."),
+  notes: z
+    .array(z.string().trim().min(1))
+    .optional()
+    .describe("revise: their message cut into its separate points, each word for word. Leave out for one point."),
   attachment: z.string().optional().describe("remove_attachment: its name."),
   with_edits: z.boolean().optional().describe("revive: start from the files in the operator's checkout."),
   hours: z.number().positive().max(720).optional().describe("extend: by how long."),
@@ -63,6 +71,7 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
     voice.onRemoved(name);
     return { type: "attachment.removed", name, words };
   }
+  if (steering.kind === "revise") return reviseFrom(services, steering, voice);
   const { campaign } = services.facts.state();
   if (!campaign) throw new OmsError("There is no campaign yet.", "Ask the operator for a goal.");
   if (steering.kind === "answer") return answerFrom(services, campaign, steering, voice);
@@ -83,6 +92,18 @@ export async function orderFrom(services: Services, steering: Steering, voice: O
     return { type: "ticket.replanned", ...said, files: await saveWork(services, campaign, ticket) };
   const edits = steering.with_edits ? await withEdits(services, campaign, ticket) : null;
   return { type: "ticket.revived", ...said, key: freshKey(campaign, ticket), edits, limits };
+}
+
+async function reviseFrom(services: Services, steering: Steering, voice: OperatorVoice): Promise<Order> {
+  const { branch } = resultToRevise(services.facts.state(), steering.branch);
+  const message = await voice.take();
+  const { words } = message;
+  // The model may cut the operator's words into notes, but not write any. Failing that, the whole message is one note.
+  const { notes: pieces = [] } = steering;
+  const isVerbatim = pieces.length > 0 && pieces.every((piece) => words.toLowerCase().includes(piece.toLowerCase()));
+  const notes = (isVerbatim ? pieces : [words]).map((text) => ({ place: null, text }));
+  const attachments = await readAttachments(services, message, services.repository.root);
+  return startOrQueue(services, revisionRequest(branch, notes, { words, attachments }));
 }
 
 /** The plan is sealed, but an operator whose work a limit has stopped must be able to raise it. */

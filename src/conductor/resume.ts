@@ -1,21 +1,22 @@
 // Goes on with a pull request whose campaign has ended: a new campaign, on the same branch and to the same criteria.
-import { allAttachments, newest } from "../campaign/attachments.ts";
 import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
-import { isSplit, partsOf } from "../campaign/state.ts";
-import { titleOf } from "../campaign/ticket/message.ts";
 import { fetchBranch } from "../github/branches.ts";
 import { connect } from "../github/client.ts";
 import { asPullRequest, pullSchema } from "../github/drafts.ts";
 import { must, OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { StatusReader } from "../status/read.ts";
 import { keepCommit } from "../workspace/operator.ts";
+import { attachmentsFrom, inheritanceFrom, recall } from "./inherit.ts";
 
 type Terms = Pick<Accepted, "goal" | "base" | "branch" | "remote" | "attachments" | "resumes">;
 
 /** What a campaign takes from the one that last pushed to pull request `number`. */
-export async function termsToResume(services: Services, number: number, { id, words }: GoalRequest): Promise<Terms> {
-  const { repository, git, facts } = services;
+export async function termsToResume(
+  services: Services,
+  number: number,
+  { id, words, revises }: GoalRequest,
+): Promise<Terms> {
+  const { git, facts } = services;
   const { pulls } = facts.state();
   const pull = pulls.findLast((one) => one.number === number);
   if (!pull?.remote) {
@@ -28,16 +29,11 @@ export async function termsToResume(services: Services, number: number, { id, wo
   const head = state === "open" ? await fetchBranch(git, github, branch) : null;
   if (!head) throw new OmsError(`Pull request #${number} is no longer open.`, "Give a new goal instead.");
 
-  const reader = new StatusReader(repository);
-  const then = reader.stateOf(pull.campaign);
-  const last = must(reader.wholeState(then).campaign, "campaign of a pull request");
-  // A later campaign may have inherited an attachment, which the operator then took back.
-  const removed = reader.removedAttachments(then.seq);
+  const { last, removed } = recall(services, pull.campaign);
   // A ticket that is being planned again has no brief, so the criteria are those of the last ticket that has one.
   const tickets = last.tickets.filter((one) => one.pull?.url === url);
   const ticket = must(tickets.findLast(({ brief }) => brief) ?? tickets.at(-1), "ticket of a pull request");
-  const owners = [ticket, ...(isSplit(last, ticket) ? partsOf(last) : [])];
-  const brief = ticket.brief ?? { lane: "short" as const, approach: ticket.title, criteria: [ticket.title] };
+  const inherited = inheritanceFrom(last, ticket, head);
   const issue = ticket.issue ? { title: ticket.title, body: ticket.issue.body } : (last.resumes?.issue ?? null);
   // A person may have rebased the branch, and its first base may be gone from this machine since.
   const base = (await git.optional(["rev-parse", "--verify", "--quiet", `${ticket.base}^{commit}`])) ?? head;
@@ -45,14 +41,7 @@ export async function termsToResume(services: Services, number: number, { id, wo
   return {
     goal: ticket.issue ? `Go on with pull request #${number}, for issue #${ticket.issue.number}.` : last.goal,
     ...{ branch, remote, base },
-    attachments: newest(
-      allAttachments({ ...last, tickets: owners }).filter((one) => "digest" in one && !removed.includes(one.name)),
-    ),
-    resumes: {
-      ...{ number, url, head, brief, issue, title: titleOf(ticket) },
-      unsealed: owners.flatMap(({ unsealed }) => unsealed),
-      unrelated: ticket.unrelated ?? [],
-      notes: [...ticket.notes, words],
-    },
+    attachments: attachmentsFrom(last, ticket, removed),
+    resumes: { ...inherited, number, url, issue, notes: [...inherited.notes, ...(revises ? [] : [words])] },
   };
 }

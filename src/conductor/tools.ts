@@ -2,11 +2,9 @@
 import { z } from "zod";
 import { newest } from "../campaign/attachments.ts";
 import type { Order } from "../campaign/events.ts";
-import { nextGoal } from "../campaign/goal/waiting.ts";
-import { liveCampaign } from "../campaign/state.ts";
 import { type Tool, tool } from "../engines/tools.ts";
 import type { Services } from "../runtime/services.ts";
-import { acceptance, goalRequest } from "./accept.ts";
+import { goalRequest, startOrQueue } from "./accept.ts";
 import { readAttachments } from "./attachments.ts";
 import { receipt, ticketBriefing } from "./briefing.ts";
 import { goalForNoticed } from "./noticed.ts";
@@ -61,8 +59,7 @@ async function goalOrder(services: Services, input: z.infer<typeof goalSchema>, 
     startFrom: input.start_from ?? "head",
     attachments: newest(named.flat()),
   });
-  const state = services.facts.state();
-  return liveCampaign(state) || nextGoal(state) ? { type: "goal.queued", ...request } : acceptance(services, request);
+  return startOrQueue(services, request);
 }
 
 /** `brief` gives the model its account of the campaign as it stands. */

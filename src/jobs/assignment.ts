@@ -50,7 +50,8 @@ export async function assignmentFor(context: JobContext): Promise<string> {
         hasWork: ticket.attempts.length > 0 && parts.length === 0,
       },
     fromIssue: Boolean(issue),
-    words: campaign.words === campaign.goal ? null : quoted(campaign.words),
+    words: isSaidElsewhere(campaign) ? null : quoted(campaign.words),
+    revision: campaign.revision !== undefined,
     part: ticket.kind === "part" && { title: quoted(ticket.title), others: listed(titlesBeside(campaign, ticket)) },
     criteria: numbered(ticket.brief?.criteria ?? []),
     needsProof: needsProof(campaign, ticket),
@@ -67,9 +68,9 @@ export async function assignmentFor(context: JobContext): Promise<string> {
       [ticket, ...parts].flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
     ),
     feedback: quoted((nextAttempt(ticket) ?? ticket.attempts.at(-1))?.feedback),
-    review: (ticket.reviewNotes ?? []).map(({ place, text }, index) => ({
+    review: (ticket.reviewNotes ?? []).map(({ place, line, text }, index) => ({
       number: index + 1,
-      note: quoted(place ? `${place}\n\n${text}` : text),
+      note: quoted([place, line, text].filter(Boolean).join("\n\n")),
       answer: judging && quoted(current?.answers?.[index]?.answer),
     })),
     // The files are the last attempt's, so the logs of those before it are about code that is gone.
@@ -87,6 +88,10 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   });
 }
 
+function isSaidElsewhere({ words, goal, revision }: Campaign): boolean {
+  return words === goal || words === revision?.notes.map(({ text }) => text).join("\n");
+}
+
 /** Read where the work began, so that OMS's own commits do not count. */
 export function conventionOf({ services, campaign, ticket }: JobContext): Promise<Convention> {
   return readConvention(services.git, (ticket.kind === "issue" && ticket.base) || campaign.base);
@@ -98,7 +103,7 @@ async function commitsOf(context: JobContext, current: Attempt | undefined): Pro
     examples: listed(examples),
     rule: [prefix?.rule, ...(context.campaign.rules.messageRules ?? []).map(describeMessageRule)].join("\n").trim(),
     maxSubjectChars,
-    title: current && quoted(titleOf(context.ticket)),
+    title: current && !context.campaign.revision && quoted(titleOf(context.ticket)),
     inherited: current && quotedMessage(inheritedMessage(context.ticket, current)),
   };
 }
@@ -108,8 +113,8 @@ function quotedMessage(message: CommitMessage | null | undefined): string | null
 }
 
 export function latitudeOf({ campaign, ticket }: JobContext): Latitude {
-  const mayAsk = maySplit(ticket) && !campaign.advisorHasAsked;
-  return { maySplit: maySplit(ticket), mayAsk, mayAnswer: mayAnswer(campaign, ticket) };
+  const mayAsk = maySplit(campaign, ticket) && !campaign.advisorHasAsked;
+  return { maySplit: maySplit(campaign, ticket), mayAsk, mayAnswer: mayAnswer(campaign, ticket) };
 }
 
 /** The branch that the operator wants reviewed. */

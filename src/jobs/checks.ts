@@ -18,9 +18,11 @@ export const verify: Runner = async (context) => {
   if (commit === null) {
     const tree = await context.verifier.format(must(files, "reported files"), startPoint.base);
     const [parent = "", ...merged] = startPoint.parents;
-    if (merged.length === 0 && tree === (await treeOf(context.services.git, parent)))
+    const isEmpty = merged.length === 0 && tree === (await treeOf(context.services.git, parent));
+    if (isEmpty && !context.campaign.revision?.result)
       return { type: followUp && context.ticket.pull ? "follow_up.answered" : "candidate.empty" };
-    commit = await keep(context, "candidate", await commitFor(context, tree, startPoint.parents));
+    // Notes may need only answers. The branch is then judged as it stands, so that the grader rules on those answers.
+    commit = await keep(context, "candidate", isEmpty ? parent : await commitFor(context, tree, startPoint.parents));
     context.post({ type: "candidate.committed", commit });
   }
   const { ticket } = context;

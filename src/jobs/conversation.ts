@@ -26,7 +26,7 @@ export function engineOf({ job }: JobContext): Engine {
 export async function conversationFor(context: JobContext, worktree: Worktree, skill: string): Promise<Conversation> {
   const { services, job } = context;
   const engine = must(job.engine, "engine");
-  const control = controlFolder(services.repository, job.id);
+  const control = controlFolder(services.repository, job.folder ?? job.id);
   mkdirSync(control, { recursive: true, mode: 0o700 });
   const scratch = scratchFolder(services.repository, job.id);
   privateTempFolder();
@@ -41,7 +41,13 @@ export async function conversationFor(context: JobContext, worktree: Worktree, s
     model: modelFor(context),
     // Nothing here is particular to the ticket, so that one job's prompt is cached for the next.
     instructions: [...skills.map((name) => renderSkill(name, { domains })), await houseRules(context)].join("\n\n"),
-    opening: renderSkill("opening", { resumed: job.session !== null, silent, excess, worker: job.kind === "work" }),
+    opening: renderSkill("opening", {
+      resumed: job.session !== null,
+      reviewed: job.folder !== undefined,
+      silent,
+      excess,
+      worker: job.kind === "work",
+    }),
     session: job.session,
     controlFolder: control,
     checkout: services.repository.root,

@@ -1,5 +1,6 @@
 // The commits that are delivered are made here. Evidence binds to a tree, which no signature or identity changes.
 import { readlinkSync } from "node:fs";
+import { extendsBranch } from "../campaign/state.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { must } from "../platform/errors.ts";
 import { commitTree } from "../workspace/commit.ts";
@@ -28,13 +29,15 @@ export const deliver: Runner = async (context) => {
  * same commit. A signature differs every time, so the first result is kept under `name`.
  */
 async function remade(context: JobContext, candidate: string, name: string, sign: boolean): Promise<string> {
-  const { services, ticket } = context;
+  const { services, campaign, ticket } = context;
   const { git } = services;
   const before = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/${name}`]);
   if (before) return before;
 
   const { startPoint } = lastAttempt(ticket);
-  const theirs = ticket.pull ? startPoint.parents : [(await commitUnder(git, startPoint.base)) ?? startPoint.base];
+  const theirs = extendsBranch(campaign, ticket)
+    ? startPoint.parents
+    : [(await commitUnder(git, startPoint.base)) ?? startPoint.base];
   const format = "--format=%T %P%n%ct%n%B";
   const commits = await git.list([
     "log",

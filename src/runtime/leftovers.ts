@@ -54,7 +54,9 @@ export async function findLeftovers(repository: Repository, state: State): Promi
     const worktree = new Worktree(repository, short);
     const unmerged = async (): Promise<string | null> =>
       (await worktree.holdsNestedWork()) || !(await isTaken(id, await commitOf(worktree))) ? UNMERGED : null;
-    const keptBecause = claimOn(id) ?? (await unmerged().catch(() => "Git cannot read it"));
+    // A revision works in the worktree that is named for the campaign before it.
+    const owner = campaign?.revision?.worker?.worktree === short ? campaign.id : id;
+    const keptBecause = claimOn(owner) ?? (await unmerged().catch(() => "Git cannot read it"));
     found.push({
       kind: "worktree",
       name: worktree.path,

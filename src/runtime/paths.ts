@@ -1,7 +1,7 @@
 // Every folder that a campaign uses, by name.
 import { join } from "node:path";
 import type { Job } from "../campaign/job/state.ts";
-import { type Campaign, ticketOf } from "../campaign/state.ts";
+import { type Campaign, ticketOf, worktreeName } from "../campaign/state.ts";
 import { type Attempt, lastAttempt, type Ticket } from "../campaign/ticket/state.ts";
 import { socketPath } from "../tmux/address.ts";
 import type { Repository } from "../workspace/repository.ts";
@@ -29,7 +29,7 @@ export function attemptWorktree(
   ticket: Ticket,
   attempt: Attempt,
 ): Worktree {
-  return new Worktree(repository, `${campaign.id}-${ticket.key}-${attempt.number}`);
+  return new Worktree(repository, worktreeName(campaign, ticket, attempt));
 }
 
 export const THROWAWAY_PREFIX = "job-";

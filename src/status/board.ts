@@ -5,14 +5,24 @@ import { leadLines } from "../campaign/ticket/review.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
-import { criteriaLines, diffstatTotal, duration, elapsed, leftOut, quantity, queuedLine, stageWords } from "./words.ts";
+import {
+  criteriaLines,
+  diffstatTotal,
+  duration,
+  elapsed,
+  leftOut,
+  quantity,
+  queuedLine,
+  REVISE_HINT,
+  stageWords,
+} from "./words.ts";
 
 /** From this width, a ticket takes one line of a table. */
 const TABLE_COLUMNS = 72;
 const STYLES = { plain: "", bold: "1", dim: "2", good: "32", bad: "31", urgent: "1;33" };
 const KEYS = {
-  inSession: "F1 conductor  F2 answer  F3/F4 windows\nF5 output  F6 diff",
-  alone: "o output  d diff  q quit",
+  inSession: "F1 conductor  F2 answer  F3/F4 windows\nF5 output  F6 diff  F7 review",
+  alone: "o output  d diff  r review  q quit",
 };
 
 export type Line = [text: string, style: keyof typeof STYLES];
@@ -98,6 +108,7 @@ function campaignLines(
     ...(isOver ? campaign.remedies.slice(0, 1).flatMap((remedy) => wrapped(remedy, "urgent", 3)) : []),
     ...(commands ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${commands.review}`, "good", 3) : []),
     ...(commands?.merge ? wrapped(`Merge: ${commands.merge}`, "good", 3) : []),
+    ...(campaign.branch ? wrapped(REVISE_HINT, "dim", 3) : []),
     ...campaign.noticed
       .slice(0, isOver ? 3 : 0)
       .flatMap((fault, index) => wrapped(`Noticed ${index + 1}: ${fault}`, "plain", 2)),

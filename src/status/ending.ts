@@ -1,8 +1,17 @@
 // What a campaign came to: the change that it made, or what was tried and what would help. Every ending tells this.
+import type { CommitMessage } from "../campaign/answers.ts";
 import { type Campaign, isSplit, partsOf } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { resultsOf } from "../campaign/ticket/review.ts";
-import { failureOf, hasFailed, isOpen, isRevived, latestFiles, type Ticket } from "../campaign/ticket/state.ts";
+import {
+  type Attempt,
+  failureOf,
+  hasFailed,
+  isOpen,
+  isRevived,
+  latestFiles,
+  type Ticket,
+} from "../campaign/ticket/state.ts";
 
 export type Change = NonNullable<ReturnType<typeof changeOf>>;
 export type Setback = ReturnType<typeof setbackOf>;
@@ -12,7 +21,7 @@ export function changeOf(campaign: Campaign, ticket: Ticket) {
   const results = resultsOf(ticket);
   const [first, last] = [results[0], results.at(-1)];
   if (!first || !last) return null;
-  const { subject, body } = isSplit(campaign, ticket) ? messageOfParts(campaign, ticket) : messageFor(ticket, first);
+  const { subject, body } = wholeMessage(campaign, ticket, first);
   // A released grade has no ruling on each criterion.
   const unruled = ticket.brief?.criteria.map((criterion) => ({ criterion, ruling: null, evidence: null })) ?? [];
   return {
@@ -22,6 +31,15 @@ export function changeOf(campaign: Campaign, ticket: Ticket) {
     diffstat: last.diffstat ?? null,
     criteria: last.grade?.criteria ?? unruled,
   };
+}
+
+/** The words for all of the ticket's change, which may be several commits. */
+function wholeMessage(campaign: Campaign, ticket: Ticket, result: Attempt): CommitMessage {
+  if (isSplit(campaign, ticket)) return messageOfParts(campaign, ticket);
+  const earlier = campaign.revision?.result;
+  if (!earlier) return messageFor(ticket, result);
+  const added = result.commit === earlier.head ? "" : `After review: ${messageFor(ticket, result).subject}`;
+  return { subject: earlier.title, body: `${earlier.description}\n${added}`.trim() };
 }
 
 function messageOfParts(campaign: Campaign, goal: Ticket): { subject: string; body: string } {
@@ -68,13 +86,14 @@ export function remediesOf(campaign: Campaign, setbacks: readonly Setback[]): st
 }
 
 /** Commands for a shell in the checkout. A branch of OMS's needs no quoting. */
-export function commandsFor({ base, unmergedFrom, branch }: Campaign, canMerge: boolean) {
+export function commandsFor({ base, unmergedFrom, branch, revision, resumes }: Campaign, canMerge: boolean) {
+  const before = revision ? (revision.result ?? resumes)?.head : unmergedFrom && base;
   const diffFrom = (commit: string): string => `git diff ${commit.slice(0, 12)} ${branch}`;
   return {
     /** All that a merge would bring in. */
     review: diffFrom(unmergedFrom ?? base),
     /** What this campaign added, where that is less. */
-    latest: unmergedFrom ? diffFrom(base) : null,
+    latest: before ? diffFrom(before) : null,
     // OMS cannot move a branch that is checked out.
     try: `git switch --detach ${branch}`,
     merge: canMerge ? `git merge ${branch}` : null,

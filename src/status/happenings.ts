@@ -26,7 +26,7 @@ type Sentences = { [Event in CampaignEvent as Event["type"]]?: (event: Event) =>
 const VERDICTS: Record<string, string> = { pass: "passed", fail: "failed" };
 
 const SENTENCES: Sentences = {
-  "campaign.accepted": () => "The goal was accepted.",
+  "campaign.accepted": ({ revision }) => (revision ? "Your review was accepted." : "The goal was accepted."),
   "campaign.stopped": () => "You stopped the campaign.",
   "campaign.ended": ({ ending }) => `The campaign ended: ${ending}.`,
   "goal.queued": () => "You queued a goal.",

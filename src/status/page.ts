@@ -4,9 +4,10 @@ import Mustache from "mustache";
 import type { Proof } from "../campaign/verification.ts";
 import { packagePath } from "../platform/package.ts";
 import { printable } from "../platform/text.ts";
+import { readDiff } from "./diff-lines.ts";
 import type { Section } from "./story.ts";
 
-const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+const DIFF_CLASSES = { file: "file", header: "hunk", added: "added", removed: "removed", same: "" };
 
 export function renderPage(body: "campaign" | "verify", view: object): string {
   const template = (name: string): string => readFileSync(packagePath("config", "report", `${name}.mustache`), "utf8");
@@ -32,17 +33,10 @@ export function sectionView({ title, text, bulk, proof, fixed = false }: Section
 /** Each line of a diff, with what the proof says about it. */
 function diffLines(diff: string, proof?: Proof): { line: string; kind: string; notes: string[] }[] {
   const marks = [...(proof?.flags ?? []), ...(proof?.unnoticed.map((line) => ({ ...line, text: line.tried })) ?? [])];
-  let [path, number, isHeader] = ["", 0, true];
-  return diff.split("\n").map((line) => {
-    const hunk = line.match(/^@@ \S+ \+(\d+)/)?.[1];
-    if (hunk || line.startsWith("diff ")) [number, isHeader] = [Number(hunk) - 1, !hunk];
-    if (isHeader && line.startsWith("+++ b/")) path = line.slice("+++ b/".length).replace(/\t$/, "");
-    const isCounted = !isHeader && /^[+ ]/.test(line);
-    if (isCounted) number++;
+  return readDiff(diff).map(({ text: line, kind, path, number }) => {
     const notes = marks
-      .filter((mark) => isCounted && mark.path === path && mark.line === number)
+      .filter((mark) => kind !== "removed" && mark.path === path && mark.line === number)
       .map(({ text }) => printable(text));
-    const kind = line.startsWith("diff ") ? "file" : isHeader ? "hunk" : (DIFF_CLASSES[line[0] ?? ""] ?? "");
-    return { line, kind: notes.length > 0 ? "marked" : kind, notes };
+    return { line, kind: notes.length > 0 ? "marked" : DIFF_CLASSES[kind], notes };
   });
 }

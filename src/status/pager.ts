@@ -15,6 +15,13 @@ export type ViewName = keyof typeof VIEWS;
 const DIFF_STYLES: Record<string, Line[1]> = { "+": "good", "-": "bad", "@": "dim", d: "bold" };
 const END = Number.POSITIVE_INFINITY;
 
+/** How many lines a key moves by, if it is one that moves. */
+export function stepOf(key: string, page: number): number | undefined {
+  return { up: -1, k: -1, down: 1, j: 1, pageup: -page, b: -page, pagedown: page, space: page, home: -END, end: END }[
+    key
+  ];
+}
+
 export class Pager {
   private title = "Reading…";
   private lines: string[] = [];
@@ -81,19 +88,7 @@ export class Pager {
 
   /** Takes a key by the name that `readline` gives it. */
   press(key: string): void {
-    const page = this.pageLines;
-    const by = {
-      up: -1,
-      k: -1,
-      down: 1,
-      j: 1,
-      pageup: -page,
-      b: -page,
-      pagedown: page,
-      space: page,
-      home: -END,
-      end: END,
-    }[key];
+    const by = stepOf(key, this.pageLines);
     if (by !== undefined) {
       const top = Math.max(0, Math.min(this.top, this.lastTop) + by);
       this.top = top >= this.lastTop && this.name === "output" ? END : Math.min(top, this.lastTop);

@@ -20,6 +20,7 @@ import {
   megabytes,
   quantity,
   queuedLine,
+  REVISE_HINT,
   ruled,
   stageWords,
 } from "./words.ts";
@@ -55,6 +56,7 @@ export function statusText(status: Status, now: number, { columns, brief }: Text
   if (!campaign) return ["No campaign yet. Run `oms` to give it a goal.", ...queued].join("\n");
   const blocks: Line[][] = [
     headLines(status, campaign, now),
+    row("Notes", campaign.review_notes.map(describeAnswer).join("\n")),
     campaign.change ? changeLines(campaign.change) : answerLines(campaign),
     [
       ...tickets.flatMap((ticket) => ticketLines(ticket, campaign)),
@@ -160,7 +162,10 @@ function ticketLines(ticket: TicketView, campaign: CampaignView): string[] {
       return `Attempt ${number}, by ${engine}:${said}${failure ? ` ${oneLine(failure, 200)}` : ""}`;
     }),
     ...firstOf(attempts.at(-1)?.sealed_changes.map(describeSealedChange) ?? [], LISTED_PLACES),
-    ...firstOf(attempts.at(-1)?.review_notes.map(describeAnswer) ?? [], LISTED_PLACES),
+    ...firstOf(
+      (campaign.review_notes.length === 0 && attempts.at(-1)?.review_notes.map(describeAnswer)) || [],
+      LISTED_PLACES,
+    ),
     !campaign.ended_at && ticket.ci && `CI: ${ticket.ci}.`,
     last_action && `Now: ${oneLine(last_action, 200)}`,
     resumes_at && `It resumes at ${localTime(resumes_at)}.`,
@@ -236,6 +241,7 @@ function nextLines({ id, branch, commit, partial_branch, pull_request, commands,
     ...commandRow("Latest", commands?.latest),
     ...commandRow("Try", commands?.try),
     ...commandRow("Merge", commands?.merge),
+    ...row("Revise", branch && REVISE_HINT),
     ...row("Next", remedies.join("\n")),
     ...commandRow("Evidence", `oms status --history ${id} --report report.html`),
   ];

@@ -61,6 +61,8 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     /** What a single goal changed, once it is done. */
     change: isDone && goalOf ? changeOf(campaign, goalOf) : null,
     commands: goalOf?.branchAt ? commandsFor(campaign, isDone && !goalOf.pull) : null,
+    /** The operator's notes on an earlier result, once each has its answer. */
+    review_notes: (isDone && campaign.revision && goalOf?.attempts.findLast(({ answers }) => answers)?.answers) || [],
     setbacks,
     remedies: remediesOf(campaign, setbacks),
     id,

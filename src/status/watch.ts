@@ -6,16 +6,24 @@ import type { Tmux } from "../tmux/tmux.ts";
 import { drawBoard, hardWrapped } from "./board.ts";
 import { Pager, type ViewName } from "./pager.ts";
 import type { StatusReader } from "./read.ts";
+import { ReviewView, type SendNotes } from "./review-view.ts";
 
 const REFRESH_MS = 250;
-const VIEW_KEYS: Record<string, ViewName> = { o: "output", f5: "output", d: "diff", f6: "diff" };
+const VIEW_KEYS: Record<string, ViewName | "review"> = {
+  o: "output",
+  f5: "output",
+  d: "diff",
+  f6: "diff",
+  r: "review",
+  f7: "review",
+};
 
 /** Never returns. Only lines that have changed are written again. `tmux` is given in OMS's own session. */
-export async function watchBoard(reader: StatusReader, tmux?: Tmux): Promise<never> {
+export async function watchBoard(reader: StatusReader, sendNotes: SendNotes, tmux?: Tmux): Promise<never> {
   const { stdin, stdout } = process;
   const pane = process.env.TMUX_PANE ?? "";
   let drawn: string[] = [];
-  let pager: Pager | null = null;
+  let pager: Pager | ReviewView | null = null;
   const draw = (): void => {
     const screen = {
       columns: Math.max(10, stdout.columns),
@@ -36,23 +44,35 @@ export async function watchBoard(reader: StatusReader, tmux?: Tmux): Promise<nev
     if (output) stdout.write(output);
     drawn = lines;
   };
-  const show = (view: ViewName | null): void => {
-    pager?.close();
-    pager = view && new Pager(view, reader, draw);
+  const show = async (view: ViewName | "review" | null): Promise<void> => {
+    if (pager instanceof Pager) pager.close();
+    pager = view === "review" ? new ReviewView(reader, sendNotes) : view && new Pager(view, reader, draw);
+    // With pastes marked, a line break in one does not end a note, and what follows it is not taken for commands.
+    stdout.write(view === "review" ? "\x1b[?2004h" : "\x1b[?2004l");
+    if (pager instanceof ReviewView) await pager.next();
+  };
+  const leave = async (): Promise<void> => {
+    await show(null);
+    await tmux?.zoom(pane, false);
   };
   const isZoomed = async (): Promise<boolean> =>
     (await tmux?.tryRun("display-message", "-p", "-t", pane, "#{&&:#{window_zoomed_flag},#{window_active}}")) === "1";
-  const press = async ({ name = "", ctrl }: Key): Promise<void> => {
+  const passOn = async (key: Key): Promise<void> => {
+    if (pager instanceof Pager) pager.press(key.name ?? "");
+    else if (await pager?.press(key)) await leave();
+  };
+  const press = async (key: Key): Promise<void> => {
+    if (pager instanceof ReviewView && pager.isTakingText) return passOn(key);
+    const { name = "", ctrl } = key;
     const view = VIEW_KEYS[name];
     const leaves = name === "q" || name === "escape" || (ctrl && name === "c");
     if (!tmux && leaves && (ctrl || !pager)) process.exit(0);
     if (pager && (leaves || (view === pager.name && (!tmux || (await isZoomed()))))) {
-      show(null);
-      await tmux?.zoom(pane, false);
+      await leave();
     } else if (view) {
       await tmux?.zoom(pane, true);
-      show(view);
-    } else pager?.press(name);
+      await show(view);
+    } else await passOn(key);
   };
   // One thing at a time, so that a resize is never judged in the middle of a zoom.
   let last = Promise.resolve();
@@ -61,7 +81,7 @@ export async function watchBoard(reader: StatusReader, tmux?: Tmux): Promise<nev
   };
 
   stdout.write("\x1b[?1049h\x1b[?25l");
-  process.on("exit", () => stdout.write("\x1b[?25h\x1b[?1049l"));
+  process.on("exit", () => stdout.write("\x1b[?2004l\x1b[?25h\x1b[?1049l"));
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
   if (stdin.isTTY) {
     emitKeypressEvents(stdin.setRawMode(true));
@@ -72,10 +92,10 @@ export async function watchBoard(reader: StatusReader, tmux?: Tmux): Promise<nev
     drawn = [];
     // F1 ends the zoom, and so does a question that opens its pane.
     inTurn(async () => {
-      if (tmux && pager && !(await isZoomed())) show(null);
+      if (tmux && pager && !(await isZoomed())) await show(null);
     });
   });
   draw();
-  for (const key of ["F5", "F6"]) await tmux?.tryRun("bind-key", "-n", key, "send-keys", "-t", pane, key);
+  for (const key of ["F5", "F6", "F7"]) await tmux?.tryRun("bind-key", "-n", key, "send-keys", "-t", pane, key);
   return new Promise(() => setInterval(draw, REFRESH_MS));
 }

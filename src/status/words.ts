@@ -7,6 +7,8 @@ import type { CampaignView, TicketView } from "./view.ts";
 
 export const ANSWER_NOTE = 'The answer is a model\'s word, and nothing was changed. To act on it, say "Then fix it".';
 
+export const REVISE_HINT = "Tell the conductor what to change, or press F7 to mark lines of the diff.";
+
 export function duration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const minutes = Math.floor(seconds / 60);

@@ -2,6 +2,7 @@
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
+import { keptWorkerFolders } from "../campaign/goal/history.ts";
 import { readIfPresent, writeAtomic } from "../platform/files.ts";
 import { isLeftOver } from "../platform/folders.ts";
 import { controlFolder, gitViewFolder, scratchFolder, THROWAWAY_PREFIX, verifierFolder } from "../runtime/paths.ts";
@@ -29,9 +30,13 @@ export async function keepHouse({ repository, facts }: Pick<Services, "repositor
   // Folders are listed before the state is read, so that a job which has just been made is never taken for over.
   const folders = prefixes.flatMap((prefix) => named(prefix).map((job) => ({ job, path: prefix + job })));
   const worktrees = named(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
-  const open = new Set(facts.state().campaign?.jobs.map(({ id }) => id));
+  const state = facts.state();
+  const jobs = state.campaign?.jobs ?? [];
+  const open = new Set(jobs.map(({ id }) => id));
+  const conversations = [...keptWorkerFolders(state), ...jobs.flatMap(({ folder }) => folder ?? [])];
+  const kept = new Set(conversations.map((name) => controlFolder(repository, name)));
   for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
-  const over = folders.filter(({ job }) => !open.has(job));
+  const over = folders.filter(({ job, path }) => !open.has(job) && !kept.has(path));
   handBack(repository, new Set(over.map(({ job }) => job)));
   const runs = join(verifierFolder(repository), "runs");
   const doomed = [

@@ -3,6 +3,7 @@ import { Facts } from "../../src/runtime/facts.ts";
 import { PLAN } from "../tools/simulator/jobs.ts";
 import { MemoryInbox, MemoryJournal } from "../tools/simulator/memory.ts";
 import { resumed } from "../tools/simulator/pulls.ts";
+import { revised } from "../tools/simulator/revisions.ts";
 
 export const COMMIT = "c".repeat(40);
 export const BASE = "b".repeat(40);
@@ -29,7 +30,8 @@ export class Scenario {
     this.journal = journal;
     this.facts = new Facts(journal, new MemoryInbox());
     const world = {
-      accept: async ({ id, goal, resumesPull }) => {
+      accept: async ({ id, goal, resumesPull, revises }) => {
+        if (revises) return { ...this.terms, id, ...revised(journal.state(), revises, true) };
         const pull = journal.state().pulls.find(({ number }) => number === resumesPull);
         return {
           ...this.terms,

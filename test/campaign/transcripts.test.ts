@@ -9,6 +9,7 @@ import { freshKey } from "../../src/campaign/state.ts";
 import { caveatsOf } from "../../src/campaign/ticket/review.ts";
 import { viewPulls } from "../../src/status/view.ts";
 import { answered, need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
+import { revisionOrder } from "../tools/simulator/revisions.ts";
 import { BASE, brief, Scenario } from "./scenario.ts";
 
 const FOLDER = join(import.meta.dirname, "testdata");
@@ -64,6 +65,24 @@ function commandsOf(story, ticket) {
       return from(kind, answered(BASE));
     },
     notice: (kind, ...words) => from(kind, { type: "job.noticed", noticed: [words.join(" ")] }),
+    revise: (...texts) =>
+      story.order(
+        revisionOrder(
+          `r${story.journal.state().seq}`,
+          "oms/c",
+          texts.map((text) => ({ place: null, text })),
+        ),
+      ),
+    converse: (session) => from("work", { type: "job.conversing", session }),
+    /** The conversation that the running worker has, and the commits that its attempt is grounded on. */
+    ground() {
+      const { session } = story.campaign.jobs.find(({ kind }) => kind === "work");
+      const { base, parents } = current().attempts.at(-1).startPoint;
+      const reason = `${session ?? "a new conversation"}, judged from ${short(base)}, on top of ${parents.map(short)}`;
+      story.moves.push({ type: "worker:", reason });
+    },
+    /** The branch itself as the candidate, after a worker that only answered. */
+    keep: () => from("verify", { type: "candidate.committed", commit: current().head }),
     guide: () => order({ type: "ticket.guided", words: "In the parser." }),
     replan: () => order({ type: "ticket.replanned", words: "Change it.", files: story.newCommit() }),
     resume: (number) => commands.queue("again", "head", Number(number)),

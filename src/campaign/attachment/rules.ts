@@ -18,6 +18,7 @@ export function evolveAttachments(state: State, event: AttachmentEvent): void {
       job.session = null;
       if (campaign && isLive(job)) release(campaign, job);
     }
+    if (campaign) campaign.worker = null;
     for (const holder of holders(state))
       if (holder.attachments) holder.attachments = holder.attachments.filter(({ name }) => name !== event.name);
     return;

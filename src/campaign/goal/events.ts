@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { noticedSchema } from "../answers.ts";
-import { attachments, binding, commit, event, words } from "../fields.ts";
-import { resumedPull } from "../pull/fields.ts";
+import { attachments, binding, commit, event, note, words } from "../fields.ts";
+import { engine, tokens } from "../job/events.ts";
+import { inheritance, resumedPull } from "../pull/fields.ts";
 import { messageRuleSchema, remoteSchema } from "../remote.ts";
 import { planSchema } from "../verification.ts";
 
@@ -21,6 +22,32 @@ const rulesSchema = z.object({
   messageRules: z.array(messageRuleSchema).optional(),
 });
 export type Rules = z.infer<typeof rulesSchema>;
+
+/** A worker's conversation. It can go on only with the same control folder and the same worktree path. */
+const workerSchema = z.object({ engine, session: z.string(), folder: z.string(), worktree: z.string(), tokens });
+export type Worker = z.infer<typeof workerSchema>;
+
+/** The operator's review of an earlier campaign's result, which this campaign answers on the same branch. */
+const revisionSchema = z.object({
+  notes: z.array(note),
+  noticed: z.array(z.string()),
+  worker: workerSchema.nullable(),
+  /** Null when the result is a pull request, which `resumes` then describes. */
+  result: inheritance
+    .extend({
+      /** What the revised change is judged against. */
+      base: commit,
+      description: z.string(),
+      /** Whether a test went from red to green since `base`, which the revision must not lose. */
+      hadProof: z.boolean(),
+      /** What the operator has already ruled on. */
+      approved: z.array(z.string()),
+      notWaived: z.array(z.string()),
+      declined: z.array(z.string()),
+    })
+    .nullable(),
+});
+export type Revision = z.infer<typeof revisionSchema>;
 
 const acceptedSchema = event("campaign.accepted", {
   words,
@@ -47,6 +74,7 @@ const acceptedSchema = event("campaign.accepted", {
   /** Where the unmerged work that the base holds began. A merge of the result brings in everything since. */
   unmergedFrom: commit.optional(),
   resumes: resumedPull.optional(),
+  revision: revisionSchema.optional(),
   /** Set when the operator wants only an answer. `branch` is one to review, whose commits come after the base. */
   question: z.object({ branch: z.object({ name: z.string(), commit }).nullable() }).optional(),
 });
@@ -63,6 +91,8 @@ const requestSchema = z.object({
   startFrom: z.enum(["head", "uncommitted", "last_result"]),
   /** The number of a pull request of OMS's own to go on with. */
   resumesPull: z.number().optional(),
+  /** The operator's notes on the result that this branch holds. */
+  revises: z.object({ branch: z.string(), notes: z.array(note).min(1) }).optional(),
   /** Set when the operator wants only an answer. It may be about `branch`, as it differs from `against`. */
   question: z.object({ branch: z.string().optional(), against: z.string().optional() }).optional(),
   attachments,

@@ -1,22 +1,23 @@
 // The campaign as a whole: its start, its deadline and budget, and its end.
 
-import { oneLine } from "../../platform/text.ts";
 import { noCorrections } from "../checks/state.ts";
 import type { Dated } from "../events.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
-import { EMPTY_POLLS_TO_COMPLETE, MAIN_KEY } from "../limits.ts";
+import { EMPTY_POLLS_TO_COMPLETE } from "../limits.ts";
 import { clearPullNews } from "../pull/watched.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, closeQuestions, goalTicket, liveCampaign, NO_ARCHIVE, type State } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
-import { type Goal, isOpen, newStandalone, outcomeOf } from "../ticket/state.ts";
+import { isOpen, outcomeOf } from "../ticket/state.ts";
 import type { Accepted, Ending } from "./events.ts";
+import { firstTicket } from "./first-ticket.ts";
 import { remember } from "./history.ts";
 import { hold } from "./waiting.ts";
 
 export function accept(state: State, { type, seq, at, approvePlan, label, ...terms }: Dated<Accepted>): void {
   if (liveCampaign(state)) return;
-  const { rules } = terms;
+  const { rules, revision } = terms;
+  const earlier = revision?.result;
   remember(state, seq - 1);
   const hasWaited = state.waiting.some(({ request }) => request.id === terms.id);
   state.waiting = state.waiting.filter(({ request }) => request.id !== terms.id);
@@ -28,7 +29,11 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     advisorHasAsked: false,
     replan: false,
     testCommand: null,
-    corrections: { ...noCorrections(terms.plan), ...(terms.resumes && { unrelated: terms.resumes.unrelated }) },
+    corrections: {
+      ...noCorrections(terms.plan),
+      unrelated: (terms.resumes ?? earlier)?.unrelated ?? [],
+      declined: [...(earlier?.declined ?? [])],
+    },
     startedAt: at,
     firstSeq: seq,
     deadlineAt: at + rules.deadlineMs,
@@ -41,28 +46,13 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
     archive: { ...NO_ARCHIVE },
     jobs: [],
     questions: [],
-    notWaived: [],
-    approved: [],
+    notWaived: [...(earlier?.notWaived ?? [])],
+    approved: [...(earlier?.approved ?? [])],
     conductorTokens: NO_TOKENS,
     answer: null,
-    noticed: [],
+    noticed: [...(revision?.noticed ?? [])],
+    worker: revision?.worker ?? null,
     end: null,
-  };
-}
-
-/** A ticket that goes on with a pull request starts where the one before it stopped: delivered, and awaiting review. */
-function firstTicket(
-  { goal, base, resumes, question }: Pick<Accepted, "goal" | "base" | "resumes" | "question">,
-  at: number,
-): Goal {
-  const ticket: Goal = { ...newStandalone(MAIN_KEY, oneLine(goal, 72)), kind: "goal", base };
-  if (question) return { ...ticket, phase: { name: "answering" } };
-  if (!resumes) return ticket;
-  const { number, url, head, title, brief, unsealed, unrelated, notes } = resumes;
-  return {
-    ...{ ...ticket, title, brief, unrelated, unsealed: [...unsealed], notes: [...notes] },
-    phase: { name: "delivered" },
-    pull: { number, url, pushed: head, pushedAt: at, checks: "pending", feedback: [] },
   };
 }
 

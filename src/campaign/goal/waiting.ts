@@ -5,6 +5,7 @@ import type { CampaignEvent, Dated, Order } from "../events.ts";
 import { MAX_WAITING_GOALS } from "../limits.ts";
 import { liveCampaign, type State, type WaitingGoal } from "../state.ts";
 import type { Step } from "../steps.ts";
+import { describeNote, type Note } from "../ticket/notes.ts";
 
 export type WaitingEvent = Extract<CampaignEvent, { type: `goal.${string}` }>;
 
@@ -53,7 +54,14 @@ export function whyHeld(state: State, goal: WaitingGoal): string | null {
 }
 
 export function isGiven(state: State, text: string): boolean {
-  return liveCampaign(state)?.goal === text || state.waiting.some(({ request }) => request.goal === text);
+  const live = liveCampaign(state);
+  const running = live?.revision ? revisionTitle(live.branch, live.revision.notes) : live?.goal;
+  return running === text || state.waiting.some(({ request }) => request.goal === text);
+}
+
+/** Stands for a revision wherever goals are listed or compared. */
+export function revisionTitle(branch: string, notes: readonly Note[]): string {
+  return `Revise ${branch}: ${notes.map(describeNote).join(" ")}`;
 }
 
 export function waitingRefusal(state: State, order: Order & WaitingEvent): string | null {

@@ -21,6 +21,7 @@ const INTERIM: readonly CampaignEvent["type"][] = [
 export const jobHandlers = {
   "job.requested"({ campaign, ticket }, { job: id, kind, engine, seq, at }) {
     ticket.startedAt ??= at;
+    const earlier = kind === "work" ? ticket.attempts.at(-1)?.continues : undefined;
     campaign.jobs.push({
       id,
       kind,
@@ -38,6 +39,7 @@ export const jobHandlers = {
       failures: 0,
       reminders: 0,
       dialog: null,
+      ...(earlier && { session: earlier.session, folder: earlier.folder, tokens: { ...earlier.tokens } }),
     });
   },
   "job.bound"({ job }, { pane, nonce }) {

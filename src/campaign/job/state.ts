@@ -19,6 +19,8 @@ export interface Job {
   pane: string | null;
   nonce: string | null;
   session: string | null;
+  /** The name of its control folder, when it goes on with an earlier job's conversation. Otherwise that is its id. */
+  folder?: string;
   activatedAt: number;
   /** When its model last wrote anything. */
   progressedAt: number;

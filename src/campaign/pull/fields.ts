@@ -15,16 +15,21 @@ export const pullSight = z.object({
 });
 export type PullSight = z.infer<typeof pullSight>;
 
-/** The pull request that a campaign goes on with, and what its ticket inherits from the one that opened it. */
-export const resumedPull = z.object({
-  number: z.number(),
-  url: z.string(),
+/** What a ticket inherits from the one whose branch it goes on with. `head` is where that branch stands. */
+export const inheritance = z.object({
   head: commit,
   title: z.string(),
   brief: storedBriefSchema.pick({ lane: true, approach: true, criteria: true, proof: true }),
   unsealed: z.array(unsealSchema),
   unrelated: z.array(z.string()),
   notes: z.array(z.string()),
+});
+export type Inheritance = z.infer<typeof inheritance>;
+
+/** The pull request that a campaign goes on with. */
+export const resumedPull = inheritance.extend({
+  number: z.number(),
+  url: z.string(),
   /** The issue that it is for. Its words are a stranger's, and so are kept out of the campaign's goal. */
   issue: z.object({ title: z.string(), body: digest }).nullable(),
 });

@@ -71,7 +71,7 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
 function enterCheckout(state: State, checkout: string): void {
   if (state.checkout !== null && state.checkout !== checkout) {
     state.conductor = null;
-    if (state.campaign) state.campaign.copiedTo = checkout;
+    if (state.campaign) Object.assign(state.campaign, { copiedTo: checkout, worker: null });
     for (const job of state.campaign?.jobs ?? []) job.session = null;
   }
   state.checkout = checkout;

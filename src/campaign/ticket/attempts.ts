@@ -2,9 +2,11 @@
 import { must } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { Brief, Unseal } from "../answers.ts";
+import type { Worker } from "../goal/events.ts";
 import { workerEngine } from "../job/roster.ts";
+import type { Job } from "../job/state.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "../limits.ts";
-import { branchOf, type Campaign, integrationHead } from "../state.ts";
+import { branchOf, type Campaign, integrationHead, worktreeName } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { finish } from "./ending.ts";
 import type { StartPoint } from "./events.ts";
@@ -25,7 +27,10 @@ import {
 export const CHANGED_NOTHING = "The worker reported done, but changed nothing.";
 
 export const attemptHandlers = {
-  "attempt.started"({ ticket }, { engine, followUp, ground: startPoint, at }) {
+  "attempt.started"({ campaign, ticket }, { engine, followUp, ground: startPoint, at }) {
+    const { revision, worker, tickets } = campaign;
+    // A retry starts afresh, as it does anywhere else.
+    const isFirst = tickets.every(({ attempts }) => attempts.length === 0);
     ticket.attempts.push({
       number: ticket.attempts.length + 1,
       engine,
@@ -33,6 +38,7 @@ export const attemptHandlers = {
       startPoint,
       feedback: nextAttempt(ticket)?.feedback ?? null,
       startedAt: at,
+      ...(revision && isFirst && worker?.engine === engine && { continues: { ...worker } }),
       summary: null,
       commit: engine ? null : startPoint.start,
       files: null,
@@ -58,7 +64,8 @@ export const attemptHandlers = {
   "work.saved"({ ticket }, { files }) {
     lastAttempt(ticket).files = files;
   },
-  "worker.reported"({ ticket, job }, { summary, files, message, answers }) {
+  "worker.reported"({ campaign, ticket, job }, { summary, files, message, answers }) {
+    if (ticket.kind === "goal") campaign.worker = workerOf(campaign, ticket, job);
     Object.assign(lastAttempt(ticket), { summary, files }, message && { message });
     if (answers && ticket.reviewNotes?.length) lastAttempt(ticket).answers = withAnswers(ticket.reviewNotes, answers);
     job.status = "finished";
@@ -91,6 +98,15 @@ export const attemptHandlers = {
     ticket.phase = { name: "advising", next: { startPoint, followUp: attempt.followUp, feedback: attempt.feedback } };
   },
 } satisfies Handlers;
+
+function workerOf(
+  campaign: Campaign,
+  ticket: Ticket,
+  { id, folder = id, engine, session, tokens }: Job,
+): Worker | null {
+  const worktree = worktreeName(campaign, ticket, lastAttempt(ticket));
+  return engine && session ? { engine, session, folder, worktree, tokens: { ...tokens } } : null;
+}
 
 export function learn(ticket: Ticket, lessons: readonly string[] = []): void {
   if (lessons.length > 0) ticket.lessons = [...(ticket.lessons ?? []), ...lessons];

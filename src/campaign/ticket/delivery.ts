@@ -92,6 +92,8 @@ export function commitOwed(ticket: Ticket): string | null {
 export function deliver(moment: Moment, ticket: Ticket, commit: string): Step {
   const { campaign } = moment;
   if (ticket.kind === "part") return landPart(moment, ticket, commit);
+  // A revision that changed nothing has only had its branch verified and graded again.
+  if (campaign.revision?.result?.head === commit) return { type: "ticket.landed", ticket: ticket.key, commit };
   if (campaign.push === "ask") return ask(moment, "push", campaign, ticket, commit);
   if (campaign.push === "allowed" || campaign.rules.signs) return run(moment, ticket, "deliver");
   return { type: "ticket.landed", ticket: ticket.key, commit };

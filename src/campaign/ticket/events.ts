@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { adviceSchema, commitMessageSchema, lessonsSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
-import { attachments, binding, commit, digest, event, limits, ticket, words } from "../fields.ts";
+import { attachments, binding, commit, digest, event, limits, note, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
@@ -66,7 +66,7 @@ export const facts = [
     ground: startPoint,
     feedback: z.string(),
     covers: z.array(digest),
-    notes: z.array(z.object({ place: z.string().nullable(), text: z.string() })).optional(),
+    notes: z.array(note).optional(),
     /** GitHub refused the push for something that a worker can change. */
     refused: z.boolean().optional(),
   }),

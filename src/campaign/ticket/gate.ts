@@ -47,6 +47,8 @@ function failed(verification: Verification): Verification {
 export function needsProof(campaign: Campaign, ticket: Ticket): boolean {
   // Work on an open pull request is measured from its head, where the change is already in.
   if (!hasGate(campaign) || ticket.pull) return false;
+  // A revision owes no new proof, but must not lose the one that there was.
+  if (campaign.revision?.result) return campaign.revision.result.hadProof && ticket.brief?.proof?.required === true;
   if (!isRework(campaign, ticket)) return ticket.brief?.proof?.required === true;
   // A merge or a follow-up owes no new proof, but must not lose the one that there was.
   return (isSplit(campaign, ticket) ? partsOf(campaign) : [ticket]).some(

@@ -1,10 +1,12 @@
 // A person's review of a result, as a list of notes that the worker must answer one by one.
-import { plural } from "../../platform/text.ts";
+import { oneLine, plural } from "../../platform/text.ts";
 
 export interface Note {
   /** A file and perhaps a line, or null for a note on the whole change. */
   place: string | null;
   text: string;
+  /** The line of the diff that it was made on. */
+  line?: string | undefined;
 }
 
 export interface AnsweredNote extends Note {
@@ -21,6 +23,11 @@ export function withAnswers(notes: readonly Note[], answers: readonly string[]):
   return notes.map(({ place, text }, index) => ({ place, text, answer: answers[index] ?? "" }));
 }
 
-export function describeAnswer({ place, answer }: AnsweredNote): string {
-  return `On ${place ?? "the whole change"}: ${answer}`;
+export function describeNote({ place, text }: Note): string {
+  return place ? `${place}: ${text}` : text;
+}
+
+/** Two lines: the note, and under it the answer. */
+export function describeAnswer(note: AnsweredNote): string {
+  return `${oneLine(describeNote(note), 300)}\n  Answer: ${oneLine(note.answer, 1000)}`;
 }

@@ -18,7 +18,7 @@ export const planningHandlers = {
       return;
     }
     const first = must(advice.tickets[0], "ticket in the advice");
-    const splits = maySplit(ticket) && (advice.tickets.length > 1 || isSplit(campaign, ticket));
+    const splits = maySplit(campaign, ticket) && (advice.tickets.length > 1 || isSplit(campaign, ticket));
     const next = nextAttempt(ticket);
     ticket.phase = next && !splits ? { name: "ready", next } : { name: "queued" };
     if (phase.name === "advising") return takeBrief(ticket, first);

@@ -2,14 +2,14 @@
 import { isUntouched } from "../goal/parts.ts";
 import { MAIN_KEY } from "../limits.ts";
 import { listQuestions } from "../question/kinds.ts";
-import { type Campaign, closeQuestions, integrationHead, isSplit, partsOf } from "../state.ts";
+import { type Campaign, closeQuestions, extendsBranch, integrationHead, isSplit, partsOf } from "../state.ts";
 import { firstAttempt } from "./attempts.ts";
 import { endTicket } from "./ending.ts";
 import { latestFiles, type NextAttempt, nextAttempt, type Planned, type Ticket } from "./state.ts";
 
-/** Work on an open pull request goes on from its head, as one ticket. */
-export function maySplit(ticket: Ticket): boolean {
-  return ticket.kind === "goal" && ticket.phase.name === "planning" && !ticket.pull;
+/** A revision, or work on an open pull request, goes on from its branch as one ticket. */
+export function maySplit(campaign: Campaign, ticket: Ticket): boolean {
+  return ticket.kind === "goal" && ticket.phase.name === "planning" && !extendsBranch(campaign, ticket);
 }
 
 export function planAgain(campaign: Campaign, ticket: Ticket, words: string, at: number): void {
@@ -26,9 +26,10 @@ export function planAgain(campaign: Campaign, ticket: Ticket, words: string, at:
   if (phase.name === "answering") return;
   for (const attempt of ticket.attempts) attempt.superseded = true;
   Object.assign(ticket, { phase: { name: "planning" }, brief: null, unsealed: [] });
-  if (maySplit(ticket)) setPartsAside(campaign, at);
+  if (maySplit(campaign, ticket)) setPartsAside(campaign, at);
   if (isUntouched(campaign, ticket)) ticket.key = MAIN_KEY;
-  const next = maySplit(ticket) && isSplit(campaign, ticket) ? firstAttempt(integrationHead(campaign)) : carried;
+  const next =
+    maySplit(campaign, ticket) && isSplit(campaign, ticket) ? firstAttempt(integrationHead(campaign)) : carried;
   ticket.phase = { name: "planning", ...(before && { before }), ...(next && { next }) };
 }
 

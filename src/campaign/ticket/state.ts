@@ -1,6 +1,7 @@
 import { must } from "../../platform/errors.ts";
 import type { AdvisorQuestions, Brief, CommitMessage, Unseal, UnsealRequest } from "../answers.ts";
 import type { Attachment } from "../fields.ts";
+import type { Worker } from "../goal/events.ts";
 import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
@@ -132,6 +133,8 @@ export interface Attempt extends NextAttempt {
   /** Null for the check of a split goal's combined parts, which has no worker. */
   engine: EngineName | null;
   startedAt: number;
+  /** The earlier worker whose conversation this attempt goes on with. */
+  continues?: Worker;
   summary: string | null;
   message?: CommitMessage | undefined;
   answers?: AnsweredNote[];

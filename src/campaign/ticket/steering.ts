@@ -77,13 +77,15 @@ export function ticketRefusal(
   if (order.type === "ticket.revived") return ending === "stopped" ? over : cannotRevive(ticket);
   const reopens = order.type === "ticket.replanned" || (order.type === "ticket.dropped" && kind === "part");
   if (reopens && phase.name === "blocked" && !isRevived(ticket)) return ending === "blocked" ? null : over;
+  if (ending === "completed" && ticket.branchAt && kind === "goal")
+    return "The goal is completed. To have its result changed, pass these words on as a `revise` order.";
   if (over) return over;
   const isPassedPart = kind === "part" && (phase.name === "done" || hasPassed(ticket));
   if (order.type === "ticket.replanned" && isPassedPart)
     return `${key} has already passed. Have the whole goal planned again instead.`;
   if (!isOpen(ticket)) return `${key} is already ${phase.name}.`;
   if (order.type !== "ticket.dropped" && hasPassed(ticket))
-    return `${key} has already passed, so no worker would hear this. Give it as a goal that builds on the result.`;
+    return `${key} has already passed, so no worker would hear this. Pass it on as a \`revise\` order once its branch is there.`;
   const leavesParts = kind === "goal" && partsOf(campaign).some(isOpen);
   return order.type === "ticket.dropped" && leavesParts ? "That is the whole goal. Stop the campaign instead." : null;
 }

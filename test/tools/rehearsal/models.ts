@@ -12,7 +12,8 @@ const ROLES = {
   grader: "# You are the OMS grader",
   reflection: "# You reflect on a failed OMS attempt",
 };
-const OPENING = /Begin\. Your assignment|You were interrupted|You stopped without|You gave no valid/;
+const OPENING =
+  /Begin\. Your assignment|You were interrupted|You stopped without|You gave no valid|The operator has reviewed/;
 const oms = (name, input = {}) => ({ call: `mcp__oms__${name}`, input });
 
 /** What is left of typed text whatever a terminal and a CLI do to its spaces and control codes. */

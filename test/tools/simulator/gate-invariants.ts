@@ -18,6 +18,7 @@ export class GateWatch {
       for (const [index, { proof }] of event.advice.tickets.entries())
         this.required[proof?.required ? "add" : "delete"](planned[index].key);
     }
+    if (event.revision?.result?.brief.proof.required) this.required.add("main");
     if (event.type === "ticket.revived" && this.required.has(key)) this.required.add(event.key);
     if (event.type === "candidate.verified" && was.phase.name === "verifying") {
       this.reported.set(key, event.verification);
@@ -37,14 +38,15 @@ export class GateWatch {
     }
   }
 
-  judge({ rules, plan, tickets }, { key, kind, pull, attempts }, agreed) {
+  judge({ rules, plan, tickets, revision }, { key, kind, pull, attempts }, agreed) {
     const { verdict, commit, proof, uncovered } = this.reported.get(key);
     const { verification, followUp } = attempts.at(-1);
     if (verdict !== "pass") return;
     const parts = kind === "goal" ? tickets.filter((one) => one.kind === "part") : [];
     const isRequired = (parts.length > 0 ? parts : [{ key }]).some((one) => this.required.has(one.key));
     const isOn = rules.proofGate && plan.proof !== "report" && plan.proof !== "off";
-    const owes = isOn && isRequired && !pull && !uncovered && proof?.redGreen.length === 0;
+    const owes =
+      isOn && isRequired && revision?.result?.hadProof !== false && !pull && !uncovered && proof?.redGreen.length === 0;
     if (verification.verdict === "fail") {
       assert(owes, "the gate fails only a change of behaviour that has no red-to-green test");
       this.refused.add(commit);

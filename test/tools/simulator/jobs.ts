@@ -116,7 +116,7 @@ const jobs = {
 
   advice({ random, parts, answers }, { campaign, ticket }) {
     if (answers && mayAnswer(campaign, ticket) && random.chance(0.4)) return [answered(campaign.base)];
-    const plansGoal = ticket.kind === "goal" && !ticket.brief && !ticket.pull;
+    const plansGoal = ticket.kind === "goal" && !ticket.brief && !ticket.pull && !campaign.revision;
     if (plansGoal && !campaign.advisorHasAsked && random.chance(0.1)) {
       const questions = [{ question: "Which?", default: "This." }];
       return [{ type: "advice.given", advice: { tickets: [], unrelated_failures: [], questions } }];
@@ -136,7 +136,8 @@ const jobs = {
     if (ticket.phase.name === "ruling") return [{ type: "job.active", action: "Waiting", tokens: null }];
     if (sim.faulty(0.1)) return [{ type: "unseal.requested", request: { paths: ["a.test"], reason: "Why." } }];
     if (sim.faulty(0.05)) return [{ type: "job.interrupted", cause: "blocked", message: "What now?" }];
-    return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit() }];
+    const answers = ticket.reviewNotes?.map(() => "Done.");
+    return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit(), answers }];
   },
 
   ruling: () => [
@@ -148,7 +149,10 @@ const jobs = {
 
   verify(sim, { campaign, ticket }) {
     const attempt = lastAttempt(ticket);
-    if (!attempt.commit && attempt.followUp && ticket.pull && sim.random.chance(0.3)) return [{ type: "follow_up.answered" }];
+    if (!attempt.commit && attempt.followUp && ticket.pull && sim.random.chance(0.3))
+      return [{ type: "follow_up.answered" }];
+    if (!attempt.commit && campaign.revision?.result && sim.faulty(0.3))
+      return [{ type: "candidate.committed", commit: attempt.startPoint.parents[0] }];
     if (!attempt.commit)
       return [sim.faulty(0.05) ? { type: "candidate.empty" } : { type: "candidate.committed", commit: attempt.files }];
     const verdict = sim.faulty(0.1)

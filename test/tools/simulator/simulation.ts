@@ -16,6 +16,7 @@ import { PLAN, stepJob, verification } from "./jobs.ts";
 import { Crash, MemoryInbox, MemoryJournal } from "./memory.ts";
 import { resumedTerms, seeLeftPull, takeUpOffer } from "./pulls.ts";
 import { seeded } from "./random.ts";
+import { revisedTerms, sendNotes } from "./revisions.ts";
 
 const MAX_CALM_TICKS = 20_000;
 const HOUR_MS = 3_600_000;
@@ -39,6 +40,7 @@ export class Simulation {
     Object.assign(this, {
       skill: random.pick([0.3, 0.6, 0.85, 0.95]),
       queuesGoals: random.chance(0.1),
+      revises: random.chance(0.2),
       answers: random.chance(0.1),
       parts: random.pick([1, 1, 2, 4]),
       issues: random.chance(0.25) ? 1 + random.below(3) : null,
@@ -76,7 +78,8 @@ export class Simulation {
     if (event.type === "candidate.committed") {
       const { ticket } = before.campaign.jobs.find(({ id }) => id === event.job);
       const { attempts } = before.campaign.tickets.find(({ key }) => key === ticket);
-      this.truth.parents.set(event.commit, attempts.at(-1).startPoint.parents[0]);
+      const [parent] = attempts.at(-1).startPoint.parents;
+      if (parent !== event.commit) this.truth.parents.set(event.commit, parent);
     }
     this.check(() => this.checker.onEvent(event, before, after));
   }
@@ -141,10 +144,11 @@ export class Simulation {
         return result;
       };
     return {
-      accept: effect(({ id, goal, resumesPull }) => {
+      accept: effect(({ id, goal, resumesPull, revises }) => {
         if (this.faulty(0.2)) throw new Error("The world said no.");
         const terms = { ...this.terms, id, goal, branch: `oms/${id}`, label: null, base: this.newCommit() };
-        return { ...terms, ...resumedTerms(this, resumesPull) };
+        const question = resumesPull === undefined && !revises && this.random.chance(0.5) ? terms.question : undefined;
+        return { ...terms, question, ...resumedTerms(this, resumesPull), ...revisedTerms(this, revises) };
       }),
       stage: effect((_, job) => {
         this.check(() => this.checker.onStage(job, this.journal.state()));
@@ -236,6 +240,7 @@ export class Simulation {
         words,
       });
     takeUpOffer(this);
+    if (this.revises) sendNotes(this);
     if (this.queuesGoals && this.faulty(0.3)) this.loop.order({ ...this.orderAboutGoals(state), words });
     if (openOffers(state).length > 0) {
       const decided = [{ name: "a.md", mediaType: "text/plain", bytes: 1, digest: "d".repeat(64) }];
