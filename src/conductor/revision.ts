@@ -34,7 +34,7 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   const { last, removed } = recall(services, resultToRevise(services.facts.state(), branch).id);
   const ticket = must(goalTicket(last), "ticket of a result");
   // A conversation that has seen an attachment would send it again.
-  const worker = removed.length === 0 && isThere(services, last) ? last.worker : null;
+  const worker = removed.length === 0 && canGoOn(services, last) ? last.worker : null;
   const revision = { notes, noticed: last.noticed, worker };
   if (ticket.pull)
     return { ...(await termsToResume(services, ticket.pull.number, request)), revision: { ...revision, result: null } };
@@ -72,8 +72,8 @@ function resultOn(last: Campaign, ticket: Goal, head: string): Revision["result"
   };
 }
 
-/** The conversation needs its control folder, and its worktree's path must be free to fill again. */
-function isThere({ repository }: Services, { worker }: Campaign): boolean {
-  if (!worker || !existsSync(controlFolder(repository, worker.folder))) return false;
+/** The conversation must be about the work that the branch holds. It needs its control folder, and its worktree's path. */
+function canGoOn({ repository }: Services, { worker, end }: Campaign): boolean {
+  if (!worker || end?.ending !== "completed" || !existsSync(controlFolder(repository, worker.folder))) return false;
   return !existsSync(new Worktree(repository, worker.worktree).path);
 }

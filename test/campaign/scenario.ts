@@ -36,6 +36,7 @@ export class Scenario {
         return {
           ...this.terms,
           question: undefined,
+          ...(!pull && { branch: `oms/${id}` }),
           id,
           goal,
           ...(pull && { resumes: resumed(pull, this.newCommit()) }),

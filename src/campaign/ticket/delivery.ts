@@ -11,6 +11,7 @@ import { isOpen, isRevived, lastAttempt, type Pull, type PullFeedback, type Tick
 function land({ campaign, ticket }: { campaign: Campaign; ticket: Ticket }, { commit }: { commit: string }): void {
   ownerOf(campaign, ticket).head = commit;
   ticket.phase = { name: "delivered" };
+  ticket.reviewNotes &&= [];
 }
 
 export const deliveryHandlers = {

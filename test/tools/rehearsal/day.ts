@@ -39,7 +39,7 @@ export const thenFixIt = (rehearsal) =>
 /** `send` gives the notes, for which the scripted worker renames the parameters. */
 export function revise(rehearsal, send) {
   const [ticket] = rehearsal.script.tickets;
-  const attempts = [{ run: [RENAME], commit: { subject: "Rename the parameters", body: "" } }];
+  const attempts = [{ run: [RENAME], grade: "pass", commit: { subject: "Rename the parameters", body: "" } }];
   return nextCampaign(rehearsal, { tickets: [{ ...ticket, attempts }] }, send);
 }
 

@@ -10,7 +10,7 @@ export function sendNotes(sim) {
     place: null,
     text: `Note ${index}.`,
   }));
-  sim.loop.order(revisionOrder(`g${state.seq}`, result.branch, notes));
+  sim.loop.order(revisionOrder(`r${state.seq}`, result.branch, notes));
 }
 
 export const revisionOrder = (id, branch, notes) => ({
