@@ -46,25 +46,27 @@ function attempt(work) {
 /**
  * Adds the canary to Jest's setup files as its configuration is read: the command-line option would replace the
  * project's own. `moreOptions` gives options to add, which also reaches a Jest that Nx calls as a library.
+ * A warm runner gives `change`, to treat the configuration in its own way.
  */
-function watchJest(moreOptions) {
+function watchJest(moreOptions, change = withCanary) {
   const load = Module._load;
   Module._load = function (request, ...rest) {
     const exports = load.call(this, request, ...rest);
     if (request !== "jest-config" || !exports.readConfigs) return exports;
     const readConfigs = (argv, ...args) => {
       const read = exports.readConfigs({ ...argv, ...moreOptions(argv) }, ...args);
-      return read.then ? read.then(withCanary) : withCanary(read);
+      return read.then ? read.then(change) : change(read);
     };
     return { ...exports, __esModule: true, readConfigs };
   };
 }
 
+/** Another runner, such as one for ESLint, may not have Jest's globals. */
+const isUsualJest = ({ runner, setupFilesAfterEnv }) => setupFilesAfterEnv && /(^|\/)jest-runner(\/|$)/.test(runner);
+
 function withCanary(read) {
   const add = (config) => ({ ...config, setupFilesAfterEnv: [CANARY, ...config.setupFilesAfterEnv] });
-  // Another runner, such as one for ESLint, may not have Jest's globals.
-  const isUsual = ({ runner, setupFilesAfterEnv }) => setupFilesAfterEnv && /(^|\/)jest-runner(\/|$)/.test(runner);
-  return { ...read, configs: read.configs.map((config) => (isUsual(config) ? add(config) : config)) };
+  return { ...read, configs: read.configs.map((config) => (isUsualJest(config) ? add(config) : config)) };
 }
 
 /** The options that add the canary to Vitest, whose package is in `modules`. None if that folder cannot be written. */
@@ -99,4 +101,4 @@ afterAll(() => {
   return [`--reporter=${reporter}`];
 }
 
-module.exports = { attempt, watchProcess, watchJest, vitestOptions };
+module.exports = { attempt, isUsualJest, watchProcess, watchJest, vitestOptions };

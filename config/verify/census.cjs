@@ -6,6 +6,7 @@ const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { attempt, vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
 const { leaveChildrenAlone, passCensusOn } = require("./children.cjs");
+const { MOCHA_PROGRAM, nameOf } = require("./mocha-names.cjs");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
 // The checkout has nothing uncommitted, so an option that selects by that would select nothing.
@@ -96,11 +97,6 @@ function askVitest(modules) {
   );
 }
 
-/** Mocha before version 4 has no `titlePath`. */
-function titlesOf(test) {
-  return test.titlePath?.() ?? (test.parent ? [...titlesOf(test.parent), test.title] : []);
-}
-
 /** No listener may throw, because Mocha would end the run there and still exit 0. */
 function watchMocha(root) {
   const { Runner } = require(root);
@@ -117,7 +113,7 @@ function watchMocha(root) {
     if (!this.isParallelMode?.()) leaveChildrenAlone();
     const tests = [];
     for (const [event, status] of Object.entries({ pass: "passed", fail: "failed", pending: "skipped" })) {
-      const record = (test) => tests.push({ file: test.file ?? "", name: titlesOf(test).join(" > "), status });
+      const record = (test) => tests.push({ file: test.file ?? "", name: nameOf(test), status });
       this.on(event, (test) => attempt(() => record(test)) ?? tests.push({ file: "", name: "unnamed", status }));
     }
     this.prependOnceListener("end", () => attempt(() => writeFileSync(`${id}.json`, JSON.stringify({ tests }))));
@@ -151,7 +147,7 @@ function copyTap() {
 function attach(program) {
   if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs").narrow(program));
   if (process.env.OMS_WARM && require("./warm/attach.cjs").attach(program)) return;
-  const mocha = program.match(/^(.*\/node_modules\/mocha)\/(bin\/|lib\/cli\/cli)/)?.[1];
+  const mocha = program.match(MOCHA_PROGRAM)?.[1];
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
     watchProcess();

@@ -1,0 +1,104 @@
+// The warm runner for Jest. Jest reads its configuration, finds its files and runs its global set-up as usual. Then, in
+// place of running each file once, it runs the one that a trial names. Jest gives every run new globals and modules.
+const { createRequire } = require("node:module");
+const { isUsualJest, watchJest } = require("../canary-hooks.cjs");
+const { leaveChildrenAlone } = require("../children.cjs");
+const { serve } = require("./serve.cjs");
+const mutants = require("./switch.cjs");
+
+const OPTIONS = { all: true, coverage: false, collectCoverage: false, forceExit: true, detectOpenHandles: false };
+const RETRY_TIMES = Symbol.for("RETRY_TIMES");
+
+const testsIn = (block) => block.children.flatMap((child) => (child.type === "test" ? [child] : testsIn(child)));
+const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
+const nameOf = (test) => titlesOf(test).filter(Boolean).join(" > ");
+
+/** Chooses the tests of a file, and tells the switch where each starts and ends. The events are jest-circus's. */
+function follow(environment, { bail, files: [{ file, names }] }) {
+  const wanted = names && new Set(names);
+  let isConcurrent = false;
+  const skip = (tests) => {
+    for (const test of tests) test.mode = "skip";
+  };
+  const handlers = {
+    run_start(_event, { rootDescribeBlock }) {
+      const tests = testsIn(rootDescribeBlock);
+      skip(tests.filter((test) => wanted && !wanted.has(nameOf(test))));
+      // Concurrent tests run ahead of their events, so all that this file reaches belongs to the file.
+      isConcurrent = tests.some(({ concurrent }) => concurrent);
+      if (isConcurrent) mutants.enter();
+    },
+    run_finish: () => isConcurrent && mutants.leave(file, "", "skipped"),
+    test_start: () => mutants.enter(),
+    test_skip: () => mutants.leave(file, "", "skipped"),
+    test_todo: () => mutants.leave(file, "", "skipped"),
+    test_done({ test }, { rootDescribeBlock }) {
+      const mayRetry = test.invocations <= Number(environment.global[RETRY_TIMES] ?? 0);
+      const status = test.errors.length === 0 ? "passed" : mayRetry ? "skipped" : "failed";
+      mutants.leave(file, nameOf(test), status);
+      if (bail && status === "failed") skip(testsIn(rootDescribeBlock));
+    },
+  };
+  const own = environment.handleTestEvent?.bind(environment);
+  environment.handleTestEvent = (event, state) => {
+    handlers[event.name]?.(event, state);
+    return own?.(event, state);
+  };
+}
+
+/** `path` is that of the package jest-runner. */
+function takeOver(path) {
+  const Runner = require(path).default;
+  const { runTests } = Runner.prototype;
+  let current;
+
+  // A runtime is made for each run of a file, and is handed the environment before any set-up file loads.
+  const runtime = createRequire(path)("jest-runtime");
+  runtime.default = new Proxy(runtime.default, {
+    construct(Runtime, args, target) {
+      mutants.install(args[1].global);
+      follow(args[1], current);
+      return Reflect.construct(Runtime, args, target);
+    },
+  });
+
+  Runner.prototype.runTests = function (tests, ...rest) {
+    const run = async (trial) => {
+      const [{ file, path }] = trial.files;
+      current = trial;
+      mutants.begin(trial);
+      // Jest's reporters listen to `this`, and would keep every result.
+      const runner = new Runner(this._globalConfig, this._context);
+      const fail = () => mutants.hasFailed() || mutants.fail(file);
+      runner.on("test-file-failure", fail);
+      runner.on("test-file-success", ([, { numFailingTests, testExecError, testResults }]) => {
+        if (numFailingTests > 0 || testExecError || testResults.length === 0) fail();
+      });
+      // Several projects may each run the same file.
+      for (const test of tests.filter((test) => test.path === path))
+        if (!(trial.bail && mutants.hasFailed()))
+          await runTests.call(runner, [test], ...rest.slice(0, -1), { serial: true });
+      return mutants.end();
+    };
+    const files = [...new Set(tests.map((test) => test.path))];
+    return new Promise((resume) => {
+      // Jest goes on to its global teardown, and then ends the process itself.
+      const close = () => new Promise(() => resume(process.once("exit", () => process.reallyExit(0))));
+      serve({ files, isolatesFiles: true, resets: "modules" }, run, close);
+    });
+  };
+}
+
+exports.attach = function attach() {
+  watchJest(
+    () => OPTIONS,
+    (read) => {
+      leaveChildrenAlone();
+      const isServed = (config) => isUsualJest(config) && /\/jest-circus\//.test(config.testRunner);
+      // With another runner or framework in any project, the tests take the plain path.
+      if (!read.configs.every(isServed)) process.exit(0);
+      for (const path of new Set(read.configs.map(({ runner }) => runner))) takeOver(path);
+      return read;
+    },
+  );
+};
