@@ -76,7 +76,7 @@ export function readPlainFile(path: string, maxBytes = 64 * 1024 * 1024): string
 
 /** Tells whether a file has been read since this call. Where access times are not kept, the answer is always yes. */
 export function watchReads(path: string): () => boolean {
-  const forget = (): void => utimesSync(path, 0, new Date());
+  const forget = (): void => utimesSync(path, 0, statsOf(path)?.mtime ?? new Date());
   forget();
   readFileSync(path);
   if (statsOf(path)?.atimeMs === 0) return () => true;

@@ -27,6 +27,14 @@ export interface Job {
   checks: readonly Check[];
 }
 
+/** The runs that each call of the verifier made before their turn, by the tree's digest. */
+const earlyRuns = new WeakMap<Store, { digest: string; runs: CheckRun[] }>();
+
+/** Lets `runs` of all the checks be the first run on `tree` for the rest of this call, whether or not they passed. */
+export function keepEarlyRuns({ store }: Context, { digest }: Tree, runs: CheckRun[]): void {
+  earlyRuns.set(store, { digest, runs });
+}
+
 /** The first run of the checks on a tree. `isClean` says whether runs have nothing against them. A retry never comes here. */
 export async function reusedOrRun(
   context: Context,
@@ -36,6 +44,10 @@ export async function reusedOrRun(
   checks: readonly Check[],
   isClean: (runs: CheckRun[]) => boolean,
 ): Promise<CheckRun[]> {
+  const early = earlyRuns.get(context.store);
+  const made = early?.digest === tree.digest ? early.runs.slice(0, checks.length) : [];
+  const isPlanned = checks.every((check, index) => check === context.plan.checks[index]);
+  if (made.length > 0 && isPlanned) return made;
   const job = { tree, dependencies, checks };
   const canReuse = isSelfContained(context);
   const stored = canReuse ? await findRuns(context, job, MAX_AGE_MS) : null;

@@ -23,6 +23,7 @@ import { type CheckRun, runChecks } from "./checks.ts";
 import { tailOf } from "./logs.ts";
 import { editedPlaces, MAX_LOCATED, testPlace } from "./places.ts";
 import { type Change, runSealed, sealChange } from "./sealed-runs.ts";
+import { runsInPlaceOfBase } from "./skip-base.ts";
 import { unreachedBy } from "./unreached.ts";
 
 export async function gather(context: Context, base: Tree, request: VerifyRequest): Promise<Evidence> {
@@ -52,7 +53,9 @@ async function runAll(
   candidate: Tree,
   known: Evidence,
 ): Promise<Evidence> {
-  const otherVersions = await checkBase(context, base, request);
+  // A campaign has run its base before any work began.
+  const forBase = request.isReview ? await runsInPlaceOfBase(context, base, candidate) : null;
+  const otherVersions = forBase ? [] : await checkBase(context, base, request);
   const against = async (runs: CheckRun[] | SetupFailure): Promise<Evidence> => {
     if (runs instanceof SetupFailure && runs.isOutage) throw runs;
     // A worker's change may be what repairs a broken setup.
@@ -62,7 +65,7 @@ async function runAll(
     await runChange(context, request, { base, candidate, baseRuns: evidence.baseRuns, grants }, evidence);
     return evidence;
   };
-  let evidence = await against(await baseRuns(context, base));
+  let evidence = await against(forBase ?? (await baseRuns(context, base)));
 
   // A stored baseline blames no change until it is confirmed, since the base may have gone red too.
   // With no test changed, the baseline also decides whether a test went from red to green.
