@@ -8,6 +8,7 @@ import { copyPath, entriesOf, forceFolder, removeFolder, watchReads } from "../p
 import { packagePath } from "../platform/package.ts";
 import { limitsOf } from "../sandbox/limits.ts";
 import { createPlaces, type Layer, type Outcome, type Places, type SandboxRequest } from "../sandbox/sandbox.ts";
+import { shortTempFolder } from "../sandbox/unconfined.ts";
 import { addBase, headFile } from "../workspace/checkout.ts";
 import { watchEdits } from "../workspace/edits.ts";
 import { assumeFilteredUnchanged } from "../workspace/filters.ts";
@@ -68,6 +69,7 @@ export class Workbench {
     private readonly folder: string,
   ) {
     this.places = createPlaces(folder);
+    if (context.sandbox.note !== null) this.places.tmp = shortTempFolder();
     this.inside = context.sandbox.inside(this.places);
   }
 
@@ -104,6 +106,7 @@ export class Workbench {
     } finally {
       // Without a sandbox, a process may outlive its command.
       if (context.sandbox.note === null) await bench.checkout?.giveBack();
+      else await removeFolder(bench.places.tmp);
       await removeFolder(bench.folder);
     }
   }

@@ -3,41 +3,9 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { sha256 } from "../../src/platform/digest.ts";
-import { packagePath } from "../../src/platform/package.ts";
 import { findProgram } from "../../src/platform/programs.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
-
-const BINARY = packagePath("dist", "oms-verify.js");
-const settings = (run, more = {}) => JSON.stringify({ setup: null, checks: [{ name: "test", run }], ...more });
-const testFile = (...cases) =>
-  `const { test } = require("node:test");\nconst assert = require("node:assert");\nconst tip = require("../tip.js");\n${cases
-    .map(([name, given, wanted]) => `test("${name}", () => {\n  assert.equal(tip(${given}), ${wanted});\n});\n`)
-    .join("")}`;
-const PROJECT = {
-  ".oms.json": settings("node --test"),
-  "tip.js": "module.exports = (bill) => bill / 10;\n",
-  "test/tip.test.js": testFile(["a tenth", 10, 1]),
-};
-const DOUBLED = { "tip.js": "module.exports = (bill) => bill / 5;\n" };
-
-function start(cwd, args, env = {}) {
-  return execa(process.execPath, [BINARY, ...args], {
-    cwd,
-    env: { HOME: join(dirname(cwd), "home"), ...env },
-    reject: false,
-  });
-}
-
-async function verify(repo, ...args) {
-  const { exitCode, stdout } = await start(repo, ["--json", ...args]);
-  return { code: exitCode, ...JSON.parse(stdout) };
-}
-
-function changed(files, edits) {
-  const repo = makeRepo(files);
-  writeFiles(repo, edits);
-  return repo;
-}
+import { BINARY, changed, DOUBLED, PROJECT, settings, start, testFile, verify } from "./support.ts";
 
 const contentsOf = (folder) =>
   readdirSync(folder, { recursive: true }).map((path) => [
@@ -186,7 +154,7 @@ test("what keeps it from running is exit 4, with one line and one JSON object", 
   const cases = [
     [repo, ["nowhere"], {}, /"nowhere" is not a commit.*spelling/],
     [outside, [], {}, /not in a Git repository/],
-    [repo, [], { PATH: programs }, /bubblewrap.*install/],
+    [repo, [], { PATH: programs }, /bubblewrap.*install.*--no-sandbox/],
     [repo, ["--report", "no/such/page.html"], {}, /report cannot be written/],
     [makeRepo({ ".oms.json": '{"chekcs": []}' }), [], {}, /^The base's \.oms\.json has a mistake.*"checks"/],
     [broken, [], {}, /base cannot be checked.*no luck.*\.oms\.json/],

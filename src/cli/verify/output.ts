@@ -20,6 +20,7 @@ export function jsonOf(change: Change | null, result: Result, options: Options):
     base: change?.base.commit ?? null,
     commit: change?.commit ?? null,
     snapshot: change?.isSnapshot ?? false,
+    sandbox: options.sandbox,
     problems: problems.map(({ text }) => text),
     places: problems.flatMap(({ places }, problem) => places.map(({ path, line }) => ({ problem, path, line }))),
     findings: result.findings.map(({ id, kind, outcome, places: [place], message }) => ({
@@ -30,6 +31,7 @@ export function jsonOf(change: Change | null, result: Result, options: Options):
     unseal_needed: needs.unseal,
     flags_needed: neededFlags(result),
     command: settlingCommand(options, result),
+    accept_all: result.acceptAll,
     advice,
     checks: checksOf(result),
     proof: proof && proofJson(proof),
@@ -56,7 +58,7 @@ export function textOf(change: Change, result: Result, options: Options, stream:
     quote(verification?.excerpt).map((line) => paint(2, line)),
     quote(result.needs.approve ? verification?.approval?.diff : ""),
     [
-      `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${oneLine(change.title, 300)}`,
+      `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${headlineOf(change, options)}`,
       ...(proof ? proofLines(proof, sentence) : []),
       ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
       ...caveats.map((text) => sentence(text, "Caveat: ")),
@@ -74,7 +76,11 @@ export function textOf(change: Change, result: Result, options: Options, stream:
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
 }
 
-function notRunLines(steps: NonNullable<Plan["notRun"]>): string[] {
+export function headlineOf(change: Change, { sandbox }: Options): string {
+  return `${oneLine(change.title, 300)}${sandbox ? "" : ", without a sandbox"}`;
+}
+
+export function notRunLines(steps: NonNullable<Plan["notRun"]>): string[] {
   const more = steps.length - MAX_SHOWN_STEPS;
   return [
     ...steps.slice(0, MAX_SHOWN_STEPS).map(({ step, reason }) => `${oneLine(step, 120)} (it ${reason})`),
@@ -92,7 +98,6 @@ function proofLines(proof: Proof, sentence: (text: string, lead: string) => stri
   ];
 }
 
-/** The bar also keeps a CI runner from reading a line of a log as a command of its own. */
 function quote(text = ""): string[] {
   const lines = text ? printable(text).trimEnd().split("\n") : [];
   const more = lines.length - MAX_SHOWN_LINES;

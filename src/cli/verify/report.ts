@@ -5,6 +5,7 @@ import { renderPage, sectionView } from "../../status/page.ts";
 import { diffSections, section, verificationSections } from "../../status/story.ts";
 import { describePlan } from "../../verify/plan.ts";
 import type { Change } from "./change.ts";
+import { headlineOf } from "./output.ts";
 import { checksOf, type Options, type Result, settlingCommand } from "./result.ts";
 
 export async function reportHtml(
@@ -29,7 +30,7 @@ export async function reportHtml(
     ...section("Limits of this evidence", verification?.notes),
   ];
   return renderPage("verify", {
-    headline: printable(change.title),
+    headline: headlineOf(change, options),
     state: verdict,
     base: base.commit,
     commit: change.commit,

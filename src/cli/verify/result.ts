@@ -13,6 +13,10 @@ export interface Options {
   fresh?: boolean;
   requireProof?: boolean;
   report?: string;
+  /** False with `--no-sandbox`. */
+  sandbox: boolean;
+  format?: "github" | "gitlab" | "markdown";
+  hook?: "stop" | "pre-push";
 }
 
 export interface Problem {
@@ -26,6 +30,8 @@ export interface Result {
   findings: ReportedFinding[];
   /** The flags that an ask needs, beyond those that were given. */
   needs: { unseal: string[]; approve: boolean; trust?: boolean };
+  /** The id that accepts every question of an ask at once, for this very change. */
+  acceptAll: string | null;
   /** How to settle the part of an ask that no flag settles. */
   advice: string[];
   caveats: string[];
@@ -43,6 +49,7 @@ export function resultOf(verdict: Result["verdict"], parts: Partial<Result>): Re
     problems: [],
     findings: [],
     needs,
+    acceptAll: null,
     advice: [],
     caveats: [],
     proof: null,
@@ -69,11 +76,11 @@ export function neededFlags({ needs }: Result): string[] {
 export function settlingCommand(options: Options, result: Result): string | null {
   const flags = neededFlags(result);
   if (flags.length === 0) return null;
-  const { ref, base, json, unseal, accept, approve, fresh, requireProof, report } = options;
+  const { ref, base, json, unseal, accept, approve, fresh, requireProof, report, sandbox } = options;
   const words = [
     ...["oms-verify", ref, base && "--base", base, json && "--json", requireProof && "--require-proof"],
     ...[report && "--report", report, ...unseal.flatMap((glob) => ["--unseal", glob]), approve && "--approve"],
-    ...[...accept.flatMap((id) => ["--accept", id]), fresh && "--fresh"],
+    ...[...accept.flatMap((id) => ["--accept", id]), fresh && "--fresh", !sandbox && "--no-sandbox"],
     ...flags,
   ];
   return words.flatMap((word) => (word ? [quoted(String(word))] : [])).join(" ");

@@ -1,5 +1,6 @@
 // Gives the verifier the grants that the flags stand for, and says how its questions can be settled.
 import type { ReportedFinding } from "../../campaign/verification.ts";
+import { sha256 } from "../../platform/digest.ts";
 import type { Verifier } from "../../verify/verifier.ts";
 import type { Change } from "./change.ts";
 import { type Options, type Result, resultOf } from "./result.ts";
@@ -25,6 +26,30 @@ export async function judgeChange(
   options: Options,
   folder: string,
 ): Promise<Result> {
+  const result = await verifyOnce(verifier, change, options, folder);
+  if (!result.acceptAll || !options.accept.includes(result.acceptAll)) return result;
+  // An accepted setup lets the checks run, which may raise further questions. Those have an id of their own.
+  const accept = [...options.accept.filter((id) => id !== result.acceptAll), ...acceptableIn(result.findings)];
+  return judgeChange(verifier, change, { ...options, accept }, folder);
+}
+
+const acceptableIn = (findings: readonly ReportedFinding[]): string[] =>
+  findings.flatMap(({ id, outcome, grant }) => (outcome === "ask" && grant ? id : []));
+
+/**
+ * Names these questions about this change, so that any further edit gives another id. It goes by the changed files and
+ * not by the commit, because CI makes a new merge commit whenever the target branch moves.
+ */
+function idOfAll(questions: readonly ReportedFinding[], { base, candidate }: Change): string | null {
+  const ids = acceptableIn(questions).sort();
+  const files = base.differences(candidate).map((path) => {
+    const file = candidate.files.get(path);
+    return [path, file?.mode, file?.id];
+  });
+  return ids.length > 0 ? sha256(JSON.stringify([ids, files])).slice(0, 16) : null;
+}
+
+async function verifyOnce(verifier: Verifier, change: Change, options: Options, folder: string): Promise<Result> {
   const named = options.unseal.map((glob) => ({ glob, paths: unsealedBy(glob, change, folder) }));
   const verification = await verifier.verify({
     base: change.base.commit,
@@ -52,6 +77,7 @@ export async function judgeChange(
     proof,
     problems: verification.problems.map((text) => ({ text, places: places.filter(({ problem }) => problem === text) })),
     needs: { unseal: settledBy("unseal").flatMap((finding) => finding.places.map(({ path }) => path)), approve },
+    acceptAll: idOfAll(questions, change),
     advice: [
       ...(approve && checks.length === 0 ? ["No check has run on the change yet: that waits for your approval."] : []),
       ...new Set(questions.flatMap(({ kind }) => ADVICE[kind] ?? [])),

@@ -19,7 +19,7 @@ export function toolchainDigest(path: string, readPaths: readonly string[]): str
     expand(prefix, layout.packages),
   );
   const roots = new Set([...programs, ...readPaths, ...packages, ...layout.systemFiles].flatMap(resolved));
-  return sha256([...roots].flatMap(stampsUnder).join("\0"));
+  return sha256([process.env.OMS_IMAGE ?? "", ...[...roots].flatMap(stampsUnder)].join("\0"));
 }
 
 /** Stamps what `root` holds, and each further level for as long as the whole of it fits. */
@@ -40,6 +40,8 @@ function stampsUnder(root: string): string[] {
 
 /** A folder is known by when it was made, since its other times move for every lock file and cache inside it. */
 function stampOf(path: string, stats: Stats | undefined): string {
+  // In CI each job has a new machine, on which the same files have other inodes and times. The image's name stands for those.
+  if (process.env.OMS_IMAGE) return `${path} ${stats?.isDirectory() || stats?.size}`;
   return `${path} ${stats?.ino} ${stats?.isDirectory() ? stats.birthtimeMs : `${stats?.size} ${stats?.mtimeMs}`}`;
 }
 

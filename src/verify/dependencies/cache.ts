@@ -50,7 +50,8 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   const isNeeded =
     !setup.standard ||
     setup.installs.some(({ installer, folder }) => installer.needed?.(within(manifests, folder)) ?? true);
-  const compilers = context.fresh ? [] : precompileCommands(context.plan, manifests);
+  // Compiled code is tied to its paths, which stay the same from run to run only in a sandbox.
+  const compilers = context.fresh || context.sandbox.note !== null ? [] : precompileCommands(context.plan, manifests);
   if (!isNeeded && compilers.length === 0) return NONE;
   const fetches = prefetchCommands(context.plan, manifests);
   const recipe = { setup: isNeeded ? setup : parseSetup(""), manifests, fetches, compilers };
