@@ -46,7 +46,7 @@ async function askQuestion(services: Services, journal: CampaignJournal, id: str
     text: question.text,
     hint: yesOrNo ? "yes or no" : "your answer",
     isOpen: () => find() !== undefined,
-    parse: (typed) => (yesOrNo ? readYesOrNo(typed) : typed === "" ? null : !NOT_A_COMMAND.test(typed)),
+    parse: (typed) => (yesOrNo ? readYesOrNo(typed) : isCommand(typed)),
   });
   const { campaign } = services.facts.state();
   if (campaign && find() && YES.test(words)) storeGrants(services.repository.root, campaign, question);
@@ -61,6 +61,11 @@ function storeGrants(checkout: string, campaign: Campaign, question: Question): 
   const needs = ownerOf(campaign, ticketOf(campaign, question.ticket)).baseline?.needs ?? [];
   const shown = needs.filter((need) => question.subjects.includes(needId(need)));
   grants.addForCampaign(wishesOf(shown, checkout).map(({ id }) => id));
+}
+
+/** Null when nothing was typed. */
+export function isCommand(words: string): boolean | null {
+  return words === "" ? null : !NOT_A_COMMAND.test(words);
 }
 
 function readYesOrNo(words: string): boolean | null {

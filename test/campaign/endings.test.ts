@@ -248,3 +248,26 @@ Criteria  Met: Works.
     merge: "git merge oms/v2-c",
   });
 });
+
+test("a split goal with a blocked ticket has no result, and names the branch of what was done", async () => {
+  const scenario = await Scenario.advised([brief("bad"), brief("child", "short", ["bad"]), brief("good")]);
+  await finishAttempt(scenario, "proven", {}, "good");
+  for (let attempt = 1; attempt <= 3; attempt++) {
+    if (attempt > 1)
+      await scenario.from(
+        "advice",
+        { type: "advice.given", advice: { tickets: [brief("bad")], unrelated_failures: [] } },
+        "bad",
+      );
+    await finishAttempt(scenario, "proven", { verdict: "fail" }, "bad");
+    await scenario.from("reflect", { type: "reflection.given", reflection: "Hm." }, "bad");
+  }
+  expect(viewOf(scenario)).toMatchObject({ state: "blocked", branch: null, commit: null, partial_branch: "oms/c" });
+});
+
+test("a no to more tokens stops the campaign, and says why", async () => {
+  const scenario = await Scenario.advised([brief("main")], { tokenBudget: 400 });
+  await scenario.from("work", { type: "job.active", action: "So.", tokens: { input: 500, output: 0 } });
+  await scenario.answer(false, "no");
+  expect(viewOf(scenario)).toMatchObject({ state: "stopped", reason: "The token budget was used up." });
+});

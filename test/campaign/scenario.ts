@@ -61,14 +61,22 @@ export class Scenario {
     proof = "gate",
     older = false,
     question = false,
+    tokenBudget = null,
+    unchecked = false,
   } = {}) {
     this.terms = {
       ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
-      ...{ leftOut: { files: [], count: 0 }, plan: { ...PLAN, maxParallel, proof }, approvePlan, label, push },
+      ...{
+        leftOut: { files: [], count: 0 },
+        plan: { ...PLAN, ...(unchecked && { checks: [] }), maxParallel, proof },
+        approvePlan,
+        label,
+        push,
+      },
       ...(question && { question: { branch: null } }),
       rules: {
         ...{ deadlineMs: 86_400_000, retryDelaysMs: [5000, 30_000], maxVerifications, checksWaitMs: 3_600_000 },
-        ...{ tokenBudget: null, claudeOnly: false, signs: false, sharedQueue: false },
+        ...{ tokenBudget: tokenBudget && Number(tokenBudget), claudeOnly: false, signs: false, sharedQueue: false },
         ...(!older && { proofGate: true }),
       },
     };

@@ -124,6 +124,8 @@ function commandsOf(story, ticket) {
     interrupt: (kind, cause, message = "Trouble.") => from(kind, { type: "job.interrupted", cause, message }),
     retire: (kind, configured, ...offered) =>
       from(kind, { type: "job.interrupted", cause: "refused", message: "Gone.", models: { configured, offered } }),
+    spend: (kind, input) =>
+      from(kind, { type: "job.active", action: "So.", tokens: { input: Number(input), output: 0 } }),
     retry: () => story.order({ type: "engines.unparked", words: "Retry now." }),
     unseal: (...paths) => from("work", { type: "unseal.requested", request: { paths, reason: "It is wrong." } }),
     rule: (...paths) =>

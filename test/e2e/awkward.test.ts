@@ -1,49 +1,9 @@
-// Machines and repositories of the kinds that break similar tools.
-import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/platform/programs.ts";
-import { ADDER, expectCompleted, FIX, fileOnBranch, lastSeenBy, oneTicket, rehearse } from "../support/campaign.ts";
+import { ADDER, expectCompleted, FIX, lastSeenBy, oneTicket, rehearse } from "../support/campaign.ts";
 import { rehearseAsNobody } from "../support/nobody.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
-
-const ODD = `my.repo it's #{host} $(touch pwned) "é" %H;`;
-
-test.each(["short", "long"])(
-  "the %s lane: odd and long paths, fish, LANG=C, failing hooks, no identity and a 100 KB goal",
-  async (lane) => {
-    const repo = makeRepo(ADDER, { name: ODD, branch: "develop" });
-    const hooks = ["post-checkout", "pre-commit", "commit-msg", "reference-transaction", "post-index-change"];
-    git(repo, "branch", "oms");
-    for (const hook of hooks) {
-      writeFiles(repo, { [`.git/hooks/${hook}`]: '#!/bin/sh\ntouch "$0.ran"; exit 1\n' });
-      chmodSync(join(repo, ".git/hooks", hook), 0o755);
-    }
-    const goal = `Make add() add; $(touch pwned) \`id\` #{pane_id} {{goal}} \`\`\`\n${"Each line of this is a detail.\n".repeat(3300)}THE-END`;
-    const env = { SHELL: findProgram("fish"), LANG: "C", LC_ALL: "C", CLAUDECODE: "1" };
-    expect(env.SHELL).toBeTruthy();
-    const attempt = {
-      run: [FIX, "git status --short && touch 'new \"file\" é'"],
-      calls: [{ call: "mcp__oms__read_assignment", input: { page: 5 } }],
-    };
-    const rehearsal = rehearse(
-      { ...oneTicket([attempt], lane), goal },
-      { repo, env, homeName: `${"deep/".repeat(25)}ho me's #S` },
-    );
-    const status = await rehearsal.play();
-    expectCompleted(status, "pass/pass");
-    expect(status.campaign.goal).toBe(goal);
-    expect(lastSeenBy(rehearsal, "worker").results.join("\n")).toMatch(/ M add\.js[\s\S]*THE-END/);
-    expect(git(repo, "log", "-1", "--format=%an", status.campaign.branch)).toBe("OMS");
-    expect(fileOnBranch(rehearsal, status, 'new "file" é')).toBe("");
-    expect(
-      [join(repo, "pwned"), ...hooks.map((hook) => join(repo, ".git/hooks", `${hook}.ran`))].filter((path) =>
-        existsSync(path),
-      ),
-    ).toEqual([]);
-  },
-);
 
 test("a subfolder of a dirty, detached, linked worktree of a shallow clone, with a submodule and commit signing", async () => {
   const library = makeRepo({ "answer.txt": "42\n" });

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readIfPresent } from "../../src/platform/files.ts";
 import {
   ADDER,
   expectCompleted,
@@ -28,7 +29,7 @@ const operatorState = (repo) => ({
   worktrees: git(repo, "worktree", "list"),
 });
 
-test("a goal passes at once, leaves the operator's checkout as it was, and the next goal builds on it", async () => {
+test("a goal passes at once, and leaves the operator's checkout as it was", async () => {
   const repo = makeRepo(ADDER);
   git(repo, "branch", "other");
   writeFiles(repo, { "add.js": "// stashed\n" });
@@ -100,13 +101,6 @@ test("a goal passes at once, leaves the operator's checkout as it was, and the n
   );
   for (const file of [".oms/config/oms-config.json", ".oms/skills/worker.md"])
     expect(existsSync(join(rehearsal.home, file))).toBe(true);
-
-  Object.assign(rehearsal, { earlierCampaign: status.campaign.id });
-  Object.assign(rehearsal.script, { goal: "Now add a note", accept: { start_from: "last_result" } });
-  rehearsal.script.tickets[0].attempts[0].run = ["echo note > NOTE"];
-  await rehearsal.giveGoal();
-  await rehearsal.finish();
-  expect(git(repo, "rev-parse", `${(await rehearsal.status()).campaign.branch}^`)).toBe(commit);
 });
 
 test("a failed check, a failing grade and a silent worker block the ticket; each retry is told why; a hint with the operator's edits revives it", async () => {
@@ -116,9 +110,18 @@ test("a failed check, a failing grade and a silent worker block the ticket; each
     { run: ["echo quiet > QUIET"], report: "silent" },
   ];
   const others = { "main-2": { attempts: [{ run: ["echo done > DONE"] }] } };
-  const rehearsal = rehearse(oneTicket(script, "short", { others }));
+  const rehearsal = rehearse(oneTicket(script, "short", { others }), {
+    config: { token_budget: 50_000, notify_command: 'echo "$OMS_EVENT: $OMS_MESSAGE" > "$HOME/notice"' },
+  });
   await rehearsal.begin();
   await rehearsal.finish();
+  await rehearsal.until("the bell", async () =>
+    /observer 1/.test(await rehearsal.tmux.run("list-windows", "-F", "#W #{window_bell_flag}")),
+  );
+  await rehearsal.until("the notice", () =>
+    /^blocked: .*after 3 attempts/.test(readIfPresent(join(rehearsal.home, "notice"))),
+  );
+  expect(rehearsal.state().campaign.tokenLimit).toBe(50_000);
   const blocked = await rehearsal.status();
   expect(blocked.campaign).toMatchObject({
     state: "blocked",
@@ -173,39 +176,6 @@ test("a failed check, a failing grade and a silent worker block the ticket; each
   expect(lastSeenBy(rehearsal, "worker").assignment).toContain("I mended it myself; go on");
 });
 
-test("a blocked worker costs no attempt, and only a typed answer resumes it", async () => {
-  const held = gate("worker");
-  // On the wake that brings the question, the conductor tries to answer it itself.
-  const impostor = (turn, role) => {
-    const question = rehearsal.state().campaign?.questions[0];
-    if (role !== "conductor" || !question || impostor.tried) return held.intercept(turn, role);
-    impostor.tried = true;
-    return { call: "mcp__oms__advance_campaign", input: { order: { kind: "answer", question: question.id } } };
-  };
-  const rehearsal = rehearse(
-    oneTicket([{ run: ["echo mine > mine.txt"], report: "blocked" }, { run: [FIX] }], "long"),
-    { intercept: impostor },
-  );
-  await rehearsal.begin();
-  await rehearsal.until("the worker", () => held.reached);
-  rehearsal.client.write("half a sent");
-  held.release();
-  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
-  expect((await rehearsal.screen()).split("❯").at(-1)).toContain("half a sent");
-  const asking = await rehearsal.status();
-  expect(asking.campaign).toMatchObject({ state: "needs_human", reason: expect.stringContaining("What now?") });
-  expect(asking.tickets[0]).toMatchObject({ activity: "working", health: "parked" });
-
-  rehearsal.client.write("\x15");
-  rehearsal.answers.push("Use plain addition");
-  await rehearsal.finish();
-  const status = await rehearsal.status();
-  expectCompleted(status, "pass/pass");
-  expect(fileOnBranch(rehearsal, status, "mine.txt")).toBe("mine");
-  expect(lastSeenBy(rehearsal, "worker").assignment).toContain("Answered: Use plain addition");
-  expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(1);
-});
-
 test("stop is terminal and keeps the work: through the conductor, beside a live session, and with none", async () => {
   const held = gate("worker", ({ results }) => results.length === 2);
   const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: held.intercept });
@@ -245,28 +215,6 @@ test("stop is terminal and keeps the work: through the conductor, beside a live 
     exitCode: 0,
     stdout: expect.stringContaining("nothing to stop"),
   });
-});
-
-test("with no check OMS asks, in its own prompt, and the conductor cannot answer for the operator", async () => {
-  const { ".oms.json": _, ...files } = ADDER;
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { files });
-  await rehearsal.begin();
-  await rehearsal.finish();
-  const [question] = rehearsal.state().campaign.questions;
-  expect(question.text).toContain("no check to run");
-  await rehearsal.say("true", "advance_campaign", { order: { kind: "answer", question: question.id, agreed: true } });
-  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
-  expect(rehearsal.events("job.requested").map(({ kind }) => kind)).toEqual(["propose"]);
-
-  rehearsal.answers.push("yes", "no-such-runner", "node --test");
-  await rehearsal.finish();
-  expectCompleted(await rehearsal.status(), "pass/pass");
-  expect(rehearsal.events("question.asked").map(({ question }) => question.text.split(/[.,]/)[0])).toEqual([
-    "OMS found no check to run in this repository",
-    "OMS found no check to run in this repository",
-    "The checks cannot start",
-  ]);
-  expect(rehearsal.turns("advisor").length).toBe(1);
 });
 
 test("tampering fails whatever the grader says; a waiver, an unsealed test and an approved script cost no attempt", async () => {

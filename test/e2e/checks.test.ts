@@ -7,7 +7,7 @@ import { git, tempFolder } from "../support/repo.ts";
 
 const kindsAsked = (rehearsal) => rehearsal.events("question.asked").map(({ question }) => question.kind);
 
-test("the advisor's plan and a missing secret each take one yes, across a kill, and are left as a .oms.json", async () => {
+test("the advisor's plan and a missing secret each take one yes, which the conductor cannot give, across a kill, and are left as a .oms.json", async () => {
   const secret = "hunter2-not-for-the-journal";
   const { ".oms.json": _, ...files } = ADDER;
   files["run-tests.sh"] = `echo "using $TILL_TOKEN"\n: "\${TILL_TOKEN:?is not set}"\nnode --test\n`;
@@ -19,6 +19,10 @@ test("the advisor's plan and a missing secret each take one yes, across a kill, 
   const rehearsal = rehearse(script, { files });
   await rehearsal.begin();
   await rehearsal.finish();
+  const [question] = rehearsal.state().campaign.questions;
+  await rehearsal.say("true", "advance_campaign", { order: { kind: "answer", question: question.id, agreed: true } });
+  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
+  expect(rehearsal.events("job.requested").map(({ kind }) => kind)).toEqual(["propose"]);
   await rehearsal.kill();
   await rehearsal.attach({ awaitGreeting: false });
   rehearsal.answers.push("yes", "yes");

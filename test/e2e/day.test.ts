@@ -141,6 +141,7 @@ test("a day: attachments, a question, a changed criterion, queued goals, a kill 
     fileOnBranch(rehearsal, { campaign: previous }, path),
   );
   expect(files).toEqual(["export const add = (a, b) => a + b;", "draft", "0"]);
+  expect(git(repo, "rev-parse", `${previous.branch}^`)).toBe(rehearsal.events("branch.moved")[0].commit);
   expect(readFileSync(join(repo, ".oms/notes.md"), "utf8")).toContain(LESSON);
   expect(git(repo, "status", "--porcelain")).toBe("?? docs/");
   // The conductor was given each result's branch, although the next goal had started.

@@ -83,6 +83,7 @@ test("a queue becomes draft pull requests: trusted issues only, after consent, w
     [withdrawn, "dropped"],
   ]);
   expect(verdicts(status.tickets[1])).toEqual(["fail/pass", "pass/pass"]);
+  expect(status.tickets[2].attempts[0].failure).toContain("changed nothing");
   expect(hub.pulls()).toHaveLength(2);
   for (const { issue, branch, attempts } of status.tickets.slice(0, 2)) {
     expect(hub.pulls().find((pull) => pull.branch === branch)).toMatchObject({
@@ -309,7 +310,7 @@ test("two operators race for one queue, and each issue is worked on by one of th
   const files = { ...SOUND, ".oms.json": JSON.stringify({ ...JSON.parse(SOUND[".oms.json"]), max_parallel: 1 }) };
   const site = await hosted(files);
   const { hub } = site;
-  const numbers = Array.from({ length: 3 }, () => hub.addIssue({ labels: [LABEL] }));
+  const numbers = Array.from({ length: 2 }, () => hub.addIssue({ labels: [LABEL] }));
   const others = Object.fromEntries(numbers.map((number) => [`issue-${number}`, touch(number)]));
   const second = makeRepo(files);
   git(second, "remote", "add", "origin", hub.cloneUrl);
@@ -324,5 +325,5 @@ test("two operators race for one queue, and each issue is worked on by one of th
   expect(statuses.map(({ campaign }) => campaign.state)).toEqual(["completed", "completed"]);
   expect(statuses.flatMap(({ tickets }) => tickets.map(({ issue }) => issue)).sort((a, b) => a - b)).toEqual(numbers);
   expect(statuses.map(({ tickets }) => tickets.length)).not.toContain(0);
-  expect(hub.pulls()).toHaveLength(3);
+  expect(hub.pulls()).toHaveLength(2);
 });

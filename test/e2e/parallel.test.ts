@@ -1,18 +1,5 @@
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readIfPresent } from "../../src/platform/files.ts";
-import {
-  ADDER,
-  FIX,
-  fileOnBranch,
-  gate,
-  lastSeenBy,
-  oneTicket,
-  rehearse,
-  SOUND,
-  testOf,
-  verdicts,
-} from "../support/campaign.ts";
+import { FIX, fileOnBranch, gate, lastSeenBy, rehearse, SOUND, testOf, verdicts } from "../support/campaign.ts";
 import { git } from "../support/repo.ts";
 import { progressOf } from "../tools/rehearsal/models.ts";
 
@@ -91,36 +78,6 @@ test("a textual conflict, and two changes that pass alone and fail together, go 
   expect(fileOnBranch(rehearsal, status, "shared.txt")).toBe("ab");
 });
 
-test("a blocked ticket blocks only what depends on it, and the rest is kept as a partial result", async () => {
-  const tickets = [part("bad", []), part("child", ["touch child"], { after: ["bad"] }), part("good", ["touch good"])];
-  const rehearsal = rehearse(
-    { goal: "Three things", tickets },
-    { files: SOUND, config: { notify_command: 'echo "$OMS_EVENT: $OMS_MESSAGE" > "$HOME/notice"' } },
-  );
-  await rehearsal.begin();
-  await rehearsal.finish();
-  const status = await rehearsal.status();
-  expect(status.campaign).toMatchObject({
-    state: "blocked",
-    branch: null,
-    commit: null,
-    reason: expect.stringContaining("1 of 3 tickets"),
-  });
-  expect(status.tickets.map(({ activity, attempts }) => `${activity} ${attempts.length}`)).toEqual([
-    "blocked 3",
-    "blocked 0",
-    "done 1",
-  ]);
-  expect(status.tickets[0].attempts[0].failure).toContain("changed nothing");
-  expect(git(rehearsal.repo, "diff", "--name-only", "HEAD", status.campaign.partial_branch)).toBe("good");
-  await rehearsal.until("the bell", async () =>
-    /observer 1/.test(await rehearsal.tmux.run("list-windows", "-F", "#W #{window_bell_flag}")),
-  );
-  await rehearsal.until("the notice", () =>
-    readIfPresent(join(rehearsal.home, "notice"))?.startsWith("blocked: 1 of 3"),
-  );
-});
-
 test("three live workers are shown, steered and killed, and a fourth waits for room", async () => {
   const live = new Set();
   const held = gate("worker", ({ key, results }) => results.length === 2 && live.add(key));
@@ -163,14 +120,4 @@ test("three live workers are shown, steered and killed, and a fourth waits for r
   ]);
   expect(git(rehearsal.repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe("a.txt\nb.txt\nc.txt");
   expect(new Set(rehearsal.turns("worker").map(({ session }) => session)).size).toBe(3);
-});
-
-test("a campaign that reaches its token budget asks, and stops on a no", async () => {
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }], "short", { answers: ["yes", "no"] }), {
-    files: ADDER,
-    config: { token_budget: 400 },
-  });
-  const status = await rehearsal.play();
-  expect(status.campaign).toMatchObject({ state: "stopped", reason: "The token budget was used up." });
-  expect(rehearsal.events("question.asked").map(({ question }) => question.kind)).toEqual(["budget", "budget"]);
 });

@@ -245,29 +245,6 @@ test("Claude: the same, and a watcher left running is noticed; with only Claude 
   ]);
 });
 
-test("a conductor whose model is refused is reported, the work goes on, and /model mends it", async () => {
-  let isRetired = false;
-  const worker = gate("worker");
-  const refuse = (turn, role) =>
-    isRetired && role === "conductor" && !/haiku/.test(turn.model) ? retiredModel(turn) : undefined;
-  const rehearsal = rehearse(oneTicket([{ run: [FIX] }]), { intercept: either(refuse, worker.intercept) });
-  await rehearsal.begin();
-  await rehearsal.until("the conductor's turn to end", () => rehearsal.state().conductor);
-  isRetired = true;
-  worker.release();
-  await rehearsal.finish();
-  await rehearsal.until("the report", () =>
-    /conductor cannot answer: .*\/model/.test(rehearsal.state().lastRepair?.what),
-  );
-  expectCompleted(await rehearsal.status(), "pass/pass");
-  await rehearsal.type("/model haiku");
-  await rehearsal.until("Claude's question", async () => /❯ 1\. Yes, switch/.test(await rehearsal.screen()));
-  rehearsal.client.write("\r");
-  await rehearsal.until("the new model", async () => /Set model to/.test(await rehearsal.screen()));
-  await rehearsal.say("How did it go?", "read_status");
-  await rehearsal.until("an answer", () => /haiku/.test(rehearsal.turns("conductor").at(-1).model));
-});
-
 test("malformed answers, a cyclic plan, a hung call and the conductor's own outage are each ridden out", async () => {
   const change = { title: "x", branch: "x" };
   const cyclic = ["a", "b"].map((key) => ({

@@ -15,34 +15,26 @@ import {
 } from "../support/campaign.ts";
 import { git, makeRepo, writeFiles } from "../support/repo.ts";
 import { commandOf, signal } from "../tools/rehearsal/rehearsal.ts";
-import { assertRecovered, sweepScript } from "../tools/rehearsal/sweep.ts";
+import { assertNothingTwice, assertRecovered, sweepScript } from "../tools/rehearsal/sweep.ts";
 
 const afterOneCommand = ({ results }) => results.length === 2;
 const pane = (role) => new RegExp(`pane\\.c?js ${role}`);
 const pidOf = (rehearsal, pattern) => rehearsal.processes().find((pid) => pattern.test(commandOf(pid)));
 
-test.each([
-  ["short", "when_needed", [6, 33, 70]],
-  ["long", "every_wake", [23, 52, 90]],
-])(
-  "a sample of the sweep: the %s lane, with turns %s, is killed after events %j",
-  async (lane, conductor_turns, points) => {
-    const rehearsal = rehearse(
-      sweepScript(
-        lane,
-        points.map((after_events, index) => ({ after_events, do: index === 1 ? "detach" : "kill" })),
-      ),
-      { config: { conductor_turns } },
-    );
-    assertRecovered(rehearsal, await rehearsal.play());
-    expect(rehearsal.events("session.started").length).toBeGreaterThan(2);
-  },
-);
+test("a sample of the sweep: two attempts outlast a kill, a detach and another kill", async () => {
+  const faults = [6, 33, 70].map((after_events, index) => ({ after_events, do: index === 1 ? "detach" : "kill" }));
+  const rehearsal = rehearse(sweepScript("short", faults));
+  assertRecovered(rehearsal, await rehearsal.play());
+  expect(rehearsal.events("session.started").length).toBeGreaterThan(2);
+});
 
 test("a killed Codex worker resumes its own conversation with its edits, and a deleted worktree is rebuilt", async () => {
   const held = gate("worker", afterOneCommand);
   const attempts = [{ run: ["echo draft >> draft.txt", WRONG] }, { run: ["cat add.js", FIX] }];
-  const rehearsal = rehearse(oneTicket(attempts, "long"), { intercept: held.intercept });
+  const rehearsal = rehearse(oneTicket(attempts, "long"), {
+    intercept: held.intercept,
+    config: { conductor_turns: "every_wake" },
+  });
   await rehearsal.begin();
   await rehearsal.until("the first edit", () => held.reached);
   await rehearsal.kill();
@@ -62,6 +54,7 @@ test("a killed Codex worker resumes its own conversation with its edits, and a d
   await rehearsal.finish();
   const status = await rehearsal.status();
   expectCompleted(status, "fail/pass", "pass/pass");
+  assertNothingTwice(rehearsal);
   expect(fileOnBranch(rehearsal, status, "draft.txt")).toBe("draft\ndraft");
   expect(lastSeenBy(rehearsal, "worker").results[0]).toContain("a * b");
 });

@@ -15,6 +15,13 @@ const ONCE_AN_ATTEMPT = [
   "grade.given",
 ];
 
+export function assertNothingTwice(rehearsal) {
+  for (const type of ONCE_AN_ATTEMPT) assert.equal(rehearsal.events(type).length, 2, type);
+  for (const type of ["baseline.recorded", "reflection.given", "branch.moved"])
+    assert.equal(rehearsal.events(type).length, 1, type);
+  assert.equal(rehearsal.events("job.requested").filter(({ kind }) => kind === "work").length, 2);
+}
+
 export function assertRecovered(rehearsal, { campaign, tickets }) {
   const { repo } = rehearsal;
   assert.equal(campaign.state, "completed", campaign.reason);
@@ -24,10 +31,7 @@ export function assertRecovered(rehearsal, { campaign, tickets }) {
   );
   assert.equal(git(repo, "diff", "--name-only", "HEAD", campaign.commit), "add.js\none.txt");
   assert.equal(git(repo, "branch", "--list", "oms/*").trim(), campaign.branch);
-  for (const type of ONCE_AN_ATTEMPT) assert.equal(rehearsal.events(type).length, 2, type);
-  for (const type of ["baseline.recorded", "reflection.given", "branch.moved"])
-    assert.equal(rehearsal.events(type).length, 1, type);
-  assert.equal(rehearsal.events("job.requested").filter(({ kind }) => kind === "work").length, 2);
+  assertNothingTwice(rehearsal);
   assert.deepEqual(rehearsal.processes(), []);
   return git(repo, "rev-parse", `${campaign.commit}^{tree}`);
 }
