@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ancestors } from "../platform/files.ts";
 import type { Git, GitOptions } from "./git.ts";
-import { MAX_PUSHED_BYTES, standInFor } from "./oversized.ts";
+import { MAX_PUSHED_BYTES, sizeBehind, standInFor } from "./oversized.ts";
 import { SUBMODULE_MODE } from "./tree.ts";
 
 const STAGE_FILES = ["--add", "--remove", "--replace", "--stdin"];
@@ -143,12 +143,21 @@ async function standIns(
   const ids = new Map<string, string>();
   for (const path of paths) {
     const size = statOf(place.workTree, path)?.size ?? 0;
-    if (size <= (index.has(path) ? MAX_PUSHED_BYTES : maxBytes)) continue;
+    if (size <= maxBytes) continue;
+    // A file that the project already has may be larger. The stand-in from an earlier attempt is no such file.
+    const tracked = index.get(path)?.id;
+    if (tracked && size <= MAX_PUSHED_BYTES && !(await isStandIn(git, tracked))) continue;
     const input = Buffer.from(`${path}\0`, "latin1");
     if ((await git.list(["check-attr", "-z", "--stdin", "filter"], { ...place, input }))[2] === "lfs") continue;
     ids.set(path, await git.text(["hash-object", "-w", "--stdin"], { input: standInFor(size) }));
   }
   return ids;
+}
+
+async function isStandIn(git: Git, blob: string): Promise<boolean> {
+  const size = Number(await git.text(["cat-file", "-s", blob]));
+  if (size > standInFor(Number.MAX_SAFE_INTEGER).length) return false;
+  return sizeBehind(`${await git.text(["cat-file", "blob", blob])}\n`) !== null;
 }
 
 function statOf(workTree: string, path: string): Stats | null {
