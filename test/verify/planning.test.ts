@@ -102,12 +102,14 @@ test.each([
     ["test = MODE=1 npm test", "test-2 = MODE=2 npm test"],
   ],
   [
-    "a variable that sounds like CI's own, if the code reads it",
-    {
-      "a.js": "process.env.API_VERSION",
-      ...steps({ run: "npm test", env: { API_VERSION: 2, TOOL_VERSION: 3, NODE_PATH: "src" } }),
-    },
+    "a variable that only sounds like CI's own, since a change may start to read it",
+    steps({ run: "npm test", env: { API_VERSION: 2, GO_VERSION: 3, NODE_PATH: "src" } }),
     ["test = API_VERSION=2 NODE_PATH=src npm test"],
+  ],
+  [
+    "a variable that names a place in the checkout",
+    steps({ run: "npm test", env: { RULES: `${value("github.workspace")}/my rules` } }),
+    [`test = RULES="$PWD"'/my rules' npm test`],
   ],
   [
     "a program of the project that is only asked for its version",
@@ -454,4 +456,13 @@ test.each([
 test("a matrix has exclusions and inclusions, and its stable row comes first", () => {
   const matrix = { v: ["nightly", "old", "stable"], exclude: [{ v: "old" }], include: [{ v: "stable", all: true }] };
   expect(rowsOf(matrix)).toEqual([{ v: "stable", all: true }, { v: "nightly" }]);
+});
+
+test("a variable whose value only CI has is named, and its step still runs", () => {
+  const { checks, leftOut } = explain({
+    ...NODE,
+    ...steps({ run: "npm test", env: { SEED: value("github.run_id") } }),
+  }).steps;
+  expect(checks.map(({ run }) => run)).toEqual(["npm test"]);
+  expect(leftOut).toMatchObject([{ run: "the variable SEED", reason: "uses a value that only CI has" }]);
 });

@@ -57,7 +57,7 @@ export const node: Ecosystem = {
       ".{eslint,prettier,stylelint}ignore",
       "{,.}biome.{json,jsonc}",
       "{ts,js}config{,.*}.json",
-      "{karma.conf.*,mocha.opts,node.config.json,turbo.json,nx.json}",
+      "{karma.conf.*,mocha.opts,node.config.json,turbo.json,nx.json,project.json}",
       "node_modules/**",
     ],
     nativeSources: ["*.{c,cc,cpp,h,hpp}"],

@@ -1,8 +1,6 @@
 // The commands that could become checks, each with what it does and what stands in its way.
 import type { CheckKind } from "../../campaign/verification.ts";
-import { isCode, isManifest } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
-import { shellWord } from "../../platform/text.ts";
 import { type Call, follow, PROVIDED } from "../../shell/follow.ts";
 import { fromRoot, ROOT } from "../../shell/named-files.ts";
 import { isInstall, nameOf } from "../../shell/programs.ts";
@@ -26,6 +24,7 @@ import {
   unreadStep,
 } from "./steps.ts";
 import { isDependencyProgram, missingTool } from "./tools.ts";
+import { assignmentsOf, needsSecret, unknownIn } from "./variables.ts";
 import { kindOfCalls, obstacleIn, purposeOf, worstOf } from "./words.ts";
 
 export interface Candidate extends Step {
@@ -47,12 +46,7 @@ export interface Candidate extends Step {
   isSimple?: boolean;
 }
 
-/** Variables that matter to CI alone: its output, caches, installs and reports. */
-const CI_ONLY =
-  /COLOR|^CI$|^CI_|VERSION|CACHE|INCREMENTAL|BACKTRACE|TELEMETRY|TOOLCHAIN|PATH$|HOME$|RETR(Y|IES)|PROXY|REGISTRY|IMAGE|HUSKY|MSRV|^(GITHUB|GH|GIT|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_|^(OS|NODE|PYTHON|GO111MODULE|COVERAGE.*|TERM|RUSTFLAGS)$/i;
-/** Of those, the ones that only sound like it: a project may have its own API_VERSION. */
-const MAY_BE_OWN = /^(?!CI_|GIT).*(VERSION|CACHE|_PATH$|RETR(Y|IES)|IMAGE)/i;
-const IMPORT_PATH = /^(NODE_|PYTHON|MYPY)PATH$/;
+const ONLY_IN_CI = never("uses a value that only CI has");
 const VARIABLE = /\$\{(\w+)\}|\$(\w+)/g;
 /** OMS asks for its own reports, and the plug-ins that write these are often installed by CI alone. */
 const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)/g;
@@ -130,28 +124,9 @@ function withLauncher(simple: Command, calls: readonly Call[], project: Detected
   return [...usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1), ...simple.written.slice(at + 1)];
 }
 
-const namesInCode = new WeakMap<Checkout, Set<string>>();
-
-function mattersToProject(name: string, root: Checkout): boolean {
-  if (!CI_ONLY.test(name) || IMPORT_PATH.test(name)) return true;
-  if (!MAY_BE_OWN.test(name)) return false;
-  const code = (): string[] => root.paths.filter((path) => isCode(path) && !isManifest(path));
-  const names =
-    namesInCode.get(root) ?? new Set(code().flatMap((path) => root.read(path).match(/\b[A-Z]\w*_\w+/g) ?? []));
-  namesInCode.set(root, names);
-  return names.has(name);
-}
-
-function assignmentsOf(env: Env, root: Checkout): string[] {
-  return Object.entries(env)
-    .filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && value && !/[$`\n\0]|\/</.test(value))
-    .filter(([name, value]) => mattersToProject(name, root) && !(CI_ONLY.test(name) && /^[/~]/.test(value)))
-    .map(([name, value]) => `${name}=${/^[\w./:,=@+-]+$/.test(value) ? value : shellWord(value)}`);
-}
-
-function lineOf(command: Command, words: readonly string[], env: Env, script: Script, root: Checkout): string {
+function lineOf(command: Command, words: readonly string[], env: Env, script: Script, cwd: string): string {
   const { text, isSimple } = command.statement;
-  const assignments = [...assignmentsOf(env, root), ...(isSimple ? command.assignments : [])].map((one) =>
+  const assignments = [...assignmentsOf(env, cwd), ...(isSimple ? command.assignments : [])].map((one) =>
     one.replace(/^(\w+)=(?!"?\$)/, (whole, name) =>
       SHARED.includes(name) ? `${name}="$${name}${name.endsWith("PATH") ? ":" : " "}"` : whole,
     ),
@@ -165,13 +140,14 @@ function lineOf(command: Command, words: readonly string[], env: Env, script: Sc
 }
 
 function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle | null {
-  const hasSecret = Object.entries(env).some(([name, value]) => value.includes(CI_SECRET) && !CI_ONLY.test(name));
-  if (hasSecret || run.includes(CI_SECRET)) return never("needs a secret");
+  if (needsSecret(env) || run.includes(CI_SECRET)) return never("needs a secret");
   if (
     run.includes(CI_VALUE) ||
-    readScript(run).inherited.some((name) => /^[a-z_]/i.test(name) && !["HOME", "PATH", ...SHARED].includes(name))
+    readScript(run).inherited.some(
+      (name) => /^[a-z_]/i.test(name) && !["HOME", "PATH", "PWD", ...SHARED].includes(name),
+    )
   )
-    return never("uses a value that only CI has");
+    return ONLY_IN_CI;
   return isInRepository ? null : never("runs in a folder that CI makes");
 }
 
@@ -219,7 +195,7 @@ function fromStatement(
   // CI may have put a dependency's program on PATH, as the action setup-biome does.
   const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written, all, root);
   const launcher = (isInstalled && projects[0]?.ecosystem.commands?.launcher) || [];
-  const run = lineOf(command, [launcher, words].flat(), read, script, root);
+  const run = lineOf(command, [launcher, words].flat(), read, script, cwd);
   const calls = callsOf({ run, cwd }, root);
   const rewrites = kind === "lint" && calls.some((call) => call.words.some((word) => /^--(write|fix)$/.test(word)));
   const obstacle = worstOf([
@@ -252,11 +228,15 @@ function fromStatement(
   };
 }
 
+/** Something of CI's that is only reported. */
+function named({ text, cwd, obstacle }: Omit<Script, "env">, job: Job): Candidate {
+  return { run: text, cwd, source: job.source, kind: null, job, projects: [], calls: [], obstacle: obstacle ?? null };
+}
+
 export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkout): Candidate[] {
   const found = job.scripts.flatMap((script): Candidate[] => {
-    const { cwd, env, obstacle = null } = script;
-    if (script.isName)
-      return [{ run: script.text, cwd, source: job.source, kind: null, job, projects: [], calls: [], obstacle }];
+    const { cwd, env } = script;
+    if (script.isName) return [named(script, job)];
     const text = script.text.replace(VARIABLE, (whole, braced, bare) =>
       Object.hasOwn(env, braced ?? bare) ? String(env[braced ?? bare]) : whole,
     );
@@ -266,6 +246,10 @@ export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkou
       .filter(({ statement }, at) => statement !== commands[at - 1]?.statement)
       .flatMap((command) => fromStatement(command, script, job, all, root) ?? []);
   });
+  const lacking = job.scripts.flatMap(({ env, obstacle }) => (obstacle ? [] : unknownIn(env)));
+  if (found.some(({ obstacle }) => !obstacle))
+    for (const name of new Set(lacking.filter((one) => !job.constants.includes(one))))
+      found.push(named({ text: `the variable ${name}`, cwd: ".", obstacle: ONLY_IN_CI }, job));
   // A bare assertion, such as `test -f out.js`, is about what the steps before it did.
   const gap = found.findIndex(({ obstacle, calls }) => obstacle && calls.length > 0);
   return found.map((one, at) =>

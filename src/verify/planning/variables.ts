@@ -1,0 +1,36 @@
+// Which of a CI step's variables its check gets. A variable is kept unless it is known to concern only CI's own machine.
+import { posix } from "node:path";
+import { shellWord } from "../../platform/text.ts";
+import { CI_SECRET, type Env } from "./steps.ts";
+
+/** These set up CI's output, downloads, toolchains and reports, all of which OMS arranges in its own way. */
+const CI_ONLY = [
+  /^(CI|OS|TERM|PATH|HOME|(FORCE_|NO_|CLI|PY_)COLORS?(_FORCE)?|(HTTPS?|NO|ALL)_PROXY|COVERAGE.*)$/i,
+  /^(NODE(JS)?|NPM|PNPM|YARN|BUN|DENO|PYTHON|POETRY|GO(LANG)?|RUBY|JAVA|JDK|PHP|RUST|DOTNET|ELIXIR|OTP)(_?VERSION|_HOME)?$/i,
+  /^(CI|GITHUB|GH|GIT|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_/i,
+  /^(CARGO_(TERM_.*|INCREMENTAL|HOME|NET_RETRY)|RUST_BACKTRACE|RUSTFLAGS|MSRV|GO(111MODULE|PATH|PROXY|TOOLCHAIN)|HUSKY.*)$/i,
+  /TELEMETRY|^npm_config_(cache|registry)$/i,
+];
+const IN_CHECKOUT = /\$\{?(GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/g;
+/** A value that CI computes, or a folder of its machine. */
+const UNKNOWN_VALUE = /[$`\n\0]|\/</;
+
+const isOfProject = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !CI_ONLY.some((one) => one.test(name));
+const isKnown = (value: string): boolean => !UNKNOWN_VALUE.test(value.replace(IN_CHECKOUT, ""));
+const ofProject = (env: Env): [string, string][] =>
+  Object.entries(env).filter(([name, value]) => value && isOfProject(name));
+
+/** `NAME=value` for each variable that a command in `cwd` gets. */
+export function assignmentsOf(env: Env, cwd: string): string[] {
+  const root = ['"$PWD"', posix.relative(`/${cwd}`, "/")].filter(Boolean).join("/");
+  const word = (text: string): string => (/^[\w./:,=@+-]*$/.test(text) ? text : shellWord(text));
+  return ofProject(env)
+    .filter(([, value]) => isKnown(value))
+    .map(([name, value]) => `${name}=${value.replace(IN_CHECKOUT, "\0").split("\0").map(word).join(root)}`);
+}
+
+/** The variables that a check goes without, which must then be named. */
+export const unknownIn = (env: Env): string[] =>
+  ofProject(env).flatMap(([name, value]) => (isKnown(value) || value.includes(CI_SECRET) ? [] : name));
+
+export const needsSecret = (env: Env): boolean => ofProject(env).some(([, value]) => value.includes(CI_SECRET));
