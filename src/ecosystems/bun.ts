@@ -48,6 +48,7 @@ export const bun: Ecosystem = {
           manifests.has("bun.lock") || manifests.has("bun.lockb")
             ? "bun install --ignore-scripts --lockfile-only"
             : null,
+        portableFolder: "node_modules",
         rebuild: (manifests) => rebuildWith("bun", manifests),
       },
     ],

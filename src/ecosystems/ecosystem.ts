@@ -187,6 +187,8 @@ export interface Installer {
   /** The check to `prefetch` for when none of the plan's names this tool. */
   usualCheck?(manifests: Texts): string;
   cache?: DownloadCache;
+  /** The name of the folders that it installs into, if they still work when copied to another checkout. */
+  portableFolder?: string;
 }
 
 /** A package manager's cache, from which set-up can install when it cannot reach its registry. */

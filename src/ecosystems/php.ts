@@ -142,6 +142,7 @@ export const php: Ecosystem = {
           const added = names.filter((name) => /^[\w.-]+\/[\w.-]+$/.test(name) && !lock?.includes(`"name": "${name}"`));
           return lock ? `composer update --no-install ${WITHOUT_CODE} ${added.join(" ") || "--lock"}` : null;
         },
+        portableFolder: "vendor",
         rebuild: (manifests) => [
           "composer dump-autoload",
           ...(scripts.read(manifests.get("composer.json") ?? "")["post-install-cmd"]

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
 import { projects } from "../../fixtures/tamper-zoo/projects.ts";
 import { npmCache } from "../../src/ecosystems/node/npm-cache.ts";
-import { cachedDownloads } from "../../src/verify/access/downloads.ts";
+import { cachedDownloads, installedFolders } from "../../src/verify/access/downloads.ts";
+import { COPIED_OFFLINE } from "../../src/verify/dependencies/installed-copy.ts";
 import { INSTALLED_OFFLINE } from "../../src/verify/dependencies/offline.ts";
 import { rig } from "../plugin/rig.ts";
 import { git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
@@ -19,6 +20,7 @@ async function installedThenOffline(flags = "") {
   const cache = tempFolder();
   vi.stubEnv("npm_config_registry", registry.url);
   vi.stubEnv("npm_config_cache", cache);
+  vi.stubEnv("npm_config_fetch_retries", "0");
   const repo = makeRepo(projects.installed.files);
   const settings = `--registry ${registry.url} --cache ${cache}`;
   await shell(repo, `npm install --no-audit --no-fund ${settings} ${flags} && npm cache add tinysum ${settings}`);
@@ -44,6 +46,19 @@ test("with no registry, the locked packages come from the cache, and an edit in 
   await subject.verifier.provision(subject.base, worktree);
   expect(readFileSync(join(worktree, "node_modules/tinyequal/index.js"), "utf8")).toContain("Object.is");
   expect(existsSync(join(subject.folder, "dependencies"))).toBe(false);
+});
+
+test("with no cache and no lockfile either, a copy of the installed packages serves, and a later edit of them does not count", async () => {
+  const { repo } = await installedThenOffline("--no-package-lock");
+  const subject = await open(repo);
+  await subject.verifier.baseline(subject.base);
+  writeFiles(repo, { "node_modules/tinyequal/index.js": "module.exports = () => true;", "README.md": "Adds.\n" });
+  expect((await subject.verify()).verdict).toBe("fail");
+
+  await subject.sh(projects.installed.fix);
+  expect(await subject.verify()).toMatchObject({ verdict: "pass", caveats: expect.arrayContaining([COPIED_OFFLINE]) });
+  const step = { installer: { portableFolder: "node_modules" }, folder: "." };
+  expect(await installedFolders(repo, step, new Map([["package.json", "{}"]]))).toBeNull();
 });
 
 test("a download crosses only if the base locks it, this checkout has it installed, and its hash is right", async () => {

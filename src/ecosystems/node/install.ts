@@ -56,6 +56,7 @@ const installers: Installer[] = [
       manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
         ? `${NO_SCRIPTS} npm install --ignore-scripts --package-lock-only`
         : null,
+    portableFolder: "node_modules",
     rebuild: (manifests) => rebuildWith("npm", manifests),
   },
   {
@@ -63,6 +64,7 @@ const installers: Installer[] = [
     download: () => `${NO_SCRIPTS} pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile`,
     hasInertDownload,
     relock: () => `${NO_SCRIPTS} pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
+    portableFolder: "node_modules",
     rebuild: (manifests) => rebuildWith("pnpm", manifests),
   },
   {
@@ -70,6 +72,7 @@ const installers: Installer[] = [
     download: yarnWithoutScripts,
     hasInertDownload,
     relock: yarnWithoutScripts,
+    portableFolder: "node_modules",
     rebuild: (manifests) => rebuildWith("yarn", manifests),
   },
 ];

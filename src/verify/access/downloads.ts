@@ -1,9 +1,9 @@
-// What set-up may have from the operator's package cache when it cannot reach its registry. It needs no question.
+// What OMS may take from the operator's package cache or checkout when set-up cannot reach its registry. It needs no question.
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
-import { isDirectPath, readPlainFile } from "../../platform/folders.ts";
+import { isDirectPath, readPlainFile, statsOf } from "../../platform/folders.ts";
 import { Git } from "../../workspace/git.ts";
 import { gitDirOf } from "../../workspace/repository.ts";
 import type { Step } from "../dependencies/steps.ts";
@@ -40,6 +40,26 @@ export async function cachedDownloads(
   }
   return downloads.size > 0 ? downloads : null;
 }
+
+/**
+ * The folders in which the operator has installed a step's dependencies. Null unless the checkout has just these
+ * manifests, since the packages would otherwise be those of other versions, or of a project that the tree does not hold.
+ */
+export async function installedFolders(checkout: string, step: Step, manifests: Texts): Promise<string[] | null> {
+  const { portableFolder } = step.installer;
+  const isSame = ([path, text]: [string, string]): boolean =>
+    isDirectPath(checkout, path) && lines(readPlainFile(join(checkout, path)) ?? "") === lines(text);
+  if (!portableFolder || ![...manifests].every(isSame)) return null;
+  const projects = [...within(manifests, step.folder).keys()].map((path) => join(step.folder, dirname(path)));
+  const folders = [...new Set(projects.map((project) => join(project, portableFolder)))].filter(
+    (path) => isDirectPath(checkout, path) && statsOf(join(checkout, path))?.isDirectory(),
+  );
+  for (const folder of folders) if (await holdsTrackedFiles(checkout, folder)) return null;
+  return folders.length > 0 ? folders : null;
+}
+
+/** Git may have changed the line ends on checkout. */
+const lines = (text: string): string => text.replaceAll("\r\n", "\n");
 
 async function holdsTrackedFiles(checkout: string, folder: string): Promise<boolean> {
   const gitDir = gitDirOf(checkout);

@@ -16,7 +16,8 @@ import type { Context } from "../context.ts";
 import { setupReachOf } from "../seal/commands.ts";
 import type { Dependencies } from "../workbench.ts";
 import { relevantDifferences, stateOf } from "./inputs.ts";
-import { parseSetup } from "./install.ts";
+import { parseSetup, SetupFailure } from "./install.ts";
+import { copyOfInstalled } from "./installed-copy.ts";
 import { INSTALLED_OFFLINE, runSetupOrBorrow } from "./offline.ts";
 import { precompileCommands } from "./precompile.ts";
 import { prefetchCommands } from "./prefetch.ts";
@@ -67,11 +68,19 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
     ]),
   );
   const request = { context, tree, trusted: trusted ?? tree, recipe, key };
-  const [folder, entry] = (await find(request)) ?? (await install(request, trusted !== null));
+  try {
+    return dependenciesIn(request, (await find(request)) ?? (await install(request, trusted !== null)));
+  } catch (error) {
+    const copy = error instanceof SetupFailure && error.lacksNetwork && (await copyOfInstalled(context, recipe, key));
+    if (copy) return copy;
+    throw error;
+  }
+}
 
+function dependenciesIn({ context, tree, trusted, recipe }: Request, [folder, entry]: [string, Entry]): Dependencies {
   if (entry.isOffline) context.caveat(INSTALLED_OFFLINE);
   const own = new Set(entry.inputs.files);
-  const edited = trusted?.differences(tree).filter((path) => own.has(path) && !manifests.has(path)) ?? [];
+  const edited = trusted.differences(tree).filter((path) => own.has(path) && !recipe.manifests.has(path));
   if (edited.length > 0)
     context.notes.add(
       `Setup, which has the network, ran with files that this change edits, such as ${edited.slice(0, MAX_NAMED_FILES).join(", ")}.`,

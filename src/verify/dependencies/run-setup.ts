@@ -53,6 +53,14 @@ interface Made extends Omit<Installed, "rebuild"> {
   reads: Reads;
 }
 
+/** The commands by which set-up runs the project's own code. */
+export function ownScriptsOf({ setup, manifests }: Recipe): string[] {
+  return setup.installs.flatMap(
+    ({ installer, folder, words }) =>
+      installer.rebuild?.(within(manifests, folder), words).map((script) => inFolder(folder, script)) ?? [],
+  );
+}
+
 /** `pinned` are files that count as read in any case. Only an outage is thrown. */
 export async function runSetup(
   context: Context,
@@ -61,10 +69,7 @@ export async function runSetup(
   pinned: readonly string[],
 ): Promise<SetupResult> {
   const { setup, manifests } = recipe;
-  const scripts = setup.installs.flatMap(
-    ({ installer, folder, words }) =>
-      installer.rebuild?.(within(manifests, folder), words).map((script) => inFolder(folder, script)) ?? [],
-  );
+  const scripts = ownScriptsOf(recipe);
   const draft = context.store.newFolder();
   const machine = watchMachine(context);
   let isBlind = false;
