@@ -1,6 +1,7 @@
 // The figures in docs/figures.md, measured on the shipped binaries.
 import { Command, Option } from "commander";
 import { measureConductorShare, measureLatency, measureParallelSpeedup } from "./campaigns.ts";
+import { measureColdDocsRatio } from "./cold.ts";
 import { measureGuardRatio } from "./guard.ts";
 import { measureJournal } from "./journal.ts";
 import { measureLargeRepoRatio, measureVerifyRatios } from "./verify.ts";
@@ -22,6 +23,7 @@ const PARTS = [
   },
   { keys: ["guard_ratio"], measure: async () => ({ guard_ratio: await measureGuardRatio() }) },
   { keys: ["verify_plain_ms", "verify_ratio", "verify_proof_ratio", "reverify_ratio"], measure: measureVerifyRatios },
+  { keys: ["cold_docs_ratio"], measure: measureColdDocsRatio },
   { keys: ["large_repo_add_ms", "large_repo_attempt_ms", "large_repo_ratio"], measure: measureLargeRepoRatio },
   { keys: ["parallel_speedup_4"], measure: measureParallelSpeedup },
 ];
