@@ -466,3 +466,18 @@ test("a variable whose value only CI has is named, and its step still runs", () 
   expect(checks.map(({ run }) => run)).toEqual(["npm test"]);
   expect(leftOut).toMatchObject([{ run: "the variable SEED", reason: "uses a value that only CI has" }]);
 });
+
+test.each([
+  ["only reports a failure that a condition of CI's has found", [{ if: "steps.a.outputs.b", run: "exit 1" }]],
+  ["only reports a failure that a condition of CI's has found", [{ if: "env.BAD", run: "echo Bad && exit 1" }]],
+  [
+    "needs the history of a pull request",
+    ["if [ $(git diff origin/main --name-only -- dist | wc -l) -gt 0 ]; then exit 1; fi"],
+  ],
+  ["needs the history of a pull request", ["git diff --exit-code HEAD^ -- dist"]],
+  ["follows a step that is left out", [{ uses: "./" }, "test -f made-by-the-action"]],
+])("an assertion that could never pass here is left out, as it %s", (reason, list) => {
+  const { steps: found } = explain({ ...NODE, ...steps("npm test", ...list) });
+  expect(found.checks.map(({ run }) => run)).toEqual(["npm test"]);
+  expect(found.leftOut.at(-1).reason).toBe(reason);
+});

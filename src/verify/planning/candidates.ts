@@ -18,6 +18,7 @@ import {
   NEEDS_SERVICES,
   never,
   type Obstacle,
+  OWN_ACTION,
   PIPEFAIL,
   type Script,
   type Step,
@@ -59,6 +60,7 @@ const QUIET =
   /^(echo|printf|true|:|set|shopt|export|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
 const FAILS = /^(false|exit [^0])/;
 const ASSERTS = /^(e?grep|test|\[\[?|diff|cmp|false|exit|git grep|git diff .*--(exit-code|quiet|check))( |$)/;
+const REVISION = /^(origin|upstream)\/|^HEAD[~^]|\w\.\.\.?(\w|$)|^(main|master|develop|trunk)$/;
 /** CI's shell stops at the first failure, in a loop too. */
 const STRICT = "set -e; ";
 const ADAPTERS = collect(({ commands }) => commands?.asCheck);
@@ -151,6 +153,17 @@ function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle 
   return isInRepository ? null : never("runs in a folder that CI makes");
 }
 
+/** What keeps a bare assertion, which runs no tool and no script, from saying anything about a checkout. */
+function obstacleOfAssertion(text: string, calls: readonly Call[]): Obstacle | null {
+  const lines = calls.map(({ inner }) => inner.join(" ")).filter((line) => !/^(echo|printf)( |$)/.test(line));
+  if (lines.length > 0 && lines.every((line) => FAILS.test(line)) && !/^(if|case) |\|\|/.test(text))
+    return never("only reports a failure that a condition of CI's has found");
+  // In a check's checkout every file differs from every earlier commit.
+  const comparesCommits = ({ inner: [program, ...words] }: Call): boolean =>
+    program === "git" && words.some((word) => REVISION.test(word));
+  return calls.some(comparesCommits) ? never("needs the history of a pull request") : null;
+}
+
 /** Such a tool keeps the project's dependencies to itself, so no other command would find them. */
 function installsForItself(project: DetectedProject | undefined, root: Checkout): Obstacle | null {
   const test = project?.setup ? project.checks.find((check) => kindOf(check) === "test") : undefined;
@@ -205,6 +218,7 @@ function fromStatement(
     // A linter or a build does not use the service that its job starts.
     script.obstacle === NEEDS_SERVICES && kind && kind !== "test" ? null : script.obstacle,
     obstacleOfCi(run, env, cwd === folder),
+    isCheck && !kind && !isOwn ? obstacleOfAssertion(text, written) : null,
     rewrites ? { reason: "rewrites files" } : null,
     isCheck
       ? installsForItself(projects[0], root)
@@ -251,7 +265,7 @@ export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkou
     for (const name of new Set(lacking.filter((one) => !job.constants.includes(one))))
       found.push(named({ text: `the variable ${name}`, cwd: ".", obstacle: ONLY_IN_CI }, job));
   // A bare assertion, such as `test -f out.js`, is about what the steps before it did.
-  const gap = found.findIndex(({ obstacle, calls }) => obstacle && calls.length > 0);
+  const gap = found.findIndex(({ obstacle, calls }) => obstacle === OWN_ACTION || (obstacle && calls.length > 0));
   return found.map((one, at) =>
     gap >= 0 && at > gap && !one.kind && !one.isOwn && !one.obstacle
       ? { ...one, obstacle: { reason: "follows a step that is left out" } }

@@ -13,6 +13,7 @@ import {
   NEEDS_SERVICES,
   never,
   OTHER_SYSTEM,
+  OWN_ACTION,
   PIPEFAIL,
   type Script,
   unreadJob,
@@ -155,7 +156,7 @@ function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table
       const inner = { ...scope, inputs: inputsOf(action.inputs, step.with, scope) };
       const own = at(action, "runs", "steps");
       if (own && depth < MAX_NESTING) return held(scriptsOf(files, own, inner, {}, depth + 1));
-      return [unreadStep(String(step.uses), own ? TOO_DEEP : never("is an action that only CI can run"))];
+      return [unreadStep(String(step.uses), own ? TOO_DEEP : OWN_ACTION)];
     }
     // Actions that retry a command, or give it a display, take it as an input.
     const written =

@@ -59,6 +59,7 @@ export const PIPEFAIL = "set -o pipefail; ";
 export const NEEDS_SERVICES: Obstacle = { reason: "runs beside a service that CI starts" };
 export const never = (reason: string): Obstacle => ({ reason, isHarmful: true });
 export const MAY_FAIL = never("is allowed to fail");
+export const OWN_ACTION = never("is an action that only CI can run");
 export const OTHER_SYSTEM = never("runs only on Windows or macOS");
 
 export const unreadStep = (text: string, obstacle: Obstacle): Script => ({
