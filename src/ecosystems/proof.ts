@@ -9,6 +9,8 @@ export interface ProofRules {
   flags: FlagRules;
   /** Without it, every mutant takes the plain path. */
   warm?: WarmRules;
+  /** What starts a comment, if not `//`. */
+  lineComment?: string;
   /** How to make a test check's run cheaper, without changing a file. It is asked about every check. */
   narrow(given: NarrowRequest): { command?: string; env?: Record<string, string> };
 }

@@ -51,6 +51,9 @@ export async function runBounded(
     }
   };
   const deadline = setTimeout(end, request.timeoutSeconds * 1000, "timeout");
+  const abort = (): void => end(null);
+  if (request.signal?.aborted) abort();
+  request.signal?.addEventListener("abort", abort);
   const { places, layers = [], beside = [], limits } = request;
   const writable = [
     ...Object.values(places),
@@ -80,6 +83,8 @@ export async function runBounded(
   const code = await new Promise<number | null>((resolve) => child.on("close", resolve));
   clearTimeout(deadline);
   clearTimeout(drain);
+  request.signal?.removeEventListener("abort", abort);
+  request.signal?.throwIfAborted();
   const durationMs = Math.round(performance.now() - started);
   // The verdict must not depend on whether a sample fell before the end.
   ended ??= (await watch?.diskExcess()) ?? null;

@@ -22,6 +22,8 @@ export interface SandboxRequest {
   /** The whole environment. */
   env: Readonly<Record<string, string>>;
   timeoutSeconds: number;
+  /** Ends the command. The run then throws the signal's reason. */
+  signal?: AbortSignal | undefined;
   limits?: Limits;
   onOutput?: ((text: string) => void) | undefined;
   network?: boolean;

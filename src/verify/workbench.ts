@@ -39,7 +39,7 @@ export interface Dependencies {
   holdsProject?: boolean;
 }
 
-type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths" | "forwardPorts">> & {
+type RunOptions = Partial<Pick<SandboxRequest, "env" | "network" | "readPaths" | "forwardPorts" | "signal">> & {
   timeoutSeconds: number;
   /** The folder that the command enters, whose project's variables it gets. */
   cwd?: string;
@@ -153,7 +153,7 @@ export class Workbench {
 
   run(
     command: string,
-    { env, cwd, network = false, readPaths = [], forwardPorts = [], timeoutSeconds }: RunOptions,
+    { env, cwd, network = false, readPaths = [], forwardPorts = [], timeoutSeconds, signal }: RunOptions,
   ): Promise<Outcome> {
     const { sandbox, hidden, plan } = this.context;
     const crossing = this.crossing(network);
@@ -162,6 +162,7 @@ export class Workbench {
       places: this.places,
       env: { ...this.envWith(network, cwd), ...env },
       timeoutSeconds,
+      signal,
       limits: limitsOf(plan),
       network,
       forwardPorts: [...crossing.ports, ...forwardPorts],

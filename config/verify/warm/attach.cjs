@@ -4,6 +4,7 @@ const { MOCHA_PROGRAM } = require("../mocha-names.cjs");
 /** For each runner's program, the file whose `attach(program)` takes it over. That returns false to let it run as usual. */
 const RUNNERS = [
   [/\/node_modules\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/, "./jest.cjs"],
+  [/\/node_modules\/vitest\/vitest\.mjs$/, "./vitest.cjs"],
   [MOCHA_PROGRAM, "./mocha.cjs"],
   [/\/node_modules\/nyc\/bin\/nyc\.js$/, "./nyc.cjs"],
 ];

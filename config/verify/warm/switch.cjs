@@ -11,6 +11,7 @@ const hitsFile = env.OMS_HITS;
 let mutant = Number(env.OMS_MUTANT ?? 0);
 let hitLimit = Number(env.OMS_HIT_LIMIT ?? 0);
 let hits = 0;
+let wasOn = false;
 let isInTrial = false;
 let outside = new Set();
 let tests = [];
@@ -24,6 +25,7 @@ function isOn(id) {
     reached.add(id);
     if (!isInTrial && hitsFile) appendFileSync(hitsFile, `${id}\n`);
   }
+  wasOn ||= id === mutant;
   return id === mutant;
 }
 
@@ -41,7 +43,7 @@ function envOf(trial) {
 function begin(trial) {
   ({ mutant, hitLimit } = trial);
   Object.assign(process.env, envOf(trial));
-  [hits, running, isInTrial, tests] = [0, 0, true, []];
+  [hits, running, wasOn, isInTrial, tests] = [0, 0, false, true, []];
   reached = outside = new Set();
 }
 
@@ -75,6 +77,7 @@ function end() {
     reachedOutside: [...outside],
     hits,
     isEndless,
+    isMissed: mutant > 0 && !wasOn,
   };
   [mutant, hitLimit] = [0, 0];
   return result;

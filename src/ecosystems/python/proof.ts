@@ -98,6 +98,7 @@ export const proof: ProofRules = {
       /^\s*assert (?!.*(==| is (None|True|False)\b))|\bassert(True|IsNotNone|IsInstance|NotEqual|Greater\w*|Less\w*|In|AlmostEqual)\(|\bapprox\(|raises\(Exception\)/,
     emptyAssertion: /\bassert (True|1|([\w.]+) == \2)\s*$|\bself\.assertTrue\(True\)/,
   },
+  lineComment: "#",
   narrow: ({ work, unwanted, bail, append }) => {
     const ignored = unwanted.filter((file) => file.endsWith(".py")).slice(0, MAX_IGNORED_FILES);
     const options = [...(bail ? ["-x"] : []), ...ignored.map((file) => shellWord(`--ignore=${work}/${file}`))];

@@ -9,7 +9,7 @@ import { isDependencyOutput } from "../../ecosystems/paths.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../../platform/folders.ts";
 import { packagePath } from "../../platform/package.ts";
-import type { Outcome } from "../../sandbox/sandbox.ts";
+import type { Outcome, SandboxRequest } from "../../sandbox/sandbox.ts";
 import type { Workbench } from "../workbench.ts";
 import { parseJunit } from "./junit.ts";
 import { parseTap } from "./tap.ts";
@@ -21,6 +21,7 @@ export async function runWithCensus(
   bench: Workbench,
   check: Plan["checks"][number],
   variables: Record<string, string> = {},
+  options: Pick<SandboxRequest, "readPaths" | "signal"> = {},
 ): Promise<Outcome & { census: Census | null; uncounted: string[] }> {
   const run = async (isRetry: boolean): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
@@ -28,6 +29,7 @@ export async function runWithCensus(
       env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
       timeoutSeconds: check.timeoutSeconds,
       cwd: check.cwd,
+      ...options,
     });
   };
   const before = junitFiles(bench);

@@ -1,164 +1,195 @@
-// Tries mutants against the selected tests, and those that survive against all tests.
-
-import { syntaxOf } from "../../ecosystems/paths.ts";
-import type { Mutant } from "../../ecosystems/proof.ts";
-import { isError, parse } from "../../syntax/parse.ts";
-import { findAll } from "../../syntax/walk.ts";
-import { type Reaction, reactionOf } from "./outcome.ts";
+// Tries the mutants of some targets: on the warm path where it can, and on the plain path where it cannot.
+import type { Tree } from "../../workspace/tree.ts";
+import type { Context } from "../context.ts";
+import { dependenciesOf } from "../dependencies/cache.ts";
+import type { CheckRun } from "../gather/checks.ts";
+import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
+import { Lanes } from "./lanes.ts";
+import { PlainPath } from "./plain.ts";
+import { Progress } from "./progress.ts";
+import { replay } from "./replay.ts";
 import type { LineResult } from "./result.ts";
-import type { CheckedTest, Round, Runner, Selection } from "./runner.ts";
-import { mutated, type Target } from "./targets.ts";
+import { type CheckedTest, fileOf, idOf, type Selection, type KnownRun, testsOf } from "./runner.ts";
+import type { Target } from "./targets.ts";
+import { WarmPath } from "./warm.ts";
 
-const MAX_MUTANTS = 40;
-/** A run has hung when it takes this much longer than it does without a mutant. */
-const HANG_FACTOR = 3;
-const HANG_MARGIN_MS = 5000;
-
-const EVERYTHING: Selection = { tests: [], build: true };
-export const UNSTEADY = "Not tried, because the tests do not pass again and again in one checkout.";
-const OUT_OF_TIME = "Not tried, because the time for mutants ran out.";
-const TOO_MANY = `Not tried, because a proof tries at most ${MAX_MUTANTS} mutants.`;
+const MAX_TARGETS = 5000;
+const TOO_MANY = `Not tried, because a proof tries at most ${MAX_TARGETS.toLocaleString("en")} mutants.`;
 const REFUSED = "Not tried, because a compiler or linter refused every mutant before the tests ran.";
 
-export interface Experiment {
-  runner: Runner;
-  selection: Selection;
-  /** The selection's green run with no mutant. */
-  control: Round;
-  budgetMs: number;
-  /** Whether it is still to be seen which tests notice a mutant. Until then, no run stops at its first failure. */
-  needsEveryFailure(noticers: readonly CheckedTest[]): boolean;
-  progress(line: string): void;
+export interface MutationRequest {
+  tree: Tree;
+  base: Tree;
+  /** The tree's own runs of all checks. */
+  runs: readonly CheckRun[];
+  /** The only tests that count. Without it, all do. */
+  tests?: readonly CheckedTest[];
+  /** The tests to run first. */
+  likely?: readonly CheckedTest[];
+  /** Whether to find every test that notices a mutant, and not stop at the first. */
+  everyKiller?: boolean;
 }
 
-type Choice = [Target, Mutant];
-
-export const hangLimitOf = (usualMs: number): number => usualMs * HANG_FACTOR + HANG_MARGIN_MS;
-
-export function tryTargets(experiment: Experiment, targets: readonly Target[]): Promise<Map<Target, LineResult>> {
-  return new Mutation(experiment).run(targets);
+/** What the tests make of each target that has a mutant. */
+export function tryMutants(
+  context: Context,
+  request: MutationRequest,
+  targets: readonly Target[],
+): Promise<Map<Target, LineResult>> {
+  return Mutation.during(context, request, targets, async (mutation) => {
+    await mutation.start();
+    return mutation.run();
+  });
 }
 
-class Mutation {
-  private readonly findings = new Map<Target, LineResult>();
-  private readonly noticers: CheckedTest[] = [];
-  private readonly deadline: number;
-  private mutantsLeft = MAX_MUTANTS;
+/** The targets that the tests may run, from one run for coverage. Null when that run cannot tell. */
+export function reachedTargets(
+  context: Context,
+  request: MutationRequest,
+  targets: readonly Target[],
+): Promise<Set<Target> | null> {
+  return Mutation.during(context, request, targets, (mutation) => mutation.reached());
+}
 
-  constructor(private readonly given: Experiment) {
-    this.deadline = performance.now() + given.budgetMs;
-  }
+export class Mutation {
+  private readonly candidates = new Map<Target, Candidate[]>();
+  private readonly warm: WarmPath;
+  private readonly plain: PlainPath;
 
-  async run(targets: readonly Target[]): Promise<Map<Target, LineResult>> {
-    const { runner, selection } = this.given;
-    const batched = new Set<Target>();
-    for (const target of inTurns(targets)) {
-      if (this.findings.has(target)) continue;
-      const finding = await this.tryAlone(target);
-      this.findings.set(target, finding);
-      if (finding.kind !== "unnoticed" || batched.has(target)) continue;
-      const neighbours = targets.filter(({ code, scope }) => code === target.code && scope === target.scope);
-      for (const neighbour of neighbours) batched.add(neighbour);
-      await this.clearTogether(neighbours.filter((neighbour) => !this.findings.has(neighbour)));
-    }
-    await this.confirm(selection, targets);
-
-    const isWhole = selection.tests.length === 0;
-    if (isWhole && (selection.build || !runner.hasBuild)) return this.findings;
-    const survivors = [...this.findings].flatMap(([target, finding]): Choice[] =>
-      finding.kind === "unnoticed" ? [[target, finding.mutant]] : [],
-    );
-    for (const batch of apart(survivors)) await this.tryOnAll(batch, true);
-    await this.confirm(
-      EVERYTHING,
-      survivors.map(([target]) => target),
-    );
-    return this.findings;
-  }
-
-  private async tryAlone(target: Target): Promise<LineResult> {
-    for (const mutant of target.mutants) {
-      if (performance.now() > this.deadline) return { kind: "untried", reason: OUT_OF_TIME };
-      if (this.mutantsLeft-- <= 0) return { kind: "untried", reason: TOO_MANY };
-      const reaction = await this.react([[target, mutant]], this.given.selection);
-      if (reaction.kind !== "refused") return this.findingOf(reaction, mutant);
-    }
-    return { kind: "untried", reason: REFUSED };
-  }
-
-  /** If the tests stay green with all these mutants at once, they notice none of them. */
-  private async clearTogether(targets: readonly Target[]): Promise<void> {
-    const [batch = []] = apart(
-      targets.flatMap((target) => target.mutants.slice(0, 1).map((mutant): Choice => [target, mutant])),
-    );
-    if (batch.length < 2 || performance.now() > this.deadline) return;
-    if ((await this.react(batch, this.given.selection)).kind !== "green") return;
-    for (const [target, mutant] of batch) this.findings.set(target, { kind: "unnoticed", mutant });
-  }
-
-  /** The first run is made whatever the time, since without it no line could be called unnoticed. */
-  private async tryOnAll(batch: readonly Choice[], isFirst = false): Promise<void> {
-    if (!isFirst && performance.now() > this.deadline) {
-      for (const [target] of batch) this.findings.set(target, { kind: "untried", reason: OUT_OF_TIME });
-      return;
-    }
-    const reaction = await this.react(batch, EVERYTHING);
-    if (reaction.kind === "green") return;
-    const [only] = batch;
-    if (only && batch.length === 1) {
-      this.findings.set(only[0], this.findingOf(reaction, only[1]));
-      return;
-    }
-    await this.tryOnAll(batch.slice(0, batch.length >> 1));
-    await this.tryOnAll(batch.slice(batch.length >> 1));
-  }
-
-  /** A test that fails because of what an earlier run left behind would seem to notice every mutant. */
-  private async confirm(selection: Selection, targets: readonly Target[]): Promise<void> {
-    const noticed = targets.filter((target) => this.findings.get(target)?.kind === "noticed");
-    if (noticed.length === 0 || (await this.react([], selection)).kind === "green") return;
-    for (const target of noticed) this.findings.set(target, { kind: "untried", reason: UNSTEADY });
-  }
-
-  private findingOf(reaction: Reaction, mutant: Mutant): LineResult {
-    if (reaction.kind === "green") return { kind: "unnoticed", mutant };
-    if (reaction.kind === "refused") return { kind: "untried", reason: REFUSED };
-    if (mutant.isProbe) return { kind: "immutable" };
-    const by = reaction.kind === "noticed" ? reaction.by : [];
-    this.noticers.push(...by);
-    return { kind: "noticed", by };
-  }
-
-  private async react(choices: readonly Choice[], selection: Selection): Promise<Reaction> {
-    const { runner, control, needsEveryFailure, progress } = this.given;
-    const texts = new Map<string, string>();
-    const codes = [...new Set(choices.map(([{ code }]) => code))];
-    for (const code of codes) {
-      const text = mutated(
-        code.text,
-        choices.flatMap(([target, mutant]) => (target.code === code ? [mutant] : [])),
+  private constructor(
+    private readonly given: Experiment,
+    private readonly targets: readonly Target[],
+    /** Whether set-up made a copy of the project, which the tests may use in place of its source. */
+    readonly isInstalled: boolean,
+    private readonly takesShortcuts: boolean,
+  ) {
+    let id = 0;
+    for (const target of inTurns(targets).slice(0, MAX_TARGETS))
+      this.candidates.set(
+        target,
+        target.mutants.map((mutant) => ({ id: ++id, code: target.code, mutant })),
       );
-      // An interpreter reports a syntax error like any failure to load.
-      const grammar = syntaxOf(code.path)?.grammar;
-      const root = grammar && (await parse(grammar, text));
-      if (!root || findAll(root, isError).length > findAll(code.root, isError).length) return { kind: "refused" };
-      texts.set(code.path, text);
+    this.warm = new WarmPath(given);
+    this.plain = new PlainPath(given, [...new Set(targets.map(({ code }) => code))]);
+  }
+
+  static async during<Result>(
+    context: Context,
+    { tree, base, runs, tests, likely = tests ?? [], everyKiller = false }: MutationRequest,
+    targets: readonly Target[],
+    work: (mutation: Mutation) => Promise<Result>,
+  ): Promise<Result> {
+    const dependencies = await dependenciesOf(context, tree, base);
+    const [ids, files] = [new Set(tests?.map(idOf)), new Set(tests?.map(fileOf))];
+    const counts = (test: CheckedTest): boolean =>
+      !tests || ids.has(idOf(test)) || (test.name === "" && files.has(fileOf(test)));
+    const progress = new Progress(context.progress);
+    return Lanes.during(context, { tree, dependencies, runs }, async (lanes) => {
+      const mutation = new Mutation(
+        { tree, lanes, likely, only: tests ?? null, counts, everyKiller, progress },
+        targets.filter(({ mutants }) => mutants.length > 0),
+        dependencies.holdsProject ?? false,
+        !context.fresh,
+      );
+      try {
+        return await work(mutation);
+      } finally {
+        await mutation.warm.close();
+      }
+    });
+  }
+
+  /** Whether something else may run while the mutants do. */
+  get hasRoom(): boolean {
+    return this.given.lanes.most > 1;
+  }
+
+  /** Shows that the likely tests pass with no mutant. Gives how they were run, and their results. Null if they do not. */
+  async start(): Promise<{ selection: Selection; runs: readonly KnownRun[]; durationMs: number } | null> {
+    const { lanes, likely } = this.given;
+    const started = performance.now();
+    const served = this.takesShortcuts && (await this.warm.start([...this.candidates.values()].flat()));
+    if (!served) {
+      await this.warm.close();
+      const control = await this.plain.control();
+      return control && { selection: control.selection, ...control.round };
     }
-    const places = choices.map(([{ code, lines }]) => `${code.path}:${lines[0]}`);
-    progress(`proof: ${places.length > 1 ? `${places.length} mutants` : (places[0] ?? "no mutant")} started`);
-    await runner.alter(texts);
-    const wholeMs = runner.usual.reduce((sum, { durationMs }) => sum + durationMs, runner.buildMs);
-    const usualMs = selection === this.given.selection ? control.durationMs : Math.max(control.durationMs, wholeMs);
-    const round = await runner.run(selection, !needsEveryFailure(this.noticers), hangLimitOf(usualMs));
-    return reactionOf(
-      round,
-      runner.usual,
-      codes.flatMap(({ rules }) => rules.mutation.rejected ?? []),
+    const files = new Set(likely.map(fileOf));
+    const runs = (await lanes.at(0)).usual.flatMap((run) => {
+      const tests = testsOf([run]).filter((test) => files.has(fileOf(test)));
+      if (likely.length === 0) return [run];
+      return run.census && tests.length > 0 ? [{ ...run, census: { ...run.census, tests } }] : [];
+    });
+    return { selection: { tests: likely, build: served.build }, runs, durationMs: performance.now() - started };
+  }
+
+  async reached(): Promise<Set<Target> | null> {
+    const firsts = [...this.candidates].flatMap(([target, [first]]) => (first ? [[target, first] as const] : []));
+    if (!this.takesShortcuts || !(await this.warm.start(firsts.map(([, first]) => first)))) return null;
+    return new Set(firsts.filter(([, first]) => this.warm.reaches(first)).map(([target]) => target));
+  }
+
+  /**
+   * `wanted` says of a test whether it still matters that it notices a mutant, given those that have. Such tests are asked
+   * even about a mutant that another has killed.
+   */
+  async run(
+    wanted: Promise<(test: CheckedTest, noticers: readonly CheckedTest[]) => boolean> = Promise.resolve(() => false),
+  ): Promise<Map<Target, LineResult>> {
+    const findings = new Map<Target, LineResult>();
+    let open = [...this.candidates];
+    // A target's next mutant is tried only when a compiler refuses the one before.
+    for (let turn = 0; open.length > 0; turn++) {
+      const results = await this.try(
+        open.flatMap(([, candidates]) => candidates[turn] ?? []),
+        wanted,
+      );
+      for (const [target, { [turn]: candidate }] of open) {
+        const result = candidate && results.get(candidate);
+        if (candidate && result) findings.set(target, findingOf(result, candidate));
+      }
+      open = open.filter(([, { [turn]: last, [turn + 1]: next }]) => last && next && results.get(last)?.kind === "refused");
+    }
+    return new Map(
+      this.targets.map((target) => [target, findings.get(target) ?? { kind: "untried", reason: TOO_MANY }]),
     );
+  }
+
+  private async try(
+    candidates: readonly Candidate[],
+    wanted: Promise<(test: CheckedTest, noticers: readonly CheckedTest[]) => boolean>,
+  ): Promise<Map<Candidate, MutantResult>> {
+    const { given, warm, plain } = this;
+    const results = await warm.try(candidates);
+    const isWanted = await wanted;
+    const killed = new Map(
+      [...results].flatMap(([one, result]) =>
+        result.kind === "noticed" && !one.mutant.isProbe ? [[one, result.by] as const] : [],
+      ),
+    );
+    const noticers = (): CheckedTest[] => [...plain.noticers, ...[...killed.values()].flat()];
+    await warm.findNoticers(killed, (test) => isWanted(test, noticers()));
+    await warm.close();
+
+    const usual = testsOf((await given.lanes.at(0)).usual);
+    plain.needsEveryFailure = () => {
+      const known = noticers();
+      return usual.some((test) => isWanted(test, known));
+    };
+    const survivors = candidates.filter((one) => !given.only && results.get(one)?.kind === "unnoticed");
+    const others = await plain.try(candidates.filter((one) => !results.has(one)));
+    const corrected = await replay(given, plain, survivors, (batch) => warm.testsOf(batch));
+    return new Map([...results, ...others, ...corrected]);
   }
 }
 
-/** Each file's first target, then each file's second, so that a long file cannot use up the budget alone. */
+function findingOf(result: MutantResult, { mutant }: Candidate): LineResult {
+  if (result.kind === "refused") return { kind: "untried", reason: REFUSED };
+  if (result.kind === "unnoticed") return { ...result, mutant };
+  return result.kind === "noticed" && mutant.isProbe ? { kind: "immutable" } : result;
+}
+
+/** Each file's first target, then each file's second, so that a long file cannot use up the limits alone. */
 function inTurns(targets: readonly Target[]): Target[] {
   const counts = new Map<unknown, number>();
   const ranked = targets.map((target) => {
@@ -166,17 +197,4 @@ function inTurns(targets: readonly Target[]): Target[] {
     return { target, rank: counts.get(target.code) ?? 0 };
   });
   return ranked.sort((one, other) => one.rank - other.rank).map(({ target }) => target);
-}
-
-/** Groups in which no two mutants overlap. */
-function apart(choices: readonly Choice[]): Choice[][] {
-  const groups: Choice[][] = [];
-  for (const [target, mutant] of choices) {
-    const clashes = ([{ code }, { start, end }]: Choice): boolean =>
-      code === target.code && start < mutant.end && mutant.start < end;
-    const group = groups.find((members) => !members.some(clashes));
-    if (group) group.push([target, mutant]);
-    else groups.push([[target, mutant]]);
-  }
-  return groups;
 }

@@ -1,6 +1,5 @@
 // What a round of tests says about the code that it ran on.
-import type { CheckRun } from "../gather/checks.ts";
-import { type CheckedTest, idOf, type Round, testsOf } from "./runner.ts";
+import { type CheckedTest, idOf, type Round, type KnownRun, testsOf } from "./runner.ts";
 
 export type Reaction =
   | { kind: "green" }
@@ -11,7 +10,7 @@ export type Reaction =
   | { kind: "refused" };
 
 /** `usual` are the candidate's own runs. What fails there too says nothing. */
-export function reactionOf(round: Round, usual: readonly CheckRun[], rejected: readonly RegExp[] = []): Reaction {
+export function reactionOf(round: Round, usual: readonly KnownRun[], rejected: readonly RegExp[] = []): Reaction {
   if (round.buildFailed) return { kind: "refused" };
   const failing = new Set(
     testsOf(usual)

@@ -1,12 +1,14 @@
 // Runs some of the tests again and again in one checkout.
 import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { CheckKind } from "../../campaign/verification.ts";
 import { isolated } from "../../campaign/verification-text.ts";
 import { type Census, keyOf, type Test } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
-import { isDirectPath, statsOf } from "../../platform/folders.ts";
+import type { WarmRules } from "../../ecosystems/warm.ts";
+import { must } from "../../platform/errors.ts";
+import { forceFolder, isDirectPath, statsOf } from "../../platform/folders.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import { runWithCensus } from "../census/take.ts";
 import type { Context } from "../context.ts";
@@ -29,6 +31,9 @@ export interface TestRun extends Pick<Outcome, "exit" | "ended" | "output"> {
   census: Census | null;
 }
 
+/** What is known of a run that serves for comparison. */
+export type KnownRun = Omit<TestRun, "output">;
+
 export interface Round {
   runs: TestRun[];
   buildFailed: boolean;
@@ -49,25 +54,34 @@ export function runsOfKind({ plan }: Context, runs: readonly CheckRun[], kind: C
 }
 
 export const idOf = (test: CheckedTest): string => `${test.check}\0${keyOf(test)}`;
-export const fileOf = ({ check, file }: CheckedTest): string => `${check}\0${file}`;
+export const fileOf = ({ check, file }: Pick<CheckedTest, "check" | "file">): string => `${check}\0${file}`;
+
+/** OMS ends a warm run itself, so this limit is only the last resort. */
+const WARM_TIMEOUT_SECONDS = 86_400;
 
 export class Runner {
   /** The candidate's own runs of the test checks, and how long its builds took. */
   readonly usual: readonly CheckRun[];
   readonly buildMs: number;
+  /** Whether set-up has built the project in this checkout. */
+  readonly hasRebuild: boolean;
   private readonly builds: string[];
+  /** The last build was of altered source, so no run may use what it left. */
+  private isBuildStale = false;
+  private isAltered = false;
   private readonly written = new Map<string, string>();
 
   /** `checked` are the candidate's own runs of all checks. `rebuild` is the project's own part of set-up. */
   constructor(
     private readonly context: Context,
-    private readonly bench: Workbench,
+    readonly bench: Workbench,
     checked: readonly CheckRun[],
     rebuild: string,
   ) {
     const built = runsOfKind(context, checked, "build").filter(({ exit }) => exit === 0);
     const builds = context.plan.checks.filter((check) => built.some(({ name }) => name === check.name));
     this.builds = [rebuild, ...builds.map(isolated)].filter(Boolean);
+    this.hasRebuild = rebuild !== "";
     this.buildMs = built.reduce((sum, { durationMs }) => sum + durationMs, 0);
     this.usual = runsOfKind(context, checked, "test");
   }
@@ -76,11 +90,18 @@ export class Runner {
     return this.builds.length > 0;
   }
 
-  /** Gives these files new texts, and puts back those that an earlier call altered. */
+  /** Gives these files new texts, and puts back or removes those that an earlier call wrote. */
   async alter(texts: ReadonlyMap<string, string>): Promise<void> {
     const { work } = this.bench.places;
     const originals = await this.bench.tree.texts(this.written.keys());
+    this.isAltered = texts.size > 0;
+    for (const path of this.written.keys()) {
+      if (originals.has(path) || texts.has(path)) continue;
+      if (isDirectPath(work, path)) rmSync(join(work, path), { recursive: true, force: true });
+      this.written.delete(path);
+    }
     for (const [path, text] of new Map([...originals, ...texts])) {
+      if (!this.bench.tree.files.has(path) && path.includes("/")) forceFolder(work, dirname(path));
       // The tests have run here, and may have left a link that leads out of the checkout.
       if (this.written.get(path) === text || !isDirectPath(work, path)) continue;
       const file = join(work, path);
@@ -94,14 +115,59 @@ export class Runner {
     }
   }
 
+  private get longestSeconds(): number {
+    return Math.max(...this.context.plan.checks.map(({ timeoutSeconds }) => timeoutSeconds));
+  }
+
+  limitMsOf(check: string): number {
+    return (this.context.plan.checks.find(({ name }) => name === check)?.timeoutSeconds ?? 0) * 1000;
+  }
+
+  /** Null when every build passes, and otherwise the output of those that fail. */
+  async build(secondsLeft = (): number => this.longestSeconds): Promise<string | null> {
+    const outputs: string[] = [];
+    this.isBuildStale = this.isAltered;
+    for (const command of this.builds) {
+      const { exit, output } = await this.bench.run(command, { timeoutSeconds: secondsLeft() });
+      if (exit !== 0) outputs.push(stripVTControlCharacters(output));
+    }
+    return outputs.length > 0 ? outputs.join("\n") : null;
+  }
+
+  /** Runs a whole check so that its runners connect to the socket at `address`. */
+  async runWarm(
+    name: string,
+    given: { stacks: readonly WarmRules[]; address: string; env: Record<string, string>; signal: AbortSignal },
+  ): Promise<Pick<Outcome, "exit" | "output">> {
+    const check = must(
+      this.context.plan.checks.find((other) => other.name === name),
+      "check",
+    );
+    const narrowed = this.narrowed(check.run, [], [], false);
+    const present = { ...this.bench.env, ...narrowed.env };
+    const append = (variable: string, ...words: string[]): string =>
+      [present[variable] ?? "", ...words].join(" ").trim();
+    const request = { command: check.run, work: this.bench.inside.work, node: process.execPath, append };
+    const parts = given.stacks.flatMap((stack) => stack.start(request) ?? []);
+    const { exit, output } = await runWithCensus(
+      this.bench,
+      {
+        ...check,
+        run: parts.find((part) => part.command)?.command ?? narrowed.run,
+        timeoutSeconds: WARM_TIMEOUT_SECONDS,
+      },
+      Object.assign(narrowed.env, ...parts.map((part) => part.env), given.env, { OMS_WARM: given.address }),
+      { readPaths: [dirname(given.address), process.execPath], signal: given.signal },
+    );
+    return { exit, output: stripVTControlCharacters(output) };
+  }
+
   async run({ tests, build }: Selection, bail: boolean, limitMs = Number.POSITIVE_INFINITY): Promise<Round> {
     const started = performance.now();
     const { checks } = this.context.plan;
-    const longest = Math.max(...checks.map(({ timeoutSeconds }) => timeoutSeconds));
+    const longest = this.longestSeconds;
     const secondsLeft = (): number => Math.min(longest, Math.max(0.1, (limitMs - performance.now() + started) / 1000));
-    let buildFailed = false;
-    for (const command of build ? this.builds : [])
-      if ((await this.bench.run(command, { timeoutSeconds: secondsLeft() })).exit !== 0) buildFailed = true;
+    const buildFailed = (build || this.isBuildStale) && (await this.build(secondsLeft)) !== null;
     const runs: TestRun[] = [];
     for (const check of checks) {
       const usual = this.usual.find(({ name }) => name === check.name);

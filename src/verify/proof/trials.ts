@@ -5,16 +5,15 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
-import { hangLimitOf, tryTargets, UNSTEADY } from "./mutate.ts";
-import { reactionOf } from "./outcome.ts";
-import { type Before, compareRuns, type Expected, isVouchedFor, passedIn } from "./red-green.ts";
+import { Mutation } from "./mutate.ts";
+import { hangLimitOf, UNSTEADY } from "./plain.ts";
+import { Progress } from "./progress.ts";
+import { type Before, compareRuns, type Expected, isVouchedFor } from "./red-green.ts";
 import type { LineResult } from "./result.ts";
-import { type CheckedTest, idOf, type Round, Runner, runsOfKind, type Selection } from "./runner.ts";
+import { type CheckedTest, fileOf, type Round, Runner, runsOfKind, type Selection } from "./runner.ts";
 import type { Target } from "./targets.ts";
 
-/** The mutants get this share of the time that the checks take, and never less than the floor. */
-const BUDGET_SHARE = 0.75;
-const MIN_BUDGET_MS = 30_000;
+const MIN_BASE_LIMIT_MS = 30_000;
 const NO_CONTROL = "The tests did not pass when they were run again for the proof.";
 const INSTALLED = "Not tried, because the tests seem to use a copy of the project that setup made.";
 
@@ -43,62 +42,41 @@ export async function runTrials(
   targets: readonly Target[],
 ): Promise<Results> {
   const { base, candidate, seal, runs } = subject;
-  const withRunner = async <Result>(
-    tree: Tree,
-    work: (runner: Runner, isInstalled: boolean) => Promise<Result>,
-  ): Promise<Result> => {
-    const dependencies = await dependenciesOf(context, tree, base);
-    return Workbench.during(context, tree, dependencies, (bench) =>
-      work(new Runner(context, bench, runs.candidate, dependencies.rebuild), dependencies.holdsProject ?? false),
-    );
-  };
   // With no test changed, the baseline is already the run without the change.
   const mended = seal.proof ? null : compareRuns(runs.base, runsOfKind(context, runs.candidate, "test"), tests);
-  const compare = async (tree: Tree, selection: Selection, control: Round): Promise<Before> => {
-    context.progress("proof: the tests on the base's source started");
-    const limitMs = Math.max(MIN_BUDGET_MS, hangLimitOf(control.durationMs));
-    const without = await withRunner(tree, (runner) => runner.run(selection, false, limitMs));
-    return compareRuns(without.runs, control.runs, tests);
+  const runOnBase = async (selection: Selection, usualMs: number): Promise<Round> => {
+    
+    const tree = seal.proof ?? base;
+    const dependencies = await dependenciesOf(context, tree, base);
+    const limitMs = Math.max(MIN_BASE_LIMIT_MS, hangLimitOf(usualMs));
+    return Workbench.during(context, tree, dependencies, (bench) =>
+      new Progress(context.progress).step("the tests on the base's source", () => new Runner(context, bench, runs.candidate, dependencies.rebuild).run(selection, false, limitMs)),
+    );
   };
 
-  return withRunner(candidate, async (runner, isInstalled) => {
-    context.progress("proof: a control run started");
-    const found = await findControl(runner, tests.likely);
-    if (!found) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };
-    const before = mended ?? (await compare(seal.proof ?? base, found.selection, found.control));
-    const checksMs = runs.candidate.reduce((sum, { durationMs }) => sum + durationMs, 0);
-    const findings = await tryTargets(
-      {
-        runner,
-        ...found,
-        budgetMs: Math.max(MIN_BUDGET_MS, checksMs * BUDGET_SHARE),
-        needsEveryFailure: (noticers) =>
-          before.unloaded.some((test) => test.file && !isVouchedFor(test, noticers, tests)),
-        progress: context.progress,
-      },
-      targets,
-    );
-    if (isInstalled && [...findings.values()].every(({ kind }) => kind === "unnoticed"))
-      for (const target of targets) findings.set(target, { kind: "untried", reason: INSTALLED });
+  const request = { tree: candidate, base, runs: runs.candidate, likely: tests.likely };
+  return Mutation.during(context, request, targets, async (mutation) => {
+    const control = await mutation.start();
+    if (!control) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };
+    const comparing = mended
+      ? Promise.resolve(mended)
+      : runOnBase(control.selection, control.durationMs).then((without) =>
+          compareRuns(without.runs, control.runs, tests),
+        );
+    if (!mutation.hasRoom) await comparing;
+    // A test that did not load on the base counts only if its file notices a mutant.
+    const wanted = comparing.then(({ unloaded }) => {
+      const byFile = new Map(unloaded.filter(({ file }) => file).map((test) => [fileOf(test), test]));
+      return (test: CheckedTest, noticers: readonly CheckedTest[]): boolean => {
+        const own = byFile.get(fileOf(test));
+        return own !== undefined && isVouchedFor(own, [test], tests) && !isVouchedFor(own, noticers, tests);
+      };
+    });
+    const running = mutation.run(wanted);
+    await Promise.allSettled([running, wanted]);
+    const [findings, before] = [await running, await comparing];
+    if (mutation.isInstalled && [...findings.values()].every(({ kind }) => kind === "unnoticed"))
+      for (const target of findings.keys()) findings.set(target, { kind: "untried", reason: INSTALLED });
     return { ...before, findings };
   });
-}
-
-/** The cheapest selection in which the selected tests all run and pass with no mutant. */
-async function findControl(
-  runner: Runner,
-  tests: readonly CheckedTest[],
-): Promise<{ selection: Selection; control: Round } | null> {
-  const selections = [
-    { tests, build: false },
-    ...(runner.hasBuild ? [{ tests, build: true }] : []),
-    ...(tests.length > 0 ? [{ tests: [], build: true }] : []),
-  ];
-  for (const selection of selections) {
-    const control = await runner.run(selection, false);
-    const passed = new Set(passedIn(control.runs).map(idOf));
-    const isComplete = selection.tests.every((test) => passed.has(idOf(test)));
-    if (isComplete && reactionOf(control, runner.usual).kind === "green") return { selection, control };
-  }
-  return null;
 }

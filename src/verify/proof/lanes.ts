@@ -1,0 +1,77 @@
+// One checkout for each core, so that tests which write files or open ports do not meet.
+import { availableParallelism, totalmem } from "node:os";
+import type { Tree } from "../../workspace/tree.ts";
+import { isSelfContained } from "../cache/machine.ts";
+import type { Context } from "../context.ts";
+import type { CheckRun } from "../gather/checks.ts";
+import { type Dependencies, Workbench } from "../workbench.ts";
+import { Runner } from "./runner.ts";
+
+const MAX_LANES = 16;
+const BYTES_PER_LANE = 1.5 * 2 ** 30;
+
+export class Lanes {
+  private readonly runners: Promise<Runner>[] = [];
+  private readonly benches: Promise<void>[] = [];
+  private readonly releases: (() => void)[] = [];
+  /** Tests that share something outside the sandbox, such as a database, cannot run side by side. */
+  readonly most: number;
+
+  private constructor(
+    private readonly context: Context,
+    private readonly tree: Tree,
+    private readonly dependencies: Dependencies,
+    private readonly runs: readonly CheckRun[],
+  ) {
+    const possible = Math.min(MAX_LANES, availableParallelism(), Math.floor(totalmem() / BYTES_PER_LANE));
+    this.most = isSelfContained(context) ? Math.max(1, possible) : 1;
+  }
+
+  /** `runs` are the tree's own runs of all checks. */
+  static async during<Result>(
+    context: Context,
+    given: { tree: Tree; dependencies: Dependencies; runs: readonly CheckRun[] },
+    work: (lanes: Lanes) => Promise<Result>,
+  ): Promise<Result> {
+    const lanes = new Lanes(context, given.tree, given.dependencies, given.runs);
+    try {
+      return await work(lanes);
+    } finally {
+      await Promise.allSettled(lanes.runners);
+      for (const release of lanes.releases) release();
+      await Promise.allSettled(lanes.benches);
+    }
+  }
+
+  /** A checkout is made when it is first asked for. */
+  at(index: number): Promise<Runner> {
+    const { context, tree, dependencies, runs } = this;
+    this.runners[index] ??= new Promise((resolve, reject) => {
+      const lend = async (bench: Workbench): Promise<void> => {
+        resolve(new Runner(context, bench, runs, dependencies.rebuild));
+        await new Promise<void>((release) => this.releases.push(release));
+      };
+      this.benches.push(Workbench.during(context, tree, dependencies, lend).catch(reject));
+    });
+    return this.runners[index];
+  }
+
+  /** Runs `work` in as many lanes as are open already, or in `wanted` if that is more. */
+  async each(wanted: number, work: (runner: Runner) => Promise<void>): Promise<void> {
+    const length = Math.min(this.most, Math.max(1, this.runners.length, Math.ceil(wanted)));
+    const results = await Promise.allSettled(Array.from({ length }, async (_, index) => work(await this.at(index))));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+  }
+
+  /** Gives each item to the first lane that is free. A further lane is opened for every `perLane` items. */
+  share<Item>(
+    items: readonly Item[],
+    perLane: number,
+    work: (item: Item, runner: Runner) => Promise<void>,
+  ): Promise<void> {
+    const queue = items.values();
+    return this.each(items.length / perLane, async (runner) => {
+      for (const item of queue) await work(item, runner);
+    });
+  }
+}
