@@ -29,6 +29,7 @@ export function proofJson(proof: Proof) {
     untried: proof.untried,
     undecided: proof.undecided ?? null,
     tried_lines: proof.triedLines,
+    mutants: proof.mutants ?? null,
     duration_ms: proof.durationMs,
   };
 }

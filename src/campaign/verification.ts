@@ -149,6 +149,8 @@ const proofSchema = z.object({
   untried: z.array(z.object({ path: z.string(), lines: z.array(z.number()), reason: z.string() })),
   /** How many changed lines were tried, noticed or not. */
   triedLines: z.number(),
+  /** How many mutants were tried. */
+  mutants: z.number().optional(),
   durationMs: z.number(),
 });
 export type Proof = z.infer<typeof proofSchema>;

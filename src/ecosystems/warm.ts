@@ -32,6 +32,8 @@ export interface MutatedFile {
 export interface NumberedMutant extends Range {
   id: number;
   text: string;
+  /** A top-level definition that `text` needs. The file gets each distinct one once. */
+  helper?: string;
 }
 
 export interface Instrumented {
@@ -77,6 +79,8 @@ export const readySchema = z.object({
    * be loaded before the first trial, unless under $OMS_MUTANT, which is then that trial's mutant.
    */
   resets: z.enum(RESETS),
+  /** Whether every trial gets a new process, whatever its `reset`. */
+  isAlwaysFresh: z.boolean().default(false),
 });
 export type Ready = z.infer<typeof readySchema>;
 

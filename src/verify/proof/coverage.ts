@@ -65,8 +65,8 @@ export class Group {
 
   /** The whole files that run up to these tests. */
   upTo(tests: readonly Pick<TestResult, "file">[]): Trial["files"] {
-    const last = this.files.findLastIndex((file) => tests.some((test) => test.file === file));
     const own = this.files.filter((file) => tests.some((test) => test.file === file));
+    const last = this.files.findLastIndex((file) => own.includes(file));
     const files = last < 0 ? this.files : this.tests.size <= SMALL_SUITE ? this.files.slice(0, last + 1) : own;
     return files.map((file) => ({ file, names: null }));
   }

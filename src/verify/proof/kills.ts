@@ -60,7 +60,7 @@ export class Judge {
   async thoroughly(session: Session, id: number, bail = true): Promise<Verdict> {
     const trial = this.trialOf(id, "process");
     trial.bail &&= bail;
-    if (!this.group.outside.has(id)) {
+    if (!this.group.outside.has(id) && !this.group.ready.isAlwaysFresh) {
       const verdict = await this.confirm(session, { ...trial, reset: "modules" }, new Set());
       if (verdict.kind !== "doubtful") return verdict;
     }
@@ -107,8 +107,9 @@ export class Judge {
       const result = await this.run(session, step === "M" ? inOrder : { ...alone, mutant: 0 });
       const failed = new Set(this.failuresIn(result).map(keyOf));
       // In the plain order an earlier test may be the first to fail, and end the run.
-      if (step === "M" && isQuick && failed.size > 0 && !by.some((test) => failed.has(keyOf(test)))) return { kind: "doubtful", hasPassed: false };
-const holds = (test: Failure): boolean => {
+      if (step === "M" && isQuick && failed.size > 0 && !by.some((test) => failed.has(keyOf(test))))
+        return { kind: "doubtful", hasPassed: false };
+      const holds = (test: Failure): boolean => {
         // A title may be computed, and differ from run to run.
         const hasFailed = failed.has(keyOf(test)) || (failed.size > 0 && !this.group.tests.has(keyOf(test)));
         if (step === "M") return hasFailed;
@@ -134,7 +135,11 @@ const holds = (test: Failure): boolean => {
   private tookOtherPath({ tests }: TrialResult, test: Failure): boolean {
     const before = this.group.tests.get(keyOf(test))?.reached;
     const now = new Set(tests.flatMap((other) => (keyOf(other) === keyOf(test) ? other.reached : [])));
-    return before !== undefined && (before.length !== now.size || before.some((id) => !now.has(id)));
+    return (
+      !this.group.ready.isAlwaysFresh &&
+      before !== undefined &&
+      (before.length !== now.size || before.some((id) => !now.has(id)))
+    );
   }
 
   private run(session: Session, trial: Trial): Promise<TrialResult | null> {

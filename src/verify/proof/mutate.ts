@@ -9,7 +9,7 @@ import { PlainPath } from "./plain.ts";
 import { Progress } from "./progress.ts";
 import { replay } from "./replay.ts";
 import type { LineResult } from "./result.ts";
-import { type CheckedTest, fileOf, idOf, type Selection, type KnownRun, testsOf } from "./runner.ts";
+import { type CheckedTest, fileOf, idOf, type KnownRun, type Selection, testsOf } from "./runner.ts";
 import type { Target } from "./targets.ts";
 import { WarmPath } from "./warm.ts";
 
@@ -148,7 +148,9 @@ export class Mutation {
         const result = candidate && results.get(candidate);
         if (candidate && result) findings.set(target, findingOf(result, candidate));
       }
-      open = open.filter(([, { [turn]: last, [turn + 1]: next }]) => last && next && results.get(last)?.kind === "refused");
+      open = open.filter(
+        ([, { [turn]: last, [turn + 1]: next }]) => last && next && results.get(last)?.kind === "refused",
+      );
     }
     return new Map(
       this.targets.map((target) => [target, findings.get(target) ?? { kind: "untried", reason: TOO_MANY }]),
@@ -184,7 +186,7 @@ export class Mutation {
 }
 
 function findingOf(result: MutantResult, { mutant }: Candidate): LineResult {
-  if (result.kind === "refused") return { kind: "untried", reason: REFUSED };
+  if (result.kind === "refused") return { kind: "untried", reason: REFUSED, isRefused: true };
   if (result.kind === "unnoticed") return { ...result, mutant };
   return result.kind === "noticed" && mutant.isProbe ? { kind: "immutable" } : result;
 }

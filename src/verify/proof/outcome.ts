@@ -1,5 +1,5 @@
 // What a round of tests says about the code that it ran on.
-import { type CheckedTest, idOf, type Round, type KnownRun, testsOf } from "./runner.ts";
+import { type CheckedTest, idOf, type KnownRun, type Round, testsOf } from "./runner.ts";
 
 export type Reaction =
   | { kind: "green" }

@@ -4,9 +4,9 @@ import { findAll } from "../../syntax/walk.ts";
 import { type Code, codeOf } from "./changes.ts";
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { type Reaction, reactionOf } from "./outcome.ts";
+import { applied } from "./patch.ts";
 import { passedIn } from "./red-green.ts";
-import { type CheckedTest, idOf, type Round, type Runner, type Selection, type KnownRun, testsOf } from "./runner.ts";
-import { mutated } from "./targets.ts";
+import { type CheckedTest, idOf, type KnownRun, type Round, type Runner, type Selection, testsOf } from "./runner.ts";
 
 /** The plain path starts no further mutant after this many runs, or once this many tests have run in all. */
 const MAX_RUNS = 600;
@@ -48,7 +48,7 @@ export class PlainPath {
     const find = async (): Promise<Control | null> => {
       const { lanes, likely: tests } = this.given;
       const runner = await lanes.at(0);
-      
+
       await runner.alter(new Map());
       const selections = [
         { tests, build: false },
@@ -87,12 +87,15 @@ export class PlainPath {
     const results = new Map<Candidate, MutantResult>();
     const killed = new Map<Runner, Candidate[]>();
     const { lanes, progress } = this.given;
-await progress.mutants(candidates.length, "by the plain command", (count) => lanes.share(candidates, MUTANTS_PER_LANE, async (candidate, runner) => {
-      const result = this.isSpent ? this.spent : await this.judge(runner, candidate, selection);
-      if (result.kind === "noticed") killed.set(runner, [...(killed.get(runner) ?? []), candidate]);
-      if (result.kind === "noticed") this.noticers.push(...result.by);
-      results.set(candidate, result);
-      count(); }));
+    await progress.mutants(candidates.length, "by the plain command", (count) =>
+      lanes.share(candidates, MUTANTS_PER_LANE, async (candidate, runner) => {
+        const result = this.isSpent ? this.spent : await this.judge(runner, candidate, selection);
+        if (result.kind === "noticed") killed.set(runner, [...(killed.get(runner) ?? []), candidate]);
+        if (result.kind === "noticed") this.noticers.push(...result.by);
+        results.set(candidate, result);
+        count();
+      }),
+    );
     // A test that fails because of what an earlier run left behind would seem to notice every mutant.
     for (const [runner, own] of killed) {
       if (own.length < 2 || (await this.react(runner, new Map(), selection)).kind === "green") continue;
@@ -109,7 +112,7 @@ await progress.mutants(candidates.length, "by the plain command", (count) => lan
   readonly onlyText: MutantResult = { kind: "untried", reason: ONLY_TEXT };
 
   private async judge(runner: Runner, { code, mutant }: Candidate, selection: Selection): Promise<MutantResult> {
-    const text = mutated(code.text, [mutant]);
+    const text = applied(code.text, [mutant]);
     // An interpreter reports a syntax error like any failure to load.
     const root = (await codeOf(code.path, text, false))?.root;
     if (!root || findAll(root, isError).length > findAll(code.root, isError).length) return { kind: "refused" };

@@ -86,6 +86,7 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
     untried: untried.slice(0, MAX_LISTED),
     triedLines,
+    mutants: [...results.findings.values()].filter(({ kind }) => kind !== "untried").length,
     durationMs: Math.round(performance.now() - started),
   };
   return { proof, hadObstacle: Boolean(results.obstacle) };

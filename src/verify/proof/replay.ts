@@ -3,9 +3,9 @@
 // that the switch does not reach, or a test that reads the source as text.
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { reactionOf } from "./outcome.ts";
+import { applied } from "./patch.ts";
 import { EVERYTHING, type PlainPath, UNSTEADY } from "./plain.ts";
 import { type CheckedTest, fileOf, idOf, type Selection, testsOf } from "./runner.ts";
-import { mutated } from "./targets.ts";
 
 /** Gives the results that differ. `reaching` gives the tests that reach some mutants. */
 export async function replay(
@@ -59,7 +59,9 @@ export async function replay(
     const tests: CheckedTest[] = isCoverageRight ? reaching(batch) : [];
     if (isCoverageRight && tests.length === 0 && !runner.hasBuild) continue;
     const selection = tests.length > 0 ? { tests, build: true } : EVERYTHING;
-    const isGreen: boolean = await progress.step("a replay of what went unnoticed", () => check(batch, selection, true));
+    const isGreen: boolean = await progress.step("a replay of what went unnoticed", () =>
+      check(batch, selection, true),
+    );
     isCoverageRight ||= isGreen;
   }
   return results;
@@ -69,7 +71,7 @@ function textsWith(batch: readonly Candidate[]): Map<string, string> {
   const mutantsOf = (path: string): Candidate["mutant"][] =>
     batch.flatMap(({ code, mutant }) => (code.path === path ? [mutant] : []));
   const codes = new Map(batch.map(({ code }) => [code.path, code]));
-  return new Map([...codes].map(([path, { text }]) => [path, mutated(text, mutantsOf(path))]));
+  return new Map([...codes].map(([path, { text }]) => [path, applied(text, mutantsOf(path))]));
 }
 
 /** Groups in which no two mutants overlap or touch. */

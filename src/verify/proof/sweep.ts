@@ -61,7 +61,7 @@ export class Sweep {
       if (judge && route) {
         last = judge;
         await this.take(session, judge, route);
-if (route.steps.length === 0) onSettled();
+        if (route.steps.length === 0) onSettled();
       } else if (this.busy.size === 0) return;
       else await new Promise<void>((wake) => this.sleepers.push(wake));
     }
@@ -94,6 +94,5 @@ if (route.steps.length === 0) onSettled();
   private advance(route: Route): void {
     const [next] = route.steps;
     if (next) this.queues.get(next.judge)?.push(route);
-    
   }
 }

@@ -45,12 +45,13 @@ export async function runTrials(
   // With no test changed, the baseline is already the run without the change.
   const mended = seal.proof ? null : compareRuns(runs.base, runsOfKind(context, runs.candidate, "test"), tests);
   const runOnBase = async (selection: Selection, usualMs: number): Promise<Round> => {
-    
     const tree = seal.proof ?? base;
     const dependencies = await dependenciesOf(context, tree, base);
     const limitMs = Math.max(MIN_BASE_LIMIT_MS, hangLimitOf(usualMs));
     return Workbench.during(context, tree, dependencies, (bench) =>
-      new Progress(context.progress).step("the tests on the base's source", () => new Runner(context, bench, runs.candidate, dependencies.rebuild).run(selection, false, limitMs)),
+      new Progress(context.progress).step("the tests on the base's source", () =>
+        new Runner(context, bench, runs.candidate, dependencies.rebuild).run(selection, false, limitMs),
+      ),
     );
   };
 

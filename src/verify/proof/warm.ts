@@ -54,7 +54,7 @@ export class WarmPath {
       this.copy = { texts: made.texts, stacks: made.stacks, needsBuild };
       [this.judges, this.doubts, this.hasHits, this.hasUnserved] = [[], new Set(), false, false];
       this.uncovered = unitsOf(first, this.given.only);
-      
+
       const buildOutput = await this.sessionOf(first).show(this.copy);
       this.failedOutput = buildOutput ?? "";
       if (buildOutput === null) await progress.step("coverage", () => this.cover(likely));
@@ -86,9 +86,8 @@ export class WarmPath {
     const outcomes = await this.sweep(this.judges, open);
     const survivors = open.filter(({ id }) => this.given.everyKiller || !outcomes.get(id)?.kills.length);
     if (survivors.length > 0 && this.uncovered.length > 0) {
-      
       const known = this.judges.length;
-await this.given.progress.step("coverage of the other tests", () => this.cover([]));
+      await this.given.progress.step("coverage of the other tests", () => this.cover([]));
       for (const [id, { kills, isUnsteady }] of await this.sweep(this.judges.slice(known), survivors)) {
         const before = outcomes.get(id);
         outcomes.set(id, {
@@ -182,9 +181,12 @@ await this.given.progress.step("coverage of the other tests", () => this.cover([
     const { lanes, everyKiller, progress } = this.given;
     const ids = candidates.map(({ id }) => id).filter((id) => judges.some(({ group }) => group.reaches(id)));
     const sweep = new Sweep(judges, ids, { everyKiller, isThorough });
-    await progress.mutants(ids.length, "in a warm runner", (count) => lanes.each(ids.length / MUTANTS_PER_LANE, async (runner) => {
+    await progress.mutants(ids.length, "in a warm runner", (count) =>
+      lanes.each(ids.length / MUTANTS_PER_LANE, async (runner) => {
         const session = this.sessionOf(runner);
-        if ((await session.show(this.copy)) === null) await sweep.work(session, count); }));
+        if ((await session.show(this.copy)) === null) await sweep.work(session, count);
+      }),
+    );
     if (!sweep.isDone) this.doubts = "all";
     return sweep.outcomes;
   }
@@ -210,11 +212,12 @@ await this.given.progress.step("coverage of the other tests", () => this.cover([
         const holds = ({ files }: Ready, other: Unit): boolean => files?.includes(other.file ?? "") ?? true;
         if ("resets" in opened) {
           const usual = testsOf(runner.usual).filter((test) => test.check === check);
-const fits = (other: Unit): boolean => other.check === check && (isWanted(other) || usual.length <= SMALL_SUITE) && holds(opened, other);
+          const fits = (other: Unit): boolean =>
+            other.check === check && (isWanted(other) || usual.length <= SMALL_SUITE) && holds(opened, other);
           const files = [unit, ...(opened.isolatesFiles ? [] : take(fits))].map((one) => one.file ?? "");
           const order = usual.map((test) => test.file);
-files.sort((one, other) => order.indexOf(one) - order.indexOf(other));
-await this.coverFiles(runner, check, files, opened);
+          files.sort((one, other) => order.indexOf(one) - order.indexOf(other));
+          await this.coverFiles(runner, check, files, opened);
         } else {
           take((other) => other.check === check && !opened.runners.some((ready) => holds(ready, other)));
           this.noteUnserved(runner, check, opened);
