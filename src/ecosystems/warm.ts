@@ -13,6 +13,16 @@ export interface WarmRules {
    * runner has connected, its tests take the plain path.
    */
   start(given: StartRequest): { command?: string; env?: Record<string, string> } | null;
+  /** Without it, every test file is taken to reach the change. */
+  confinementIn?(tree: Sources): Promise<Confinement>;
+}
+
+/** Says when the imports of a test file show all the project's code that it can run or read. */
+export interface Confinement {
+  /** Whether this file loads code by its imports alone. */
+  isConfined(path: string, text: string): boolean;
+  /** Whether this import, which is no file of the project, can neither lead to one nor read or run one. */
+  isHarmless(name: string): boolean;
 }
 
 /** All files of the tree, as they are with no mutant. */

@@ -33,4 +33,6 @@ export interface Experiment {
   /** Whether to find every test that notices a mutant, and not stop at the first. */
   everyKiller: boolean;
   progress: Progress;
+  /** Of these test files, those that cannot run any file that has a mutant. */
+  unrelatedAmong(files: readonly string[]): Promise<ReadonlySet<string>>;
 }

@@ -11,6 +11,7 @@ import { replay } from "./replay.ts";
 import type { LineResult } from "./result.ts";
 import { type CheckedTest, fileOf, idOf, type KnownRun, type Selection, testsOf } from "./runner.ts";
 import type { Target } from "./targets.ts";
+import { unrelatedFiles } from "./unrelated.ts";
 import { WarmPath } from "./warm.ts";
 
 const MAX_TARGETS = 5000;
@@ -24,6 +25,8 @@ export interface MutationRequest {
   runs: readonly CheckRun[];
   /** The only tests that count. Without it, all do. */
   tests?: readonly CheckedTest[];
+  /** Lets test files that cannot reach the targets be left out. */
+  isTestFile?(path: string): boolean;
   /** The tests to run first. */
   likely?: readonly CheckedTest[];
   /** Whether to find every test that notices a mutant, and not stop at the first. */
@@ -75,7 +78,7 @@ export class Mutation {
 
   static async during<Result>(
     context: Context,
-    { tree, base, runs, tests, likely = tests ?? [], everyKiller = false }: MutationRequest,
+    { tree, base, runs, tests, likely = tests ?? [], everyKiller = false, isTestFile }: MutationRequest,
     targets: readonly Target[],
     work: (mutation: Mutation) => Promise<Result>,
   ): Promise<Result> {
@@ -84,9 +87,12 @@ export class Mutation {
     const counts = (test: CheckedTest): boolean =>
       !tests || ids.has(idOf(test)) || (test.name === "" && files.has(fileOf(test)));
     const progress = new Progress(context.progress);
+    const changed = new Set(targets.map(({ code }) => code.path));
+    const unrelatedAmong = async (testFiles: readonly string[]): Promise<ReadonlySet<string>> =>
+      isTestFile ? unrelatedFiles(tree, changed, testFiles, isTestFile) : new Set();
     return Lanes.during(context, { tree, dependencies, runs }, async (lanes) => {
       const mutation = new Mutation(
-        { tree, lanes, likely, only: tests ?? null, counts, everyKiller, progress },
+        { tree, lanes, likely, only: tests ?? null, counts, everyKiller, progress, unrelatedAmong },
         targets.filter(({ mutants }) => mutants.length > 0),
         dependencies.holdsProject ?? false,
         !context.fresh,
@@ -180,7 +186,7 @@ export class Mutation {
     };
     const survivors = candidates.filter((one) => !given.only && results.get(one)?.kind === "unnoticed");
     const others = await plain.try(candidates.filter((one) => !results.has(one)));
-    const corrected = await replay(given, plain, survivors, (batch) => warm.testsOf(batch));
+    const corrected = await replay(given, plain, survivors, warm);
     return new Map([...results, ...others, ...corrected]);
   }
 }

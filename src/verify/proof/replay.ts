@@ -4,15 +4,16 @@
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { reactionOf } from "./outcome.ts";
 import { applied } from "./patch.ts";
-import { EVERYTHING, type PlainPath, UNSTEADY } from "./plain.ts";
+import {  type PlainPath, UNSTEADY } from "./plain.ts";
 import { type CheckedTest, fileOf, idOf, type Selection, testsOf } from "./runner.ts";
+import type { WarmPath } from "./warm.ts";
 
-/** Gives the results that differ. `reaching` gives the tests that reach some mutants. */
+/** Gives the results that differ.  */
 export async function replay(
   { lanes, progress }: Experiment,
   plain: PlainPath,
   survivors: readonly Candidate[],
-  reaching: (candidates: readonly Candidate[]) => CheckedTest[],
+  warm: WarmPath,
 ): Promise<Map<Candidate, MutantResult>> {
   const results = new Map<Candidate, MutantResult>();
   const runner = await lanes.at(0);
@@ -56,9 +57,9 @@ export async function replay(
   // Mutants that overlap cannot be applied together. Once all tests have agreed with the coverage, it chooses the tests.
   let isCoverageRight = false;
   for (const batch of apart(survivors)) {
-    const tests: CheckedTest[] = isCoverageRight ? reaching(batch) : [];
+    const tests: CheckedTest[] = isCoverageRight ? warm.testsOf(batch) : [];
     if (isCoverageRight && tests.length === 0 && !runner.hasBuild) continue;
-    const selection = tests.length > 0 ? { tests, build: true } : EVERYTHING;
+    const selection = tests.length > 0 ? { tests, build: true } : warm.related(runner);
     const isGreen: boolean = await progress.step("a replay of what went unnoticed", () =>
       check(batch, selection, true),
     );

@@ -55,7 +55,7 @@ export async function runTrials(
     );
   };
 
-  const request = { tree: candidate, base, runs: runs.candidate, likely: tests.likely };
+  const request = { tree: candidate, base, runs: runs.candidate, likely: tests.likely, isTestFile: seal.isTestFile };
   return Mutation.during(context, request, targets, async (mutation) => {
     const control = await mutation.start();
     if (!control) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };

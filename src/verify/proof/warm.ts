@@ -4,7 +4,8 @@ import { doubtsOf, Group, SMALL_SUITE } from "./coverage.ts";
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { instrument } from "./instrument.ts";
 import { Judge } from "./kills.ts";
-import { type CheckedTest, fileOf, type Runner, testsOf } from "./runner.ts";
+import { EVERYTHING } from "./plain.ts";
+import { type CheckedTest, fileOf, type Runner, type Selection, testsOf } from "./runner.ts";
 import { type Copy, Session, type Unserved } from "./session.ts";
 import { type Outcome, Sweep } from "./sweep.ts";
 
@@ -13,6 +14,9 @@ const MAX_COMPILES = 12;
 /** A further lane costs a checkout and a runner's start, so it needs this much work. */
 const FILES_PER_LANE = 6;
 const MUTANTS_PER_LANE = 50;
+
+/** With fewer test files left than this, running them is cheap, and surer than reading their imports. */
+const MIN_FILES_TO_SPARE = 10;
 
 /** A test file, or with null for `file` a check that names none. */
 interface Unit {
@@ -32,6 +36,7 @@ export class WarmPath {
   private hasHits = false;
   private hasUnserved = false;
   private failedOutput = "";
+  private unrelated: Unit[] = [];
 
   constructor(private readonly given: Experiment) {}
 
@@ -85,7 +90,8 @@ export class WarmPath {
     const open = candidates.filter(({ id }) => this.switched.has(id));
     const outcomes = await this.sweep(this.judges, open);
     const survivors = open.filter(({ id }) => this.given.everyKiller || !outcomes.get(id)?.kills.length);
-    if (survivors.length > 0 && this.uncovered.length > 0) {
+    if (survivors.length > 0) await this.dropUnrelated();
+if (survivors.length > 0 && this.uncovered.length > 0) {
       const known = this.judges.length;
       await this.given.progress.step("coverage of the other tests", () => this.cover([]));
       for (const [id, { kills, isUnsteady }] of await this.sweep(this.judges.slice(known), survivors)) {
@@ -108,6 +114,34 @@ export class WarmPath {
       if (result) results.set(candidate, result);
     }
     return results;
+  }
+
+  /** All tests, but for those whose imports show that they cannot reach a mutant. */
+  related({ usual }: Runner): Selection {
+    if (this.unrelated.length === 0) return EVERYTHING;
+    const isSpared = (test: CheckedTest): boolean =>
+      this.unrelated.some(({ check, file }) => check === test.check && file === test.file);
+    const whole = (check: string): CheckedTest[] => [{ check, file: "", name: "", status: "passed" }];
+    const tests = usual.flatMap((run) => (run.census?.tests.length ? testsOf([run]) : whole(run.name)));
+    return { tests: tests.filter((test) => !isSpared(test)), build: true };
+  }
+
+  /** Where files share a process, any may depend on what another leaves behind, so none is left out. */
+  private async dropUnrelated(): Promise<void> {
+    const groups = this.judges.map(({ group }) => group);
+    const isApart = ({ check }: Unit): boolean => {
+      const own = groups.filter((group) => group.check === check);
+      return own.length > 0 && own.every(({ ready }) => ready.isolatesFiles);
+    };
+    const units = this.uncovered.filter(isApart);
+    if (units.length < MIN_FILES_TO_SPARE) return;
+    const covered = groups.flatMap(({ files }) => files);
+    const unrelated = await this.given.unrelatedAmong([...covered, ...this.uncovered.flatMap(({ file }) => file ?? [])]);
+    // If a file that seems unrelated has reached a mutant, the imports do not tell the whole story.
+    if (groups.some(({ reached, files }) => reached > 0 && files.every((file) => unrelated.has(file)))) return;
+    const spared = new Set(units.filter(({ file }) => unrelated.has(file ?? "")));
+    this.unrelated.push(...spared);
+    this.uncovered = this.uncovered.filter((unit) => !spared.has(unit));
   }
 
   /** Null if that is not known. */
