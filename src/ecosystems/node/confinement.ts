@@ -8,7 +8,8 @@ const HARMLESS_BUILTIN =
 /** Packages that run programs, read files, or load and compile code. */
 const REACHING_PACKAGE =
   /exec|spawn|shell|^zx$|fork|pty|worker|pool|piscina|(^|[-/])fs|glob|file|load|import|require|rewire|mock|proxyquire|jiti|^tsx$|^ts-|typescript|babel|swc|^vite$|rollup|webpack|esbuild|lint|playwright|puppeteer|electron|cli|^next$|nuxt|astro|containers/;
-const REACHING_CODE = /\bimport\.meta\.glob|\b(import|require)(Actual|Mock)\b|\bnew Worker\b|\bgetBuiltinModule\b|\brequire\.context\b/;
+const REACHING_CODE =
+  /\bimport\.meta\.glob|\b(import|require)(Actual|Mock)\b|\bnew Worker\b|\bgetBuiltinModule\b|\brequire\.context\b/;
 /** These give code names that it does not import. */
 const AUTO_IMPORT = /nuxt|unplugin|auto-?import/;
 
@@ -20,7 +21,9 @@ export async function confinementIn(tree: Sources): Promise<Confinement> {
     ["dependencies", "devDependencies", "peerDependencies"].flatMap((key) => Object.entries(table(at(manifest, key)))),
   );
   const foreign = new Set(
-    declared.flatMap(([name, version]) => (own.has(name) || /^(workspace|file|link):/.test(String(version)) ? [] : name)),
+    declared.flatMap(([name, version]) =>
+      own.has(name) || /^(workspace|file|link):/.test(String(version)) ? [] : name,
+    ),
   );
   const hasAutoImports = [...foreign].some((name) => AUTO_IMPORT.test(name));
   return {

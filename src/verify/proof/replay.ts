@@ -4,7 +4,7 @@
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { reactionOf } from "./outcome.ts";
 import { applied } from "./patch.ts";
-import {  type PlainPath, UNSTEADY } from "./plain.ts";
+import { type PlainPath, UNSTEADY } from "./plain.ts";
 import { type CheckedTest, fileOf, idOf, type Selection, testsOf } from "./runner.ts";
 import type { WarmPath } from "./warm.ts";
 

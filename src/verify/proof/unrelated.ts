@@ -22,7 +22,8 @@ export async function unrelatedFiles(
   if (!confinement) return new Set();
   const ran = new Set(testFiles.filter((path) => stackOf(path) === stack && tree.files.has(path)));
   const support = tree.paths.filter(
-    (path) => isTestFile(path) && stackOf(path) === stack && !ran.has(path) && !isFixture(path) && !HOLDS_TESTS.test(path),
+    (path) =>
+      isTestFile(path) && stackOf(path) === stack && !ran.has(path) && !isFixture(path) && !HOLDS_TESTS.test(path),
   );
   const graph = await importersFrom(tree, [...ran, ...support], confinement);
   if (!graph) return new Set();

@@ -91,7 +91,7 @@ export class WarmPath {
     const outcomes = await this.sweep(this.judges, open);
     const survivors = open.filter(({ id }) => this.given.everyKiller || !outcomes.get(id)?.kills.length);
     if (survivors.length > 0) await this.dropUnrelated();
-if (survivors.length > 0 && this.uncovered.length > 0) {
+    if (survivors.length > 0 && this.uncovered.length > 0) {
       const known = this.judges.length;
       await this.given.progress.step("coverage of the other tests", () => this.cover([]));
       for (const [id, { kills, isUnsteady }] of await this.sweep(this.judges.slice(known), survivors)) {
@@ -136,7 +136,10 @@ if (survivors.length > 0 && this.uncovered.length > 0) {
     const units = this.uncovered.filter(isApart);
     if (units.length < MIN_FILES_TO_SPARE) return;
     const covered = groups.flatMap(({ files }) => files);
-    const unrelated = await this.given.unrelatedAmong([...covered, ...this.uncovered.flatMap(({ file }) => file ?? [])]);
+    const unrelated = await this.given.unrelatedAmong([
+      ...covered,
+      ...this.uncovered.flatMap(({ file }) => file ?? []),
+    ]);
     // If a file that seems unrelated has reached a mutant, the imports do not tell the whole story.
     if (groups.some(({ reached, files }) => reached > 0 && files.every((file) => unrelated.has(file)))) return;
     const spared = new Set(units.filter(({ file }) => unrelated.has(file ?? "")));

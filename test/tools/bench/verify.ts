@@ -1,51 +1,45 @@
 // What verification costs beside the checks themselves, and what an attempt costs in a large repository.
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { git, writeFiles } from "../../support/git.ts";
 import { oneTicket } from "../../support/projects.ts";
+import { changeOf } from "./change.ts";
 import { median, withRehearsal } from "./measure.ts";
-import { sourceOf, testOf, timed, withProject } from "./project.ts";
+import { install, timed, withProject } from "./project.ts";
 
 const LARGE_FILES = 50_000;
 
-/** Twenty lines of source, and tests for them in a file that has some. Each `fee` gives another tree. */
-const changeOf = (fee) => ({
-  "src/m1.js": `${sourceOf(1)}
-/**
- * @param {number[]} prices
- * @param {boolean} isMember
- */
-export function bill(prices, isMember) {
-  if (prices.length === 0) {
-    return 0;
-  }
-  let total = 0;
-  for (const price of prices) {
-    total += price;
-  }
-  if (isMember) {
-    total = total * 0.5;
-  }
-  const fee = total > 100 ? 0 : ${fee};
-  return Math.round(total + fee);
+const STRYKER = ["@stryker-mutator/core@9.5.1", "@stryker-mutator/vitest-runner@9.5.1"];
+
+/** Stryker with its Vitest runner and its defaults, in a copy of the project, on the files that the change adds. */
+function runStryker(repo) {
+  const copy = `${repo}-stryker`;
+  rmSync(copy, { recursive: true, force: true });
+  cpSync(repo, copy, { recursive: true, verbatimSymlinks: true });
+  install(copy, STRYKER);
+  const mutate = Object.keys(changeOf(0)).filter((path) => path.startsWith("src/"));
+  // Stryker reads a tsconfig.json through the project's TypeScript, which this project does not install.
+  rmSync(join(copy, "tsconfig.json"));
+  writeFiles(copy, { "stryker.conf.json": JSON.stringify({ testRunner: "vitest", mutate, reporters: ["json"] }) });
+  const { ms } = timed("node_modules/.bin/stryker run", { cwd: copy });
+  const { files } = JSON.parse(readFileSync(join(copy, "reports/mutation/mutation.json"), "utf8"));
+  return { stryker: ms, strykerMutants: Object.values(files).flatMap(({ mutants }) => mutants).length };
 }
-`,
-  "test/m1.test.js": `${testOf(1)}test("bills nothing", () => assert.equal(subject.bill([], false), 0));
-test("adds the fee", () => assert.equal(subject.bill([10, 20], false), ${30 + fee}));
-test("waives the fee", () => assert.equal(subject.bill([101], false), 101));
-test("halves for a member", () => assert.equal(subject.bill([200], true), ${100 + fee}));
-`,
-});
 
 /** `oms-verify` on a change to source and tests, to one plain run of the checks. */
-export function measureVerifyRatios({ rounds: count }) {
-  return withProject(({ repo, plainMs, verifyMs }) => {
+export function measureVerifyRatios({ rounds: count, keys }) {
+  return withProject(({ repo, plainMs, verify }) => {
     // This takes the baseline.
-    verifyMs("off");
+    verify("off");
 
     const rounds = Array.from({ length: count }, (_, round) => {
       writeFiles(repo, changeOf(2 * round + 2));
-      const [plain, bare] = [plainMs(), verifyMs("off")];
+      const [plain, bare] = [plainMs(), verify("off").ms];
       writeFiles(repo, changeOf(2 * round + 3));
-      return { plain, bare, proved: verifyMs("report"), again: verifyMs("report") };
+      const { ms: proved, proof } = verify("report");
+      const ours = { proof: proof.duration_ms, mutants: proof.mutants, lines: proof.tried_lines };
+      const theirs = keys.some((key) => key.includes("stryker")) ? runStryker(repo) : {};
+      return { plain, bare, proved, again: verify("report").ms, ...ours, ...theirs };
     });
     const of = (key) => median(rounds.map((round) => round[key]));
     return {
@@ -53,6 +47,12 @@ export function measureVerifyRatios({ rounds: count }) {
       verify_ratio: of("bare") / of("plain"),
       verify_proof_ratio: of("proved") / of("plain"),
       reverify_ratio: of("again") / of("plain"),
+      proof_ms: of("proof"),
+      proof_mutants: of("mutants"),
+      proof_lines: of("lines"),
+      stryker_ms: of("stryker"),
+      stryker_mutants: of("strykerMutants"),
+      proof_to_stryker: of("proof") / of("stryker"),
     };
   });
 }
