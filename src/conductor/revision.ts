@@ -1,7 +1,7 @@
 // The operator's review of a result: a campaign that answers their notes on the same branch, to the same criteria.
 import { existsSync } from "node:fs";
 import type { Accepted, GoalRequest, Revision } from "../campaign/goal/events.ts";
-import { latestResults } from "../campaign/goal/history.ts";
+import { everyCampaign, latestResults } from "../campaign/goal/history.ts";
 import { type Campaign, goalTicket, type State } from "../campaign/state.ts";
 import { type Goal, passed } from "../campaign/ticket/state.ts";
 import { must, OmsError } from "../platform/errors.ts";
@@ -35,7 +35,7 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   const ticket = must(goalTicket(last), "ticket of a result");
   // A conversation that has seen an attachment would send it again.
   const worker = removed.length === 0 && canGoOn(services, last) ? last.worker : null;
-  const revision = { notes, noticed: last.noticed, worker };
+  const revision = { notes, noticed: last.noticed, worker, followed: followedBy(services, last) };
   if (ticket.pull)
     return { ...(await termsToResume(services, ticket.pull.number, request)), revision: { ...revision, result: null } };
   if (last.end?.ending !== "completed" && !last.revision)
@@ -55,6 +55,14 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   };
 }
 
+function followedBy(services: Services, last: Campaign): Revision["followed"] {
+  const all = everyCampaign(services.facts.state());
+  const before = all[all.findIndex(({ id }) => id === last.id) - 1];
+  if (!last.followsUp || !before) return last.revision?.followed;
+  const { goal, answer } = recall(services, before.id).last;
+  return { goal, answer: answer?.text ?? null };
+}
+
 function resultOn(last: Campaign, ticket: Goal, head: string): Revision["result"] {
   const earlier = last.revision?.result;
   const change = changeOf(last, ticket);
@@ -67,6 +75,7 @@ function resultOn(last: Campaign, ticket: Goal, head: string): Revision["result"
     title: change?.title ?? ticket.title,
     description: change?.description ?? earlier?.description ?? "",
     base: isAsDelivered ? must(ticket.base, "base") : head,
+    hasOtherCommits: !isAsDelivered || earlier?.hasOtherCommits === true,
     hadProof: hadProof && isAsDelivered,
     ...{ approved: last.approved, notWaived: last.notWaived, declined: last.corrections.declined },
   };

@@ -11,6 +11,11 @@ const MAX_CHARS = 4000;
 const short = (lines: readonly string[]): string | null => quoted(clip(lines.join("\n"), MAX_CHARS));
 
 export function describeLastGoal({ state: { previous }, campaign, ticket }: JobContext): object | null {
+  if (campaign.revision) {
+    // The campaign before a revision is the revised one, or has nothing to do with it.
+    const { followed } = campaign.revision;
+    return followed ? { followsUp: true, lastGoal: short([followed.goal]), lastAnswer: quoted(followed.answer) } : null;
+  }
   const goal = previous && goalTicket(previous);
   const plans = ticket.kind === "goal" && ["planning", "answering"].includes(ticket.phase.name);
   if (!previous?.end || !goal || !(plans || campaign.followsUp)) return null;

@@ -19,15 +19,35 @@ const STYLES = { file: "bold", header: "dim", added: "good", removed: "bad", sam
 
 export type SendNotes = (branch: string, notes: Note[]) => Promise<void>;
 
+/** A line on the screen, and what a note on it is about. */
+type Row = Omit<DiffLine, "path"> & { about: Omit<Note, "text"> };
+
 /** A note on a file's header is about the whole file. */
-function placeOf({ text, kind, path, number }: DiffLine): Omit<Note, "text"> {
+function aboutOf({ text, kind, path, number }: DiffLine): Row["about"] {
   if (number === null) return { place: path };
   return { place: `${path}:${number}${kind === "removed" ? " (removed)" : ""}`, line: clip(text, 300) };
 }
 
+/** A note whose line has changed since it was written comes first, where it can still be read or removed. */
+function rowsFor(diff: string, drafts: DraftNotes): Row[] {
+  const rows = diff ? readDiff(diff).map((line) => ({ ...line, about: aboutOf(line) })) : [];
+  const placed = new Set(rows.map(({ about }) => drafts.at(about)));
+  const stray = drafts.all
+    .filter((note) => !placed.has(note))
+    .map(
+      ({ text, ...about }): Row => ({
+        text: `${about.place}, which has changed since`,
+        kind: "file",
+        number: null,
+        about,
+      }),
+    );
+  return [...stray, ...rows];
+}
+
 export class ReviewView {
   readonly name = "review";
-  private result: { branch: string; lines: DiffLine[]; drafts: DraftNotes } | null = null;
+  private result: { branch: string; lines: Row[]; drafts: DraftNotes } | null = null;
   private message = "Reading…";
   private cursor = 0;
   private top = 0;
@@ -58,9 +78,10 @@ export class ReviewView {
     const git = new Git(repository.commonDir);
     const tip = await git.optional(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`]);
     const [diff] = tip ? await diffSections(git, base, tip) : [];
-    const lines = diff ? readDiff(printable(diff.text).trimEnd()) : [];
+    const drafts = new DraftNotes(repository, branch);
+    const lines = rowsFor(printable(diff?.text ?? "").trimEnd(), drafts);
     if (!diff) this.message = tip ? "It changes nothing." : "That branch no longer exists.";
-    this.result = { branch, lines, drafts: new DraftNotes(repository, branch) };
+    this.result = { branch, lines, drafts };
     this.cursor = this.top = 0;
   }
 
@@ -81,7 +102,7 @@ export class ReviewView {
     const line = lines[this.cursor];
     this.message = "";
     this.cursor = Math.max(0, Math.min(this.cursor + (stepOf(name, this.pageLines) ?? 0), lines.length - 1));
-    if (name === "return" && line) this.typed = drafts.at(placeOf(line))?.text ?? "";
+    if (name === "return" && line) this.typed = drafts.at(line.about)?.text ?? "";
     if (name === "s" && drafts.all.length === 0) this.message = "There is no note to send yet.";
     else if (name === "s") this.isConfirming = true;
   }
@@ -90,7 +111,7 @@ export class ReviewView {
     const line = this.result?.lines[this.cursor];
     const isBreak = name === "return" || name === "enter";
     if (isBreak && !this.isPasting) {
-      if (line) this.result?.drafts.put({ ...placeOf(line), text: typed.trim() });
+      if (line) this.result?.drafts.put({ ...line.about, text: typed.trim() });
       this.typed = null;
     } else if (name === "escape" || (ctrl && name === "c")) this.typed = null;
     else if (name === "backspace") this.typed = [...typed].slice(0, -1).join("");
@@ -125,7 +146,7 @@ export class ReviewView {
     const rowsAt = (index: number): Line[] => {
       const line = lines[index];
       if (!line) return [];
-      const note = line.kind !== "header" && drafts?.at(placeOf(line));
+      const note = line.kind !== "header" && drafts?.at(line.about);
       const text = `${index === this.cursor ? ">" : " "}${String(line.number ?? "").padStart(5)} ${line.text}`;
       return [
         ...wrapped(text, index === this.cursor ? "urgent" : STYLES[line.kind]).slice(0, MAX_ROWS),

@@ -61,11 +61,12 @@ export class Scenario {
     proof = "gate",
     older = false,
     question = false,
+    base = BASE,
     tokenBudget = null,
     unchecked = false,
   } = {}) {
     this.terms = {
-      ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base: BASE, remote: null },
+      ...{ type: "campaign.accepted", id: "c", goal, words: goal, branch: "oms/c", base, remote: null },
       ...{
         leftOut: { files: [], count: 0 },
         plan: { ...PLAN, ...(unchecked && { checks: [] }), maxParallel, proof },
@@ -89,7 +90,7 @@ export class Scenario {
     await scenario.accept(options);
     await scenario.from("baseline", {
       type: "baseline.recorded",
-      baseline: { commit: BASE, checks: [], failures: [], excerpt: "", cannotStart: null },
+      baseline: { commit: scenario.terms.base, checks: [], failures: [], excerpt: "", cannotStart: null },
     });
     const advice = { change: options?.change, tickets, unrelated_failures: [] };
     await scenario.from("advice", { type: "advice.given", advice });

@@ -32,11 +32,15 @@ const revisionSchema = z.object({
   notes: z.array(note),
   noticed: z.array(z.string()),
   worker: workerSchema.nullable(),
+  /** The goal that the revised one followed up. Without it, a goal such as "Then fix it" would mean nothing. */
+  followed: z.object({ goal: z.string(), answer: z.string().nullable() }).optional(),
   /** Null when the result is a pull request, which `resumes` then describes. */
   result: inheritance
     .extend({
       /** What the revised change is judged against. */
       base: commit,
+      /** Whether `base` is later than the goal's own, because someone else has committed to the branch. */
+      hasOtherCommits: z.boolean().optional(),
       description: z.string(),
       /** Whether a test went from red to green since `base`, which the revision must not lose. */
       hadProof: z.boolean(),

@@ -62,7 +62,15 @@ export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
     ...(verification?.caveats ?? []),
     ...caveatsIn(grade, ticket),
   ]);
-  return [...new Set([...pullCaveats(ticket), ...own, ...fromParts])];
+  return [...new Set([...pullCaveats(ticket), ...revisionCaveats(campaign), ...own, ...fromParts])];
+}
+
+function revisionCaveats({ revision }: Campaign): string[] {
+  if (!revision?.result?.hasOtherCommits) return [];
+  const base = revision.result.base.slice(0, 12);
+  return [
+    `The branch has commits that OMS did not make, so the proof and the files cover only what came after ${base}.`,
+  ];
 }
 
 function pullCaveats(ticket: Ticket): string[] {
