@@ -20,3 +20,6 @@ for oms_name in .venv venv; do
     fi
   done
 done
+
+# The census names a test's file from this folder, and a warm runner must name it the same.
+export OMS_CHECK_FOLDER="$PWD"

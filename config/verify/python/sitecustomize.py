@@ -51,6 +51,15 @@ def pass_environment_on():
     subprocess.Popen.__init__ = start_with_ours
 
 
+def prepare_for_mutants():
+    """The source is instrumented, so every process needs the switch. The first pytest becomes a warm runner."""
+    sys.path.append(os.path.join(HERE, "warm"))
+    __import__("oms_switch")
+    plugins = os.environ.get("PYTEST_PLUGINS", "")
+    if "OMS_WARM" in os.environ and "oms_pytest" not in plugins:
+        os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [plugins, "oms_pytest"]))
+
+
 def step_aside():
     """Python loads one sitecustomize, so this loads the one that it hides."""
     sys.path[:] = [path for path in sys.path if os.path.abspath(path) != HERE]
@@ -66,4 +75,6 @@ if os.environ.get("OMS_CANARY"):
     name_own_report()
     if program_name() in TASK_RUNNERS:
         pass_environment_on()
+if os.environ.get("OMS_PYTHON_SWITCH") and sys.version_info >= (3, 8):
+    prepare_for_mutants()
 step_aside()

@@ -3,6 +3,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { partsOf } from "../../syntax/walk.ts";
 import { conditionSite, dropped, innerMiss, probe, replaced, valueSite } from "../mutants.ts";
 import type { Mutant, NarrowRequest, ProofRules, Site, TestCase } from "../proof.ts";
+import { warm } from "./warm.ts";
 
 const INERT = /^(package_clause|(import|type)_declaration|parameter_list)$/;
 const LOGGING = /^(fmt\.Print\w*|(\w+\.)*(s?log|logger|klog|logrus)(\(\))?\.(?!Fatal|Panic)\w+)\(/i;
@@ -92,6 +93,7 @@ function narrow({ command, wanted, bail, append }: NarrowRequest): ReturnType<Pr
 
 export const proof: ProofRules = {
   mutation: { isInert, sitesOf, rejected: /\[(build|setup) failed\]/ },
+  warm,
   flags: {
     testsIn,
     suppression: /^\W*(nolint\b|lint:(file-)?ignore|nosec\b|revive:disable|coverage[:-]ignore)/,

@@ -3,6 +3,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { findAll, partsOf } from "../../syntax/walk.ts";
 import { conditionSite, dropped, replaced, valueSite } from "../mutants.ts";
 import type { ProofRules, Site, TestCase } from "../proof.ts";
+import { warm } from "./warm.ts";
 
 const INERT = /^((future_)?import(_from)?_statement|type|type_alias_statement|decorator|assert_statement)$/;
 const LOGGING = /^(print|(\w+\.)*_?(log|logger|logging)\.\w+)\(/i;
@@ -85,6 +86,7 @@ function testsIn(root: SyntaxNode): TestCase[] {
 
 export const proof: ProofRules = {
   mutation: { isInert, sitesOf },
+  warm,
   flags: {
     testsIn,
     suppression:

@@ -3,6 +3,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { findAll, partsOf } from "../../syntax/walk.ts";
 import { conditionSite, dropped, innerMiss, probe, replaced, valueSite } from "../mutants.ts";
 import type { Mutant, NarrowRequest, ProofRules, Site, TestCase } from "../proof.ts";
+import { warm } from "./warm.ts";
 
 const INERT =
   /^(use_declaration|(inner_)?attribute_item|(struct|enum|type|union|function_signature)_item|type_(arguments|parameters)|where_clause|macro_definition)$/;
@@ -108,6 +109,7 @@ function narrow({ command, wanted, bail }: NarrowRequest): { command?: string } 
 
 export const proof: ProofRules = {
   mutation: { isInert, sitesOf, rejected: /^error: could not compile/m },
+  warm,
   flags: {
     testsIn,
     suppression:
