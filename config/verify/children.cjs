@@ -28,8 +28,7 @@ exports.passCensusOn = function passCensusOn() {
 };
 
 /** What the tests themselves start is not ours to count. It keeps the options that the project's scripts set. */
-exports.leaveChildrenAlone = function leaveChildrenAlone() {
-  const { env } = process;
+exports.leaveChildrenAlone = function leaveChildrenAlone(env = process.env) {
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? "").replaceAll(ours, "").trim();
   if (env.PATH) env.PATH = withoutWrappers(env.PATH).join(delimiter);
   delete env.OMS_REPORTS;

@@ -1,13 +1,14 @@
-// Preloaded into Mocha's process, to run a trial there.
-const { existsSync, realpathSync } = require("node:fs");
+// Preloaded into Mocha's process, to run trials there.
+const { realpathSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { MOCHA_PROGRAM, nameOf } = require("../mocha-names.cjs");
 const mutants = require("./switch.cjs");
-const { finishTrial, joinTrial } = require("./trial-process.cjs");
+const { firstTrial, nextTrial } = require("./trial-channel.cjs");
 
 const HOOKS = ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"];
 
+const exit = process.exit.bind(process);
 const suitesIn = (suite) => [suite, ...suite.suites.flatMap(suitesIn)];
 
 /** Tells the switch where each test starts and ends. A test's afterEach hooks run after its "test end" event. */
@@ -33,78 +34,94 @@ function follow(runner) {
   for (const event of ["suite", "suite end", "end"]) runner.on(event, leave);
 }
 
-function watch(Mocha) {
-  const args = [...process.execArgv, ...process.argv.slice(1)];
-  let lesson;
-  const trial = joinTrial(() => ({ lesson }));
-  const wanted = new Map(trial.files.map(({ path, names }) => [path, names && new Set(names)]));
-  const isWanted = (test) =>
-    wanted.size === 0 || !test.file || (wanted.has(test.file) && (wanted.get(test.file)?.has(nameOf(test)) ?? true));
-  const withRootHooks = new Set();
-  let isPartial = false;
+/** Loads only the files that trials need, and runs only their tests. */
+class Selection {
+  /** Each suite as it was loaded, since a trial takes tests out of it. */
+  loaded = new Map();
+  withRootHooks = new Set();
+  isPartial = false;
 
-  function chooseFiles(mocha) {
-    const isNeeded = (path) => wanted.size === 0 || wanted.has(path) || !trial.optionalFiles.includes(path);
-    const files = mocha.files.filter((file) => isNeeded(resolve(file)));
-    isPartial = files.length < mocha.files.length;
-    mocha.files = files;
+  constructor(mocha) {
+    this.mocha = mocha;
+    this.unloaded = mocha.files.map((file) => resolve(file));
     const countHooks = () => HOOKS.flatMap((kind) => mocha.suite[kind]).length;
     let count = 0;
     mocha.suite.on("pre-require", () => {
       count = countHooks();
     });
-    mocha.suite.on("post-require", (_context, file) => countHooks() > count && withRootHooks.add(file));
+    mocha.suite.on("post-require", (_context, file) => countHooks() > count && this.withRootHooks.add(file));
   }
 
-  /** A file with a root hook, or with no test, sets things up for every test, and is always loaded. */
-  function optionalFilesOf(root) {
-    const withTests = new Set(suitesIn(root).flatMap(({ tests }) => tests.map(({ file }) => file)));
-    return [...withTests].filter((file) => !withRootHooks.has(file));
+  /** Leaves Mocha with the files that it has yet to load for this trial. */
+  chooseFiles({ files, optionalFiles }) {
+    const isNeeded = (file) => !optionalFiles.includes(file) || files.some(({ path }) => path === file);
+    this.mocha.files = this.unloaded.filter(isNeeded);
+    this.unloaded = this.unloaded.filter((file) => !isNeeded(file));
   }
 
-  // Older versions have only the first.
-  for (const method of ["loadFiles", "loadFilesAsync"].filter((name) => Mocha.prototype[name]))
-    Mocha.prototype[method] = new Proxy(Mocha.prototype[method], {
-      apply(load, mocha, rest) {
-        // A Mocha that a test starts, as a program or as a library, is not ours.
-        if (process.env.OMS_TRIAL) chooseFiles(mocha);
-        delete process.env.OMS_TRIAL;
-        return load.apply(mocha, rest);
-      },
-    });
+  chooseTests({ files, bail }) {
+    const wanted = new Map(files.map(({ path, names }) => [path, names && new Set(names)]));
+    const isWanted = (test) =>
+      !test.file || (wanted.has(test.file) && (wanted.get(test.file)?.has(nameOf(test)) ?? true));
+    this.isPartial = this.unloaded.length > 0;
+    for (const suite of suitesIn(this.mocha.suite)) {
+      const whole = this.loaded.get(suite) ?? { tests: new Set(), bail: suite.bail() };
+      this.loaded.set(suite, whole);
+      for (const test of suite.tests) whole.tests.add(test);
+      suite.tests = [...whole.tests].filter(isWanted);
+      suite.bail(bail || whole.bail);
+      this.isPartial ||= suite.tests.length < whole.tests.size;
+    }
+  }
+
+  /** A file with a root hook, or with no test, sets things up for every test. Null until all files have been seen. */
+  get optionalFiles() {
+    if (this.unloaded.length > 0 || this.loaded.size === 0) return null;
+    const withTests = new Set([...this.loaded.values()].flatMap(({ tests }) => [...tests].map(({ file }) => file)));
+    return [...withTests].filter((file) => !this.withRootHooks.has(file));
+  }
+}
+
+function watch(prototype) {
+  const { run, loadFilesAsync } = prototype;
+  let selection;
+  let trial = firstTrial(() => ({ optionalFiles: selection?.optionalFiles }));
 
   /** Mocha hands the reporter its runner before the first test, so ours takes the place of the project's. */
   function Reporter(runner) {
     follow(runner);
     runner.on("start", () => {
-      if (!isPartial && !trial.mutant) lesson = { args, optionalFiles: optionalFilesOf(runner.suite) };
-      for (const suite of suitesIn(runner.suite)) {
-        const tests = suite.tests.filter(isWanted);
-        isPartial ||= tests.length < suite.tests.length;
-        suite.tests = tests;
-        if (trial.bail) suite.bail(true);
-      }
-      if (isPartial && runner._opts) runner._opts.failZero = false;
+      selection.chooseTests(trial);
+      if (selection.isPartial && runner._opts) runner._opts.failZero = false;
     });
   }
 
-  const { run } = Mocha.prototype;
-  Mocha.prototype.run = function (done) {
-    Mocha.prototype.run = run;
-    this.reporter(Reporter);
-    const start = () =>
-      run.call(this, (failures) => {
-        done?.(failures);
-        finishTrial(isPartial);
-      });
-    if (!this.options.parallel) return start();
+  async function runTrials(mocha, done) {
+    selection = new Selection(mocha);
+    mocha.reporter(Reporter);
     // OMS already has a trial on every core.
-    this.parallelMode(false);
-    return this.loadFilesAsync().then(start);
+    mocha.parallelMode?.(false);
+    // Before version 7.2, Mocha throws each test away once it has run.
+    const canRepeat = Boolean(mocha.cleanReferencesAfterRun?.(false)) && !mocha.options.delay;
+    let failures;
+    while (trial) {
+      selection.chooseFiles(trial);
+      await mocha.loadFilesAsync?.();
+      failures = await new Promise((end) => mocha.run(end));
+      trial = nextTrial({ canRepeat, isPartial: selection.isPartial });
+    }
+    done(failures);
+  }
+
+  if (loadFilesAsync) prototype.loadFilesAsync = async () => {};
+  prototype.run = function (done) {
+    // A test may use Mocha as a library.
+    Object.assign(prototype, { run, loadFilesAsync });
+    runTrials(this, done).catch(() => exit(1));
   };
 }
 
-if (process.env.OMS_TRIAL && isMainThread && existsSync(process.argv[1] ?? "")) {
-  const root = realpathSync(process.argv[1]).match(MOCHA_PROGRAM)?.[1];
-  if (root) watch(require(root).Mocha ?? require(root));
+if (process.env.OMS_TRIAL && isMainThread) {
+  const Mocha = require(realpathSync(process.argv[1]).match(MOCHA_PROGRAM)[1]);
+  watch((Mocha.Mocha ?? Mocha).prototype);
 }

@@ -1,25 +1,34 @@
-// The warm runner for Mocha. It stands in for Mocha's program, and starts that again for each trial, with none of the
-// scripts and wrappers that led here.
-const Module = require("node:module");
-const { join } = require("node:path");
+// The warm runner for Mocha. Mocha reads its options and finds its files as usual, and is stopped before it loads them.
+// Trials start that same Mocha again, with none of the scripts and wrappers that led here.
+const { join, resolve } = require("node:path");
 const { leaveChildrenAlone } = require("../children.cjs");
+const { MOCHA_PROGRAM } = require("../mocha-names.cjs");
 const { serve } = require("./serve.cjs");
-const { runInProcess } = require("./trial-process.cjs");
+const { endProcess, runInProcess } = require("./trial-process.cjs");
 
-const preload = join(__dirname, "mocha-trial.cjs");
+exports.attach = function attach(program) {
+  const Mocha = require(program.match(MOCHA_PROGRAM)[1]);
+  // These are noted now, since a module that Mocha is told to `require` may change them.
+  const command = {
+    args: [...process.execArgv, ...process.argv.slice(1)],
+    env: { ...process.env },
+    cwd: process.cwd(),
+    preload: join(__dirname, "mocha-trial.cjs"),
+  };
+  leaveChildrenAlone(command.env);
+  let optionalFiles = [];
 
-exports.attach = function attach() {
-  leaveChildrenAlone();
-  // Each trial tells the next how Mocha was finally started, and which files only define tests.
-  let learned = { args: [...process.execArgv, ...process.argv.slice(1)], optionalFiles: [] };
-  Module.runMain = () =>
-    serve({ files: null, isolatesFiles: false, resets: "process" }, async (trial) => {
-      const { args, optionalFiles } = learned;
-      const { lesson, ...result } = await runInProcess(
-        { ...trial, optionalFiles },
-        { args, env: process.env, preload },
-      );
-      if (lesson) learned = lesson;
-      return result;
-    });
+  async function run(trial) {
+    const { optionalFiles: learned, ...result } = await runInProcess({ ...trial, optionalFiles }, command);
+    optionalFiles = learned ?? optionalFiles;
+    return result;
+  }
+
+  // Which of the two comes first depends on the version, and on --parallel. Where Mocha starts itself again with other
+  // Node options, only the inner process gets this far.
+  const { prototype } = Mocha.Mocha ?? Mocha;
+  prototype.run = prototype.loadFilesAsync = function () {
+    const files = this.files.map((file) => resolve(file));
+    return serve({ files, isolatesFiles: false, resets: "process" }, run, endProcess);
+  };
 };

@@ -4,14 +4,9 @@ const { ChildProcess } = require("node:child_process");
 const { join, resolve } = require("node:path");
 const { leaveChildrenAlone } = require("../children.cjs");
 const { serve } = require("./serve.cjs");
-const { runInProcess } = require("./trial-process.cjs");
+const { endProcess, runInProcess } = require("./trial-process.cjs");
 
 const preload = join(__dirname, "node-test-trial.cjs");
-
-function variablesOf(pairs) {
-  const { OMS_WARM, ...env } = Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)));
-  return env;
-}
 
 exports.attach = function attach() {
   leaveChildrenAlone();
@@ -20,7 +15,7 @@ exports.attach = function attach() {
   const { spawn } = ChildProcess.prototype;
   ChildProcess.prototype.spawn = function (options) {
     const { args, cwd, envPairs } = options;
-    const env = variablesOf(envPairs);
+    const env = Object.fromEntries(envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
     if (!env.NODE_TEST_CONTEXT || env.OMS_TRIAL) return spawn.call(this, options);
     commands.set(resolve(cwd ?? ".", args.at(-1)), { args: args.slice(1), cwd, env, preload });
     return spawn.call(this, { ...options, file: "/bin/sh", args: ["sh", "-c", ":"] });
@@ -32,9 +27,8 @@ exports.attach = function attach() {
     // With isolation turned off, Node starts no process, and the tests take the plain path.
     if (isServing || commands.size === 0) return;
     isServing = true;
-    serve({ files: [...commands.keys()], isolatesFiles: true, resets: "process" }, (trial) =>
-      runInProcess(trial, commands.get(trial.files[0].path)),
-    );
+    const run = (trial) => runInProcess(trial, commands.get(trial.files[0].path));
+    serve({ files: [...commands.keys()], isolatesFiles: true, resets: "process" }, run, endProcess);
   }
   process.once("beforeExit", startServing);
   // Node calls this under --test-force-exit.
