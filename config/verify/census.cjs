@@ -2,6 +2,7 @@
 // `<id>.started` is written first and `<id>.json` last, so a runner that exits early leaves the first alone.
 // The first holds the name of the runner.
 const { appendFileSync, copyFileSync, existsSync, mkdirSync, realpathSync, writeFileSync } = require("node:fs");
+const Module = require("node:module");
 const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { attempt, vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
@@ -173,8 +174,23 @@ function attach(program) {
   }
 }
 
+/** A launcher may start the runner inside its own process, as babel-node, istanbul and nyc before version 15 do. */
+function attachToMain() {
+  const { runMain } = Module;
+  const first = process.argv[1];
+  Module.runMain = function (...args) {
+    const program = process.argv[1];
+    if (program === first || !existsSync(program ?? "")) return runMain.apply(this, args);
+    // Attaching a warm runner may replace this function.
+    Module.runMain = runMain;
+    attach(realpathSync(program));
+    return Module.runMain(...args);
+  };
+  attach(realpathSync(first));
+}
+
 if (folder && isMainThread) passCensusOn();
 const isNodeRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
 if (folder && isMainThread && isNodeRunner && process.env.OMS_NARROW) require("./narrow.cjs").narrowNodeRunner();
 if (folder && isMainThread && isNodeRunner && process.env.OMS_WARM) require("./warm/attach.cjs").attachNodeRunner();
-else if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attach(realpathSync(process.argv[1]));
+else if (folder && isMainThread && existsSync(process.argv[1] ?? "")) attachToMain();

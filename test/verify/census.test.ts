@@ -27,6 +27,7 @@ test("counts the tests of Vitest, Jest, Mocha and tape, however a script starts 
   };
   const onceOnly = {
     parallel: "mocha --parallel --jobs 2 mocha",
+    launched: "node launch.js mocha",
     workers: 'NODE_OPTIONS="$NODE_OPTIONS --experimental-vm-modules" jest --rootDir esm --maxWorkers=2',
     joined: keeps("vitest run --dir vitest --pool=threads --reporter=junit --outputFile=a.xml", "<testcase", "a.xml"),
     spaced: keeps("vitest run --dir vitest --pool=vmForks --reporter junit --outputFile b.xml", "<testcase", "b.xml"),
@@ -50,6 +51,7 @@ test("counts the tests of Vitest, Jest, Mocha and tape, however a script starts 
     "esm/package.json": '{ "type": "module" }',
     "esm/calc.test.js": `${esm} describe("calc", () => { it("adds", () => assert.equal(calc.add(2, 3), 5)); });`,
     "esm/more.test.js": `${esm} it("has zero", () => {}); it.skip("waits", () => {});`,
+    "launch.js": 'process.argv[1] = require.resolve("mocha/bin/_mocha"); require("node:module").runMain();',
     "mocha/calc.js": suite(required),
     "tape/calc.test.js":
       'require("tape")("calc", (t) => { t.equal(require("../calc.js").add(2, 3), 5, "adds"); t.pass("has zero"); t.skip("waits"); t.end(); });',
