@@ -10,6 +10,8 @@ const OWN_MODULE = /\/(vitest|vite-node|@vitest\/[\w-]+)\/dist\/|vitest-virtual-
 /** The properties in which each version of Vitest gives a runner its module loader. */
 const LOADERS = ["__vitest_executor", "moduleRunner"];
 
+const HOOKS = ["beforeAll", "afterAll", "beforeEach", "afterEach"];
+
 const tasksIn = (task) => [task, ...(task.tasks ?? []).flatMap(tasksIn)];
 const titlesOf = (task) => (task && !("filepath" in task) ? [...titlesOf(task.suite), task.name] : []);
 const nameOf = (test) => titlesOf(test).filter(Boolean).join(" > ");
@@ -19,9 +21,30 @@ module.exports = function runnerClass({ Base, startTests, vi, global, address })
   let trial = null;
   /** The tests as they were last collected, with the mode that each had. */
   let collected = null;
-  let hasLoaded = false;
+  let loads = 0;
+
+  /** Hooks that a library adds as it loads, such as Testing Library's clean-up. It is not loaded again, so they are kept. */
+  const libraryHooks = [];
+  let hooksToAdd = [];
+
+  function watchHooks() {
+    for (const name of HOOKS.filter((one) => global[one])) {
+      const add = global[name];
+      global[name] = (...args) => {
+        const frames = new Error().stack.split("\n").slice(2);
+        const isLibrary = frames.every((frame) => !frame.includes("/") || /node_modules|node:/.test(frame));
+        if (isLibrary && loads === 1) libraryHooks.push(() => add(...args));
+        return add(...args);
+      };
+    }
+  }
 
   class TrialRunner extends Base {
+    importFile(...args) {
+      for (const add of hooksToAdd.splice(0)) add();
+      return super.importFile(...args);
+    }
+
     async onCollected(files) {
       // Vitest runs whatever is in this list, so the tests need not be collected again.
       if (files.length === 0) {
@@ -77,8 +100,10 @@ module.exports = function runnerClass({ Base, startTests, vi, global, address })
   async function run(runner, loader) {
     const { path } = trial.files[0];
     if (trial.reset !== "nothing") collected = null;
-    if (!collected && hasLoaded) unload(loader);
-    hasLoaded = true;
+    if (!collected && loads++ > 0) {
+      unload(loader);
+      hooksToAdd = [...libraryHooks];
+    }
     mutants.begin(trial);
     const [file] = await startTests(collected ? [] : [path], runner);
     // A rejection counts as unhandled only once the event loop has turned.
@@ -106,6 +131,7 @@ module.exports = function runnerClass({ Base, startTests, vi, global, address })
       runner.__setTraces?.(this._otel);
       mutants.install(global);
       watchErrors();
+      watchHooks();
       const socket = connect(address);
       for await (const line of createInterface({ input: socket })) {
         trial = parse(line);

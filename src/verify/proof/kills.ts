@@ -12,6 +12,9 @@ const HANG_MARGIN_MS = 20_000;
 /** Stands for a crash or an endless loop, in which no single test fails. */
 const NO_TEST = { file: "", name: "" };
 
+/** After this many doubtful results, a group gets a new process wherever it would have had its modules reloaded. */
+const MAX_BAD_RELOADS = 3;
+
 /** The runs after the first failure: "M" with the mutant, and "-" with none. A test that has been erratic needs many more. */
 const REPEATS = { known: "M-", new: "M--", erratic: "M--M-MM--M" };
 
@@ -28,6 +31,8 @@ export class Judge {
   private readonly stateful = new Set<string>();
   /** Tests whose result has changed by itself, even after a reset. */
   private readonly erratic = new Set<string>();
+  /** How often a result from reloaded modules was doubtful. */
+  private badReloads = 0;
   private readonly killers = new Set<string>();
   /** For each kill, whether its tests were known to be erratic, and so were repeated more. */
   private readonly strict = new WeakSet<Verdict>();
@@ -41,7 +46,7 @@ export class Judge {
 
   /** The cheap way to a kill: only the tests that reach the mutant, in the process as it stands. A pass shows nothing. */
   async quickly(session: Session, id: number, isWanted = (_: Failure): boolean => true): Promise<Verdict> {
-    const reset = this.group.outside.has(id) ? "modules" : "nothing";
+    const reset = this.group.outside.has(id) ? this.reload : "nothing";
     const tests = this.group.testsOf(id).filter((test) => isWanted(test) && !this.stateful.has(keyOf(test)));
     if (tests.length === 0) return { kind: "passed" };
     const verdict = await this.confirm(
@@ -60,9 +65,10 @@ export class Judge {
   async thoroughly(session: Session, id: number, bail = true): Promise<Verdict> {
     const trial = this.trialOf(id, "process");
     trial.bail &&= bail;
-    if (!this.group.outside.has(id) && !this.group.ready.isAlwaysFresh) {
+    if (!this.group.outside.has(id) && this.reload === "modules") {
       const verdict = await this.confirm(session, { ...trial, reset: "modules" }, new Set());
       if (verdict.kind !== "doubtful") return verdict;
+      this.badReloads++;
     }
     let verdict = await this.confirm(session, trial, this.erratic);
     // An erratic test may have stopped the run before one that notices.
@@ -75,6 +81,10 @@ export class Judge {
     if (verdict.kind !== "killed" || this.strict.has(verdict)) return false;
     const unreliable = (key: string): boolean => this.erratic.has(key) || (verdict.isQuick && this.stateful.has(key));
     return verdict.by.map(keyOf).every(unreliable);
+  }
+
+  private get reload(): Reset {
+    return this.group.ready.isAlwaysFresh || this.badReloads >= MAX_BAD_RELOADS ? "process" : "modules";
   }
 
   private trialOf(mutant: number, reset: Reset): Trial {
@@ -101,7 +111,7 @@ export class Judge {
     const repeats = isStrict ? "erratic" : by.some((test) => this.killers.has(keyOf(test))) ? "known" : "new";
     const alone = isQuick && by.every(({ name }) => name) ? { ...trial, files: byFile(by) } : trial;
     // A test may fail alone, and pass after the tests that the plain command runs before it.
-    const inOrder = isQuick ? { ...this.trialOf(trial.mutant, "modules"), files: this.group.upTo(by) } : trial;
+    const inOrder = isQuick ? { ...this.trialOf(trial.mutant, this.reload), files: this.group.upTo(by) } : trial;
     let hasPassed = true;
     for (const step of REPEATS[repeats]) {
       const result = await this.run(session, step === "M" ? inOrder : { ...alone, mutant: 0 });
