@@ -5,6 +5,8 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { Lanes } from "./lanes.ts";
+import { linesOf } from "./lines.ts";
+import { patchOf } from "./patch.ts";
 import { PlainPath } from "./plain.ts";
 import { Progress } from "./progress.ts";
 import { replay } from "./replay.ts";
@@ -186,8 +188,23 @@ export class Mutation {
     };
     const survivors = candidates.filter((one) => !given.only && results.get(one)?.kind === "unnoticed");
     const others = await plain.try(candidates.filter((one) => !results.has(one)));
-    const corrected = await replay(given, plain, survivors, warm);
+    const reported = this.reportedAmong(survivors, new Map([...results, ...others]));
+    const corrected = await replay(given, plain, survivors, warm, reported);
     return new Map([...results, ...others, ...corrected]);
+  }
+
+  private reportedAmong(
+    survivors: readonly Candidate[],
+    results: ReadonlyMap<Candidate, MutantResult>,
+  ): Set<Candidate> {
+    const findings = new Map<Target, LineResult>();
+    for (const [target, candidates] of this.candidates)
+      for (const candidate of candidates) {
+        const result = results.get(candidate);
+        if (result) findings.set(target, findingOf(result, candidate));
+      }
+    const patches = new Set(linesOf(findings).unnoticed.map(({ patch }) => patch));
+    return new Set(survivors.filter(({ code, mutant }) => patches.has(patchOf(code, mutant))));
   }
 }
 

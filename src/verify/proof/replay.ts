@@ -8,12 +8,13 @@ import { type PlainPath, UNSTEADY } from "./plain.ts";
 import { type CheckedTest, fileOf, idOf, type Selection, testsOf } from "./runner.ts";
 import type { WarmPath } from "./warm.ts";
 
-/** Gives the results that differ.  */
+/** Gives the results that differ. `reported` are the survivors whose patches will be shown, unless a result differs. */
 export async function replay(
   { lanes, progress }: Experiment,
   plain: PlainPath,
   survivors: readonly Candidate[],
   warm: WarmPath,
+  reported: ReadonlySet<Candidate>,
 ): Promise<Map<Candidate, MutantResult>> {
   const results = new Map<Candidate, MutantResult>();
   const runner = await lanes.at(0);
@@ -56,7 +57,8 @@ export async function replay(
 
   // Mutants that overlap cannot be applied together. Once all tests have agreed with the coverage, it chooses the tests.
   let isCoverageRight = false;
-  for (const batch of apart(survivors)) {
+  for (const batch of apart([...reported, ...survivors.filter((one) => !reported.has(one))])) {
+    if (isCoverageRight && results.size === 0 && !batch.some((one) => reported.has(one))) break;
     const tests: CheckedTest[] = isCoverageRight ? warm.testsOf(batch) : [];
     if (isCoverageRight && tests.length === 0 && !runner.hasBuild) continue;
     const selection = tests.length > 0 ? { tests, build: true } : warm.related(runner);
