@@ -15,6 +15,8 @@ export interface Confinement {
   readPaths: string[];
   /** Unreadable, although they lie inside those. */
   hiddenPaths?: string[];
+  /** Folders at the worktree's root that stand in for links. What was written in one would be lost. */
+  standIns?: string[];
   /** For the commands that the model runs, PATH included. */
   env: Record<string, string>;
   /** Variables that the repository's files decide. They must reach no process outside the sandbox. */
@@ -59,7 +61,10 @@ export interface Examination {
   thorough: boolean;
 }
 
-/** `consult` and `work` end the CLI before they return, and throw an `Interruption` when it gave no result. */
+/**
+ * `consult` and `work` put the assignment in the model's first request, and allow none after its result. They end the CLI
+ * before they return, and throw an `Interruption` when it gave no result.
+ */
 export interface Engine {
   /** A read-only conversation that ends in one valid answer. */
   consult<Answer>(
@@ -68,7 +73,9 @@ export interface Engine {
     schema: z.ZodType<Answer>,
     tools: readonly Tool[],
   ): Promise<Answer>;
-  work(conversation: Conversation, tools: readonly Tool[]): Promise<Report>;
+  work(conversation: Conversation, assignment: string, tools: readonly Tool[]): Promise<Report>;
+  /** Folders at a worktree's root that must not be links, or a worker's sandbox cannot start. */
+  realFolders: readonly string[];
   /** Offline: is the CLI recent, logged in to a subscription, and able to run with our settings? */
   examine(scratch: string, options: Examination): Promise<HealthCheck[]>;
   /** The models that the CLI offers this account, in its own order. No model is called. */

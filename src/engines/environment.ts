@@ -3,6 +3,7 @@ import { type HealthCheck, passedCheck } from "../platform/health-check.ts";
 import { compareVersion } from "../platform/programs.ts";
 import { oneLine, shellWord } from "../platform/text.ts";
 import { isNamespaceFault, namespaceFix } from "../sandbox/namespaces.ts";
+import { Interruption } from "./engine.ts";
 
 type Trial = { failed: boolean; stderr: string; shortMessage?: string | undefined };
 
@@ -36,6 +37,11 @@ export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Tri
   const words = oneLine(stderr.slice(-500) || (shortMessage ?? ""), 500);
   const fix = isNamespaceFault(words) ? namespaceFix() : "Put right what it reports, then try again.";
   return { name, status: "fail", detail: `A worker's command cannot run in the ${name}: ${words}`, fix };
+}
+
+/** It is a fault of the machine, so it costs no attempt. */
+export function sandboxFault({ detail, fix }: HealthCheck): Interruption {
+  return new Interruption("fault", `${detail}\n${fix}`);
 }
 
 /** Both CLIs ship weekly, so a newer one draws a warning and only an older one a refusal. */

@@ -1,6 +1,6 @@
 import { type Report, reportSchema } from "../campaign/answers.ts";
 import { deferred } from "../platform/watch.ts";
-import { type Tool, tool } from "./tools.ts";
+import { settle, type Tool, tool } from "./tools.ts";
 
 const DESCRIPTION =
   'End your work. Status "done": the summary says what you did in this attempt, and commit is the message for the whole change. Status "blocked": it says what you need from the operator.';
@@ -10,27 +10,24 @@ export class WorkerReports {
   /** Settling it ends the CLI. */
   readonly outcome = deferred<Report>();
   private blocked: Report | undefined;
-  private details: Pick<Report, "commit" | "answers" | "noticed"> = {};
 
   constructor(private readonly vet?: (report: Report) => Promise<void>) {}
 
-  /** "Blocked" ends the work at once, so that a crash or a later turn cannot lose the reason. */
-  tool(onDone: (report: Report) => string | Promise<string>): Tool {
+  /** A report ends the work at once, unless `objection` has something to tell a worker who says that it is done. */
+  tool(objection: () => string | null = () => null): Tool {
     return tool("report", DESCRIPTION, reportSchema, async (report) => {
-      if (report.status === "done") {
-        await this.vet?.(report);
-        this.details = { commit: report.commit, answers: report.answers, noticed: report.noticed };
-        return onDone(report);
+      if (report.status === "blocked") {
+        this.blocked ??= report;
+        return settle(this.outcome, report);
       }
-      this.blocked ??= report;
-      this.outcome.resolve(report);
-      return new Promise<string>(() => {});
+      await this.vet?.(report);
+      return objection() ?? settle(this.outcome, report);
     });
   }
 
   /** The result of `work`, unless the worker reported that it is blocked before its CLI was gone. */
   async unlessBlocked(work: Promise<Report>): Promise<Report> {
     await Promise.allSettled([work]);
-    return this.blocked ?? { ...(await work), ...this.details };
+    return this.blocked ?? work;
   }
 }

@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { z } from "zod";
 import { packageVersion } from "../platform/package.ts";
+import type { Deferred } from "../platform/watch.ts";
 
 export type ToolResult = string | { image: Buffer; mediaType: string };
 
@@ -24,27 +25,38 @@ export function tool<Input>(
   return { name, description, input, run };
 }
 
-/** Both CLIs cut a long tool result short, Codex by its bytes and Claude by its tokens, so an assignment comes in pages. */
-const PAGE_BYTES = 24_000;
+/** Both CLIs cut a long tool result short, Codex by its bytes and Claude by its tokens. Claude also cuts a file at 2,000 lines. */
+const PAGE = { bytes: 24_000, lines: 1500 };
 
 export function pagesOf(text: string): string[] {
   const pages: string[] = [];
-  const page = new Uint8Array(PAGE_BYTES);
+  const buffer = new Uint8Array(PAGE.bytes);
   for (let rest = text; rest; ) {
-    const { read } = new TextEncoder().encodeInto(rest, page);
-    pages.push(rest.slice(0, read).toWellFormed());
-    rest = rest.slice(read);
+    const { read } = new TextEncoder().encodeInto(rest, buffer);
+    const page = rest
+      .slice(0, read)
+      .split(/(?<=\n)/, PAGE.lines)
+      .join("");
+    pages.push(page.toWellFormed());
+    rest = rest.slice(page.length);
   }
   return pages;
 }
 
-export function assignmentTool(read: (page: number) => string | Promise<string>): Tool {
+export function assignmentTool(read: () => string | Promise<string>): Tool {
   const input = z.object({ page: z.int().min(1).optional() });
-  return tool("read_assignment", "Read your assignment. A long one has several pages.", input, async ({ page = 1 }) => {
-    const pages = pagesOf(await read(page));
+  const description = "Read your assignment again, if it is no longer in your context. A long one has several pages.";
+  return tool("read_assignment", description, input, async ({ page = 1 }) => {
+    const pages = pagesOf(await read());
     const more = `\n\n[Page ${page} of ${pages.length}. Call read_assignment with page ${page + 1}.]`;
     return (pages[page - 1] ?? "") + (page < pages.length ? more : "");
   });
+}
+
+/** The call is never answered: the CLI is ended instead, which spares a last model request. */
+export function settle<Result>(result: Deferred<Result>, value: Result): Promise<never> {
+  result.resolve(value);
+  return new Promise(() => {});
 }
 
 const SOCKET = "tools.sock";

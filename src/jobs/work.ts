@@ -15,6 +15,7 @@ import { describeExcess, LimitWatch, limitsOf } from "../sandbox/limits.ts";
 import { killPaneProcesses } from "../tmux/processes.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { skipsCi, subjectMistake } from "../workspace/convention.ts";
+import { replaceLinks, restoreLinks } from "../workspace/stand-ins.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
@@ -34,10 +35,14 @@ export const work: Runner = async (context) => {
     await worktree.fill(startPoint.start);
     if (worktree.provided === null) await provision(context, worktree, startPoint.start);
   });
+  const engine = engineOf(context);
+  replaceLinks(worktree, engine.realFolders);
   const conversation = await conversationFor(context, worktree, "worker");
   conversation.vetReport = (report) => vetReport(context, report);
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
-  const working = engineOf(context).work(conversation, workerTools(context, worktree));
+  const working = engine
+    .work(conversation, await assignmentFor(context.latest), workerTools(context, worktree))
+    .finally(() => restoreLinks(worktree));
   const report = await withinLimits(context, [worktree.path, conversation.confinement.scratch], working).catch(
     async (error) => {
       // Silence may forfeit the attempt, and the next should not lose what this one did.

@@ -23,8 +23,12 @@ export async function makeGitView(
   await linkHistory(repository, head, join(gitDir, "objects"));
   writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
   writeFileSync(join(gitDir, "config"), `[core]\n\tpager = cat\n\trepositoryformatversion = ${format}\n`);
-  writeFileSync(join(gitDir, "info", "exclude"), ignore.map((path) => `/${path}\n`).join(""));
+  const standIns = Object.keys(worktree.replacedLinks);
+  writeFileSync(join(gitDir, "info", "exclude"), [...ignore, ...standIns].map((path) => `/${path}\n`).join(""));
   copyFileSync(join(worktree.git.gitDir, "index"), join(gitDir, "index"));
+  // Otherwise the link would show as deleted. One that HEAD lacks is refused, and needs nothing.
+  const place = { workTree: worktree.path, indexFile: join(gitDir, "index") };
+  for (const name of standIns) await worktree.git.attempt(["update-index", "--skip-worktree", "--", name], place);
   // Git compares the content of a file that is as new as the index, and with no filter here it would differ.
   const later = new Date(Date.now() + 1000);
   utimesSync(join(gitDir, "index"), later, later);

@@ -81,13 +81,22 @@ export class Worktree {
     writeAtomic(this.leaveOutFile, JSON.stringify([...new Set([...(this.provided ?? []), ...paths])]));
   }
 
+  /** The target of each link for which a folder stands in just now, by the link's name. */
+  get replacedLinks(): Record<string, string> {
+    return JSON.parse(readIfPresent(join(this.git.gitDir, "oms-links")) ?? "{}");
+  }
+
+  set replacedLinks(links: Record<string, string>) {
+    writeAtomic(join(this.git.gitDir, "oms-links"), JSON.stringify(links));
+  }
+
   /** The tree of its files. A new one of more than `maxFileMb` has a stand-in. */
   async snapshot(start: string, maxFileMb: number): Promise<string> {
     await this.makeReadable();
     return snapshotTree(this.git, this.path, {
       maxFileBytes: maxFileMb * 1024 * 1024,
       from: start,
-      leaveOut: this.provided ?? [],
+      leaveOut: [...(this.provided ?? []), ...Object.keys(this.replacedLinks)],
       knownIndex: join(this.git.gitDir, "index"),
     });
   }

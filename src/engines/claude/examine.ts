@@ -70,6 +70,7 @@ export async function examineClaude(scratch: string): Promise<HealthCheck[]> {
     { worktree: scratch, gitDir: scratch, scratch, readPaths: [], env: {}, domains: [] },
     scratch,
     "",
+    scratch,
   );
   const settings = ["--settings", JSON.stringify({ ...COMMON_SETTINGS, ...profile.settings })];
   const [version, status, sandbox] = await Promise.all([

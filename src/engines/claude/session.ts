@@ -47,7 +47,15 @@ const KEY_STORED =
   "Claude Code has been given a key, which is billed by use.\nRun `claude auth login`, and choose your Claude subscription.";
 const LASTING_ERRORS = ["billing_error", "oauth_org_not_allowed", "account_on_hold"];
 const TURN_EVENTS = ["UserPromptSubmit", "PreToolUse", "Stop"];
-const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "StopFailure", "Notification"];
+const HOOKED = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "Stop",
+  "StopFailure",
+  "Notification",
+  "PostToolUseFailure",
+];
 
 export interface Prompt {
   text: string;
@@ -69,6 +77,7 @@ export interface Launch extends Pick<Listener, "onSession" | "onAction" | "onAll
   allowance?: Allowance;
   onPrompt?(prompt: Prompt): void;
   onPermissionPrompt?(): void;
+  onCommandFailure?(error: string): void;
   onTurnEnd(): void;
   /** Claude has been given an API key, and must be ended before it uses it. */
   onKeyStored(trouble: Interruption): void;
@@ -200,6 +209,9 @@ function interpret(payload: Payload, transcript: Transcript, launch: Launch): vo
       return;
     case "PreToolUse":
       launch.onAction(describeToolCall(payload.tool_name ?? "", payload.tool_input), transcript.tokens());
+      return;
+    case "PostToolUseFailure":
+      if (payload.tool_name === "Bash") launch.onCommandFailure?.(payload.error ?? "");
       return;
     case "Stop":
       // A command that runs in the background starts another turn when it ends.

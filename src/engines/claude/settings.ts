@@ -72,11 +72,16 @@ export const CONDUCTOR_PROFILE: Profile = {
   settings: { permissions: { allow: [OMS_TOOLS], deny: ["Read"] } },
 };
 
-/** With no prompt to answer, Claude refuses a read outside its working folder and the scratch folder. */
-export function readerProfile({ scratch }: Confinement): Profile {
+/** A rule is a glob, in which two slashes start from the root. A character with a meaning there is matched by "?". */
+const everythingIn = (folder: string): string => `/${folder.replace(/[\\*[\]()]/g, "?")}/**`;
+
+/** With no prompt to answer, Claude refuses a read outside its working folder, the scratch folder and its assignment. */
+export function readerProfile({ scratch }: Confinement, assignment: string): Profile {
   return {
     builtIn: ["Read", "Glob", "Grep"],
-    settings: { permissions: { allow: [OMS_TOOLS], additionalDirectories: [scratch] } },
+    settings: {
+      permissions: { allow: [OMS_TOOLS, `Read(${everythingIn(assignment)})`], additionalDirectories: [scratch] },
+    },
   };
 }
 
@@ -88,9 +93,9 @@ export function workerProfile(
   { worktree, scratch, readPaths, hiddenPaths = [], domains, gitDir }: Confinement,
   folder: string,
   envFile: string,
+  assignment: string,
 ): Profile {
-  // A rule is a glob, in which two slashes start from the root. A character with a meaning there is matched by "?".
-  const files = [worktree, scratch].map((path) => `/${path.replace(/[\\*[\]()]/g, "?")}/**`);
+  const files = [worktree, scratch].map(everythingIn).flatMap((glob) => [`Read(${glob})`, `Edit(${glob})`]);
   const hook = [process.execPath, packagePath("config/claude/worktree-paths.cjs"), folder, worktree, scratch];
   // Extra certificates would slow each start of Node.
   const command = `NODE_EXTRA_CA_CERTS= ${hook.map(shellWord).join(" ")}`;
@@ -115,7 +120,7 @@ export function workerProfile(
       ),
     },
     settings: {
-      permissions: { allow: ["Bash", ...files.flatMap((glob) => [`Read(${glob})`, `Edit(${glob})`]), OMS_TOOLS] },
+      permissions: { allow: ["Bash", ...files, `Read(${everythingIn(assignment)})`, OMS_TOOLS] },
       sandbox: {
         enabled: true,
         failIfUnavailable: true,

@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { execa } from "execa";
 import { messageOf, must } from "../../platform/errors.ts";
 import { type HealthCheck, passedCheck } from "../../platform/health-check.ts";
 import type { Engine, Examination } from "../engine.ts";
-import { judgeSandbox, judgeVersion } from "../environment.ts";
+import { judgeVersion } from "../environment.ts";
 import { codexRuntime, rememberRuntime, withAppServer } from "./app-server.ts";
 import { consultCodex } from "./exec.ts";
 import { pursueGoal } from "./goal.ts";
-import { CodexHome, operatorCodexHome, type Setup } from "./home.ts";
+import { CodexHome, GUARDED_FOLDERS, operatorCodexHome } from "./home.ts";
 import { judgeLogin } from "./login.ts";
 import { currentModels, judgeModels, listedModels } from "./models.ts";
+import { trySandbox } from "./sandbox.ts";
 
 const TESTED_VERSION = "0.177.3";
 const INSTALL = "npm install --global @openai/codex";
@@ -17,6 +17,7 @@ const INSTALL = "npm install --global @openai/codex";
 export const codex: Engine = {
   consult: consultCodex,
   work: pursueGoal,
+  realFolders: GUARDED_FOLDERS,
   examine,
   listModels: async (folder) => currentModels(await withAppServer(new CodexHome(folder), listedModels)),
   personalInstructions: () => join(operatorCodexHome(), "AGENTS.md"),
@@ -37,23 +38,17 @@ async function examine(scratch: string, { models, thorough }: Examination): Prom
   try {
     return await withAppServer(home, async (call, userAgent) => {
       rememberRuntime(home);
+      if (thorough) home.configure(setup, "write", await codexRuntime(home));
       return [
         judgeVersion("codex", userAgent, TESTED_VERSION, INSTALL),
         passedCheck("codex settings", "accepted"),
         judgeLogin(),
         judgeModels(models, await listedModels(call)),
-        ...(thorough ? [await trySandbox(home, setup)] : []),
+        ...(thorough ? [await trySandbox(home, scratch)] : []),
       ];
     });
   } catch (error) {
     const detail = `Codex does not start with OMS's settings: ${messageOf(error)}`;
     return [{ name: "codex settings", status: "fail", detail, fix: `${INSTALL}@${TESTED_VERSION}` }];
   }
-}
-
-async function trySandbox(home: CodexHome, setup: Setup): Promise<HealthCheck> {
-  home.configure(setup, "write", await codexRuntime(home));
-  const args = ["sandbox", "-P", "oms", "-C", setup.confinement.worktree, "--", "true"];
-  const options = { env: home.env, extendEnv: false, reject: false, stdin: "ignore", timeout: 60_000 } as const;
-  return judgeSandbox("codex sandbox", await execa("codex", args, options));
 }

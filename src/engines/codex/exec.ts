@@ -14,6 +14,7 @@ import { codexRuntime } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
 import { billedLogin, refuseBilledLogin } from "./login.ts";
 import { providerTrouble, Rollout } from "./rollout.ts";
+import { requireSandbox } from "./sandbox.ts";
 
 const RECORD_WAIT_MS = 2000;
 
@@ -60,6 +61,7 @@ async function execute<Answer>(
   const resume = session && rollout?.exists ? ["resume", session] : [];
   const flags = ["--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--output-schema", schemaFile];
   refuseBilledLogin();
+  await requireSandbox(home, conversation.confinement.worktree);
   const child = execa("codex", ["exec", ...resume, ...flags, "-"], {
     cwd: conversation.confinement.worktree,
     env: home.env,

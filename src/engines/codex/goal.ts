@@ -1,4 +1,4 @@
-// The long lane: Codex's native Goal mode, in this pane. It is over when the goal's status says so, not when a turn ends.
+// The long lane: Codex's native Goal mode, in this pane. It is over when the worker reports or ends its goal, not when a turn ends.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -18,6 +18,7 @@ import { CodexHome, toolServer } from "./home.ts";
 import { billedLogin, refuseBilledLogin } from "./login.ts";
 import { listedModels } from "./models.ts";
 import { Rollout } from "./rollout.ts";
+import { requireSandbox } from "./sandbox.ts";
 
 /** An active goal starts the next turn at once, so a model that only talks would spend the allowance in minutes. */
 const MAX_IDLE_TURNS = 3;
@@ -35,31 +36,36 @@ export const payloadSchema = z.object({
   last_assistant_message: z.string().nullish(),
 });
 
-export function pursueGoal(conversation: Conversation, tools: readonly Tool[]): Promise<Report> {
+export function pursueGoal(conversation: Conversation, assignment: string, tools: readonly Tool[]): Promise<Report> {
   const reports = new WorkerReports(conversation.vetReport);
-  return reports.unlessBlocked(runGoal(conversation, tools, reports));
+  return reports.unlessBlocked(runGoal(conversation, assignment, tools, reports));
 }
 
-async function runGoal(conversation: Conversation, tools: readonly Tool[], reports: WorkerReports): Promise<Report> {
+async function runGoal(
+  conversation: Conversation,
+  assignment: string,
+  tools: readonly Tool[],
+  reports: WorkerReports,
+): Promise<Report> {
   const { controlFolder, confinement, pane } = conversation;
   refuseBilledLogin();
   const home = new CodexHome(controlFolder);
   const hooks = new HookFolder(join(controlFolder, "hooks"), payloadSchema);
   const { outcome } = reports;
-  const seen = { summary: "", status: "active", idleTurns: 0, acted: false };
+  const seen = { status: "active", idleTurns: 0, acted: false };
   const isBlocked = (): boolean => seen.status !== "active" && seen.status !== "complete";
-  const report = reports.tool(({ summary }) => {
-    seen.summary = summary;
-    return renderSkill("goal-reported");
+  const report = reports.tool(() => {
+    listen();
+    return isBlocked() ? renderSkill("goal-blocked") : null;
   });
   const stopServing = await serveTools(controlFolder, [...tools, report]);
-  const thread = await seedGoal(conversation, home, hooks.command);
+  const thread = await seedGoal(conversation, assignment, home, hooks.command);
   conversation.onSession(thread);
   const rollout = new Rollout(home, thread);
 
   const endDialogWatch = watchForDialogs(conversation, OPEN_RESTRICTED);
   const watch = watchActivity(conversation, () => rollout.activity, outcome.reject);
-  const stopWatching = watchFolder(hooks.path, () => {
+  const listen = (): void => {
     const trouble = rollout.trouble(conversation) ?? billedLogin();
     for (const payload of hooks.take().filter(({ session_id }) => session_id === thread)) {
       endDialogWatch();
@@ -72,10 +78,8 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
         // A goal that the model blocked or paused stays so, even if it then marks it complete.
         if (!isBlocked()) seen.status = goalSchema.safeParse(payload.tool_response).data?.goal?.status ?? seen.status;
       } else if (event === "Stop") {
-        const lastWords = payload.last_assistant_message?.slice(0, 20_000);
-        if (isBlocked()) outcome.resolve({ status: "blocked", summary: lastWords || seen.summary || NO_SUMMARY });
-        else if (seen.status === "complete")
-          outcome.resolve({ status: "done", summary: seen.summary || lastWords || NO_SUMMARY });
+        const summary = payload.last_assistant_message?.slice(0, 20_000) || NO_SUMMARY;
+        if (seen.status !== "active") outcome.resolve({ status: isBlocked() ? "blocked" : "done", summary });
         seen.idleTurns = seen.acted ? 0 : seen.idleTurns + 1;
         seen.acted = false;
         if (seen.idleTurns >= MAX_IDLE_TURNS)
@@ -83,7 +87,8 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
       }
     }
     if (trouble) outcome.reject(trouble);
-  });
+  };
+  const stopWatching = watchFolder(hooks.path, listen);
 
   const cli = runInPane("codex", ["resume", "--no-daemon", "--strict-config", thread], confinement.worktree, home.env);
   void cli.exited.then(async (code) => {
@@ -95,7 +100,7 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
     return await outcome.promise;
   } catch (error) {
     // Otherwise the next launch would make the goal active again, and the operator would never be asked.
-    if (isBlocked()) return { status: "blocked", summary: seen.summary || NO_SUMMARY };
+    if (isBlocked()) return { status: "blocked", summary: NO_SUMMARY };
     throw error;
   } finally {
     endDialogWatch();
@@ -109,7 +114,12 @@ async function runGoal(conversation: Conversation, tools: readonly Tool[], repor
 }
 
 /** Leaves an active goal on a thread that no process has loaded, so that no model is called before the pane's Codex starts. */
-async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand: string): Promise<string> {
+async function seedGoal(
+  conversation: Conversation,
+  assignment: string,
+  home: CodexHome,
+  hookCommand: string,
+): Promise<string> {
   const { controlFolder, confinement, session, opening } = conversation;
   const hook = { hooks: [{ type: "command", command: hookCommand, timeout: 30 }] };
   const hooks = {
@@ -124,9 +134,10 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
   writeFileSync(join(home.path, "hooks.json"), JSON.stringify({ hooks }));
   const runtime = await codexRuntime(home);
   home.configure(conversation, "write", runtime);
+  await requireSandbox(home, confinement.worktree);
 
   // Codex shows the model an objective only when it has changed, and the time makes sure that it has.
-  const objective = renderSkill("goal", { opening, time: new Date().toISOString() });
+  const objective = renderSkill("goal", { time: new Date().toISOString() });
   const threadId = await withAppServer(home, async (call) => {
     // Codex runs only hooks whose hash is on record. Ours are the ones in this home; a repository's stay untrusted.
     const listed = z.object({ key: z.string(), currentHash: z.string(), sourcePath: z.string() });
@@ -149,7 +160,18 @@ async function seedGoal(conversation: Conversation, home: CodexHome, hookCommand
       const started = z.object({ thread: z.object({ id: z.string() }) });
       id = (await call("thread/start", { cwd: confinement.worktree }, started)).thread.id;
       await call("thread/goal/set", { threadId: id, objective, status: "paused" }, goalSchema);
+    } else {
+      // Loading a thread whose goal is active would start a turn here.
+      await call("thread/goal/set", { threadId: id, objective, status: "paused" }, goalSchema);
+      await call("thread/resume", { threadId: id, cwd: confinement.worktree, excludeTurns: true }, z.unknown());
     }
+    // An objective holds only 4,000 characters, so the assignment goes into the thread as a message.
+    const content = [{ type: "input_text", text: `${opening}\n\n${assignment}` }];
+    await call(
+      "thread/inject_items",
+      { threadId: id, items: [{ type: "message", role: "user", content }] },
+      z.unknown(),
+    );
     home.configure(conversation, "write", runtime, { hooks: { state }, ...toolServer(controlFolder) });
     return id;
   });

@@ -35,11 +35,14 @@ const TOOL_OUTPUT_TOKENS = 25_000;
 const STARTUP_FILE = ".zshenv";
 
 /** Codex keeps these read-only in a writable folder, unless each is named. It reads no setting from an untrusted project. */
-const GUARDED_FOLDERS = [".agents", ".codex", ".aws"];
+export const GUARDED_FOLDERS = [".agents", ".codex", ".aws"];
 
-/** Each is made first, so that it is a mount which no command can swap for a link. One that is a link gets nothing. */
-function guardedFolders(worktree: string): string[] {
-  const folders = GUARDED_FOLDERS.map((name) => join(worktree, name));
+/**
+ * Each is made first, so that it is a mount which no command can swap for a link. A link is never named: Codex follows it
+ * anew for each command, so a worker could point it anywhere and write there.
+ */
+function guardedFolders({ worktree, standIns = [] }: Confinement): string[] {
+  const folders = GUARDED_FOLDERS.filter((name) => !standIns.includes(name)).map((name) => join(worktree, name));
   for (const folder of folders) if (!statsOf(folder)) mkdirSync(folder);
   return folders.filter((folder) => statsOf(folder)?.isDirectory());
 }
@@ -108,7 +111,10 @@ export class CodexHome {
     const shellFolder = `${this.path}-shell`;
     writeAtomic(join(shellFolder, STARTUP_FILE), startupScript(confinement));
     const readable = [":minimal", ...runtime, ...readPaths, shellFolder].map((path) => [path, "read"]);
-    const writable = [scratch, ...(access === "write" ? guardedFolders(worktree) : [])].map((path) => [path, "write"]);
+    const writable = [scratch, ...(access === "write" ? guardedFolders(confinement) : [])].map((path) => [
+      path,
+      "write",
+    ]);
     // With the network off, Codex also breaks pipes between Node processes. Its proxy lets through only `domains`.
     const network = {
       enabled: true,

@@ -1,5 +1,6 @@
 // What a campaign costs in time and in the conductor's quota, when models and checks take no time at all.
 import { ADDER, oneTicket } from "../../support/projects.ts";
+import { wastedRequests } from "../rehearsal/wasted.ts";
 import { median, quantile, withRehearsal } from "./measure.ts";
 
 const CHECKS = [{ name: "test", run: "test -e add.js" }];
@@ -57,6 +58,19 @@ export async function measureLatency({ campaigns, config }) {
     detach_ms: median(all("detach")),
     conductor_requests_per_ticket: median(all("requests")),
   };
+}
+
+/** One ticket in each lane. The worse lane counts. */
+export async function measureWastedRequests({ config }) {
+  const counts = [];
+  for (const lane of ["short", "long"]) {
+    const script = oneTicket(ONE_EDIT.tickets[0].attempts, lane);
+    await withRehearsal(instantCheck(), { script, config }, async (rehearsal) => {
+      await playOut(rehearsal);
+      counts.push(wastedRequests(rehearsal.endpoint.turns).length);
+    });
+  }
+  return { wasted_requests_per_ticket: Math.max(...counts) };
 }
 
 /** Each request counts whole: its system prompt, its tools and every message, whether or not a provider would cache it. */

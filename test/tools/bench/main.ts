@@ -1,6 +1,6 @@
 // The figures in docs/figures.md, measured on the shipped binaries.
 import { Command, Option } from "commander";
-import { measureConductorShare, measureLatency, measureParallelSpeedup } from "./campaigns.ts";
+import { measureConductorShare, measureLatency, measureParallelSpeedup, measureWastedRequests } from "./campaigns.ts";
 import { measureColdDocsRatio } from "./cold.ts";
 import { measureGuardRatio } from "./guard.ts";
 import { measureJournal } from "./journal.ts";
@@ -15,6 +15,7 @@ const PARTS = [
     keys: ["wake_p95_ms", "attempt_overhead_ms", "conductor_requests_per_ticket", "doctor_ms", "detach_ms"],
     measure: measureLatency,
   },
+  { keys: ["wasted_requests_per_ticket"], measure: measureWastedRequests },
   { keys: ["conductor_input_share_20"], measure: measureConductorShare },
   { keys: journalKeys("1k"), measure: (options) => measureJournal("1k", options) },
   {

@@ -45,6 +45,7 @@ export async function startEndpoint(socketPath, respond, { keepAlive = false } =
     });
     if (keepAlive) await open();
     const reply = provider.housekeeping(turn) ?? (await respond(turn, hungUp.signal));
+    turn.reply = reply;
     clearInterval(heartbeat);
     if (reply.hang) return;
     if (reply.status) return sendJson(response, reply);

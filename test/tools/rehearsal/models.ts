@@ -21,20 +21,39 @@ export const lettersOf = (text) => printable(text).replace(/[^\p{L}\p{N}]/gu, ""
 
 export const roleOf = (turn) => Object.keys(ROLES).find((role) => turn.system.includes(ROLES[role]));
 
-/** What has happened since OMS last opened or resumed the conversation. */
+const isOpening = ({ role, text }) => role === "user" && OPENING.test(text);
+
+export const messagesSinceOpening = ({ messages }) => messages.slice(Math.max(0, messages.findLastIndex(isOpening)));
+
+/** Codex has it in the opening. Claude puts the files that the opening names before it, with line numbers. */
+function assignmentIn(turn) {
+  const opening = turn.messages.findLast(isOpening)?.text ?? "";
+  const pages = [...opening.matchAll(/ ?@\S*(\/\w+\/page-\d+\.md)/g)].map(([, name]) => {
+    const call = turn.messages.findIndex(({ text }) => text.includes(`${name}"}`));
+    const [, lines = ""] = /Read tool:\n([\s\S]*)\n<\/system-reminder>/.exec(turn.messages[call + 1].text) ?? [];
+    return lines.replace(/(^|\n)\d+\t/g, "$1");
+  });
+  return turn.engine === "claude" ? pages.join("") : (/^# Ticket [\s\S]*/m.exec(opening)?.[0] ?? "");
+}
+
+/**
+ * What has happened since OMS last opened or resumed the conversation. For a worker, and for any role of Claude's, the first
+ * of the `results` is the assignment.
+ */
 export function progressOf(turn) {
-  const start = turn.messages.findLastIndex(({ role, text }) => role === "user" && OPENING.test(text));
-  const since = turn.messages.slice(Math.max(0, start));
-  const first = since.findIndex(({ text }) => /^# Ticket /m.test(text));
-  const isNextPage = (index) => since[index - 1]?.input?.page > 1;
-  const assignment =
-    first < 0
-      ? ""
-      : since.flatMap(({ text }, index) => (index === first || isNextPage(index) ? [text] : [])).join("\n");
+  const since = messagesSinceOpening(turn);
+  const assignment = assignmentIn(turn);
   const [, key, number] = /^# Ticket (\S+), attempt (\d+)/m.exec(assignment) ?? [];
   const seen = since.filter(({ role }) => role === "tool");
-  const results = seen.filter((result) => since[since.indexOf(result) - 1]?.call !== "mcp__oms__view_attachment");
-  return { assignment, key, number: Number(number), results, images: seen.length - results.length };
+  const ofCalls = seen.filter((result) => since[since.indexOf(result) - 1]?.call !== "mcp__oms__view_attachment");
+  const given = turn.engine === "claude" || roleOf(turn) === "worker" ? [{ role: "user", text: assignment }] : [];
+  return {
+    assignment,
+    key,
+    number: Number(number),
+    results: [...given, ...ofCalls],
+    images: seen.length - ofCalls.length,
+  };
 }
 
 function unseenImage({ assignment, images }) {
@@ -48,7 +67,7 @@ export function scriptedModels(script, operator) {
     if (!role) throw new Error(`A request came from no known role: ${turn.system.slice(-300)}`);
     if (role === "conductor") return conduct(turn, operator);
     const progress = progressOf(turn);
-    if (!progress.key) return progress.results.length < 3 ? oms("read_assignment") : { text: "I cannot read it." };
+    if (!progress.key) throw new Error(`The ${role} got no assignment: ${JSON.stringify(turn.messages).slice(-3000)}`);
     const ticket = script.others[progress.key] ?? script.tickets.find(({ key }) => key === progress.key);
     // An answer to a blocked worker moves the script on, although it costs no attempt.
     const answered = progress.assignment.match(/^Answered: /gm)?.length ?? 0;
@@ -57,8 +76,6 @@ export function scriptedModels(script, operator) {
       (progress.key === "whole-goal" ? [{ run: [], grade: "pass" }] : (script.tickets[0]?.attempts ?? []));
     const attempt = attempts[Math.min(progress.number - 1 + answered, attempts.length - 1)];
     if (role === "worker") return unseenImage(progress) ?? work(turn, progress, attempt);
-    const [, page] = /Call read_assignment with page (\d+)/.exec(progress.results.at(-1)?.text.slice(-100)) ?? [];
-    if (page) return oms("read_assignment", { page: Number(page) });
     const image = unseenImage(progress);
     if (image) return image;
     const hasTried = progress.results.some(({ text }) => text.includes("Tries left"));
@@ -113,19 +130,13 @@ async function work(
       : { call: "exec_command", input: { cmd: command } };
   const summary = said ?? (report === "done" ? "A scripted change." : "The script says that I am blocked. What now?");
   const answers = assignment.match(/^### Note \d+$/gm)?.map((_, index) => `A scripted answer to note ${index + 1}.`);
-  const ending = [
-    oms("report", { status: report, summary, commit, answers, noticed }),
-    ...(engine === "codex"
-      ? [{ call: "goals__update_goal", input: { status: report === "done" ? "complete" : "blocked" } }]
-      : []),
-  ];
   const steps = [
     ...(request_unseal.length > 0
       ? [oms("request_unseal", { paths: request_unseal, reason: "The script asks." })]
       : []),
     ...run.map(shell),
     ...calls,
-    ...(report === "silent" ? [] : ending),
+    ...(report === "silent" ? [] : [oms("report", { status: report, summary, commit, answers, noticed })]),
   ];
   // The first result is the assignment.
   const step = results.length - 1;
