@@ -3,10 +3,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { randomFrom, SEEDS, shuffled } from "../support/seeds.ts";
 import { open, shell } from "./support.ts";
 
-const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.OMS_SEEDS ?? "1").split("-").map(Number);
-const SEEDS = Array.from({ length: LAST_SEED - FIRST_SEED + 1 }, (_, index) => FIRST_SEED + index);
 const HOUR_MS = 3600_000;
 
 // No manifest names the files that set-up uses. It reads one, lists a folder, and looks for one that may be missing.
@@ -47,21 +46,11 @@ function setFile(repo, path, state) {
   else rmSync(join(repo, path), { force: true });
 }
 
-function randomFrom(seed) {
-  let state = seed;
-  return () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
-
 /** Every kind goes bad once, in a random order, and is put right at once or only after the next has gone bad. */
 function sequenceFrom(seed) {
   const random = randomFrom(Math.imul(seed, 2654435761));
-  const kinds = Object.keys(CHANGES).map((kind) => ({ kind, place: random() }));
-  return kinds
-    .sort((left, right) => left.place - right.place)
-    .flatMap(({ kind }, index) => [
+  return shuffled(Object.keys(CHANGES), random)
+    .flatMap((kind, index) => [
       { kind, state: "bad", at: index },
       { kind, state: "good", at: index + (seed > 1 && random() < 0.25 ? 1.5 : 0.5) },
     ])
