@@ -83,12 +83,16 @@ export class WarmCheck {
     }
   }
 
+  /** Whether the present runner has this test file. */
+  holds(file: string | null): boolean {
+    return this.ready !== null && file !== null && (this.ready.files?.includes(file) ?? true);
+  }
+
   /** Dismisses runners until one holds this test file. Null when the command ends first, or no runner comes in time. */
   async runnerOf(file: string | null, limitMs: number): Promise<Ready | null> {
-    const holds = ({ files }: Ready): boolean => file !== null && (files?.includes(file) ?? true);
     const timer = setTimeout(() => this.abort.abort(), limitMs);
     try {
-      while (!this.ready || !holds(this.ready)) {
+      while (!this.holds(file)) {
         if (!(await this.dismiss())) return null;
         this.peer = this.waiting.shift() ?? null;
         this.ready = (await this.peer?.read(readySchema)) ?? null;

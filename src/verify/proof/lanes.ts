@@ -14,6 +14,7 @@ export class Lanes {
   private readonly runners: Promise<Runner>[] = [];
   private readonly benches: Promise<void>[] = [];
   private readonly releases: (() => void)[] = [];
+  private readonly kept = new Set<string>();
   /** Tests that share something outside the sandbox, such as a database, cannot run side by side. */
   readonly most: number;
 
@@ -48,7 +49,7 @@ export class Lanes {
     const { context, tree, dependencies, runs } = this;
     this.runners[index] ??= new Promise((resolve, reject) => {
       const lend = async (bench: Workbench): Promise<void> => {
-        resolve(new Runner(context, bench, runs, dependencies.rebuild));
+        resolve(new Runner(context, bench, runs, dependencies.rebuild, this.kept));
         await new Promise<void>((release) => this.releases.push(release));
       };
       this.benches.push(Workbench.during(context, tree, dependencies, lend).catch(reject));

@@ -8,6 +8,7 @@ import { type Census, keyOf, type Test } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import type { WarmRules } from "../../ecosystems/warm.ts";
 import { must } from "../../platform/errors.ts";
+import { ancestors } from "../../platform/files.ts";
 import { forceFolder, isDirectPath, statsOf } from "../../platform/folders.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import { runWithCensus } from "../census/take.ts";
@@ -15,6 +16,7 @@ import type { Context } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import type { Workbench } from "../workbench.ts";
+import { Leftovers } from "./leftovers.ts";
 
 export interface CheckedTest extends Test {
   check: string;
@@ -65,6 +67,7 @@ export class Runner {
   readonly buildMs: number;
   /** Whether set-up has built the project in this checkout. */
   readonly hasRebuild: boolean;
+  readonly leftovers: Leftovers;
   private readonly builds: string[];
   /** The last build was of altered source, so no run may use what it left. */
   private isBuildStale = false;
@@ -77,7 +80,9 @@ export class Runner {
     readonly bench: Workbench,
     checked: readonly CheckRun[],
     rebuild: string,
+    kept = new Set<string>(),
   ) {
+    this.leftovers = new Leftovers(bench, kept);
     const built = runsOfKind(context, checked, "build").filter(({ exit }) => exit === 0);
     const builds = context.plan.checks.filter((check) => built.some(({ name }) => name === check.name));
     this.builds = [rebuild, ...builds.map(isolated)].filter(Boolean);
@@ -112,6 +117,7 @@ export class Runner {
         mode: this.bench.tree.files.get(path)?.mode === "100755" ? 0o755 : 0o644,
       });
       this.written.set(path, text);
+      this.leftovers.keep([...ancestors(path), path]);
     }
   }
 
@@ -128,7 +134,9 @@ export class Runner {
     const outputs: string[] = [];
     this.isBuildStale = this.isAltered;
     for (const command of this.builds) {
-      const { exit, output } = await this.bench.run(command, { timeoutSeconds: secondsLeft() });
+      const { exit, output } = await this.leftovers.keeping(() =>
+        this.bench.run(command, { timeoutSeconds: secondsLeft() }),
+      );
       if (exit !== 0) outputs.push(stripVTControlCharacters(output));
     }
     return outputs.length > 0 ? outputs.join("\n") : null;
@@ -162,7 +170,13 @@ export class Runner {
     return { exit, output: stripVTControlCharacters(output) };
   }
 
-  async run({ tests, build }: Selection, bail: boolean, limitMs = Number.POSITIVE_INFINITY): Promise<Round> {
+  async run(selection: Selection, bail: boolean, limitMs = Number.POSITIVE_INFINITY): Promise<Round> {
+    await this.leftovers.remove();
+    const run = (): Promise<Round> => this.runChecks(selection, bail, limitMs);
+    return this.isAltered ? run() : this.leftovers.keeping(run);
+  }
+
+  private async runChecks({ tests, build }: Selection, bail: boolean, limitMs: number): Promise<Round> {
     const started = performance.now();
     const { checks } = this.context.plan;
     const longest = this.longestSeconds;

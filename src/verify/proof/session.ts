@@ -9,6 +9,7 @@ import {
   type TrialResult,
   type WarmRules,
 } from "../../ecosystems/warm.ts";
+import { must } from "../../platform/errors.ts";
 import { readPlainFile } from "../../platform/folders.ts";
 import { type Ending, WarmCheck } from "./connection.ts";
 import type { Runner } from "./runner.ts";
@@ -37,6 +38,8 @@ export class Session {
   private used: Ready | null = null;
   /** What the next trial must reset, because the last one loaded code with a mutant on. */
   private stale: Reset = "nothing";
+  /** Removing leftovers costs a restart, so it begins only once a test has failed with no mutant. */
+  private mindsLeftovers = false;
 
   constructor(private readonly runner: Runner) {}
 
@@ -55,9 +58,14 @@ export class Session {
     const { run } = this.present ?? {};
     const isPassed = run?.seen.some((ready) => ready !== run.ready && ready.files?.includes(file ?? ""));
     if (this.present?.check !== check || isPassed) await this.stop();
-    this.present ??= { check, run: this.start(check, first) };
-    const started = this.present.run;
-    const ready = await started.runnerOf(file, this.runner.limitMsOf(check));
+    const { leftovers } = this.runner;
+    if (!this.present) await leftovers.remove();
+    const find = (): Promise<Ready | null> => {
+      this.present ??= { check, run: this.start(check, first) };
+      return this.present.run.runnerOf(file, this.runner.limitMsOf(check));
+    };
+    const ready = await (this.present?.run.holds(file) ? find() : leftovers.keeping(find));
+    const started = must(this.present, "warm check").run;
     if (ready) return ready;
     this.present = null;
     return { ending: await started.ending, runners: started.seen, reached: this.takeHits() };
@@ -67,6 +75,8 @@ export class Session {
   async try(check: string, given: Trial, limitMs: number): Promise<TrialResult | null> {
     const trial = isAtLeast(given.reset, this.stale) ? given : { ...given, reset: this.stale };
     const file = trial.files[0]?.file ?? null;
+    const { leftovers } = this.runner;
+    if (this.mindsLeftovers && trial.reset !== "nothing" && leftovers.list().length > 0) await this.stop();
     let ready = await this.open(check, file, trial);
     if ("resets" in ready && ready === this.used && !isAtLeast(ready.resets, trial.reset)) {
       await this.stop();
@@ -74,7 +84,9 @@ export class Session {
     }
     if (!("resets" in ready)) return null;
     this.used = ready;
-    const result = (await this.present?.run.try(trial, limitMs)) ?? null;
+    const run = async (): Promise<TrialResult | null> => (await this.present?.run.try(trial, limitMs)) ?? null;
+    const result = await (trial.mutant === 0 && trial.reset === "process" ? leftovers.keeping(run) : run());
+    this.mindsLeftovers ||= trial.mutant === 0 && (result?.tests.some(({ status }) => status === "failed") ?? true);
     const inChildren = this.takeHits();
     if (!result) this.present = null;
     this.stale = result?.reachedOutside.includes(trial.mutant) ? "modules" : "nothing";
