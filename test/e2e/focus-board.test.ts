@@ -13,9 +13,14 @@ test("the demo: a React app with real dependencies fails once, is killed, passes
   const folder = tempFolder();
   const repo = join(folder, "focus-board");
   const { status, events } = await playFocusBoard(repo);
-  expectCompleted(status, "fail/pass", "pass/pass");
+  expectCompleted(status, "fail/fail", "pass/pass");
+  expect(status.tickets[0].attempts[1].proof.unnoticed).toContainEqual(
+    expect.objectContaining({ path: "src/Board.jsx", patch: expect.stringContaining("onClick") }),
+  );
   expect(events.filter(({ type }) => type === "session.started")).toHaveLength(2);
-  expect(git(repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe("src/tasks.js\nsrc/tasks.test.js");
+  expect(git(repo, "diff", "--name-only", "HEAD", status.campaign.branch)).toBe(
+    "src/Board.jsx\nsrc/tasks.js\nsrc/tasks.test.js",
+  );
   expect(events.findLast(({ type }) => type === "candidate.verified").verification.proof.redGreen).toEqual([
     expect.stringContaining("a third task"),
   ]);
@@ -42,6 +47,6 @@ test("the demo: a React app with real dependencies fails once, is killed, passes
   const { stdout: page } = await execa("chromium", [...flags, "--dump-dom", `file://${report}`]);
   expect(page.match(/class="bar \w+"/g)).toEqual(['class="bar fail"', 'class="bar pass"']);
   expect(page).toMatch(
-    /class="added">\+ {2}if \(isFull\)[\s\S]*can be finished while Focus is full[\s\S]*scripted reflection[\s\S]*<td>conductor<\/td>/,
+    /class="added">\+ {2}if \(!hasRoom[\s\S]*can be finished while Focus is full[\s\S]*The guard ignored[\s\S]*<td>conductor<\/td>/,
   );
 });

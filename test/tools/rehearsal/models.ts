@@ -167,7 +167,7 @@ const PREFIXES = { '"type: what"': "fix: ", '"area: what"': "all: ", '"[area] wh
 
 const answers = {
   answerer: ({ script }) => ({ answer: { text: script.answer, ...script.support }, noticed: script.noticed }),
-  advisor({ script, ticket, key, assignment }) {
+  advisor({ script, ticket, attempt, key, assignment }) {
     if (script.answer !== null && assignment.includes("You may end this goal with an `answer`"))
       return {
         ...{ change: { title: "Answer", branch: "answer" }, tickets: [], unrelated_failures: [] },
@@ -191,7 +191,7 @@ const answers = {
       : [brief({ ...(ticket ?? script.tickets[0]), key, after: [] }, title)];
     return {
       change: script.change ?? { title, branch: words.slice(0, 5).join("-") },
-      tickets,
+      tickets: tickets.map((one) => ({ ...one, ...attempt?.words?.advisor })),
       unrelated_failures: script.unrelated,
       noticed: script.noticed,
     };
@@ -205,7 +205,7 @@ const answers = {
     const { paths } = JSON.parse(/## The worker's request\s+`+\n([\s\S]*?)\n`+/.exec(assignment)[1]);
     return { unseal: paths.map((path) => ({ path, reason: "The worker asked." })), explanation: "Agreed." };
   },
-  grader: ({ attempt: { grade, lessons }, assignment }) => ({
+  grader: ({ attempt: { grade, lessons, words }, assignment }) => ({
     verdict: grade,
     summary: `The script says ${grade}.`,
     findings: grade === "fail" ? ["A scripted finding."] : [],
@@ -218,10 +218,15 @@ const answers = {
       numbers: [number],
       ruling: "doubtful",
       reason: "The script does not judge.",
+      ...words?.mark,
     })),
     tried: [],
     caveats: [],
     lessons,
+    ...words?.grader,
   }),
-  reflection: ({ number }) => ({ reflection: `A scripted reflection on attempt ${number}.` }),
+  reflection: ({ number, attempt }) => ({
+    reflection: `A scripted reflection on attempt ${number}.`,
+    ...attempt?.words?.reflection,
+  }),
 };

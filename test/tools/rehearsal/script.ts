@@ -15,6 +15,10 @@ const attempt = z.strictObject({
   lessons: z.array(z.string()).default([]),
   /** Faults outside the goal that the worker reports. */
   noticed: z.array(z.string()).default([]),
+  /** Fields that replace the stock ones in the advisor's ticket, the grade, its ruling on each marked line, and the reflection. */
+  words: z
+    .partialRecord(z.enum(["advisor", "grader", "mark", "reflection"]), z.record(z.string(), z.unknown()))
+    .default({}),
   think_ms: z.number().default(0),
 });
 
