@@ -134,6 +134,18 @@ export const commitMessageSchema = z.object({
 });
 export type CommitMessage = z.infer<typeof commitMessageSchema>;
 
+const command = z.string().min(1).max(4000);
+/** How to look at a result. */
+export const previewSchema = z.object({
+  start: command.optional().describe("The one command with which a person runs the app, such as `npm run dev`."),
+  screenshot: command
+    .optional()
+    .describe(
+      "For a change that users see: a run_command that you have tried, which saves screenshots of it in $OMS_IMAGES. OMS runs it on the code before and after your change, so it must need no new file.",
+    ),
+});
+export type Preview = z.infer<typeof previewSchema>;
+
 /** This is a tool's input, and no strict output. */
 export const reportSchema = z.object({
   status: z.enum(["done", "blocked"]),
@@ -143,6 +155,7 @@ export const reportSchema = z.object({
     .array(z.string().min(1).max(2000))
     .optional()
     .describe("When the assignment has review notes: one answer for each, in their order."),
+  preview: previewSchema.optional().describe("When the project is an app that a person can run or look at."),
   noticed: noticedSchema.optional().describe("Faults outside the goal that you came upon and left, a sentence each."),
 });
 export type Report = z.infer<typeof reportSchema>;

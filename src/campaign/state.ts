@@ -91,6 +91,8 @@ export interface Campaign extends Omit<Accepted, "type" | "approvePlan" | "label
   deadlineAt: number;
   /** The deadline passed while nobody was attached, so it is a question and not an ending. */
   deadlineMissed: boolean;
+  /** The operator would rather wait for Codex's allowance than go on without it. */
+  waitsForCodex?: boolean;
   tokenLimit: number | null;
   awaitsPlanApproval: boolean;
   /** The advisor asks its questions once. */

@@ -34,12 +34,14 @@ export async function runProgram(args: string[]): Promise<void> {
     .addOption(only("--goal <text>", "start with this goal, or queue it behind the one that runs", ["goalFile"]))
     .option("--goal-file <file>", "the same, with the goal in a file")
     .option("--follow-up", "with either: build on the last goal's result")
+    .addOption(only("--run [id]", "run a goal's result in a throw-away checkout", ["goal", "goalFile", "followUp"]))
     .hook("preSubcommand", () => {
       if (Object.keys(program.opts()).length > 0) program.error("error: a goal goes with no command");
     });
   // With an action of its own, the program would take a mistyped command for an argument.
-  if (/^--(goal|follow-up)/.test(args[0] ?? ""))
-    program.action(async (options: GoalOptions) => {
+  if (/^--(goal|follow-up|run)/.test(args[0] ?? ""))
+    program.action(async (options: GoalOptions & { run?: string | true }) => {
+      if (options.run) return (await import("./run-result.ts")).runResult(options.run);
       if ((options.goal ?? options.goalFile) === undefined) program.error("error: --follow-up needs a goal");
       await (await import("./start.ts")).start(options);
     });

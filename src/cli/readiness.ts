@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import type { EngineName } from "../campaign/job/events.ts";
 import { type Config, modelsOf } from "../config/config.ts";
+import { readLogin } from "../engines/codex/login.ts";
 import { engines } from "../engines/engines.ts";
 import { OmsError } from "../platform/errors.ts";
 import { failedCheck, type HealthCheck, passedCheck } from "../platform/health-check.ts";
@@ -39,6 +40,13 @@ export function requireLinux(): string {
 
 export function enginesInUse(claudeOnly: boolean): EngineName[] {
   return claudeOnly ? ["claude"] : ["claude", "codex"];
+}
+
+/** A campaign can start without Codex, and then asks whether to go on with Claude alone. Null when Codex is there or unwanted. */
+export function codexAbsence({ claude_only }: Config): string | null {
+  if (claude_only) return null;
+  const absence = findProgram("codex") ? readLogin() === "none" && "logged in" : "installed";
+  return absence ? `Codex is not ${absence}. When a goal needs it, OMS will offer to go on with Claude alone.` : null;
 }
 
 export function requirePrograms(used: readonly EngineName[]): string {

@@ -26,15 +26,16 @@ import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 import { type GoalOptions, queueGoal, readGoal } from "./goal.ts";
 import { endSession, mendJournal } from "./mend.ts";
-import { enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
+import { codexAbsence, enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
 
 export async function start(given?: GoalOptions): Promise<void> {
   requireLinux();
   const goal = given && readGoal(given);
   const found = findRepository(process.cwd());
   const config = loadConfig();
-  const used = enginesInUse(config.claude_only);
-  requirePrograms(used);
+  const absence = codexAbsence(config);
+  const claude_only = config.claude_only || absence !== null;
+  requirePrograms(enginesInUse(claude_only));
   await headCommit(found);
   await refuseCommittedState(found);
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
@@ -49,12 +50,13 @@ export async function start(given?: GoalOptions): Promise<void> {
   });
   // A session that began at the old place still has the old paths.
   if (hasMoved(found)) await endSession(found);
-  const findings = isSessionLive(found) ? [] : await examinePrograms(config);
+  const findings = isSessionLive(found) ? [] : await examinePrograms({ ...config, claude_only });
   const failures = findings.filter(({ status }) => status === "fail");
   if (failures.length > 0)
     throw new OmsError(failures.map(({ detail }) => detail).join("\n"), failures.map(({ fix }) => fix).join("\n"));
   const warnings = [
     ...config.warnings,
+    ...(absence ? [absence] : []),
     ...findings.filter(({ status }) => status === "warn").map(({ detail }) => detail),
   ];
   for (const warning of warnings) console.error(`Warning: ${printable(warning)}`);

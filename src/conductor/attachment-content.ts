@@ -3,14 +3,13 @@ import { readFileSync, statSync } from "node:fs";
 import type { Attachment } from "../campaign/fields.ts";
 import { messageOf } from "../platform/errors.ts";
 import { readUnicode } from "../platform/files.ts";
+import { imageTypeOf } from "../platform/images.ts";
 import { clip } from "../platform/text.ts";
 import type { Services } from "../runtime/services.ts";
 
 const MAX_TEXT_BYTES = 250_000;
 export const MAX_FILE_BYTES = 5_000_000;
 const TOO_LARGE = "It is too large: a text may have 250 kB, and an image 5 MB.";
-/** The formats that both providers take, by their first bytes. */
-const IMAGES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
 type Scope = Pick<Services, "git" | "evidence">;
 type Content = { mediaType: string; data: Buffer };
@@ -40,8 +39,8 @@ async function readFile(path: string): Promise<Content> {
   if (!stats.isFile() || stats.size === 0) throw new Error("It is empty, or no ordinary file.");
   if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
   const data = readFileSync(path);
-  const [format] = Object.entries(IMAGES).find(([, start]) => start.test(data.toString("latin1", 0, 12))) ?? [];
-  if (format) return { mediaType: `image/${format}`, data };
+  const mediaType = imageTypeOf(data);
+  if (mediaType) return { mediaType, data };
   const text = textOf(path);
   if (text === null)
     throw new Error("It is neither Unicode text nor a PNG, JPEG, GIF or WebP image. Convert it to one.");

@@ -49,6 +49,12 @@ export const bun: Ecosystem = {
             ? "bun install --ignore-scripts --lockfile-only"
             : null,
         portableFolder: "node_modules",
+        upgrades: () => ({
+          lockfiles: ["bun.lock"],
+          outdated: "bun outdated",
+          vulnerable: "bun audit",
+          update: (names) => `bun update --ignore-scripts --lockfile-only ${names.join(" ")}`,
+        }),
         rebuild: (manifests) => rebuildWith("bun", manifests),
       },
     ],

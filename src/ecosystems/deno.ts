@@ -82,6 +82,12 @@ export const deno: Ecosystem = {
         command: /\bdeno install(?: --?[\w=-]+)*(?=\s*(?:$|&&|;|\)))/,
         download: () => "deno install",
         relock: (manifests) => (manifests.has("deno.lock") ? "deno install --frozen=false" : null),
+        upgrades: () => ({
+          lockfiles: ["deno.lock"],
+          outdated: "deno outdated",
+          vulnerable: "deno audit",
+          update: (names) => `deno outdated --update ${names.join(" ")}`,
+        }),
         usualCheck: () => "deno test",
       },
     ],

@@ -120,6 +120,13 @@ export const dotnet: Ecosystem = {
     installers: [
       {
         command: /\bdotnet restore(?: [^\s&;|()]+)*(?: && dotnet restore(?: [^\s&;|()]+)*)*/,
+        upgrades: () => ({
+          lockfiles: ["packages.lock.json"],
+          outdated: "dotnet restore >/dev/null && dotnet list package --outdated",
+          vulnerable: "dotnet restore >/dev/null && dotnet list package --vulnerable --include-transitive",
+          // NuGet cannot move one package alone. Only floating versions move.
+          update: () => "dotnet restore --force-evaluate",
+        }),
         // What a restore writes beside each project is made again from the cached packages.
         rebuild: (_, command) => [command],
       },

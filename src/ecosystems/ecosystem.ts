@@ -178,6 +178,7 @@ export interface Installer {
   hasInertDownload?(manifests: Texts, hosts: readonly string[]): boolean;
   /** Brings the lockfile in line with the manifests, and runs no package's code. */
   relock?(manifests: Texts): string | null;
+  upgrades?(manifests: Texts): Upgrades;
   /** A lockfile that `relock` may create. */
   lockfile?: string;
   /** Runs after the install. It may fail. */
@@ -189,6 +190,16 @@ export interface Installer {
   cache?: DownloadCache;
   /** The name of the folders that it installs into, if they still work when copied to another checkout. */
   portableFolder?: string;
+}
+
+/** The commands that ask a registry about newer versions. Like `relock`, they have the network and run no package's code. */
+export interface Upgrades {
+  /** They run in the nearest folder that has one of these. */
+  lockfiles: string[];
+  outdated?: string;
+  vulnerable?: string;
+  /** Moves these packages, or with none all of them, to the newest versions that the manifests allow. Names are quoted. */
+  update(names: readonly string[]): string;
 }
 
 /** A package manager's cache, from which set-up can install when it cannot reach its registry. */

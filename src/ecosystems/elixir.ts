@@ -66,6 +66,12 @@ export const elixir: Ecosystem = {
       {
         command: /(?:mix local\.\w+(?: --[\w-]+)* && )*\bmix deps\.get(?: --[\w-]+)*/,
         relock: (manifests) => (named(manifests, "mix.lock").length > 0 ? `${GET_TOOLS} && mix deps.get` : null),
+        upgrades: () => ({
+          lockfiles: ["mix.lock"],
+          outdated: `${GET_TOOLS} && mix hex.outdated`,
+          vulnerable: `${GET_TOOLS} && mix hex.audit`,
+          update: (names) => `${GET_TOOLS} && mix deps.update ${names.join(" ") || "--all"}`,
+        }),
         // Some packages download a native library as they compile.
         finish: "MIX_ENV=test mix deps.compile",
       },

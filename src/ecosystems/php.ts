@@ -143,6 +143,12 @@ export const php: Ecosystem = {
           return lock ? `composer update --no-install ${WITHOUT_CODE} ${added.join(" ") || "--lock"}` : null;
         },
         portableFolder: "vendor",
+        upgrades: () => ({
+          lockfiles: ["composer.lock"],
+          outdated: `composer outdated --locked ${WITHOUT_CODE}`,
+          vulnerable: `composer audit --locked ${WITHOUT_CODE}`,
+          update: (names) => `composer update --no-install --with-dependencies ${WITHOUT_CODE} ${names.join(" ")}`,
+        }),
         rebuild: (manifests) => [
           "composer dump-autoload",
           ...(scripts.read(manifests.get("composer.json") ?? "")["post-install-cmd"]

@@ -96,6 +96,12 @@ export const ruby: Ecosystem = {
     installers: [
       {
         command: /\bbundle install(?: --?[\w=-]+| \d+)*/,
+        upgrades: () => ({
+          lockfiles: ["Gemfile.lock"],
+          outdated: "bundle outdated",
+          vulnerable: "bundle-audit check --update",
+          update: (names) => `bundle lock ${names.length > 0 ? "--conservative " : ""}--update ${names.join(" ")}`,
+        }),
         relock: (manifests) => (manifests.has("Gemfile.lock") ? "bundle lock" : null),
       },
     ],

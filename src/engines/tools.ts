@@ -6,7 +6,8 @@ import { z } from "zod";
 import { packageVersion } from "../platform/package.ts";
 import type { Deferred } from "../platform/watch.ts";
 
-export type ToolResult = string | { image: Buffer; mediaType: string };
+type Content = string | { image: Buffer; mediaType: string };
+export type ToolResult = Content | Content[];
 
 export interface Tool {
   name: string;
@@ -71,7 +72,7 @@ export function toolsListedFile(folder: string): string {
   return join(folder, "tools-listed");
 }
 
-function contentOf(result: ToolResult) {
+function contentOf(result: Content) {
   return typeof result === "string"
     ? { type: "text" as const, text: result }
     : { type: "image" as const, data: result.image.toString("base64"), mimeType: result.mediaType };
@@ -88,7 +89,7 @@ export async function serveTools(folder: string, tools: readonly Tool[]): Promis
     const server = new McpServer({ name: "oms", version: packageVersion() });
     for (const { name, description, input, run } of tools) {
       server.registerTool(name, { description, inputSchema: input }, async (value: unknown) => ({
-        content: [contentOf(await run(value as never))],
+        content: [await run(value as never)].flat().map(contentOf),
       }));
     }
     const transport = new StdioServerTransport(socket, socket);

@@ -79,6 +79,7 @@ export async function assignmentFor(context: JobContext): Promise<string> {
       current && {
         ...account(current),
         message: quotedMessage(current.message),
+        screenshot: quoted(current.preview?.screenshot),
         diff: await diffOf(context, current.startPoint.base, current.commit),
       },
     commits: (job.kind === "advice" || job.kind === "work") && (await commitsOf(context, current)),

@@ -11,9 +11,10 @@ import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
 import { check, commitFor, keep } from "./candidate.ts";
 import type { Runner } from "./context.ts";
+import { takeScreenshots } from "./screenshots.ts";
 
 export const verify: Runner = async (context) => {
-  const { startPoint, commit: committed, files, followUp } = lastAttempt(context.ticket);
+  const { startPoint, commit: committed, files, followUp, preview } = lastAttempt(context.ticket);
   let commit = committed;
   if (commit === null) {
     const tree = await context.verifier.format(must(files, "reported files"), startPoint.base);
@@ -31,7 +32,11 @@ export const verify: Runner = async (context) => {
     check(context, startPoint.base, commit),
     diffstat(context.services.git, first.base, commit),
   ]);
-  return { type: "candidate.verified", verification, diffstat: size };
+  const screenshots =
+    preview?.screenshot && verification.verdict !== "fail"
+      ? await takeScreenshots(context, preview.screenshot, first.base, commit)
+      : undefined;
+  return { type: "candidate.verified", verification, diffstat: size, screenshots };
 };
 
 /** Puts a part that passed on top of those that landed meanwhile. The branch moves only if the combined tree passes too. */

@@ -18,6 +18,7 @@ import { imageTools } from "./attachments.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
+import { registryTool } from "./dependency-tools.ts";
 import { agendaOf } from "./evidence-text.ts";
 
 function subjectOf({ campaign, ticket }: JobContext): Subject {
@@ -51,6 +52,7 @@ async function consult<Answer>(
   );
   const answer = await engineOf(context).consult(conversation, assignment, schema, [
     runCommand,
+    ...(job.kind === "advice" || job.kind === "answer" ? [registryTool(context, base, () => commit)] : []),
     ...imageTools(context),
   ]);
   await worktree.recycle();

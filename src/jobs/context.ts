@@ -10,7 +10,9 @@ import { clip, printable } from "../platform/text.ts";
 import { liveOutputFile, verifierFolder } from "../runtime/paths.ts";
 import type { Services } from "../runtime/services.ts";
 import { Grants } from "../verify/access/grants.ts";
+import type { VerifierOptions } from "../verify/context.ts";
 import { createVerifier, type Verifier } from "../verify/verifier.ts";
+import type { Repository } from "../workspace/repository.ts";
 import { needsApprovalForNetwork } from "./plan-trial.ts";
 
 type Unbound<Fact> = Fact extends unknown ? Omit<Fact, "job" | "nonce"> : never;
@@ -77,20 +79,28 @@ export class JobContext {
 
   verifierOf(plan: Plan): Verifier {
     const { repository, evidence } = this.services;
-    return createVerifier({
-      gitDir: repository.commonDir,
-      checkout: repository.root,
-      folder: verifierFolder(repository),
+    return campaignVerifier(repository, this.campaign, {
       plan,
       isSetupOffline: needsApprovalForNetwork(plan, this.campaign.plan),
-      trust: {
-        grants: new Grants(repository.root, this.campaign.id),
-        ownFiles: "untracked",
-        declined: this.campaign.corrections.declined,
-      },
       saveEvidence: (text) => evidence.save(text),
       outputFile: liveOutputFile(repository, this.job.id),
       onProgress: (line) => this.progress(line),
     });
   }
+}
+
+/** A verifier with the campaign's plan and the operator's grants for it. */
+export function campaignVerifier(
+  repository: Repository,
+  { id, plan, corrections }: Campaign,
+  options: Partial<VerifierOptions> & Pick<VerifierOptions, "saveEvidence">,
+): Verifier {
+  return createVerifier({
+    gitDir: repository.commonDir,
+    checkout: repository.root,
+    folder: verifierFolder(repository),
+    plan,
+    trust: { grants: new Grants(repository.root, id), ownFiles: "untracked", declined: corrections.declined },
+    ...options,
+  });
 }

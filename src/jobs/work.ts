@@ -4,8 +4,9 @@ import { applyGate } from "../campaign/ticket/gate.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { answersMistake } from "../campaign/ticket/notes.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
+import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
-import { assignmentTool, type Tool, tool } from "../engines/tools.ts";
+import { assignmentTool, type Tool, type ToolResult, tool } from "../engines/tools.ts";
 import { brokenMessageRule, describeMessageRule } from "../github/message-rules.ts";
 import { must } from "../platform/errors.ts";
 import { clip } from "../platform/text.ts";
@@ -13,6 +14,8 @@ import { waitFor } from "../platform/watch.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { describeExcess, LimitWatch, limitsOf } from "../sandbox/limits.ts";
 import { killPaneProcesses } from "../tmux/processes.ts";
+import { IMAGE_LIMITS } from "../verify/command-images.ts";
+import type { Update } from "../verify/dependencies/upgrades.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { skipsCi, subjectMistake } from "../workspace/convention.ts";
 import { replaceLinks, restoreLinks } from "../workspace/stand-ins.ts";
@@ -20,8 +23,10 @@ import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor, conventionOf } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
 import { check, commitFor, keep } from "./candidate.ts";
+import { withImages } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
+import { installTool, registryTool } from "./dependency-tools.ts";
 import { describeVerification } from "./evidence-text.ts";
 
 const MAX_OUTPUT_CHARS = 20_000;
@@ -53,8 +58,15 @@ export const work: Runner = async (context) => {
   );
   context.notice(report.noticed);
   if (report.status === "blocked") throw new Interruption("blocked", report.summary);
-  const { summary, answers } = report;
-  return { type: "worker.reported", summary, answers, message: messageIn(context, report), files: await save() };
+  const { summary, answers, preview } = report;
+  return {
+    type: "worker.reported",
+    summary,
+    answers,
+    preview,
+    message: messageIn(context, report),
+    files: await save(),
+  };
 };
 
 function messageIn({ ticket }: JobContext, { summary, commit }: Report): CommitMessage {
@@ -98,18 +110,20 @@ async function currentWork(context: JobContext, worktree: Worktree): Promise<str
   );
 }
 
-async function provision(context: JobContext, worktree: Worktree, commit: string): Promise<void> {
+async function provision(context: JobContext, worktree: Worktree, commit: string, update?: Update): Promise<void> {
   worktree.provided = await context.verifier.provision(
     commit,
     worktree.path,
     lastAttempt(context.ticket).startPoint.base,
+    update,
   );
 }
 
 function workerTools(context: JobContext, worktree: Worktree): Tool[] {
   const { base } = lastAttempt(context.ticket).startPoint;
-  const onCurrentWork = (action: string, run: (commit: string) => Promise<string>): Promise<string> =>
-    context.busy(action, async () => run(await currentWork(context, worktree)));
+  const current = (): Promise<string> => currentWork(context, worktree);
+  const onCurrentWork = (action: string, run: (commit: string) => Promise<ToolResult>): Promise<ToolResult> =>
+    context.busy(action, async () => run(await current()));
   return [
     assignmentTool(() => assignmentFor(context.latest)),
     ...imageTools(context),
@@ -126,24 +140,16 @@ function workerTools(context: JobContext, worktree: Worktree): Tool[] {
     ),
     tool(
       "run_command",
-      "Run a shell command on a copy of your current work, in the checks' sandbox, where loopback and child processes work. What it writes is discarded.",
+      renderSkill("worker-command", IMAGE_LIMITS),
       z.object({ command: z.string().min(1).max(20_000) }),
       ({ command }) =>
         onCurrentWork("Running a command", async (commit) => {
-          const { exit, output } = await context.verifier.run(commit, command, base);
-          return `${output.slice(-MAX_OUTPUT_CHARS)}\n[exit ${exit ?? "none: it was ended"}]`;
+          const { exit, output, images } = await context.verifier.run(commit, command, base);
+          return withImages(`${output.slice(-MAX_OUTPUT_CHARS)}\n[exit ${exit ?? "none: it was ended"}]`, images);
         }),
     ),
-    tool(
-      "install_dependencies",
-      "Install what the manifests now ask for into your worktree, and update the lockfile.",
-      z.object({}),
-      () =>
-        onCurrentWork("Installing dependencies", async (commit) => {
-          await provision(context, worktree, commit);
-          return "Installed.";
-        }),
-    ),
+    installTool(context, current, (commit, update) => provision(context, worktree, commit, update)),
+    registryTool(context, base, current),
     tool(
       "request_unseal",
       "Ask the advisor to let you change or delete existing test files. Waits for the ruling.",

@@ -22,7 +22,8 @@ export async function joinSession({ repository, facts, tmux, config }: Services,
   // What the last session's jobs posted is theirs to keep, so it goes in before their panes are written off.
   facts.drain();
   const routineWakes = config.conductor_turns === "when_needed";
-  if (facts.record(`session:${owner}`, { type: "session.started", routineWakes, checkout: repository.id })) {
+  const settings = { routineWakes, claudeOnly: config.claude_only };
+  if (facts.record(`session:${owner}`, { type: "session.started", ...settings, checkout: repository.id })) {
     writeAtomic(serverPidFile(repository), await tmux.run("display-message", "-p", "#{pid}"));
   }
   return true;

@@ -10,6 +10,7 @@ import {
   isOpen,
   isRevived,
   latestFiles,
+  passed,
   type Ticket,
 } from "../campaign/ticket/state.ts";
 
@@ -85,8 +86,15 @@ export function remediesOf(campaign: Campaign, setbacks: readonly Setback[]): st
   ];
 }
 
+/** How a worker whose change passed says that the app is started. */
+export function startCommandOf({ tickets }: Campaign): string | null {
+  const results = tickets.flatMap(({ attempts }) => attempts.filter(passed));
+  return results.findLast(({ preview }) => preview?.start)?.preview?.start ?? null;
+}
+
 /** Commands for a shell in the checkout. A branch of OMS's needs no quoting. */
-export function commandsFor({ base, unmergedFrom, branch, revision, resumes }: Campaign, canMerge: boolean) {
+export function commandsFor(campaign: Campaign, canMerge: boolean) {
+  const { id, base, unmergedFrom, branch, revision, resumes } = campaign;
   const before = revision ? (revision.result ?? resumes)?.head : unmergedFrom && base;
   const diffFrom = (commit: string): string => `git diff ${commit.slice(0, 12)} ${branch}`;
   return {
@@ -96,6 +104,7 @@ export function commandsFor({ base, unmergedFrom, branch, revision, resumes }: C
     latest: before ? diffFrom(before) : null,
     // OMS cannot move a branch that is checked out.
     try: `git switch --detach ${branch}`,
+    run: startCommandOf(campaign) ? `oms --run ${id}` : null,
     merge: canMerge ? `git merge ${branch}` : null,
   };
 }

@@ -6,6 +6,7 @@ import { leadLines, leadOf, resultsOf } from "../campaign/ticket/review.ts";
 import { failureOf, outcomeOf } from "../campaign/ticket/state.ts";
 import { oneLine } from "../platform/text.ts";
 import { renderPage, sectionView } from "./page.ts";
+import { screenshotViews } from "./screenshots.ts";
 import { diffSections, type Sources, storyOf } from "./story.ts";
 import type { CampaignView } from "./view.ts";
 import { diffstatLines, duration, localTime, quantity } from "./words.ts";
@@ -51,6 +52,7 @@ export async function reportHtml(
     summary: `It ${campaign.end ? "took" : "has taken"} ${duration(endedAt - campaign.startedAt)} and ${quantity(view.tokens.total)} tokens.`,
     change: await changeView(campaign, view, sources),
     support: campaign.answer && supportLines(campaign.answer).join("\n"),
+    screenshots: screenshotViews(campaign, sources.evidence),
     goal: campaign.goal,
     isLongGoal: campaign.goal.length > 500,
     started: localTime(view.started_at),

@@ -1,8 +1,9 @@
 // Commands that run as a check would, and decide no verdict.
 import { join } from "node:path";
-import { isDirectPath } from "../platform/folders.ts";
+import { forceFolder, isDirectPath } from "../platform/folders.ts";
 import { FilteredGit } from "../workspace/filters.ts";
 import { SUBMODULE_MODE, type Tree } from "../workspace/tree.ts";
+import { type CommandImage, collectImages } from "./command-images.ts";
 import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
@@ -10,6 +11,7 @@ import { boundedLog, endingOf } from "./gather/logs.ts";
 import { withTrustedSetup } from "./seal/configuration.ts";
 import { Workbench } from "./workbench.ts";
 
+const IMAGES = "oms-images";
 const MIN_TIMEOUT_SECONDS = 600;
 const MAX_OUTPUT_CHARS = 60_000;
 
@@ -24,6 +26,7 @@ export interface CommandResult {
   exit: number | null;
   output: string;
   durationMs: number;
+  images?: CommandImage[];
 }
 
 export async function runCommand(
@@ -34,11 +37,16 @@ export async function runCommand(
   { timeoutSeconds = timeoutOf(context), outputChars = MAX_OUTPUT_CHARS, showBase = false }: CommandOptions = {},
 ): Promise<CommandResult> {
   const shown = showBase ? { ...context, shownBase: base ?? tree } : context;
-  const result = await onBench(shown, tree, base, (bench) => bench.run(command, { timeoutSeconds }));
+  const result = await onBench(shown, tree, base, async (bench) => {
+    forceFolder(bench.places.tmp, IMAGES);
+    const outcome = await bench.run(command, { timeoutSeconds, env: { OMS_IMAGES: join(bench.inside.tmp, IMAGES) } });
+    return { ...outcome, ...collectImages(join(bench.places.tmp, IMAGES)) };
+  });
   if (result instanceof SetupFailure) return { exit: 1, output: result.problem, durationMs: 0 };
   const ending = result.ended ? `\nThe command ${endingOf(result)}.` : "";
   const output = context.redact(boundedLog(result.output, outputChars)) + ending;
-  return { exit: result.exit, output, durationMs: result.durationMs };
+  const { exit, durationMs, images, refusals } = result;
+  return { exit, output: [output, ...refusals].join("\n"), durationMs, images };
 }
 
 export async function formatTree(context: Context, tree: Tree, base: Tree | null, format: string): Promise<string> {

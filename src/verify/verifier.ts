@@ -6,6 +6,7 @@ import { Tree } from "../workspace/tree.ts";
 import { Store } from "./cache/store.ts";
 import { accessOf, type Context, createContext, type VerifierOptions } from "./context.ts";
 import { provision } from "./dependencies/provision.ts";
+import { askRegistry, type RegistryQuestion, type Update } from "./dependencies/upgrades.ts";
 import { baseline } from "./gather/baseline.ts";
 import { diagnose } from "./needs/diagnose.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
@@ -27,7 +28,9 @@ export interface Verifier {
   diagnose(commit: string): Promise<Need[]>;
   verify(request: VerifyRequest): Promise<Verification>;
   /** Gives a worktree the dependencies of `commit`, its submodules and the `copy` files. Returns the paths never to commit. */
-  provision(commit: string, worktree: string, base?: string): Promise<string[]>;
+  provision(commit: string, worktree: string, base?: string, update?: Update): Promise<string[]>;
+  /** What the package managers say is outdated, or vulnerable, among the dependencies of `commit`. */
+  askRegistry(commit: string, base: string, question: RegistryQuestion): Promise<string>;
   /** Runs one shell command on a clean checkout of `commit`, as a check would run. */
   run(commit: string, command: string, base?: string, options?: CommandOptions): Promise<CommandResult>;
   /** The tree of `commit` after the plan's `format`; its own tree when there is none, or it fails. */
@@ -55,9 +58,13 @@ export function createVerifier(options: VerifierOptions): Verifier {
     diagnose: (commit) => onTrees(commit, undefined, diagnose),
     verify: (request) =>
       call(request.base, (context, base) => verify({ ...context, base: request.base }, base, request)),
-    provision: (commit, worktree, base) =>
+    provision: (commit, worktree, base, update) =>
       onTrees(commit, base, async (context, tree, trusted) =>
-        provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree),
+        provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree, update),
+      ),
+    askRegistry: (commit, base, question) =>
+      onTrees(commit, base, async (context, tree, trusted) =>
+        askRegistry(context, await withTrustedSetup(context, trusted, tree), question),
       ),
     run: (commit, command, base, limits) =>
       onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),

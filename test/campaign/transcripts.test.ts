@@ -42,12 +42,12 @@ function commandsOf(story, ticket) {
           ...(result === "lacks" && { needs: [need(kind, name)], settingsFile: ".oms/offered/1.json" }),
         },
       }),
-    /** `b<a` is a ticket b that comes after a. A final `!` makes it a change of behaviour. */
+    /** `b<a` is a ticket b that comes after a. A final `!` makes it a change of behaviour. `long` is for Codex. */
     advise: (...keys) => {
       const tickets = keys.map((text) => {
         const [key, ...after] = text.replace(/!$/, "").split("<");
         return {
-          ...brief(key, "short", after),
+          ...brief(key, key.startsWith("long") ? "long" : "short", after),
           ...(text.endsWith("!") && { proof: { required: true, reason: "A fix." } }),
         };
       });
@@ -180,9 +180,12 @@ function commandsOf(story, ticket) {
     revive: () => order({ type: "ticket.revived", key: freshKey(story.campaign, current().key), edits: null }),
     park: (engine, seconds) =>
       story.fact({ type: "engine.parked", engine, until: story.now + seconds * 1000, message: "Spent." }),
-    restart(afterSeconds = 0) {
+    engines: () =>
+      story.moves.push(...story.campaign.jobs.map(({ kind, engine, status }) => ({ type: status, kind, engine }))),
+    extend: (hours) => story.order({ type: "deadline.extended", byMs: hours * 3_600_000, words: "Take longer." }),
+    restart(afterSeconds = 0, claudeOnly = undefined) {
       story.now += afterSeconds * 1000;
-      return story.fact({ type: "session.started" });
+      return story.fact({ type: "session.started", claudeOnly: Boolean(claudeOnly) });
     },
     wait(seconds) {
       story.now += seconds * 1000;

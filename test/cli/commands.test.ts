@@ -38,7 +38,7 @@ test("with programs missing, one message names them all and how to get them", as
   for (const name of ["git", "flock"]) symlinkSync(findProgram(name), join(rehearsal.env.PATH, name));
   await expectRefusal(
     rehearsal,
-    /tmux, bwrap, socat, claude, codex[\s\S]*apt-get install tmux bubblewrap socat && npm install --global @anthropic/,
+    /tmux, bwrap, socat, claude\.[\s\S]*apt-get install tmux bubblewrap socat && npm install --global @anthropic/,
   );
 });
 

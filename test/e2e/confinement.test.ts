@@ -48,7 +48,8 @@ const WORKS = {
   ...READS,
   ...RUNS,
   run_checks: [],
-  install_dependencies: [],
+  install_dependencies: ["update"],
+  check_dependencies: ["question"],
   request_unseal: ["paths"],
   report: ["status"],
 };
@@ -58,7 +59,11 @@ const ANSWERS = { advisor: "tickets", grader: "verdict", reflection: "reflection
 function expectTools(rehearsal) {
   for (const role of ["advisor", "worker", "grader", "reflection"]) {
     for (const { engine, tools, schemas, body } of rehearsal.turns(role)) {
-      const reader = { ...RUNS, ...(engine === "claude" && { ...READS, submit_answer: [ANSWERS[role]] }) };
+      const reader = {
+        ...RUNS,
+        ...(role === "advisor" && { check_dependencies: ["question"] }),
+        ...(engine === "claude" && { ...READS, submit_answer: [ANSWERS[role]] }),
+      };
       const wanted = Object.entries(role === "worker" ? WORKS : reader);
       const ours = Object.entries(schemas).filter(([name]) => name.startsWith("mcp__oms__"));
       expect(

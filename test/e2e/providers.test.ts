@@ -181,7 +181,7 @@ async function rideOut({ config, more = [], prepare = () => {} }) {
   const fetch = (host) =>
     `curl -s -m 20 --noproxy '' -o /dev/null -w 'status=%{http_code}' http://${host}:18080/openai/ping; true`;
   const run = [fetch("127.0.0.1"), fetch("127.0.0.2"), FIX];
-  const rehearsal = rehearse(oneTicket([{ run }], "long", { answers: ["try again", "logged in again"] }), {
+  const rehearsal = rehearse(oneTicket([{ run }], "long", { answers: ["try again", "No, logged in again"] }), {
     intercept,
     config: { ...config, retry_seconds: [0.1, 0.2], idle_seconds: 3, allowed_domains: ["127.0.0.1"] },
   });

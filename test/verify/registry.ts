@@ -40,6 +40,10 @@ const PACKAGES = [
   [{ name: "snoop", version: "1.0.0", scripts: { postinstall: "node index.js" } }, snoop],
 ];
 
+const ADVISORIES = {
+  tinylint: [{ id: 1, url: "advisory-1", title: "Lints too little", severity: "high", vulnerable_versions: "<2.0.0" }],
+};
+
 function pack(manifest, code) {
   const folder = mkdtempSync(join(tmpdir(), "oms-test-"));
   writeFiles(folder, { "package/package.json": JSON.stringify(manifest), "package/index.js": code });
@@ -58,6 +62,7 @@ export async function startRegistry(token = null) {
   }));
   const server = createServer((request, response) => {
     if (token && request.headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end();
+    if (request.url.endsWith("/advisories/bulk")) return response.end(JSON.stringify(ADVISORIES));
     const file = packages.find(({ path }) => path === request.url);
     if (file) return response.end(file.tarball);
     const releases = packages.filter(({ manifest }) => request.url === `/${manifest.name}`);

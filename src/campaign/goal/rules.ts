@@ -59,6 +59,8 @@ export function accept(state: State, { type, seq, at, approvePlan, label, ...ter
 export const goalHandlers = {
   "deadline.extended"({ campaign }, { at, byMs }) {
     extendDeadline(campaign, at, byMs);
+    // Codex's allowance may now return in time.
+    closeQuestions(campaign, ({ kind }) => kind === "alone");
     if (campaign.end?.ending === "expired") campaign.end = null;
   },
   "campaign.stopped"({ state, campaign }, { at, seq }) {

@@ -12,6 +12,7 @@ export const cause = z.enum([
   "quota",
   "outage",
   "login",
+  "missing",
   "silent",
   "stalled",
   "fault",

@@ -2,8 +2,9 @@
 import type { Rules } from "../goal/events.ts";
 import { nextGoal } from "../goal/waiting.ts";
 import { liveCampaign, parkedUntil, type State } from "../state.ts";
+import type { Moment } from "../steps.ts";
 import { CONDUCTOR_ENGINE } from "./roster.ts";
-import type { Interrupted } from "./state.ts";
+import type { Interrupted, Job } from "./state.ts";
 
 export function needsHuman(rules: Rules, { cause, isRepeat }: Interrupted, failures: number): boolean {
   // An error of this machine's that comes again word for word will not pass by itself.
@@ -28,4 +29,18 @@ export function conductorNeedsHuman(state: State): string | null {
 /** Routing waits for Claude's quota only where each wake is a turn of the conductor's model. */
 export function routingParkedUntil(state: State, now: number): number | null {
   return state.routineWakes ? null : parkedUntil(state, CONDUCTOR_ENGINE, now);
+}
+
+export function lacksCodex({ engine, status, interruption }: Job): boolean {
+  const cause = interruption?.cause;
+  return engine === "codex" && status === "waiting" && (cause === "login" || cause === "missing");
+}
+
+export type CodexObstacle = Interrupted | { until: number; now: number };
+
+/** Why Codex cannot take a waiting job before the campaign ends, unless the operator acts. */
+export function codexObstacle({ state, campaign, now }: Moment, job: Job): CodexObstacle | null {
+  if (lacksCodex(job)) return job.interruption;
+  const until = job.engine === "codex" && parkedUntil(state, "codex", now);
+  return until && until >= campaign.deadlineAt && !campaign.waitsForCodex ? { until, now } : null;
 }

@@ -7,7 +7,8 @@ import type { EngineName } from "./events.ts";
 export const CONDUCTOR_ENGINE: EngineName = "claude";
 export const REFLECTION_ENGINE: EngineName = "claude";
 
-export const SAME_ENGINE_NOTE = "Same engine: Claude advised, worked and graded, so the grade is not independent.";
+export const SAME_ENGINE_NOTE =
+  "Same engine: OMS went without Codex, so Claude's grade of its own work is not independent.";
 
 const codexIfAny = ({ rules }: Campaign): EngineName => (rules.claudeOnly ? "claude" : "codex");
 

@@ -6,7 +6,7 @@ import { type Campaign, closeQuestions, parkedUntil, type State } from "../state
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { forfeit } from "../ticket/attempts.ts";
 import type { JobKind, ModelChoice, Tokens } from "./events.ts";
-import { needsHuman, retryAt } from "./retries.ts";
+import { codexObstacle, needsHuman, retryAt } from "./retries.ts";
 import { isLive, type Job, NO_TOKENS } from "./state.ts";
 
 const RUNS_CHECKS: readonly JobKind[] = ["baseline", "verify", "integrate"];
@@ -39,7 +39,11 @@ export const jobHandlers = {
       failures: 0,
       reminders: 0,
       dialog: null,
-      ...(earlier && { session: earlier.session, folder: earlier.folder, tokens: { ...earlier.tokens } }),
+      ...(earlier && {
+        session: earlier.engine === engine ? earlier.session : null,
+        folder: earlier.folder,
+        tokens: { ...earlier.tokens },
+      }),
     });
   },
   "job.bound"({ job }, { pane, nonce }) {
@@ -142,6 +146,8 @@ export function decideJob(moment: Moment, job: Job): Step {
   if (job.status === "bound" && job.nonce) return { type: "job.activated", job: job.id, nonce: job.nonce };
   if (job.dialog !== null) return ask(moment, "dialog", job, job.dialog);
   if (job.status !== "waiting") return null;
+  const obstacle = codexObstacle(moment, job);
+  if (obstacle) return ask(moment, "alone", campaign, obstacle);
   if (job.interruption && needsHuman(campaign.rules, job.interruption, job.failures))
     return ask(moment, "job", job, job.interruption);
   if (now < retryAt(campaign.rules, job.interruption, job.failures) || parkedUntil(state, job.engine, now)) return null;

@@ -6,7 +6,7 @@ const question = z.object({ id: z.string(), text: z.string(), subjects: z.array(
 
 const questionSchema = z.discriminatedUnion("kind", [
   question.extend({
-    kind: z.enum(["trust", "checks", "proposal", "waive", "push", "plan", "deadline", "budget", "github"]),
+    kind: z.enum(["trust", "checks", "proposal", "waive", "push", "plan", "deadline", "budget", "github", "alone"]),
     ticket: z.null(),
   }),
   question.extend({

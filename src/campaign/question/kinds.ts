@@ -6,6 +6,7 @@ import type { AdvisorQuestions } from "../answers.ts";
 import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
 import type { Cause, ModelChoice } from "../job/events.ts";
+import type { CodexObstacle } from "../job/retries.ts";
 import type { Interrupted, Job } from "../job/state.ts";
 import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
 import type { Moment } from "../steps.ts";
@@ -33,6 +34,7 @@ export const listQuestions = (questions: AdvisorQuestions): string =>
 const TROUBLE: Record<Cause, string> = {
   blocked: "is blocked, and asks",
   login: "needs a login",
+  missing: "is not installed",
   refused: "was refused",
   quota: "has no allowance left",
   lost: "keeps losing its process",
@@ -152,6 +154,24 @@ export const QUESTIONS = {
         `The campaign has used ${totalTokens(campaign)} tokens, which is its budget. ` +
         `Allow ${campaign.rules.tokenBudget} more? No stops it.`,
     }),
+  },
+  alone: {
+    consent: true,
+    yesOrNo: true,
+    word({ deadlineAt }: Campaign, obstacle: CodexObstacle) {
+      const offer = "Go on with Claude alone? It then grades its own work, so the grade is less independent.";
+      if ("cause" in obstacle)
+        return {
+          text: `Codex ${TROUBLE[obstacle.cause]}: ${obstacle.message}\n${offer}\nWith no, OMS tries Codex again, so put that right first.`,
+        };
+      const hoursTo = (at: number): string => plural(Math.ceil((at - obstacle.now) / 3_600_000), "hour");
+      return {
+        text:
+          `Codex has no allowance for ${hoursTo(obstacle.until)}, and the campaign ends in ${hoursTo(deadlineAt)}.\n${offer}\n` +
+          "With no, OMS waits for Codex, and you can tell the conductor to take more time.",
+        subjects: ["allowance"],
+      };
+    },
   },
   job: {
     consent: false,

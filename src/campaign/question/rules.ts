@@ -2,6 +2,7 @@
 import { must } from "../../platform/errors.ts";
 import { settleChecks, settleNeeds, settleProposal, settleTrust } from "../checks/rules.ts";
 import { endCampaign, extendDeadline } from "../goal/rules.ts";
+import { goOnAlone, tryCodexAgain } from "../job/claude-alone.ts";
 import { replaceModel, restart } from "../job/rules.ts";
 import { closeQuestions, goalTicket, ticketOf, totalTokens } from "../state.ts";
 import type { Handlers } from "../steps.ts";
@@ -60,6 +61,10 @@ export const questionHandlers = {
         if (agreed) campaign.tokenLimit = totalTokens(campaign) + (campaign.rules.tokenBudget ?? 0);
         else endCampaign(campaign, "stopped", "The token budget was used up.", at);
         return;
+      case "alone":
+        if (agreed) return goOnAlone(campaign);
+        if (question.subjects.includes("allowance")) campaign.waitsForCodex = true;
+        return tryCodexAgain(campaign);
       case "job":
       case "dialog":
         for (const job of campaign.jobs.filter((open) => open.id === question.subjects[0])) {

@@ -7,7 +7,11 @@ export const orders = [event("engines.unparked", { words })] as const;
 export const moves = [event("wake.claimed", { wake: z.number() })] as const;
 export const facts = [
   /** Without `routineWakes`, as in older journals, each wake is a turn of the conductor's model. */
-  event("session.started", { routineWakes: z.boolean().optional(), checkout: z.string().optional() }),
+  event("session.started", {
+    routineWakes: z.boolean().optional(),
+    checkout: z.string().optional(),
+    claudeOnly: z.boolean().optional(),
+  }),
   event("session.resumed", { jumpMs: z.number() }),
   event("wake.sent", { wake: z.number() }),
   event("watchdog.repaired", { what: z.string() }),

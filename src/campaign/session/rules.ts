@@ -1,5 +1,6 @@
 // What outlasts a campaign: the tmux session, its conductor and wakes, the engines' quota, and pull requests.
 import type { Dated } from "../events.ts";
+import { goOnAlone, tryCodexAgain } from "../job/claude-alone.ts";
 import { retryAt } from "../job/retries.ts";
 import { addGrowth, restart } from "../job/rules.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
@@ -24,6 +25,8 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.
       closeQuestions(campaign, ({ kind }) => kind === "fault");
       for (const job of campaign.jobs.filter(isLive)) restart(campaign, job);
+      if (event.claudeOnly) goOnAlone(campaign);
+      else tryCodexAgain(campaign);
       return;
     case "session.resumed":
       if (campaign) wake(campaign, event.at);
@@ -46,6 +49,7 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       return;
     case "engines.unparked":
       state.parked = {};
+      if (campaign) tryCodexAgain(campaign);
       // Whatever waits out an outage is tried at once too.
       for (const job of campaign?.jobs ?? []) {
         if (job.status !== "waiting" || !campaign || !retryAt(campaign.rules, job.interruption, job.failures)) continue;

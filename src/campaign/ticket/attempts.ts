@@ -64,9 +64,11 @@ export const attemptHandlers = {
   "work.saved"({ ticket }, { files }) {
     lastAttempt(ticket).files = files;
   },
-  "worker.reported"({ campaign, ticket, job }, { summary, files, message, answers }) {
+  "worker.reported"({ campaign, ticket, job }, { summary, files, message, answers, preview: given }) {
+    // A retry goes on from the last attempt's files, so that attempt's commands still hold.
+    const preview = given ?? ticket.attempts.at(-2)?.preview;
     if (ticket.kind === "goal") campaign.worker = workerOf(campaign, ticket, job);
-    Object.assign(lastAttempt(ticket), { summary, files }, message && { message });
+    Object.assign(lastAttempt(ticket), { summary, files }, message && { message }, preview && { preview });
     if (answers && ticket.reviewNotes?.length) lastAttempt(ticket).answers = withAnswers(ticket.reviewNotes, answers);
     job.status = "finished";
     afterRuling(ticket, { name: "verifying" });
@@ -75,7 +77,8 @@ export const attemptHandlers = {
     lastAttempt(ticket).commit = commit;
   },
   "candidate.empty": ({ ticket }) => forfeit(ticket, CHANGED_NOTHING),
-  "candidate.verified"({ campaign, ticket, job }, { verification, diffstat }) {
+  "candidate.verified"({ campaign, ticket, job }, { verification, diffstat, screenshots }) {
+    if (screenshots) lastAttempt(ticket).screenshots = screenshots;
     if (diffstat) lastAttempt(ticket).diffstat = diffstat;
     const onto = job.kind === "integrate" ? integrationHead(campaign) : null;
     if (verification.verdict === "pass" || verification.verdict === "fail")

@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { adviceSchema, commitMessageSchema, lessonsSchema, rulingSchema, unsealRequestSchema } from "../answers.ts";
+import {
+  adviceSchema,
+  commitMessageSchema,
+  lessonsSchema,
+  previewSchema,
+  rulingSchema,
+  unsealRequestSchema,
+} from "../answers.ts";
 import { attachments, binding, commit, digest, event, limits, note, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
@@ -18,6 +25,14 @@ const diffstat = z.object({
   files: z.array(z.object({ path: z.string(), added: lineCount, removed: lineCount })),
 });
 export type Diffstat = z.infer<typeof diffstat>;
+
+/** What the worker's screenshot command made on one commit. `problem` says why it made nothing. */
+const shots = z.object({
+  images: z.array(z.object({ name: z.string(), mediaType: z.string(), digest })),
+  problem: z.string().nullable(),
+});
+const screenshots = z.object({ before: shots, after: shots });
+export type Screenshots = z.infer<typeof screenshots>;
 
 export const orders = [
   event("ticket.guided", { ticket, words, attachments }),
@@ -49,10 +64,16 @@ export const facts = [
     files: commit,
     message: commitMessageSchema.optional(),
     answers: z.array(z.string()).optional(),
+    preview: previewSchema.optional(),
   }),
   event("candidate.committed", { ...binding, commit }),
   event("candidate.empty", binding),
-  event("candidate.verified", { ...binding, verification: verificationSchema, diffstat: diffstat.optional() }),
+  event("candidate.verified", {
+    ...binding,
+    verification: verificationSchema,
+    diffstat: diffstat.optional(),
+    screenshots: screenshots.optional(),
+  }),
   event("grade.given", { ...binding, grade: gradeSchema }),
   event("reflection.given", { ...binding, reflection: z.string(), lessons: lessonsSchema.optional() }),
   event("candidate.integrated", { ...binding, commit }),

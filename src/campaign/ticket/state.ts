@@ -1,12 +1,12 @@
 import { must } from "../../platform/errors.ts";
-import type { AdvisorQuestions, Brief, CommitMessage, Unseal, UnsealRequest } from "../answers.ts";
+import type { AdvisorQuestions, Brief, CommitMessage, Preview, Unseal, UnsealRequest } from "../answers.ts";
 import type { Attachment } from "../fields.ts";
 import type { Worker } from "../goal/events.ts";
 import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
 import type { Baseline, Verification } from "../verification.ts";
-import type { Diffstat, StartPoint } from "./events.ts";
+import type { Diffstat, Screenshots, StartPoint } from "./events.ts";
 import type { AnsweredNote, Note } from "./notes.ts";
 
 /** Where a ticket is, in the order that it usually gets there. Events set it, and `decideTicket` switches on it. */
@@ -143,6 +143,8 @@ export interface Attempt extends NextAttempt {
   commit: string | null;
   files: string | null;
   diffstat?: Diffstat;
+  preview?: Preview;
+  screenshots?: Screenshots;
   verification: Verification | null;
   grade: (Grade & { engine: EngineName }) | null;
   /** Why it failed with no candidate to judge. */

@@ -93,6 +93,13 @@ export const go: Ecosystem = {
         download: () => "go mod download",
         hasInertDownload: () => true,
         relock: () => "go mod download all",
+        upgrades: () => ({
+          lockfiles: ["go.sum"],
+          outdated: "go list -mod=mod -m -u -f '{{if .Update}}{{.}}{{end}}' all",
+          vulnerable: "govulncheck ./...",
+          update: (names) =>
+            `go get ${names.map((name) => `${name}@upgrade`).join(" ") || "-u -t ./..."} && go mod download all`,
+        }),
         lockfile: "go.sum",
       },
     ],

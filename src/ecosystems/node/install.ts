@@ -7,6 +7,7 @@ import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
 import { hasInertDownload } from "./inert-download.ts";
 import { npmCache } from "./npm-cache.ts";
 import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
+import { berryUpgrades, npmUpgrades, pnpmUpgrades, yarnUpgrades } from "./upgrades.ts";
 
 const NPM_KEY =
   "(.*registry|.*proxy|ca|cafile|strict[-_]ssl|nodedir|always[-_]auth|fetch[-_].*|replace[-_]registry[-_]host|omit[-_]lockfile.*|.*_auth.*|.*_password|.*username)";
@@ -57,6 +58,7 @@ const installers: Installer[] = [
         ? `${NO_SCRIPTS} npm install --ignore-scripts --package-lock-only`
         : null,
     portableFolder: "node_modules",
+    upgrades: () => npmUpgrades(NO_SCRIPTS),
     rebuild: (manifests) => rebuildWith("npm", manifests),
   },
   {
@@ -65,6 +67,7 @@ const installers: Installer[] = [
     hasInertDownload,
     relock: () => `${NO_SCRIPTS} pnpm install --ignore-scripts --lockfile-only --no-frozen-lockfile`,
     portableFolder: "node_modules",
+    upgrades: () => pnpmUpgrades(NO_SCRIPTS),
     rebuild: (manifests) => rebuildWith("pnpm", manifests),
   },
   {
@@ -73,6 +76,7 @@ const installers: Installer[] = [
     hasInertDownload,
     relock: yarnWithoutScripts,
     portableFolder: "node_modules",
+    upgrades: (manifests) => (isBerry(manifests) ? berryUpgrades : yarnUpgrades)(NO_SCRIPTS),
     rebuild: (manifests) => rebuildWith("yarn", manifests),
   },
 ];

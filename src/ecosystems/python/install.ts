@@ -58,10 +58,22 @@ const installers: Installer[] = [
   {
     command: /\buv sync(?: --?[\w=-]+)*/,
     download: () => "uv sync --frozen --all-extras --no-install-workspace --no-build",
+    upgrades: () => ({
+      lockfiles: ["uv.lock"],
+      outdated: "uv tree --outdated --depth 1 --no-build",
+      vulnerable: "uv audit --frozen",
+      update: (names) =>
+        `uv lock --no-build ${names.map((name) => `--upgrade-package ${name}`).join(" ") || "--upgrade"}`,
+    }),
     relock: () => "uv lock --no-build",
   },
   {
     command: /\bpoetry (?:install|sync)(?: --?[\w=,-]+)*/,
+    upgrades: () => ({
+      lockfiles: ["poetry.lock"],
+      outdated: "poetry show --outdated",
+      update: (names) => `poetry update --lock ${names.join(" ")}`,
+    }),
     // Poetry 1 needs the option to leave other packages as they are. Poetry 2 refuses it.
     relock: (manifests) => (manifests.has("poetry.lock") ? "{ poetry lock --no-update || poetry lock; }" : null),
   },

@@ -94,6 +94,12 @@ export const rust: Ecosystem = {
         download: () => "cargo fetch",
         hasInertDownload: (manifests) =>
           ![...manifests.keys()].some((path) => /\.cargo\/config|rust-toolchain/.test(path)),
+        upgrades: () => ({
+          lockfiles: ["Cargo.lock"],
+          outdated: "cargo update --dry-run --verbose",
+          vulnerable: "cargo audit",
+          update: (names) => `cargo update ${names.map((name) => `--package ${name}`).join(" ")}`,
+        }),
         relock: (manifests) => (manifests.has("Cargo.lock") ? "cargo fetch" : null),
       },
     ],

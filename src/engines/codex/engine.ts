@@ -7,12 +7,11 @@ import { codexRuntime, rememberRuntime, withAppServer } from "./app-server.ts";
 import { consultCodex } from "./exec.ts";
 import { pursueGoal } from "./goal.ts";
 import { CodexHome, GUARDED_FOLDERS, operatorCodexHome } from "./home.ts";
-import { judgeLogin } from "./login.ts";
+import { INSTALL, judgeLogin } from "./login.ts";
 import { currentModels, judgeModels, listedModels } from "./models.ts";
 import { trySandbox } from "./sandbox.ts";
 
 const TESTED_VERSION = "0.177.3";
-const INSTALL = "npm install --global @openai/codex";
 
 export const codex: Engine = {
   consult: consultCodex,

@@ -12,7 +12,7 @@ import { describeToolCall } from "../hooks.ts";
 import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
-import { billedLogin, refuseBilledLogin } from "./login.ts";
+import { billedLogin, requireCodex } from "./login.ts";
 import { providerTrouble, Rollout } from "./rollout.ts";
 import { requireSandbox } from "./sandbox.ts";
 
@@ -42,6 +42,7 @@ export async function consultCodex<Answer>(
   schema: z.ZodType<Answer>,
   tools: readonly Tool[],
 ): Promise<Answer> {
+  await requireCodex();
   const stopServing = await serveTools(conversation.controlFolder, tools);
   return execute(conversation, assignment, schema).finally(stopServing);
 }
@@ -60,7 +61,6 @@ async function execute<Answer>(
   let rollout = session ? new Rollout(home, session) : undefined;
   const resume = session && rollout?.exists ? ["resume", session] : [];
   const flags = ["--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--output-schema", schemaFile];
-  refuseBilledLogin();
   await requireSandbox(home, conversation.confinement.worktree);
   const child = execa("codex", ["exec", ...resume, ...flags, "-"], {
     cwd: conversation.confinement.worktree,

@@ -15,7 +15,7 @@ import { WorkerReports } from "../reports.ts";
 import { serveTools, type Tool } from "../tools.ts";
 import { codexRuntime, withAppServer } from "./app-server.ts";
 import { CodexHome, toolServer } from "./home.ts";
-import { billedLogin, refuseBilledLogin } from "./login.ts";
+import { billedLogin, requireCodex } from "./login.ts";
 import { listedModels } from "./models.ts";
 import { Rollout } from "./rollout.ts";
 import { requireSandbox } from "./sandbox.ts";
@@ -48,7 +48,7 @@ async function runGoal(
   reports: WorkerReports,
 ): Promise<Report> {
   const { controlFolder, confinement, pane } = conversation;
-  refuseBilledLogin();
+  await requireCodex();
   const home = new CodexHome(controlFolder);
   const hooks = new HookFolder(join(controlFolder, "hooks"), payloadSchema);
   const { outcome } = reports;

@@ -3,10 +3,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readIfPresent } from "../../platform/files.ts";
 import type { HealthCheck } from "../../platform/health-check.ts";
+import { findProgram } from "../../platform/programs.ts";
 import { parseJson } from "../../platform/text.ts";
+import { waitFor } from "../../platform/watch.ts";
 import { Interruption } from "../engine.ts";
 import { operatorCodexHome } from "./home.ts";
 
+export const INSTALL = "npm install --global @openai/codex";
+/** The login's file is empty for a moment during a refresh. */
+const REFRESH_MS = 2000;
 const BILLED = "Codex is logged in with a key, which is billed by use.";
 const LOG_IN = "Run `codex -c cli_auth_credentials_store=file login`, and sign in with ChatGPT.";
 
@@ -19,7 +24,7 @@ const authSchema = z.object({
 /** Only a login in this file can be shared with a private home: the keyring's is bound to the home's path. */
 const loginFile = (): string => join(operatorCodexHome(), "auth.json");
 
-function readLogin(): "subscription" | "billed" | "none" {
+export function readLogin(): "subscription" | "billed" | "none" {
   const { data } = authSchema.safeParse(parseJson(readIfPresent(loginFile()) ?? ""));
   const mode = data?.auth_mode ?? (data?.OPENAI_API_KEY ? "apikey" : "chatgpt");
   return mode !== "chatgpt" ? "billed" : data?.tokens ? "subscription" : "none";
@@ -37,12 +42,14 @@ export function judgeLogin(): HealthCheck {
   };
 }
 
-/** A missing login is left for Codex to report, since the file is also empty for a moment during a refresh. */
+/** While Codex runs, a missing login is left for it to report. */
 export function billedLogin(): Interruption | null {
   return readLogin() === "billed" ? new Interruption("login", `${BILLED}\n${LOG_IN}`) : null;
 }
 
-export function refuseBilledLogin(): void {
-  const trouble = billedLogin();
+export async function requireCodex(): Promise<void> {
+  if (!findProgram("codex")) throw new Interruption("missing", `It is not on PATH. Run: ${INSTALL}`);
+  const hasLogin = await waitFor(() => readLogin() !== "none", { timeoutMs: REFRESH_MS, everyMs: 100 });
+  const trouble = hasLogin ? billedLogin() : new Interruption("login", `${loginFile()} holds none.\n${LOG_IN}`);
   if (trouble) throw trouble;
 }

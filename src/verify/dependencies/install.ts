@@ -132,8 +132,20 @@ export class Installation {
     return problems;
   }
 
-  async relock(command: string): Promise<void> {
-    this.require(command, await this.run(command, this.registry.secret ?? this.registry.open));
+  async relock(command: string, mayLogIn = true): Promise<void> {
+    this.require(command, await this.run(command, this.settingsFor(mayLogIn)));
+  }
+
+  /** Runs a command for what it prints. An outage is thrown, so that it is not taken for an answer. */
+  async ask(command: string, folder: string, mayLogIn: boolean): Promise<Pick<Outcome, "exit" | "output">> {
+    const outcome = await this.run(command, this.settingsFor(mayLogIn), folder);
+    const failure = this.failureOf(command, outcome);
+    if (outcome.exit !== 0 && failure.isOutage) throw failure;
+    return { exit: outcome.exit, output: failure.output };
+  }
+
+  private settingsFor(mayLogIn: boolean): RegistrySettings {
+    return (mayLogIn && this.registry.secret) || this.registry.open;
   }
 
   private require(command: string, outcome: Outcome): void {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Texts } from "../../ecosystems/manifest.ts";
 import { isDependencyOutput, isLockfile, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";
@@ -14,6 +15,7 @@ import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
 import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
 import { relockCommand, stepsOf } from "./steps.ts";
+import { type Update, updateCommands } from "./upgrades.ts";
 import { projectVariables } from "./variables.ts";
 
 /** Holds what package managers keep under HOME. */
@@ -35,11 +37,13 @@ export async function provision(
   asked: Tree,
   trusted: Tree | null,
   worktree: string,
+  update?: Update,
 ): Promise<string[]> {
   const changed = trusted?.differences(asked).some(isManifest) ?? false;
   let tree = changed ? await relocked(context, asked) : asked;
+  if (update) tree = await updated(context, tree, update);
   const dependencies = await dependenciesOf(context, tree, trusted).catch(async (error) => {
-    if (changed || !(error instanceof SetupFailure)) throw error;
+    if (changed || update || !(error instanceof SetupFailure)) throw error;
     tree = await relocked(context, asked);
     if (tree === asked) throw error;
     return dependenciesOf(context, tree, trusted);
@@ -93,13 +97,36 @@ async function relocked(context: Context, tree: Tree): Promise<Tree> {
   const steps = stepsOf(command, INSTALLERS, manifests);
   const commands = steps.flatMap((step) => relockCommand(step, manifests) ?? []);
   if (commands.length === 0) return tree;
+  const created = steps.flatMap(({ folder, installer }) =>
+    installer.lockfile ? join(folder, installer.lockfile) : [],
+  );
+  return rewritten(context, tree, manifests, [...tree.paths.filter(isLockfile), ...created], (installation) =>
+    installation.relock(commands.join(" && ")),
+  );
+}
+
+/** The tree with newer versions in its lockfiles. Some package managers, such as Go's, write them in the manifest too. */
+async function updated(context: Context, tree: Tree, update: Update): Promise<Tree> {
+  const setup = context.plan.setup ?? "";
+  const manifests = await manifestsOf(tree, setup);
+  const commands = updateCommands(setup, manifests, update);
+  return rewritten(context, tree, manifests, tree.paths.filter(isManifest), async (installation) => {
+    for (const { command, mayLogIn } of commands) await installation.relock(command, mayLogIn);
+  });
+}
+
+/** The tree with `paths` as a package manager leaves them. Whatever else it writes is dropped. */
+function rewritten(
+  context: Context,
+  tree: Tree,
+  manifests: Texts,
+  paths: readonly string[],
+  run: (installation: Installation) => Promise<void>,
+): Promise<Tree> {
   return Workbench.during(context, tree, null, async (bench) => {
-    await new Installation(context, bench, manifests).relock(commands.join(" && "));
+    await run(new Installation(context, bench, manifests));
     const edits = new Map<string, TreeEntry>();
-    for (const path of new Set([
-      ...tree.paths.filter(isLockfile),
-      ...steps.flatMap(({ folder, installer }) => (installer.lockfile ? join(folder, installer.lockfile) : [])),
-    ])) {
+    for (const path of new Set(paths)) {
       const text = isDirectPath(bench.places.work, path) ? readPlainFile(join(bench.places.work, path)) : null;
       if (text !== null && text !== manifests.get(path)) edits.set(path, composedEntry(path, text));
     }

@@ -70,9 +70,14 @@ export function inFolder(folder: string, command: string): string {
   return folder === "." ? command : `(cd ${shellWord(`./${folder}`)} && ${command})`;
 }
 
-/** Null with no lockfile. A workspace's member has its lockfile in a folder above. */
+/** Where a step's lockfile may be, nearest first. A workspace's member has it in a folder above. */
+export function placesOf(folder: string): string[] {
+  return [folder, ...ancestors(folder).reverse(), "."];
+}
+
+/** Null with no lockfile. */
 export function relockCommand({ installer, folder }: Step, manifests: Texts): string | null {
-  for (const place of [folder, ...ancestors(folder).reverse(), "."]) {
+  for (const place of placesOf(folder)) {
     const command = installer.relock?.(within(manifests, place));
     if (command) return inFolder(place, command);
   }

@@ -122,7 +122,7 @@ function narrate({ goal_before, accepted = [], attached = [], state, tickets = [
 async function work(
   { engine },
   { results, assignment },
-  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, noticed, summary: said },
+  { run = [], request_unseal = [], calls = [], report = "done", think_ms = 0, commit, noticed, preview, summary: said },
 ) {
   const shell = (command) =>
     engine === "claude"
@@ -136,7 +136,7 @@ async function work(
       : []),
     ...run.map(shell),
     ...calls,
-    ...(report === "silent" ? [] : [oms("report", { status: report, summary, commit, answers, noticed })]),
+    ...(report === "silent" ? [] : [oms("report", { status: report, summary, commit, answers, noticed, preview })]),
   ];
   // The first result is the assignment.
   const step = results.length - 1;

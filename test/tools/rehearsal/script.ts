@@ -9,6 +9,8 @@ const attempt = z.strictObject({
   /** The worker's own words. Without `commit` it takes the advisor's subject. */
   summary: z.string().optional(),
   commit: z.strictObject({ subject: z.string(), body: z.string() }).optional(),
+  /** How the worker says that its result is run, and photographed. */
+  preview: z.strictObject({ start: z.string(), screenshot: z.string() }).partial().optional(),
   /** Any other tool calls, made after the commands. */
   calls: z.array(z.strictObject({ call: z.string(), input: z.unknown() })).default([]),
   /** What the grader has learned about the repository. */

@@ -109,6 +109,14 @@ export function checkInvariants({ event, before, after, history, world }) {
       assert.deepEqual(now.brief[field], ticket.brief[field], `later advice never changes the ${field}`);
   if (type === "job.requested" && event.kind === "grade" && !campaign.rules.claudeOnly)
     assert.notEqual(event.engine, past.engine, "the opposite engine grades");
+  if (campaign.rules.claudeOnly && before.campaign?.id === campaign.id && !before.campaign.rules.claudeOnly) {
+    const { kind } = before.campaign.questions.find(({ id }) => id === event.id) ?? {};
+    assert(kind === "alone" && event.agreed, "only the operator's yes drops Codex");
+    assert(
+      campaign.jobs.every(({ engine, status }) => engine !== "codex" || status === "finished"),
+      "from every job",
+    );
+  }
   if (type === "job.requested") {
     assert(event.engine !== "codex" || !campaign.rules.claudeOnly, "claude_only runs no Codex");
     assert(event.at < campaign.deadlineAt, "nothing starts after the deadline");

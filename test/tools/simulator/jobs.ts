@@ -137,7 +137,9 @@ const jobs = {
     if (sim.faulty(0.1)) return [{ type: "unseal.requested", request: { paths: ["a.test"], reason: "Why." } }];
     if (sim.faulty(0.05)) return [{ type: "job.interrupted", cause: "blocked", message: "What now?" }];
     const answers = ticket.reviewNotes?.map(() => "Done.");
-    return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit(), answers }];
+    return [
+      { type: "worker.reported", summary: "Done.", files: sim.newCommit(), answers, preview: { start: "serve" } },
+    ];
   },
 
   ruling: () => [
@@ -226,9 +228,11 @@ export function stepJob(sim, campaign, job) {
   const cause = sim.random.pick(
     job.engine ? ["quota", "outage", "outage", "login", "silent", "silent"] : ["fault", "refused"],
   );
+  // A weekly limit outlasts the campaign.
+  const hours = cause === "quota" && job.engine === "codex" && sim.random.chance(0.2) ? 71 : 1;
   const parked =
     cause === "quota"
-      ? [{ type: "engine.parked", engine: job.engine, until: sim.clock + 3_600_000, message: "Spent." }]
+      ? [{ type: "engine.parked", engine: job.engine, until: sim.clock + hours * 3_600_000, message: "Spent." }]
       : [];
   const saved = cause === "silent" && job.kind === "work" ? [{ type: "work.saved", files: sim.newCommit() }] : [];
   return [...parked, ...saved, { type: "job.interrupted", cause, message: "Trouble." }];
