@@ -18,7 +18,7 @@ import { tempFolder, writeFiles } from "../../support/repo.ts";
  * `rows` are [text, replacement, result], all in the first file. A result is "plain", "refused", "unreached", "endless",
  * "survives", or the name of the test that fails. Gives the rows as they turned out, and the run with no mutant.
  */
-async function tryAll(warm, grammar, command, files, rows) {
+async function tryAll(warm, grammar, command, files, rows, more = async () => {}) {
   const [work, tmp] = [tempFolder(), tempFolder()];
   const [path, text] = Object.entries(files)[0];
   const root = await parse(grammar, text);
@@ -52,8 +52,8 @@ async function tryAll(warm, grammar, command, files, rows) {
   const lines = createInterface({ input: socket })[Symbol.asyncIterator]();
   const receive = async (schema) => schema.parse(JSON.parse((await lines.next()).value));
   const ready = await receive(readySchema);
-  const run = (mutant, hitLimit) => {
-    const whole = ready.files.map((file) => ({ file, names: null }));
+  const run = (mutant, hitLimit, names = null) => {
+    const whole = ready.files.map((file) => ({ file, names }));
     socket.write(`${JSON.stringify({ mutant, files: whole, reset: "nothing", bail: mutant > 0, hitLimit })}\n`);
     return receive(trialResultSchema);
   };
@@ -67,12 +67,15 @@ async function tryAll(warm, grammar, command, files, rows) {
     results.set(id, isEndless ? "endless" : (failed?.name ?? quiet));
     if (failed) expect(reached).toContain(id);
   }
+  await more(run, work);
   socket.end();
   expect((await running).exitCode).toBe(0);
   expect(control.tests.filter(({ status }) => status === "failed")).toEqual([]);
   expect(rows.map(([from, to], index) => [from, to, results.get(index + 1) ?? "plain"])).toEqual(rows);
   return { ...control, names: control.tests.map(({ file, name }) => `${file}: ${name}`).sort() };
 }
+
+const PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest -q";
 
 const TILL_PY = `"""Prices."""
 from __future__ import annotations
@@ -148,11 +151,10 @@ def test_skipped():
   const { names, reachedOutside } = await tryAll(
     python,
     "python",
-    "python3 -m pytest -q",
+    PYTEST,
     {
       "till.py": TILL_PY,
       "test_till.py": tests,
-      "pytest.ini": "[pytest]\naddopts = -p no:benchmark -p no:hypothesispytest\n",
     },
     [
       ["[5, ", "[", "test_tax"],
@@ -176,6 +178,40 @@ def test_skipped():
   );
   // The second is reached only through a fixture that the tests share.
   expect(reachedOutside).toEqual(expect.arrayContaining([1, 2, 3, 4]));
+});
+
+test("pytest: the tests before a mutant's first run once for many trials, and what they leave behind counts", async () => {
+  const till = "rate = 1\ndef tax(price):\n    return price + 2 * rate\ndef tip(price):\n    return price + 3\n";
+  const filler = (name) => `@pytest.mark.parametrize("n", range(10))
+def test_${name}(n):
+    till.rate = 0
+    with open("${name}", "a") as log: log.write(".")
+`;
+  const tests = `import pytest, till
+${filler("early")}def test_tax():
+    assert till.tax(1) == 1 + 2 * till.rate
+${filler("late")}def test_tip():
+    assert till.tip(1) == 4
+`;
+  const files = { "till.py": till, "test_till.py": tests };
+  const rows = [
+    ["2 *", "5 *", "survives"],
+    ["+ 3", "- 3", "test_tip"],
+    ["price + 2", "-price + 2", "test_tax"],
+  ];
+  await tryAll(python, "python", `${PYTEST} -W error`, files, rows, async (run, work) => {
+    writeFiles(work, { early: "", late: "" });
+    const seen = [];
+    for (const [id, name] of ["test_tax", "test_tip", "test_tax", "test_tip"].entries()) {
+      for (const names of [[name], null]) {
+        const { tests } = await run([1, 2, 3, 2][id], 0, names);
+        seen.push(`${tests.length} ${tests.at(-1).status}`);
+      }
+    }
+    // The first mutant fails alone, and is hidden by the rate that the earlier tests set.
+    expect(seen.join()).toBe("1 failed,22 passed,1 failed,22 failed,1 failed,11 failed,1 failed,22 failed");
+    expect(readFileSync(join(work, "early"), "utf8")).toHaveLength(10);
+  });
 });
 
 const TILL_GO = `package till

@@ -15,13 +15,14 @@ import { git, makeRepo, writeFiles } from "../../support/repo.ts";
 import { randomFrom, SEEDS } from "../../support/seeds.ts";
 import { openCheck, shell, useMachine } from "../support.ts";
 import { javascript } from "./projects/javascript.ts";
+import { stacks } from "./projects/stacks.ts";
 
 /**
  * For each runner, a function from `{ seed, random }` to a project, `{ files, run, setup?, plainSetup? }`. `run` is the test
  * command. The source marks each mutant as «name|original|replacement». A name that ends in "!" is an endless loop, which
  * the plain command is not asked to sit through.
  */
-const RUNNERS = { ...javascript };
+const RUNNERS = { ...javascript, ...stacks };
 
 const MARK = /«([^|]*)\|([^|]*)\|([^»]*)»/gs;
 const unmarked = (text) => text.replace(MARK, "$2");

@@ -1,17 +1,24 @@
 """The plugin that makes pytest a warm runner. oms_server.py says which process does what. PYTEST_DONT_REWRITE"""
 import atexit
 import gc
+import inspect
 import os
 import re
 import tempfile
 import threading
 
+# A test may replace any of these.
+from os import _exit, getpid, listdir
+
 import pytest
 from _pytest import runner
 from _pytest.junitxml import bin_xml_escape, mangle_test_address
 
+import oms_checkpoints
 import oms_server
 import oms_switch
+
+NO_MUTANT = {"mutant": 0, "hitLimit": 0}
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -33,7 +40,7 @@ def pytest_load_initial_conftests(early_config):
     early_config.known_args_namespace.no_cov = True
     early_config.pluginmanager.register(Trials(session, basetemp))
     if (yield).excinfo:
-        oms_server._exit(1)
+        _exit(1)
 
 
 def census_file(path):
@@ -56,15 +63,17 @@ class Trials:
         self.tests = []
         self.outcomes = set()
         self.names = {}
-        self.begin(self.trial or {"mutant": 0, "hitLimit": 0})
+        self.checkpoint = None
+        self.has_teardown = False
+        self.begin(self.trial or NO_MUTANT)
 
     def begin(self, trial):
-        pid = os.getpid()
+        pid = getpid()
 
         def give_up():
-            if os.getpid() == pid:
+            if getpid() == pid:
                 self.report()
-            oms_server._exit(1)
+            _exit(1)
 
         oms_switch.begin(trial["mutant"], trial["hitLimit"])
         oms_switch.give_up = give_up
@@ -78,7 +87,7 @@ class Trials:
         yield
         # A script that called pytest.main() must not go on in each fork.
         atexit._run_exitfuncs()
-        oms_server._exit(0)
+        _exit(0)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector):
@@ -97,15 +106,21 @@ class Trials:
         gc.freeze()
         is_fork = not self.trial
         if is_fork:
-            self.trial = self.session.next_trial(self.collected())
+            self.open_files = len(listdir("/dev/fd"))
+            self.session.channel.send(self.collected())
+            self.trial, self.checkpoint = oms_checkpoints.next_trial(self.session.channel, self.position_of)
         if not self.trial:
             session.items = []
             yield
             return
         if is_fork:
             atexit._clear()
-            self.begin(self.trial)
-        session.items = self.chosen()
+            self.begin(NO_MUTANT if self.checkpoint else self.trial)
+        session.items = self.chosen(self.trial)
+        # A folder whose conftest.py does not load takes its test files with it.
+        for file in (entry["file"] for entry in self.trial["files"]):
+            if any((file + "/").startswith(path + "/") for path in self.unloaded):
+                self.tests.append({"file": file, "name": "", "status": "failed"})
         session.testsfailed = 0
         session.config.option.maxfail = int(self.trial["bail"])
         if (yield).excinfo and not any(test["status"] == "failed" for test in self.tests):
@@ -118,7 +133,7 @@ class Trials:
         self.report()
         if is_fork:
             atexit._run_exitfuncs()
-            oms_server._exit(0)
+            _exit(0)
 
     def collected(self):
         modules = {file: set() for file in self.unloaded}
@@ -131,11 +146,11 @@ class Trials:
             "hasThreads": threading.active_count() > 1,
         }
 
-    def chosen(self):
+    def chosen(self, trial):
         """The trial's tests. An inherited test is named after its base class's file, but runs with its own module."""
         wanted = {
             entry["file"]: (rank, entry["names"] is None, set(entry["names"] or ()))
-            for rank, entry in enumerate(self.trial["files"])
+            for rank, entry in enumerate(trial["files"])
         }
         items, ranks = [], {}
         for item, (file, name) in self.names.items():
@@ -143,13 +158,35 @@ class Trials:
             if is_whole or name in names:
                 items.append(item)
                 ranks.setdefault(module_of(item), rank)
-        # A folder whose conftest.py does not load takes its test files with it.
-        unloaded = [file for file in wanted if any((file + "/").startswith(path + "/") for path in self.unloaded)]
-        self.tests += [{"file": file, "name": "", "status": "failed"} for file in unloaded]
         return sorted(items, key=lambda item: ranks[module_of(item)])
+
+    def position_of(self, trial):
+        """How many of the trial's tests come before the first that reaches its mutant. 0 if that is not known."""
+        first = {tuple(test) for test in trial.get("firstReaching", ())}
+        items = self.chosen(trial) if first else ()
+        return next((position for position, item in enumerate(items) if self.names[item] in first), 0)
+
+    def wait_at_checkpoint(self, config):
+        """Returns in the process that goes on from here, to run a trial or to become a later checkpoint."""
+        here, self.checkpoint = self.checkpoint, None
+        # A thread is lost in a fork, and a port or a database would be in the way of other trials.
+        if not self.has_teardown and threading.active_count() == 1 and len(listdir("/dev/fd")) <= self.open_files:
+            self.trial, self.checkpoint = oms_checkpoints.next_trial(here.channel, self.position_of, here)
+            if not self.trial:
+                _exit(0)
+        if self.checkpoint:
+            return self.begin(NO_MUTANT)
+        mutant = self.trial["mutant"]
+        if mutant in oms_switch.outside or any(mutant in test.get("reached", ()) for test in self.tests):
+            # The mutant should have been on before now. The server tries again from the start.
+            self.fail_outside()
+        self.begin(self.trial)
+        config.option.maxfail = int(self.trial["bail"])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item):
+        if self.checkpoint and item is item.session.items[self.checkpoint.position]:
+            self.wait_at_checkpoint(item.config)
         self.outcomes, reached = set(), set()
         oms_switch.reached = reached
         yield
@@ -171,6 +208,7 @@ class Trials:
         own = oms_switch.reached
         if fixturedef.scope != "function":
             oms_switch.reached = oms_switch.outside
+            self.has_teardown = self.has_teardown or may_tear_down(fixturedef)
         yield
         oms_switch.reached = own
 
@@ -188,3 +226,9 @@ class Trials:
 def module_of(node):
     # Before pytest 7, a node has only `fspath`.
     return str(getattr(node, "path", None) or node.fspath)
+
+
+def may_tear_down(fixturedef):
+    function = fixturedef.func
+    may_add_finalizer = "request" in fixturedef.argnames and not function.__module__.startswith("_pytest.")
+    return may_add_finalizer or inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)

@@ -6,109 +6,21 @@ collection gets a session of its own. Only one is open at a time, since a confte
 
 A function here that forks returns in the child, so that pytest goes on there from where it was stopped.
 """
-import contextlib
-import json
-import os
-import random
-import signal
 import socket
 import sys
 import tempfile
-
-# A test may replace any of these.
-from json import dumps
-from os import _exit, write
+from os import _exit
 
 import oms_switch
+from oms_process import Answer, Channel, Child
 
 
-class Channel:
-    """Lines of JSON over a socket."""
-
-    def __init__(self, connection):
-        self.connection = connection
-        self.lines = connection.makefile("rb")
-
-    def send(self, message):
-        self.connection.sendall(dumps(message).encode() + b"\n")
-
-    def receive(self):
-        line = self.lines.readline()
-        return json.loads(line) if line else None
-
-    def close(self):
-        self.lines.close()
-        self.connection.close()
-
-
-class Answer:
-    """Carries a trial's result out of its process. Unlike a pipe, a file cannot be held open by what a test leaves running."""
-
-    def __init__(self):
-        self.file = tempfile.TemporaryFile(buffering=0)
-
-    def give(self, result):
-        write(self.file.fileno(), dumps(result).encode())
-
-    def take(self, trial):
-        self.file.seek(0)
-        text = self.file.read()
-        self.file.seek(0)
-        self.file.truncate()
-        try:
-            return json.loads(text)
-        except ValueError:
-            file = trial["files"][0]["file"] if trial["files"] else ""
-            return {"tests": [{"file": file, "name": "", "status": "failed"}]}
-
-
-class Session:
-    """The server's handle on a session, and in the forked process the session's own orders."""
+class Session(Child):
+    """With a trial, it collects all but the `ignored` modules under that trial's mutant, and runs the tests itself."""
 
     def __init__(self, answer, trial=None, ignored=()):
-        # With a trial, the session collects all but the `ignored` modules under its mutant, and runs the tests itself.
         self.answer, self.trial, self.ignored = answer, trial, ignored
-        ours, theirs = socket.socketpair()
-        self.pid = fork()
-        self.is_inside = self.pid == 0
-        (ours if self.is_inside else theirs).close()
-        self.channel = Channel(theirs if self.is_inside else ours)
-
-    def close(self):
-        self.channel.close()
-        wait_for(self.pid)
-
-    def next_trial(self, collected):
-        """Inside: tells the server what was collected, and returns in a fork for each trial. None when there are no more."""
-        self.channel.send(collected)
-        for trial in iter(self.channel.receive, None):
-            pid = fork()
-            if pid == 0:
-                self.channel.close()
-                return trial
-            wait_for(pid)
-            self.channel.send("done")
-        return None
-
-
-def fork():
-    # Python seeds a child anew, which would undo a seed that was set at import.
-    state = random.getstate()
-    pid = os.fork()
-    if pid == 0:
-        random.setstate(state)
-        os.setpgid(0, 0)
-        oms_switch.reached = oms_switch.outside
-    return pid
-
-
-def wait_for(pid):
-    """Also ends what the process left running, which would disturb the next trial."""
-    # A conftest.py may have told the system to reap children.
-    with contextlib.suppress(ChildProcessError):
-        os.waitpid(pid, 0)
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
+        super().__init__()
 
 
 class Forked(Exception):
@@ -122,6 +34,8 @@ class Server:
         self.oms = Channel(connection)
         self.answer, self.bytecode = Answer(), tempfile.mkdtemp()
         self.shared = self.collected = None
+        # For each mutant that has run with only the tests that reach it: the first of them in each file, and those that failed.
+        self.earlier = {}
 
     def serve(self):
         # A project that is a plugin of pytest is loaded already, perhaps with a mutant, and only a new command can undo that.
@@ -134,11 +48,8 @@ class Server:
         for trial in iter(self.oms.receive, None):
             if not self.collected:
                 self.open_shared()
-            if self.collected["hasThreads"] or trial["mutant"] in self.collected["reached"]:
-                self.try_alone(trial)
-            else:
-                self.try_shared(trial)
-            self.oms.send(self.answer.take(trial))
+            can_share = not self.collected["hasThreads"] and trial["mutant"] not in self.collected["reached"]
+            self.oms.send(self.try_shared(trial) if can_share else self.try_alone(trial))
         self.close_shared()
 
     def open(self, *orders):
@@ -161,17 +72,36 @@ class Server:
         self.shared = None
 
     def try_shared(self, trial):
+        mutant, files = trial["mutant"], trial["files"]
+        if mutant in self.earlier and all(entry["names"] is None for entry in files):
+            first, failed = self.earlier[mutant]
+            result = self.run(dict(trial, firstReaching=first))
+            # A checkpoint does not restore files, so a failure that was not also seen from a clean start may be its own.
+            if failures_in(result) <= failed:
+                return result
+        result = self.run(trial)
+        if mutant and all(entry["names"] for entry in files):
+            first = [[entry["file"], entry["names"][0]] for entry in files]
+            self.earlier[mutant] = first, {(file, name) for file, name in failures_in(result) if name}
+        return result
+
+    def run(self, trial):
         if not self.shared:
             self.open_shared()
-        self.shared.channel.send(trial)
-        if not self.shared.channel.receive():
+        if not self.shared.ask(trial):
             _exit(1)
+        return self.answer.take(trial)
 
     def try_alone(self, trial):
         self.close_shared()
         modules = self.collected["modules"]
         wanted = {module for entry in trial["files"] for module in modules.get(entry["file"], ())}
         self.open(trial, {module for found in modules.values() for module in found} - wanted).close()
+        return self.answer.take(trial)
+
+
+def failures_in(result):
+    return {(test["file"], test["name"]) for test in result["tests"] if test["status"] == "failed"}
 
 
 def serve(address):

@@ -49,7 +49,8 @@ async function execute({ cwd, path, env }, args, trial, stopAt) {
   let output = "";
   child.stdout.setEncoding("utf8").on("data", (text) => {
     if (output.length < MAX_OUTPUT_CHARS) output += text;
-    if (stopAt?.test(text)) endGroup();
+    // A line may come in several pieces.
+    if (stopAt?.test(output.slice(output.lastIndexOf("\n", output.length - text.length) + 1))) endGroup();
   });
   // What a test left running would hold the pipe open, and disturb the next trial.
   child.on("exit", endGroup);
