@@ -42,8 +42,10 @@ function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, tri
     const lines = triedLines === 1 ? "the changed line" : `all ${triedLines} changed lines`;
     return `Proven: ${tests}, and the tests notice ${lines}.`;
   }
+  const missed = new Set(unnoticed.flatMap(({ path, line, lines = [line] }) => lines.map((each) => `${each} ${path}`)))
+    .size;
   const gaps = [
-    unnoticed.length > 0 && `the tests miss ${unnoticed.length} of ${counted(triedLines, "changed line")}`,
+    unnoticed.length > 0 && `the tests miss ${missed} of ${counted(triedLines, "changed line")}`,
     untried.length > 0 && `code in ${counted(new Set(untried.map(({ path }) => path)).size, "file")} was not tried`,
     flags.length > 0 && `${counted(flags.length, "line")} ${flags.length === 1 ? "is" : "are"} flagged`,
   ].filter(Boolean);

@@ -142,8 +142,13 @@ const proofSchema = z.object({
   alreadyGreen: z.array(z.string()).optional(),
   /** With `unproven`: why a test may have gone from red to green unseen. The change is then not to blame. */
   undecided: z.string().optional(),
-  /** Changed lines that were altered with the tests staying green. `tried` is a sentence that says how, and `patch` does it. */
-  unnoticed: z.array(lineSchema.extend({ tried: z.string(), patch: z.string().optional() })),
+  /**
+   * Changed lines that were altered with the tests staying green. `tried` is a sentence that says how, and `patch` does it.
+   * A place that stands for several lines, such as a function that never runs, lists them in `lines`.
+   */
+  unnoticed: z.array(
+    lineSchema.extend({ tried: z.string(), patch: z.string().optional(), lines: z.array(z.number()).optional() }),
+  ),
   flags: z.array(flagSchema),
   /** Changed source that was not tried, with a sentence that says why. No `lines` means the whole file's change. */
   untried: z.array(z.object({ path: z.string(), lines: z.array(z.number()), reason: z.string() })),

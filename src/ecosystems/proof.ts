@@ -16,26 +16,42 @@ export interface ProofRules {
 }
 
 export interface MutationRules {
-  /** Types, imports, logging and the like. Nothing inside is mutated. */
-  isInert(node: SyntaxNode): boolean;
-  /** The places that this node offers, the most telling first. The nearest of `ancestors` is the last. */
+  /**
+   * Code that cannot affect behaviour, or that no reasonable test would pin: types, imports, logging, wording and styling.
+   * Any other changed code needs a site, or its line is reported as untried. The nearest of `ancestors` is the last.
+   */
+  isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean;
   sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[], path: string): Site[];
+  /** Parses a file that mixes languages, such as a Vue component. Null for any other file. */
+  parseMixed?(path: string, text: string): Promise<SyntaxNode | null>;
   /** Matches the output of a run in which the compiler refused the code. */
   rejected?: RegExp;
 }
 
-/** A condition, value or statement, with ways to alter it. The first that compiles is the one that counts. */
+/** One thing that the tests can be asked about. */
 export interface Site {
-  node: SyntaxNode;
+  /** The code that it stands for. The site belongs to the line on which this starts. */
+  about: Range;
+  /** Alternatives: the first that compiles is the one that counts. */
   mutants: Mutant[];
+  /** When this code changed too, its own sites answer the question, as a function's body does for its first line. */
+  unless?: Range;
+  /** A detail, such as one argument, is tried only when the change is about it, or when its line offers nothing better. */
+  isDetail?: boolean;
 }
+
+/** In the order in which they deserve a look when no test notices them. */
+export const MUTANT_KINDS = ["condition", "effect", "value", "item", "failure", "markup", "crash"] as const;
 
 export interface Mutant extends Range {
   text: string;
   /** Ends the sentence "The tests still pass when …". */
   how: string;
-  /** It only crashes, so it can show that a line never runs and cannot show that a test checks it. */
+  kind: (typeof MUTANT_KINDS)[number];
+  /** It is bound to crash, so it can show that a line is not needed and cannot show that a test checks it. */
   isProbe?: boolean;
+  /** A declaration that `text` uses, to be added at the end of the file. */
+  helper?: string;
 }
 
 export interface FlagRules {

@@ -2,6 +2,9 @@ import type { SyntaxNode } from "./parse.ts";
 
 export type Range = Pick<SyntaxNode, "start" | "end">;
 
+const FUNCTION =
+  /^((generator_)?function(_(declaration|expression|definition|item))?|arrow_function|method_(definition|declaration)|func_literal|lambda|closure_expression)$/;
+
 /** The nodes that match, outermost first. Nothing inside a node that `skip` accepts is looked at. */
 export function findAll(
   node: SyntaxNode,
@@ -38,6 +41,25 @@ export function partsOf(node: SyntaxNode | undefined): SyntaxNode[] {
 
 export function contains(outer: Range, inner: Range): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+export function overlaps(one: Range, other: Range): boolean {
+  return one.start < other.end && other.start < one.end;
+}
+
+/** From the start of `first` to the end of `last`. */
+export function spanning(first: Range, last: Range): Range {
+  return { start: first.start, end: last.end };
+}
+
+/** A function of any kind, with or without a name. */
+export function isFunction({ type, children }: SyntaxNode): boolean {
+  return children.length > 0 && FUNCTION.test(type);
+}
+
+/** A list of statements or of definitions. */
+export function isBlock({ type }: SyntaxNode): boolean {
+  return /^(program|module|source_file|(statement_)?block|statement_list|class_body|declaration_list)$/.test(type);
 }
 
 export function isString({ type }: SyntaxNode): boolean {

@@ -1,77 +1,12 @@
 import { shellWord } from "../../platform/text.ts";
 import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { findAll, partsOf } from "../../syntax/walk.ts";
-import { conditionSite, dropped, replaced, valueSite } from "../mutants.ts";
-import type { ProofRules, Site, TestCase } from "../proof.ts";
+import type { ProofRules, TestCase } from "../proof.ts";
+import { mutation } from "./mutation.ts";
 import { warm } from "./warm.ts";
 
-const INERT = /^((future_)?import(_from)?_statement|type|type_alias_statement|decorator|assert_statement)$/;
-const LOGGING = /^(print|(\w+\.)*_?(log|logger|logging)\.\w+)\(/i;
-const DECLARATION =
-  /^(__\w+__ *[:+=]|\w+ *: *(\w+\.)?TypeAlias\b|\w+ *= *(\w+\.)?((TypeVar|NewType|ParamSpec|getLogger)\(|(Union|Optional|Callable|Literal|[Dd]ict|[Ll]ist|[Tt]uple)\[))/;
 /** One variable holds at most 128 KiB on Linux. */
 const MAX_IGNORED_FILES = 500;
-
-function isInert(node: SyntaxNode): boolean {
-  const { type, text } = node;
-  if (type === "if_statement") return /^if (\w+\.)?TYPE_CHECKING:/.test(text);
-  if (type !== "expression_statement") return INERT.test(type);
-  return /^(string|ellipsis)$/.test(node.children[0]?.type ?? "") || LOGGING.test(text) || DECLARATION.test(text);
-}
-
-const negate = (text: string): string => ` (not (${text}))`;
-
-function valueSites(node: SyntaxNode | undefined): Site[] {
-  if (!node || /^(lambda|assignment|list_splat)$/.test(node.type)) return [];
-  const [first, , last] = partsOf(node);
-  if (node.type === "parenthesized_expression") return valueSites(first);
-  if (node.type === "conditional_expression") return [...valueSites(first), ...valueSites(last)];
-  const other = node.type === "none" ? "1" : "None";
-  return [valueSite(node, [replaced(node, ` ((${node.text}) if False else ${other})`, `\`${other}\``)])];
-}
-
-function sitesOf(node: SyntaxNode): Site[] {
-  const [first, second] = partsOf(node);
-  const drop = (text = "pass"): Site[] => [{ node, mutants: [dropped(node, text)] }];
-  switch (node.type) {
-    case "if_statement":
-    case "elif_clause":
-    case "while_statement":
-    case "if_clause":
-      return conditionSite(first, negate);
-    case "conditional_expression":
-      return conditionSite(second, negate);
-    case "for_statement":
-      return second ? [{ node: second, mutants: [replaced(second, " ()", "`()`")] }] : [];
-    case "return_statement":
-      return first ? valueSites(first) : drop();
-    case "expression_statement": {
-      if (first?.type === "yield") return drop("yield from ()");
-      if (first?.type !== "assignment") return drop();
-      const value = childOf(first, "right");
-      // A local that starts as None is a placeholder.
-      return value?.type === "none" && childOf(first, "left")?.type === "identifier" ? [] : valueSites(value);
-    }
-    case "raise_statement":
-      return node.text.includes("NotImplementedError") ? [] : drop();
-    case "break_statement":
-    case "continue_statement":
-    case "delete_statement":
-      return drop();
-    case "lambda":
-      return valueSites(childOf(node, "body"));
-    case "pair":
-    case "default_parameter":
-    case "typed_default_parameter":
-      return childOf(node, "value")?.type === "none" ? [] : valueSites(childOf(node, "value"));
-    case "list":
-    case "set":
-    case "tuple":
-      return partsOf(node).flatMap(valueSites);
-    default:
-      return [];
-  }
-}
 
 function testsIn(root: SyntaxNode): TestCase[] {
   const isDefinition = ({ type }: SyntaxNode): boolean => /^(function|decorated)_definition$/.test(type);
@@ -85,7 +20,7 @@ function testsIn(root: SyntaxNode): TestCase[] {
 }
 
 export const proof: ProofRules = {
-  mutation: { isInert, sitesOf },
+  mutation,
   warm,
   flags: {
     testsIn,

@@ -5,6 +5,7 @@ import { anywhere } from "../../platform/glob.ts";
 import { isComment, parse, type SyntaxNode } from "../../syntax/parse.ts";
 import { lineFinder, type Range } from "../../syntax/walk.ts";
 import type { Tree } from "../../workspace/tree.ts";
+import { isGenerated, isPresentation } from "./exempt.ts";
 
 /** Bounds the parsing. Further files are reported as not tried. */
 export const MAX_FILES = 200;
@@ -28,6 +29,14 @@ export interface Code {
   tests: Range[];
 }
 
+/** Line numbers. `at` and `was` are where the hunk starts in the new version and in the old, even when it is empty there. */
+export interface Hunk {
+  at: number;
+  was: number;
+  added: number[];
+  removed: number[];
+}
+
 export interface ChangedFile {
   path: string;
   isTest: boolean;
@@ -38,15 +47,19 @@ export interface ChangedFile {
   /** Line numbers, in the new version and in the old one. */
   added: ReadonlySet<number>;
   removed: ReadonlySet<number>;
+  hunks: Hunk[];
+  /** Generated code, styling or wording. It is source, and none of its lines count as changed. */
+  isExempt: boolean;
   /** False when only tests, comments or layout changed. */
   changesSource: boolean;
 }
 
 export async function codeOf(path: string, text: string | undefined, isTest: boolean): Promise<Code | null> {
   const ecosystem = ecosystemsOf(path).find(({ proof }) => proof);
+  if (!ecosystem?.proof || text === undefined) return null;
   const grammar = syntaxOf(path)?.grammar;
-  const root = ecosystem && grammar && text !== undefined && (await parse(grammar, text));
-  if (!root || !ecosystem.proof) return null;
+  const root = await (grammar ? parse(grammar, text) : ecosystem.proof.mutation.parseMixed?.(path, text));
+  if (!root) return null;
   const tests = isTest ? [{ start: 0, end: text.length }] : ((await ecosystem.seal?.inlineTests?.rangesOf(text)) ?? []);
   return { path, text, root, rules: ecosystem.proof, lineOf: lineFinder(text), tests };
 }
@@ -76,8 +89,10 @@ export async function changedFiles(
     const after = await codeOf(path, newTexts.get(path), isTest(path));
     const isSame = before && after && oldPath === path && meaningOf(before) === meaningOf(after);
     const ids = [base.files.get(oldPath)?.id ?? "", candidate.files.get(path)?.id ?? ""];
-    const lines =
-      before && after ? await changedLines(base, ids) : { added: allLines(after), removed: allLines(before) };
+    const isExempt =
+      !isTest(path) && (isPresentation(path) || isGenerated(path, [oldTexts.get(oldPath), newTexts.get(path)]));
+    const whole = { at: 1, was: 1, added: allLines(after), removed: allLines(before) };
+    const hunks = isExempt ? [] : before && after ? await hunksBetween(base, ids) : [whole];
     const isDeleted = !candidate.files.has(path);
     files.push({
       path,
@@ -85,7 +100,10 @@ export async function changedFiles(
       before,
       after,
       isDeleted,
-      ...lines,
+      added: new Set(hunks.flatMap(({ added }) => added)),
+      removed: new Set(hunks.flatMap(({ removed }) => removed)),
+      hunks,
+      isExempt,
       changesSource: !isTest(path) && !isSame,
     });
   }
@@ -99,24 +117,25 @@ async function renames(base: Tree, candidate: Tree): Promise<Map<string, string>
   return new Map(words.flatMap((path, index) => (index % 3 === 2 ? [[path, words[index - 1] ?? ""] as const] : [])));
 }
 
-async function changedLines({ git }: Tree, ids: readonly string[]): Promise<Pick<ChangedFile, "added" | "removed">> {
+async function hunksBetween({ git }: Tree, ids: readonly string[]): Promise<Hunk[]> {
   const options = ["-U0", "--inter-hunk-context=0", "--text", "--ignore-space-at-eol", "--no-color"];
   const diff = await git.text(["diff", ...options, "--no-ext-diff", "--no-textconv", ...ids]);
-  const hunks = [...diff.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/g)];
-  const side = (at: number): Set<number> =>
-    new Set(hunks.flatMap((hunk) => numbers(Number(hunk[at]), Number(hunk[at + 1] ?? 1))));
-  return { removed: side(1), added: side(3) };
+  return [...diff.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?/g)].map((header) => {
+    const side = (at: number): number[] => numbers(Number(header[at]), Number(header[at + 1] ?? 1));
+    const [removed, added] = [side(1), side(3)];
+    return { at: added[0] ?? Number(header[3]) + 1, was: removed[0] ?? Number(header[1]) + 1, added, removed };
+  });
 }
 
-function allLines(code: Code | null): Set<number> {
-  return new Set(code ? numbers(1, code.lineOf(code.text.length)) : []);
+function allLines(code: Code | null): number[] {
+  return code ? numbers(1, code.lineOf(code.text.length)) : [];
 }
 
 export function linesIn({ lineOf }: Code, { start, end }: Range): number[] {
   return numbers(lineOf(start), lineOf(Math.max(start, end - 1)) - lineOf(start) + 1);
 }
 
-function numbers(first: number, count: number): number[] {
+export function numbers(first: number, count: number): number[] {
   return Array.from({ length: count }, (_, index) => first + index);
 }
 

@@ -2,18 +2,41 @@ import type { Mutant } from "../../ecosystems/proof.ts";
 
 const CONTEXT_LINES = 3;
 
-type Replacement = Pick<Mutant, "start" | "end" | "text">;
+type Replacement = Pick<Mutant, "start" | "end" | "text" | "helper">;
 
 /** The text with replacements that do not overlap. */
 export function applied(text: string, replacements: readonly Replacement[]): string {
-  return [...replacements]
+  const helpers = [...new Set(replacements.flatMap(({ helper }) => (helper ? [`\n${helper}\n`] : [])))];
+  const result = replacements
+    .map((replacement) => withEmptiedLine(text, replacement))
     .sort((one, other) => other.start - one.start)
     .reduce((result, { start, end, text }) => result.slice(0, start) + text + result.slice(end), text);
+  return result + helpers.join("");
+}
+
+/** Code that stood alone on its lines takes them with it, as it would if a person deleted it. */
+function withEmptiedLine(text: string, replacement: Replacement): Replacement {
+  const start = text.lastIndexOf("\n", replacement.start - 1) + 1;
+  const end = text.indexOf("\n", replacement.end) + 1;
+  const rest = text.slice(start, replacement.start) + text.slice(replacement.end, end);
+  const isAlone = replacement.text === "" && end > 0 && text[replacement.end - 1] !== "\n" && rest.trim() === "";
+  return isAlone ? { start, end, text: "" } : replacement;
 }
 
 /** The mutant as a unified diff, which `git apply` takes at the root of the repository. */
 export function patchOf({ path, text }: { path: string; text: string }, mutant: Replacement): string {
   const [before, after] = [linesOf(text), linesOf(applied(text, [mutant]))];
+  const header = `--- ${quoted(`a/${path}`)}\n+++ ${quoted(`b/${path}`)}\n`;
+  const linesAfter = linesOf(text.slice(mutant.end)).length;
+  if (!mutant.helper || linesAfter <= 3 * CONTEXT_LINES) return header + hunkOf(before, after);
+  // A helper at the far end of the file gets a hunk of its own.
+  const { start, end } = mutant;
+  const between = linesOf(applied(text, [{ start, end, text: mutant.text }]));
+  return header + hunkOf(before, between) + hunkOf(between, after, before.length - between.length);
+}
+
+/** `shift` turns a line number of `before` into one of the file that is patched. */
+function hunkOf(before: readonly string[], after: readonly string[], shift = 0): string {
   const shortest = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shortest && before[head] === after[head]) head++;
@@ -21,12 +44,12 @@ export function patchOf({ path, text }: { path: string; text: string }, mutant: 
   const leading = before.slice(Math.max(0, head - CONTEXT_LINES), head);
   const trailing = before.slice(before.length - tail).slice(0, CONTEXT_LINES);
   const [removed, added] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
-  const span = (lines: readonly string[]): string => {
+  const span = (lines: readonly string[], by = 0): string => {
     const count = leading.length + lines.length + trailing.length;
-    return `${head - leading.length + Math.min(count, 1)},${count}`;
+    return `${head - leading.length + Math.min(count, 1) + by},${count}`;
   };
   return [
-    `--- ${quoted(`a/${path}`)}\n+++ ${quoted(`b/${path}`)}\n@@ -${span(removed)} +${span(added)} @@\n`,
+    `@@ -${span(removed, shift)} +${span(added)} @@\n`,
     ...marked(" ", leading),
     ...marked("-", removed),
     ...marked("+", added),

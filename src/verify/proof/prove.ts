@@ -1,20 +1,17 @@
 // How far the tests notice a change that has passed. docs/proof.md gives the rules.
 import type { Proof } from "../../campaign/verification.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
-import { isCode } from "../../ecosystems/paths.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
-import { isError } from "../../syntax/parse.ts";
-import { findAll } from "../../syntax/walk.ts";
 import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
 import { planDigest } from "../plan.ts";
-import { type ChangedFile, changedFiles, linesIn, MAX_FILES } from "./changes.ts";
+import { changedFiles } from "./changes.ts";
 import { flagsOf } from "./flags/flags.ts";
 import { linesOf } from "./lines.ts";
 import { type Expected, failureIdOf, freshTests, isVouchedFor, likelyTests } from "./red-green.ts";
 import { type CheckedTest, idOf, runsOfKind, testsOf } from "./runner.ts";
-import { targetsIn } from "./targets.ts";
+import { choose } from "./targets.ts";
 import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
 
 const MAX_LISTED = 200;
@@ -50,7 +47,7 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
     testFiles,
     likely: sources.length > 0 ? await likelyTests(candidate, usual, fresh, files) : [],
   };
-  const targets = sources.flatMap(({ after, added }) => (after ? targetsIn(after, added) : []));
+  const { targets, onlyAdds, untried: unchosen } = await choose(sources);
 
   let results = NOTHING;
   if (sources.length > 0 && usual.length === 0)
@@ -68,8 +65,8 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
   }
 
   const { unnoticed, triedLines, ...lines } = linesOf(results.findings);
-  const untried = [...sources.flatMap(unreadable), ...lines.untried];
-  const red = redTests(results, expected, sources, untried.length === 0);
+  const untried = [...unchosen, ...lines.untried];
+  const red = redTests(results, expected, onlyAdds && untried.length === 0);
   const undecided = red.length === 0 && (results.obstacle ?? doubtOf(results, untried.length > 0 || triedLines === 0));
   const isWhole = flags.length + unnoticed.length + untried.length === 0;
   const isNeeded = sources.length + flags.length > 0;
@@ -92,32 +89,16 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
   return { proof, hadObstacle: Boolean(results.obstacle) };
 }
 
-function unreadable({ path, after, before, added, isDeleted }: ChangedFile): Proof["untried"] {
-  if (after) {
-    const broken = findAll(after.root, isError).flatMap((node) => linesIn(after, node));
-    const lines = [...new Set(broken)].filter((line) => added.has(line));
-    return lines.length > 0 ? [{ path, lines, reason: "Not tried, because these lines could not be parsed." }] : [];
-  }
-  const why = !isCode(path)
-    ? "it is not code that OMS can mutate"
-    : before
-      ? "it is too large to parse"
-      : `OMS cannot mutate this language, or the change has more than ${MAX_FILES} source files`;
-  return isDeleted ? [] : [{ path, lines: [], reason: `Not tried, because ${why}.` }];
-}
-
 function redTests(
   { failed, unloaded, findings }: Results,
   expected: Expected,
-  sources: readonly ChangedFile[],
-  isAllTried: boolean,
+  isAllNewAndTried: boolean,
 ): CheckedTest[] {
   const all = [...findings.values()];
   const noticed = all.flatMap((finding) => (finding.kind === "noticed" ? [finding.by] : []));
   const noticers = noticed.flat();
   // A test of new code also fails on the base when it merely uses a new name, though its file loads.
-  const onlyAdds = sources.every(({ before, removed }) => !before || targetsIn(before, removed).length === 0);
-  const isIgnored = isAllTried && onlyAdds && all.length > 0 && all.every(({ kind }) => kind === "unnoticed");
+  const isIgnored = isAllNewAndTried && noticed.length === 0 && all.some(({ kind }) => kind === "unnoticed");
   const vouched = unloaded.filter((test) =>
     test.file || test.name ? isVouchedFor(test, noticers, expected) : noticed.length > 0,
   );

@@ -2,95 +2,219 @@ import { expect, test } from "vitest";
 import { isError } from "../../../src/syntax/parse.ts";
 import { findAll } from "../../../src/syntax/walk.ts";
 import { codeOf } from "../../../src/verify/proof/changes.ts";
-import { mutated, targetsIn } from "../../../src/verify/proof/targets.ts";
+import { applied } from "../../../src/verify/proof/patch.ts";
+import { choose } from "../../../src/verify/proof/targets.ts";
 
-/** Each row is a line of the file, then what is tried on it. */
 const FILES = {
-  "a.js": [
-    ['"use strict";'],
-    ['const { rate } = require("./rate.js");'],
-    ["const LIMIT = 10;", "`10` becomes `11`"],
-    ["function tax(price) { // A comment."],
-    ["  if (price < 0) return 0;", "`(price < 0)` is negated", "`0` becomes `1`"],
-    ['  if (price > LIMIT) console.log("large");'],
-    ["  save(", "`save( price, );` is left out"],
-    ["    price,", "`save( price, );` is left out"],
-    ["  );"],
-    ["  return rate ? price / 5 : free();", "`price / 5` becomes `price * 5`", "`free()` becomes `undefined`"],
-    ["}"],
-    ["exports.tip = (price) => half(price);", "`half(price)` becomes `undefined`"],
-    ["module.exports = { tax };"],
-  ],
-  "a.ts": [
-    ['import type { Cart } from "./cart.ts";'],
-    ['export type Kind = "food" | "drink";'],
-    ["interface Row { count: 1 }"],
-    ["export function count(cart: Cart): number {"],
-    ['  this.logger.debug("counting");'],
-    ["  for (const row of cart.rows)", "`cart.rows` becomes `[]`"],
-    ['    if (!row) throw new Error("empty");', "`(!row)` is negated", '`throw new Error("empty");` is left out'],
-    ["  return cart.size as number;", "`cart.size` becomes `undefined`"],
-    ["}"],
-  ],
-  "a.py": [
-    ["import logging"],
-    ["log = logging.getLogger(__name__)"],
-    ["RATES = {", '`{ "food": 5, }` becomes `None`'],
-    ['    "food": 5,', "`5` becomes `6`"],
-    ["}"],
-    ["def tax(price: int) -> int:"],
-    ['    """The tax."""'],
-    ['    log.info("taxing")'],
-    ["    if price < 0:", "`price < 0` is negated"],
-    ["        raise ValueError(price)", "`raise ValueError(price)` is left out"],
-    ["    return round(price)", "`round(price)` becomes `None`"],
-  ],
-  "a.rs": [
-    ["use std::fmt;"],
-    ["pub struct Cart { count: u32 }"],
-    ["pub fn tax(cart: &mut Cart) -> Result<u32, Error> {"],
-    ['    log::info!("taxing");'],
-    ["    if cart.count == 0 {", "`cart.count == 0` is negated"],
-    ["        return Err(Error);", "`Err(Error)` becomes `Ok(Default::default())`"],
-    ["    }"],
-    ["    cart.count += 1;", "`cart.count += 1;` is left out"],
-    ["    Ok(cart.count / 5)", "`cart.count / 5` becomes `cart.count * 5`"],
-    ["}"],
-    ["#[cfg(test)]"],
-    ["mod tests { #[test] fn one() { assert!(tax() > 1); } }"],
-  ],
-  "a.go": [
-    ["package a"],
-    ['import "log"'],
-    ["type Cart struct{ count int }"],
-    ["func Tax(cart *Cart) (int, error) {"],
-    ['\tlog.Println("taxing")'],
-    ["\tif cart.count == 0 {", "`cart.count == 0` is negated"],
-    ["\t\treturn 0, errEmpty", "`errEmpty` becomes the zero value"],
-    ["\t}"],
-    ["\tcart.count++", "`cart.count++` is left out"],
-    ["\treturn cart.count / 5, nil", "`cart.count / 5` becomes `cart.count * 5`"],
-    ["}"],
-  ],
+  "a.js": `"use strict";
+const { rate } = require("./rate.js");
+const LIMIT = 10;
+function tax(price, seen = new Set()) { // A comment.
+  if (price < 0) return 0;
+  if (price > LIMIT) console.log("large");
+  save(
+    price,
+  );
+  try {
+    switch (rate.kind) {
+      case "food":
+      case "drink":
+        return Math.log(price);
+    }
+  } catch (error) {
+    throw new Error(\`No tax on \${price} today\`);
+  }
+  return rate ? price / 5 : free();
+}
+exports.names = (items) => {
+  const rows = load();
+  rows.check();
+  return items
+    .map((item) => item.name)
+    .sort();
+};
+module.exports = { tax };
+`,
+  "a.ts": `import type { Cart } from "./cart.ts";
+import "./polyfill.ts";
+export type Kind = "food" | "drink";
+enum Level {
+  Low = "low",
+  High = 20,
+}
+export class Till {
+  @Guard("manager")
+  count(cart: Cart): number {
+    this.logger.debug("counting");
+    for (const row of cart.rows)
+      if (row.isFree && row.isOld) throw new Error("It is empty");
+    return query(\`
+      select 1
+      where \${cart.id} > 0
+    \`) as number;
+  }
+}
+`,
+  "a.jsx": `export function Receipt({ sum, overdue }) {
+  const options = {
+    isFinal: false,
+    label: "Your receipt",
+    sum,
+  };
+  return (
+    <div className="receipt">
+      <PayIcon size={16} />
+      <Total
+        {...options}
+        style={{ margin: 0 }}
+        onPay={pay}
+      />
+      {overdue && <strong>Pay today</strong>}
+    </div>
+  );
+}
+`,
+  "a.vue": `<script setup lang="ts">
+const sum = price * count;
+</script>
+<template>
+  <!-- <p>{{ old }}</p> -->
+  <p v-if="sum > 0" class="sum" gap-3>{{ sum }}</p>
+  <p v-else>Free</p>
+  <ul>
+    <Row v-for="row in rows"
+      :key="row.id"
+      @click="pick(row)" />
+  </ul>
+</template>
+<style>p { color: red }</style>
+`,
+  "a.svelte": `<script>
+  export let rows = [];
+</script>
+{#if rows.length > 1}
+  {#each rows as row}
+    <Row {row} on:click={() => pick({ row })} />
+  {/each}
+{:else}
+  {@html empty}
+{/if}
+`,
+  "a.py": `import logging
+log = logging.getLogger(__name__)
+RATES = {
+    "food": 5,
+}
+@managers_only
+def tax(price: int, rows=None) -> int:
+    """The tax."""
+    log.info("taxing")
+    with lock:
+        try:
+            total = sum(rows[1:])
+        except (KeyError, ValueError):
+            raise Refused("No such row")
+    if price < 0:
+        return 0
+    return round(price + total)
+`,
+  "a.rs": `use std::fmt;
+#[derive(Debug)]
+pub struct Cart {
+    #[serde(rename = "n")]
+    count: u32,
+}
+pub fn tax(cart: &mut Cart) -> Result<u32, Error> {
+    log::info!("taxing");
+    if cart.count == 0 {
+        return Err(Error);
+    }
+    if let Some(free) = cart.free() {
+        cart.count -= free;
+    }
+    let rows = cart
+        .rows()
+        .filter(|row| row.is_paid)
+        .count();
+    for row in 0..rows {
+        pay(row)?;
+    }
+    Ok(cart.count / 5)
+}
+#[cfg(test)]
+mod tests { #[test] fn one() { assert!(tax() > 1); } }
+`,
+  "a.go": `package a
+import "log"
+type Cart struct {
+	Count int \`json:"count"\`
+	rows []int
+}
+func Tax(cart *Cart) (int, error) {
+	log.Println("taxing")
+	rate, err := load(cart)
+	if err != nil {
+		return 0, err
+	}
+	if cart.Count == 0 {
+		return 0, errEmpty
+	}
+	for _, row := range cart.rows[1:] {
+		cart.Count += row
+	}
+	cart.Count++
+	return cart.Count / rate, nil
+}
+`,
 };
 
-for (const [path, rows] of Object.entries(FILES)) {
-  const read = (ending) => codeOf(path, rows.map(([line]) => line + ending).join(""), false);
-  const all = new Set(rows.map((_, index) => index + 1));
-
-  test.each(["\n", "\r\n"])(`${path}: the mutants of each line, with lines ending in %j`, async (ending) => {
-    const code = await read(ending);
-    const targets = targetsIn(code, all);
-    const tried = (line) => targets.filter(({ lines }) => lines.includes(line)).map(({ mutants }) => mutants[0].how);
-    expect(rows.map(([line], index) => [line, ...tried(index + 1)])).toEqual(rows);
-    for (const mutant of targets.flatMap(({ mutants }) => mutants)) {
-      const { root } = await codeOf(path, mutated(code.text, [mutant]), false);
-      expect(findAll(root, isError), mutant.text).toEqual([]);
-    }
-  });
-
-  test(`${path}: only changed lines are tried`, async () => {
-    const line = rows.findLastIndex((row) => row.length === 2) + 1;
-    expect(targetsIn(await read("\n"), new Set([1, line])).map(({ lines }) => lines)).toEqual([[line]]);
-  });
+async function chosen(path, text) {
+  const after = await codeOf(path, text, false);
+  const added = text.split("\n").map((_, index) => index + 1);
+  const hunks = [{ at: 1, was: 1, added, removed: [] }];
+  return choose([{ path, before: null, after, added: new Set(added), removed: new Set(), hunks }]);
 }
+
+/** Each line of the file, and under it what is tried on it. */
+function listing(text, { targets, untried }) {
+  const notes = (line) => [
+    ...targets
+      .filter(({ lines }) => lines.includes(line))
+      .map(({ mutants: [{ how, isProbe }] }) => how + (isProbe ? " (crashes)" : "")),
+    ...untried.filter(({ lines }) => lines.includes(line)).map(({ reason }) => reason),
+  ];
+  return text
+    .split(/\r?\n/)
+    .flatMap((line, index) => [line, ...notes(index + 1).map((note) => `        » ${note}`)])
+    .join("\n");
+}
+
+test.each(Object.entries(FILES))("%s: the mutants of each line", async (path, text) => {
+  const choice = await chosen(path, text);
+  await expect(listing(text, choice)).toMatchFileSnapshot(`testdata/${path}.txt`);
+  expect(choice.untried).toEqual([]);
+  const saved = `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+  expect(listing(text, await chosen(path, saved))).toBe(listing(text, choice));
+  for (const mutant of choice.targets.flatMap(({ mutants }) => mutants)) {
+    const { root } = await codeOf(path, applied(text, [mutant]), false);
+    expect(findAll(root, isError), mutant.text).toEqual([]);
+  }
+});
+
+test.each([
+  ["a.js", "function f() {\n  debugger;\n}\n", [2]],
+  ["a.rs", "macro_rules! twice {\n    ($a:expr) => { $a + $a };\n}\n", [1, 2]],
+  ["a.vue", '<template lang="pug">\np {{ sum }}\n</template>\n', [1, 2, 3]],
+])("%s: code that no rule knows is untried", async (path, text, lines) => {
+  expect((await chosen(path, text)).untried).toMatchObject([{ path, lines }]);
+});
+
+test("Go: a mutant keeps the last use of a name, which the compiler insists on", async () => {
+  const text = 'package a\nimport "os"\nfunc F(n int) {\n\tk := n\n\tuse(k)\n\tuse(n)\n\tos.Exit(n)\n}\n';
+  const { targets } = await chosen("a.go", text);
+  expect(targets.slice(1).map(({ mutants }) => mutants[0].text)).toEqual([
+    "if false { use(k) }",
+    "",
+    "if false { os.Exit(n) }",
+  ]);
+});

@@ -1,0 +1,68 @@
+// What no reasonable test would pin, by the names that programs in every language give it.
+import { childOf, type SyntaxNode } from "../syntax/parse.ts";
+import { findAll, isString, partsOf } from "../syntax/walk.ts";
+
+const LOGGER = /^[_#$]*(console|\w*logger|logging|[sk]?log|logrus|zap|tracing|winston)$/i;
+const LEVEL =
+  /^(log|trace|debug|verbose|info|notice|warn(ing)?|error|exception|critical|print|table|dir|group\w*|time\w*|with\w*)(f|ln|w|s|context)?$/i;
+const WORDING =
+  /(^|[_.-])(message|msg|description|help(_?text)?|hint|label|title|subtitle|placeholder|summary|tooltip|caption|verbose_name(_plural)?|alt|detail|usage|example)$/;
+const TRANSLATION = /^([\w$.]+\.)?(\$?t|_|n?gettext(_lazy)?|formatMessage|translate)$/;
+/** Calls whose text is read by a person: errors, warnings and notices. */
+const TELLS =
+  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context)$/i;
+
+/** Whether `callee` is like `this.logger.info` or `log.Info().Msg`. `Math.log` and `log.push` are not. */
+export function isLogging(callee: string): boolean {
+  const names =
+    callee
+      .slice(0, 200)
+      .match(/^[\w$#.?!\s]*(\(\)[\w$#.?!\s]*)*/)?.[0]
+      .match(/[\w$#]+/g) ?? [];
+  return names.some((name, index) => LOGGER.test(name) && LEVEL.test(names[index + 1] ?? ""));
+}
+
+/** Text with nothing computed in it but what is put into its gaps. */
+function isText(node: SyntaxNode): boolean {
+  if (isString(node) || node.type === "concatenated_string") return true;
+  if (/^(parenthesized|jsx)_expression$/.test(node.type)) return partsOf(node).some(isText);
+  const callee = childOf(node, "function");
+  if (!callee) return node.children[1]?.text === "+" && partsOf(node).some(isText);
+  return isTranslation(node) || (/\.(format|Sprintf)$/.test(callee.text) && /^(["']|fmt\.)/.test(callee.text));
+}
+
+export function isTranslation(node: SyntaxNode): boolean {
+  if (node.type === "jsx_expression") return partsOf(node).some(isTranslation);
+  const [key] = partsOf(childOf(node, "arguments"));
+  return !!key && TRANSLATION.test(childOf(node, "function")?.text ?? "") && (isString(key) || /\.\w+$/.test(key.text));
+}
+
+/** A code such as "not_found" is no wording, since programs compare it. */
+function isProse(node: SyntaxNode): boolean {
+  const hasWords = ({ text }: SyntaxNode): boolean => /\S\s+\S|^\W+\p{Lu}\p{Ll}+\W+$/u.test(text);
+  return isText(node) && (isTranslation(node) || findAll(node, (each) => isString(each) && hasWords(each)).length > 0);
+}
+
+/** Fixed text under a name such as `message`, `helpText` or `label`. */
+export function isNamedWording(name: SyntaxNode | undefined, value: SyntaxNode | undefined): boolean {
+  if (value && isTranslation(value)) return true;
+  if (!name || !value || !WORDING.test(wordsOf(name.text))) return false;
+  const isComputed = ({ type }: SyntaxNode): boolean => /substitution|interpolation|^binary/.test(type);
+  return isProse(value) && findAll(value, isComputed).length === 0;
+}
+
+function wordsOf(name: string): string {
+  return name
+    .replace(/["']/g, "")
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .toLowerCase();
+}
+
+/** The text that is given to an error or a notice. */
+export function isMessage(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
+  if (!/^argument(s|_list)$/.test(ancestors.at(-1)?.type ?? "")) return false;
+  const call = ancestors.at(-2);
+  const callee = childOf(call, "function") ?? childOf(call, "constructor");
+  const isRaised = /^(throw|raise)_statement$/.test(ancestors.at(-3)?.type ?? "");
+  return (isRaised || TELLS.test(callee?.text.slice(-40) ?? "")) && isProse(node);
+}

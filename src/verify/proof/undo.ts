@@ -1,0 +1,144 @@
+// Mutants that put back what a change deleted or swapped. A deletion leaves no new code to mutate.
+import { quoted, site } from "../../ecosystems/mutants.ts";
+import type { Mutant, Site } from "../../ecosystems/proof.ts";
+import { nodesAround } from "../../ecosystems/switches.ts";
+import { childOf, isError, type SyntaxNode } from "../../syntax/parse.ts";
+import { contains, findAll, isFunction, isNumber, type Range } from "../../syntax/walk.ts";
+import { type Code, codeOf, type Hunk, numbers } from "./changes.ts";
+import type { Edit, EditedFile } from "./edits.ts";
+import { applied } from "./patch.ts";
+import { byLine, isLive, keyOf, type Token, tokensIn } from "./tokens.ts";
+
+const DECLARATION = /_(declaration|declarator|definition|item|spec)$|^enum_variant$/;
+const PREFIX = /^(await|!|not|-)$/;
+const NAME = /^identifier$|^shorthand/;
+
+/** Where the change swaps one operator or number for another, or adds a `!` or an `await`, the old one is the best mutant. */
+export function swapSites({ swaps }: Edit): Site[] {
+  const isOperator = ({ node }: Token): boolean => /^operators?$/.test(node.field ?? "") || /^\??\.$/.test(node.text);
+  return swaps.flatMap(({ token, old }) => {
+    const isLike = old && ((isOperator(token) && isOperator(old)) || (isNumber(token.node) && isNumber(old.node)));
+    const isPrefix = !old && PREFIX.test(token.key);
+    if (!isLike && !isPrefix) return [];
+    const how = old ? `${quoted(token.key)} is ${quoted(old.key)} again` : `the new ${quoted(token.key)} is left out`;
+    return [site(token, { start: token.start, end: token.end, text: old?.key ?? "", how, kind: "condition" })];
+  });
+}
+
+export interface Deletion {
+  /** In the new version: the line that lost something, or the one after the lines that are gone. */
+  line: number;
+  /** Null when the old code cannot stand in the new file. */
+  mutant: Mutant | null;
+}
+
+/** `addedLines` are the lines that the change adds anywhere, by their keys. */
+export async function deletionsIn(edited: EditedFile, addedLines: ReadonlySet<string>): Promise<Deletion[]> {
+  const { before, after } = edited.file;
+  if (!before || !after) return [];
+  const deleted = edited.edits.flatMap((edit) => edit.deleted);
+  const starts = new Set(deleted.map(({ start }) => start));
+  const gone = findAll(before.root, (node) => starts.has(declaredName(node, after)?.start ?? -1));
+  const remaining = new Set(edited.tokens.map(({ key }) => key));
+  const ownerOf = (hunk: Hunk): SyntaxNode | undefined =>
+    nodesAround(after.root, rangeOf(after, hunk.added, hunk.at)).find(isFunction);
+
+  /** Null where the old code does not parse, or would only crash since it uses a name that is deleted elsewhere. */
+  const putBack = async (hunk: Hunk): Promise<Mutant | null> => {
+    const old = rangeOf(before, hunk.removed, 0);
+    const local = new Set(tokensIn(edited.tokens, ownerOf(hunk) ?? after.root).map(({ key }) => key));
+    const undeclared = gone.filter((node) => !contains(old, node)).map((node) => declaredName(node, after)?.text ?? "");
+    const unimported = deleted.filter((token) => !contains(old, token) && !remaining.has(token.key));
+    const missing = new Set([...undeclared.filter((name) => !local.has(name)), ...unimported.map(({ key }) => key)]);
+    if (tokensIn(deleted, old).some(({ node, key }) => NAME.test(node.type) && missing.has(key))) return null;
+    const mutant = narrowed(after.text, rangeOf(after, hunk.added, hunk.at), before.text.slice(old.start, old.end));
+    return (await isValid(after, mutant)) ? mutant : null;
+  };
+
+  const deletions: Deletion[] = [];
+  const restored = new Set<SyntaxNode | undefined>();
+  for (const edit of edited.edits) {
+    const lost = [...byLine(edit.deleted).values()]
+      .filter((line) => !addedLines.has(keyOf(line)))
+      .flat()
+      .filter((token) => isLive(token) && !gone.some((node) => contains(node, token)));
+    for (const hunk of lost.length > 0 ? shortenedIn(edit, lost) : []) {
+      const owner = ownerOf(hunk);
+      let mutant = await putBack(hunk);
+      if (!mutant && owner) {
+        const others = edited.edits.filter((other) => ownerOf(other.hunk) === owner);
+        // In a function that was rewritten, the new lines stand for the old ones.
+        if (restored.has(owner) || others.some(({ added }) => added.some(isLive))) continue;
+        restored.add(owner);
+        mutant = await putBack(joined(others.map((other) => other.hunk)));
+      }
+      const at = mutant?.start ?? rangeOf(after, hunk.added, hunk.at).start;
+      deletions.push({ line: after.lineOf(Math.min(at, after.text.length - 1)), mutant });
+    }
+  }
+  return deletions;
+}
+
+/** One hunk from the first of these to the last, with the lines between them. */
+function joined(hunks: readonly Hunk[]): Hunk {
+  const [first, last] = [hunks[0], hunks.at(-1)];
+  if (!first || !last) return { at: 1, was: 1, added: [], removed: [] };
+  const added = numbers(first.at, last.at + last.added.length - first.at);
+  return { ...first, added, removed: numbers(first.was, last.was + last.removed.length - first.was) };
+}
+
+/** Puts `old` in place of `range`, without the words at either end that stay the same. */
+function narrowed(text: string, range: Range, old: string): Mutant {
+  const wordsOf = (part: string): string[] => part.match(/\w+|\s+|./gsu) ?? [];
+  const [now, then] = [wordsOf(text.slice(range.start, range.end)), wordsOf(old)];
+  let { start, end } = range;
+  for (; now.length > 0 && now[0] === then[0]; then.shift()) start += now.shift()?.length ?? 0;
+  for (; now.length > 0 && now.at(-1) === then.at(-1); then.pop()) end -= now.pop()?.length ?? 0;
+  const [added, deleted] = [now.join(""), then.join("")];
+  const how = added.trim()
+    ? `${quoted(added)} is ${quoted(deleted)} again`
+    : `the deleted ${quoted(deleted)} is put back`;
+  return { start, end, text: deleted, how, kind: "effect" };
+}
+
+/** The name that `node` declares. A declaration that nothing uses any more makes no difference when it is put back. */
+function declaredName(node: SyntaxNode, after: Code): SyntaxNode | undefined {
+  const left = childOf(node, "left") ?? childOf(node, "pattern");
+  if (DECLARATION.test(node.type) || node.type.endsWith("_parameter")) {
+    let name = childOf(node, "name") ?? left ?? childOf(node, "property") ?? childOf(node, "type");
+    while (name && name.children.length > 0) name = name.children.find(({ text }) => /\w/.test(text));
+    return name;
+  }
+  const isDefinition =
+    left && /^assignment(_expression)?$/.test(node.type) && /^((module\.)?exports\.)?\w+$/.test(left.text);
+  return isDefinition && !after.text.includes(left.text) ? (left.children.at(-1) ?? left) : undefined;
+}
+
+/** The whole hunk when it adds nothing, and else each line of it that only became shorter. */
+function shortenedIn({ hunk, added, kept }: Edit, lost: readonly Token[]): Hunk[] {
+  if (!added.some(isLive)) return [hunk];
+  const grown = new Set(added.map(({ line }) => line));
+  const pairs = [...kept];
+  return hunk.added.flatMap((line) => {
+    const [oldLine, ...others] = new Set(pairs.filter(([token]) => token.line === line).map(([, old]) => old.line));
+    if (grown.has(line) || !oldLine || others.length > 0 || !lost.some((token) => token.line === oldLine)) return [];
+    const isSplit = pairs.some(([token, old]) => old.line === oldLine && token.line !== line);
+    return isSplit ? [] : [{ at: line, was: oldLine, added: [line], removed: [oldLine] }];
+  });
+}
+
+/** Whole lines, or the start of line `at` when there are none. */
+function rangeOf({ text }: Code, lines: readonly number[], at: number): Range {
+  const startOf = (line: number): number => {
+    let offset = 0;
+    for (let count = 1; count < line; count++) offset = text.indexOf("\n", offset) + 1 || text.length;
+    return offset;
+  };
+  const first = lines[0] ?? at;
+  return { start: startOf(first), end: startOf(first + lines.length) };
+}
+
+async function isValid(code: Code, mutant: Mutant): Promise<boolean> {
+  const mutated = await codeOf(code.path, applied(code.text, [mutant]), false);
+  return !!mutated && findAll(mutated.root, isError).length <= findAll(code.root, isError).length;
+}
