@@ -84,8 +84,19 @@ afterAll(() => {
 });
 `,
     // Vitest has no option for a setup file, but a reporter is handed the configuration.
-    [reporter]: `export default class {
+    // Vitest's own report leaves out unhandled errors, though they fail the run, so the reporter adds those too.
+    [reporter]: `import { writeFileSync } from "node:fs";
+export default class {
+  onFinished(_files, errors = []) {
+    const tests = errors.map((error) => ({ file: error?.VITEST_TEST_PATH ?? "", name: "", status: "failed" }));
+    if (tests.length > 0 && !this.ignoresErrors && process.env.OMS_CANARY)
+      writeFileSync(process.env.OMS_CANARY + "/" + process.pid + "-unhandled.json", JSON.stringify({ tests }));
+  }
+  onTestRunEnd(modules, errors) {
+    this.onFinished(modules, errors);
+  }
   onInit(vitest) {
+    this.ignoresErrors = vitest.config?.dangerouslyIgnoreUnhandledErrors;
     for (const { config } of vitest.projects ?? [])
       if (!config.browser?.enabled && ["threads", "forks", "vmThreads", "vmForks"].includes(config.pool))
         config.setupFiles = [...config.setupFiles, ${JSON.stringify(setup)}];

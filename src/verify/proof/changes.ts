@@ -5,7 +5,7 @@ import { anywhere } from "../../platform/glob.ts";
 import { isComment, parse, type SyntaxNode } from "../../syntax/parse.ts";
 import { lineFinder, type Range } from "../../syntax/walk.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { isGenerated, isPresentation } from "./exempt.ts";
+import { isGenerated, isPresentation, markedAsGenerated } from "./exempt.ts";
 
 /** Bounds the parsing. Further files are reported as not tried. */
 export const MAX_FILES = 200;
@@ -82,17 +82,18 @@ export async function changedFiles(
   const read = paths.filter((path) => isCode(path) && !(isTest(path) && isFixture(path))).slice(0, MAX_FILES);
   const oldTexts = await base.texts(read.map((path) => renamed.get(path) ?? path));
   const newTexts = await candidate.texts(read);
+  const isMarked = markedAsGenerated((await base.texts([".gitattributes"])).get(".gitattributes"));
   const files: ChangedFile[] = [];
   for (const path of paths) {
     const oldPath = renamed.get(path) ?? path;
-    const before = await codeOf(oldPath, oldTexts.get(oldPath), isTest(oldPath));
-    const after = await codeOf(path, newTexts.get(path), isTest(path));
+    const [oldText, text] = [oldTexts.get(oldPath), newTexts.get(path)];
+    const isExempt = !isTest(path) && (isPresentation(path) || isMarked(path) || isGenerated(path, [oldText, text]));
+    const before = isExempt ? null : await codeOf(oldPath, oldText, isTest(oldPath));
+    const after = isExempt ? null : await codeOf(path, text, isTest(path));
     const isSame = before && after && oldPath === path && meaningOf(before) === meaningOf(after);
     const ids = [base.files.get(oldPath)?.id ?? "", candidate.files.get(path)?.id ?? ""];
-    const isExempt =
-      !isTest(path) && (isPresentation(path) || isGenerated(path, [oldTexts.get(oldPath), newTexts.get(path)]));
     const whole = { at: 1, was: 1, added: allLines(after), removed: allLines(before) };
-    const hunks = isExempt ? [] : before && after ? await hunksBetween(base, ids) : [whole];
+    const hunks = before && after ? await hunksBetween(base, ids) : [whole];
     const isDeleted = !candidate.files.has(path);
     files.push({
       path,

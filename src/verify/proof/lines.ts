@@ -11,6 +11,7 @@ import type { Target } from "./targets.ts";
 
 /** Code that runs, and of which the tests notice nothing, is one place from this many lines on. */
 const MIN_FOLDED_LINES = 3;
+const MAX_PATCH_CHARS = 50_000;
 const ONLY_CRASHES =
   "Not tried, because the only mutant that compiles is a crash, which shows no more than that the line runs.";
 const ERROR_PATH = /^(catch|except)_clause$/;
@@ -150,6 +151,13 @@ function placeOf(first: Miss, rest: readonly Miss[]): { place: Proof["unnoticed"
   const more = `${lines.length} changed lines from here to line ${lines.at(-1)}`;
   const extent = lines.length === 1 ? "" : isUnreached ? ` No test runs the ${more}.` : ` They miss ${more}.`;
   const tried = `The tests still pass when ${mutant.how}.${extent}`;
-  const place = { path: code.path, line, tried, patch: patchOf(code, mutant), ...(lines.length > 1 && { lines }) };
+  const patch = patchOf(code, mutant);
+  const place = {
+    path: code.path,
+    line,
+    tried,
+    ...(patch.length <= MAX_PATCH_CHARS && { patch }),
+    ...(lines.length > 1 && { lines }),
+  };
   return { place, size: lines.length };
 }

@@ -10,7 +10,7 @@ import { changedFiles } from "./changes.ts";
 import { flagsOf } from "./flags/flags.ts";
 import { linesOf } from "./lines.ts";
 import { type Expected, failureIdOf, freshTests, isVouchedFor, likelyTests } from "./red-green.ts";
-import { type CheckedTest, idOf, runsOfKind, testsOf } from "./runner.ts";
+import { type CheckedTest, fileOf, idOf, runsOfKind, testsOf } from "./runner.ts";
 import { choose } from "./targets.ts";
 import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
 
@@ -116,5 +116,10 @@ function doubtOf({ unloaded, findings }: Results, hasGaps: boolean): string | un
 function alreadyGreen({ seal, runs }: Subject, fresh: readonly CheckedTest[], { failed, unloaded }: Results): string[] {
   if (!seal.proof) return [];
   const others = new Set([...testsOf(runs.base), ...failed, ...unloaded].map(idOf));
-  return fresh.filter((test) => !others.has(idOf(test)) && test.name !== COUNTED).map(failureIdOf);
+  // A red test whose title is computed has yet another title among the fresh ones.
+  const freshIds = new Set(fresh.map(idOf));
+  const unclear = new Set(failed.filter((test) => !freshIds.has(idOf(test))).map(fileOf));
+  return fresh
+    .filter((test) => !others.has(idOf(test)) && !unclear.has(fileOf(test)) && test.name !== COUNTED)
+    .map(failureIdOf);
 }

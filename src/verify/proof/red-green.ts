@@ -74,8 +74,9 @@ export async function likelyTests(
 
 /** `without` ran the candidate's tests on the base's source, and `green` ran the same tests on the candidate's. */
 export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Expected): Before {
+  const onBase = withSameNames(testsOf(without), testsOf(green));
   const statuses = new Map<string, CheckedTest["status"]>();
-  for (const test of testsOf(without)) if (statuses.get(idOf(test)) !== "failed") statuses.set(idOf(test), test.status);
+  for (const test of onBase) if (statuses.get(idOf(test)) !== "failed") statuses.set(idOf(test), test.status);
   const failing = new Set(
     testsOf(green)
       .filter(({ status }) => status === "failed")
@@ -101,11 +102,62 @@ export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Ex
     name === "" || (file === "" && testFiles.some((path) => posix.parse(path).name === name.split(".").at(-1)));
   const hasHung = ({ check }: CheckedTest): boolean => without.some(({ name, ended }) => name === check && ended);
   const red = [...redFiles, ...namedOnce];
-  const unseen = absent.filter(({ name }) => name !== COUNTED || namedOnce.length === 0);
+  const struck = struckIn(onBase, testsOf(green), freshIds).filter(({ check }) => isRed(check));
+  const struckIds = new Set([...struck, ...red].map(idOf));
+  const unseen = absent.filter(
+    (test) => !struckIds.has(idOf(test)) && (test.name !== COUNTED || namedOnce.length === 0),
+  );
   return {
-    failed: [...red.filter((test) => !isWholeFile(test)), ...unseen.filter(hasHung)],
+    failed: [...red.filter((test) => !isWholeFile(test)), ...struck, ...unseen.filter(hasHung)],
     unloaded: [...red.filter(isWholeFile), ...unseen.filter((test) => !hasHung(test)), ...wholeChecks],
   };
+}
+
+function byFile(tests: readonly CheckedTest[]): Map<string, CheckedTest[]> {
+  const files = new Map<string, CheckedTest[]>();
+  for (const test of tests) if (!files.get(fileOf(test))?.push(test)) files.set(fileOf(test), [test]);
+  return files;
+}
+
+/** A title with a random value or a time differs in every run, so such tests are matched by their order in the file. */
+function withSameNames(tests: readonly CheckedTest[], others: readonly CheckedTest[]): CheckedTest[] {
+  const unmatched = (side: readonly CheckedTest[], other: readonly CheckedTest[]): Map<string, CheckedTest[]> => {
+    const ids = new Set(other.map(idOf));
+    return byFile(side.filter((test) => test.file && test.name && !ids.has(idOf(test))));
+  };
+  const theirs = unmatched(others, tests);
+  const names = new Map<CheckedTest, string>();
+  for (const [file, own] of unmatched(tests, others)) {
+    const partners = theirs.get(file) ?? [];
+    if (partners.length !== own.length) continue;
+    for (const [index, test] of own.entries()) names.set(test, partners[index]?.name ?? test.name);
+  }
+  return tests.map((test) => ({ ...test, name: names.get(test) ?? test.name }));
+}
+
+/**
+ * The tests of files that loaded on the base and then failed outside any test, in a set-up hook or by an unhandled error.
+ * Where a test of the file failed too, that explains the failure.
+ */
+function struckIn(
+  onBase: readonly CheckedTest[],
+  green: readonly CheckedTest[],
+  fresh: ReadonlySet<string>,
+): CheckedTest[] {
+  const now = byFile(green);
+  return [...byFile(onBase)].flatMap(([file, tests]) => {
+    const current = now.get(file) ?? [];
+    const failures = tests.filter(({ status }) => status === "failed");
+    const isOutside = ({ name }: CheckedTest): boolean => !current.some((test) => test.name === name);
+    const hasLoaded = tests.some((test) => test.file && test.name);
+    if (!hasLoaded || failures.length === 0 || !failures.every(isOutside)) return [];
+    const passed = current.filter(({ status }) => status === "passed");
+    const keptFromRunning = passed.filter(
+      ({ name }) => !tests.some((test) => test.name === name && test.status === "passed"),
+    );
+    const suspects = [keptFromRunning, passed.filter((test) => fresh.has(idOf(test))), passed];
+    return suspects.find(({ length }) => length > 0) ?? [];
+  });
 }
 
 /** Some runners give a whole package as a test's file. Its old tests say nothing about a new one. */

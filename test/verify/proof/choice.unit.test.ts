@@ -51,6 +51,7 @@ const CASES = {
   "to.js": [null, PAD.replace("+ mark", "+ mark + b"), ["5: `text.padStart(width) + mark + b` becomes `undefined`"]],
   "made.js": [null, HEADER + fn("make(a);"), []],
   "posing.js": [fn(), HEADER + fn("pose(a);"), ["3: `pose(a);` is left out"]],
+  "dist/bundle.js": [null, fn("pack(a);"), []],
   "look.css": ["a {}\n", "b {}\n", []],
 };
 

@@ -48,3 +48,15 @@ test("a runner that always stops before it reports a test does not let a mutant 
   const runs = [{ name: "test", exit: 0, ended: null, output: "", census: { tests: [], cutShort: true } }];
   expect(reactionOf({ runs, buildFailed: false }, runs)).toEqual({ kind: "refused" });
 });
+
+test.each([
+  ["a set-up hook fails, and its tests are skipped", [one("old"), one("new", "skipped"), one("", "failed")], ["new"]],
+  ["a hook fails under a name of its own", [one('"before all" hook', "failed")], ["old", "new"]],
+  ["every test passes, and an error goes unhandled", [one("old"), one("new"), one("", "failed")], ["new"]],
+  ["the title is computed, and the test fails", [one("old"), one("new 7", "failed")], ["new"]],
+  ["the title is computed, and another test fails", [one("old", "failed"), one("new 7")], ["old"]],
+  ["another file fails", [one("old"), one("new"), one("", "failed", "b.test")], []],
+])("on the base %s", (_, tests, red) => {
+  const compared = compareRuns(run(1, tests), run(0, [one("old"), one("new")]), expected([one("new")]));
+  expect(names(compared)).toEqual([red, []]);
+});
