@@ -20,14 +20,11 @@ import {
   site,
   stepSites,
 } from "../mutants.ts";
-import { isLogging, isMessage, isNamedWording } from "../noise.ts";
 import type { Mutant, MutationRules, Site } from "../proof.ts";
+import { isInert, passesErrorOn } from "./inert.ts";
 import { canRemove } from "./names.ts";
 
-const INERT =
-  /^(package_clause|import_declaration|type_(alias|identifier|parameter_list|arguments)|(?!struct)\w+_type|var|const|type|struct|empty_statement)$/;
 const DROPPED = /^(expression|assignment|inc|dec|send|defer|go|break|continue|goto|fallthrough)_statement$/;
-const ALLOCATION = /^(make\(|new\(|&?[\w.[\]*]+\{\}$)/;
 const ZEROS: [RegExp, string][] = [
   [/^(u?int\d*|float\d+|byte|rune|time\.Duration)$/, "0"],
   [/^string$/, '""'],
@@ -39,50 +36,6 @@ interface Given {
   node: SyntaxNode;
   ancestors: readonly SyntaxNode[];
   path: string;
-}
-
-function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
-  const { type, text } = node;
-  const parent = ancestors.at(-1);
-  if (INERT.test(type) || isMessage(node, ancestors)) return true;
-  if (parent?.type === "if_statement" && node.field !== "initializer" && passesErrorOn(parent)) return true;
-  switch (type) {
-    case "expression_statement":
-      return isLogging(text) || /^fmt\.(Print|Fprint\w*\(os\.Stderr)/.test(text);
-    case "field_declaration":
-      return !childOf(node, "tag");
-    case "keyed_element":
-      return isNamedWording(childOf(node, "key"), partsOf(childOf(node, "value"))[0]);
-    case "short_var_declaration":
-      return partsOf(childOf(node, "right")).every((value) => ALLOCATION.test(value.text));
-    case "var_spec":
-    case "const_spec": {
-      const [value] = partsOf(childOf(node, "value"));
-      const name = childOf(node, "name");
-      // The numbers that `iota` gives are only there to differ.
-      return (
-        !value ||
-        name?.text === "_" ||
-        /^(iota|errors\.New\(.*)$/s.test(value.text) ||
-        ALLOCATION.test(value.text) ||
-        isNamedWording(name, value)
-      );
-    }
-    default:
-      return node.field === "name" && parent?.type === "type_spec";
-  }
-}
-
-/** `if err != nil { return err }` is how Go writes what other languages do without a line of code. */
-function passesErrorOn(node: SyntaxNode): boolean {
-  const name = childOf(node, "condition")?.text.match(/^(\w*[eE]rr) != nil$/)?.[1];
-  const statements = partsOf(partsOf(childOf(node, "consequence"))[0]).filter((each) => !isInert(each, []));
-  const [only] = statements;
-  if (!name || childOf(node, "alternative") || statements.length !== 1 || only?.type !== "return_statement")
-    return false;
-  return new RegExp(`^${name}$|^(fmt\\.Errorf|errors\\.\\w+)\\(.*\\b${name}\\b`, "s").test(
-    partsOf(partsOf(only)[0]).at(-1)?.text ?? "",
-  );
 }
 
 /** Go cannot name the type of an expression, so a generic function finds its zero value. */

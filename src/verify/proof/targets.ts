@@ -6,7 +6,7 @@ import { isComment, isError } from "../../syntax/parse.ts";
 import { contains, findAll, visit } from "../../syntax/walk.ts";
 import { type ChangedFile, type Code, isTestCode, linesIn, MAX_FILES } from "./changes.ts";
 import { type EditedFile, editsIn } from "./edits.ts";
-import { byLine, isInertIn, isLive, keyOf, type Token, tokensIn, tokensOf } from "./tokens.ts";
+import { byLine, isInertIn, isLive, type Token, tokensIn, tokensOf } from "./tokens.ts";
 import { type Deletion, deletionsIn, swapSites } from "./undo.ts";
 
 const MAX_TARGETS_PER_LINE = 4;
@@ -31,9 +31,6 @@ export interface Choice {
 
 export async function choose(sources: readonly ChangedFile[]): Promise<Choice> {
   const files = editsIn(sources.filter(({ isExempt }) => !isExempt));
-  const addedLines = new Set(
-    files.flatMap(({ edits }) => edits.flatMap(({ added }) => [...byLine(added).values()].map(keyOf))),
-  );
   const onlyAdds = files.every(({ edits }) => edits.every(({ deleted }) => !deleted.some(isLive)));
   const choice: Choice = { targets: [], untried: [], onlyAdds };
   for (const edited of files) {
@@ -46,7 +43,7 @@ export async function choose(sources: readonly ChangedFile[]): Promise<Choice> {
       if (lines.length > 0) choice.untried.push({ path, lines: [...new Set(lines)], reason });
     };
     const broken = new Set(findAll(code.root, isError).flatMap((node) => linesIn(code, node)));
-    const deletions = await deletionsIn(edited, addedLines);
+    const deletions = await deletionsIn(edited);
     const changed = changedTokens(edited, deletions).filter(({ line }) => !broken.has(line));
     const { targets, missed } = targetsFor(code, edited.tokens, changed, edited.edits.flatMap(swapSites));
     for (const { line, mutant } of deletions) if (mutant) targets.push({ code, lines: [line], mutants: [mutant] });
@@ -161,8 +158,9 @@ function bestOf(sites: readonly Site[], tokens: readonly Token[], isNew: (site: 
     /^(item|markup)$/.test(site.mutants[0]?.kind ?? "") &&
     precise.some(({ about }) => contains(site.about, about) && !contains(about, site.about));
   const chosen = [...precise, ...wider].filter((site) => !isImplied(site));
-  const distinct = new Map(chosen.map((site) => [JSON.stringify(site.mutants[0], ["start", "end", "text"]), site]));
-  return distinct.size > 0 ? [...distinct.values()].slice(0, MAX_TARGETS_PER_LINE) : [...real, ...sites].slice(0, 1);
+  const keys = chosen.map(({ mutants }) => JSON.stringify(mutants[0], ["start", "end", "text"]));
+  const distinct = chosen.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
+  return distinct.length > 0 ? distinct.slice(0, MAX_TARGETS_PER_LINE) : [...real, ...sites].slice(0, 1);
 }
 
 /** A line that only continues an expression is tried with it. Nothing outside the line's own block can stand for it. */

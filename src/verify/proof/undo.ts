@@ -32,16 +32,22 @@ export interface Deletion {
   mutant: Mutant | null;
 }
 
-/** `addedLines` are the lines that the change adds anywhere, by their keys. */
-export async function deletionsIn(edited: EditedFile, addedLines: ReadonlySet<string>): Promise<Deletion[]> {
+export async function deletionsIn(edited: EditedFile): Promise<Deletion[]> {
   const { before, after } = edited.file;
   if (!before || !after) return [];
   const deleted = edited.edits.flatMap((edit) => edit.deleted);
-  const starts = new Set(deleted.map(({ start }) => start));
-  const gone = findAll(before.root, (node) => starts.has(declaredName(node, after)?.start ?? -1));
+  const stayed = new Set(edited.edits.flatMap(({ kept }) => [...kept.values()].map(({ start }) => start)));
+  const gone = findAll(before.root, (node) => {
+    const name = declaredName(node, after);
+    return !!name && edited.file.removed.has(before.lineOf(name.start)) && !stayed.has(name.start);
+  });
   const remaining = new Set(edited.tokens.map(({ key }) => key));
-  const ownerOf = (hunk: Hunk): SyntaxNode | undefined =>
-    nodesAround(after.root, rangeOf(after, hunk.added, hunk.at)).find(isFunction);
+  const owners = new Map<Hunk, SyntaxNode | undefined>();
+  const ownerOf = (hunk: Hunk): SyntaxNode | undefined => {
+    if (!owners.has(hunk))
+      owners.set(hunk, nodesAround(after.root, rangeOf(after, hunk.added, hunk.at)).find(isFunction));
+    return owners.get(hunk);
+  };
 
   /** Null where the old code does not parse, or would only crash since it uses a name that is deleted elsewhere. */
   const putBack = async (hunk: Hunk): Promise<Mutant | null> => {
@@ -58,15 +64,18 @@ export async function deletionsIn(edited: EditedFile, addedLines: ReadonlySet<st
   const deletions: Deletion[] = [];
   const restored = new Set<SyntaxNode | undefined>();
   for (const edit of edited.edits) {
+    if (!edit.deleted.some(isLive)) continue;
+    const owner = ownerOf(edit.hunk);
+    const others = edited.edits.filter((other) => ownerOf(other.hunk) === owner);
+    // A line that only changed places in its function is tried where it now stands.
+    const reordered = new Set(others.flatMap(({ added }) => [...byLine(added).values()].map(keyOf)));
     const lost = [...byLine(edit.deleted).values()]
-      .filter((line) => !addedLines.has(keyOf(line)))
+      .filter((line) => !reordered.has(keyOf(line)))
       .flat()
       .filter((token) => isLive(token) && !gone.some((node) => contains(node, token)));
     for (const hunk of lost.length > 0 ? shortenedIn(edit, lost) : []) {
-      const owner = ownerOf(hunk);
       let mutant = await putBack(hunk);
       if (!mutant && owner) {
-        const others = edited.edits.filter((other) => ownerOf(other.hunk) === owner);
         // In a function that was rewritten, the new lines stand for the old ones.
         if (restored.has(owner) || others.some(({ added }) => added.some(isLive))) continue;
         restored.add(owner);

@@ -48,7 +48,14 @@ const CASES = {
     ["3: `two(a)` is left out"],
   ],
   "from.js": [`${fn("keep(b);")}\n${PAD}`, fn("keep(b);"), []],
-  "to.js": [null, PAD.replace("+ mark", "+ mark + b"), ["5: `text.padStart(width) + mark + b` becomes `undefined`"]],
+  "to.js": [
+    null,
+    PAD.replace("+ mark", "+ mark + b"),
+    [
+      "5: `text.padStart(width) + mark + b` becomes `text.padStart(width) + mark - b`",
+      "5: `.padStart(width)` is left out",
+    ],
+  ],
   "made.js": [null, HEADER + fn("make(a);"), []],
   "posing.js": [fn(), HEADER + fn("pose(a);"), ["3: `pose(a);` is left out"]],
   "dist/bundle.js": [null, fn("pack(a);"), []],
