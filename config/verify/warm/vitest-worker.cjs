@@ -54,7 +54,7 @@ module.exports = function runnerClass({ Base, startTests, vi, global, address })
         collected = { file: files[0], modes: tasksIn(files[0]).map((task) => [task, task.mode]) };
       }
       const { names } = trial.files[0];
-      if (names) for (const task of files[0].tasks) keepOnly(task, new Set(names));
+      if (names) keepOnly(files[0], new Set(names));
       await super.onCollected?.(files);
     }
 
@@ -74,7 +74,7 @@ module.exports = function runnerClass({ Base, startTests, vi, global, address })
   /** Skips the other tests, and takes out of the way the suites that hold none of these. */
   function keepOnly(task, names) {
     const isKept = task.tasks ? task.tasks.filter((one) => keepOnly(one, names)).length > 0 : names.has(nameOf(task));
-    if (!isKept) task.mode = "skip";
+    if (!isKept && !("filepath" in task)) task.mode = "skip";
     return isKept;
   }
 

@@ -5,6 +5,7 @@ import type { Code } from "./changes.ts";
 import type { Lanes } from "./lanes.ts";
 import type { Progress } from "./progress.ts";
 import type { CheckedTest } from "./runner.ts";
+import type { Reach } from "./unrelated.ts";
 
 /** One mutant to try. */
 export interface Candidate {
@@ -33,6 +34,6 @@ export interface Experiment {
   /** Whether to find every test that notices a mutant, and not stop at the first. */
   everyKiller: boolean;
   progress: Progress;
-  /** Of these test files, those that cannot run any file that has a mutant. */
-  unrelatedAmong(files: readonly string[]): Promise<ReadonlySet<string>>;
+  /** What the imports of the test files show. */
+  readImports(): Promise<Reach>;
 }

@@ -12,6 +12,10 @@ const HANG_MARGIN_MS = 20_000;
 /** Stands for a crash or an endless loop, in which no single test fails. */
 const NO_TEST = { file: "", name: "" };
 
+/** More mutants than this are worth sharing among the lanes. */
+const MAX_EARLY_MUTANTS = 100;
+/** Tests are slow if a mutant costs more than this share of loading and running their file. */
+const SLOW_SHARE = 0.25;
 /** After this many doubtful results, a group gets a new process wherever it would have had its modules reloaded. */
 const MAX_BAD_RELOADS = 3;
 
@@ -27,6 +31,8 @@ export type Verdict =
   | { kind: "unsteady" };
 
 export class Judge {
+  /** What `whileLoaded` found. */
+  readonly early = new Map<number, Verdict>();
   /** Tests that do not run the same way twice in one process. They are tried only after a reset. */
   private readonly stateful = new Set<string>();
   /** Tests whose result has changed by itself, even after a reset. */
@@ -43,6 +49,24 @@ export class Judge {
     private readonly everyKiller: boolean,
     private readonly counts: (test: Failure) => boolean,
   ) {}
+
+  /**
+   * Gives quick trials to some of the `pending` mutants right after the coverage, which saves loading the file again. Those
+   * that die are removed. If the tests turn out slow, the rest wait for a file that may kill them sooner.
+   */
+  async whileLoaded(session: Session, pending: Set<number>): Promise<void> {
+    const { group, early } = this;
+    let spentMs = 0;
+    for (const id of pending) {
+      if (early.size >= MAX_EARLY_MUTANTS || spentMs > group.durationMs * (1 + early.size * SLOW_SHARE)) return;
+      if (!group.reaches(id) || group.outside.has(id)) continue;
+      const started = performance.now();
+      const verdict = await this.quickly(session, id);
+      spentMs += performance.now() - started;
+      early.set(id, verdict);
+      if (verdict.kind === "killed") pending.delete(id);
+    }
+  }
 
   /** The cheap way to a kill: only the tests that reach the mutant, in the process as it stands. A pass shows nothing. */
   async quickly(session: Session, id: number, isWanted = (_: Failure): boolean => true): Promise<Verdict> {

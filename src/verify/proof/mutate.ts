@@ -13,7 +13,7 @@ import { replay } from "./replay.ts";
 import type { LineResult } from "./result.ts";
 import { type CheckedTest, fileOf, idOf, type KnownRun, type Selection, testsOf } from "./runner.ts";
 import type { Target } from "./targets.ts";
-import { unrelatedFiles } from "./unrelated.ts";
+import { type Reach, reachOf, UNKNOWN_REACH } from "./unrelated.ts";
 import { WarmPath } from "./warm.ts";
 
 const MAX_TARGETS = 5000;
@@ -90,11 +90,15 @@ export class Mutation {
       !tests || ids.has(idOf(test)) || (test.name === "" && files.has(fileOf(test)));
     const progress = new Progress(context.progress);
     const changed = new Set(targets.map(({ code }) => code.path));
-    const unrelatedAmong = async (testFiles: readonly string[]): Promise<ReadonlySet<string>> =>
-      isTestFile ? unrelatedFiles(tree, changed, testFiles, isTestFile) : new Set();
+    const testFiles = [...new Set(testsOf(runs).map(({ file }) => file))];
+    let reach: Promise<Reach> | undefined;
+    const readImports = async (): Promise<Reach> => {
+      if (isTestFile) reach ??= reachOf(tree, changed, testFiles, isTestFile);
+      return reach ?? UNKNOWN_REACH;
+    };
     return Lanes.during(context, { tree, dependencies, runs }, async (lanes) => {
       const mutation = new Mutation(
-        { tree, lanes, likely, only: tests ?? null, counts, everyKiller, progress, unrelatedAmong },
+        { tree, lanes, likely, only: tests ?? null, counts, everyKiller, progress, readImports },
         targets.filter(({ mutants }) => mutants.length > 0),
         dependencies.holdsProject ?? false,
         !context.fresh,
@@ -112,11 +116,21 @@ export class Mutation {
     return this.given.lanes.most > 1;
   }
 
+  async hasBuild(): Promise<boolean> {
+    return (await this.given.lanes.at(0)).hasBuild;
+  }
+
   /** Shows that the likely tests pass with no mutant. Gives how they were run, and their results. Null if they do not. */
   async start(): Promise<{ selection: Selection; runs: readonly KnownRun[]; durationMs: number } | null> {
     const { lanes, likely } = this.given;
     const started = performance.now();
-    const served = this.takesShortcuts && (await this.warm.start([...this.candidates.values()].flat()));
+    const all = [...this.candidates.values()];
+    const served =
+      this.takesShortcuts &&
+      (await this.warm.start(
+        all.flat(),
+        all.flatMap((own) => own.slice(0, 1)),
+      ));
     if (!served) {
       await this.warm.close();
       const control = await this.plain.control();

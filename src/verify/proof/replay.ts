@@ -61,7 +61,7 @@ export async function replay(
     if (isCoverageRight && results.size === 0 && !batch.some((one) => reported.has(one))) break;
     const tests: CheckedTest[] = isCoverageRight ? warm.testsOf(batch) : [];
     if (isCoverageRight && tests.length === 0 && !runner.hasBuild) continue;
-    const selection = tests.length > 0 ? { tests, build: true } : warm.related(runner);
+    const selection = tests.length > 0 ? { tests, build: true } : await warm.mightNotice(survivors);
     const isGreen: boolean = await progress.step("a replay of what went unnoticed", () =>
       check(batch, selection, true),
     );

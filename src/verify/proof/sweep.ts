@@ -39,17 +39,22 @@ export class Sweep {
     this.queues = new Map(judges.map((judge) => [judge, []]));
     for (const id of ids) {
       const reaching = judges.filter(({ group }) => group.reaches(id));
-      const quick =
-        options.everyKiller || options.isThorough ? [] : reaching.map((judge) => ({ judge, isQuick: true }));
+      const asked = options.everyKiller || options.isThorough ? [] : reaching;
+      const kills = asked.flatMap((judge): Outcome["kills"] => {
+        const verdict = judge.early.get(id);
+        return verdict?.kind === "killed" ? [[judge, verdict]] : [];
+      });
+      const quick = asked.filter(({ early }) => !early.has(id)).map((judge) => ({ judge, isQuick: true }));
       const thorough = [...reaching].reverse().map((judge) => ({ judge, isQuick: false }));
-      const outcome = { kills: [], isUnsteady: false };
+      const outcome = { kills, isUnsteady: false };
       this.outcomes.set(id, outcome);
-      this.advance({ id, steps: [...quick, ...thorough], outcome });
+      if (kills.length === 0) this.advance({ id, steps: [...quick, ...thorough], outcome });
     }
   }
 
-  get isDone(): boolean {
-    return [...this.queues.values()].every(({ length }) => length === 0);
+  /** How many mutants wait for a lane. */
+  get waiting(): number {
+    return [...this.queues.values()].reduce((sum, { length }) => sum + length, 0);
   }
 
   /** One lane's share. It ends when no trial is left in any lane. */

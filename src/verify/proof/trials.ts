@@ -57,11 +57,21 @@ export async function runTrials(
 
   const request = { tree: candidate, base, runs: runs.candidate, likely: tests.likely, isTestFile: seal.isTestFile };
   return Mutation.during(context, request, targets, async (mutation) => {
-    const control = await mutation.start();
+    // Where there is no build to decide on, the run on the base need not wait for the control.
+    const guess = { tests: tests.likely, build: false };
+    const usualMs = runsOfKind(context, runs.candidate, "test").reduce((sum, { durationMs }) => sum + durationMs, 0);
+    const early = !mended && mutation.hasRoom && !(await mutation.hasBuild()) ? runOnBase(guess, usualMs) : null;
+    const earlyEnd = Promise.allSettled([early]);
+    const control = await mutation.start().catch(async (error) => {
+      await earlyEnd;
+      throw error;
+    });
+    const isGuessRight = control?.selection.tests === guess.tests;
+    if (!isGuessRight) await earlyEnd;
     if (!control) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };
     const comparing = mended
       ? Promise.resolve(mended)
-      : runOnBase(control.selection, control.durationMs).then((without) =>
+      : ((isGuessRight && early) || runOnBase(control.selection, control.durationMs)).then((without) =>
           compareRuns(without.runs, control.runs, tests),
         );
     if (!mutation.hasRoom) await comparing;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { unrelatedFiles } from "../../../src/verify/proof/unrelated.ts";
+import { reachOf } from "../../../src/verify/proof/unrelated.ts";
 import { Git } from "../../../src/workspace/git.ts";
 import { Tree } from "../../../src/workspace/tree.ts";
 import { git, initRepo } from "../../support/git.ts";
@@ -19,7 +19,9 @@ async function unrelatedIn(name, files) {
   });
   const tree = await Tree.read(new Git(join(repo, ".git")), git(repo, "rev-parse", "HEAD").trim());
   const testFiles = tree.paths.filter((path) => path.endsWith(".test.js"));
-  return [...(await unrelatedFiles(tree, new Set(["src/changed.js"]), testFiles, (path) => path.startsWith("test/")))];
+  return [
+    ...(await reachOf(tree, new Set(["src/changed.js"]), testFiles, (path) => path.startsWith("test/"))).unrelated,
+  ];
 }
 
 test("a test file is left out only when its imports show all that it can run", async () => {
