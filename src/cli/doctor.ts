@@ -16,6 +16,7 @@ import { probeAttendance } from "../tmux/probe.ts";
 import { describePlan, describeSources, explainPlan } from "../verify/plan.ts";
 import type { Steps } from "../verify/planning/steps.ts";
 import { Git } from "../workspace/git.ts";
+import { ignoredIn } from "../workspace/included.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
 import { signsCommits } from "../workspace/signing.ts";
@@ -102,8 +103,8 @@ async function examinePlan(): Promise<{ steps: Steps | null; found: HealthCheck[
   });
   if (!root) return { steps: null, found: [] };
   let steps: Steps = { setup: [], checks: [], leftOut: [] };
-  const found = await finding("checks", () => {
-    const explained = explainPlan(root);
+  const found = await finding("checks", async () => {
+    const explained = explainPlan(root, await ignoredIn(root));
     steps = explained.steps;
     return [...describePlan(explained.plan), ...describeSources(steps)].join("\n");
   });

@@ -6,7 +6,7 @@ import { OmsError } from "../platform/errors.ts";
 import { leadsOutside } from "../platform/files.ts";
 import { validateSettings } from "../platform/settings-file.ts";
 import { oneLine } from "../platform/text.ts";
-import { INCLUDE_FILE, includedFiles } from "../workspace/included.ts";
+import { INCLUDE_FILE, ignoredIn, includedFiles } from "../workspace/included.ts";
 import { isInstalled } from "./access/copies.ts";
 import { trackedLinks } from "./access/own-files.ts";
 import { kindOf } from "./planning/check-kind.ts";
@@ -23,15 +23,15 @@ export async function readPlan(checkout: string, ignoredFrom = checkout): Promis
   const link = leaving.length > 0 && (await trackedLinks(checkout)).find((path) => leaving.includes(path));
   if (link)
     throw new OmsError(`${link} is a committed link that leads out of the repository.`, "Commit the file itself.");
-  const { plan } = explainPlan(checkout);
+  const { plan } = explainPlan(checkout, await ignoredIn(checkout));
   return { ...plan, copy: [...plan.copy, ...(await includedFiles(checkout, ignoredFrom, isInstalled))] };
 }
 
 /** The plan, and where each of its steps came from. */
-export function explainPlan(checkout: string): { plan: Plan; steps: Steps } {
+export function explainPlan(checkout: string, ignored: readonly string[] = []): { plan: Plan; steps: Steps } {
   const settings = readSettings(checkout);
   const given = settings.checks?.map(({ run, cwd = "." }) => ({ run, cwd, source: SETTINGS_FILE }));
-  const steps = detect(filesIn(checkout), given);
+  const steps = detect(filesIn(checkout, ignored), given);
   if (settings.setup !== undefined)
     steps.setup = settings.setup ? [{ run: settings.setup, cwd: ".", source: SETTINGS_FILE }] : [];
   const checks = settings.checks ?? steps.checks.map(({ source, ...found }) => checkSettings.parse(found));

@@ -11,6 +11,13 @@ export const INCLUDE_FILE = ".worktreeinclude";
 const MAX_PATTERNS = 1000;
 const MAX_FILES = 10_000;
 
+/** What Git ignores in `checkout`. A folder that is ignored whole stands for all in it, and ends in a slash. */
+export async function ignoredIn(checkout: string): Promise<string[]> {
+  const gitDir = gitDirOf(checkout);
+  const args = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"];
+  return gitDir === null ? [] : new Git(gitDir).list(args, { workTree: checkout });
+}
+
 /** The files of `checkout` that Git ignores and that the .worktreeinclude in `folder` matches, less those to `skip`. */
 export async function includedFiles(
   folder: string,
@@ -26,7 +33,7 @@ export async function includedFiles(
   const [matched, matchedWhole, ignored] = await Promise.all([
     list(...rules),
     list("--directory", ...rules).then((paths) => new Set(paths)),
-    list("--directory", "--exclude-standard").then((paths) => new Set(paths)),
+    ignoredIn(checkout).then((paths) => new Set(paths)),
   ]);
   const files = matched.filter((path) => {
     const folders = ancestors(path);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { manifest } from "../../fixtures/tamper-zoo/projects.ts";
 import { describePlan, planWithCheck, readPlan } from "../../src/verify/plan.ts";
-import { tempFolder, writeFiles } from "../support/repo.ts";
+import { makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 
 function planOf(files) {
   const folder = tempFolder();
@@ -137,4 +137,10 @@ test.each([
   [{ max_parallel: 0 }, /max_parallel/],
 ])("refuses %j", async (settings, message) => {
   await expect(planOf({ ".oms.json": JSON.stringify(settings) })).rejects.toThrow(message);
+});
+
+test("a lockfile or a project that Git ignores does not decide the plan, since a clean copy lacks it", async () => {
+  const repo = makeRepo({ "package.json": tested, ".gitignore": "package-lock.json\nscratch\n" });
+  writeFiles(repo, { "package-lock.json": "{}", "scratch/package.json": tested });
+  expect(await readPlan(repo)).toMatchObject({ setup: "npm install --no-package-lock", checks: [{ run: "npm test" }] });
 });

@@ -10,7 +10,7 @@ import type { Outcome } from "../../sandbox/sandbox.ts";
 import { TrustNeeded } from "../access/gate.ts";
 import type { Registry, RegistrySettings } from "../access/registry.ts";
 import type { Context } from "../context.ts";
-import { endingOf, tailOf } from "../gather/logs.ts";
+import { endingOf, endsOf } from "../gather/logs.ts";
 import type { Workbench } from "../workbench.ts";
 import { inFolder, partsOf, stepsOf } from "./steps.ts";
 
@@ -37,7 +37,7 @@ export class SetupFailure extends OmsError {
     readonly output: string,
   ) {
     super(
-      `Setup (${command}) ${endingOf(outcome)}:\n${tailOf(output)}`,
+      `Setup (${command}) ${endingOf(outcome)}:\n${endsOf(output)}`,
       outageAdvice(output) ?? 'Correct the manifests, or name a command that works as "setup" in .oms.json.',
     );
   }

@@ -7,6 +7,7 @@ import type { Outcome } from "../../sandbox/sandbox.ts";
 const MAX_LOG_CHARS = 1_000_000;
 const MAX_EXCERPT_CHARS = 6000;
 const MAX_LINE_CHARS = 400;
+const HEAD_LINES = 8;
 const TAIL_LINES = 25;
 const FAILURE = /^\s*(not ok\b|✖|✗|×|●|FAIL|E {3}|--- FAIL|---- .* ----|\d+\) )|\b(\w*Error|error|FAILED|panicked)\b/;
 const NOISE =
@@ -29,6 +30,13 @@ export function boundedLog(output: string, maxChars = MAX_LOG_CHARS): string {
 
 export function tailOf(log: string): string {
   return linesOf(log).slice(-TAIL_LINES).join("\n");
+}
+
+/** Some programs name the cause first, and then print their usage. */
+export function endsOf(log: string): string {
+  const lines = linesOf(log);
+  if (lines.length <= HEAD_LINES + TAIL_LINES) return lines.join("\n");
+  return [...lines.slice(0, HEAD_LINES), "[…]", ...lines.slice(-TAIL_LINES)].join("\n");
 }
 
 export interface LoggedRun extends Pick<Outcome, "exit" | "ended" | "durationMs"> {

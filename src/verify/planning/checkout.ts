@@ -1,9 +1,9 @@
 // A checkout's files, as detection reads them.
 import { existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Files } from "../../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";
-import { leadsOutside, readIfPresent } from "../../platform/files.ts";
+import { ancestors, leadsOutside, readIfPresent } from "../../platform/files.ts";
 import { entriesOf, walk } from "../../platform/folders.ts";
 
 const DETECTION_DEPTH = 4;
@@ -25,7 +25,14 @@ function isSearched(folder: string): boolean {
   );
 }
 
-export function filesIn(root: string): Checkout {
+/** Checks run in a clean copy, so a file that Git ignores, such as a local lockfile, must not decide how they are run. */
+export function filesIn(root: string, ignored: readonly string[]): Checkout {
+  const hidden = new Set(ignored.map((path) => path.replace(/\/$/, "")));
+  const isHidden = (path: string): boolean => {
+    const fromRoot = relative(root, path);
+    return [...ancestors(fromRoot), fromRoot].some((one) => hidden.has(one));
+  };
+  const has = (path: string): boolean => existsSync(path) && !isHidden(path);
   const views = new Map<string, Checkout>();
   const viewOf = (folder: string): Checkout => {
     const view = views.get(folder) ?? open(folder);
@@ -35,15 +42,17 @@ export function filesIn(root: string): Checkout {
   const open = (folder: string): Checkout => {
     let paths: string[] | undefined;
     return {
-      has: (path) => existsSync(join(folder, path)),
+      has: (path) => has(join(folder, path)),
       read(path) {
         if (leadsOutside(root, join(folder, path))) return "";
-        const stats = existsSync(join(folder, path)) ? statSync(join(folder, path)) : null;
+        const stats = has(join(folder, path)) ? statSync(join(folder, path)) : null;
         const text = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readIfPresent(join(folder, path)) : null;
         return text?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? "";
       },
       get paths() {
-        paths ??= walk(folder, isSearched).sort();
+        paths ??= walk(folder, (path) => isSearched(path) && !isHidden(join(folder, path)))
+          .filter((path) => !isHidden(join(folder, path)))
+          .sort();
         return paths;
       },
       inside: (path) => viewOf(join(folder, path)),
