@@ -123,6 +123,8 @@ export const trialResultSchema = z.object({
   hits: z.number().default(0),
   /** Whether the limit was passed. */
   isEndless: z.boolean().default(false),
+  /** Whether the runner now holds state that it cannot reset, so that a reset of the process takes a new runner. */
+  mustRestart: z.boolean().default(false),
   /** Whether the mutant was never hit, as when a result was kept from an earlier trial. OMS then asks for a new process. */
   isMissed: z.boolean().default(false),
 });

@@ -9,6 +9,12 @@ const mutants = require("./switch.cjs");
 const OPTIONS = { all: true, coverage: false, collectCoverage: false, forceExit: true, detectOpenHandles: false };
 const RETRY_TIMES = Symbol.for("RETRY_TIMES");
 
+/**
+ * New globals and modules are all that plain Jest gives a file, so they count as a new process. They stop being enough
+ * once a test fails with no mutant, or the source runs outside them, as in a global set-up or a custom environment.
+ */
+let mustRestart = false;
+
 const testsIn = (block) => block.children.flatMap((child) => (child.type === "test" ? [child] : testsIn(child)));
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 const nameOf = (test) => titlesOf(test).filter(Boolean).join(" > ");
@@ -78,25 +84,31 @@ function takeOver(path) {
       for (const test of tests.filter((test) => test.path === path))
         if (!(trial.bail && mutants.hasFailed()))
           await runTests.call(runner, [test], ...rest.slice(0, -1), { serial: true });
-      return mutants.end();
+      mustRestart ||= trial.mutant === 0 && mutants.hasFailed();
+      return { ...mutants.end(), mustRestart };
     };
     const files = [...new Set(tests.map((test) => test.path))];
     return new Promise((resume) => {
       // Jest goes on to its global teardown, and then ends the process itself.
       const close = () => new Promise(() => resume(process.once("exit", () => process.reallyExit(0))));
-      serve({ files, isolatesFiles: true, resets: "modules" }, run, close);
+      serve({ files, isolatesFiles: true, resets: "process" }, run, close);
     });
   };
 }
 
 exports.attach = function attach() {
+  const isOn = globalThis.__oms;
+  globalThis.__oms = (id) => {
+    mustRestart = true;
+    return isOn(id);
+  };
   watchJest(
     () => OPTIONS,
     (read) => {
       leaveChildrenAlone();
       const isServed = (config) => isUsualJest(config) && /\/jest-circus\//.test(config.testRunner);
       // With another runner or framework in any project, the tests take the plain path.
-      if (!read.configs.every(isServed)) process.exit(0);
+      if (!read.configs.every(isServed)) process.exit(1);
       for (const path of new Set(read.configs.map(({ runner }) => runner))) takeOver(path);
       return read;
     },

@@ -38,6 +38,7 @@ export class Session {
   private used: Ready | null = null;
   /** What the next trial must reset, because the last one loaded code with a mutant on. */
   private stale: Reset = "nothing";
+  private mustRestart = false;
   /** Removing leftovers costs a restart, so it begins only once a test has failed with no mutant. */
   private mindsLeftovers = false;
 
@@ -78,7 +79,8 @@ export class Session {
     const { leftovers } = this.runner;
     if (this.mindsLeftovers && trial.reset !== "nothing" && leftovers.list().length > 0) await this.stop();
     let ready = await this.open(check, file, trial);
-    if ("resets" in ready && ready === this.used && !isAtLeast(ready.resets, trial.reset)) {
+    const isSpoiled = this.mustRestart && trial.reset === "process";
+    if ("resets" in ready && ready === this.used && (isSpoiled || !isAtLeast(ready.resets, trial.reset))) {
       await this.stop();
       ready = await this.open(check, file, trial);
     }
@@ -89,7 +91,10 @@ export class Session {
     this.mindsLeftovers ||= trial.mutant === 0 && (result?.tests.some(({ status }) => status === "failed") ?? true);
     const inChildren = this.takeHits();
     if (!result) this.present = null;
+    this.mustRestart = result?.mustRestart ?? false;
     this.stale = result?.reachedOutside.includes(trial.mutant) ? "modules" : "nothing";
+    // The runner's own set-up has run with this mutant on.
+    if (this.mustRestart && inChildren.includes(trial.mutant)) this.stale = "process";
     return (
       result && {
         ...result,

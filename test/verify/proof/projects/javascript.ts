@@ -79,7 +79,15 @@ export const javascript = {
   Jest: projectFor("const [before, after] = [beforeAll, afterAll];", [
     { ...COMMON_JS, script: "jest -i", files: jestConfig({ transform: {} }) },
     { extension: "js", script: "NODE_OPTIONS=--experimental-vm-modules jest", files: jestConfig({ transform: {} }) },
-    { ...COMMON_JS, script: "jest --coverage", files: jestConfig({ projects: ["0", "1"].map(jestProject) }) },
+    {
+      ...COMMON_JS,
+      script: "jest --coverage",
+      files: {
+        ...jestConfig({ projects: ["0", "1"].map(jestProject), globalSetup: "./src/stock.js" }),
+        "src/stock.js": "module.exports = () => { process.env.STOCK = «reached in the global set-up|2 * 3|2 + 3»; };\n",
+        "test/stock/0.test.js": 'it("has stock", () => expect(process.env.STOCK).toBe("6"));\n',
+      },
+    },
   ]),
   Vitest: projectFor('import { afterAll as after, afterEach, beforeAll as before, describe, it } from "vitest";', [
     { extension: "js", script: "vitest run --pool=threads" },
