@@ -21,11 +21,14 @@ function resultOf(passed, { file = "", name, nesting, skip, todo, details }, nam
 module.exports = async function* report(events) {
   const tests = [];
   const names = [];
+  const write = () => folder && writeFileSync(`${id}.json`, JSON.stringify({ tests }));
   if (folder) writeFileSync(`${id}.started`, "node:test");
   for await (const { type, data } of events) {
     if (type === "test:start") names[data.nesting] = data.name;
     if (type === "test:pass" || type === "test:fail") tests.push(...resultOf(type === "test:pass", data, names));
+    // This is the whole run's count. Under --test-force-exit, the process may end before the events do.
+    if (type === "test:plan" && data.nesting === 0 && !data.file) write();
   }
-  if (folder) writeFileSync(`${id}.json`, JSON.stringify({ tests }));
+  write();
   yield "";
 };
