@@ -14,6 +14,9 @@ inputs:
   require-proof:
     description: Set it to true to fail a change whose proof is incomplete.
     default: "false"
+  cache:
+    description: Set it to false to build and install afresh. Other jobs of a pull request can write to its caches.
+    default: "true"
   artifact:
     description: The name under which the HTML report is uploaded. Each job of a run needs its own.
     default: oms-report
@@ -42,6 +45,7 @@ runs:
         echo "installs=oms-installs-$RUNNER_OS-$RUNNER_ARCH-$GITHUB_JOB-$source-$(date -u +%F)-" >>"$GITHUB_OUTPUT"
 
     - id: built
+      if: inputs.cache != 'false'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/oms
@@ -61,7 +65,7 @@ runs:
         npm prune --ignore-scripts --omit=dev --no-audit --no-fund
 
     # It is saved before any code of the change runs.
-    - if: steps.built.outputs.cache-hit != 'true'
+    - if: inputs.cache != 'false' && steps.built.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/oms
@@ -77,6 +81,7 @@ runs:
         sudo sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
 
     - id: installs
+      if: inputs.cache != 'false'
       uses: actions/cache/restore@v4
       with:
         path: ~/.oms/repos/*/verify/dependencies
@@ -113,7 +118,7 @@ runs:
         exit "$code"
 
     - if: >-
-        !cancelled() && steps.verify.outputs.installs &&
+        !cancelled() && inputs.cache != 'false' && steps.verify.outputs.installs &&
         steps.installs.outputs.cache-matched-key != format('{0}{1}', steps.keys.outputs.installs, steps.verify.outputs.installs)
       uses: actions/cache/save@v4
       with:
