@@ -163,7 +163,7 @@ export const changeOf = (fee) => ({
   "src/query.js": query,
   "src/cache.js": cache,
   "test/billing.test.js": `${header("bill, discountOf, taxOf", "billing")}
-const book = (price, count = 1) => ({ price, count, kind: "book" });
+const book = (price = 0, count = 1) => ({ price, count, kind: "book" });
 test("taxes food", () => expect(taxOf({ price: 10, count: 2, kind: "food" })).toBe(1));
 test("taxes the rest", () => expect(taxOf({ price: 10, count: 2, kind: "toy" })).toBe(4));
 test("gives discounts", () => expect([9, 10, 99, 100].map(discountOf)).toEqual([0, 0.1, 0.1, 0.2]));
