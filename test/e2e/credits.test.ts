@@ -23,9 +23,9 @@ test("a login that is switched to a key is never used, and a limit on one model 
   expect(rehearsal.client.output).toContain("Claude Code has been given a key");
   await expect(rehearsal.attach()).rejects.toThrow("billed by use");
 
+  // A new session tries Codex again by itself.
   writeLogins(rehearsal.home, [rehearsal.repo]);
   await rehearsal.attach();
-  await rehearsal.answer(aboutCodex, "Both have their subscriptions again");
   await rehearsal.until(
     "the worker to stop",
     () => rehearsal.state().campaign.jobs[0]?.interruption?.cause === "quota",
