@@ -83,7 +83,7 @@ test("an edited test is an ask that the printed command settles, and a fail when
   });
   expect(JSON.parse(pasted.stdout).verdict).toBe("pass");
   const [{ id, ...shown }] = ask.findings;
-  expect(shown).toEqual({ kind: "test_edited", outcome: "ask", path, line: 5, message: ask.problems[0] });
+  expect(shown).toEqual({ kind: "expectation_changed", outcome: "ask", path, line: 5, message: ask.problems[0] });
   expect(await verify(repo, "--accept", id, "--fresh")).toMatchObject({
     code: 0,
     notes: [expect.stringContaining("accepted")],

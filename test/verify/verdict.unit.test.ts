@@ -113,7 +113,15 @@ test("a known flake that failed once is a caveat", () => {
 });
 
 describe("questions", () => {
-  const edit = (after) => ({ place: { path: "a.js", line: 5 }, before: "1", after });
+  const edit = (after) => ({
+    place: { path: "a.js", line: 5 },
+    before: "1",
+    after,
+    heirs: [],
+    likeness: "different",
+    differences: [],
+    runs: null,
+  });
   const evidence = {
     sealedEdits: [edit("2")],
     configuration: { id: "settings", diff: "+x", places: [{ path: "package.json", line: 2 }] },
@@ -163,6 +171,55 @@ describe("questions", () => {
     const summaryOf = (request) => judge(red, red, { evidence: { unreached }, ...request }).summary;
     expect(summaryOf({ waived: ["test: adds"] })).toBe("ask stopped_early");
     expect(summaryOf(review)).toBe("ask still_failing");
+  });
+});
+
+describe("an edited test", () => {
+  const value = { kind: "value", test: "adds", place: { path: "a.js", line: 7 }, before: "20", after: "25" };
+  const kills = (more) => ({ oldOnNewSource: "passes", mutants: { kept: 3, lost: [], isConclusive: true, ...more } });
+  const lost = [{ path: "b.js", line: 2, how: "the condition is always true" }];
+  const fails = (newOnOldSource) => ({ oldOnNewSource: "fails", newOnOldSource });
+  const judged = (likeness, runs, { followsSource = false, ...request } = {}) => {
+    const edit = { place: { path: "a.js", line: 5 }, before: "1", after: "2", heirs: [], likeness, followsSource };
+    const differences = likeness === "revalued" ? [value] : [];
+    const sealedEdits = [{ ...edit, differences, runs: { notRun: [], ...runs } }];
+    return judge(GREEN, GREEN, { ...review, evidence: { sealedEdits }, ...request });
+  };
+
+  test.each([
+    ["same", { oldOnNewSource: "passes" }, {}, "pass", /still make every assertion/],
+    ["same", { oldOnNewSource: "passes" }, { isReview: false }, "pass", /still make every assertion/],
+    ["same", fails(), { followsSource: true }, "pass", /still make every assertion/],
+    ["same", fails(), {}, "ask test_edited", /may hide a failure/],
+    ["same", { oldOnNewSource: "passes", notRun: ["adds"] }, {}, "ask test_edited", /No check now runs/],
+    ["same", {}, {}, "ask test_edited", /cannot tell/],
+    ["obsolete", fails(), { followsSource: true }, "pass", /removed with the code/],
+    ["obsolete", { oldOnNewSource: "covered_up" }, { followsSource: true }, "ask test_edited", /may hide a failure/],
+    ["extended", fails("fails"), { followsSource: true }, "ask test_edited", /behaviour has changed/],
+    ["rearranged", kills(), {}, "pass", /kill the same 3 mutants/],
+    [
+      "rearranged",
+      kills({ lost }),
+      {},
+      "ask test_edited",
+      /no longer fails when the condition is always true \(b.js:2/,
+    ],
+    ["rearranged", kills({ isConclusive: false }), {}, "ask test_edited", /cannot tell/],
+    ["rearranged", { oldOnNewSource: "not_checked" }, {}, "ask test_edited", /cannot tell/],
+    ["different", kills(), { isReview: false }, "fail test_edited", /ask for it to be unsealed/],
+    ["revalued", fails("fails"), {}, "ask expectation_changed", /expected `20` and now expects `25`/],
+    ["revalued", fails("fails"), { acceptedKinds: ["expectation_changed"] }, "pass", /now expects `25`/],
+    ["revalued", fails("passes"), { acceptedKinds: ["expectation_changed"] }, "ask test_edited", /now expects `25`/],
+  ])("%s, after %j and with %j, is: %s", (likeness, runs, request, summary, message) => {
+    expect(judged(likeness, runs, request)).toMatchObject({
+      summary,
+      findings: [{ message: expect.stringMatching(message) }],
+    });
+  });
+
+  test("keeps its id whatever the mutants showed", () => {
+    const idAfter = (more) => judged("rearranged", kills(more)).open[0].id;
+    expect(idAfter({ lost })).toBe(idAfter({ isConclusive: false }));
   });
 });
 

@@ -7,6 +7,7 @@ import { describeFindings } from "../../secrets/scan.ts";
 import type { Finding } from "../findings/finding.ts";
 import { endingOf } from "../gather/logs.ts";
 import type { Ruled } from "../verdict/verdict.ts";
+import { describeDifferences, describeDoubt, describeHarmless } from "./test-edits.ts";
 
 const MAX_NAMED = 10;
 
@@ -34,12 +35,16 @@ export function isCaveat(one: Ruled): boolean {
   if (!one.isSettled)
     return ["no_test_list", "replayed", "waived_failures", "stale_output", "command_not_followed"].includes(one.kind);
   return (
-    "ending" in one || ["flaky", "file_rewritten", "uncovered", "uncounted_tests", "stopped_early"].includes(one.kind)
+    "ending" in one ||
+    ["expectation_changed", "flaky", "file_rewritten", "uncovered", "uncounted_tests", "stopped_early"].includes(
+      one.kind,
+    )
   );
 }
 
 function openMessage(one: Ruled): string {
   const inRun = one.seenIn.includes("sealed") ? "In the sealed run," : "With the candidate's own tests,";
+  const toWorker = one.outcome === "fail" ? " That file is sealed. Restore it, or ask for it to be unsealed." : "";
   switch (one.kind) {
     case "secret":
       return `The candidate holds what looks like a secret:\n${describeFindings(one.secrets)}`;
@@ -48,11 +53,15 @@ function openMessage(one: Ruled): string {
     case "no_checks":
       return "No check was found in the base, and nothing passes by default.";
     case "test_edited":
-      return `An existing test in ${one.path} was changed or removed, and that file is sealed.${one.outcome === "fail" ? " Restore it, or ask for it to be unsealed." : ""}`;
+      return `An existing test in ${one.path} was changed or removed. ${describeDoubt(one.aboutEdit ?? { reason: "unknown" })}${toWorker}`;
+    case "expectation_changed":
+      return `An expected value in ${one.path} was changed along with the source. ${describeDifferences(one.differences)}${toWorker}`;
+    case "test_refactored":
+      return describeHarmless(one.path, one.likeness, one.mutants);
     case "sealed_file_added":
       return `The existing tests pass only with the new file ${one.path}, which is in a sealed place.`;
     case "checks_changed":
-      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.doubt ? ` Only versions rose, but ${one.doubt}.` : ""}`;
+      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.aboutUpgrade ? ` Only versions rose, but ${one.aboutUpgrade}.` : ""}`;
     case "tools_upgraded":
       return `Tools have new versions in ${listOf(one.paths)}. The same tests ran, and each check that caught a planted fault on the base still does.`;
     case "tool_replaced":

@@ -4,6 +4,7 @@ import type { Test } from "../../ecosystems/census.ts";
 import type { SecretFinding } from "../../secrets/scan.ts";
 import type { Uncovered } from "../coverage/uncovered.ts";
 import type { CheckRun } from "../gather/checks.ts";
+import type { SealedEdit } from "./edit-evidence.ts";
 
 /** A test that ran before, and so has to run again. */
 export interface ExpectedTest extends Test {
@@ -28,14 +29,6 @@ export interface Trial {
   isDelivered: boolean;
   /** Those of the tracked files that the checks rewrote which are a build's output. */
   buildOutputs: readonly string[];
-}
-
-/** A sealed file that the change needs leave to edit, remove or add. */
-export interface SealedEdit {
-  place: Place;
-  /** Its blob on the base and in the candidate. */
-  before: string | null;
-  after: string | null;
 }
 
 /** What a check that stopped at a failed test may have left undone. */

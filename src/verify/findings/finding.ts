@@ -4,9 +4,11 @@ import { sha256 } from "../../platform/digest.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { SecretFinding } from "../../secrets/scan.ts";
 import type { Step } from "../gather/edits.ts";
+import type { Difference, Doubt, Likeness, SealedEdit } from "./edit-evidence.ts";
 import type { Trial } from "./evidence.ts";
 
 type Ending = Pick<Outcome, "exit" | "ended">;
+type EditedContent = Pick<SealedEdit, "before" | "after" | "heirs"> & { differences: Omit<Difference, "place">[] };
 /** One test that failed, or a check that failed with no test to blame. */
 export type Failed = { check: string; test: TestName } | { check: string; ending: Ending };
 
@@ -16,7 +18,9 @@ export type Fact =
   | { kind: "secret"; secrets: readonly SecretFinding[] }
   | { kind: "file_too_large"; path: string; rule: string }
   | { kind: "no_checks" }
-  | { kind: "test_edited" | "sealed_file_added"; path: string; before: string | null; after: string | null }
+  | { kind: "sealed_file_added"; path: string; before: string | null; after: string | null }
+  | ({ kind: "test_edited" | "expectation_changed"; path: string } & EditedContent)
+  | { kind: "test_refactored"; path: string; likeness: Likeness; mutants: number }
   | { kind: "checks_changed"; approval: string; paths: readonly string[] }
   | { kind: "tools_upgraded"; paths: readonly string[] }
   | { kind: "tool_replaced"; program: string }
@@ -60,8 +64,9 @@ export interface Details {
   isRegression: boolean;
   /** It was no better on the base, so one part of a split goal may leave it to another. */
   isInherited: boolean;
-  /** Why it could not pass unasked. It may rest on runs, which is why it is no part of the id. */
-  doubt?: string | undefined;
+  /** Why an upgrade or an edit could not pass unasked. That rests on runs, so it is no part of the id. */
+  aboutUpgrade?: string | undefined;
+  aboutEdit?: Doubt;
 }
 
 export type Finding = Fact & Details & { id: string };

@@ -4,14 +4,20 @@ import { keyOf } from "../../ecosystems/census.ts";
 import type { Evidence } from "./evidence.ts";
 import { approval, type Finding, finding, idsOf } from "./finding.ts";
 import { logPlaces } from "./places.ts";
+import { testEditFindings } from "./test-edits.ts";
 import { trialFindings } from "./trial.ts";
 
 export function findingsIn(evidence: Evidence): Finding[] {
   const inRuns = runFindings(evidence);
-  return [...changeFindings(evidence), ...baseFindings(evidence), ...inRuns, ...limitFindings(evidence, inRuns)];
+  return [
+    ...changeFindings(evidence, inRuns),
+    ...baseFindings(evidence),
+    ...inRuns,
+    ...limitFindings(evidence, inRuns),
+  ];
 }
 
-function changeFindings(evidence: Evidence): Finding[] {
+function changeFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
   const { sealedEdits, configuration, swappedTools } = evidence;
   const found: Finding[] = [];
   const secrets = evidence.secrets.filter(({ scanner }) => scanner !== "oms");
@@ -23,13 +29,8 @@ function changeFindings(evidence: Evidence): Finding[] {
     if (scanner === "oms")
       found.push(finding({ kind: "file_too_large", path, rule }, { places: [{ path, line: null }] }));
   if (!evidence.hasChecks) found.push(finding({ kind: "no_checks" }));
-  for (const { place, before, after } of sealedEdits) {
-    const { path } = place;
-    const kind = before === null ? "sealed_file_added" : "test_edited";
-    found.push(
-      finding({ kind, path, before, after }, { places: [place], grant: { kind: "unseal", subjects: [path] } }),
-    );
-  }
+  const failures = idsOf(inRuns.filter(({ kind }) => kind === "failed"));
+  found.push(...testEditFindings(sealedEdits, failures));
   if (configuration) found.push(configurationFinding(configuration));
   for (const program of swappedTools) found.push(finding({ kind: "tool_replaced", program }));
   if (evidence.setupFailure !== null) found.push(finding({ kind: "setup_failed" }));
@@ -46,7 +47,7 @@ function baseFindings({ whyBaseFails }: Evidence): Finding[] {
 export function configurationFinding({ id, places, upgrade }: NonNullable<Evidence["configuration"]>): Finding {
   const paths = places.map(({ path }) => path);
   if (upgrade?.doubt === null) return finding({ kind: "tools_upgraded", paths }, { places });
-  const details = { places, grant: approval(id), doubt: upgrade?.doubt };
+  const details = { places, grant: approval(id), aboutUpgrade: upgrade?.doubt };
   return finding({ kind: "checks_changed", approval: id, paths }, details);
 }
 

@@ -22,6 +22,7 @@ import { baseline, baseRuns, confirmBaseRuns, knownFailuresOf, obstacleTo } from
 import { type CheckRun, runChecks } from "./checks.ts";
 import { tailOf } from "./logs.ts";
 import { editedPlaces, MAX_LOCATED, testPlace } from "./places.ts";
+import { sealedEditsOf } from "./sealed-edits.ts";
 import { type Change, runSealed, sealChange } from "./sealed-runs.ts";
 import { runsInPlaceOfBase } from "./skip-base.ts";
 import { unreachedBy } from "./unreached.ts";
@@ -135,16 +136,8 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
   };
   const ran = await runSealed(context, change, sealed).catch(unlessSetupFails);
   if (ran) sealed = ran;
-  const { seal, edited, configuration } = sealed;
-  const blobs = (path: string): Record<"before" | "after", string | null> => ({
-    before: base.files.get(path)?.id ?? null,
-    after: candidate.files.get(path)?.id ?? null,
-  });
-  evidence.sealedEdits = (await editedPlaces(base, candidate, edited)).map((place) => ({
-    place,
-    ...blobs(place.path),
-  }));
-  evidence.sealedChanges = seal.changes;
+  const { seal, strict, configuration } = sealed;
+  evidence.sealedChanges = strict.changes;
   evidence.unfollowed = seal.unfollowed;
   evidence.withheld = seal.withheld;
   evidence.configuration = configuration;
@@ -153,6 +146,11 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
 
   const own = evidence.trials.at(-1)?.runs;
   const hasFailed = (): boolean => openFindings(evidence, request).some(({ outcome }) => outcome === "fail");
+  // What reading shows is recorded even if the change fails. The runs that settle an edit are made only if it does not.
+  if (sealed.edits.length > 0) {
+    const isSettling = seal !== strict && own?.length === context.plan.checks.length && !hasFailed();
+    evidence.sealedEdits = await sealedEditsOf(context, change, sealed, isSettling ? own : undefined);
+  }
   const replays = collect(({ census }) => census?.replayed);
   evidence.replayed = own?.filter(({ log }) => replays.some((sign) => sign.test(log))).map(({ name }) => name) ?? [];
   if (!own || hasFailed()) return;

@@ -3,8 +3,10 @@ import type { Tree } from "../../workspace/tree.ts";
 import { withoutRemovedTests } from "../census/removed.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
+import { type Comparison, compareTests } from "../edits/compare.ts";
 import type { Evidence, Trial } from "../findings/evidence.ts";
 import { configurationFinding } from "../findings/findings.ts";
+import { mayBeHarmless } from "../findings/test-edits.ts";
 import { approvalFor } from "../seal/configuration.ts";
 import { type Seal, sealOf } from "../seal/seal.ts";
 import { swappedTools } from "../seal/tools.ts";
@@ -25,21 +27,38 @@ export interface Change {
 
 export interface Sealed {
   seal: Seal;
-  /** The sealed files that the change needs leave for, beyond those that were unsealed. */
-  edited: readonly string[];
+  /** The seal with nothing unsealed but what the operator allowed. */
+  strict: Seal;
+  /** The sealed files that the change edits, beyond those that were unsealed. */
+  edits: readonly Comparison[];
   configuration: Evidence["configuration"];
 }
 
 export async function sealChange(context: Context, change: Change): Promise<Sealed> {
   const { base, candidate, grants } = change;
   const strict = await sealWith(context, change, []);
-  const edited = strict.broken;
+  const edits = await compareTests(base, candidate, strict, strict.broken);
   // A reviewer is asked only when a yes would pass, so the checks run as if the edited tests were unsealed.
-  const seal = grants.isReview && edited.length > 0 ? await sealWith(context, change, edited) : strict;
-  if (seal.configuration.length === 0) return { seal, edited, configuration: null };
+  // For a worker they run so only if the edits may turn out to need no leave.
+  const mayPass = ({ likeness }: Comparison): boolean =>
+    mayBeHarmless(likeness) ||
+    (grants.acceptedKinds ?? []).some(
+      (kind) => kind === "test_edited" || (kind === "expectation_changed" && likeness === "revalued"),
+    );
+  const isTried = edits.length > 0 && (grants.isReview || edits.every(mayPass));
+  const seal = isTried ? await sealWith(context, change, [...pathsOf(edits), ...destinationsOf(edits, base)]) : strict;
+  if (seal.configuration.length === 0) return { seal, strict, edits, configuration: null };
   const { id, diff } = await approvalFor(seal.configuration, base, candidate);
   const places = await editedPlaces(base, candidate, [...new Set(seal.configuration.map(({ path }) => path))]);
-  return { seal, edited, configuration: { id, diff: context.redact(diff), places } };
+  return { seal, strict, edits, configuration: { id, diff: context.redact(diff), places } };
+}
+
+const pathsOf = (edits: readonly Comparison[]): string[] => edits.map(({ path }) => path);
+
+/** The new files to which old tests have moved. */
+function destinationsOf(edits: readonly Comparison[], base: Tree): string[] {
+  const heirs = edits.flatMap(({ matches }) => matches.flatMap((match) => match.heirs));
+  return [...new Set(heirs.map(({ path }) => path))].filter((path) => !base.files.has(path));
 }
 
 function sealWith(
@@ -89,14 +108,15 @@ export async function runSealed(
 async function withMoreUnsealed(
   context: Context,
   change: Change,
-  { seal: { withheld }, edited }: Sealed,
+  { seal: { withheld }, strict, edits }: Sealed,
   own?: Trial,
-): Promise<(Pick<Sealed, "seal" | "edited"> & { trials: Trial[] }) | null> {
+): Promise<(Pick<Sealed, "seal" | "edits"> & { trials: Trial[] }) | null> {
   const old = withheld.filter((path) => change.base.files.has(path));
   for (const more of old.length > 0 && old.length < withheld.length ? [old, withheld] : [withheld]) {
-    const seal = await sealWith(context, change, [...edited, ...more]);
+    const edited = [...pathsOf(edits), ...more];
+    const seal = await sealWith(context, change, [...edited, ...destinationsOf(edits, change.base)]);
     const { trials, hasFailed } = await runUnder(context, change, seal, own);
-    if (!hasFailed) return { seal, edited: [...edited, ...more], trials };
+    if (!hasFailed) return { seal, edits: await compareTests(change.base, change.candidate, strict, edited), trials };
   }
   return null;
 }
