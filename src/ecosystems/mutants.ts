@@ -246,9 +246,9 @@ export function stepSites(call: SyntaxNode, callee: SyntaxNode | undefined, pare
   return isOnItsOwnLine ? [site(about, asProbe(mutant, isFollowed))] : [];
 }
 
-/** Calls that often give back what they were given. */
+/** Calls that often give back what they were given, and hooks, which cannot be done without. */
 const CONVERSION =
-  /^(\$\w+|String|Number|str|int|float|list|tuple|dict|Promise\.resolve|Object\.freeze|structuredClone)$/;
+  /^(\$\w+|use[A-Z]\w*|String|Number|str|int|float|list|tuple|dict|Promise\.resolve|Object\.freeze|structuredClone)$/;
 
 /** `escape(name)` becomes `name`, which shows whether the tests need what the call does. */
 export function unwrapSites(call: SyntaxNode, list: SyntaxNode | undefined): Site[] {

@@ -125,7 +125,7 @@ function compare(hunk: Hunk, old: readonly Token[], tokens: readonly Token[]): E
     [-1, 1].some((step) => {
       const [was, next] = [kept.get(token), tokens[index + step]];
       const lost = was && old[(positions.get(was) ?? 0) + step];
-      const isReplaced = next?.line === token.line && !kept.has(next);
+      const isReplaced = next?.line === token.line && !kept.has(next) && isLive(next);
       return lost && lost.line === was.line && isLive(lost) && !stayed.has(lost) && !isReplaced;
     }),
   );

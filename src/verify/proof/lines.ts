@@ -99,7 +99,8 @@ function placesOf(findings: ReadonlyMap<Target, LineResult>): Proof["unnoticed"]
   }
   const linesWithin = new Map<SyntaxNode, Set<number>>();
   for (const { nodes, lines } of misses)
-    for (const node of nodes) linesWithin.set(node, new Set([...(linesWithin.get(node) ?? []), ...lines]));
+    for (const node of nodes)
+      for (const line of lines) linesWithin.set(node, (linesWithin.get(node) ?? new Set<number>()).add(line));
   const isOnePlace = (node: SyntaxNode): boolean =>
     !reached.has(node) || (!checked.has(node) && (linesWithin.get(node)?.size ?? 0) >= MIN_FOLDED_LINES);
 

@@ -44,8 +44,13 @@ export async function deletionsIn(edited: EditedFile): Promise<Deletion[]> {
   const remaining = new Set(edited.tokens.map(({ key }) => key));
   const owners = new Map<Hunk, SyntaxNode | undefined>();
   const ownerOf = (hunk: Hunk): SyntaxNode | undefined => {
-    if (!owners.has(hunk))
-      owners.set(hunk, nodesAround(after.root, rangeOf(after, hunk.added, hunk.at)).find(isFunction));
+    if (owners.has(hunk)) return owners.get(hunk);
+    const range = rangeOf(after, hunk.added, hunk.at);
+    // Lines that were deleted just before a function are not part of it.
+    owners.set(
+      hunk,
+      nodesAround(after.root, range).find((node) => isFunction(node) && node.start < range.end),
+    );
     return owners.get(hunk);
   };
 

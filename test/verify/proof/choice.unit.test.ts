@@ -40,7 +40,7 @@ const CASES = {
     fn("save(a);", "save(b);"),
     ["2: `save(a` is `const c = a.id; save(a); check(c` again"],
   ],
-  "import.js": [`import { check } from "c";\n\n${fn("check(a);", "save(a);")}`, fn("save(a);"), ["2: untried"]],
+  "import.js": [`import { check } from "c";\n${fn("save(a);", "check(a);")}`, fn("save(a);"), ["3: untried"]],
   "unused.js": [`${fn("save(a);")}\nfunction old() {\n  drop(1);\n}\n`, fn("save(a);"), []],
   "dedent.py": [
     "for a in b:\n    one(a)\n    two(a)\n",
