@@ -181,9 +181,9 @@ function attachToMain() {
   Module.runMain = function (...args) {
     const program = process.argv[1];
     if (program === first || !existsSync(program ?? "")) return runMain.apply(this, args);
-    // Attaching a warm runner may replace this function.
+    // The new program may be another launcher, and attaching a warm runner may replace this function.
     Module.runMain = runMain;
-    attach(realpathSync(program));
+    attachToMain();
     return Module.runMain(...args);
   };
   attach(realpathSync(first));

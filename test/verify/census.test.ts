@@ -51,7 +51,8 @@ test("counts the tests of Vitest, Jest, Mocha and tape, however a script starts 
     "esm/package.json": '{ "type": "module" }',
     "esm/calc.test.js": `${esm} describe("calc", () => { it("adds", () => assert.equal(calc.add(2, 3), 5)); });`,
     "esm/more.test.js": `${esm} it("has zero", () => {}); it.skip("waits", () => {});`,
-    "launch.js": 'process.argv[1] = require.resolve("mocha/bin/_mocha"); require("node:module").runMain();',
+    "launch.js": 'process.argv[1] = require.resolve("./wrap.js"); require("node:module").runMain();',
+    "wrap.js": 'process.argv[1] = require.resolve("mocha/bin/_mocha"); require("node:module").runMain();',
     "mocha/calc.js": suite(required),
     "tape/calc.test.js":
       'require("tape")("calc", (t) => { t.equal(require("../calc.js").add(2, 3), 5, "adds"); t.pass("has zero"); t.skip("waits"); t.end(); });',
