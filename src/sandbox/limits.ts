@@ -1,5 +1,7 @@
 // Memory, processes and disk are sampled, since an ordinary user has no control group to cap them with, and the
 // kernel's per-process limits neither add up over a tree nor say which was hit.
+// So a burst can overshoot, and several jobs together can still exhaust the machine. Swapped memory and files that were
+// deleted while open are not counted, nor, without a sandbox, is a process that leaves its parent.
 import { readdirSync, statfsSync, statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -69,7 +69,8 @@ async function converse<Result>(
     cwd,
     opening: openingWith(assignment, conversation, cwd),
     // The operator trusted this repository in the conductor's pane. A worktree of it would inherit that, but not while
-    // it points at a Git directory of its own. None of its settings are loaded in any case.
+    // it points at a Git directory of its own. None of its settings are loaded in any case. Without that Git directory,
+    // Claude's sandbox would open the repository's whole `.git` to the worker, whatever the settings deny.
     profile: { ...profile, env: { ...profile.env, ...WORKTREE_GIT, CLAUDE_CODE_SANDBOXED: "1" } },
     onSession(id) {
       endDialogWatch();

@@ -1,4 +1,4 @@
-// Stored runs of the checks, and stored proofs. docs/reuse.md gives the rules.
+// Stored runs of the checks, and stored proofs. A reused result is judged again, so a new grant or waiver applies to it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Check } from "../../campaign/verification.ts";

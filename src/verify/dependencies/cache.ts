@@ -1,4 +1,5 @@
-// The cache of installs. docs/reuse.md gives the rules.
+// The cache of installs. Set-up starts on the base's files with the change's manifests, and what it reads is recorded.
+// It runs again only for a change that differs in one of those inputs. Each run gets an overlay or a copy of the result.
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Texts, within } from "../../ecosystems/manifest.ts";

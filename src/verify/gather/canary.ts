@@ -1,4 +1,6 @@
 // When a test process ends, a canary in it makes assertions that must fail, and lists those that did not.
+// It tries only the common assertions. It misses a patch that is undone before the end or that spares the canary's
+// values, and it does not run in Vitest's browser mode.
 import { join } from "node:path";
 import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import { oneLine } from "../../platform/text.ts";

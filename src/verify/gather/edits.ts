@@ -1,4 +1,5 @@
 // What the checks did to tracked files.
+// File modes, untracked files and an edit that the same command undoes are not compared.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../platform/digest.ts";

@@ -1,5 +1,6 @@
 // Tells a base that is broken from one that only lacks something which the sandbox keeps out. Text suggests what to
 // try, and only an experiment or an observed connection names a cause. Nothing of the operator's enters a sandbox here.
+// It misses a thing whose dummy fails just as its absence does, and a flaky test can raise a needless question.
 import { needId } from "../../campaign/checks/needs.ts";
 import type { Need } from "../../campaign/verification.ts";
 import { commandLine } from "../../campaign/verification-text.ts";

@@ -1,4 +1,12 @@
 // Tries the mutants of some targets: on the warm path where it can, and on the plain path where it cannot.
+// The warm path:
+// 1. Compiles all mutants into one copy of the source, with a switch that selects one.
+// 2. Runs the tests with no mutant on. They must pass, and this shows which test reaches which mutant.
+// 3. Runs each mutant against the tests that reach it, in runners that stay alive. An endless loop is found by counting.
+// 4. Counts a failure only if it repeats in the tests' usual order and is gone without the mutant.
+// 5. Runs each survivor again with whole test files on freshly loaded code, or in a new process for load-time code.
+// 6. Writes the survivors to the real files, where the project's own build and test command must still pass.
+// The plain path writes one mutant to the file and runs the test command. It is the reference for the warm path.
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";

@@ -1,4 +1,4 @@
-// How far the tests notice a change that has passed. docs/proof.md gives the rules.
+// How far the tests notice a change that has passed. docs/verdict.md states what the proof promises.
 import type { Proof } from "../../campaign/verification.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
 import { OmsError } from "../../platform/errors.ts";
