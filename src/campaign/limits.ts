@@ -11,7 +11,10 @@ export const MAX_REVIEW_NOTES = 100;
 export const KEPT_CONVERSATIONS = 5;
 /** How many faults outside its goal a campaign keeps. */
 export const MAX_NOTICED = 100;
-/** How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived. */
+/**
+ * How many of a queue's ended tickets stay in the state, where they can be revived. Older ones are archived in an event,
+ * which keeps snapshots, the status and each job's start fast without a second store.
+ */
 export const KEPT_ENDED_TICKETS = 30;
 /** How many of its open pull requests OMS keeps an eye on after their campaigns. */
 export const MAX_WATCHED_PULLS = 200;

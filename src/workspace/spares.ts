@@ -1,5 +1,6 @@
 // Writing a large tree takes long, so the files of a finished checkout are kept, and Git turns them into the next one's.
-// Whoever had them may have done anything to them. So all that is untracked is removed, and Git rewrites each file
+// An overlay mount would not do: it cannot rename a folder of its lower layer, and a model's CLI would not see it.
+// Their last user may have done anything to the files. So all that is untracked is removed, and Git rewrites each file
 // whose inode or change time, which no command can set, differs from an index that was copied before anyone had them.
 import { randomUUID } from "node:crypto";
 import {
