@@ -134,5 +134,5 @@ function examineJournal(repository: Repository, deep: boolean): string {
   }
   if (files.length === 0) return "none yet";
   const extent = deep ? "from the first" : "from its checkpoint; --deep reads it all";
-  return `${plural(verifyJournal(repository, deep), "event")}, and the chain holds ${extent}`;
+  return `${plural(verifyJournal(repository, deep), "event")}, intact ${extent}`;
 }

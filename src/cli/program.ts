@@ -36,7 +36,8 @@ export async function runProgram(args: string[]): Promise<void> {
     .option("--follow-up", "with either: build on the last goal's result")
     .addOption(only("--run [id]", "run a goal's result in a throw-away checkout", ["goal", "goalFile", "followUp"]))
     .hook("preSubcommand", () => {
-      if (Object.keys(program.opts()).length > 0) program.error("error: a goal goes with no command");
+      if (Object.keys(program.opts()).length > 0)
+        program.error("error: a goal or --run cannot be combined with a command");
     });
   // With an action of its own, the program would take a mistyped command for an argument.
   if (/^--(goal|follow-up|run)/.test(args[0] ?? ""))
@@ -50,7 +51,7 @@ export async function runProgram(args: string[]): Promise<void> {
     .description("show the goal, its tickets, what needs you, and how to review the result")
     .addOption(only("--json", "print it as JSON", ["watch", "ticket", "report"]))
     .addOption(only("--watch", "show the live board; q leaves", ["ticket", "report"]))
-    .addOption(only("--ticket <key>", "tell one ticket's whole story", ["report"]))
+    .addOption(only("--ticket <key>", "show one ticket's criteria, attempts, checks and grades", ["report"]))
     .option("--report <file>", "write all the evidence as one HTML page")
     .addOption(only("--history [id]", "list past goals with their branches, or show the one with this id", ["watch"]))
     .action(async (options: StatusOptions) => (await import("./status.ts")).status(options));

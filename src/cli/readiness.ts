@@ -26,7 +26,7 @@ export async function finding(name: string, examine: () => string | Promise<stri
   try {
     return passedCheck(name, await examine());
   } catch (error) {
-    return failedCheck(name, error, "Put that right, then try again.");
+    return failedCheck(name, error, "Fix that, then try again.");
   }
 }
 

@@ -27,7 +27,7 @@ export async function runResult(id: string | true): Promise<void> {
 
   const start = startCommandOf(campaign);
   // A model wrote the command, and it runs with all the operator's rights.
-  const question = `The worker says that this runs ${campaign.branch}:\n  ${start}\nRun it, outside any sandbox? No opens a shell there. [y/N] `;
+  const question = `The worker says that this runs ${campaign.branch}:\n  ${start}\nRun it, outside any sandbox? If you say no, a shell opens there. [y/N] `;
   const command = start && (await confirm(printable(question))) ? ["-c", start] : [];
   const folder = mkdtempSync(join(privateTempFolder(), "run-"));
   const work = join(folder, "result");

@@ -36,7 +36,7 @@ async function readFile(path: string): Promise<Content> {
   if (!stats) throw new Error("There is no such file.");
   if (stats.isDirectory())
     throw new Error("It is a folder. Every role can read what is committed; name any other file.");
-  if (!stats.isFile() || stats.size === 0) throw new Error("It is empty, or no ordinary file.");
+  if (!stats.isFile() || stats.size === 0) throw new Error("It is empty, or is not a regular file.");
   if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
   const data = readFileSync(path);
   const mediaType = imageTypeOf(data);

@@ -37,7 +37,7 @@ export class OperatorVoice {
     const { current } = this;
     if (!current || current.seq < sinceSeq || !(await current.isTyped())) {
       throw new OmsError(
-        "Refused: the operator has not typed this. A wake is not the operator.",
+        "Refused: the operator has not typed this. A message from OMS does not count.",
         "Ask them, and wait for their message.",
       );
     }

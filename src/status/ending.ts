@@ -81,7 +81,7 @@ export function remediesOf(campaign: Campaign, setbacks: readonly Setback[]): st
   const isPart = campaign.tickets.some((ticket) => ticket.key === key && ticket.kind === "part");
   return [
     `Give the conductor a hint: "Try ${key} again: …"`,
-    ...(files ? ['Or mend the last attempt yourself, and say "I have edited it myself, try again".'] : []),
+    ...(files ? ['Or fix the last attempt yourself, and say "I have edited it myself, try again".'] : []),
     ...(isPart ? [`Or go on without it: "Drop ${key}"`] : []),
   ];
 }

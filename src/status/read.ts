@@ -69,7 +69,8 @@ export class StatusReader {
   stateOf(id: string): State {
     const state = this.state();
     const [past, other] = everyCampaign(state).filter((one) => one.id.startsWith(id));
-    if (!past || other) throw new OmsError(`No one campaign has the id ${id}.`, "`oms status --history` lists them.");
+    if (!past || other)
+      throw new OmsError(`The id ${id} matches no campaign, or more than one.`, "`oms status --history` lists them.");
     if (past.id === state.campaign?.id) return state;
     let replayed = initialState;
     for (const event of this.journal.events(past.firstSeq - 1)) {

@@ -5,7 +5,7 @@ import { oneLine, plural } from "../platform/text.ts";
 import { JOB_WORDS } from "./happenings.ts";
 import type { CampaignView, TicketView } from "./view.ts";
 
-export const ANSWER_NOTE = 'The answer is a model\'s word, and nothing was changed. To act on it, say "Then fix it".';
+export const ANSWER_NOTE = 'This answer was not verified, and nothing was changed. To act on it, say "Then fix it".';
 
 export const REVISE_HINT = "Tell the conductor what to change, or press F7 to mark lines of the diff.";
 
@@ -70,5 +70,5 @@ export function criteriaLines({ criteria }: TicketView): string[] {
 }
 
 export function queuedLine({ goal, held }: { goal: string; held: string | null }): string {
-  return `${oneLine(goal, 60)}${held ? ` (waits for your word: ${oneLine(held, 300)})` : ""}`;
+  return `${oneLine(goal, 60)}${held ? ` (waits for you to start it: ${oneLine(held, 300)})` : ""}`;
 }

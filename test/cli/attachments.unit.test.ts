@@ -90,7 +90,7 @@ test("what is named is kept, what cannot be read is said, and what is only talke
     "@large.md": "too large",
     "@a.pdf": "neither Unicode text",
     "@key.txt": "Line 1 seems to hold a secret",
-    "@pipe.txt": "no ordinary file",
+    "@pipe.txt": "not a regular file",
     "@empty.txt": "It is empty",
     "@file:///none.md": "no such file",
     "https://example.com/spec": "no other web page",

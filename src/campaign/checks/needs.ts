@@ -44,7 +44,7 @@ const WORDS: Record<Need["kind"], { lack: (name: string) => string; otherwise?: 
   },
   network: {
     lack: (name) => (name ? `the network, to reach ${name}` : "the network"),
-    otherwise: 'Checks never have it. Move the download into "setup", which does.',
+    otherwise: 'Checks have no network. Move the download into "setup", which has it.',
   },
 };
 

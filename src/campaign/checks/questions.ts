@@ -23,7 +23,7 @@ export const CHECK_QUESTIONS = {
     consent: true,
     yesOrNo: true,
     word: (wishes: Wish[]) => ({
-      text: `${describeWishes(wishes)}\nGrant them? OMS remembers a yes for this clone. With no, the work goes on without them.`,
+      text: `${describeWishes(wishes)}\nGrant them? OMS remembers a yes for this clone. If you say no, the work goes on without them.`,
       subjects: wishes.map(({ id }) => id),
     }),
   },
@@ -51,7 +51,7 @@ export const CHECK_QUESTIONS = {
         canSupply
           ? "Apply that for this campaign, and run the checks again?"
           : "Have you changed .oms.json, so that OMS should try again?",
-        "With no, the failures are part of the goal.",
+        "If you say no, the failures are part of the goal.",
         ...(canSupply && file ? [toKeep(file)] : []),
       ];
       return { text: lines.join("\n"), ticket: key, subjects: needs.map(needId) };

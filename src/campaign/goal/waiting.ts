@@ -44,7 +44,11 @@ export function decideWaiting(state: State): Step {
   if (!goal) return null;
   const { request, isDue, follows } = goal;
   if (isDue || request.startFrom !== "last_result" || follows === state.campaign?.id) return { do: "accept", request };
-  return { type: "goal.held", id: request.id, reason: "It builds on a goal that is not the last one to have run." };
+  return {
+    type: "goal.held",
+    id: request.id,
+    reason: "It follows up a goal that was cancelled, or was not the last to run.",
+  };
 }
 
 /** Why a goal does not start by itself when its turn comes, or null if it will. */

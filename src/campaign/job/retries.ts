@@ -23,7 +23,7 @@ export function conductorNeedsHuman(state: State): string | null {
   const [campaign, trouble] = [liveCampaign(state), state.conductorTrouble];
   // A goal that has yet to start has no rules for retries.
   if (!trouble || !(campaign ? needsHuman(campaign.rules, trouble, trouble.failures) : nextGoal(state))) return null;
-  return `The conductor cannot go on: ${trouble.message}\nWhen that is put right, tell it to go on.`;
+  return `The conductor cannot go on: ${trouble.message}\nWhen that is fixed, tell it to go on.`;
 }
 
 /** Routing waits for Claude's quota only where each wake is a turn of the conductor's model. */

@@ -57,8 +57,8 @@ export const QUESTIONS = {
     yesOrNo: true,
     word: (failures: string[]) => ({
       text:
-        `These fail before any change, and seem to be no part of the goal:\n${list(failures)}\n` +
-        "Waive them? OMS remembers a yes. With no, the worker must fix them too.",
+        `These fail before any change, and seem unrelated to the goal:\n${list(failures)}\n` +
+        "Waive them? OMS remembers a yes. If you say no, the worker must fix them too.",
       subjects: failures,
     }),
   },
@@ -66,7 +66,7 @@ export const QUESTIONS = {
     consent: true,
     yesOrNo: true,
     word: ({ key }: Ticket, { approval }: Verification) => ({
-      text: `The candidate for ${key} changes how the checks run, or what your tools run:\n${approval?.diff}\nAccept this change? No fails the attempt.`,
+      text: `The candidate for ${key} changes how the checks run, or what your tools run:\n${approval?.diff}\nAccept this change? If you say no, the attempt fails.`,
       ticket: key,
       subjects: [must(approval, "change to approve").id],
     }),
@@ -77,7 +77,7 @@ export const QUESTIONS = {
     word: ({ key }: Ticket, { flaky }: Verification) => ({
       text:
         `With the candidate for ${key}, these failed once and passed once:\n${list(flaky)}\n` +
-        "Are they known flakes? No fails the attempt.",
+        "Are they known flakes? If you say no, the attempt fails.",
       ticket: key,
       subjects: flaky,
     }),
@@ -88,7 +88,7 @@ export const QUESTIONS = {
     word: ({ key }: Ticket, { problems, uncovered }: Verification) => ({
       text:
         `No test reached part of the candidate for ${key}:\n${list(problems)}\n` +
-        "Accept it untested? With no, the next attempt is asked to add tests.\n" +
+        "Accept it untested? If you say no, the next attempt is asked to add tests.\n" +
         "If the tests exist and OMS does not run them, tell the conductor to correct the checks instead.",
       ticket: key,
       subjects: [must(uncovered, "uncovered code").id],
@@ -100,7 +100,7 @@ export const QUESTIONS = {
     word: ({ key }: Ticket, { id, why, isForAll }: Doubt) => ({
       text:
         `The checks pass for ${key}, which changes behaviour, but no test was seen to go from red to green.\n${why}\n` +
-        `Accept ${isForAll ? "it, and any other ticket of this campaign in the same case," : "it"} without that proof? No fails the attempt.`,
+        `Accept ${isForAll ? "it, and any other ticket of this campaign in the same case," : "it"} without that proof? If you say no, the attempt fails.`,
       ticket: key,
       subjects: [id],
     }),
@@ -112,10 +112,10 @@ export const QUESTIONS = {
       subjects: [ticket.key],
       text:
         `${commit.slice(0, 12)} is verified, and will be on ${branchOf(campaign, ticket)}. May OMS push this campaign's branches to ${campaign.remote?.fork?.url ?? "GitHub"}, and open draft ` +
-        `pull requests${campaign.remote?.fork ? ` in ${campaign.remote.url}` : ""}${campaign.target ? ` against ${campaign.target}` : ""}? With no, they stay on this machine.` +
+        `pull requests${campaign.remote?.fork ? ` in ${campaign.remote.url}` : ""}${campaign.target ? ` against ${campaign.target}` : ""}? If you say no, they stay on this machine.` +
         (campaign.queue
           ? ""
-          : `\nAny commit of yours up to ${campaign.base.slice(0, 12)} that GitHub lacks goes with it.`),
+          : `\nYour own commits up to ${campaign.base.slice(0, 12)} are pushed too, if GitHub lacks them.`),
     }),
   },
   plan: {
@@ -135,7 +135,7 @@ export const QUESTIONS = {
     consent: false,
     yesOrNo: false,
     word: ({ key }: Ticket, questions: AdvisorQuestions) => ({
-      text: `The advisor asks, before it plans:\n${listQuestions(questions)}\nAnswer in your own words. What you leave open takes its default.`,
+      text: `The advisor asks, before it plans:\n${listQuestions(questions)}\nAnswer in your own words. A question that you skip gets its default.`,
       ticket: key,
     }),
   },
@@ -162,13 +162,13 @@ export const QUESTIONS = {
       const offer = "Go on with Claude alone? It then grades its own work, so the grade is less independent.";
       if ("cause" in obstacle)
         return {
-          text: `Codex ${TROUBLE[obstacle.cause]}: ${obstacle.message}\n${offer}\nWith no, OMS tries Codex again, so put that right first.`,
+          text: `Codex ${TROUBLE[obstacle.cause]}: ${obstacle.message}\n${offer}\nIf you say no, OMS tries Codex again, so fix that first.`,
         };
       const hoursTo = (at: number): string => plural(Math.ceil((at - obstacle.now) / 3_600_000), "hour");
       return {
         text:
-          `Codex has no allowance for ${hoursTo(obstacle.until)}, and the campaign ends in ${hoursTo(deadlineAt)}.\n${offer}\n` +
-          "With no, OMS waits for Codex, and you can tell the conductor to take more time.",
+          `Codex is at its usage limit for ${hoursTo(obstacle.until)}, and the campaign ends in ${hoursTo(deadlineAt)}.\n${offer}\n` +
+          "If you say no, OMS waits for Codex, and you can tell the conductor to take more time.",
         subjects: ["allowance"],
       };
     },
@@ -191,7 +191,7 @@ export const QUESTIONS = {
     consent: false,
     yesOrNo: false,
     word: ({ id, kind, ticket }: Job, screen: string) => ({
-      text: `A dialog that OMS did not expect holds the window ${ticket}/${kind}:\n${screen}\nAnswer it in that window.`,
+      text: `An unexpected dialog is waiting in the window ${ticket}/${kind}:\n${screen}\nAnswer it in that window.`,
       ticket,
       subjects: [id],
     }),

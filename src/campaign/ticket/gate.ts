@@ -75,10 +75,11 @@ function doubtsAbout(campaign: Campaign, ticket: Ticket, { checks }: Verificatio
   return [
     proof.undecided && forAll(UNDECIDED, proof.undecided),
     checks.every(({ counts }) => counts === null) &&
-      forAll("proof:no-census", "No check names its tests, so OMS can see little of what they do."),
-    isRework(campaign, ticket) && forOne("One did earlier, and that was lost in a merge or a follow-up."),
+      forAll("proof:no-census", "No check lists the tests that it ran, so OMS can see little of what they do."),
+    isRework(campaign, ticket) && forOne("Earlier work had such a test, but a merge or a follow-up lost it."),
     proof.level === "not_needed" && mayNeedNoSource && forOne(NO_SOURCE),
-    ticket.revives && forOne("The ticket was blocked once already. The advisor may be wrong that it needs one."),
+    ticket.revives &&
+      forOne("The ticket was blocked once already. The advisor may be wrong that it needs such a test."),
   ].flatMap((doubt) => doubt || []);
 }
 

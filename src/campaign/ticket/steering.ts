@@ -69,7 +69,7 @@ export function ticketRefusal(
 ): string | null {
   const ticket = findTicket(campaign, order.ticket);
   if (!ticket && isKeyTaken(campaign, order.ticket))
-    return `${order.ticket} ended long ago, and is archived. To have it tried again, label its issue anew.`;
+    return `${order.ticket} ended long ago, and is archived. To have it tried again, label its issue again.`;
   if (!ticket)
     return `There is no ticket ${order.ticket}. There are: ${campaign.tickets.map(({ key }) => key).join(", ")}.`;
   const { key, kind, phase } = ticket;

@@ -26,7 +26,7 @@ export function readEarlierState(root: string): Pick<State, "session" | "handoff
     if (content === null) return null;
     const value = parseJson(content.replace(/^\ufeff/, ""));
     if (value === undefined)
-      throw new OmsError(`${path} is not valid JSON. It is untouched.`, "Ask the user to mend or remove it.");
+      throw new OmsError(`${path} is not valid JSON. It is untouched.`, "Ask the user to fix or remove it.");
     return validateSettings(path, value, schema);
   };
   const live = read("state.json", progressSchema);

@@ -78,7 +78,7 @@ export function describeProgress(session: Session, maxGoalChars = 2000): string 
     ...describeWithheld(session),
     `Verification: ${describeVerification(session)}`,
     `Gate ledger: ${GATES.map((gate) => `${gate} ${standing(session, gate, tree)}`).join(", ")}`,
-    ...(tree === session.tree ? [] : ["The files have changed since it finished. It says nothing of those changes."]),
+    ...(tree === session.tree ? [] : ["The files have changed since it finished. Those changes are not verified."]),
     ...(review?.status === "pending" && review.tree === tree
       ? [`Open review: ${ledgerKey(review)}, request ${review.requestId}`]
       : []),

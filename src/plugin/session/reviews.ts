@@ -41,7 +41,7 @@ export function obstacleToReview(session: Session, subject: Subject, tree: strin
   if (earlier.some((rejection) => rejection.tree === tree))
     return refuse(
       key,
-      "A reviewer has already rejected these very files. Only a message of the user's allows another review of them.",
+      "A reviewer has already rejected these very files. Another review of them needs a message from the user.",
     );
   return session.gatesRequired ? needGates(session, GATES.slice(0, GATES.indexOf(scope)), tree) : null;
 }

@@ -110,7 +110,8 @@ export function gatesBeforeDone(session: Session): readonly Gate[] {
 export function setStage(session: Session, stage: Stage, tree: string): Decision {
   if (stage === session.stage) return { events: [] };
   if (!NEXT[session.stage].includes(stage)) throw new Refusal(`There is no way from ${session.stage} to ${stage}.`);
-  if (awaitsApproval(session)) throw new Refusal("The user has not approved this plan. Only its code does that.");
+  if (awaitsApproval(session))
+    throw new Refusal("The user has not approved this plan. They must send its approval code.");
   const refusal =
     stage === "verifying"
       ? needGates(session, session.gatesRequired ? ["task-complete"] : [], tree)

@@ -18,7 +18,7 @@ export async function answerPrePush(options: Options): Promise<number> {
     console.error(errorLine(error));
     return EXIT_CODES.error;
   });
-  if (code !== 0) console.error('\nNothing was pushed. To push all the same, run "git push --no-verify".');
+  if (code !== 0) console.error('\nNothing was pushed. To push anyway, run "git push --no-verify".');
   return code;
 }
 
