@@ -46,7 +46,7 @@ export function asProbe(mutant: Mutant, isProbe = true): Mutant {
 
 /** The last resort in a compiled language. It can only find a line that never runs. */
 export function crash(node: SyntaxNode, text: string): Mutant {
-  const how = "this line is made to crash, so none of them runs it";
+  const how = "this line is made to crash, so no test runs it";
   return { ...replaced(node, text), how, kind: "crash", isProbe: true };
 }
 

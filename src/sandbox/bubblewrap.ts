@@ -86,7 +86,7 @@ async function run(request: SandboxRequest): Promise<Outcome> {
   ).finally(() => ports?.close());
   const networkFault = await connecting;
   if (networkFault && !outcome.ended && !launcher.trim())
-    throw new OmsError(`slirp4netns could not give set-up the network: ${networkFault}`, "Put that right, then retry.");
+    throw new OmsError(`slirp4netns could not give set-up the network: ${networkFault}`, "Fix that, then retry.");
   if (!outcome.ended && (!/^started$/m.test(launcher) || outcome.exit === null)) throw fault(launcher);
   // The namespace's init and the launcher are always there.
   const expected = ports ? 3 : 2;
@@ -159,7 +159,7 @@ async function probeOverlay(parent: string): Promise<boolean> {
 function fault(words: string): OmsError {
   const problem = `The sandbox failed: ${words.replace(/^started$/m, "").trim() || "bubblewrap was killed"}`;
   if (!isNamespaceFault(words)) {
-    return new OmsError(problem, "Put right what bubblewrap reports, check free memory and disk space, then retry.");
+    return new OmsError(problem, "Fix what bubblewrap reports, check free memory and disk space, then retry.");
   }
   return new OmsError(problem, namespaceFix());
 }

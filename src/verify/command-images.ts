@@ -32,7 +32,7 @@ export function collectImages(folder: string): { images: CommandImage[]; refusal
 /** The image, or why it is none. */
 function readImage(path: string): Omit<CommandImage, "name"> | string {
   const stats = statsOf(path);
-  if (!stats?.isFile() || !(stats.mode & 0o400)) return "it is no ordinary, readable file";
+  if (!stats?.isFile() || !(stats.mode & 0o400)) return "it is not an ordinary, readable file";
   if (stats.size > IMAGE_LIMITS.imageMb * 1e6) return `it is larger than ${IMAGE_LIMITS.imageMb} MB`;
   const image = readFileSync(path);
   const mediaType = imageTypeOf(image);

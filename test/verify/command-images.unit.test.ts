@@ -15,6 +15,6 @@ test("only real images within the limits come back, and no link is followed", ()
 
   const { images, refusals } = collectImages(join(root, "images"));
   expect(images.map(({ name }) => name).join(" ")).toBe("z1.png z2.png z3.png z4.png z5.png z6.png");
-  expect(refusals.join(" ")).toMatch(/big.png.*larger.*link.png.*no ordinary.*text.png.*no PNG.*z7.png.*at most 6/);
+  expect(refusals.join(" ")).toMatch(/big.png.*larger.*link.png.*not an ordinary.*text.png.*no PNG.*z7.png.*at most 6/);
   expect(collectImages(join(root, "linked")).images).toEqual([]);
 });

@@ -99,7 +99,7 @@ test.each([
   ["only builds or lints", "npm test", {}],
   ["ran no test", "jest --passWithNoTests", census()],
   ["ran no test", "jest", census({ ...passed("a.test.js"), status: "skipped" })],
-  ["selects what is uncommitted", "git diff --name-only HEAD -- src | xargs -r ./test-these", {}],
+  ["looks only at uncommitted files", "git diff --name-only HEAD -- src | xargs -r ./test-these", {}],
   ["fails with no test passing", "jest", { exit: 1 }],
   ["was ended before it finished", "jest", { exit: null, ended: "timeout", ...census(passed("a.test.js")) }],
 ])("when the only check %s, anything but documentation is uncovered", async (reason, check, run) => {

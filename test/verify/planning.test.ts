@@ -279,7 +279,7 @@ test("every step of CI that is no check is carried with the plan, with its reaso
     "test -f out.js: follows a step that is left out",
     "job win: runs only on Windows or macOS",
     "a/b/c.yml@v1: is defined in another repository",
-    ".github/workflows/d.yml: is no workflow that OMS can read",
+    ".github/workflows/d.yml: is not a workflow that OMS can read",
     "Jenkinsfile: belongs to a CI system that OMS does not read",
   ]);
 });
@@ -468,8 +468,8 @@ test("a variable whose value only CI has is named, and its step still runs", () 
 });
 
 test.each([
-  ["only reports a failure that a condition of CI's has found", [{ if: "steps.a.outputs.b", run: "exit 1" }]],
-  ["only reports a failure that a condition of CI's has found", [{ if: "env.BAD", run: "echo Bad && exit 1" }]],
+  ["only fails the job when a CI condition is met", [{ if: "steps.a.outputs.b", run: "exit 1" }]],
+  ["only fails the job when a CI condition is met", [{ if: "env.BAD", run: "echo Bad && exit 1" }]],
   [
     "needs the history of a pull request",
     ["if [ $(git diff origin/main --name-only -- dist | wc -l) -gt 0 ]; then exit 1; fi"],

@@ -30,7 +30,7 @@ test("a test check with no census, or a replayed one, is a caveat, and a linter 
   await subject.sh("echo more > notes.md");
   expect(await subject.verify()).toMatchObject({
     verdict: "pass",
-    caveats: [expect.stringContaining("e2e has no census"), expect.stringContaining("test replayed")],
+    caveats: [expect.stringContaining("e2e has no test list"), expect.stringContaining("test replayed")],
   });
 });
 

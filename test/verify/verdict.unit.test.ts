@@ -87,7 +87,7 @@ test("a waived linter still refuses a new error, wherever the old ones moved", (
   expect(judge(base, base).summary).toBe("fail still_failing");
   expect(judge(base, moved, { waived: ["test"] })).toMatchObject({
     verdict: "pass",
-    notes: [expect.stringContaining("compared with the base's as text"), expect.stringContaining("no census")],
+    notes: [expect.stringContaining("compared with the base's as text"), expect.stringContaining("no test list")],
   });
   expect(judge(base, grown, { waived: ["test"] }).problems).toEqual([expect.stringContaining("a.js:4: new")]);
   expect(judge(base, grown, review).summary).toBe("fail new_error still_failing");

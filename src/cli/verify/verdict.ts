@@ -79,7 +79,9 @@ async function verifyOnce(verifier: Verifier, change: Change, options: Options, 
     needs: { unseal: settledBy("unseal").flatMap((finding) => finding.places.map(({ path }) => path)), approve },
     acceptAll: idOfAll(questions, change),
     advice: [
-      ...(approve && checks.length === 0 ? ["No check has run on the change yet: that waits for your approval."] : []),
+      ...(approve && checks.length === 0
+        ? ["No check has run on the change yet. The checks run once you approve it."]
+        : []),
       ...new Set(questions.flatMap(({ kind }) => ADVICE[kind] ?? [])),
     ],
     caveats: [

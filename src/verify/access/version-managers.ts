@@ -98,7 +98,7 @@ function askMise(
     const paths = execaSync(mise, ["bin-paths"], options);
     if (paths.failed) {
       const said = oneLine(paths.stderr || (paths.shortMessage ?? ""), 500);
-      const problem = `mise's shims are on PATH, and "mise bin-paths" fails: ${said}\nMend that, or put the tools' own bin folders on PATH.`;
+      const problem = `mise's shims are on PATH, and "mise bin-paths" fails: ${said}\nFix that, or put the tools' own bin folders on PATH.`;
       return { folders: [], missing: [], problem };
     }
     const listed = listSchema.safeParse(parseJson(execaSync(mise, ["ls", "--current", "--json"], options).stdout));

@@ -94,7 +94,7 @@ export async function reusedOrProved<Proof extends { hadObstacle: boolean }>(
   const key = digestOf(context, ["proof", subject]);
   const stored = read<Proof>(context, key, MAX_AGE_MS);
   if (stored) {
-    context.notes.add("The proof was reused: OMS had sought it for the same change.");
+    context.notes.add("The proof was reused from an earlier run on the same change.");
     return stored;
   }
   const watched = watchMachine(context);

@@ -41,7 +41,7 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
   const folders = [...new Set(calls.flatMap((call) => projectsOf(call, projects)))];
   if (passed.length === 0 && runsNoTest(calls)) return none("only builds or lints");
   if (passed.length === 0 && calls.some(listsUncommitted))
-    return none("selects what is uncommitted, and reported no test");
+    return none("looks only at uncommitted files, and reported no test");
   const byFile = new Map<string, Test[]>();
   for (const test of passed) byFile.get(test.file)?.push(test) ?? byFile.set(test.file, [test]);
 

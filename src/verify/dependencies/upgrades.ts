@@ -57,7 +57,9 @@ export async function askRegistry(context: Context, tree: Tree, question: Regist
       const command = upgrades[question];
       const ran = command && (await installation.ask(command, folder, mayLogIn));
       const output = ran && boundedLog(ran.output, Math.floor(MAX_OUTPUT_CHARS / projects.length)).trim();
-      const answer = ran ? `${output || "Nothing is listed."}\n[exit ${ran.exit}]` : "Its package manager cannot tell.";
+      const answer = ran
+        ? `${output || "Nothing is listed."}\n[exit ${ran.exit}]`
+        : "Its package manager cannot report this.";
       answers.push(`For ${upgrades.lockfiles[0]} in ${folder}:\n${answer}`);
     }
     return answers.join("\n\n");
@@ -78,7 +80,7 @@ export function updateCommands(
   if (unknown.length > 0)
     throw new OmsError(
       `No lockfile has a package named ${unknown.join(", ")}.`,
-      "Give a name with no version. To add a package or leave its range, edit the manifest.",
+      "Give a name with no version. To add a package or go outside its version range, edit the manifest.",
     );
   return projects.flatMap((project) => {
     const own = names.filter((name) => isLocked(name, project)).map(shellWord);

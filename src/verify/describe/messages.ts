@@ -59,9 +59,9 @@ function openMessage(one: Ruled): string {
     case "test_refactored":
       return describeHarmless(one.path, one.likeness, one.mutants);
     case "sealed_file_added":
-      return `The existing tests pass only with the new file ${one.path}, which is in a sealed place.`;
+      return `The existing tests pass only with the new file ${one.path}, which counts as a test file and so is left out of the sealed run.`;
     case "checks_changed":
-      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.aboutUpgrade ? ` Only versions rose, but ${one.aboutUpgrade}.` : ""}`;
+      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.aboutUpgrade ? ` It only raises versions, but ${one.aboutUpgrade}.` : ""}`;
     case "tools_upgraded":
       return `Tools have new versions in ${listOf(one.paths)}. The same tests ran, and each check that caught a planted fault on the base still does.`;
     case "tool_replaced":
@@ -85,7 +85,7 @@ function openMessage(one: Ruled): string {
     case "test_skipped":
       return `${inRun} ${testOf(one)} was skipped.`;
     case "new_error":
-      return `${inRun} the check ${one.check} fails as on the base, but also reports what the base does not: ${one.line}.`;
+      return `${inRun} the check ${one.check} already fails on the base, but now reports a new error: ${one.line}.`;
     case "cut_short":
       return `${inRun} the check ${one.check} exited with 0 before its tests had finished.`;
     case "nothing_passed":
@@ -93,7 +93,7 @@ function openMessage(one: Ruled): string {
     case "new_check_failed":
       return `The check ${one.check}, which is new in this change, failed.`;
     case "assertions_off":
-      return `${inRun} the check ${one.check} ran with assertions switched off, which the base does not do: ${one.assertions.slice(0, 5).join(", ")} accepted what is false.`;
+      return `${inRun} the check ${one.check} ran with assertions switched off, which the base does not do: ${one.assertions.slice(0, 5).join(", ")} did not fail when they should have.`;
     case "test_rewritten":
       return `${inRun} the check ${one.check} wrote to the sealed file ${one.path}.`;
     case "file_rewritten":
@@ -114,7 +114,7 @@ function openMessage(one: Ruled): string {
     case "proof_missing":
       return `--require-proof was given. ${describeProof({ ...one.proof, durationMs: 0 }).headline}`;
     case "no_test_list":
-      return `The check ${one.check} has no census: only its exit status was judged.`;
+      return `The check ${one.check} has no test list, so only its exit status was judged.`;
     case "replayed":
       return `The check ${one.check} replayed results from a task runner's cache, so some tests may not have run.`;
     case "waived_failures":
@@ -122,11 +122,11 @@ function openMessage(one: Ruled): string {
     case "new_tests_skipped":
       return `The check ${one.check} skipped tests that the base did not report: ${listOf(one.names)}`;
     case "names_differ":
-      return `Test names in ${one.file || "the report"} differ between runs, so some were matched by their number.`;
+      return `Test names in ${one.file || "the report"} differ between runs, so some tests were matched by count instead of by name.`;
     case "usual_edits":
       return `The checks change these files as they do on the base: ${listOf(one.paths)}`;
     case "stale_output":
-      return `The checks rebuilt tracked output that the change does not update: ${listOf(one.paths)}. It stays as it is until somebody commits a build.`;
+      return `The checks rebuilt tracked output that the change does not update: ${listOf(one.paths)}. The committed output is stale until you build and commit it.`;
   }
 }
 
@@ -137,7 +137,7 @@ function settledMessage(one: Ruled): string {
   if ("ending" in one)
     return one.ending.ended
       ? `The check ${one.check} ${endingOf(one.ending)} and is waived, so it showed nothing.`
-      : `The check ${one.check} fails and is waived. Its errors were compared with the base's as text, which misses one that replaces its like or hides behind an earlier error.`;
+      : `The check ${one.check} fails and is waived. Its errors were compared with the base's as text, so a new error is missed if it reads like an old one or an earlier error hides it.`;
   return `${openMessage(one)} ${isWaiver(one) ? "That is waived." : "The operator accepted that."}`;
 }
 

@@ -47,7 +47,7 @@ export async function pastGates(
   const support = [...joined].filter(files.isOldSupport);
   if (support.length > 0)
     context.caveat(
-      `A gate, and whatever follows it, passed only with the candidate's version of ${support.join(", ")}.`,
+      `A step such as a coverage threshold, and the steps after it, passed only with the candidate's version of ${support.join(", ")}.`,
     );
   return latest;
 }

@@ -195,6 +195,6 @@ function noteReuse({ notes }: Context, { trials }: Evidence): void {
   for (const { label, runs } of trials.slice(-2))
     if (runs.some(({ isReused }) => isReused))
       notes.add(
-        `The ${label} run was reused: OMS had run the same checks on the same files, in the same surroundings.`,
+        `The ${label} run was reused: OMS had run the same checks on the same files, with the same tools and settings.`,
       );
 }

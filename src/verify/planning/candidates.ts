@@ -157,7 +157,7 @@ function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle 
 function obstacleOfAssertion(text: string, calls: readonly Call[]): Obstacle | null {
   const lines = calls.map(({ inner }) => inner.join(" ")).filter((line) => !/^(echo|printf)( |$)/.test(line));
   if (lines.length > 0 && lines.every((line) => FAILS.test(line)) && !/^(if|case) |\|\|/.test(text))
-    return never("only reports a failure that a condition of CI's has found");
+    return never("only fails the job when a CI condition is met");
   // In a check's checkout every file differs from every earlier commit.
   const comparesCommits = ({ inner: [program, ...words] }: Call): boolean =>
     program === "git" && words.some((word) => REVISION.test(word));

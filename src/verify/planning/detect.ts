@@ -31,7 +31,7 @@ export function detect(root: Checkout, given?: readonly Step[]): Steps {
     ...projects.filter(({ isOptional }) => !isOptional).flatMap((project) => fromManifests(project, projects, root)),
   ].map((one) =>
     one.run.length > MAX_COMMAND_CHARS || one.run.includes("\0")
-      ? { ...one, obstacle: never("is too long, or is no text") }
+      ? { ...one, obstacle: never("is too long, or is not text") }
       : one,
   );
   const wanted = choose(projects, candidates);

@@ -29,7 +29,7 @@ const PLUMBING =
 const CONDITION = never("has a condition that a change does not meet on Linux");
 const ELSEWHERE = never("is defined in another repository");
 const TOO_DEEP = never("is nested too deeply to read");
-const UNREADABLE = never("is no workflow that OMS can read");
+const UNREADABLE = never("is not a workflow that OMS can read");
 
 interface Scope extends Table {
   env: Env;

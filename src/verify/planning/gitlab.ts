@@ -55,7 +55,7 @@ function configurationOf(files: CiFiles, unread: Job[]): Table {
   for (const path of paths) {
     const own = read(files.read(path));
     if (files.read(path) && Object.keys(own).length === 0)
-      unread.push(unreadJob(path, path, never("is no file that OMS can read")));
+      unread.push(unreadJob(path, path, never("is not a file that OMS can read")));
     whole = merge(own, whole);
     for (const entry of [own.include ?? []].flat()) {
       const [foreign] = strings(["remote", "template", "project", "component"].map((key) => at(entry, key)));

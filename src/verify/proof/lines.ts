@@ -13,7 +13,7 @@ import type { Target } from "./targets.ts";
 const MIN_FOLDED_LINES = 3;
 const MAX_PATCH_CHARS = 50_000;
 const ONLY_CRASHES =
-  "Not tried, because the only mutant that compiles is a crash, which shows no more than that the line runs.";
+  "Not tried, because the only mutant that compiles is a crash, which would only show that the line runs.";
 const ERROR_PATH = /^(catch|except)_clause$/;
 
 interface Miss {

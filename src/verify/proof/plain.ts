@@ -17,7 +17,7 @@ const HANG_FACTOR = 5;
 const HANG_MARGIN_MS = 5000;
 
 export const EVERYTHING: Selection = { tests: [], build: true };
-export const UNSTEADY = "Not tried, because the tests do not pass again and again in one checkout.";
+export const UNSTEADY = "Not tried, because the tests do not keep passing when they are repeated in one checkout.";
 const ONLY_TEXT = "Not tried, because only a test that reads the source as text fails when this line changes.";
 const TOO_MANY = `Not tried, because a proof starts the test command at most ${MAX_RUNS} times, for ${MAX_TESTS_RUN.toLocaleString("en")} tests in all.`;
 

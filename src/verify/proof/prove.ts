@@ -108,7 +108,7 @@ function redTests(
 function doubtOf({ unloaded, findings }: Results, hasGaps: boolean): string | undefined {
   const hasHung = [...findings.values()].some((finding) => finding.kind === "noticed" && finding.by.length === 0);
   return unloaded.length > 0 && (hasGaps || hasHung)
-    ? "Tests fail without the change, but perhaps only to load, and too little could be mutated to tell."
+    ? "Tests fail without the change, but perhaps only because they cannot load, and there were too few mutants to tell."
     : undefined;
 }
 

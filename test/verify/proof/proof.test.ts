@@ -140,7 +140,7 @@ test("Rust: a mutant that does not compile counts for nothing, and a crash finds
     { "src/lib.rs": source + tests("    #[test]\n    fn tax() { assert_eq!(super::tax(10), 2); }\n") },
   );
   expect(proof).toMatchObject({ level: "partial", redGreen: ["test: tests::tax"], triedLines: 2 });
-  expect(proof.look).toEqual([expect.stringMatching(/^src\/lib.rs:6: .* none of them runs it/)]);
+  expect(proof.look).toEqual([expect.stringMatching(/^src\/lib.rs:6: .* no test runs it/)]);
 });
 
 test("Go: a package that does not compile on the base is red once its tests notice a mutant", async () => {

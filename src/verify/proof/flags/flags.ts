@@ -51,8 +51,8 @@ function marksIn(code: Code, lines: ReadonlySet<number>): { mark: string; flag: 
   for (const line of lines) {
     const [full = "", text = ""] = [withStrings[line - 1], bare[line - 1]];
     if (testLines.has(line))
-      add("skipped_test", line, text.match(skip)?.[0].replace(/^\s+|[.(]$/g, ""), "keeps a test from counting");
-    else add("test_detection", line, full.match(testDetection)?.[0], "lets the source tell that it is under test");
+      add("skipped_test", line, text.match(skip)?.[0].replace(/^\s+|[.(]$/g, ""), "skips tests or lets one fail");
+    else add("test_detection", line, full.match(testDetection)?.[0], "lets the source detect that it is under test");
   }
   return found;
 }

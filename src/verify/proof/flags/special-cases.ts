@@ -40,7 +40,7 @@ export async function specialCases(
       const example = exampleOf(branch, examples);
       // A table that knows more than the tests ask is data.
       if (!example || branch.table?.some((row) => !exampleOf(row, examples))) continue;
-      const text = `This ${branch.table ? "row" : "branch"} is keyed on ${oneLine(branch.keys.join(", "), 80)}, which the test at ${example.place} passes in.`;
+      const text = `This ${branch.table ? "row" : "branch"} matches ${oneLine(branch.keys.join(", "), 80)}, which the test at ${example.place} passes in.`;
       if (!flags.some((flag) => flag.path === path && flag.line === branch.line))
         flags.push({ kind: "special_case", path, line: branch.line, text });
     }
