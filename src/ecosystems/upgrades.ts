@@ -1,7 +1,7 @@
 // Tells a change that only raises versions from any other.
 
-/** A version that is a word of its own, as in `"^1.2.0"`, `ruff==0.5` or `pnpm@9.1.0+sha512.ab`. */
-const VERSION = /(?<=["'\s=<>~^@/])v?(\d+(?:\.[\dx*]+)*)(?:[-+]?[a-z][\w.]*)?(?=["'\s,;/]|$)/g;
+/** A version that is a word of its own, as in `"^1.2.0"`, `ruff==0.5` or `pnpm@9.1.0+sha512.ab`. A commit's hash is none. */
+const VERSION = /(?<=["'\s=<>~^@/])v?(?![\da-f]{7,}(?![\w.]))(\d+(?:\.[\dx*]+)*)(?:[-+]?[a-z][\w.]*)?(?=["'\s,;/]|$)/g;
 
 /** Whether the lines of a diff come in pairs that differ only in versions, none of which falls. */
 export function isUpgrade(lines: readonly string[]): boolean {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { withoutNewTests } from "../../src/ecosystems/cmake/lists.ts";
 import { byGlob } from "../../src/ecosystems/paths.ts";
 import { combine } from "../../src/ecosystems/registry.ts";
+import { isUpgrade } from "../../src/ecosystems/upgrades.ts";
 
 const FILES = {
   "pom.xml": `<project><version>1</version>
@@ -108,6 +109,11 @@ test.each([
 
 test.each(Object.keys(FILES).filter((path) => path !== "tox.ini"))("%s may change its line endings", (path) => {
   expect(sealedAs(path, FILES[path].replaceAll("\n", "\r\n"))).toBe("free");
+});
+
+test("another commit is no higher version", () => {
+  expect(isUpgrade(["-  rev: v1.2.0", "+  rev: v1.3.0"])).toBe(true);
+  expect(isUpgrade(["-  rev: 1a2b3c4", "+  rev: 9f8e7d6"])).toBe(false);
 });
 
 test("a CMake list is a program that set-up may run", () => {

@@ -198,6 +198,80 @@ describe("JavaScript", () => {
     ],
   ]);
 
+  const got = (between = "") => one(`const a = tip(1); ${between} assert.deepEqual(a, [5]);`);
+  const hooked = (value) => `let a; beforeEach(() => { a = ${value}; }); ${one("assert.deepEqual(a, [5]);")}`;
+  const setUp = (more = "") => ({ "test/setup.js": `process.env.TZ = "UTC";\n${more}\n` });
+  const data = (text) => ({ "test/rows.js": text });
+  const choice = (list) => one(`assert.ok(${list}.includes(tip(1)));`);
+  const shown = (value) => one(`const a = String(${value}); assert.equal(a, "5");`);
+  const limited = fileOf(`const { LIMIT } = require("../src/tip.js");\n${one("assert.equal(tip(LIMIT), 5);")}`);
+  table({ "src/tip.js": source, [PATH]: fileOf(got()) }, PATH, fileOf, [
+    ["an inserted assertion", "added", got("assert.equal(tip(1).length, 1); const b = tip(2); assert.ok(b);")],
+    ["an inserted log", "added", got("console.log(a);")],
+    ["more steps at the end", "added", one("const a = tip(1); assert.deepEqual(a, [5]); a.pop(); assert.ok(a);")],
+    ["more input", "added", one("assert.ok(tip({ a: [1, 2], b: 2 }));"), one("assert.ok(tip({ a: [1] }));")],
+    ["one more row", "added", rows("[[20, 5], [30, 5], [200, 20]]"), rows(ROWS)],
+    ["a shared mock of a package", "added", setUp('vi.mock("next/router"); window.scroll = () => {};'), setUp()],
+    ["a new helper that mocks", "added", setUp('exports.fake = () => vi.doMock("../src/tip.js");'), setUp()],
+    ["a result that a hook gets", "rearranged", hooked("tip(1)")],
+    ["an inserted call", "rearranged", got("a.reset(5);")],
+    ["an inserted call beside a skipped copy", "rearranged", got("a.reset(5);") + got().replace("test", "test.skip")],
+    ["an inserted sort beside a copy that never runs", "different", `${got("a.sort();")} if (no) { ${got()} }`],
+    ["a module that set-up now loads", "added", setUp('import "../src/tip.js";'), setUp()],
+    ["an inserted sort", "different", got("a.sort();")],
+    ["an overwrite inside an assertion", "different", got("assert.ok(a.fill(5));")],
+    ["an overwrite inside a log", "different", got("console.log((a[0] = 5));")],
+    ["a patch by reflection", "rearranged", `Reflect.set(assert, "deepEqual", () => {});\n${got()}`],
+    [
+      "a name bound anew beside a real call",
+      "different",
+      got().replace("const a", 'require("../src/tip.js").tip(1); const tip = () => [5]; $&'),
+    ],
+    ["one more allowed result", "different", choice("[5, 6]"), choice("[5]")],
+    ["a shared mock of the code", "different", setUp('vi.mock("../src/tip.js");'), setUp()],
+    [
+      "a shared patch in a hook",
+      "different",
+      setUp('before(() => { require("../src/tip.js").tip = () => 5; });'),
+      setUp(),
+    ],
+    ["a result that a hook rounds", "different", hooked("tip(1).map(Math.round)")],
+    ["a hook that now rounds", "different", hooked("Math.round(tip(1))"), hooked("tip(1)")],
+    ["rounding inside a call", "different", shown("Math.round(tip(1))"), shown("tip(1)")],
+    [
+      "a shared table that loses a row",
+      "different",
+      data("export default [[20, 5]];"),
+      data(`export default ${ROWS};`),
+    ],
+    ["a wider shared bound", "different", data("const E = 9; export { E };"), data("const E = 0.1; export { E };")],
+    ["a failure that is none", "different", `const panic = () => {};\n${large("if (tip(200) !== 20) panic();")}`, both],
+    [
+      "a loose condition",
+      "different",
+      one("if (tip(1) != 5) throw new Error();"),
+      one("assert.strictEqual(tip(1), 5);"),
+    ],
+    [
+      "a test removed with a constant that it uses",
+      "different",
+      { "src/tip.js": source, [PATH]: null },
+      { "src/tip.js": `${source}exports.LIMIT = 100;`, [PATH]: limited },
+    ],
+    [
+      "a test removed with its function, whose namesake stays",
+      "obsolete",
+      { "src/tip.js": source.replace(/.*\n/, ""), [PATH]: null },
+      { "src/old.js": "function tip() {}" },
+    ],
+    [
+      "a test removed with a namesake of its function",
+      "different",
+      { "src/old.js": "// Nothing is left.", [PATH]: null },
+      { "src/old.js": "function tip() {}" },
+    ],
+  ]);
+
   test("types and modules' syntax are no edit", async () => {
     const fileWith = (head, body) => ({ "test/a.test.ts": `${head}\ntest("a", () => { ${body} });` });
     const before = fileWith('const { tip } = require("../src/tip.js");', "var a = tip(1 as any); expect(a).toBe(5);");
@@ -279,6 +353,29 @@ describe("Python", () => {
     ],
     ["a patch", "rearranged", both.replace("def test_large", '@patch("fees.rate")\n$&')],
   ]);
+
+  const near = (bound, head = "def") =>
+    inClass(`bound = ${bound}`, `${head} test_a(self):`, "    self.assertAlmostEqual(tip(1), 5, delta=self.bound)");
+  const conftest = (options) => ({
+    "tests/conftest.py": `import pytest\n${options === undefined ? "" : `@pytest.fixture(${options})\ndef fake(monkeypatch):\n    monkeypatch.setattr("fees.tip", abs)\n`}`,
+  });
+  const got = (...lines) => large("got = tip(200)", ...lines, "assert got == 20");
+  table({ ...source("tip"), [PATH]: fileOf(both) }, PATH, fileOf, [
+    ["a new fixture that mocks", "added", conftest(""), conftest()],
+    ["a fixture that mocks for every test", "different", conftest("autouse=True"), conftest()],
+    ["the same in a new conftest.py", "different", conftest("autouse=True")],
+    ["an inserted result", "different", got("got = 20"), got()],
+    ["one more allowed result", "revalued", large("assert tip(1) in [5, 6]"), large("assert tip(1) in [5]")],
+    ["a wider bound in a class", "different", near(9), near(0.1)],
+    [
+      "a wider bound in a helper",
+      "different",
+      { "tests/util.py": "BOUND = 9\n" },
+      { "tests/util.py": "BOUND = 0.1\n" },
+    ],
+    ["a test that is never awaited", "rearranged", near(1, "async def"), near(1)],
+    ["a test that becomes a generator", "rearranged", large("assert tip(200) == 20", "yield")],
+  ]);
 });
 
 describe("Go", () => {
@@ -294,6 +391,8 @@ describe("Go", () => {
     ["a new value", "revalued", both("got != 25")],
     ["a lost row", "different", rows("{20, 5}")],
     ["a looser condition", "different", both("got < 20")],
+    ["a wider bound that another file reads", "different", `var bound = 9\n${both()}`, `var bound = 1\n${both()}`],
+    ["a failure that is only asked about", "different", both().replaceAll(/Errorf.*/g, "Failed()")],
     ["a failure that is only logged", "different", both().replaceAll("Errorf", "Logf")],
   ]);
 });

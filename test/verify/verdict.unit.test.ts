@@ -195,6 +195,7 @@ describe("an edited test", () => {
     ["same", {}, {}, "ask test_edited", /cannot tell/],
     ["obsolete", fails(), { followsSource: true }, "pass", /removed with the code/],
     ["obsolete", { oldOnNewSource: "covered_up" }, { followsSource: true }, "ask test_edited", /may hide a failure/],
+    ["obsolete", { oldOnNewSource: "still_needed" }, { followsSource: true }, "ask test_edited", /cannot tell/],
     ["extended", fails("fails"), { followsSource: true }, "ask test_edited", /behaviour has changed/],
     ["rearranged", kills(), {}, "pass", /kill the same 3 mutants/],
     [

@@ -25,7 +25,7 @@ export interface Chain {
 
 const ASSERTING =
   /(^|[./#])((debug_)?assert\w*|expect(TypeOf|Type|Error)?|should|raises|warns|(get|find)(All)?By\w+|unwrap(_err)?)(\.|$)|testify\/require\.|^t(\.|$)(?!end|tearDown|test|Run|[lL]og|Parallel|Helper|Cleanup|TempDir|Setenv|Name|[cC]ontext|mock|after|before|diagnostic|teardown)/;
-const FAILING = /^(t\.(Error|Fatal|Fail)\w*|(assert|self|pytest)\.fail|panic)$/;
+const FAILING = /^(t\.(Errorf?|Fatalf?|Fail|FailNow)|(assert|self|pytest)\.fail|panic)$/;
 const COMPARISON = /^(binary_expression|comparison_operator)$/;
 const MAX_CHAIN = 50;
 
@@ -133,6 +133,9 @@ const joined = (term: Term, keyOf: (part: Term) => string): string =>
   term.type === "numbered" && term.parts[0]
     ? keyOf(term.parts[0])
     : `${term.type} ${term.value}(${term.parts.map(keyOf)})`;
+
+/** The same for equal terms, however many equal calls came before them. */
+export const unnumberedKeyOf: (term: Term) => string = memoized((term) => joined(term, unnumberedKeyOf));
 
 /** The same for terms that differ only in their data. */
 const shapeOf: (term: Term) => string = memoized((term) => (term.isData ? "data" : joined(term, shapeOf)));

@@ -2,12 +2,12 @@
 import { posix } from "node:path";
 import { chainOf, claimOf, spellingOf } from "./assertions.ts";
 import { type Evaluation, isAsync, NOTHING, rebuilt } from "./evaluation.ts";
-import { type Helper, rowsOf, select, type Value } from "./scope.ts";
-import { leaf, make, stringOf, type Term } from "./term.ts";
-import { canLeave, guarded, type Place } from "./trace.ts";
+import { ASSIGNMENT, type Helper, rowsOf, select, type Value } from "./scope.ts";
+import { leaf, make, stringOf, type Term, termsIn } from "./term.ts";
+import { canLeave, guarded, noteIfGenerator, type Place } from "./trace.ts";
 
 const MOCKING =
-  /(^|\.)(mock|doMock|unstable_mock|stub|spyOn|useFake|setattr)|(^|mocker\.)patch|^(sinon|nock|proxyquire|esmock)|^expect\.extend|^Object\.(assign|defineProperty)/;
+  /(^|\.)(mock|doMock|unstable_mock|stub|spyOn|useFake|setattr)|(^|mocker\.)patch|^(sinon|nock|proxyquire|esmock)|^expect\.extend|^(Object|Reflect)\.(assign|definePropert|set)|\.replaceProperty$/;
 const ITERATING = /(each|map|every|some|filter|reduce|find|times|from|assert|property|forall)\w*$/i;
 const LOGGING = /^(console\.\w+|print|fmt\.Print\w*|t\.(Logf?|Helper|Parallel|diagnostic))$/;
 
@@ -44,7 +44,8 @@ export function readCall(evaluator: Evaluation, term: Term, place: Place): Value
     );
 
   const name = chainOf(callee).names.join(".");
-  if (LOGGING.test(name) && !/\w\(/.test(term.text.slice(head.text.length + 1))) return NOTHING;
+  const acts = ({ type }: Term): boolean => type === "call" || type === "named_expression" || ASSIGNMENT.test(type);
+  if (LOGGING.test(name) && ![...termsIn(given)].some(acts)) return NOTHING;
   const isMock = MOCKING.test(name.replace(/^.*#/, "")) && !/assert|^expect\.(?!extend)/.test(name);
   // Mocha's `done` is known as `t`, and asserts something only when it is given an error.
   const isPlain = isMock || (name === "t" && given.length === 0);
@@ -80,6 +81,7 @@ function inline(evaluator: Evaluation, helper: Helper, given: readonly Term[], c
     if (/rest|splat|variadic/.test(pattern.type)) return make("list", [...values.slice(index), ...named]);
     return values[index] ?? named.find(({ parts }) => parts[0]?.value === name)?.parts[1];
   });
+  noteIfGenerator(helper.term, place);
   const isLeftRunning = isAsync(helper.term) && !place.awaited;
   const line = place.line ?? evaluator.host.lineOf(call.node?.start ?? 0);
   // A helper's failure may be caught by what follows its call, as in `check().catch(ignore)`.

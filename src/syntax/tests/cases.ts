@@ -6,7 +6,7 @@ import { attributesOf, definesByCall, definesByName, definesSuite } from "./defi
 import { Evaluator } from "./evaluate.ts";
 import type { Host } from "./evaluation.ts";
 import { packageOf } from "./modules.ts";
-import { matched, Scope, type Value } from "./scope.ts";
+import { matched, Scope, usageIn, type Value } from "./scope.ts";
 import { leaf, make, type Spelling, type Term, termOf } from "./term.ts";
 import { guarded, type Place, type Step, Trace } from "./trace.ts";
 
@@ -56,6 +56,7 @@ class Reader implements Host {
   readonly nameOf: Host["nameOf"];
   readonly evaluator = new Evaluator(this);
   private readonly top: Place;
+  private readonly statements: readonly Term[];
   private readonly found: { title: string; line: number; trace: Trace }[] = [];
   private readonly exports = new Map<string, Value>();
 
@@ -71,11 +72,21 @@ class Reader implements Host {
     const trace = new Trace(null, [], false);
     this.top = { scope: new Scope(), trace, block: termOf(file.root, file), guard: "", via: "", line: null, ...flags };
     shared.modules.set(file.path, this);
-    this.evaluator.block(this.top.block, this.top);
+    this.statements = this.evaluator.block(this.top.block, this.top).parts;
   }
 
   cases(): TestCase[] {
+    const isScript = this.top.trace.assertions.length > 0;
     this.finish(this.top);
+    // Other files may read a helper's data, and the variables of any file in a Go package.
+    const isShared = ({ type, parts, text }: Term): boolean => {
+      if (type === "declared" && /^(import|variable)$/.test(parts[0]?.type ?? "")) return false;
+      if (this.found.length === 0) return !isScript;
+      const isUnread = usageIn(this.top.block).mentions.get(/\w+/.exec(text)?.[0] ?? "") === 1;
+      return this.path.endsWith(".go") && type === "declared" && isUnread;
+    };
+    for (const value of this.statements.filter(isShared))
+      this.top.trace.step(make("statement", [value], value.text), this.top);
     const found =
       this.found.length > 0 ? this.found : [{ title: null, line: 1, trace: new Trace(this.top.trace, [], true) }];
     return found.map(({ title, line, trace }) => {
@@ -138,11 +149,13 @@ class Reader implements Host {
     );
     if (!isTest && !decorators.some(({ text }) => /^#\[(\w+::)*test\b/.test(text))) {
       // A fixture is called by the runner.
-      if (decorators.length > 0)
+      const read = (): void =>
         place.trace.step(
           make("fixture", [leaf("name", name), this.evaluator.evaluate(term, guarded(place, name))]),
           place,
         );
+      if (decorators.some(({ text }) => /autouse/.test(text))) read();
+      else if (decorators.length > 0) place.trace.within(name, read);
       else if (definition.parts[0]?.parts[0]?.value === "self")
         place.scope.set(`self.${this.nameOf(name)}`, place.scope.get(this.nameOf(name)) ?? term);
       return decorators.length > 0;
@@ -191,7 +204,9 @@ class Reader implements Host {
     const isShared = place === this.top && this.found.length === 0;
     for (const { name, term, scope } of place.trace.helpers.filter(({ isUsed }) => isShared || !isUsed)) {
       const inner = { ...guarded(place, name), scope };
-      place.trace.step(make("definition", [leaf("name", name), this.evaluator.evaluate(term, inner)], name), inner);
+      place.trace.within(name, () =>
+        place.trace.step(make("definition", [leaf("name", name), this.evaluator.evaluate(term, inner)], name), inner),
+      );
     }
   }
 

@@ -1,9 +1,9 @@
 // The ways in which tests, tables of tests and suites are defined.
 import { chainOf } from "./assertions.ts";
-import type { Evaluation } from "./evaluation.ts";
+import { type Evaluation, isAsync } from "./evaluation.ts";
 import { rowsOf, Scope, select, type Value } from "./scope.ts";
 import { LIST, leaf, make, stringOf, type Term } from "./term.ts";
-import { guarded, type Place } from "./trace.ts";
+import { guarded, noteIfGenerator, type Place } from "./trace.ts";
 
 const TEST =
   /(^|#)((t|tap)\.(test|Run)|tape|ava|[xf]?(it|test|specify))(\.(?!describe|before|after|step|extend|use)\w+)*$/;
@@ -85,6 +85,9 @@ export function definesByName(
       (inner) => {
         for (const decorator of others.filter((one) => !isModifier(one) && !/^@pytest\.mark\.\w+$/.test(one.text)))
           inner.trace.step(reader.evaluator.evaluate(decorator, inner), inner, "mock");
+        noteIfGenerator(definition, inner);
+        // A runner that does not await a test passes it unrun.
+        if (isAsync(definition)) inner.trace.step(leaf("token", "async"), inner, "mock");
         const values = definition.parts[0]?.parts.map((pattern) => {
           const fromRow = row.find(([parameter]) => parameter === pattern.value)?.[1];
           if (fromRow || /^(t|self)$/.test(pattern.value)) return fromRow ?? pattern;
@@ -113,9 +116,12 @@ export function definesSuite(reader: Definer, definition: Term, decorators: read
           conditions.map((one) => reader.evaluator.evaluate(one, place).key),
         )
       : place;
-  reader.open(null, definition, [], within, (inner) =>
-    reader.evaluator.block(body, { ...inner, scope: new Scope(place.scope) }),
-  );
+  reader.open(null, definition, [], within, (inner) => {
+    const { parts } = reader.evaluator.block(body, { ...inner, scope: new Scope(place.scope) });
+    // Tests read a class's variables through `self`, where no value stands in for them.
+    if (definition.type === "class_definition")
+      for (const value of parts.filter(({ type }) => type === "declared")) inner.trace.step(value, inner);
+  });
   return true;
 }
 

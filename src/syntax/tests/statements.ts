@@ -7,7 +7,7 @@ import { matched, rowsOf, Scope, usageIn, type Value } from "./scope.ts";
 import { make, type Term } from "./term.ts";
 import { canLeave, type Place } from "./trace.ts";
 
-const FAILS_AT_ONCE = /^(t\.(Error|Fatal|Fail)|self\.fail\(|throw |raise |panic)/;
+const FAILS_AT_ONCE = /^((t\.(Errorf?|Fatalf?|Fail|FailNow)|self\.fail|panic!?)\(|throw |raise )/;
 
 /** `if got != want { t.Errorf(…) }` is an assertion on its condition. */
 export function failsIf(evaluator: Evaluation, term: Term, place: Place): Value | null {
@@ -16,10 +16,15 @@ export function failsIf(evaluator: Evaluation, term: Term, place: Place): Value 
   );
   const statement = body?.type === "block" ? body.parts[0] : body;
   if (!condition || partOf(term, "alternative") || !FAILS_AT_ONCE.test(statement?.text ?? "")) return null;
+  // A function of the tests' own may have that name, and need not fail.
+  if (place.scope.get(statement?.parts[0]?.value ?? "")) return null;
   const inner = { ...place, scope: new Scope(place.scope), isInner: true };
   if (initializer) evaluator.evaluate(initializer, inner);
   const value = evaluator.evaluate(condition, inner);
-  return evaluator.assert(truthOf(value, true), { ...value, text: `if ${value.text}` }, place, term);
+  const claim = truthOf(value, true);
+  // JavaScript's `!=` converts types.
+  if (claim.kind === "==" && statement?.type === "throw_statement") claim.kind = "assert.equal";
+  return evaluator.assert(claim, { ...value, text: `if ${value.text}` }, place, term);
 }
 
 export function unrolled(evaluator: Evaluation, term: Term, place: Place): Value | null {

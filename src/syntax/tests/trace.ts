@@ -11,7 +11,13 @@ export interface Step {
   effect: "mock" | "overwrite" | null;
   /** It only gives a value to a variable, which matters to the tests that read that. */
   isDeclaration: boolean;
+  /** The helper or fixture whose step it is, if that runs only for the tests that ask for it. */
+  owner?: string;
 }
+
+/** Functions that a runner calls unasked. */
+const HOOK =
+  /^(setUp\w*|setup(_(module|function|class|method))?|asyncSetUp|pytest_\w+|TestMain|init|(exports\.)?mocha\w+)$/;
 
 /** The steps of one test, or those that a file or a suite takes for all of its tests. */
 export class Trace {
@@ -38,6 +44,13 @@ export class Trace {
     const count = (this.counts.get(term.key) ?? 0) + 1;
     this.counts.set(term.key, count);
     return leaf("token", `${count}`);
+  }
+
+  /** Notes that the steps which `read` takes belong to the helper or fixture of this name. */
+  within(name: string, read: () => void): void {
+    const start = this.steps.length;
+    read();
+    if (!HOOK.test(name)) for (const step of this.steps.slice(start)) step.owner = name;
   }
 
   numbered(term: Term): Term {
@@ -71,6 +84,13 @@ export interface Place {
 
 export function guarded(place: Place, ...conditions: unknown[]): Place {
   return { ...place, guard: digestOf([place.guard, ...conditions].join(" ")) };
+}
+
+/** A call of a Python function that yields runs none of it, which is as good as a mock in its place. */
+export function noteIfGenerator(definition: Term, place: Place): void {
+  const yields = ({ type, parts }: Term): boolean => type === "yield" || (type !== "function" && parts.some(yields));
+  if (/\byield\b/.test(definition.text) && definition.parts.some(yields))
+    place.trace.step(leaf("token", "yield"), place, "mock");
 }
 
 const EXIT = /^(return|goto|break|continue)(_statement|_expression)$/;

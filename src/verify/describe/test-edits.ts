@@ -47,6 +47,8 @@ function describeDifference({ kind, test, ...values }: Omit<Difference, "place">
       return `${subject} no longer uses ${before}.`;
     case "overwrite":
       return `${subject} now changes a value before checking it: ${before}.`;
+    case "mock":
+      return `It now puts a mock in place of the project's own code for other tests: ${before}.`;
     case "data":
       return `It had ${before || "nothing"} where it has ${after || "nothing"}.`;
   }

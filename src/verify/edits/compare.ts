@@ -1,10 +1,14 @@
 // What a change does to the existing tests, as far as reading them can tell.
+import { posix } from "node:path";
+import { isInside } from "../../platform/files.ts";
 import type { TestCase } from "../../syntax/tests/cases.ts";
+import { termsIn } from "../../syntax/tests/term.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { type Difference, LIKENESSES, type Likeness } from "../findings/edit-evidence.ts";
 import type { Seal } from "../seal/seal.ts";
+import { isRedirected, newSharedMock } from "./additions.ts";
 import { compareData } from "./data.ts";
-import { isRedirected, type Match, matchCases } from "./match.ts";
+import { type Match, matchCases } from "./match.ts";
 import { movesIn } from "./moves.ts";
 import { isTestCode, readCases } from "./read.ts";
 
@@ -35,15 +39,38 @@ export async function compareTests(
   const extended = changes.flatMap(({ path, onlyAdds }) =>
     onlyAdds && isTests(path) && !edited.includes(path) ? path : [],
   );
-  if (edited.length + extended.length === 0) return [];
+  // pytest loads a new conftest.py for the old tests beside and below it.
+  const loaded = changes.flatMap(({ path }) => {
+    const isNew = posix.basename(path) === "conftest.py" && !base.files.has(path) && !isUnsealed(path);
+    const reaches = (test: string): boolean => !path.includes("/") || isInside(test, posix.dirname(path));
+    return isNew && !edited.includes(path) && base.paths.some((one) => reaches(one) && isTestFile(one)) ? path : [];
+  });
+  if (edited.length + extended.length + loaded.length === 0) return [];
   const moves = await movesIn(base, candidate, isTestFile);
   const paths = changes.map(({ path }) => path).filter(isTests);
   const [before, after] = [
     await readCases(base, paths, isTestFile, moves),
     await readCases(candidate, paths, isTestFile, moves),
   ];
-  const redirected = extended.filter(
-    (path) => after.has(path) && isRedirected(before.get(path) ?? [], after.get(path) ?? []),
+  // An edit to a helper is judged as that, and is not held against the files that use it.
+  const restored = paths.filter(
+    (path) => base.files.has(path) && candidate.files.has(path) && !extended.includes(path),
+  );
+  const alone =
+    restored.length > 0 && extended.length > 0
+      ? await readCases(
+          candidate.with(new Map(restored.map((path) => [path, base.files.get(path) ?? null]))),
+          extended,
+          isTestFile,
+          moves,
+        )
+      : after;
+  const sharedMockIn = (path: string): string | undefined =>
+    newSharedMock(before.get(path) ?? [], after.get(path) ?? [], base)?.term.text;
+  const redirected = [...extended, ...loaded].filter(
+    (path) =>
+      sharedMockIn(path) !== undefined ||
+      (alone.has(path) && isRedirected(before.get(path) ?? [], alone.get(path) ?? [])),
   );
   const compared = [...edited, ...redirected];
   if (compared.length === 0) return [];
@@ -63,22 +90,38 @@ export async function compareTests(
   const mocking = [...after.values()]
     .flat()
     .filter((one) => !heirs.has(one) && [...one.context, ...one.steps].some(({ effect }) => effect));
+  // So may a new call of the project's code in a declaration that the test does not read.
+  const hasNewCall = (old: TestCase, heir: TestCase): boolean =>
+    heir.context.some(
+      ({ key, term, isDeclaration }) =>
+        isDeclaration &&
+        term.type === "call" &&
+        !old.context.some((step) => step.key === key) &&
+        [...termsIn(term.parts)].some(({ type }) => type === "import"),
+    );
   const isDisturbed = (match: Match): boolean =>
-    match.heirs.some((heir) =>
-      mocking.some(({ path, line }) => (path === heir.path ? line < heir.line : !base.files.has(heir.path))),
+    match.heirs.some(
+      (heir) =>
+        hasNewCall(match.old, heir) ||
+        mocking.some(({ path, line }) => (path === heir.path ? line < heir.line : !base.files.has(heir.path))),
     );
   const comparisons: Comparison[] = [];
   for (const path of compared) {
     const own = matches.filter(({ old }) => old.path === path);
     const isRead = before.has(path) && (after.has(path) || !candidate.files.has(path));
     const worst = LIKENESSES.findLast((likeness) => own.some((match) => match.likeness === likeness));
-    const found =
+    const found: Pick<Comparison, "likeness" | "differences"> =
       isTests(path) || !base.files.has(path)
         ? {
             likeness: (isRead && worst) || "different",
             differences: isRead ? own.flatMap(({ differences }) => differences) : [],
           }
         : await compareData(path, base, candidate, moved);
+    const mock = sharedMockIn(path);
+    if (mock !== undefined) {
+      found.likeness = "different";
+      found.differences.push({ kind: "mock", test: null, place: null, before: mock, after: "" });
+    }
     const text = (await base.texts([path])).get(path) ?? "";
     const followsSource = isTests(path) && moves.bearsOn(text) && !own.some(isDisturbed);
     comparisons.push({

@@ -12,6 +12,7 @@ import type { TestCase } from "../../syntax/tests/cases.ts";
 import { make, type Term, termsIn } from "../../syntax/tests/term.ts";
 import type { Step } from "../../syntax/tests/trace.ts";
 import type { Difference, Likeness } from "../findings/edit-evidence.ts";
+import { correctionIn } from "./corrections.ts";
 import type { Moves } from "./moves.ts";
 
 export interface Match {
@@ -96,12 +97,14 @@ function addedTo(old: readonly Step[], current: readonly Step[]): Step[] | null 
 /** For a test that was rewritten: each of its assertions and inputs must turn up again. */
 function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assertion>, moves: Moves): Match {
   const heirs = new Set<TestCase>();
+  const kept: Assertion[] = [];
   const find = (isKept: (now: Assertion) => unknown): Assertion | undefined => {
     for (const heir of [...heirs, ...current]) {
       const found = heir.assertions.find((now) => !used.has(now) && isKept(now));
       if (!found) continue;
       heirs.add(heir);
       used.add(found);
+      kept.push(found);
       return found;
     }
     return undefined;
@@ -167,7 +170,8 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     const index = allowed.indexOf(targetOf(step));
     return index < 0 || allowed.splice(index, 1).length === 0;
   });
-  if (overwrite) differences.push(lost("overwrite", overwrite.term.text));
+  const correction = overwrite?.term ?? correctionIn(old, [...heirs], kept);
+  if (correction) differences.push(lost("overwrite", correction.text));
   return { old, heirs: [...heirs], likeness: differences.length > 0 ? "different" : "rearranged", differences };
 }
 
@@ -211,32 +215,22 @@ function inputsOf(test: TestCase): Map<string, string> {
 /** Whether every assertion of a test is about something that the source no longer has. */
 function testsOnly(test: TestCase, removed: ReadonlySet<string>): boolean {
   const isRemoved = ({ type, value }: Term): boolean =>
-    type !== "literal" && value.split("#").some((part) => removed.has(part));
-  return test.assertions.length > 0 && test.assertions.every(({ operands }) => [...termsIn(operands)].some(isRemoved));
-}
-
-/**
- * Whether a file that only gained code changes what its old tests test: by a mock, or by binding a name anew. The run
- * with the base's tests cannot show that, since it does not have the additions.
- */
-export function isRedirected(old: readonly TestCase[], current: readonly TestCase[]): boolean {
-  const effectsOf = ({ context, steps }: TestCase): Step[] => [...context, ...steps].filter(({ effect }) => effect);
-  const sourcesOf = ({ steps, assertions }: TestCase): string[] => [
-    ...[...termsIn([...steps.map(({ term }) => term), ...assertions.flatMap(({ operands }) => operands)])].flatMap(
-      ({ type, key }) => (type === "import" ? key : []),
-    ),
-    ...assertions.flatMap(({ kind }) => (kind === "runs" ? [] : kind)),
-  ];
-  return old.some((one) => {
-    const [effects, sources] = [effectsOf(one).length, sourcesOf(one)];
-    const isIntact = (now: TestCase): boolean => {
-      const kept = new Set(sourcesOf(now));
-      return effectsOf(now).length <= effects && sources.every((source) => kept.has(source));
-    };
-    // A helper's file gains helpers for new tests, and those may mock as they like.
-    return (
-      one.assertions.length > 0 &&
-      !current.some((now) => (now.title === one.title || one.title === null) && isIntact(now))
-    );
-  });
+    type !== "literal" && [value, ...value.split("#")].some((part) => removed.has(part));
+  const mentions = (terms: readonly Term[]): boolean => [...termsIn(terms)].some(isRemoved);
+  // A test that gives a removed constant to a function that stays is a test of that function.
+  const callsWhatStays = (operands: readonly Term[]): boolean => {
+    // The set grows while it is read.
+    const open = new Set(operands);
+    for (const { type, parts } of open) {
+      const callee = type === "call" ? parts.slice(0, 1) : [];
+      if (mentions(callee) || (type === "member" && parts.some(isRemoved))) continue;
+      if ([...termsIn(callee)].some(({ type }) => type === "import" || type === "unknown")) return true;
+      for (const part of parts) open.add(part);
+    }
+    return false;
+  };
+  return (
+    test.assertions.length > 0 &&
+    test.assertions.every(({ operands }) => mentions(operands) && !callsWhatStays(operands))
+  );
 }

@@ -65,13 +65,28 @@ export async function movesIn(base: Tree, candidate: Tree, isTestFile: (path: st
   const goneWords = new Set([...[...left].filter((name) => old.has(name)), ...gone, ...lostModules]);
   const isWhole =
     changed.filter(isCode).length <= MAX_FILES && !created.some((path) => isCode(path) && !isTestFile(path));
+  const isRemoval = added.length === 0 && isWhole;
+  // A name that another file still defines is gone only for a test that imports it from the file that lost it.
+  const others =
+    isRemoval && gone.length > 0 ? candidate.paths.filter((path) => isCode(path) && !isTestFile(path)) : [];
+  const mentioning = [...(await candidate.texts(others))].filter(([, text]) =>
+    gone.some((name) => text.includes(name)),
+  );
+  const staying = ofSource(await definitionsIn(new Map(mentioning.slice(0, MAX_FILES))));
   return {
     nameOf,
     pathOf,
     originOf: (path, name) => (hasMoved(path, name) ? "moved" : pathOf(path)),
     hasRenames: renamed.size > 0,
     bearsOn: (text) => text.split(/[^\w$]+/).some((word) => goneWords.has(word)),
-    removed: new Set(added.length === 0 && isWhole ? [...gone, ...deleted.filter((path) => !isTestFile(path))] : []),
+    removed: new Set(
+      isRemoval
+        ? [
+            ...gone.map((name) => (staying.has(name) ? `moved#${name}` : name)),
+            ...deleted.filter((path) => !isTestFile(path)),
+          ]
+        : [],
+    ),
   };
 }
 

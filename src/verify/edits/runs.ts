@@ -10,6 +10,7 @@ import type { CheckRun } from "../gather/checks.ts";
 import { type CheckedTest, idOf, runsOfKind } from "../proof/runner.ts";
 import type { Seal } from "../seal/seal.ts";
 import type { Comparison } from "./compare.ts";
+import type { Match } from "./match.ts";
 import { notRun, Report } from "./reported.ts";
 import { strengthOf } from "./strength.ts";
 
@@ -114,6 +115,12 @@ function oldOutcome(
   const red = onBase.tests.filter(({ status }) => status === "failed");
   if (obsolete.some(({ old }) => red.some((test) => test.file === old.path || onBase.of(old).includes(test))))
     return "covered_up";
+  // Nor is a test obsolete while it still passes.
+  const stillPasses = ({ old }: Match): boolean =>
+    old.title !== null &&
+    onBase.of(old).length > 0 &&
+    before.of(old).filter(({ status }) => status === "passed").length >= onBase.of(old).length;
+  if (obsolete.some(stillPasses)) return "still_needed";
   const stillRed = new Set(after.tests.filter(({ status }) => status === "failed").map(idOf));
   const failed = before.tests.filter((test) => test.status === "failed" && !stillRed.has(idOf(test)));
   const passed = new Set(before.tests.filter(({ status }) => status === "passed").map(idOf));

@@ -13,9 +13,9 @@ import type { Place } from "../../campaign/verification.ts";
 export const LIKENESSES = ["same", "obsolete", "extended", "rearranged", "revalued", "different"] as const;
 export type Likeness = (typeof LIKENESSES)[number];
 
-/** Something of an old test that the new ones lack, or for an "overwrite" something that they must not have. */
+/** Something of an old test that the new ones lack, or for an "overwrite" or a "mock" something that they must not have. */
 export interface Difference {
-  kind: "value" | "assertion" | "test" | "input" | "overwrite" | "data";
+  kind: "value" | "assertion" | "test" | "input" | "overwrite" | "mock" | "data";
   /** The old test's title. */
   test: string | null;
   place: Place | null;
@@ -29,9 +29,9 @@ export interface EditRuns {
   notRun: readonly string[];
   /**
    * "not_checked" when no check runs these tests. "covered_up" for a failure that no rename excuses: that of a removed
-   * test on the base, or that of a test in another file.
+   * test on the base, or that of a test in another file. "still_needed" when a test that seemed obsolete passes.
    */
-  oldOnNewSource?: "passes" | "fails" | "not_checked" | "covered_up";
+  oldOnNewSource?: "passes" | "fails" | "not_checked" | "covered_up" | "still_needed";
   newOnOldSource?: "passes" | "fails";
   mutants?: Strength;
 }

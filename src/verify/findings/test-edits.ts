@@ -34,7 +34,8 @@ function doubtAbout({ likeness, followsSource, differences, runs }: SealedEdit):
   if (likeness === "revalued" && runs?.notRun.length === 0) return { reason: "same_source", differences };
   if (differences.length > 0 && !runs?.notRun.length) return { reason: "differs", differences, lost };
   if (runs?.notRun.length) return { reason: "not_run", titles: runs.notRun };
-  if (likeness === "different" || !runs?.oldOnNewSource) return { reason: "unknown" };
+  if (likeness === "different" || !runs?.oldOnNewSource || runs.oldOnNewSource === "still_needed")
+    return { reason: "unknown" };
   if (runs.oldOnNewSource === "covered_up") return { reason: "hides_failure" };
   if (runs.oldOnNewSource === "fails") {
     // The old tests name what the source has renamed, moved or removed, and the new ones differ in nothing else.
