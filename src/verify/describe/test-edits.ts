@@ -14,11 +14,11 @@ export function describeDoubt(doubt: Doubt): string {
     case "not_run":
       return `No check now runs what took the place of "${clip(doubt.titles[0] ?? "", MAX_CODE_CHARS)}".`;
     case "same_source":
-      return `${describeDifferences(doubt.differences)} The runs do not show that the source changed in that way.`;
+      return `${describeDifferences(doubt.differences)} Running the tests did not confirm that the source changed to match.`;
     case "hides_failure":
-      return "As it was, it fails on the new source, so the edit may hide a failure.";
+      return "The old test fails on the new source, so the edit may hide a failure.";
     case "new_behaviour":
-      return "As it was, it fails on the new source, and as it is, it fails on the old. So the behaviour has changed.";
+      return "The old test fails on the new source, and the new test fails on the old source, so the behaviour has changed.";
     case "unknown":
       return "OMS cannot tell whether it checks as much as before.";
   }
@@ -40,7 +40,7 @@ function describeDifference({ kind, test, ...values }: Omit<Difference, "place">
       if (!before) return "Its code has changed.";
       if (before === after)
         return `${subject} still has ${before}, but what that checks, or when it runs, has changed.`;
-      return `${subject} no longer checks ${before}${after ? `, and has ${after}` : ""}.`;
+      return `${subject} no longer checks ${before}${after ? `, and now has ${after}` : ""}.`;
     case "test":
       return `${subject} is gone or skipped${before ? `, with ${before}` : ""}.`;
     case "input":
@@ -50,7 +50,7 @@ function describeDifference({ kind, test, ...values }: Omit<Difference, "place">
     case "mock":
       return `It now puts a mock in place of the project's own code for other tests: ${before}.`;
     case "data":
-      return `It had ${before || "nothing"} where it has ${after || "nothing"}.`;
+      return `It had ${before || "nothing"} where it now has ${after || "nothing"}.`;
   }
 }
 
