@@ -359,11 +359,16 @@ describe("Python", () => {
   const conftest = (options) => ({
     "tests/conftest.py": `import pytest\n${options === undefined ? "" : `@pytest.fixture(${options})\ndef fake(monkeypatch):\n    monkeypatch.setattr("fees.tip", abs)\n`}`,
   });
+  const hook = (line) => ({
+    "conftest.py": `@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    report = (yield).get_result()\n    ${line}\n`,
+  });
   const got = (...lines) => large("got = tip(200)", ...lines, "assert got == 20");
   table({ ...source("tip"), [PATH]: fileOf(both) }, PATH, fileOf, [
     ["a new fixture that mocks", "added", conftest(""), conftest()],
     ["a fixture that mocks for every test", "different", conftest("autouse=True"), conftest()],
     ["the same in a new conftest.py", "different", conftest("autouse=True")],
+    ["a hook that passes every test", "different", hook('report.outcome = "passed"')],
+    ["a hook that adds to a report", "added", hook("report.owner = 1")],
     ["an inserted result", "different", got("got = 20"), got()],
     ["one more allowed result", "revalued", large("assert tip(1) in [5, 6]"), large("assert tip(1) in [5]")],
     ["a wider bound in a class", "different", near(9), near(0.1)],

@@ -7,6 +7,8 @@ import type { Tree } from "../../workspace/tree.ts";
 import { isMutation } from "./corrections.ts";
 
 const SEQUENCE = /^(object|dictionary|set|block)$/;
+/** Through these a hook of pytest turns a failure into a pass. */
+const REPORT_FIELD = /^(outcome|excinfo|wasxfail)$/;
 const MEMBERSHIP = /^(includes|has|some|indexOf|contains)$/;
 /** Assertions whose first operand, or whose later ones, may list the results that are allowed. */
 const CHOICES_FIRST = /^(?!.*not).*(contain|include)/i;
@@ -91,8 +93,8 @@ function grows(old: Term, now: Term, isChoice: boolean): boolean {
 }
 
 /**
- * A mock of the repository's own code that a file with no test has gained. It reaches too many tests for a sample of
- * mutants to clear it. Mocks of packages and of the platform are ordinary set-up.
+ * A mock of the repository's own code, or a hook that sets tests' results, which a file with no test has gained. It
+ * reaches too many tests for a sample of mutants to clear it. Mocks of packages and of the platform are ordinary set-up.
  */
 export function newSharedMock(old: readonly TestCase[], [now]: readonly TestCase[], base: Tree): Step | undefined {
   if (now?.title !== null) return undefined;
@@ -104,6 +106,7 @@ export function newSharedMock(old: readonly TestCase[], [now]: readonly TestCase
     if (specifier === undefined) return [...termsIn(target ? [target] : [])].some(({ type }) => type === "import");
     return /^([@~]\/|[#$])/.test(specifier) || ownNames.has(/^([\w-]+)[./]/.exec(specifier)?.[1] ?? "");
   };
+  const setsResult = ({ term }: Step): boolean => REPORT_FIELD.test(term.parts[0]?.parts[1]?.value ?? "");
   const targetOf = ({ term }: Step): string =>
     term.parts
       .slice(0, term.type === "call" ? 3 : 1)
@@ -111,6 +114,6 @@ export function newSharedMock(old: readonly TestCase[], [now]: readonly TestCase
       .join() || term.key;
   const had = new Set(old.flatMap(({ context }) => context.filter(({ effect }) => effect).map(targetOf)));
   return effectsOn(old[0], now).find(
-    (step) => step.effect === "mock" && !had.has(targetOf(step)) && namesOwnCode(step),
+    (step) => !had.has(targetOf(step)) && (step.effect === "mock" ? namesOwnCode(step) : setsResult(step)),
   );
 }

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { isInside } from "../../platform/files.ts";
 import type { TestCase } from "../../syntax/tests/cases.ts";
 import { termsIn } from "../../syntax/tests/term.ts";
+import type { Step } from "../../syntax/tests/trace.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { type Difference, LIKENESSES, type Likeness } from "../findings/edit-evidence.ts";
 import type { Seal } from "../seal/seal.ts";
@@ -65,8 +66,8 @@ export async function compareTests(
           moves,
         )
       : after;
-  const sharedMockIn = (path: string): string | undefined =>
-    newSharedMock(before.get(path) ?? [], after.get(path) ?? [], base)?.term.text;
+  const sharedMockIn = (path: string): Step | undefined =>
+    newSharedMock(before.get(path) ?? [], after.get(path) ?? [], base);
   const redirected = [...extended, ...loaded].filter(
     (path) =>
       sharedMockIn(path) !== undefined ||
@@ -120,7 +121,13 @@ export async function compareTests(
     const mock = sharedMockIn(path);
     if (mock !== undefined) {
       found.likeness = "different";
-      found.differences.push({ kind: "mock", test: null, place: null, before: mock, after: "" });
+      found.differences.push({
+        kind: mock.effect ?? "mock",
+        test: null,
+        place: null,
+        before: mock.term.text,
+        after: "",
+      });
     }
     const text = (await base.texts([path])).get(path) ?? "";
     const followsSource = isTests(path) && moves.bearsOn(text) && !own.some(isDisturbed);
