@@ -5,6 +5,7 @@ import { shellWord } from "../../platform/text.ts";
 import type { Install, Installer } from "../ecosystem.ts";
 import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
 import { hasInertDownload } from "./inert-download.ts";
+import { packagesOf } from "./lockfile.ts";
 import { npmCache } from "./npm-cache.ts";
 import { DEPENDENCY_TABLES, INSTALL_SCRIPTS } from "./package-json.ts";
 import { berryUpgrades, npmUpgrades, pnpmUpgrades, yarnUpgrades } from "./upgrades.ts";
@@ -14,6 +15,15 @@ const NPM_KEY =
 
 /** Some versions run the `prepare` script of a Git dependency or a workspace in spite of --ignore-scripts. */
 const NO_SCRIPTS = 'npm_config_script_shell=/bin/true npm_config_git="$(command -v git)"';
+
+/** The operator's own npm setting would otherwise add or remove the address of every package in the lockfile. */
+function lockPrefix(manifests: Texts): string {
+  const lock = manifests.get("npm-shrinkwrap.json") ?? manifests.get("package-lock.json") ?? "";
+  const entries = [...packagesOf(lock).values()].filter(({ integrity }) => integrity);
+  if (entries.length === 0) return NO_SCRIPTS;
+  const omits = entries.filter(({ resolved }) => !resolved).length > entries.length / 2;
+  return `${NO_SCRIPTS} npm_config_omit_lockfile_registry_resolved=${omits}`;
+}
 
 function hasWork(manifests: Texts): boolean {
   const root = jsonTable(manifests.get("package.json"));
@@ -55,10 +65,10 @@ const installers: Installer[] = [
     hasInertDownload,
     relock: (manifests) =>
       manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
-        ? `${NO_SCRIPTS} npm install --ignore-scripts --package-lock-only`
+        ? `${lockPrefix(manifests)} npm install --ignore-scripts --package-lock-only`
         : null,
     portableFolder: "node_modules",
-    upgrades: () => npmUpgrades(NO_SCRIPTS),
+    upgrades: (manifests) => npmUpgrades(lockPrefix(manifests)),
     rebuild: (manifests) => rebuildWith("npm", manifests),
   },
   {
