@@ -3,6 +3,7 @@ import defaults from "../../../config/plugin/defaults.json" with { type: "json" 
 import { writeAtomic } from "../../platform/files.ts";
 import { clip } from "../../platform/text.ts";
 import { guidance } from "../content.ts";
+import { paragraphs } from "../guide.ts";
 import { statePath } from "../places.ts";
 import { describeDeferrals } from "../session/describe.ts";
 import { workStep } from "../session/next.ts";
@@ -43,7 +44,10 @@ export async function beginReview(project: Project, subject: Subject): Promise<s
   const reviewer = subject.scope !== "completion" ? "oms_reviewer" : isLarge ? "oms_architect" : "oms_critic";
   project.changeSession((session) => requestReview(session, subject, moment, reviewer));
   writeAtomic(statePath(project.root, "review.diff"), `${await files.diff(base, moment.tree, "--patch")}\n`);
-  return `The ${ledgerKey(subject)} review is open.\n${await diffStat(project, moment.tree)}`;
+  // The lead sees the proof before the first review, while it can still add a test.
+  const { checkRun } = moment.session;
+  const report = subject.scope === "code-quality" && checkRun?.tree === moment.tree && checkRun.report;
+  return paragraphs(report, `The ${ledgerKey(subject)} review is open.\n${await diffStat(project, moment.tree)}`);
 }
 
 export async function diffStat(project: Project, tree: string): Promise<string> {
