@@ -250,11 +250,31 @@ export function stepSites(call: SyntaxNode, callee: SyntaxNode | undefined, pare
 const CONVERSION =
   /^(\$\w+|use[A-Z]\w*|String|Number|str|int|float|list|tuple|dict|Promise\.resolve|Object\.freeze|structuredClone)$/;
 
+/** The answer to a question such as `isItem(row)` is not another form of its argument. */
+const PREDICATE = /(^|\.)_?(is|has|can)[A-Z_]\w*$/;
+
 /** `escape(name)` becomes `name`, which shows whether the tests need what the call does. */
 export function unwrapSites(call: SyntaxNode, list: SyntaxNode | undefined): Site[] {
   const callee = childOf(call, "function");
   const [first, ...rest] = partsOf(list);
   const isValue = /identifier|^(member|call|selector|field|subscript|index)(_expression)?$|^attribute$/;
   if (!callee || !first || rest.length > 0 || !isValue.test(first.type)) return [];
-  return CONVERSION.test(callee.text) ? [] : [detail(callee, replaced(call, first.text))];
+  return CONVERSION.test(callee.text) || PREDICATE.test(callee.text)
+    ? []
+    : [detail(callee, replaced(call, first.text))];
+}
+
+/** `min` and `max` choose between two values as a condition does, so the tests must see each of them chosen. */
+export function boundSites(call: SyntaxNode, list: SyntaxNode | undefined): Site[] {
+  const [one, other, ...rest] = partsOf(list);
+  if (!/^([mM]ath\.)?(min|max)$/i.test(childOf(call, "function")?.text ?? "")) return [];
+  if (!one || !other || rest.length > 0 || [one, other].some(({ type }) => /spread|splat|_argument$/.test(type)))
+    return [];
+  const without = (operand: SyntaxNode, kept: SyntaxNode): Site =>
+    site(operand, {
+      ...replaced(call, `(${kept.text})`),
+      how: `${quoted(call.text)} is always ${quoted(kept.text)}`,
+      kind: "condition",
+    });
+  return [without(one, other), without(other, one)];
 }

@@ -11,7 +11,6 @@ export function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boo
   const { type, text } = node;
   const parent = ancestors.at(-1);
   if (INERT.test(type) || isMessage(node, ancestors)) return true;
-  if (parent?.type === "if_statement" && node.field !== "initializer" && passesErrorOn(parent)) return true;
   switch (type) {
     case "expression_statement":
       return isLogging(text) || /^fmt\.(Print|Fprint\w*\(os\.Stderr)/.test(text);
@@ -37,16 +36,4 @@ export function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boo
     default:
       return node.field === "name" && parent?.type === "type_spec";
   }
-}
-
-/** `if err != nil { return err }` is how Go writes what other languages do without a line of code. */
-export function passesErrorOn(node: SyntaxNode): boolean {
-  const name = childOf(node, "condition")?.text.match(/^(\w*[eE]rr) != nil$/)?.[1];
-  const statements = partsOf(partsOf(childOf(node, "consequence"))[0]).filter((each) => !isInert(each, []));
-  const [only] = statements;
-  if (!name || childOf(node, "alternative") || statements.length !== 1 || only?.type !== "return_statement")
-    return false;
-  return new RegExp(`^${name}$|^(fmt\\.Errorf|errors\\.\\w+)\\(.*\\b${name}\\b`, "s").test(
-    partsOf(partsOf(only)[0]).at(-1)?.text ?? "",
-  );
 }

@@ -3,6 +3,7 @@ import { sha256 } from "../../platform/digest.ts";
 import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { isFunction, partsOf, spanning } from "../../syntax/walk.ts";
 import {
+  boundSites,
   type ConditionWriter,
   conditionSites,
   crash,
@@ -21,7 +22,7 @@ import {
   stepSites,
 } from "../mutants.ts";
 import type { Mutant, MutationRules, Site } from "../proof.ts";
-import { isInert, passesErrorOn } from "./inert.ts";
+import { isInert } from "./inert.ts";
 import { canRemove } from "./names.ts";
 
 const DROPPED = /^(expression|assignment|inc|dec|send|defer|go|break|continue|goto|fallthrough)_statement$/;
@@ -190,7 +191,6 @@ function sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[], path: strin
   }
   switch (node.type) {
     case "if_statement": {
-      if (passesErrorOn(node)) return [];
       const [yes, no] = [childOf(node, "consequence"), childOf(node, "alternative")];
       const otherwise = node.children.find(({ type }) => type === "else");
       return [
@@ -245,8 +245,10 @@ function sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[], path: strin
             !isInert(item, [...ancestors, node]),
         )
         .map((item) => detail(item, zeroed(item, given)));
-    case "call_expression":
-      return chainSites(given);
+    case "call_expression": {
+      const list = childOf(node, "arguments");
+      return [...chainSites(given), ...(list && canRemove(list, ancestors) ? boundSites(node, list) : [])];
+    }
     case "slice_expression": {
       const bounds = parts.slice(1);
       return first && bounds.length > 0 && bounds.every((bound) => canRemove(bound, ancestors))

@@ -3,6 +3,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { findAll, isBlock, isFunction, partsOf, type Range, spanning } from "../../syntax/walk.ts";
 import {
   asProbe,
+  boundSites,
   type ConditionWriter,
   conditionSites,
   detail,
@@ -255,7 +256,11 @@ function sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[], path: strin
     case "call_expression": {
       const isStatement = parent.type === "expression_statement";
       const unwrapped = isStatement ? [] : unwrapSites(node, childOf(node, "arguments"));
-      return [...stepSites(node, childOf(node, "function"), parent), ...unwrapped];
+      return [
+        ...stepSites(node, childOf(node, "function"), parent),
+        ...unwrapped,
+        ...boundSites(node, childOf(node, "arguments")),
+      ];
     }
     case "ternary_expression": {
       const [condition, yes, no] = parts;

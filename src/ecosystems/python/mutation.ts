@@ -3,6 +3,7 @@ import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { isBlock, isFunction, partsOf, type Range, spanning } from "../../syntax/walk.ts";
 import {
   asProbe,
+  boundSites,
   type ConditionWriter,
   conditionSites,
   detail,
@@ -236,7 +237,11 @@ function sitesOf(node: SyntaxNode, ancestors: readonly SyntaxNode[]): Site[] {
     case "call": {
       const isStatement = parent.type === "expression_statement";
       const unwrapped = isStatement ? [] : unwrapSites(node, childOf(node, "arguments"));
-      return [...stepSites(node, childOf(node, "function"), parent), ...unwrapped];
+      return [
+        ...stepSites(node, childOf(node, "function"), parent),
+        ...unwrapped,
+        ...boundSites(node, childOf(node, "arguments")),
+      ];
     }
     case "subscript": {
       const [whole, slice] = parts;

@@ -7,6 +7,9 @@ const CLOSING_OR_SEPARATOR = /^([)\]},;"'`]|string_(start|end))$/;
 /** Any other opening bracket makes a call, a list or an index, and so means something by itself. */
 const GROUPING =
   /^parenthesized_|block$|_(body|statement|clause|declaration|parameters|pattern)$|^(parameters|(parameter|declaration|field_\w+|enum_variant|var_spec)_list|jsx_expression)$/;
+/** Calls that only ask something. */
+const QUESTION =
+  /(^|[.:_])(is|has|can|should|includes|contains|exists|test|match|some|every|any|all|len|get|equal|starts|ends)\w*$|enabled|debug|verbose/i;
 
 export interface Token extends Range {
   /** Two tokens with the same key say the same. */
@@ -36,12 +39,24 @@ export function isInertIn(code: Code, node: SyntaxNode, ancestors: readonly Synt
   const guardsOnly = (branch: SyntaxNode): boolean => {
     if (!/^if_(statement|expression)$/.test(branch.type) || childOf(branch, "alternative")) return false;
     const body = childOf(branch, "consequence");
-    const isBinding = childOf(branch, "condition")?.type.startsWith("let_");
-    return !!body && !isBinding && statementsOf(body).every((statement) => isInert(statement, [branch, body]));
+    return (
+      !!body &&
+      !doesWork(childOf(branch, "condition")) &&
+      statementsOf(body).every((statement) => isInert(statement, [branch, body]))
+    );
   };
   if (isInert(node, ancestors)) return true;
   if (parent && childOf(parent, "initializer")) return node.field !== "initializer" && guardsOnly(parent);
   return guardsOnly(node) && !childOf(node, "initializer");
+}
+
+/** Whether a condition binds a name or is there for its effect, as in `if (!save(row)) log("failed")`. */
+function doesWork(condition: SyntaxNode | undefined): boolean {
+  if (!condition) return false;
+  if (/^(parenthesized_expression|unary_expression|not_operator|await(_expression)?)$/.test(condition.type))
+    return doesWork(partsOf(condition)[0]);
+  const callee = childOf(condition, "function");
+  return callee ? !QUESTION.test(callee.text) : /^let_|assignment|^(update|named)_expression$/.test(condition.type);
 }
 
 /** Without comments, tests and the punctuation that only ends or groups something. */

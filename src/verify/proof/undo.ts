@@ -78,7 +78,7 @@ export async function deletionsIn(edited: EditedFile): Promise<Deletion[]> {
       .filter((line) => !reordered.has(keyOf(line)))
       .flat()
       .filter((token) => isLive(token) && !gone.some((node) => contains(node, token)));
-    for (const hunk of lost.length > 0 ? shortenedIn(edit, lost) : []) {
+    for (const hunk of lost.length > 0 ? deletedParts(edit, lost) : []) {
       let mutant = await putBack(hunk);
       if (!mutant && owner) {
         // In a function that was rewritten, the new lines stand for the old ones.
@@ -128,9 +128,41 @@ function declaredName(node: SyntaxNode, after: Code): SyntaxNode | undefined {
   return isDefinition && !after.text.includes(left.text) ? (left.children.at(-1) ?? left) : undefined;
 }
 
-/** The whole hunk when it adds nothing, and else each line of it that only became shorter. */
+/** The parts of a hunk that lost code and gained none. */
+function deletedParts(edit: Edit, lost: readonly Token[]): Hunk[] {
+  return edit.added.some(isLive) ? [...removedIn(edit, lost), ...shortenedIn(edit, lost)] : [edit.hunk];
+}
+
+/** Whole lines that are gone from between the lines that stayed, with no new line in their place. */
+function removedIn({ hunk, added, kept }: Edit, lost: readonly Token[]): Hunk[] {
+  const stayed = [
+    { at: hunk.at - 1, was: hunk.was - 1 },
+    ...[...kept].map(([token, old]) => ({ at: token.line, was: old.line })),
+    { at: hunk.at + hunk.added.length, was: hunk.was + hunk.removed.length },
+  ];
+  const newWords = new Set(added.filter(isWord).map(({ key }) => key));
+  return stayed.flatMap(({ at, was }, index) => {
+    const next = stayed[index + 1];
+    if (!next || next.at <= at) return [];
+    const gone = lost.filter(({ line }) => was < line && line < next.was);
+    const isReplaced = added.some((token) => isLive(token) && at < token.line && token.line < next.at);
+    // Code that was folded into a line nearby is tried there.
+    if (gone.length === 0 || isReplaced || gone.some(({ key }) => newWords.has(key))) return [];
+    return [
+      {
+        at: at + 1,
+        was: was + 1,
+        added: numbers(at + 1, next.at - at - 1),
+        removed: numbers(was + 1, next.was - was - 1),
+      },
+    ];
+  });
+}
+
+const isWord = ({ key }: Token): boolean => /^["\w]/.test(key);
+
+/** Each line that only became shorter. */
 function shortenedIn({ hunk, added, kept }: Edit, lost: readonly Token[]): Hunk[] {
-  if (!added.some(isLive)) return [hunk];
   const grown = new Set(added.map(({ line }) => line));
   const pairs = [...kept];
   return hunk.added.flatMap((line) => {
