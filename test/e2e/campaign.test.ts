@@ -93,7 +93,7 @@ test("a goal passes at once, and leaves the operator's checkout as it was", asyn
   );
   expect(status.tickets[0].tokens).toEqual({
     advice: { input: 100, output: 20 },
-    work: { input: 300, output: 60 },
+    work: { input: 200, output: 40 },
     grade: { input: 100, output: 20 },
   });
   expect((await rehearsal.run(["status"])).stdout).toMatch(

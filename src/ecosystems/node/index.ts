@@ -91,7 +91,11 @@ export const node: Ecosystem = {
       COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
       ...(network ? {} : OFFLINE),
     }),
-    workerEnv: ({ home }) => (existsSync(join(home, COREPACK)) ? { COREPACK_HOME: join(home, COREPACK) } : null),
+    // npm's search for its own updates would show as a refused connection after commands that need no network.
+    workerEnv: ({ home }) => ({
+      npm_config_update_notifier: "false",
+      ...(existsSync(join(home, COREPACK)) && { COREPACK_HOME: join(home, COREPACK) }),
+    }),
   },
   census,
   seal: {

@@ -119,7 +119,10 @@ function alreadyGreen({ seal, runs }: Subject, fresh: readonly CheckedTest[], { 
   // A red test whose title is computed has yet another title among the fresh ones.
   const freshIds = new Set(fresh.map(idOf));
   const unclear = new Set(failed.filter((test) => !freshIds.has(idOf(test))).map(fileOf));
+  // A runner does not list a test as failed when only its subtests did.
+  const hasRedSubtest = (test: CheckedTest): boolean => failed.some((red) => idOf(red).startsWith(`${idOf(test)} > `));
   return fresh
     .filter((test) => !others.has(idOf(test)) && !unclear.has(fileOf(test)) && test.name !== COUNTED)
+    .filter((test) => !hasRedSubtest(test))
     .map(failureIdOf);
 }
