@@ -458,6 +458,18 @@ test("a matrix has exclusions and inclusions, and its stable row comes first", (
   expect(rowsOf(matrix)).toEqual([{ v: "stable", all: true }, { v: "nightly" }]);
 });
 
+test("a check gets the app's variables but not CI's download folders, and RUSTFLAGS is named", () => {
+  const cache = `${value("github.workspace")}/.cache`;
+  const env = {
+    ...{ GITHUB_CLIENT_ID: "id", GITHUB_TOKEN: value("secrets.GITHUB_TOKEN"), GIT_AUTHOR_NAME: "A", GIT_DEPTH: 1 },
+    ...{ GOMODCACHE: cache, GRADLE_USER_HOME: cache, MAVEN_OPTS: `-Xmx1g -Dmaven.repo.local=${cache}` },
+    ...{ RUSTC_WRAPPER: "sccache", RUSTFLAGS: "-D warnings" },
+  };
+  const { checks, leftOut } = explain({ ...NODE, ...steps({ run: "npm test", env }) }).steps;
+  expect(checks.map(({ run }) => run)).toEqual(["GITHUB_CLIENT_ID=id GIT_AUTHOR_NAME=A MAVEN_OPTS=-Xmx1g npm test"]);
+  expect(leftOut).toMatchObject([{ run: "the variable RUSTFLAGS", reason: expect.stringContaining(".oms.json") }]);
+});
+
 test("a variable whose value only CI has is named, and its step still runs", () => {
   const { checks, leftOut } = explain({
     ...NODE,

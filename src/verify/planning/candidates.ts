@@ -25,7 +25,7 @@ import {
   unreadStep,
 } from "./steps.ts";
 import { isDependencyProgram, missingTool } from "./tools.ts";
-import { assignmentsOf, needsSecret, unknownIn } from "./variables.ts";
+import { assignmentsOf, isWithheld, lackingIn, needsSecret } from "./variables.ts";
 import { kindOfCalls, obstacleIn, purposeOf, worstOf } from "./words.ts";
 
 export interface Candidate extends Step {
@@ -48,6 +48,7 @@ export interface Candidate extends Step {
 }
 
 const ONLY_IN_CI = never("uses a value that only CI has");
+const NOT_PASSED_ON = never("counts only if it is under `env` in .oms.json");
 const VARIABLE = /\$\{(\w+)\}|\$(\w+)/g;
 /** OMS asks for its own reports, and the plug-ins that write these are often installed by CI alone. */
 const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)/g;
@@ -260,10 +261,12 @@ export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkou
       .filter(({ statement }, at) => statement !== commands[at - 1]?.statement)
       .flatMap((command) => fromStatement(command, script, job, all, root) ?? []);
   });
-  const lacking = job.scripts.flatMap(({ env, obstacle }) => (obstacle ? [] : unknownIn(env)));
+  const lacking = job.scripts.flatMap(({ env, obstacle }) => (obstacle ? [] : lackingIn(env)));
   if (found.some(({ obstacle }) => !obstacle))
     for (const name of new Set(lacking.filter((one) => !job.constants.includes(one))))
-      found.push(named({ text: `the variable ${name}`, cwd: ".", obstacle: ONLY_IN_CI }, job));
+      found.push(
+        named({ text: `the variable ${name}`, cwd: ".", obstacle: isWithheld(name) ? NOT_PASSED_ON : ONLY_IN_CI }, job),
+      );
   // A bare assertion, such as `test -f out.js`, is about what the steps before it did.
   const gap = found.findIndex(({ obstacle, calls }) => obstacle === OWN_ACTION || (obstacle && calls.length > 0));
   return found.map((one, at) =>

@@ -7,10 +7,20 @@ import { CI_SECRET, type Env } from "./steps.ts";
 const CI_ONLY = [
   /^(CI|OS|TERM|PATH|HOME|(FORCE_|NO_|CLI|PY_)COLORS?(_FORCE)?|(HTTPS?|NO|ALL)_PROXY|COVERAGE.*)$/i,
   /^(NODE(JS)?|NPM|PNPM|YARN|BUN|DENO|PYTHON|POETRY|GO(LANG)?|RUBY|JAVA|JDK|PHP|RUST|DOTNET|ELIXIR|OTP)(_?VERSION|_HOME)?$/i,
-  /^(CI|GITHUB|GH|GIT|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_/i,
-  /^(CARGO_(TERM_.*|INCREMENTAL|HOME|NET_RETRY)|RUST_BACKTRACE|RUSTFLAGS|MSRV|GO(111MODULE|PATH|PROXY|TOOLCHAIN)|HUSKY.*)$/i,
-  /TELEMETRY|^npm_config_(cache|registry)$/i,
+  /^(CI|GIT(?!_(AUTHOR|COMMITTER)_)|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_/i,
+  /^(CARGO_(TERM_.*|INCREMENTAL|HOME|NET_RETRY)|RUST_BACKTRACE|MSRV|GO(111MODULE|PATH|PROXY|TOOLCHAIN)|HUSKY.*)$/i,
+  /(?<![A-Z])TELEMETRY|^npm_config_(cache|registry)$/i,
+  // With one of these, an offline check would look for its downloads in a folder that set-up never filled.
+  /^(GO(MOD)?CACHE|GOBIN|(GRADLE_USER|MAVEN_USER|GEM|MIX|HEX|COMPOSER|COREPACK|PRE_COMMIT|XDG_CACHE)_HOME|GEM_PATH)$/,
+  /^(NUGET_PACKAGES|DENO_DIR|PLAYWRIGHT_BROWSERS_PATH|(YARN|CYPRESS|PUPPETEER|COMPOSER|POETRY|BUN_INSTALL)_CACHE_\w+)$/,
+  // CI installs a compiler cache in a step of its own.
+  /^(RUSTC_WRAPPER|CMAKE_\w+_COMPILER_LAUNCHER|S?CCACHE_\w+)$/,
 ];
+/** Apps read these too, as in GITHUB_CLIENT_ID. One is CI's own if CI supplies its value, as it does for GITHUB_TOKEN. */
+const OF_GITHUB = /^(GITHUB|GH)_/i;
+/** It would undo the dependencies that set-up compiled, and often names a linker that only CI has. */
+const WITHHELD = ["RUSTFLAGS"];
+const MAVEN_REPOSITORY = /(^|\s+)-Dmaven\.repo\.local=\S+/g;
 const IN_CHECKOUT = /\$\{?(GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/g;
 /** A value that CI computes, or a folder of its machine. */
 const UNKNOWN_VALUE = /[$`\n\0]|\/</;
@@ -18,19 +28,25 @@ const UNKNOWN_VALUE = /[$`\n\0]|\/</;
 const isOfProject = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !CI_ONLY.some((one) => one.test(name));
 const isKnown = (value: string): boolean => !UNKNOWN_VALUE.test(value.replace(IN_CHECKOUT, ""));
 const ofProject = (env: Env): [string, string][] =>
-  Object.entries(env).filter(([name, value]) => value && isOfProject(name));
+  Object.entries(env)
+    .map(([name, value]): [string, string] => [name, value.replace(MAVEN_REPOSITORY, "")])
+    .filter(([name, value]) => value && isOfProject(name) && (isKnown(value) || !OF_GITHUB.test(name)));
 
 /** `NAME=value` for each variable that a command in `cwd` gets. */
 export function assignmentsOf(env: Env, cwd: string): string[] {
   const root = ['"$PWD"', posix.relative(`/${cwd}`, "/")].filter(Boolean).join("/");
   const word = (text: string): string => (/^[\w./:,=@+-]*$/.test(text) ? text : shellWord(text));
   return ofProject(env)
-    .filter(([, value]) => isKnown(value))
+    .filter(([name, value]) => isKnown(value) && !isWithheld(name))
     .map(([name, value]) => `${name}=${value.replace(IN_CHECKOUT, "\0").split("\0").map(word).join(root)}`);
 }
 
 /** The variables that a check goes without, which must then be named. */
-export const unknownIn = (env: Env): string[] =>
-  ofProject(env).flatMap(([name, value]) => (isKnown(value) || value.includes(CI_SECRET) ? [] : name));
+export const lackingIn = (env: Env): string[] =>
+  ofProject(env).flatMap(([name, value]) =>
+    isWithheld(name) || !(isKnown(value) || value.includes(CI_SECRET)) ? name : [],
+  );
+
+export const isWithheld = (name: string): boolean => WITHHELD.includes(name);
 
 export const needsSecret = (env: Env): boolean => ofProject(env).some(([, value]) => value.includes(CI_SECRET));
