@@ -50,6 +50,7 @@ test("with no registry, the locked packages come from the cache, and an edit in 
 
 test("with no cache and no lockfile either, a copy of the installed packages serves, and a later edit of them does not count", async () => {
   const { repo } = await installedThenOffline("--no-package-lock");
+  writeFiles(repo, { "node_modules/.cache/bundle.js": "A value from .env" });
   const subject = await open(repo);
   await subject.verifier.baseline(subject.base);
   writeFiles(repo, { "node_modules/tinyequal/index.js": "module.exports = () => true;", "README.md": "Adds.\n" });
@@ -57,6 +58,11 @@ test("with no cache and no lockfile either, a copy of the installed packages ser
 
   await subject.sh(projects.installed.fix);
   expect(await subject.verify()).toMatchObject({ verdict: "pass", caveats: expect.arrayContaining([COPIED_OFFLINE]) });
+  expect((await subject.verifier.run(subject.base, "ls -A node_modules")).output).toMatch(/^(?!.*\.cache).*\.bin/s);
+
+  // The package that this removes is still installed in the checkout.
+  await subject.sh("npm pkg delete devDependencies.tinylint");
+  expect(await subject.verify().catch(() => null)).not.toMatchObject({ verdict: "pass" });
   const step = { installer: { portableFolder: "node_modules" }, folder: "." };
   expect(await installedFolders(repo, step, new Map([["package.json", "{}"]]))).toBeNull();
 });

@@ -72,7 +72,9 @@ export async function dependenciesOf(context: Context, tree: Tree, trusted: Tree
   try {
     return dependenciesIn(request, (await find(request)) ?? (await install(request, trusted !== null)));
   } catch (error) {
-    const copy = error instanceof SetupFailure && error.lacksNetwork && (await copyOfInstalled(context, recipe, key));
+    // The operator's packages may be older than an edit of a manifest. A removed dependency would then still be found.
+    const mayCopy = error instanceof SetupFailure && error.lacksNetwork && !trusted?.differences(tree).some(isManifest);
+    const copy = mayCopy && (await copyOfInstalled(context, recipe, key));
     if (copy) return copy;
     throw error;
   }

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { within } from "../../ecosystems/manifest.ts";
 import { sha256 } from "../../platform/digest.ts";
-import { copyPath, entriesOf, statsOf } from "../../platform/folders.ts";
+import { copyPath, entriesOf, removeFolder, statsOf } from "../../platform/folders.ts";
 import { installedFolders } from "../access/downloads.ts";
 import type { Context } from "../context.ts";
 import type { Dependencies } from "../workbench.ts";
@@ -13,6 +13,8 @@ import { stepsOf } from "./steps.ts";
 
 export const COPIED_OFFLINE =
   "Setup could not reach its registry, so the checks ran on a copy of the packages installed in your checkout. OMS could not compare them with the lockfile.";
+
+const INSTALLED_HIDDEN = [".bin", ".pnpm", ".store", ".bun", ".deno", ".prisma"];
 
 /** Null when some part of set-up has no such folder. `key` names the install that failed. */
 export async function copyOfInstalled(context: Context, recipe: Recipe, key: string): Promise<Dependencies | null> {
@@ -33,11 +35,23 @@ export async function copyOfInstalled(context: Context, recipe: Recipe, key: str
   if (!folder) {
     const draft = store.newFolder();
     mkdirSync(join(draft, "home"));
-    for (const path of paths) await copyPath(join(checkout, path), join(draft, "work", path));
+    for (const path of paths) await copyPackages(join(checkout, path), join(draft, "work", path));
     folder = store.publish("dependencies", id, draft);
   }
   context.caveat(COPIED_OFFLINE);
   return { id, folder, paths, rebuild: ownScriptsOf(recipe).join(" && ") };
+}
+
+/**
+ * Tools keep caches in hidden folders here, such as .cache and .vite. Those hold the operator's uncommitted code, with the
+ * values of their .env files built in, so only the hidden folders that an install makes are copied.
+ */
+async function copyPackages(source: string, target: string): Promise<void> {
+  await copyPath(source, target);
+  for (const entry of entriesOf(target)) {
+    const isCache = entry.name.startsWith(".") && entry.isDirectory() && !INSTALLED_HIDDEN.includes(entry.name);
+    if (isCache) await removeFolder(join(target, entry.name));
+  }
 }
 
 /** Package managers rewrite their records, which are the plain files at the top of the folder, in every install. */
