@@ -1,5 +1,6 @@
 // What models may answer. Codex's strict output needs every property required, so none of theirs is optional.
 import { z } from "zod";
+import { oneLine } from "../platform/text.ts";
 import { MAX_ADVISOR_QUESTIONS, MAX_PARTS, WHOLE_KEY } from "./limits.ts";
 
 const prose = z.string().min(1).max(20_000);
@@ -135,9 +136,16 @@ export const commitMessageSchema = z.object({
 export type CommitMessage = z.infer<typeof commitMessageSchema>;
 
 const command = z.string().min(1).max(4000);
+const MAX_START_CHARS = 500;
 /** How to look at a result. */
 export const previewSchema = z.object({
-  start: command.optional().describe("The one command with which a person runs the app, such as `npm run dev`."),
+  // The operator approves this by sight. A terminal would hide an escape sequence, and blank lines push text out of view.
+  start: command
+    .refine((text) => text === oneLine(text, MAX_START_CHARS), {
+      message: `Give one line of at most ${MAX_START_CHARS} visible characters, with single spaces.`,
+    })
+    .optional()
+    .describe("The one command with which a person runs the app, such as `npm run dev`."),
   screenshot: command
     .optional()
     .describe(

@@ -4,6 +4,7 @@ import { describeAttachment } from "../campaign/attachments.ts";
 import type { Order } from "../campaign/events.ts";
 import { supportLines } from "../campaign/goal/answer.ts";
 import { nextGoal } from "../campaign/goal/waiting.ts";
+import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { endingId, startId } from "../campaign/session/notices.ts";
 import { type Campaign, findTicket, type State } from "../campaign/state.ts";
 import { describeAnswer } from "../campaign/ticket/notes.ts";
@@ -116,13 +117,14 @@ export function briefing(state: State, now: number): object {
       : { id, yes_or_no, quoted_text: clip(text, 6000) },
   );
   const { state: name, branch, commit, partial_branch, pull_request, parked, queue, deadline_at } = view;
+  const caveats = view.same_engine && !campaign.answer ? [SAME_ENGINE_NOTE, ...view.caveats] : view.caveats;
   const full = {
     state: name,
     quoted_answer: view.answer,
     quoted_support: campaign.answer && firstOf(supportLines(campaign.answer), LISTED_PLACES),
     quoted_noticed: campaign.end && listNoticed(campaign).slice(0, LISTED_CAVEATS),
     quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
-    quoted_caveats: campaign.end && firstOf(view.caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
+    quoted_caveats: campaign.end && firstOf(caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
     quoted_review: campaign.end && firstOf(view.review_notes.map(describeAnswer), LISTED_CAVEATS),
     quoted_change: view.change && toldChange(view.change, LISTED_IN_ENDING),
     quoted_setbacks: campaign.end && view.setbacks.slice(-2).map(toldSetback),

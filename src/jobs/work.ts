@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type CommitMessage, type Report, type UnsealRequest, unsealRequestSchema } from "../campaign/answers.ts";
 import { applyGate } from "../campaign/ticket/gate.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
-import { answersMistake } from "../campaign/ticket/notes.ts";
+import { answersMistake, type Note } from "../campaign/ticket/notes.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
@@ -47,6 +47,7 @@ export const work: Runner = async (context) => {
   const save = async (): Promise<string> => keep(context, "files", await currentWork(context, worktree));
   const working = engine
     .work(conversation, await assignmentFor(context.latest), workerTools(context, worktree))
+    .then((report) => requireAnswers(ticket.reviewNotes ?? [], report))
     .finally(() => restoreLinks(worktree));
   const report = await withinLimits(context, [worktree.path, conversation.confinement.scratch], working).catch(
     async (error) => {
@@ -68,6 +69,13 @@ export const work: Runner = async (context) => {
     files: await save(),
   };
 };
+
+/** Codex can end its work by marking its goal complete, which bypasses `vetReport`. It is then reminded to report. */
+export function requireAnswers(notes: readonly Note[], report: Report): Report {
+  const unanswered = report.status === "done" && answersMistake(notes, report.answers ?? []);
+  if (unanswered) throw new Interruption("silent", unanswered);
+  return report;
+}
 
 function messageIn({ ticket }: JobContext, { summary, commit }: Report): CommitMessage {
   return commit ?? messageFor(ticket, { ...lastAttempt(ticket), summary });

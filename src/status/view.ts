@@ -19,7 +19,7 @@ import {
   totalTokens,
 } from "../campaign/state.ts";
 import { describeNeed } from "../campaign/ticket/gate.ts";
-import { caveatsOf, leadOf } from "../campaign/ticket/review.ts";
+import { caveatsOf, leadOf, openNotes } from "../campaign/ticket/review.ts";
 import { type Attempt, failureOf, hasFailed, isOpen, outcomeOf, type Ticket } from "../campaign/ticket/state.ts";
 import { commandLine } from "../campaign/verification-text.ts";
 import { changeOf, commandsFor, remediesOf, setbacksOf } from "./ending.ts";
@@ -41,6 +41,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
   const goalOf = goalTicket(campaign);
   const asks = conductorNeedsHuman(state) ?? questions[0]?.text ?? null;
   const isDone = end?.ending === "completed";
+  const isReviewed = isDone && campaign.revision && goalOf && openNotes(campaign, goalOf).length === 0;
   const setbacks = setbacksOf(campaign);
   return {
     state: end?.ending ?? (asks === null ? ("running" as const) : ("needs_human" as const)),
@@ -62,7 +63,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     change: isDone && goalOf ? changeOf(campaign, goalOf) : null,
     commands: goalOf?.branchAt ? commandsFor(campaign, isDone && !goalOf.pull) : null,
     /** The operator's notes on an earlier result, once each has its answer. */
-    review_notes: (isDone && campaign.revision && goalOf?.attempts.findLast(({ answers }) => answers)?.answers) || [],
+    review_notes: (isReviewed && goalOf.attempts.findLast(({ answers }) => answers)?.answers) || [],
     setbacks,
     remedies: remediesOf(campaign, setbacks),
     id,

@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { OmsError } from "../platform/errors.ts";
-import { isDirectPath } from "../platform/folders.ts";
+import { entriesOf, isDirectPath, readPlainFile } from "../platform/folders.ts";
 import { commitTree, treeOf } from "./commit.ts";
 import { Git } from "./git.ts";
 import { commonDirOf, gitDirOf, type Repository } from "./repository.ts";
@@ -109,7 +109,19 @@ export async function moveBranch(
       "Leave it: git switch --detach",
     );
   }
+  if (isHeldDetached(repository, branch))
+    throw new OmsError(`${branch} is being rebased or bisected.`, "Finish or abort that, and leave the branch.");
   await setRef(git, ref, [to, current ?? ""]);
+}
+
+/** During a rebase or a bisection, Git lists the worktree as detached, and returns it to its branch afterwards. */
+function isHeldDetached({ commonDir }: Repository, branch: string): boolean {
+  const linked = entriesOf(join(commonDir, "worktrees")).map(({ name }) => join(commonDir, "worktrees", name));
+  return [commonDir, ...linked].some((gitDir) =>
+    ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].some((file) =>
+      [branch, `refs/heads/${branch}`].includes(readPlainFile(join(gitDir, file))?.trim() ?? ""),
+    ),
+  );
 }
 
 /** Makes the branch again if it was deleted. One that exists is left wherever it is. */

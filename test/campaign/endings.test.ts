@@ -8,8 +8,8 @@ import { viewCampaign, viewTicket } from "../../src/status/view.ts";
 import { Git } from "../../src/workspace/git.ts";
 import { findRepository } from "../../src/workspace/repository.ts";
 import { makeRepo } from "../support/repo.ts";
-import { proved, verification } from "../tools/simulator/jobs.ts";
-import { brief, COMMIT, Scenario } from "./scenario.ts";
+import { answered, proved, verification } from "../tools/simulator/jobs.ts";
+import { BASE, brief, COMMIT, Scenario } from "./scenario.ts";
 
 test("a branch that was deleted is back before the ending names it, and one that was moved is left alone", async () => {
   const repository = findRepository(makeRepo({ "a.txt": "a" }));
@@ -49,6 +49,44 @@ test("the caveats of the delivered verification are in every ending", async () =
   const git = new Git(findRepository(makeRepo({})).commonDir);
   expect(await reportHtml(state.campaign, view, { git }, 0)).toContain(`<th>Caveat</th><td>${caveats[0]}`);
   expect(reportOn(state.campaign, state.campaign.tickets[0]).caveats).toEqual(caveats);
+});
+
+test("an answer's ending starts with what speaks against it", async () => {
+  const scenario = new Scenario();
+  await scenario.accept();
+  const baseline = { commit: BASE, checks: [], failures: ["test: adds"], excerpt: "", cannotStart: null };
+  await scenario.from("baseline", { type: "baseline.recorded", baseline });
+  const { type, answer } = answered(BASE);
+  const places = [{ path: "a.js", line: 7, shows: "The fix.", quote: null }];
+  await scenario.from("advice", { type, answer: { ...answer, places } });
+  expect(briefing(scenario.journal.state(), 0).quoted_caveats).toEqual([
+    "The answer cites a.js:7, and OMS found no such line.",
+    "The answer rests on no line or command that OMS could confirm.",
+    "Nothing was changed, and these still fail: test: adds",
+  ]);
+});
+
+test("the conductor's ending says that Claude graded its own work", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  await scenario.fact({ type: "session.started", claudeOnly: true });
+  await finishAttempt(scenario, "proven");
+  expect(briefing(scenario.journal.state(), 0).quoted_caveats).toEqual([expect.stringContaining("not independent")]);
+});
+
+test("notes whose pull request was merged first are named, and are not shown as answered", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  const note = { place: "a.js:1", text: "Rename it" };
+  const [ticket] = scenario.campaign.tickets;
+  const attempts = [{ ...ticket.attempts[0], answers: [{ ...note, answer: "Renamed." }] }];
+  const pull = { number: 3, url: "pull/3", checks: "closed", feedback: [] };
+  const campaign = {
+    ...{ ...scenario.campaign, revision: { notes: [note], result: null }, end: { ending: "completed", at: 0 } },
+    tickets: [{ ...ticket, attempts, pull, reviewNotes: [note], phase: { name: "done" } }],
+  };
+  expect(viewCampaign({ state: scenario.journal.state(), now: 0 }, campaign)).toMatchObject({
+    review_notes: [],
+    caveats: ["#3 was merged or closed before this note was dealt with: a.js:1: Rename it"],
+  });
 });
 
 async function finishAttempt(scenario, kind, grade = {}, ticket = undefined, message = undefined) {

@@ -8,8 +8,10 @@ import { brief, COMMIT, Scenario } from "./scenario.ts";
 test("400 seeded campaigns keep every invariant, and between them reach every event and question", async () => {
   const reached = new Set();
   for (let seed = 1; seed <= 400; seed++)
-    for (const { type, question } of await simulate(seed)) reached.add(type).add(question?.kind);
-  const all = [...eventSchema.options.map(({ shape }) => shape.type.value), ...Object.keys(QUESTIONS)];
+    for (const { type, question, cause, screenshots } of await simulate(seed))
+      for (const name of [type, question?.kind, cause, screenshots && "screenshots"]) reached.add(name);
+  const types = eventSchema.options.map(({ shape }) => shape.type.value);
+  const all = [...types, ...Object.keys(QUESTIONS), "missing", "screenshots"];
   expect(all.filter((name) => !reached.has(name))).toEqual([]);
 });
 

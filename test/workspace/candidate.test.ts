@@ -87,6 +87,13 @@ test("OMS's branch moves past a stale lock, but never under the operator or over
   await move(null, first);
   git(repo, "switch", "-q", "oms/x");
   await expect(move(first, second)).rejects.toThrow("is checked out");
+  git(repo, "bisect", "start");
+  git(repo, "switch", "-q", "--detach");
+  await expect(move(first, second)).rejects.toThrow("rebased or bisected");
+  git(repo, "bisect", "reset");
+  git(repo, "-c", "sequence.editor=echo break >", "rebase", "-q", "-i", "HEAD");
+  await expect(move(first, second)).rejects.toThrow("rebased or bisected");
+  git(repo, "rebase", "--abort");
   commitAll(repo, "The operator's");
   git(repo, "switch", "-q", "main");
   await expect(move(first, third)).rejects.toThrow("did not make");

@@ -22,6 +22,19 @@ export function mayAnswer(campaign: Campaign, ticket: Ticket): boolean {
   return ticket.attempts.every(({ forfeit }) => forfeit === CHANGED_NOTHING);
 }
 
+/** No grader checks an answer, so the ending starts with whatever OMS itself saw that speaks against it. */
+export function answerCaveats({ answer }: Campaign, { baseline }: Ticket): string[] {
+  if (!answer) return [];
+  const missing = answer.places.filter(({ quote }) => quote === null);
+  const isSupported = missing.length < answer.places.length || answer.commands.some(({ exit }) => exit !== null);
+  const failures = baseline?.failures ?? [];
+  return [
+    ...missing.map(({ path, line }) => `The answer cites ${oneLine(path, 300)}:${line}, and OMS found no such line.`),
+    ...(isSupported ? [] : ["The answer rests on no line or command that OMS could confirm."]),
+    ...(failures.length > 0 ? [`Nothing was changed, and these still fail: ${oneLine(failures.join(", "), 400)}`] : []),
+  ];
+}
+
 /** The commit that a follow-up builds on: the verified result, or the one that the answer is about. */
 export function resultOf(campaign: Campaign): string | null {
   return campaign.answer?.commit ?? goalTicket(campaign)?.head ?? null;

@@ -15,7 +15,9 @@ export interface AnsweredNote extends Note {
 
 /** Why a report cannot be taken, or null when it answers every note. */
 export function answersMistake(notes: readonly Note[], answers: readonly string[]): string | null {
-  if (notes.length === 0 || answers.length === notes.length) return null;
+  if (notes.length === 0) return null;
+  if (answers.some((answer) => oneLine(answer, 10) === "")) return "One of the report's answers is blank.";
+  if (answers.length === notes.length) return null;
   return `The review has ${plural(notes.length, "note")}, and the report has ${plural(answers.length, "answer")}.`;
 }
 

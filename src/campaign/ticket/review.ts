@@ -1,9 +1,11 @@
 // What a person who reviews a ticket's result reads first: how far it is proven, where to look, and the caveats.
 import { oneLine } from "../../platform/text.ts";
+import { answerCaveats } from "../goal/answer.ts";
 import type { Grade } from "../grade.ts";
 import { describeProof } from "../proof.ts";
 import { type Campaign, isSplit, partsOf } from "../state.ts";
 import { hasGate } from "./gate.ts";
+import { describeNote, type Note } from "./notes.ts";
 import { type Attempt, isOpen, passed, type Ticket } from "./state.ts";
 
 export interface Lead {
@@ -54,7 +56,8 @@ export function describeAttempt({ verification, grade }: Attempt): Omit<Lead, "e
 /** The limits of the verification and the grade that the ticket's result rests on, and what is amiss on GitHub. */
 export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
   const results = resultsOf(ticket);
-  if (results.length === 0) return pullCaveats(ticket);
+  if (results.length === 0)
+    return [...answerCaveats(campaign, ticket), ...overtakenNotes(campaign, ticket), ...pullCaveats(ticket)];
   const fromParts = doneParts(campaign, ticket).flatMap((part) =>
     resultsOf(part).flatMap(({ grade }) => caveatsIn(grade, part)),
   );
@@ -62,7 +65,30 @@ export function caveatsOf(campaign: Campaign, ticket: Ticket): string[] {
     ...(verification?.caveats ?? []),
     ...caveatsIn(grade, ticket),
   ]);
-  return [...new Set([...pullCaveats(ticket), ...revisionCaveats(campaign), ...own, ...fromParts])];
+  return [
+    ...new Set([
+      ...overtakenNotes(campaign, ticket),
+      ...pullCaveats(ticket),
+      ...revisionCaveats(campaign),
+      ...own,
+      ...fromParts,
+    ]),
+  ];
+}
+
+/** The operator's notes for which nothing has been delivered yet. */
+export function openNotes({ revision }: Campaign, { reviewNotes = [] }: Ticket): Note[] {
+  return revision?.notes.filter((note) => reviewNotes.some((open) => describeNote(open) === describeNote(note))) ?? [];
+}
+
+/** A pull request that is merged ends its ticket at once, however far a revision has come. */
+function overtakenNotes(campaign: Campaign, ticket: Ticket): string[] {
+  const { pull } = ticket;
+  if (pull?.checks !== "closed") return [];
+  return openNotes(campaign, ticket).map(
+    (note) =>
+      `#${pull.number} was merged or closed before this note was dealt with: ${oneLine(describeNote(note), 300)}`,
+  );
 }
 
 function revisionCaveats({ revision }: Campaign): string[] {

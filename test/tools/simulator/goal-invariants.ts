@@ -1,4 +1,4 @@
-// The promises about answers, about revisions, and about what roles notice.
+// The promises about answers, about revisions, about screenshots, and about what roles notice.
 import assert from "node:assert";
 
 export function checkGoalInvariants({ event, after: { campaign }, history, world }) {
@@ -11,6 +11,8 @@ export function checkGoalInvariants({ event, after: { campaign }, history, world
     assert(campaign.answer && !world.branches.has(campaign.branch), "an answer is kept, and makes no branch");
   }
   if (campaign.revision) checkRevision(event, campaign, world);
+  for (const { commit, screenshots } of campaign.tickets.flatMap(({ attempts }) => attempts))
+    if (screenshots) assert.equal(screenshots.after.images[0].name, commit, "a screenshot shows its own candidate");
   const noticed = new Set([...history.noticed, ...(type === "job.noticed" ? event.noticed : [])]);
   assert.deepEqual(campaign.noticed, [...noticed], "what was noticed is kept once, in its order");
 }

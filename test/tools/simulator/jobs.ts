@@ -137,9 +137,9 @@ const jobs = {
     if (sim.faulty(0.1)) return [{ type: "unseal.requested", request: { paths: ["a.test"], reason: "Why." } }];
     if (sim.faulty(0.05)) return [{ type: "job.interrupted", cause: "blocked", message: "What now?" }];
     const answers = ticket.reviewNotes?.map(() => "Done.");
-    return [
-      { type: "worker.reported", summary: "Done.", files: sim.newCommit(), answers, preview: { start: "serve" } },
-    ];
+    // A retry that gives no preview inherits the last one.
+    const preview = ticket.attempts.length % 2 === 1 ? { start: "serve", screenshot: "shoot" } : undefined;
+    return [{ type: "worker.reported", summary: "Done.", files: sim.newCommit(), answers, preview }];
   },
 
   ruling: () => [
@@ -166,7 +166,8 @@ const jobs = {
     const kind = sim.faulty(0.4) ? sim.random.pick(Object.keys(PROOFS)) : "proven";
     const hasProof = verdict === "pass" && campaign.plan.proof !== "off";
     const result = hasProof ? proved(attempt.commit, kind) : verification(attempt.commit, verdict);
-    return [{ type: "candidate.verified", verification: result }];
+    const screenshots = attempt.preview?.screenshot && verdict !== "fail" ? screenshotsOf(attempt.commit) : undefined;
+    return [{ type: "candidate.verified", verification: result, screenshots }];
   },
 
   grade(sim, { ticket }) {
@@ -210,6 +211,12 @@ const jobs = {
   ],
 };
 
+/** The image is named for its commit, so that an invariant can tell which candidate it shows. */
+const screenshotsOf = (commit) => ({
+  before: { images: [], problem: "The command saved no image." },
+  after: { images: [{ name: commit, mediaType: "image/png", digest: "d".repeat(64) }], problem: null },
+});
+
 const followUp = (base, start, covers) => ({
   type: "follow_up.prepared",
   ground: { base, parents: [base], start },
@@ -225,9 +232,10 @@ export function stepJob(sim, campaign, job) {
   if (job.engine && sim.faulty(0.03)) return [{ type: "job.noticed", noticed: [`Fault ${sim.random.below(4)}.`] }];
   if (job.engine && sim.faulty(0.02)) return [{ type: "job.held", screen: "A dialog" }];
   if (!sim.faulty(0.12)) return jobs[job.kind](sim, { campaign, ticket });
-  const cause = sim.random.pick(
+  const picked = sim.random.pick(
     job.engine ? ["quota", "outage", "outage", "login", "silent", "silent"] : ["fault", "refused"],
   );
+  const cause = picked === "login" && job.engine === "codex" && job.kind === "grade" ? "missing" : picked;
   // A weekly limit outlasts the campaign.
   const hours = cause === "quota" && job.engine === "codex" && sim.random.chance(0.2) ? 71 : 1;
   const parked =
