@@ -8,7 +8,7 @@ import { cachedDownloads, installedFolders } from "../../src/verify/access/downl
 import { COPIED_OFFLINE } from "../../src/verify/dependencies/installed-copy.ts";
 import { INSTALLED_OFFLINE } from "../../src/verify/dependencies/offline.ts";
 import { rig } from "../plugin/rig.ts";
-import { git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
 import { open, shell } from "./support.ts";
 
@@ -62,7 +62,8 @@ test("with no cache and no lockfile either, a copy of the installed packages ser
 
   // The package that this removes is still installed in the checkout.
   await subject.sh("npm pkg delete devDependencies.tinylint");
-  expect(await subject.verify().catch(() => null)).not.toMatchObject({ verdict: "pass" });
+  const listing = await subject.verifier.run(commitAll(repo), "ls node_modules", subject.base);
+  expect(listing).toMatchObject({ exit: 1, output: expect.stringMatching(/^Setup /) });
   const step = { installer: { portableFolder: "node_modules" }, folder: "." };
   expect(await installedFolders(repo, step, new Map([["package.json", "{}"]]))).toBeNull();
 });
