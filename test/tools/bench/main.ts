@@ -4,7 +4,8 @@ import { measureConductorShare, measureLatency, measureParallelSpeedup, measureW
 import { measureColdDocsRatio } from "./cold.ts";
 import { measureGuardRatio } from "./guard.ts";
 import { measureJournal } from "./journal.ts";
-import { measureLargeRepoRatio, measureVerifyRatios } from "./verify.ts";
+import { measureLargeRepoRatio } from "./large.ts";
+import { measureVerifyRatios } from "./verify.ts";
 
 const journalKeys = (suffix) =>
   ["status_ratio", "doctor_growth", "hook_ratio", "advance_ms", "observer_mb"].map((key) => `${key}_${suffix}`);
@@ -39,7 +40,7 @@ const PARTS = [
     measure: measureVerifyRatios,
   },
   { keys: ["cold_docs_ratio"], measure: measureColdDocsRatio },
-  { keys: ["large_repo_add_ms", "large_repo_attempt_ms", "large_repo_ratio"], measure: measureLargeRepoRatio },
+  { keys: ["large_repo_add_ms", "large_repo_attempt_ms", "large_repo_extra_ratio"], measure: measureLargeRepoRatio },
   { keys: ["parallel_speedup_4"], measure: measureParallelSpeedup },
 ];
 const KEYS = PARTS.flatMap(({ keys }) => keys);

@@ -1,13 +1,10 @@
-// What verification costs beside the checks themselves, and what an attempt costs in a large repository.
+// What verification costs beside the checks themselves.
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { git, writeFiles } from "../../support/git.ts";
-import { oneTicket } from "../../support/projects.ts";
+import { writeFiles } from "../../support/git.ts";
 import { changeOf } from "./change.ts";
-import { median, withRehearsal } from "./measure.ts";
+import { median } from "./measure.ts";
 import { install, timed, withProject } from "./project.ts";
-
-const LARGE_FILES = 50_000;
 
 const STRYKER = ["@stryker-mutator/core@9.5.1", "@stryker-mutator/vitest-runner@9.5.1"];
 
@@ -55,28 +52,4 @@ export function measureVerifyRatios({ rounds: count, keys }) {
       proof_to_stryker: of("proof") / of("stryker"),
     };
   });
-}
-
-/** One attempt in a repository that OMS has never seen, to `git worktree add` there. */
-export async function measureLargeRepoRatio({ rounds: count, config }) {
-  const files = { ".oms.json": JSON.stringify({ checks: [{ name: "test", run: "test -d src" }] }) };
-  for (let at = 1; at < LARGE_FILES; at++)
-    files[`src/p${at % 50}/d${at % 1000}/f${at}.js`] = `export const value = ${at};\n`.repeat(20);
-  const script = oneTicket([{ run: ["echo x > x.txt"] }]);
-  const rounds = [];
-  for (let round = 0; round < count; round++) {
-    await withRehearsal(files, { script, config, patienceMs: 900_000 }, async (rehearsal) => {
-      const { repo } = rehearsal;
-      git(repo, "repack", "-adq");
-      timed("sync");
-      const add = timed("git worktree add -q --detach ../plain", { cwd: repo }).ms;
-      timed("sync");
-      const { campaign } = await rehearsal.play();
-      if (campaign.state !== "completed") throw new Error(campaign.reason);
-      const at = (type) => rehearsal.events(type)[0].at;
-      rounds.push({ add, attempt: at("campaign.ended") - at("campaign.accepted") });
-    });
-  }
-  const [add, attempt] = ["add", "attempt"].map((key) => median(rounds.map((round) => round[key])));
-  return { large_repo_add_ms: add, large_repo_attempt_ms: attempt, large_repo_ratio: attempt / add };
 }
