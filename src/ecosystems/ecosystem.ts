@@ -268,6 +268,7 @@ export interface Toolchain {
 export interface CheckPlace {
   work: string;
   home: string;
+  tmp: string;
   /** The plan's set-up command. */
   setup: string;
   /** The dependency folders. */

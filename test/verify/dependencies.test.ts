@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { editJson, manifest, projects, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { OmsError } from "../../src/platform/errors.ts";
+import { packagePath } from "../../src/platform/package.ts";
 import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
@@ -39,6 +40,21 @@ test.each([
   await subject.sh(projects.installed.fix);
   expect((await subject.verify()).verdict).toBe("pass");
   expect(setups(subject)).toBe(1);
+});
+
+test("a check that runs pnpm install again keeps what set-up installed", async () => {
+  const prefix = tempFolder();
+  cpSync(packagePath("fixtures/runners/node_modules/pnpm"), join(prefix, "lib/node_modules/pnpm"), { recursive: true });
+  mkdirSync(join(prefix, "bin"));
+  symlinkSync("../lib/node_modules/pnpm/bin/pnpm.cjs", join(prefix, "bin/pnpm"));
+  setEnv("PATH", `${join(prefix, "bin")}:${process.env.PATH}`);
+  const scripts = { test: `pnpm install && node -e 'require("tinysum")'` };
+  const repo = makeRepo({ "package.json": manifest({ scripts, dependencies: { tinysum: "1.0.0" } }) });
+  await shell(repo, `HOME=${prefix} pnpm install --lockfile-only`);
+  const subject = await open(repo);
+  const { cannotStart, checks, excerpt } = await subject.verifier.baseline(subject.base);
+  expect(cannotStart).toBeNull();
+  expect(checks, excerpt).toMatchObject([{ exit: 0 }]);
 });
 
 test("skips setup when there is nothing to install", async () => {

@@ -72,7 +72,8 @@ export async function startRegistry(token = null) {
       return [manifest.version, { ...manifest, dist: { tarball: `http://${request.headers.host}${path}`, integrity } }];
     });
     response.setHeader("content-type", "application/json");
-    response.end(JSON.stringify({ name: releases[0].manifest.name, versions: Object.fromEntries(versions) }));
+    const { name, version: latest } = releases.at(-1).manifest;
+    response.end(JSON.stringify({ name, "dist-tags": { latest }, versions: Object.fromEntries(versions) }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { url: `http://127.0.0.1:${server.address().port}/`, close: () => server.close().closeAllConnections() };

@@ -8,7 +8,7 @@ import { census } from "./census.ts";
 import { detectNode } from "./detect.ts";
 import { dialect } from "./dialect.ts";
 import { imports } from "./imports.ts";
-import { install } from "./install.ts";
+import { install, pnpmStore } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
 import { scripts, sealedParts, VERSIONED, workspaceParts } from "./package-json.ts";
 import { proof } from "./proof.ts";
@@ -85,7 +85,8 @@ export const node: Ecosystem = {
     variables: ["NODENV_VERSION"],
     managers: { ".nodenv": "NODENV_ROOT", ".volta": "VOLTA_HOME" },
     secrets: [".npmrc"],
-    checkEnv: ({ network }) => ({
+    checkEnv: ({ network, setup, tmp }) => ({
+      ...pnpmStore(setup, tmp),
       npm_config_update_notifier: "false",
       COREPACK_ENABLE_AUTO_PIN: "0",
       COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",

@@ -106,6 +106,12 @@ function programsIn(folder: string): Map<string, string> {
   return new Map(entriesOf(join(folder, ".bin")).map(({ name }) => [name, providerOf(join(folder, ".bin", name))]));
 }
 
+/** Checks must name the same store as set-up did, since `pnpm install` deletes a node_modules that came from another. */
+export function pnpmStore(setup: string, tmp: string): Record<string, string> {
+  const store = join(tmp, "pnpm");
+  return setup.includes("pnpm") ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
+}
+
 export const install: Install = {
   installers,
   programsIn,
@@ -128,7 +134,6 @@ export const install: Install = {
   interpolatedFiles: [".npmrc", ".yarnrc.yml"],
   env({ tmp, command, manifests }) {
     const usesYarn1 = named(manifests, "yarn.lock").some(([, text]) => text.includes("yarn lockfile v1"));
-    const store = join(tmp, "pnpm");
     return {
       npm_config_cache: join(tmp, "npm"),
       npm_config_prefer_offline: "true",
@@ -138,7 +143,7 @@ export const install: Install = {
       npm_config_audit: "false",
       npm_config_fund: "false",
       YARN_ENABLE_GLOBAL_CACHE: "false",
-      ...(command.includes("pnpm") ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {}),
+      ...pnpmStore(command, tmp),
       ...(usesYarn1 ? { YARN_CACHE_FOLDER: join(tmp, "yarn") } : {}),
     };
   },
