@@ -176,7 +176,7 @@ test("in Claude Code only the conversation that runs the session is kept going, 
     handleHook("claude", name, claudeProtocol.read(name, { cwd: oms.root, session_id: "a", ...payload }));
   await hook("after-tool", { hook_event_name: "PostToolUse", tool_name: "mcp__oms__start" });
   expect(await hook("stop", { session_id: "b" })).toBeNull();
-  expect((await hook("user-message", { session_id: "b", prompt: "Hello" })).text).toContain("/oms:resume takes");
+  expect((await hook("user-message", { session_id: "b", prompt: "Hello" })).text).toContain("/oms:resume continues");
   expect(await hook("stop", { last_assistant_message: "All done! [awaiting user]" })).toMatchObject({
     kind: "note",
     text: expect.stringContaining("not done: it is still in planning"),

@@ -173,10 +173,10 @@ test("unittest may run as many tests fewer as unsealed files lost, and no more",
     notes: [expect.stringContaining("may run 1 fewer")],
   });
   await subject.sh("sed -i '/skipIf/i\\  @unittest.skip(\"\")' test_kept.py");
-  expect((await subject.verify(request)).problems).toEqual([
-    expect.stringContaining("test_kept.py was changed"),
-    `With the candidate's own tests, "test: an unnamed test" did not run.`,
-  ]);
+  expect(await subject.verify(request)).toMatchObject({
+    verdict: "fail",
+    problems: [expect.stringMatching(/test_kept.py was changed.*No check now runs .*"test_c"/)],
+  });
   await subject.sh("git checkout -q HEAD^ -- test_kept.py; echo 'SKIP = 1' > calc.py");
   expect((await subject.verify(request)).problems).toEqual(['In the sealed run, "test: an unnamed test" did not run.']);
 });
