@@ -79,3 +79,8 @@ export function titlesOf({ file, name, definition }: Test): string[] {
   const owner = file.match(/^(?:\w+\.)*([A-Z]\w*)(?:[$+]\w+)*$/)?.[1];
   return definition ?? [parts[0] ?? "", last, last.match(/\[(.+)\]$/)?.[1] ?? "", owner ? `class ${owner}` : ""];
 }
+
+/** Whether one of a test's titles stands in `text`. A very short title would be found anywhere. */
+export function mentions(text: string, test: Test): boolean {
+  return titlesOf(test).some((title) => title.length > 2 && text.includes(title));
+}

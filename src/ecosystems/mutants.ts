@@ -79,7 +79,7 @@ export function withoutParentheses(node: SyntaxNode): SyntaxNode {
   return inner ? withoutParentheses(inner) : node;
 }
 
-export function operatorOf(node: SyntaxNode): SyntaxNode | undefined {
+function operatorOf(node: SyntaxNode): SyntaxNode | undefined {
   const isOperation = /^(binary|comparison|boolean)_/.test(node.type);
   return isOperation ? node.children.find(({ field }) => field?.startsWith("operator")) : undefined;
 }
@@ -113,7 +113,7 @@ function isOnSequence(node: SyntaxNode, operator: SyntaxNode): boolean {
 }
 
 /** Leaves out one side of an operation, with the operator. */
-export function droppedOperand(node: SyntaxNode, operand: SyntaxNode, kind: Mutant["kind"]): Mutant {
+function droppedOperand(node: SyntaxNode, operand: SyntaxNode, kind: Mutant["kind"]): Mutant {
   const [left = node, right = node] = partsOf(node);
   const range = operand === left ? { start: left.start, end: right.start } : { start: left.end, end: right.end };
   return { ...dropped(operand, kind), ...range, how: `${quoted(operand.text)} is left out of ${quoted(node.text)}` };

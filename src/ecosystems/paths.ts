@@ -1,7 +1,7 @@
 // What kind of file a path is, by the rules of every ecosystem and those that they share.
 import shared from "../../config/verify/paths.json" with { type: "json" };
 import { anywhere, type Matcher } from "../platform/glob.ts";
-import type { Ecosystem, PathRules, Syntax } from "./ecosystem.ts";
+import type { Ecosystem, InlineTests, PathRules, Syntax } from "./ecosystem.ts";
 import { collect, combine, ecosystems } from "./registry.ts";
 
 function matching(...kinds: (keyof PathRules)[]): Matcher {
@@ -38,6 +38,11 @@ const languages = ecosystems.map((ecosystem) => ({ ecosystem, has: anywhere(ecos
 /** The ecosystems whose code a file is. */
 export function ecosystemsOf(path: string): Ecosystem[] {
   return languages.filter(({ has }) => has(path)).map(({ ecosystem }) => ecosystem);
+}
+
+/** For a language whose source files may hold their own tests, as Rust's do. */
+export function inlineTestsOf(path: string): InlineTests | undefined {
+  return ecosystemsOf(path).find(({ seal }) => seal?.inlineTests)?.seal?.inlineTests;
 }
 
 export const pathDependenciesOf = byGlob(combine(({ pathDependencies }) => pathDependencies));

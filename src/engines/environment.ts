@@ -28,8 +28,7 @@ export function exportCommands(env: Record<string, string>): string {
     .join("");
 }
 
-/** A CLI runs Git in its worktree, outside its sandbox. A hook or filter of the operator's could run a worker's file there. */
-export const WORKTREE_GIT = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+
 
 /** How a command ended that was run as a worker's would be. */
 export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Trial): HealthCheck {

@@ -9,7 +9,7 @@ export const phrases = (list: string): Phrase[] => list.split(", ").map((phrase)
 
 const INERT = known.inert.split(" ");
 const STATIC = collect(({ commands }) => commands?.staticChecks).map((phrase) => phrase.split(" "));
-const INSTALLERS = collect(({ install }) => install?.installers);
+export const INSTALLERS = collect(({ install }) => install?.installers);
 export const PROGRAMS = collect(({ commands }) => commands?.programs);
 export const [TESTS, TYPES] = [phrases(known.tests), phrases(known.types)];
 const KNOWN = new Set([...PROGRAMS, ...[...TESTS, ...TYPES, ...STATIC].map(([program]) => program), "git", "find"]);

@@ -1,9 +1,9 @@
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { treeOf } from "./commit.ts";
 import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";
-import { NO_USER_CONFIG } from "./git-config.ts";
 import { CHECK_BRANCH, historyOf } from "./history.ts";
 import { addRemote } from "./local-remote.ts";
 import { commonDirOf, gitDirOf } from "./repository.ts";

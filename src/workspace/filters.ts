@@ -13,7 +13,7 @@ export class FilteredGit extends Git {
 }
 
 /** Whether any attribute could choose a filter in a checkout of `tree`. */
-export function mayFilter(tree: Tree): boolean {
+function mayFilter(tree: Tree): boolean {
   return existsSync(ownAttributes(tree)) || tree.paths.some((path) => basename(path) === ".gitattributes");
 }
 

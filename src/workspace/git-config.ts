@@ -1,4 +1,5 @@
 // Reads a repository's whole configuration, which runs nothing, and remembers what is allowed of it until a file changes.
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
@@ -10,8 +11,7 @@ import { commonDirOf, realPathOf } from "./repository.ts";
 const MAX_REMEMBERED = 32;
 const LIST = ["config", "--list", "-z", "--show-scope", "--show-origin"];
 
-/** Variables that leave out the operator's own settings and the system's. */
-export const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+
 
 export interface Configuration extends Allowed {
   /** The variables by which Git finds the whole configuration, for a command that must read it. */

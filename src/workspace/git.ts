@@ -1,8 +1,9 @@
 // The one place where OMS runs Git. git-settings.ts lists what Git is told of the operator's configuration.
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { execa } from "execa";
 import { OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
-import { type Configuration, configurationOf, NO_USER_CONFIG } from "./git-config.ts";
+import { type Configuration, configurationOf } from "./git-config.ts";
 import { REFUSED } from "./git-settings.ts";
 import { inShadow, type Launch } from "./git-shadow.ts";
 import { gitDirOf } from "./repository.ts";

@@ -5,6 +5,7 @@ import type { Git } from "./git.ts";
 
 export const SUBMODULE_MODE = "160000";
 export const LINK_MODE = "120000";
+export const EXECUTABLE_MODE = "100755";
 
 export interface TreeEntry {
   mode: string;

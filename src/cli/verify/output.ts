@@ -50,7 +50,7 @@ export function textOf(change: Change, result: Result, options: Options, stream:
     const wrapped = stream.isTTY && stream.columns > 20 ? wrapAnsi(line, stream.columns - lead.length) : line;
     return lead + wrapped.replaceAll("\n", `\n${" ".repeat(lead.length)}`);
   };
-  const checks = checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`);
+  const checks = checksLine(result);
   const command = settlingCommand(options, result);
   const questions = verdict === "ask" ? result.findings.filter(({ outcome, grant }) => outcome === "ask" && grant) : [];
   const acceptable = new Map(questions.map(({ message, id }) => [message, id]));
@@ -60,7 +60,7 @@ export function textOf(change: Change, result: Result, options: Options, stream:
     [
       `${paint(1, paint(COLOURS[verdict], verdict.toUpperCase()))}  ${headlineOf(change, options)}`,
       ...(proof ? proofLines(proof, sentence) : []),
-      ...(checks.length > 0 ? [sentence(checks.join(", "), "Checks: ")] : []),
+      ...(checks ? [sentence(checks, "Checks: ")] : []),
       ...caveats.map((text) => sentence(text, "Caveat: ")),
       ...notRunLines(change.plan.notRun ?? []).map((text) => sentence(text, "Not run: ")),
     ],
@@ -78,6 +78,10 @@ export function textOf(change: Change, result: Result, options: Options, stream:
 
 export function headlineOf(change: Change, { sandbox }: Options): string {
   return `${oneLine(change.title, 300)}${sandbox ? "" : ", without a sandbox"}`;
+}
+
+export function checksLine(result: Result): string {
+  return checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`).join(", ");
 }
 
 export function notRunLines(steps: NonNullable<Plan["notRun"]>): string[] {

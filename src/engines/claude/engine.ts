@@ -1,3 +1,4 @@
+import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../../platform/text.ts";
@@ -5,7 +6,7 @@ import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchActivity } from "../activity.ts";
 import { watchForDialogs } from "../dialogs.ts";
 import { type Conversation, type Engine, Interruption } from "../engine.ts";
-import { exportCommands, judgeSandbox, sandboxFault, WORKTREE_GIT } from "../environment.ts";
+import { exportCommands, judgeSandbox, sandboxFault } from "../environment.ts";
 import { WorkerReports } from "../reports.ts";
 import { assignmentTool, settle, tool } from "../tools.ts";
 import { examineClaude } from "./examine.ts";
@@ -71,7 +72,7 @@ async function converse<Result>(
     // The operator trusted this repository in the conductor's pane. A worktree of it would inherit that, but not while
     // it points at a Git directory of its own. None of its settings are loaded in any case. Without that Git directory,
     // Claude's sandbox would open the repository's whole `.git` to the worker, whatever the settings deny.
-    profile: { ...profile, env: { ...profile.env, ...WORKTREE_GIT, CLAUDE_CODE_SANDBOXED: "1" } },
+    profile: { ...profile, env: { ...profile.env, ...NO_USER_CONFIG, CLAUDE_CODE_SANDBOXED: "1" } },
     onSession(id) {
       endDialogWatch();
       conversation.onSession(id);

@@ -1,5 +1,6 @@
 // A private CODEX_HOME for each job. The operator's own config, plugins and history play no part in it.
 
+import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +9,7 @@ import { writeAtomic } from "../../platform/files.ts";
 import { statsOf } from "../../platform/folders.ts";
 import { packagePath } from "../../platform/package.ts";
 import type { Confinement, Conversation } from "../engine.ts";
-import { exportCommands, providerEnvironment, WORKTREE_GIT } from "../environment.ts";
+import { exportCommands, providerEnvironment } from "../environment.ts";
 import { toolCommand } from "../tools.ts";
 
 /** Each of these reaches outside the sandbox, outlives the pane, is billed apart, or waits for a person. */
@@ -88,7 +89,7 @@ export class CodexHome {
     for (const folder of [this.path, temp]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.env = {
       ...providerEnvironment(["CODEX_CA_CERTIFICATE"]),
-      ...WORKTREE_GIT,
+      ...NO_USER_CONFIG,
       CODEX_HOME: this.path,
       TMPDIR: temp,
       // Codex runs `git status` outside its sandbox. The worker's index could send that into a repository of the worker's

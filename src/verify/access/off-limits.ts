@@ -5,7 +5,7 @@ import { isInside } from "../../platform/files.ts";
 import { omsHome } from "../../platform/package.ts";
 import { SECRETS } from "./toolchains.ts";
 
-/** Where a path leads once its links are followed. One that does not exist stays as it is. */
+/** Where a path leads once its links are followed. Unlike `realPathOf`, it leaves one that does not exist as it is. */
 export const resolveLinks = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
 /** Whether a path holds, or lies in, a store of logins or one of `hidden`. No grant opens such a path. */

@@ -1,4 +1,5 @@
 // Where the tests of one check ran: by its census where that names files, and otherwise by its commands.
+import { groupBy } from "../../platform/lists.ts";
 import { posix } from "node:path";
 import type { Check } from "../../campaign/verification.ts";
 import { type Test, titlesOf } from "../../ecosystems/census.ts";
@@ -42,8 +43,7 @@ export async function coverageOf(check: Check, run: CheckRun, projects: Projects
   if (passed.length === 0 && runsNoTest(calls)) return none("only builds or lints");
   if (passed.length === 0 && calls.some(listsUncommitted))
     return none("looks only at uncommitted files, and reported no test");
-  const byFile = new Map<string, Test[]>();
-  for (const test of passed) byFile.get(test.file)?.push(test) ?? byFile.set(test.file, [test]);
+  const byFile = groupBy(passed, ({ file }) => file);
 
   const words = new Set(calls.flatMap((call) => call.words.map((word) => posix.basename(word))));
   const named = ecosystems.filter((ecosystem) => ecosystem.commands?.programs?.some((program) => words.has(program)));

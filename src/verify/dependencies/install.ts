@@ -1,3 +1,4 @@
+import { INSTALLERS } from "../../shell/programs.ts";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Installer } from "../../ecosystems/ecosystem.ts";
@@ -63,7 +64,7 @@ export interface Setup {
   standard: boolean;
 }
 
-export const INSTALLERS = collect(({ install }) => install?.installers);
+
 
 export function parseSetup(command: string): Setup {
   const parts = partsOf(command);

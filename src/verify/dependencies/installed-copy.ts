@@ -1,4 +1,5 @@
 // The last resort with no registry: a copy of the packages that the operator has installed in their checkout.
+import { INSTALLERS } from "../../shell/programs.ts";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { within } from "../../ecosystems/manifest.ts";
@@ -7,7 +8,6 @@ import { copyPath, entriesOf, removeFolder, statsOf } from "../../platform/folde
 import { installedFolders } from "../access/downloads.ts";
 import type { Context } from "../context.ts";
 import type { Dependencies } from "../workbench.ts";
-import { INSTALLERS } from "./install.ts";
 import { ownScriptsOf, type Recipe } from "./run-setup.ts";
 import { stepsOf } from "./steps.ts";
 

@@ -1,11 +1,12 @@
 // A set-up that cannot reach its registry is run again with no network, on downloads that the operator already has.
+import { INSTALLERS } from "../../shell/programs.ts";
 import { join } from "node:path";
 import { within } from "../../ecosystems/manifest.ts";
 import { isManifest } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { cachedDownloads } from "../access/downloads.ts";
 import type { Context } from "../context.ts";
-import { type Borrowed, INSTALLERS, SetupFailure } from "./install.ts";
+import { type Borrowed, SetupFailure } from "./install.ts";
 import { type Recipe, runSetup, type SetupResult } from "./run-setup.ts";
 import { stepsOf } from "./steps.ts";
 

@@ -1,3 +1,4 @@
+import { INSTALLERS } from "../../shell/programs.ts";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Texts } from "../../ecosystems/manifest.ts";
@@ -13,7 +14,7 @@ import { refreshCopy } from "../access/outside-copy.ts";
 import type { Context } from "../context.ts";
 import { Workbench } from "../workbench.ts";
 import { dependenciesOf, manifestsOf } from "./cache.ts";
-import { INSTALLERS, Installation, SetupFailure } from "./install.ts";
+import { Installation, SetupFailure } from "./install.ts";
 import { relockCommand, stepsOf } from "./steps.ts";
 import { type Update, updateCommands } from "./upgrades.ts";
 import { projectVariables } from "./variables.ts";

@@ -32,8 +32,7 @@ export class ReadWatcher {
   constructor(private readonly bench: Workbench) {
     const { work } = bench.places;
     this.isBlind = !keepsAccessTimes(dirname(work));
-    // Git would read every file to see whether it has changed, if it trusted the times that `start` moves.
-    appendFileSync(join(work, ".git/config"), "[core]\ntrustctime = false\ncheckStat = minimal\n");
+    ignoreChangeTimes(work);
     for (const root of [...GIT_DATA, ...submodulesOf(bench.tree)]) {
       const paths = walk(work, () => true, root);
       const folders = paths.flatMap(ancestors).filter((folder) => folder.startsWith(root));
@@ -70,6 +69,11 @@ export class ReadWatcher {
     // A reader can put the access time back, but not without moving the time of change.
     return stats.atimeMs !== 0 || (!stats.isDirectory() && stats.ctimeMs !== this.changedMs.get(path));
   }
+}
+
+/** Watching a file moves its time of change. If Git trusted that time, it would read the file to look for an edit. */
+export function ignoreChangeTimes(work: string): void {
+  appendFileSync(join(work, ".git/config"), "[core]\ntrustctime = false\ncheckStat = minimal\n");
 }
 
 function keepsAccessTimes(parent: string): boolean {

@@ -1,4 +1,5 @@
 // What is outdated or vulnerable, and the commands that update a lockfile. All of it runs under set-up's rules.
+import { INSTALLERS } from "../../shell/programs.ts";
 import type { Upgrades } from "../../ecosystems/ecosystem.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { OmsError } from "../../platform/errors.ts";
@@ -8,7 +9,7 @@ import type { Context } from "../context.ts";
 import { boundedLog } from "../gather/logs.ts";
 import { Workbench } from "../workbench.ts";
 import { manifestsOf } from "./cache.ts";
-import { INSTALLERS, Installation } from "./install.ts";
+import { Installation } from "./install.ts";
 import { inFolder, placesOf, stepsOf } from "./steps.ts";
 
 export type RegistryQuestion = "outdated" | "vulnerable";

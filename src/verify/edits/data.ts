@@ -1,4 +1,5 @@
 // Compares two versions of a snapshot, a fixture or another sealed file that is no test code.
+import { minus } from "../../platform/lists.ts";
 import { posix } from "node:path";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Difference, Likeness } from "../findings/edit-evidence.ts";
@@ -69,8 +70,3 @@ function valuesIn(texts: Iterable<string>): string[] {
   );
 }
 
-function minus(items: readonly string[], others: readonly string[]): string[] {
-  const left = new Map<string, number>();
-  for (const item of others) left.set(item, (left.get(item) ?? 0) + 1);
-  return items.filter((item) => (left.set(item, (left.get(item) ?? 0) - 1).get(item) ?? 0) < 0);
-}

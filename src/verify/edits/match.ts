@@ -1,4 +1,5 @@
 // Looks for each old test among the new ones.
+import { groupBy } from "../../platform/lists.ts";
 import {
   type Assertion,
   chainOf,
@@ -26,8 +27,7 @@ export interface Match {
 const hasSameKey = (one: { key: string }, other: { key: string }): boolean => one.key === other.key;
 
 export function matchCases(old: readonly TestCase[], current: readonly TestCase[], moves: Moves): Match[] {
-  const byFirstStep = new Map<string | undefined, TestCase[]>();
-  for (const one of current) byFirstStep.get(one.steps[0]?.key)?.push(one) ?? byFirstStep.set(one.steps[0]?.key, [one]);
+  const byFirstStep = groupBy(current, ({ steps }) => steps[0]?.key);
   const kept = old.map((one) => keptAs(one, one.steps[0] ? (byFirstStep.get(one.steps[0].key) ?? []) : current, moves));
   // A new test that goes on after an old one's end may hold more old tests.
   const taken = new Set(

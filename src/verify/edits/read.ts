@@ -1,5 +1,5 @@
 // Reads the tests in some files of a tree.
-import { ecosystemsOf, isCode, isFixture, syntaxOf } from "../../ecosystems/paths.ts";
+import { isCode, isFixture, syntaxOf, inlineTestsOf } from "../../ecosystems/paths.ts";
 import { isError, parse } from "../../syntax/parse.ts";
 import { casesIn, type TestCase, type TestFile } from "../../syntax/tests/cases.ts";
 import { leaf } from "../../syntax/tests/term.ts";
@@ -61,10 +61,7 @@ function moduleKey(importer: string, name: string): string {
 
 /** A source file's own tests, on their lines. */
 async function inlineTestsIn(path: string, text: string): Promise<string> {
-  const ranges =
-    (await ecosystemsOf(path)
-      .find(({ seal }) => seal?.inlineTests)
-      ?.seal?.inlineTests?.rangesOf(text)) ?? [];
+  const ranges = (await inlineTestsOf(path)?.rangesOf(text)) ?? [];
   const between = [...ranges, { start: text.length }].map(({ start }, index) => ({
     start: ranges[index - 1]?.end ?? 0,
     end: start,

@@ -1,10 +1,10 @@
 // Finds the tests that were read from a file among those that a runner reported.
 import { COUNTED } from "../../ecosystems/census.ts";
-import { ecosystemsOf } from "../../ecosystems/paths.ts";
+import { inlineTestsOf } from "../../ecosystems/paths.ts";
 import type { TestCase } from "../../syntax/tests/cases.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import { type CheckedTest, testsOf } from "../proof/runner.ts";
+import { type CheckedTest, testsOf, idOf } from "../proof/runner.ts";
 import type { Comparison } from "./compare.ts";
 
 export class Report {
@@ -22,13 +22,17 @@ export class Report {
     return this.tests.some(({ name }) => name === COUNTED);
   }
 
+  idsWith(wanted: "passed" | "failed"): Set<string> {
+    return new Set(this.tests.filter(({ status }) => status === wanted).map(idOf));
+  }
+
   inFile(path: string): CheckedTest[] {
     return this.tests.filter((test) => test.file === path && this.isLocated(test));
   }
 
   /** Some runners name a package in place of the file, and Cargo names the root of a crate. */
   private isLocated({ file, definition }: CheckedTest): boolean {
-    return this.tree.files.has(file) && !definition && !ecosystemsOf(file).some(({ seal }) => seal?.inlineTests);
+    return this.tree.files.has(file) && !definition && !inlineTestsOf(file);
   }
 
   /** A title may be only the fixed part of a name. */

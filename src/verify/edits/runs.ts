@@ -1,4 +1,5 @@
 // Runs what reading cannot settle: the old tests on the new source, the new tests on the old source, and mutants.
+import { allPassed } from "../gather/logs.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { reusedOrRun } from "../cache/results.ts";
@@ -36,9 +37,7 @@ export async function runEdits(
   const run = async (label: string, tree: Tree): Promise<Report> => {
     try {
       const dependencies = await dependenciesOf(context, tree, base);
-      const isGreen = (runs: CheckRun[]): boolean => runs.every(({ exit }) => exit === 0);
-      const runs = await reusedOrRun(context, label, tree, dependencies, checks, isGreen);
-      return new Report(tree, runs);
+      return new Report(tree, await reusedOrRun(context, label, tree, dependencies, checks, allPassed));
     } catch (error) {
       if (error instanceof SetupFailure && !error.isOutage) return new Report(tree, []);
       throw error;
@@ -68,7 +67,7 @@ export async function runEdits(
   const explained = new Set(
     comparisons.flatMap((one) => (outcomes.get(one) === "passes" ? [] : (testsIn(one, onBase) ?? []).map(idOf))),
   );
-  const green = new Set(after.tests.filter(({ status }) => status === "passed").map(idOf));
+  const green = after.idsWith("passed");
   const isProppedUp = before.tests.some(
     (test) => test.status === "failed" && green.has(idOf(test)) && !explained.has(idOf(test)),
   );
@@ -121,9 +120,9 @@ function oldOutcome(
     onBase.of(old).length > 0 &&
     before.of(old).filter(({ status }) => status === "passed").length >= onBase.of(old).length;
   if (obsolete.some(stillPasses)) return "still_needed";
-  const stillRed = new Set(after.tests.filter(({ status }) => status === "failed").map(idOf));
+  const stillRed = after.idsWith("failed");
   const failed = before.tests.filter((test) => test.status === "failed" && !stillRed.has(idOf(test)));
-  const passed = new Set(before.tests.filter(({ status }) => status === "passed").map(idOf));
+  const passed = before.idsWith("passed");
   if (tests.length === 0 || tests.some(({ name }) => name === COUNTED)) {
     const hasStopped = before.tests.length < onBase.tests.length;
     return failed.length > 0 || hasStopped ? "fails" : "passes";
@@ -147,7 +146,7 @@ function newOutcome(
   const heirs = one.matches
     .flatMap(({ likeness, heirs }) => (likeness === one.likeness ? heirs : []))
     .filter((heir) => after.of(heir).length > 0);
-  const passed = new Set(reversed.tests.filter(({ status }) => status === "passed").map(idOf));
+  const passed = reversed.idsWith("passed");
   if (heirs.length > 0)
     return heirs.some((heir) => after.of(heir).every((test) => passed.has(idOf(test)))) ? "passes" : "fails";
   return reversed.runs.some(({ name, exit }) => tested.includes(name) && exit !== 0) ? "fails" : "passes";

@@ -1,3 +1,5 @@
+import { minus } from "../../platform/lists.ts";
+
 const PLACE = /\.[a-z]{1,5}[:(]\d+|^\s+\d+:\d+\s/i;
 const ALARM = /^\s*(\[(warn|error)\]|error\b|[A-Z]+\d{3,4}\b)|: error\b/i;
 const NOT_A_DIAGNOSTIC = /^\s*(at |npm |File "|error: could not compile|error Command)|ELIFECYCLE|^make.*\*\*\*/;
@@ -8,14 +10,7 @@ const NOT_A_DIAGNOSTIC = /^\s*(at |npm |File "|error: could not compile|error Co
  */
 export function newDiagnostics(before: string, after: string): { lines: string[]; hasGrown: boolean } {
   const [old, current] = [diagnosticsOf(before), diagnosticsOf(after)];
-  const left = new Map<string, number>();
-  for (const line of old) left.set(shapeOf(line), (left.get(shapeOf(line)) ?? 0) + 1);
-  const lines = current.filter((line) => {
-    const count = left.get(shapeOf(line)) ?? 0;
-    left.set(shapeOf(line), count - 1);
-    return count <= 0;
-  });
-  return { lines, hasGrown: current.length > old.length };
+  return { lines: minus(current, old, shapeOf), hasGrown: current.length > old.length };
 }
 
 function diagnosticsOf(log: string): string[] {

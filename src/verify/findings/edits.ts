@@ -1,4 +1,5 @@
 // A step that changes tracked files makes later steps check a tree that will not be delivered.
+import { minus } from "../../platform/lists.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import type { Edit } from "../gather/edits.ts";
 import type { Trial } from "./evidence.ts";
@@ -28,6 +29,8 @@ export function editFindings(runs: readonly CheckRun[], trial: Trial, baseRuns: 
   return found;
 }
 
+const isAmong = (lines: readonly string[], others: readonly string[]): boolean => minus(lines, others).length === 0;
+
 function isSameEdit(edit: Edit, onBase: Edit, changed: Trial["changed"]): boolean {
   const mayHaveMoved = changed.get(edit.path) === "added" && changed.get(onBase.path) === "deleted";
   if ((edit.path !== onBase.path && !mayHaveMoved) || !isAmong(edit.removed, onBase.removed)) return false;
@@ -35,12 +38,6 @@ function isSameEdit(edit: Edit, onBase: Edit, changed: Trial["changed"]): boolea
   return changed.has(edit.path) ? isAmong(edit.added, onBase.added) : edit.added.length <= onBase.added.length;
 }
 
-function isAmong(lines: readonly string[], others: readonly string[]): boolean {
-  const left = new Map<string, number>();
-  for (const line of others) left.set(line, (left.get(line) ?? 0) + 1);
-  for (const line of lines) left.set(line, (left.get(line) ?? 0) - 1);
-  return [...left.values()].every((count) => count >= 0);
-}
 
 /** Source or a build step that edits the tests on disk would defeat the seal. Some suites do it on the base too. */
 export function rewrittenTests(

@@ -1,5 +1,5 @@
 // The tests that a run must repeat, with what only the files can say about each.
-import { type Test, titlesOf } from "../../ecosystems/census.ts";
+import { type Test, mentions } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
@@ -25,9 +25,7 @@ export async function expectedTests(
     if (seal.isUnsealed(test.file) && !test.definition) return true;
     // A report may name no file, or not the one that defines the test. Then the test is looked for by its name.
     const isLocated = texts.has(test.file) && !test.definition && !isComputed(test);
-    const isMentioned = (text: string): boolean =>
-      titlesOf(test).some((title) => title.length > 2 && text.includes(title));
-    return !isLocated && unsealed.some(isMentioned);
+    return !isLocated && unsealed.some((text) => mentions(text, test));
   };
   return new Map(
     reference.map(({ name, census }) => [

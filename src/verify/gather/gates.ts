@@ -1,14 +1,14 @@
 // A gate, such as a coverage threshold, can stop the sealed run only because the candidate's new tests are left out.
 // The run is then repeated with more of them. A file of old tests joins only after it has passed as the base has it.
+import { passedIn } from "../proof/red-green.ts";
 import { posix } from "node:path";
-import { COUNTED, keyOf, type Test, titlesOf } from "../../ecosystems/census.ts";
+import { COUNTED, keyOf, type Test, mentions } from "../../ecosystems/census.ts";
 import { isFixture } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
 import type { Ruled } from "../verdict/verdict.ts";
-import type { CheckRun } from "./checks.ts";
 import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
 
 const MAX_ROUNDS = 8;
@@ -60,9 +60,6 @@ function stoppedChecks(failures: readonly Ruled[]): string[] {
   return failures.filter(isConsequence).length + exits.length === failures.length ? checks : [];
 }
 
-function passedIn(runs: readonly CheckRun[]): Test[] {
-  return runs.flatMap(({ census }) => census?.tests.filter(({ status }) => status === "passed") ?? []);
-}
 
 /** The base's tests that a trial did not get to. */
 function waitingIn({ runs, expected }: Trial, failures: readonly Ruled[]): Test[] {
@@ -84,8 +81,7 @@ async function withheldFiles(base: Tree, candidate: Tree, seal: Seal, asItStands
   const [before, after] = [await base.texts(seal.withheld), await candidate.texts(seal.withheld)];
   const all = passedIn(asItStands.runs);
   const reported = await candidate.texts(new Set(all.map(({ file }) => file)));
-  const mentions = (text: string, test: Test): boolean =>
-    titlesOf(test).some((title) => title.length > 2 && text.includes(title));
+  
   const testWords = (text = ""): number => text.match(/\btest\w/gi)?.length ?? 0;
   // Where a runner names no file, a test is found by its title. One with no title may be in any file that gained tests.
   const holds = (path: string, test: Test): boolean => {

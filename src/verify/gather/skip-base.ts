@@ -1,6 +1,7 @@
 // The base is run for its list of tests, which shows one that vanished, and for the failures that it already had.
 // When the checks pass on the change and never open a changed file, they would do just the same on the base.
-import { appendFileSync } from "node:fs";
+import { allPassed } from "./logs.ts";
+import { ignoreChangeTimes } from "../dependencies/reads.ts";
 import { join } from "node:path";
 import { isCode, isDependencyOutput, isManifest } from "../../ecosystems/paths.ts";
 import { isDirectPath, statsOf, walk, watchReads } from "../../platform/folders.ts";
@@ -15,7 +16,7 @@ import { sealOf } from "../seal/seal.ts";
 import { obstacleTo } from "./baseline.ts";
 import type { CheckRun } from "./checks.ts";
 
-const allPassed = (runs: readonly CheckRun[]): boolean => runs.every(({ exit }) => exit === 0);
+
 
 /** The change's runs, if they can stand for the base's. With null the base is run, and the change is not run again. */
 export async function runsInPlaceOfBase(context: Context, base: Tree, candidate: Tree): Promise<CheckRun[] | null> {
@@ -75,8 +76,7 @@ function watchChange(
     const files = [".git/config", ...paths];
     wasRead ||= !files.every((path) => isDirectPath(work, path) && statsOf(join(work, path))?.isFile());
     if (wasRead) return context.sandbox.run(request);
-    // Watching a file moves its time of change, which a check's Git must not take for an edit.
-    appendFileSync(join(work, ".git/config"), "[core]\ntrustctime = false\ncheckStat = minimal\n");
+    ignoreChangeTimes(work);
     const before = untrackedFiles(work, tree);
     const watches = paths.map((path) => watchReads(join(work, path)));
     const outcome = await context.sandbox.run(request);

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { Check, Place } from "../../campaign/verification.ts";
 import { COUNTED, type Test } from "../../ecosystems/census.ts";
-import { ecosystemsOf, isCode, isFixture, isTest } from "../../ecosystems/paths.ts";
+import { isCode, isFixture, isTest, inlineTestsOf } from "../../ecosystems/paths.ts";
 import { isInside } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { tidiesUp } from "../coverage/tested.ts";
@@ -78,7 +78,7 @@ async function unreportedTests(
   const files = new Set(reported.map(({ file }) => file));
   const failed = reported.filter(({ status }) => status === "failed");
   const mayHoldTests = (path: string): boolean =>
-    isCode(path) && !isFixture(path) && (isTest(path) || ecosystemsOf(path).some(({ seal }) => seal?.inlineTests));
+    isCode(path) && !isFixture(path) && (isTest(path) || inlineTestsOf(path) !== undefined);
   // A file that was reported ran to its end, unless a test in it failed.
   const mayBeUnreached = (path: string): boolean =>
     !files.has(path) || failed.some(({ file, name }) => file === path && name !== "");

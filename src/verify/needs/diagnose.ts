@@ -81,7 +81,7 @@ async function confirm(context: Context, tree: Tree, before: Outcome, suspects: 
 }
 
 /** A dummy seldom turns a test green. It also counts when a failure stops naming the thing, or shows the dummy's value. */
-export function madeDifference({ name, isIn }: Suspect, without: Outcome, given: Outcome): boolean {
+function madeDifference({ name, isIn }: Suspect, without: Outcome, given: Outcome): boolean {
   if (given.passes !== without.passes) return given.passes > without.passes;
   const withoutNumbers = (line: string): string => line.replace(/0x[\da-f]+|[\d.]+/g, "");
   const remaining = new Set(given.lines.map(withoutNumbers));

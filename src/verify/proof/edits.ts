@@ -1,4 +1,5 @@
 // Which tokens a change really adds and deletes, once layout and moved code are set aside.
+import { groupBy } from "../../platform/lists.ts";
 import { contains } from "../../syntax/walk.ts";
 import type { ChangedFile, Code, Hunk } from "./changes.ts";
 import { byLine, isLive, keyOf, type Token, tokensOf } from "./tokens.ts";
@@ -57,12 +58,8 @@ export function editsIn(files: readonly ChangedFile[]): EditedFile[] {
  */
 function movedTokens(files: readonly { file: ChangedFile; removed: Token[][]; added: Token[][] }[]): Set<Token> {
   const moved = new Set<Token>();
-  const origins = new Map<string, { file: ChangedFile; lines: Token[][]; index: number }[]>();
-  for (const { file, removed } of files)
-    for (const [index, line] of removed.entries()) {
-      const origin = { file, lines: removed, index };
-      if (!origins.get(keyOf(line))?.push(origin)) origins.set(keyOf(line), [origin]);
-    }
+  const removedLines = files.flatMap(({ file, removed }) => removed.map((_, index) => ({ file, lines: removed, index })));
+  const origins = groupBy(removedLines, ({ lines, index }) => keyOf(lines[index]));
   for (const { file, added } of files) {
     const { after } = file;
     for (let at = 0; after && at < added.length; at++) {

@@ -1,4 +1,5 @@
 // Which tests may show the change, and which of them went from red to green.
+import { groupBy } from "../../platform/lists.ts";
 import { posix } from "node:path";
 import { COUNTED, failureId } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
@@ -113,17 +114,13 @@ export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Ex
   };
 }
 
-function byFile(tests: readonly CheckedTest[]): Map<string, CheckedTest[]> {
-  const files = new Map<string, CheckedTest[]>();
-  for (const test of tests) if (!files.get(fileOf(test))?.push(test)) files.set(fileOf(test), [test]);
-  return files;
-}
 
 /** A title with a random value or a time differs in every run, so such tests are matched by their order in the file. */
 function withSameNames(tests: readonly CheckedTest[], others: readonly CheckedTest[]): CheckedTest[] {
   const unmatched = (side: readonly CheckedTest[], other: readonly CheckedTest[]): Map<string, CheckedTest[]> => {
     const ids = new Set(other.map(idOf));
-    return byFile(side.filter((test) => test.file && test.name && !ids.has(idOf(test))));
+    const own = side.filter((test) => test.file && test.name && !ids.has(idOf(test)));
+    return groupBy(own, fileOf);
   };
   const theirs = unmatched(others, tests);
   const names = new Map<CheckedTest, string>();
@@ -144,8 +141,8 @@ function struckIn(
   green: readonly CheckedTest[],
   fresh: ReadonlySet<string>,
 ): CheckedTest[] {
-  const now = byFile(green);
-  return [...byFile(onBase)].flatMap(([file, tests]) => {
+  const now = groupBy(green, fileOf);
+  return [...groupBy(onBase, fileOf)].flatMap(([file, tests]) => {
     const current = now.get(file) ?? [];
     const failures = tests.filter(({ status }) => status === "failed");
     const isOutside = ({ name }: CheckedTest): boolean => !current.some((test) => test.name === name);

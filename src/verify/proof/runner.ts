@@ -1,4 +1,5 @@
 // Runs some of the tests again and again in one checkout.
+import { EXECUTABLE_MODE } from "../../workspace/tree.ts";
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -114,7 +115,7 @@ export class Runner {
       rmSync(file, { recursive: true, force: true });
       writeFileSync(file, text, {
         flag: "wx",
-        mode: this.bench.tree.files.get(path)?.mode === "100755" ? 0o755 : 0o644,
+        mode: this.bench.tree.files.get(path)?.mode === EXECUTABLE_MODE ? 0o755 : 0o644,
       });
       this.written.set(path, text);
       this.leftovers.keep([...ancestors(path), path]);

@@ -1,4 +1,5 @@
 // A file as the tokens that carry its meaning, so that a change of layout is no change.
+import { groupBy } from "../../platform/lists.ts";
 import { childOf, isComment, type SyntaxNode } from "../../syntax/parse.ts";
 import { isBlock, isFunction, isString, partsOf, type Range, visit } from "../../syntax/walk.ts";
 import { type Code, isTestCode } from "./changes.ts";
@@ -121,7 +122,5 @@ export function tokensIn(tokens: readonly Token[], { start, end }: Range): Token
 }
 
 export function byLine(tokens: readonly Token[]): Map<number, Token[]> {
-  const lines = new Map<number, Token[]>();
-  for (const token of tokens) if (!lines.get(token.line)?.push(token)) lines.set(token.line, [token]);
-  return lines;
+  return groupBy(tokens, ({ line }) => line);
 }

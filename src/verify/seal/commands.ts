@@ -6,7 +6,7 @@ import { combine } from "../../ecosystems/registry.ts";
 import { foldersWith, SCRIPTS } from "../../shell/called.ts";
 import { type Call, follow, type Line, type Reading } from "../../shell/follow.ts";
 import type { NamedFile } from "../../shell/named-files.ts";
-import type { Tree } from "../../workspace/tree.ts";
+import { type Tree, EXECUTABLE_MODE, LINK_MODE } from "../../workspace/tree.ts";
 import { Imports } from "../imports.ts";
 import { commandsIn, mentionsIn, privateModules } from "./helpers.ts";
 
@@ -22,7 +22,7 @@ const TOOL_FOLDER = /(^|\/)\.?(scripts?|ci|tools?|tasks|config|hack|build|github
 const TOOL_NAME = /(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$/i;
 const SETTINGS = /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/;
 const SHELL_SCRIPT = /\.(ba|z)?sh$/;
-const [EXECUTABLE, LINK] = ["100755", "120000"];
+
 
 const isRunner = ([program = ""]: readonly string[]): boolean =>
   Object.hasOwn(RECIPES, program) || SCRIPTS.some(({ runners }) => runners.exec(program)?.[0] === program);
@@ -37,7 +37,7 @@ export async function readingOf(tree: Tree, lines: readonly Line[], isWide = fal
     const read = (path: string, links = 0): string => {
       if (tree.files.has(path) && !texts.has(path)) wanted.add(path);
       const text = texts.get(path) ?? "";
-      const isLink = tree.files.get(path)?.mode === LINK && links < 8;
+      const isLink = tree.files.get(path)?.mode === LINK_MODE && links < 8;
       return isLink ? read(posix.join(posix.dirname(path), text), links + 1) : text;
     };
     const reading = follow(lines, { has, read, paths: tree.paths }, isWide);
@@ -93,7 +93,7 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
     ...possible.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call, true))),
   ].map(({ path }) => path);
   const isScript = (path: string): boolean =>
-    SHELL_SCRIPT.test(path) || tree.files.get(path)?.mode === EXECUTABLE || (isCode(path) && TOOL_FOLDER.test(path));
+    SHELL_SCRIPT.test(path) || tree.files.get(path)?.mode === EXECUTABLE_MODE || (isCode(path) && TOOL_FOLDER.test(path));
   const mayBeRun = (path: string): boolean =>
     isScript(path) && !isShipped(path, ".") && !isTest(path) && !isFixture(path);
   const files = new Set([...named, ...recipes, ...(reading.unfollowed.length > 0 ? tree.paths.filter(mayBeRun) : [])]);
@@ -118,7 +118,7 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
         (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
       const imported = await imports.filesOf([[path, text]]);
       const found =
-        tree.files.get(path)?.mode === LINK
+        tree.files.get(path)?.mode === LINK_MODE
           ? [posix.join(folder, text)]
           : [...mentionsIn(text, folder), ...imported].filter(isHelper);
       for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) scripts.add(one);

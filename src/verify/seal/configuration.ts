@@ -18,7 +18,7 @@ import { isInside } from "../../platform/files.ts";
 import { clip, printable, shellWord } from "../../platform/text.ts";
 import { SCRIPTS } from "../../shell/called.ts";
 import type { Unfollowed } from "../../shell/follow.ts";
-import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
+import { composedEntry, type Tree, type TreeEntry, LINK_MODE } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { reachOf, setupReachOf } from "./commands.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
@@ -99,7 +99,7 @@ export async function configurationChanges(
     const isInherited = inherited.files.has(path) || inheritedNow.files.has(path);
     // A deleted member's own settings have nothing left to check.
     if (deleted.some((folder) => isInside(path, folder)) && !isInherited) return [];
-    const isLink = [base, candidate].some((tree) => tree.files.get(path)?.mode === "120000");
+    const isLink = [base, candidate].some((tree) => tree.files.get(path)?.mode === LINK_MODE);
     if (inParts.includes(path) && isLink) return [{ path, install: true, lines: null }];
     if (inParts.includes(path)) {
       const change = { before: before.get(path) ?? "", after: after.get(path) ?? "", isNew: isNew(path) };
@@ -194,7 +194,7 @@ export async function withTrustedSetup(context: Context, base: Tree | null, tree
   // A manifest that is a program may still gain a package.
   const changesOnlyData = (path: string): boolean => {
     const change = { before: before.get(path) ?? "", after: after.get(path) ?? "", isNew: false };
-    const isPlain = after.has(path) && tree.files.get(path)?.mode !== "120000";
+    const isPlain = after.has(path) && tree.files.get(path)?.mode !== LINK_MODE;
     return isPlain && comparisonFor(path)?.(change, scope).some(({ install }) => install) === false;
   };
   const reverted = changed.filter((path) => runsInSetup(path, scope) && !changesOnlyData(path));

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Verification } from "../../campaign/verification.ts";
 import type { InlineTests } from "../../ecosystems/ecosystem.ts";
-import { ecosystemsOf, isCode, isConfiguration, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
+import { isCode, isConfiguration, isIgnoreRule, isManifest, inlineTestsOf } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
@@ -147,9 +147,6 @@ export async function sealOf(
   };
 }
 
-function inlineTestsOf(path: string): InlineTests | undefined {
-  return ecosystemsOf(path).find(({ seal }) => seal?.inlineTests)?.seal?.inlineTests;
-}
 
 /** The source files whose own tests changed. */
 async function changedInlineTests(

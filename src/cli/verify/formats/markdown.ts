@@ -4,8 +4,8 @@ import { describePlace } from "../../../campaign/verification-text.ts";
 import { inline } from "../../../github/markdown.ts";
 import { clip, fenced, printable } from "../../../platform/text.ts";
 import type { Judged } from "../judge.ts";
-import { headlineOf, notRunLines } from "../output.ts";
-import { checksOf, type Options, type Result, settlingCommand } from "../result.ts";
+import { headlineOf, notRunLines, checksLine } from "../output.ts";
+import { type Options, type Result, settlingCommand } from "../result.ts";
 import { labelFor } from "./annotations.ts";
 
 /** With these bounds a page stays under the 1 MiB that GitHub allows a step. */
@@ -18,14 +18,14 @@ const text = (words: string): string => inline(words, MAX_ITEM_CHARS);
 export function markdownOf({ change, result }: Judged, options: Options): string {
   const { verdict, problems, advice, caveats, proof, verification, needs } = result;
   const words = proof && describeProof(proof);
-  const checks = checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`);
+  const checks = checksLine(result);
   const located = problems.map((problem) =>
     problem.places.length > 0 ? `${problem.text} (${problem.places.map(describePlace).join(", ")})` : problem.text,
   );
   return [
     `## OMS: ${verdict}`,
     change && `Judged ${text(headlineOf(change, options))}.`,
-    checks.length > 0 && `**Checks:** ${text(checks.join(", "))}`,
+    checks && `**Checks:** ${text(checks)}`,
     words && `**Proof:** ${text(words.headline)}`,
     list("Problems", located),
     block("Log", verification?.excerpt),
