@@ -1,3 +1,4 @@
+import { withTrustedSetup } from "./seal/trusted-setup.ts";
 import type { Wish } from "../campaign/checks/wishes.ts";
 import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/verification.ts";
 import { treeOf } from "../workspace/commit.ts";
@@ -10,7 +11,6 @@ import { askRegistry, type RegistryQuestion, type Update } from "./dependencies/
 import { baseline } from "./gather/baseline.ts";
 import { diagnose } from "./needs/diagnose.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
-import { withTrustedSetup } from "./seal/configuration.ts";
 import { verify } from "./verify.ts";
 
 export { provisionedEnv } from "./dependencies/provision.ts";
@@ -76,7 +76,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
   };
 }
 
-/** The baseline, with what its failures may be for want of. */
+/** The baseline, with what its failing checks may be missing in the sandbox. */
 export async function diagnosedBaseline(verifier: Verifier, base: string): Promise<Baseline> {
   const taken = await verifier.baseline(base);
   return taken.cannotStart || taken.failures.length === 0 ? taken : { ...taken, needs: await verifier.diagnose(base) };

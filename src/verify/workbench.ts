@@ -94,13 +94,13 @@ export class Workbench {
         );
       }
       bench.checkedOutMs = lstatSync(join(bench.places.work, ".git/index")).ctimeMs;
-      bench.surround();
+      bench.addHomeAndOutsideFiles();
       if (dependencies) {
         if (context.shownBase) await addBase(tree, context.shownBase, bench.places.work);
         bench.edits = watchEdits(tree, context.checkout, bench.places.work, join(bench.folder, "git"));
         await assumeFilteredUnchanged(tree, context.checkout, bench.places.work);
         bench.hasReadCommit = watchReads(headFile(bench.places.work));
-        await bench.furnish(dependencies);
+        await bench.addDependencies(dependencies);
       }
       return await work(bench);
     } finally {
@@ -175,7 +175,7 @@ export class Workbench {
   }
 
   /** Set-up needs these too. What it leaves in HOME is cached with them, so a cached HOME has them as well. */
-  private surround(): void {
+  private addHomeAndOutsideFiles(): void {
     for (const [name, text] of Object.entries(this.crossing(true).homeFiles))
       writeFileSync(join(this.places.home, name), text);
     for (const [index, folder] of this.context.outside.supplied.entries()) {
@@ -185,7 +185,7 @@ export class Workbench {
     }
   }
 
-  private async furnish({ folder, paths, compiled = [], rebuild }: Dependencies): Promise<void> {
+  private async addDependencies({ folder, paths, compiled = [], rebuild }: Dependencies): Promise<void> {
     const { work } = this.places;
     if (folder) {
       for (const path of [...paths, ...compiled]) await this.place(join(folder, "work", path), "work", path);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { verificationSchema } from "../../src/campaign/verification.ts";
 import { describe as describeVerdict } from "../../src/verify/describe/verification.ts";
 import { findingsIn } from "../../src/verify/findings/findings.ts";
-import { editOf } from "../../src/verify/gather/edits.ts";
+import { editOf } from "../../src/verify/gather/rewrites.ts";
 import { grantsOf, verdictOn } from "../../src/verify/verdict/verdict.ts";
 
 const STATUS = { "+": "passed", "-": "failed", "?": "skipped" };

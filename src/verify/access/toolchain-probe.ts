@@ -14,7 +14,7 @@ const PROBE_TIMEOUT_SECONDS = 120;
 
 /**
  * Says so when `command` uses a toolchain that is installed and cannot start in the sandbox. That is a fault of the
- * sandbox, and no change to the code can mend it.
+ * sandbox, and no change to the code can fix it.
  */
 export async function brokenToolchain(context: Context, tree: Tree, command: string): Promise<string | null> {
   const { words } = await reachOf(tree, [{ folder: ".", text: command }]);

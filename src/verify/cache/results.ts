@@ -84,13 +84,13 @@ export async function storeRuns(context: Context, job: Job, runs: readonly Check
   write(context, key, { runs, history: readHistory ? await historyDigest(context, job.tree) : null });
 }
 
-/** The proof that `seek` finds. `subject` must name the trees and the runs that it starts from. */
+/** A stored proof, or else the one that `prove` makes. `subject` must name the trees and the runs that it starts from. */
 export async function reusedOrProved<Proof extends { hadObstacle: boolean }>(
   context: Context,
   subject: readonly unknown[],
-  seek: (context: Context) => Promise<Proof>,
+  prove: (context: Context) => Promise<Proof>,
 ): Promise<Proof> {
-  if (!isSelfContained(context)) return seek(context);
+  if (!isSelfContained(context)) return prove(context);
   const key = digestOf(context, ["proof", subject]);
   const stored = read<Proof>(context, key, MAX_AGE_MS);
   if (stored) {
@@ -98,7 +98,7 @@ export async function reusedOrProved<Proof extends { hadObstacle: boolean }>(
     return stored;
   }
   const watched = watchMachine(context);
-  const proof = await seek(watched.context);
+  const proof = await prove(watched.context);
   if (!proof.hadObstacle && !watched.wasSpoiled()) write(context, key, proof);
   return proof;
 }

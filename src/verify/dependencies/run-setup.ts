@@ -61,7 +61,7 @@ export function ownScriptsOf({ setup, manifests }: Recipe): string[] {
   );
 }
 
-/** `pinned` are files that count as read in any case. Only an outage is thrown. */
+/** `pinned` are files that count as inputs, whether or not set-up reads them. Only an outage is thrown. */
 export async function runSetup(
   context: Context,
   tree: Tree,

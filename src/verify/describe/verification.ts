@@ -1,4 +1,4 @@
-// Puts the evidence and the verdict into the record that journals store and every view reads.
+// The last stage: puts the evidence and the verdict into the record that journals store and every view reads.
 import type { CheckResult, ReportedFinding, Verification } from "../../campaign/verification.ts";
 import { clip, oneLine, printable } from "../../platform/text.ts";
 import type { Evidence } from "../findings/evidence.ts";
@@ -7,7 +7,7 @@ import { excerptsOf } from "../gather/logs.ts";
 import type { Ruled, Verdict } from "../verdict/verdict.ts";
 import { failureIdOf, isCaveat, listOf, messageOf } from "./messages.ts";
 
-/** Of the problems, and of the failures and notes among the findings. Every question is kept, since each needs an answer. */
+/** Bounds the problems, the failures and the notes. Every question is kept, since each needs an answer. */
 const MAX_LISTED = 30;
 const MAX_DIFF_CHARS = 8000;
 
@@ -53,7 +53,7 @@ function reported(one: Ruled): ReportedFinding {
   return { id, kind, outcome, message: sentence(messageOf(one)), places: [...places], grant: grant?.kind ?? null };
 }
 
-/** A campaign puts one kind of question at a time. */
+/** A campaign asks one kind of question at a time. */
 function firstQuestion(questions: readonly Ruled[]): Verification["verdict"] {
   if (questions.some(({ kind }) => kind === "checks_changed")) return "needs_approval";
   return questions.some(({ kind }) => kind === "flaky") ? "flaky" : "uncovered";
@@ -69,6 +69,7 @@ function subjectsOf(
   const flaky = open.flatMap((one) => (one.kind === "flaky" ? failureIdOf(one) : []));
   const failed = open.flatMap((one) => (one.outcome === "fail" && "check" in one ? failureIdOf(one) : []));
   const hasFailed = open.some(({ outcome }) => outcome === "fail");
+  // A campaign asks about any other gap, such as uncounted tests, as it does about uncovered code.
   const gap = !hasFailed && open.find(({ kind, grant }) => grant?.kind === "approve" && kind !== "checks_changed");
   const untested =
     gap && gap.kind !== "uncovered"

@@ -15,7 +15,7 @@ import { isTestCode, readCases } from "./read.ts";
 
 export interface Comparison {
   path: string;
-  /** That of its test which changed most. */
+  /** The likeness of the test in this file that changed most. */
   likeness: Likeness;
   differences: Difference[];
   matches: Match[];
@@ -28,25 +28,21 @@ export interface Comparison {
 export async function compareTests(
   base: Tree,
   candidate: Tree,
-  {
-    changes,
-    isTestFile,
-    isUnsealed,
-    configuration,
-  }: Pick<Seal, "changes" | "isTestFile" | "isUnsealed" | "configuration">,
+  seal: Pick<Seal, "changes" | "isTestFile" | "isUnsealed" | "configuration">,
   edited: readonly string[],
 ): Promise<Comparison[]> {
+  const { changes, isTestFile, isUnsealed, configuration } = seal;
   const isTests = (path: string): boolean => isTestCode(path) && !configuration.some((one) => one.path === path);
   const extended = changes.flatMap(({ path, onlyAdds }) =>
     onlyAdds && isTests(path) && !edited.includes(path) ? path : [],
   );
   // pytest loads a new conftest.py for the old tests beside and below it.
-  const loaded = changes.flatMap(({ path }) => {
+  const newConftests = changes.flatMap(({ path }) => {
     const isNew = posix.basename(path) === "conftest.py" && !base.files.has(path) && !isUnsealed(path);
     const reaches = (test: string): boolean => !path.includes("/") || isInside(test, posix.dirname(path));
     return isNew && !edited.includes(path) && base.paths.some((one) => reaches(one) && isTestFile(one)) ? path : [];
   });
-  if (edited.length + extended.length + loaded.length === 0) return [];
+  if (edited.length + extended.length + newConftests.length === 0) return [];
   const moves = await movesIn(base, candidate, isTestFile);
   const paths = changes.map(({ path }) => path).filter(isTests);
   const [before, after] = [
@@ -68,7 +64,7 @@ export async function compareTests(
       : after;
   const sharedMockIn = (path: string): Step | undefined =>
     newSharedMock(before.get(path) ?? [], after.get(path) ?? [], base);
-  const redirected = [...extended, ...loaded].filter(
+  const redirected = [...extended, ...newConftests].filter(
     (path) =>
       sharedMockIn(path) !== undefined ||
       (alone.has(path) && isRedirected(before.get(path) ?? [], alone.get(path) ?? [])),
@@ -86,26 +82,9 @@ export async function compareTests(
       heir && likeness === "same" && !candidate.files.has(old.path) ? [[old.path, heir.path]] : [],
     ),
   );
-  // A new test that mocks something may leave it so for the tests after it, even in other files.
   const heirs = new Set(matches.flatMap((match) => match.heirs));
-  const mocking = [...after.values()]
-    .flat()
-    .filter((one) => !heirs.has(one) && [...one.context, ...one.steps].some(({ effect }) => effect));
-  // So may a new call of the project's code in a declaration that the test does not read.
-  const hasNewCall = (old: TestCase, heir: TestCase): boolean =>
-    heir.context.some(
-      ({ key, term, isDeclaration }) =>
-        isDeclaration &&
-        term.type === "call" &&
-        !old.context.some((step) => step.key === key) &&
-        [...termsIn(term.parts)].some(({ type }) => type === "import"),
-    );
-  const isDisturbed = (match: Match): boolean =>
-    match.heirs.some(
-      (heir) =>
-        hasNewCall(match.old, heir) ||
-        mocking.some(({ path, line }) => (path === heir.path ? line < heir.line : !base.files.has(heir.path))),
-    );
+  const newTests = [...after.values()].flat().filter((one) => !heirs.has(one));
+  const mocking = newTests.filter((one) => [...one.context, ...one.steps].some(({ effect }) => effect));
   const comparisons: Comparison[] = [];
   for (const path of compared) {
     const own = matches.filter(({ old }) => old.path === path);
@@ -130,7 +109,7 @@ export async function compareTests(
       });
     }
     const text = (await base.texts([path])).get(path) ?? "";
-    const followsSource = isTests(path) && moves.bearsOn(text) && !own.some(isDisturbed);
+    const followsSource = isTests(path) && moves.bearsOn(text) && !own.some((match) => isDisturbed(match, mocking, base));
     comparisons.push({
       path,
       ...found,
@@ -142,4 +121,18 @@ export async function compareTests(
   // A fixture or a snapshot goes with the tests that read it.
   const isFollowed = comparisons.some(({ followsSource }) => followsSource);
   return comparisons.map((one) => (isTests(one.path) ? one : { ...one, followsSource: isFollowed }));
+}
+
+/** Whether something that the change adds could alter an old test's result. `mocking` are the new tests that mock. */
+function isDisturbed({ old, heirs }: Match, mocking: readonly TestCase[], base: Tree): boolean {
+  // A mock may stay in place for the tests after it, even in other files.
+  const followsMock = (heir: TestCase): boolean =>
+    mocking.some(({ path, line }) => (path === heir.path ? line < heir.line : !base.files.has(heir.path)));
+  // A declaration that the test does not read may still call the project's code.
+  const isNewCall = ({ key, term, isDeclaration }: Step): boolean =>
+    isDeclaration &&
+    term.type === "call" &&
+    !old.context.some((step) => step.key === key) &&
+    [...termsIn(term.parts)].some(({ type }) => type === "import");
+  return heirs.some((heir) => heir.context.some(isNewCall) || followsMock(heir));
 }

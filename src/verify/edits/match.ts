@@ -114,10 +114,10 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     .filter((one) => !find((now) => implies(now, one, isAlike)));
   const changes = unmatched.map((one) => ({ one, now: find((now) => changedValues(now, one)) }));
   const [likeliest] = current;
-  const isLooseEnd = old.assertions.every(({ kind }) => kind === "runs");
+  const assertsNothing = old.assertions.every(({ kind }) => kind === "runs");
   if (
     likeliest &&
-    isLooseEnd &&
+    assertsNothing &&
     old.assertions.every(({ guard }) => likeliest.assertions.some((now) => now.guard === guard))
   )
     heirs.add(likeliest);

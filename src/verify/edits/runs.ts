@@ -30,6 +30,7 @@ export async function runEdits(
   { base, candidate, baseRuns, own, strict }: EditSubject,
   comparisons: readonly Comparison[],
 ): Promise<Map<string, EditRuns>> {
+  // `onBase` is the old tests on the old source, `before` the old tests on the new, and `after` the new tests on the new.
   const [onBase, after] = [new Report(base, baseRuns), new Report(candidate, own)];
   const tested = runsOfKind(context, own, "test").map(({ name }) => name);
   const needed = [...tested, ...runsOfKind(context, own, "build").map(({ name }) => name)];
@@ -63,15 +64,15 @@ export async function runEdits(
 
   const before = await run("old tests", strict.sealed);
   const outcomes = new Map(open.map((one) => [one, oldOutcome(one, onBase, before, after, tested)]));
-  // If the old tests fail somewhere that no failing edit explains, an edited file is propping that test up.
+  // If an old test fails and no edit to its own file explains that, an edit to another file is what makes it pass.
   const explained = new Set(
     comparisons.flatMap((one) => (outcomes.get(one) === "passes" ? [] : (testsIn(one, onBase) ?? []).map(idOf))),
   );
   const green = after.idsWith("passed");
-  const isProppedUp = before.tests.some(
+  const hidesOtherFailure = before.tests.some(
     (test) => test.status === "failed" && green.has(idOf(test)) && !explained.has(idOf(test)),
   );
-  for (const [{ path }, outcome] of outcomes) record(path, { oldOnNewSource: isProppedUp ? "covered_up" : outcome });
+  for (const [{ path }, outcome] of outcomes) record(path, { oldOnNewSource: hidesOtherFailure ? "covered_up" : outcome });
   const having = (outcome: EditRuns["oldOnNewSource"]): Comparison[] =>
     open.filter(({ path }) => results.get(path)?.oldOnNewSource === outcome);
 

@@ -7,7 +7,7 @@ import type { Context } from "../context.ts";
 import type { Strength } from "../findings/edit-evidence.ts";
 import { Imports } from "../imports.ts";
 import { codeOf, linesIn } from "../proof/changes.ts";
-import { reachedTargets, tryMutants } from "../proof/mutate.ts";
+import { reachedTargets, tryMutants, type MutationRequest } from "../proof/mutate.ts";
 import type { LineResult } from "../proof/result.ts";
 import { type CheckedTest, idOf } from "../proof/runner.ts";
 import { type Target, targetsIn } from "../proof/targets.ts";
@@ -40,19 +40,13 @@ export async function strengthOf(
   for (const { matches } of comparisons)
     for (const match of matches.filter(({ likeness }) => likeness === "rearranged" || likeness === "different"))
       pairs.push(...(await pairsOf(match, before, after)));
-  const requestFor = (
-    { tree, runs, hasUnnamed }: Report,
-    tests: readonly CheckedTest[],
-  ): Parameters<typeof tryMutants>[1] => ({
-    ...{ tree, base, runs, everyKiller: true },
+  const requestFor = ({ tree, runs, hasUnnamed }: Report, tests: readonly CheckedTest[]): MutationRequest => ({
+ tree, base, runs, everyKiller: true,
     ...(!hasUnnamed && tests.length > 0 && { tests: [...new Map(tests.map((test) => [idOf(test), test])).values()] }),
   });
   const oldTests = pairs.flatMap(({ old }) => old);
   const ofOld = requestFor(before, oldTests);
-  const ofNew = requestFor(
-    after,
-    pairs.flatMap(({ heirs }) => heirs),
-  );
+  const newTests = pairs.flatMap(({ heirs }) => heirs);
   const files = [...comparisons.map(({ path }) => path), ...oldTests.map(({ file }) => file)];
   const all = pairs.length > 0 ? await targetsNear(before.tree, after.tree, files, isTestFile) : [];
   if (all.length === 0) return new Map();
@@ -60,24 +54,11 @@ export async function strengthOf(
   const reached = await reachedTargets(context, ofOld, all);
   const targets = reached ? spread([...reached], MAX_REACHED_MUTANTS) : await likeliest(all, before.tree, files);
   const killed = [...(await tryMutants(context, ofOld, targets))].filter(([, { kind }]) => kind === "noticed");
-  const now =
-    killed.length > 0
-      ? await tryMutants(
-          context,
-          ofNew,
-          killed.map(([target]) => target),
-        )
-      : new Map<Target, LineResult>();
-  return new Map(
-    comparisons.map(({ path }) => [
-      path,
-      compared(
-        pairs.filter((pair) => pair.path === path),
-        killed,
-        now,
-      ),
-    ]),
-  );
+  const retried = killed.map(([target]) => target);
+  const now: ReadonlyMap<Target, LineResult> =
+    retried.length > 0 ? await tryMutants(context, requestFor(after, newTests), retried) : new Map();
+  const pairsIn = (path: string): Pair[] => pairs.filter((pair) => pair.path === path);
+  return new Map(comparisons.map(({ path }) => [path, compared(pairsIn(path), killed, now)]));
 }
 
 function compared(
@@ -179,12 +160,11 @@ async function likeliest(targets: readonly Target[], tree: Tree, files: readonly
     );
   };
   const named = targets.filter(isNamed);
-  return [...spread(named, MAX_PLAIN_MUTANTS), ...targets.filter((target) => !named.includes(target))].slice(
-    0,
-    MAX_PLAIN_MUTANTS,
-  );
+  const others = targets.filter((target) => !named.includes(target));
+  return [...spread(named, MAX_PLAIN_MUTANTS), ...others].slice(0, MAX_PLAIN_MUTANTS);
 }
 
+/** About `count` of the items, evenly spaced. */
 function spread<Item>(items: readonly Item[], count: number): Item[] {
   const step = Math.max(1, items.length / count);
   return items.filter((_, index) => Math.floor(index / step) !== Math.floor((index - 1) / step));

@@ -28,8 +28,8 @@ export interface EditRuns {
   /** Titles of tests that ran before the edit, and do not now. */
   notRun: readonly string[];
   /**
-   * "not_checked" when no check runs these tests. "covered_up" for a failure that no rename excuses: that of a removed
-   * test on the base, or that of a test in another file. "still_needed" when a test that seemed obsolete passes.
+   * "not_checked" when no check runs these tests. "covered_up" when the edit hides a failure: a removed test
+   * already failed on the base, or a test in another file fails. "still_needed" when a test that seemed obsolete passes.
    */
   oldOnNewSource?: "passes" | "fails" | "not_checked" | "covered_up" | "still_needed";
   newOnOldSource?: "passes" | "fails";

@@ -3,7 +3,7 @@ import type { TestName } from "../../ecosystems/census.ts";
 import { sha256 } from "../../platform/digest.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { SecretFinding } from "../../secrets/scan.ts";
-import type { Step } from "../gather/edits.ts";
+import type { Step } from "../gather/rewrites.ts";
 import type { Difference, Doubt, Likeness, SealedEdit } from "./edit-evidence.ts";
 import type { Trial } from "./evidence.ts";
 

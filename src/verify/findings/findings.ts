@@ -13,13 +13,14 @@ export function findingsIn(evidence: Evidence): Finding[] {
     ...changeFindings(evidence, inRuns),
     ...baseFindings(evidence),
     ...inRuns,
-    ...limitFindings(evidence, inRuns),
+    ...gapFindings(evidence, inRuns),
   ];
 }
 
 function changeFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
   const { sealedEdits, configuration, swappedTools } = evidence;
   const found: Finding[] = [];
+  // The scan lists a file that is too large to scan among the secrets, under the scanner "oms".
   const secrets = evidence.secrets.filter(({ scanner }) => scanner !== "oms");
   if (secrets.length > 0)
     found.push(
@@ -51,15 +52,15 @@ export function configurationFinding({ id, places, upgrade }: NonNullable<Eviden
   return finding({ kind: "checks_changed", approval: id, paths }, details);
 }
 
-/** What both runs show is one finding. */
+/** A finding that the sealed run and the candidate's both show is listed once. */
 function runFindings(evidence: Evidence): Finding[] {
   const found = new Map<string, Finding>();
   for (const trial of evidence.trials) {
     for (const one of trialFindings(trial, evidence.baseRuns)) {
       const earlier = found.get(one.id);
-      const log = trial.runs.find(({ name }) => "check" in one && name === one.check);
+      const run = trial.runs.find(({ name }) => "check" in one && name === one.check);
       if (earlier) earlier.seenIn = [...new Set([...earlier.seenIn, ...one.seenIn])];
-      else found.set(one.id, { ...one, places: placesOf(one, evidence, log) });
+      else found.set(one.id, { ...one, places: placesOf(one, evidence, run) });
     }
   }
   const gained = evidence.gained.filter(({ exit }) => exit !== 0);
@@ -73,8 +74,8 @@ function placesOf(one: Finding, evidence: Evidence, run?: Evidence["baseRuns"][n
   return logPlaces(run.log, onBase?.log ?? "", evidence.paths, run.cwd);
 }
 
-/** What the runs leave unshown. */
-function limitFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
+/** Gaps in the evidence, such as code that no test reaches or a check that lists no tests. */
+function gapFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
   const { uncovered, proof } = evidence;
   const found: Finding[] = [];
   for (const { name: check, census, uncounted = [] } of evidence.trials.at(-1)?.runs ?? []) {

@@ -1,10 +1,10 @@
-// Decides what an edit to a sealed test comes to.
+// Classifies each edit to a sealed test: harmless, a changed expectation, or one that the operator must judge.
 import type { Doubt, Likeness, SealedEdit } from "./edit-evidence.ts";
 import { type Finding, finding, idsOf } from "./finding.ts";
 
 /** `failures` are the ids of what failed in the runs. */
 export function testEditFindings(edits: readonly SealedEdit[], failures: readonly string[]): Finding[] {
-  // An edit that looks harmless is not run while something else stands in the change's way, which then explains it.
+  // An edit that looks harmless is not run while the change has another problem. That problem is reported in its place.
   const isWaiting = ({ runs, likeness }: SealedEdit): boolean => !runs && mayBeHarmless(likeness);
   const others = idsOf(edits.filter((edit) => !edit.runs && !isWaiting(edit)).map((edit) => editFinding(edit, [])));
   return edits.map((edit) => editFinding(edit, isWaiting(edit) ? [...failures, ...others] : []));

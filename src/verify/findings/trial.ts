@@ -2,7 +2,7 @@
 import { aliasesOf, keyOf } from "../../ecosystems/census.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { checkFindings } from "./check.ts";
-import { editFindings, rewrittenTests } from "./edits.ts";
+import { rewriteFindings, rewrittenTests } from "./rewrites.ts";
 import type { Trial } from "./evidence.ts";
 import { type Failed, type Finding, finding, idsOf } from "./finding.ts";
 
@@ -35,7 +35,7 @@ function runFindings(runs: readonly CheckRun[], trial: Trial, baseRuns: readonly
     ...compared,
     ...rewrittenTests(runs, trial, baseRuns),
     ...(trial.label === "sealed" ? disabledAssertions(runs, baseRuns) : []),
-    ...editFindings(runs, trial, baseRuns),
+    ...rewriteFindings(runs, trial, baseRuns),
   ];
 }
 

@@ -10,7 +10,7 @@ import type { Store } from "../cache/store.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
-import { type CheckRun, resultOf, runChecks } from "./checks.ts";
+import { type CheckRun, checkResultOf, runChecks } from "./checks.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
@@ -45,24 +45,20 @@ async function takeBaseline(context: Context, tree: Tree): Promise<Baseline> {
         (await brokenToolchain(context, tree, context.plan.setup ?? "")) ??
         runs.message,
     };
-  const failures = runs.map((run) => failuresOf(run, knownFailuresOf(context.plan, runs)));
-  const broken = await toolchainFault(
-    context,
-    tree,
-    runs.filter((_, index) => failures[index]?.length),
-  );
-  const stuck = runs.find((run, index) => cannotStart(run) && failures[index]?.length);
+  const known = knownFailuresOf(context.plan, runs);
+  const failing = runs.filter((run) => failuresOf(run, known).length > 0);
+  const broken = await toolchainFault(context, tree, failing);
+  const stuck = failing.find(cannotStart);
   // Offline, a check can only complain of the network. The cause is in the download that failed before it.
   const unfetched = stuck ? ((await dependenciesOf(context, tree, tree)).unfetched ?? []) : [];
   return {
     commit: tree.commit,
-    checks: runs.map((run, index) => resultOf(context, "base", run, failures[index]?.length === 0)),
-    failures: [...new Set(failures.flat())],
-    excerpt: excerptsOf(runs.filter((_, index) => failures[index]?.length).map((run) => ["base", run])),
+    checks: runs.map((run) => checkResultOf(context, "base", run, !failing.includes(run))),
+    failures: [...new Set(failing.flatMap((run) => failuresOf(run, known)))],
+    excerpt: excerptsOf(failing.map((run) => ["base", run])),
     cannotStart: stuck
       ? `The check ${stuck.name} cannot start:\n${unfetched.join("\n") || tailOf(stuck.log)}\nInstall what it needs, or correct "setup" or "checks" in .oms.json.`
-      : (broken ??
-        refusedIn(context.outside, runs.flatMap(({ log }, index) => (failures[index]?.length ? log : [])).join("\n"))),
+      : (broken ?? refusedIn(context.outside, failing.map(({ log }) => log).join("\n"))),
   };
 }
 

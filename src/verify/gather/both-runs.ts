@@ -1,11 +1,11 @@
-// The sealed run and the candidate's.
+// Runs the checks twice: with the base's tests (the sealed run), and with the candidate's own.
 import type { Tree } from "../../workspace/tree.ts";
 import { quickChecks } from "../cache/shortcuts.ts";
 import type { Context } from "../context.ts";
 import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
 import { expectedTests } from "./expected.ts";
-import { pastGates } from "./gates.ts";
+import { rerunPastGates } from "./gates.ts";
 import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
 
 /**
@@ -37,6 +37,6 @@ export async function bothRuns(
   // The sealed run may have reached tests that the base did not, and the candidate's must repeat those too.
   const isMatched = failuresIn(sealed, reference).length === 0 && sealed.reruns.length === 0;
   const expected = isMatched ? await expectedTests(sealed.runs, reference.base, seal) : reference.expected;
-  const asItStands = await ownTrial({ ...reference, expected });
-  return [...flaked, await pastGates(context, reference, seal, candidate, sealed, asItStands), asItStands];
+  const candidateTrial = await ownTrial({ ...reference, expected });
+  return [...flaked, await rerunPastGates(context, reference, seal, candidate, sealed, candidateTrial), candidateTrial];
 }

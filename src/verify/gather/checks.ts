@@ -12,7 +12,7 @@ import { SetupFailure } from "../dependencies/install.ts";
 import type { Dependencies } from "../workbench.ts";
 import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
-import { type Edit, editOf, type Step } from "./edits.ts";
+import { type Edit, editOf, type Step } from "./rewrites.ts";
 import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
 
 export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> {
@@ -99,7 +99,8 @@ export function runChecks(
   });
 }
 
-export function resultOf(context: Context, run: CheckResult["run"], check: CheckRun, ok: boolean): CheckResult {
+/** Stores the log of a run, and gives what a journal keeps of it. */
+export function checkResultOf(context: Context, run: CheckResult["run"], check: CheckRun, ok: boolean): CheckResult {
   const { name, exit, durationMs, census, log, isReused } = check;
   const counts = countsOf(census?.tests ?? []);
   return { name, run, ok, exit, durationMs, counts, log: context.saveEvidence(log), ...(isReused && { reused: true }) };

@@ -13,21 +13,21 @@ import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
 
 const MAX_ROUNDS = 8;
 
-/** The sealed trial as it stands once the gates are passed. `asItStands` is the candidate's own trial. */
-export async function pastGates(
+/** The trial that counts as the sealed one. It is `first`, unless only a gate stopped that. */
+export async function rerunPastGates(
   context: Context,
   reference: Reference,
   seal: Seal,
   candidate: Tree,
   first: Trial,
-  asItStands: Trial,
+  candidateTrial: Trial,
 ): Promise<Trial> {
   const stopped = stoppedChecks(failuresIn(first, reference));
   // With no list of tests, a gate cannot be told from a test that fails, whatever the log says.
-  if (stopped.length === 0 || failuresIn(asItStands, reference).length > 0 || passedIn(asItStands.runs).length === 0)
+  if (stopped.length === 0 || failuresIn(candidateTrial, reference).length > 0 || passedIn(candidateTrial.runs).length === 0)
     return first;
 
-  const files = await withheldFiles(reference.base, candidate, seal, asItStands);
+  const files = await withheldFiles(reference.base, candidate, seal, candidateTrial);
   const joined = new Set<string>();
   let latest = first;
   for (let round = 0; round < MAX_ROUNDS && stoppedChecks(failuresIn(latest, reference)).length > 0; round++) {
@@ -37,7 +37,7 @@ export async function pastGates(
     const tree = seal.sealed.with(new Map([...joined].map((path) => [path, candidate.files.get(path) ?? null])));
     latest =
       tree.differences(candidate).length === 0
-        ? await trialFrom(context, reference, "sealed", tree, asItStands.runs, asItStands.reruns)
+        ? await trialFrom(context, reference, "sealed", tree, candidateTrial.runs, candidateTrial.reruns)
         : await runTrial(context, reference, "sealed", tree);
   }
   if (failuresIn(latest, reference).length > 0) return latest;
@@ -77,9 +77,9 @@ interface WithheldFiles {
   isOldSupport(path: string): boolean;
 }
 
-async function withheldFiles(base: Tree, candidate: Tree, seal: Seal, asItStands: Trial): Promise<WithheldFiles> {
+async function withheldFiles(base: Tree, candidate: Tree, seal: Seal, candidateTrial: Trial): Promise<WithheldFiles> {
   const [before, after] = [await base.texts(seal.withheld), await candidate.texts(seal.withheld)];
-  const all = passedIn(asItStands.runs);
+  const all = passedIn(candidateTrial.runs);
   const reported = await candidate.texts(new Set(all.map(({ file }) => file)));
   
   const testWords = (text = ""): number => text.match(/\btest\w/gi)?.length ?? 0;

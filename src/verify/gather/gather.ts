@@ -1,4 +1,5 @@
 // The first stage: reads the two trees, runs what has to be run, and returns what it saw.
+import { withTrustedSetup } from "../seal/trusted-setup.ts";
 import type { Place, Plan, VerifyRequest } from "../../campaign/verification.ts";
 import { keyOf } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
@@ -16,7 +17,6 @@ import { diagnose } from "../needs/diagnose.ts";
 import { planDigest } from "../plan.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import { prove } from "../proof/prove.ts";
-import { withTrustedSetup } from "../seal/configuration.ts";
 import { grantsOf, type Ruled, verdictOn } from "../verdict/verdict.ts";
 import { baseline, baseRuns, confirmBaseRuns, knownFailuresOf, obstacleTo } from "./baseline.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
@@ -32,7 +32,7 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
   const candidate = await Tree.read(git, request.candidate, base);
   const history = { from: [request.base, ...(request.scanned ?? [])], to: request.candidate };
   const evidence: Evidence = {
-    ...NOTHING_SEEN,
+    
     commit: candidate.commit,
     tree: candidate.id,
     planDigest: planDigest(plan),
@@ -42,6 +42,9 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
     paths: candidate.paths,
     // The checks still run after a secret is found, so that one attempt can fix both.
     secrets: await scanCommits(git, history, limitsOf(plan).file_mb * 1024 * 1024),
+    // The runs fill in the rest.
+    knownFailures: [], baseRuns: [], whyBaseFails: null, sealedChanges: [], sealedEdits: [], withheld: [], configuration: null,
+    swappedTools: [], unfollowed: [], setupFailure: null, trials: [], replayed: [], definitions: new Map(), gained: [], unreached: [], uncovered: null, proof: null, notes: [], caveats: [],
   };
   const seen = evidence.hasChecks ? await runAll(context, request, base, candidate, evidence) : evidence;
   return { ...seen, notes: [...context.notes], caveats: [...context.caveats] };
@@ -54,10 +57,10 @@ async function runAll(
   candidate: Tree,
   known: Evidence,
 ): Promise<Evidence> {
-  // A campaign has run its base before any work began.
-  const forBase = request.isReview ? await runsInPlaceOfBase(context, base, candidate) : null;
-  const otherVersions = forBase ? [] : await checkBase(context, base, request);
-  const against = async (runs: CheckRun[] | SetupFailure): Promise<Evidence> => {
+  // Only a review can gain by skipping the base, since a campaign has run it before any work began.
+  const inPlaceOfBase = request.isReview ? await runsInPlaceOfBase(context, base, candidate) : null;
+  const otherVersions = inPlaceOfBase ? [] : await checkBase(context, base, request);
+  const runChangeAgainst = async (runs: CheckRun[] | SetupFailure): Promise<Evidence> => {
     if (runs instanceof SetupFailure && runs.isOutage) throw runs;
     // A worker's change may be what repairs a broken setup.
     const evidence = { ...known, baseRuns: runs instanceof SetupFailure ? [] : runs };
@@ -66,16 +69,13 @@ async function runAll(
     await runChange(context, request, { base, candidate, baseRuns: evidence.baseRuns, grants }, evidence);
     return evidence;
   };
-  let evidence = await against(forBase ?? (await baseRuns(context, base)));
+  let evidence = await runChangeAgainst(inPlaceOfBase ?? (await baseRuns(context, base)));
 
-  // A stored baseline blames no change until it is confirmed, since the base may have gone red too.
-  // With no test changed, the baseline also decides whether a test went from red to green.
-  const lacksProof = evidence.proof?.level === "unproven" && evidence.sealedChanges.length === 0;
-  const needsProof = request.requireProof || (!request.isReview && context.plan.proof !== "report");
-  if ((lacksProof && needsProof) || openFindings(evidence, request).some(({ seenIn }) => seenIn.length > 0)) {
+  if (dependsOnBaseline(context, request, evidence)) {
+    // A stored baseline may be out of date, since the base may have gone red too.
     const confirmed = await confirmBaseRuns(context, base);
     if (confirmed instanceof SetupFailure || outcomeOf(confirmed) !== outcomeOf(evidence.baseRuns))
-      evidence = await against(confirmed);
+      evidence = await runChangeAgainst(confirmed);
   }
   const open = openFindings(evidence, request);
   if (request.isReview && open.some(({ kind }) => kind === "still_failing"))
@@ -88,25 +88,21 @@ async function runAll(
   return evidence;
 }
 
+/** Whether the comparison with the base's runs is what counts against the change. */
+function dependsOnBaseline({ plan }: Context, request: VerifyRequest, evidence: Evidence): boolean {
+  // With no test changed, the baseline also decides whether a test went from red to green.
+  const lacksProof = evidence.proof?.level === "unproven" && evidence.sealedChanges.length === 0;
+  const needsProof = request.requireProof || (!request.isReview && plan.proof !== "report");
+  return (lacksProof && needsProof) || openFindings(evidence, request).some(({ seenIn }) => seenIn.length > 0);
+}
+
 function outcomeOf(runs: readonly CheckRun[]): string {
   const testsOf = ({ census }: CheckRun): string[] =>
     census?.tests.map((test) => keyOf(test) + test.status).sort() ?? [];
   return JSON.stringify(runs.map((run) => [run.exit, testsOf(run), run.edits.map(({ path }) => path)]));
 }
 
-const NOTHING_SEEN = {
-  ...{
-    knownFailures: [],
-    baseRuns: [],
-    sealedChanges: [],
-    sealedEdits: [],
-    withheld: [],
-    swappedTools: [],
-    unfollowed: [],
-  },
-  ...{ configuration: null, setupFailure: null, trials: [], gained: [], unreached: [], uncovered: null, proof: null },
-  ...{ definitions: new Map(), replayed: [], whyBaseFails: null, notes: [], caveats: [] },
-} satisfies Partial<Evidence>;
+
 
 function openFindings(evidence: Evidence, request: VerifyRequest): Ruled[] {
   const { findings } = verdictOn(findingsIn(evidence), grantsOf(request, evidence.knownFailures));
@@ -146,7 +142,7 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
 
   const own = evidence.trials.at(-1)?.runs;
   const hasFailed = (): boolean => openFindings(evidence, request).some(({ outcome }) => outcome === "fail");
-  // What reading shows is recorded even if the change fails. The runs that settle an edit are made only if it does not.
+  // Edited tests are always compared by reading. The further runs that could clear them are made only if nothing failed.
   if (sealed.edits.length > 0) {
     const isSettling = seal !== strict && own?.length === context.plan.checks.length && !hasFailed();
     evidence.sealedEdits = await sealedEditsOf(context, change, sealed, isSettling ? own : undefined);
@@ -159,25 +155,26 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
   if (hasFailed()) return;
 
   // One part of a goal may leave the tests red until the others come. The whole goal is asked about again.
-  const isEarly = request.tolerateBaseFailures && own.some(({ exit }) => exit !== 0);
+  const isPartOfGoal = request.tolerateBaseFailures && own.some(({ exit }) => exit !== 0);
   const checks = [...context.plan.checks, ...(request.gained?.checks ?? [])];
-  if (!isEarly) evidence.unreached = await unreachedBy(context.plan.checks, own, candidate, evidence.knownFailures);
-  const uncovered = isEarly ? null : await uncoveredBy(checks, [...own, ...evidence.gained], base, candidate);
+  if (!isPartOfGoal) evidence.unreached = await unreachedBy(context.plan.checks, own, candidate, evidence.knownFailures);
+  const uncovered = isPartOfGoal ? null : await uncoveredBy(checks, [...own, ...evidence.gained], base, candidate);
   evidence.uncovered = uncovered && {
     ...uncovered,
     places: await editedPlaces(base, candidate, uncovered.paths.slice(0, MAX_LOCATED)),
   };
 
-  // A campaign verifies again after each answer, and a reviewer gets everything at once. A flake would spoil any proof.
+  // A campaign verifies again after each answer, so its proof waits until no question is open. A reviewer gets the
+  // proof along with the questions, unless a flaky test would spoil it.
   const isWorthProving = openFindings(evidence, request).every(({ kind }) => request.isReview && kind !== "flaky");
   if (isWorthProving && !request.skipProof)
     evidence.proof = await prove(context, { base, candidate, seal, runs: { base: change.baseRuns, candidate: own } });
 }
 
 /** Checks that the base did not have, such as a project's first tests. They can only add to the gate. */
-async function runGained(sealed: Context, plan: Plan, { base, candidate }: Change): Promise<CheckRun[]> {
+async function runGained(given: Context, plan: Plan, { base, candidate }: Change): Promise<CheckRun[]> {
   if (plan.checks.length === 0) return [];
-  const context = { ...sealed, plan };
+  const context = { ...given, plan };
   const dependencies = await dependenciesOf(context, await withTrustedSetup(context, base, candidate), base);
   return runChecks(context, "new checks", candidate, dependencies);
 }

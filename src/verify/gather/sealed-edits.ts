@@ -18,18 +18,13 @@ export async function sealedEditsOf(
 ): Promise<SealedEdit[]> {
   const { base, candidate } = change;
   const runs = own ? await runEdits(context, { ...change, own, strict }, edits) : new Map<string, EditRuns>();
-  const places = await editedPlaces(
-    base,
-    candidate,
-    edits.map(({ path }) => path),
-  );
+  const paths = edits.map(({ path }) => path);
+  const places = await editedPlaces(base, candidate, paths);
   const redacted = (one: Difference): Difference => ({
     ...one,
-    ...{
-      test: one.test && context.redact(one.test),
-      before: context.redact(one.before),
-      after: context.redact(one.after),
-    },
+    test: one.test && context.redact(one.test),
+ before: context.redact(one.before),
+ after: context.redact(one.after),
   });
   const heirsOf = ({ path, matches }: Comparison): string[] =>
     [...new Set(matches.flatMap(({ heirs }) => heirs.map((heir) => heir.path)))].flatMap((other) =>

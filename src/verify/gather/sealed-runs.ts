@@ -34,12 +34,13 @@ export interface Sealed {
   configuration: Evidence["configuration"];
 }
 
+/** Decides by reading alone which files the sealed run takes from the base, and what needs approval. */
 export async function sealChange(context: Context, change: Change): Promise<Sealed> {
   const { base, candidate, grants } = change;
   const strict = await sealWith(context, change, []);
   const edits = await compareTests(base, candidate, strict, strict.broken);
   // A reviewer is asked only when a yes would pass, so the checks run as if the edited tests were unsealed.
-  // For a worker they run so only if the edits may turn out to need no leave.
+  // For a worker they run so only if the edits may turn out to need no approval.
   const mayPass = ({ likeness }: Comparison): boolean =>
     mayBeHarmless(likeness) ||
     (grants.acceptedKinds ?? []).some(
@@ -69,6 +70,7 @@ function sealWith(
   return sealOf(context, base, candidate, [...grants.unsealed, ...more], reportedFiles(baseRuns));
 }
 
+/** Runs the checks under the seal. What they show may widen the seal, or settle a change of configuration. */
 export async function runSealed(
   context: Context,
   change: Change,
@@ -93,8 +95,8 @@ export async function runSealed(
     const { trials, hasFailed } = await runUnder(context, change, { ...seal, sealed: without });
     if (!hasFailed) return { ...sealed, configuration: null, trials, swappedTools: swapped };
   }
-  const { trials, hasFailed, mayBeTheSeal } = await runUnder(context, change, seal);
-  const wider = grants.isReview && mayBeTheSeal ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
+  const { trials, hasFailed, mayPassUnsealed } = await runUnder(context, change, seal);
+  const wider = grants.isReview && mayPassUnsealed ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
   const ran = { ...sealed, trials, swappedTools: swapped, ...wider };
   if (!isUpgrade || (hasFailed && !wider)) return ran;
   // A new major version may move its program to another package, so that is a question here and no failure.
@@ -126,7 +128,7 @@ async function runUnder(
   { base, candidate, baseRuns, grants }: Change,
   seal: Seal,
   own?: Trial,
-): Promise<{ trials: Trial[]; hasFailed: boolean; mayBeTheSeal: boolean }> {
+): Promise<{ trials: Trial[]; hasFailed: boolean; mayPassUnsealed: boolean }> {
   const required = await withoutRemovedTests(baseRuns, base, seal, (note) => context.notes.add(note));
   const reference: Reference = { base, runs: baseRuns, expected: await expectedTests(required, base, seal), grants };
   const trials = await bothRuns(context, reference, seal, candidate, own);
@@ -135,5 +137,5 @@ async function runUnder(
   // Unsealing cannot help a change that fails with its own tests.
   const failsByItself = failures.some(({ kind, seenIn }) => kind === "failed" && seenIn.includes("candidate"));
   const isWhole = trials.at(-1)?.runs.length === context.plan.checks.length;
-  return { trials, hasFailed, mayBeTheSeal: hasFailed && !failsByItself && isWhole && seal.withheld.length > 0 };
+  return { trials, hasFailed, mayPassUnsealed: hasFailed && !failsByItself && isWhole && seal.withheld.length > 0 };
 }

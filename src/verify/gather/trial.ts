@@ -8,7 +8,7 @@ import type { Trial } from "../findings/evidence.ts";
 import { trialFindings } from "../findings/trial.ts";
 import { type Grants, type Ruled, verdictOn } from "../verdict/verdict.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
-import { buildOutputsAmong } from "./edits.ts";
+import { buildOutputsAmong } from "./rewrites.ts";
 
 /** What a trial is held against. Gathering consults the verdict so far only to choose what to run next. */
 export interface Reference {

@@ -25,7 +25,7 @@ export async function doubtAboutUpgrade(
   const unlisted = tests.find(({ name }) => !baseRuns.find((run) => run.name === name)?.census?.tests.length);
   if (unlisted) return `the check ${unlisted.name} lists no tests, so OMS cannot tell that the same ones ran`;
 
-  const missingIn = async (tree: Tree, names: readonly string[]): Promise<string[]> =>
+  const checksThatMissFault = async (tree: Tree, names: readonly string[]): Promise<string[]> =>
     Workbench.during(context, await withFault(tree, seal), await dependenciesOf(context, tree, base), async (bench) => {
       const missed: string[] = [];
       for (const check of context.plan.checks.filter(({ name }) => names.includes(name))) {
@@ -36,11 +36,9 @@ export async function doubtAboutUpgrade(
       }
       return missed;
     });
-  const missedNow = await missingIn(
-    candidate,
-    context.plan.checks.map(({ name }) => name),
-  );
-  const missedBefore = missedNow.length > 0 ? await missingIn(base, missedNow) : [];
+  const everyCheck = context.plan.checks.map(({ name }) => name);
+  const missedNow = await checksThatMissFault(candidate, everyCheck);
+  const missedBefore = missedNow.length > 0 ? await checksThatMissFault(base, missedNow) : [];
   const weaker = missedNow.find((name) => !missedBefore.includes(name));
   return weaker ? `the check ${weaker} now passes on a planted fault that it caught on the base` : null;
 }

@@ -1,4 +1,5 @@
 // A checkout's files, as detection reads them.
+import { unixText } from "../../platform/text.ts";
 import { existsSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { Files } from "../../ecosystems/ecosystem.ts";
@@ -47,7 +48,7 @@ export function filesIn(root: string, ignored: readonly string[]): Checkout {
         if (leadsOutside(root, join(folder, path))) return "";
         const stats = has(join(folder, path)) ? statSync(join(folder, path)) : null;
         const text = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readIfPresent(join(folder, path)) : null;
-        return text?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? "";
+        return unixText(text ?? "");
       },
       get paths() {
         paths ??= walk(folder, (path) => isSearched(path) && !isHidden(join(folder, path)))

@@ -26,10 +26,10 @@ interface Miss {
 }
 
 export function linesOf(
-  findings: ReadonlyMap<Target, LineResult>,
+  byTarget: ReadonlyMap<Target, LineResult>,
 ): Pick<Proof, "unnoticed" | "untried" | "triedLines"> {
   const lines = new Map<string, { path: string; line: number; results: [Target, LineResult][] }>();
-  for (const [target, result] of withEnclosing(findings))
+  for (const [target, result] of withEnclosing(byTarget))
     for (const line of target.lines) {
       const { path } = target.code;
       const entry = lines.get(`${line} ${path}`) ?? { path, line, results: [] };
@@ -47,25 +47,21 @@ export function linesOf(
     else if (reason) untried.push({ path, lines: [line], reason });
     else if (results.some(([, { kind }]) => kind === "noticed" || kind === "unnoticed")) triedLines++;
   }
-  return { unnoticed: placesOf(findings), untried, triedLines };
+  return { unnoticed: placesOf(byTarget), untried, triedLines };
 }
 
 /** Where no real mutant of a part compiles, as with most steps of a chain in Rust, the expression around it stands for it. */
-function withEnclosing(findings: ReadonlyMap<Target, LineResult>): [Target, LineResult][] {
-  const tried = [...findings].filter(([, { kind }]) => kind === "noticed" || kind === "unnoticed");
-  return [...findings].map(([target, result]) => {
+function withEnclosing(byTarget: ReadonlyMap<Target, LineResult>): [Target, LineResult][] {
+  const tried = [...byTarget].filter(([, { kind }]) => kind === "noticed" || kind === "unnoticed");
+  return [...byTarget].map(([target, result]) => {
     const [part] = target.mutants;
     const hasFailed = result.kind === "untried" ? result.isRefused : result.kind === "immutable" && endsInCrash(target);
     if (!part || !hasFailed) return [target, result];
     const block = nodesAround(target.code.root, part).findLast(isBlock)?.start ?? 0;
-    const around = tried.find(
-      ([
-        {
-          code,
-          mutants: [whole],
-        },
-      ]) => code === target.code && whole && whole.start >= block && contains(whole, part),
-    );
+    const around = tried.find(([{ code, mutants }]) => {
+      const [whole] = mutants;
+      return code === target.code && whole && whole.start >= block && contains(whole, part);
+    });
     return [target, around?.[1] ?? result];
   });
 }
@@ -84,11 +80,11 @@ function whyUntried(results: readonly [Target, LineResult][]): string | undefine
   return isNeeded ? undefined : has("immutable") ? ONLY_CRASHES : open[0]?.reason;
 }
 
-function placesOf(findings: ReadonlyMap<Target, LineResult>): Proof["unnoticed"] {
+function placesOf(byTarget: ReadonlyMap<Target, LineResult>): Proof["unnoticed"] {
   const misses: Miss[] = [];
   const checked = new Set<SyntaxNode>();
   const reached = new Set<SyntaxNode>();
-  for (const [{ code, lines, mutants }, result] of findings) {
+  for (const [{ code, lines, mutants }, result] of byTarget) {
     const mutant = result.kind === "unnoticed" ? result.mutant : mutants[0];
     if (!mutant || result.kind === "untried") continue;
     const nodes = nodesAround(code.root, mutant);

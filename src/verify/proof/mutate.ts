@@ -166,7 +166,7 @@ export class Mutation {
   async run(
     wanted: Promise<(test: CheckedTest, noticers: readonly CheckedTest[]) => boolean> = Promise.resolve(() => false),
   ): Promise<Map<Target, LineResult>> {
-    const findings = new Map<Target, LineResult>();
+    const byTarget = new Map<Target, LineResult>();
     let open = [...this.candidates];
     // A target's next mutant is tried only when a compiler refuses the one before.
     for (let turn = 0; open.length > 0; turn++) {
@@ -176,14 +176,14 @@ export class Mutation {
       );
       for (const [target, { [turn]: candidate }] of open) {
         const result = candidate && results.get(candidate);
-        if (candidate && result) findings.set(target, findingOf(result, candidate));
+        if (candidate && result) byTarget.set(target, lineResultOf(result, candidate));
       }
       open = open.filter(
         ([, { [turn]: last, [turn + 1]: next }]) => last && next && results.get(last)?.kind === "refused",
       );
     }
     return new Map(
-      this.targets.map((target) => [target, findings.get(target) ?? { kind: "untried", reason: TOO_MANY }]),
+      this.targets.map((target) => [target, byTarget.get(target) ?? { kind: "untried", reason: TOO_MANY }]),
     );
   }
 
@@ -215,22 +215,23 @@ export class Mutation {
     return new Map([...results, ...others, ...corrected]);
   }
 
+  /** The survivors that the proof would show to the reader. */
   private reportedAmong(
     survivors: readonly Candidate[],
     results: ReadonlyMap<Candidate, MutantResult>,
   ): Set<Candidate> {
-    const findings = new Map<Target, LineResult>();
+    const byTarget = new Map<Target, LineResult>();
     for (const [target, candidates] of this.candidates)
       for (const candidate of candidates) {
         const result = results.get(candidate);
-        if (result) findings.set(target, findingOf(result, candidate));
+        if (result) byTarget.set(target, lineResultOf(result, candidate));
       }
-    const patches = new Set(linesOf(findings).unnoticed.map(({ patch }) => patch));
+    const patches = new Set(linesOf(byTarget).unnoticed.map(({ patch }) => patch));
     return new Set(survivors.filter(({ code, mutant }) => patches.has(patchOf(code, mutant))));
   }
 }
 
-function findingOf(result: MutantResult, { mutant }: Candidate): LineResult {
+function lineResultOf(result: MutantResult, { mutant }: Candidate): LineResult {
   if (result.kind === "refused") return { kind: "untried", reason: REFUSED, isRefused: true };
   if (result.kind === "unnoticed") return { ...result, mutant };
   return result.kind === "noticed" && mutant.isProbe ? { kind: "immutable" } : result;

@@ -15,7 +15,7 @@ import { choose } from "./targets.ts";
 import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
 
 const MAX_LISTED = 200;
-const NOTHING: Results = { failed: [], unloaded: [], findings: new Map() };
+const NOTHING: Results = { failed: [], unloaded: [], byTarget: new Map() };
 
 /** Null when the plan turns the proof off. */
 export async function prove(context: Context, subject: Subject): Promise<Proof | null> {
@@ -25,10 +25,10 @@ export async function prove(context: Context, subject: Subject): Promise<Proof |
   const times = runs.candidate.map(({ durationMs }) => durationMs);
   const onBase = runs.base.map(({ exit, census }) => [exit, census]);
   const key = [base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times, onBase];
-  return (await reusedOrProved(context, key, (watched) => seek(watched, subject))).proof;
+  return (await reusedOrProved(context, key, (watched) => runProof(watched, subject))).proof;
 }
 
-async function seek(context: Context, subject: Subject): Promise<{ proof: Proof; hadObstacle: boolean }> {
+async function runProof(context: Context, subject: Subject): Promise<{ proof: Proof; hadObstacle: boolean }> {
   const started = performance.now();
   const { base, candidate, seal, runs } = subject;
   const files = await changedFiles(
@@ -64,7 +64,7 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
     });
   }
 
-  const { unnoticed, triedLines, ...lines } = linesOf(results.findings);
+  const { unnoticed, triedLines, ...lines } = linesOf(results.byTarget);
   const untried = [...unchosen, ...lines.untried];
   const red = redTests(results, expected, onlyAdds && untried.length === 0);
   const undecided = red.length === 0 && (results.obstacle ?? doubtOf(results, untried.length > 0 || triedLines === 0));
@@ -83,19 +83,19 @@ async function seek(context: Context, subject: Subject): Promise<{ proof: Proof;
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
     untried: untried.slice(0, MAX_LISTED),
     triedLines,
-    mutants: [...results.findings.values()].filter(({ kind }) => kind !== "untried").length,
+    mutants: [...results.byTarget.values()].filter(({ kind }) => kind !== "untried").length,
     durationMs: Math.round(performance.now() - started),
   };
   return { proof, hadObstacle: Boolean(results.obstacle) };
 }
 
 function redTests(
-  { failed, unloaded, findings }: Results,
+  { failed, unloaded, byTarget }: Results,
   expected: Expected,
   isAllNewAndTried: boolean,
 ): CheckedTest[] {
-  const all = [...findings.values()];
-  const noticed = all.flatMap((finding) => (finding.kind === "noticed" ? [finding.by] : []));
+  const all = [...byTarget.values()];
+  const noticed = all.flatMap((result) => (result.kind === "noticed" ? [result.by] : []));
   const noticers = noticed.flat();
   // A test of new code also fails on the base when it merely uses a new name, though its file loads.
   const isIgnored = isAllNewAndTried && noticed.length === 0 && all.some(({ kind }) => kind === "unnoticed");
@@ -105,8 +105,8 @@ function redTests(
   return [...(isIgnored ? [] : failed), ...vouched];
 }
 
-function doubtOf({ unloaded, findings }: Results, hasGaps: boolean): string | undefined {
-  const hasHung = [...findings.values()].some((finding) => finding.kind === "noticed" && finding.by.length === 0);
+function doubtOf({ unloaded, byTarget }: Results, hasGaps: boolean): string | undefined {
+  const hasHung = [...byTarget.values()].some((result) => result.kind === "noticed" && result.by.length === 0);
   return unloaded.length > 0 && (hasGaps || hasHung)
     ? "Tests fail without the change, but perhaps only because they cannot load, and there were too few mutants to tell."
     : undefined;

@@ -30,7 +30,7 @@ export function passedIn(runs: Runs): CheckedTest[] {
   return testsOf(runs).filter(({ status }) => status === "passed");
 }
 
-/** The tests that pass now and are new, mended or edited. */
+/** The tests that pass now and are new, fixed or edited. */
 export function freshTests(base: Runs, candidate: Runs, files: readonly ChangedFile[]): CheckedTest[] {
   const old = new Set(passedIn(base).map(idOf));
   const edited = new Set(
@@ -103,13 +103,13 @@ export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Ex
     name === "" || (file === "" && testFiles.some((path) => posix.parse(path).name === name.split(".").at(-1)));
   const hasHung = ({ check }: CheckedTest): boolean => without.some(({ name, ended }) => name === check && ended);
   const red = [...redFiles, ...namedOnce];
-  const struck = struckIn(onBase, testsOf(green), freshIds).filter(({ check }) => isRed(check));
-  const struckIds = new Set([...struck, ...red].map(idOf));
+  const failedOutside = failedOutsideTests(onBase, testsOf(green), freshIds).filter(({ check }) => isRed(check));
+  const failedIds = new Set([...failedOutside, ...red].map(idOf));
   const unseen = absent.filter(
-    (test) => !struckIds.has(idOf(test)) && (test.name !== COUNTED || namedOnce.length === 0),
+    (test) => !failedIds.has(idOf(test)) && (test.name !== COUNTED || namedOnce.length === 0),
   );
   return {
-    failed: [...red.filter((test) => !isWholeFile(test)), ...struck, ...unseen.filter(hasHung)],
+    failed: [...red.filter((test) => !isWholeFile(test)), ...failedOutside, ...unseen.filter(hasHung)],
     unloaded: [...red.filter(isWholeFile), ...unseen.filter((test) => !hasHung(test)), ...wholeChecks],
   };
 }
@@ -136,7 +136,7 @@ function withSameNames(tests: readonly CheckedTest[], others: readonly CheckedTe
  * The tests of files that loaded on the base and then failed outside any test, in a set-up hook or by an unhandled error.
  * Where a test of the file failed too, that explains the failure.
  */
-function struckIn(
+function failedOutsideTests(
   onBase: readonly CheckedTest[],
   green: readonly CheckedTest[],
   fresh: ReadonlySet<string>,

@@ -5,7 +5,7 @@ import type { Mutant, Site } from "../../ecosystems/proof.ts";
 import { isComment, isError } from "../../syntax/parse.ts";
 import { contains, findAll, visit } from "../../syntax/walk.ts";
 import { type ChangedFile, type Code, isTestCode, linesIn, MAX_FILES } from "./changes.ts";
-import { type EditedFile, editsIn } from "./edits.ts";
+import { type EditedFile, editsIn } from "./token-diff.ts";
 import { byLine, isInertIn, isLive, type Token, tokensIn, tokensOf } from "./tokens.ts";
 import { type Deletion, deletionsIn, swapSites } from "./undo.ts";
 

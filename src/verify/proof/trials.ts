@@ -25,14 +25,14 @@ export interface Subject {
 }
 
 export interface Results extends Before {
-  findings: Map<Target, LineResult>;
+  byTarget: Map<Target, LineResult>;
   /** Why the tests could not be compared with the base at all. */
   obstacle?: string;
 }
 
 export function withoutRuns(targets: readonly Target[], obstacle: string, reason: string): Results {
-  const findings = new Map(targets.map((target): [Target, LineResult] => [target, { kind: "untried", reason }]));
-  return { failed: [], unloaded: [], findings, obstacle };
+  const byTarget = new Map(targets.map((target): [Target, LineResult] => [target, { kind: "untried", reason }]));
+  return { failed: [], unloaded: [], byTarget, obstacle };
 }
 
 export async function runTrials(
@@ -43,7 +43,7 @@ export async function runTrials(
 ): Promise<Results> {
   const { base, candidate, seal, runs } = subject;
   // With no test changed, the baseline is already the run without the change.
-  const mended = seal.proof ? null : compareRuns(runs.base, runsOfKind(context, runs.candidate, "test"), tests);
+  const fromBaseline = seal.proof ? null : compareRuns(runs.base, runsOfKind(context, runs.candidate, "test"), tests);
   const runOnBase = async (selection: Selection, usualMs: number): Promise<Round> => {
     const tree = seal.proof ?? base;
     const dependencies = await dependenciesOf(context, tree, base);
@@ -60,7 +60,7 @@ export async function runTrials(
     // Where there is no build to decide on, the run on the base need not wait for the control.
     const guess = { tests: tests.likely, build: false };
     const usualMs = runsOfKind(context, runs.candidate, "test").reduce((sum, { durationMs }) => sum + durationMs, 0);
-    const early = !mended && mutation.hasRoom && !(await mutation.hasBuild()) ? runOnBase(guess, usualMs) : null;
+    const early = !fromBaseline && mutation.hasRoom && !(await mutation.hasBuild()) ? runOnBase(guess, usualMs) : null;
     const earlyEnd = Promise.allSettled([early]);
     const control = await mutation.start().catch(async (error) => {
       await earlyEnd;
@@ -68,9 +68,9 @@ export async function runTrials(
     });
     const isGuessRight = control?.selection.tests === guess.tests;
     if (!isGuessRight) await earlyEnd;
-    if (!control) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...mended };
-    const comparing = mended
-      ? Promise.resolve(mended)
+    if (!control) return { ...withoutRuns(targets, NO_CONTROL, UNSTEADY), ...fromBaseline };
+    const comparing = fromBaseline
+      ? Promise.resolve(fromBaseline)
       : ((isGuessRight && early) || runOnBase(control.selection, control.durationMs)).then((without) =>
           compareRuns(without.runs, control.runs, tests),
         );
@@ -85,9 +85,9 @@ export async function runTrials(
     });
     const running = mutation.run(wanted);
     await Promise.allSettled([running, wanted]);
-    const [findings, before] = [await running, await comparing];
-    if (mutation.isInstalled && [...findings.values()].every(({ kind }) => kind === "unnoticed"))
-      for (const target of findings.keys()) findings.set(target, { kind: "untried", reason: INSTALLED });
-    return { ...before, findings };
+    const [byTarget, before] = [await running, await comparing];
+    if (mutation.isInstalled && [...byTarget.values()].every(({ kind }) => kind === "unnoticed"))
+      for (const target of byTarget.keys()) byTarget.set(target, { kind: "untried", reason: INSTALLED });
+    return { ...before, byTarget };
   });
 }

@@ -1,3 +1,4 @@
+import { unixText } from "../../platform/text.ts";
 import type { Syntax } from "../../ecosystems/ecosystem.ts";
 import { syntaxOf } from "../../ecosystems/paths.ts";
 import { codeOutline } from "../../syntax/outline/code.ts";
@@ -12,7 +13,7 @@ import { parse } from "../../syntax/parse.ts";
 export async function onlyAdds(path: string, before: string, after: string): Promise<boolean> {
   if (before === after) return true;
   if (!syntaxOf(path) && (isBinary(before) || isBinary(after))) return false;
-  const [oldText, newText] = [normalized(before), normalized(after)];
+  const [oldText, newText] = [unixText(before), unixText(after)];
   if (oldText === newText) return true;
   const old = await outlineOf(path, oldText);
   if (!old) return !codeSyntaxOf(path, oldText) && isExtension(linesOutline(oldText), linesOutline(newText));
@@ -37,6 +38,3 @@ function isBinary(text: string): boolean {
   return /[\0\ufffd]/.test(text);
 }
 
-function normalized(text: string): string {
-  return text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
-}

@@ -1,4 +1,5 @@
 // The plan comes from the base's CI, so a step that a change takes out still runs once. After a merge it never would again.
+import { unixText } from "../../platform/text.ts";
 import { posix } from "node:path";
 import { follow } from "../../shell/follow.ts";
 import { readScript } from "../../shell/script.ts";
@@ -38,7 +39,7 @@ export async function droppedSteps(
 async function stepsOf(tree: Tree): Promise<Map<string, { text: string; source: string }>> {
   const texts = await tree.texts(tree.paths.filter(isYaml));
   const files: CiFiles = {
-    read: (path) => texts.get(posix.normalize(path))?.replace(/^\uFEFF|\r(?=\n)/g, "") ?? "",
+    read: (path) => unixText(texts.get(posix.normalize(path)) ?? ""),
     list: (folder) => [...texts.keys()].flatMap((path) => (posix.dirname(path) === folder ? posix.basename(path) : [])),
   };
   const steps = new Map<string, { text: string; source: string }>();

@@ -1,5 +1,6 @@
-// Of all that the plan's commands reach, the files that decide how they check, as opposed to the product that they check.
+// Follows the plan's commands to the scripts and settings that do the checking. The product that they check is left out.
 
+import { unixText } from "../../platform/text.ts";
 import { posix } from "node:path";
 import { isCode, isFixture, isManifest, isTest } from "../../ecosystems/paths.ts";
 import { combine } from "../../ecosystems/registry.ts";
@@ -44,7 +45,7 @@ export async function readingOf(tree: Tree, lines: readonly Line[], isWide = fal
     if (wanted.size === 0) return reading;
     const found = await tree.texts(wanted);
     // An empty script is still a file that runs.
-    for (const path of wanted) texts.set(path, found.get(path)?.replace(/^\uFEFF|\r(?=\n)/g, "") || "\n");
+    for (const path of wanted) texts.set(path, unixText(found.get(path) ?? "") || "\n");
   }
 }
 
@@ -61,6 +62,7 @@ export async function setupReachOf(tree: Tree, setup: string | null): Promise<Re
   return { ...reach, scripts: new Set([...SCRIPTS.flatMap(({ onInstall }) => onInstall), ...reach.scripts]) };
 }
 
+/** What `lines` run: the files that they name, then the helpers of those, then the commands that those start. */
 export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach> {
   const reading = await readingOf(tree, lines, true);
   // The reader knows only part of a task runner's language, so every line of its files is taken to run.

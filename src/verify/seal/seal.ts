@@ -1,3 +1,4 @@
+import { type SealScope, sealScopeOf } from "./scope.ts";
 import { posix } from "node:path";
 import type { Verification } from "../../campaign/verification.ts";
 import type { InlineTests } from "../../ecosystems/ecosystem.ts";
@@ -8,16 +9,17 @@ import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.t
 import type { Context } from "../context.ts";
 import { onlyAdds } from "./additive.ts";
 import { droppedSteps } from "./ci-steps.ts";
-import { type ConfigurationChange, configurationChanges, type SealScope, sealScopeOf } from "./configuration.ts";
+import { type ConfigurationChange, configurationChanges } from "./configuration.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
+/** Keeps a change from passing by editing what judges it: the existing tests, and the configuration of the checks. */
 export interface Seal {
   /** The candidate's source and configuration, with the base's tests. */
   sealed: Tree;
   /** The base's source with the candidate's tests. Null when no test changed. */
   proof: Tree | null;
   changes: Verification["sealedChanges"];
-  /** Existing tests that were edited or removed with no leave. */
+  /** Existing tests that were edited or removed, and are not unsealed. */
   broken: string[];
   /** Test files that the sealed run left out or restored. */
   withheld: string[];
@@ -45,16 +47,17 @@ export async function sealOf(
   const changed = base.differences(candidate);
   const scope = await sealScopeOf(context, base, candidate);
   const isTestFile = await testFilesOf(context.plan, base, candidate, changed, scope, reported);
-  const leave = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
+  const unsealedPaths = unsealed.map((path) => posix.normalize(path).replace(/\/$/, ""));
   // A snapshot is named after its test file.
   const isUnsealed = (path: string): boolean =>
-    leave.some(
+    unsealedPaths.some(
       (given) => isInside(path, given) || path.replace("__snapshots__/", "").replace(/\.snap(shot)?$/, "") === given,
     );
   const baseFolders = new Set(base.paths.flatMap(ancestors));
   const inNewFolder = (path: string): boolean =>
     path.includes("/") && !baseFolders.has(posix.dirname(path)) && !/(^|\/)(\.[^/]+|node_modules)\//.test(path);
 
+  // 1. Sorts the changed files into tests, configuration and the rest.
   const tests = changed.filter(isTestFile);
   const others = changed.filter((path) => !isTestFile(path));
   const configuration = await configurationChanges(
@@ -74,6 +77,8 @@ export async function sealOf(
   const inlineChanges = await changedInlineTests(others, before, after);
   const inline = inlineChanges.map(({ path }) => path);
 
+  
+// 2. Builds the two mixed trees, `sealed` and `proof`, as replacements by path.
   const needed = await addedButNeeded(
     base,
     candidate,
@@ -105,6 +110,7 @@ export async function sealOf(
     if (kept !== undefined) sealed.set(path, composedEntry(path, kept));
   }
 
+  // 3. Tells the old test files that only gained code from those that were edited.
   const isIntact = async (path: string): Promise<boolean> => {
     const [old, current] = [before.get(path), after.get(path)];
     const inner = inlineChanges.find((change) => change.path === path);

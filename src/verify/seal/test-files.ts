@@ -1,3 +1,4 @@
+import type { SealScope } from "./scope.ts";
 import { posix } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import {
@@ -14,7 +15,6 @@ import { ancestors } from "../../platform/files.ts";
 import { type Matcher, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { filesMeantBy, Imports } from "../imports.ts";
-import type { SealScope } from "./configuration.ts";
 import { misnamedSource } from "./misnamed.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;

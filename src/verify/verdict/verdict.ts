@@ -1,4 +1,4 @@
-// The third stage: what the findings come to, under what the operator has granted.
+// The third stage: gives each finding an outcome under the operator's grants. The worst outcome is the verdict.
 import type { VerifyRequest } from "../../campaign/verification.ts";
 import type { Fact, Finding, Grant } from "../findings/finding.ts";
 

@@ -1,11 +1,11 @@
 // A step that changes tracked files makes later steps check a tree that will not be delivered.
 import { minus } from "../../platform/lists.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import type { Edit } from "../gather/edits.ts";
+import type { Edit } from "../gather/rewrites.ts";
 import type { Trial } from "./evidence.ts";
 import { type Finding, finding, waiver } from "./finding.ts";
 
-export function editFindings(runs: readonly CheckRun[], trial: Trial, baseRuns: readonly CheckRun[]): Finding[] {
+export function rewriteFindings(runs: readonly CheckRun[], trial: Trial, baseRuns: readonly CheckRun[]): Finding[] {
   // A generator or a fixer may rightly change a tree that is not the candidate's, such as one that lacks its new tests.
   if (!trial.isDelivered) return [];
   const onBase = baseRuns.flatMap((run) => run.edits);
