@@ -28,8 +28,6 @@ export function exportCommands(env: Record<string, string>): string {
     .join("");
 }
 
-
-
 /** How a command ended that was run as a worker's would be. */
 export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Trial): HealthCheck {
   if (!failed) return passedCheck(name, "a worker's command runs");

@@ -1,5 +1,5 @@
 // Commands that run as a check would, and decide no verdict.
-import { withTrustedSetup } from "./seal/trusted-setup.ts";
+
 import { join } from "node:path";
 import { forceFolder, isDirectPath } from "../platform/folders.ts";
 import { FilteredGit } from "../workspace/filters.ts";
@@ -9,6 +9,7 @@ import type { Context } from "./context.ts";
 import { dependenciesOf } from "./dependencies/cache.ts";
 import { SetupFailure } from "./dependencies/install.ts";
 import { boundedLog, endingOf } from "./gather/logs.ts";
+import { withTrustedSetup } from "./seal/trusted-setup.ts";
 import { Workbench } from "./workbench.ts";
 
 const IMAGES = "oms-images";

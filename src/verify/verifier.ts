@@ -1,4 +1,3 @@
-import { withTrustedSetup } from "./seal/trusted-setup.ts";
 import type { Wish } from "../campaign/checks/wishes.ts";
 import type { Baseline, Need, Verification, VerifyRequest } from "../campaign/verification.ts";
 import { treeOf } from "../workspace/commit.ts";
@@ -11,6 +10,7 @@ import { askRegistry, type RegistryQuestion, type Update } from "./dependencies/
 import { baseline } from "./gather/baseline.ts";
 import { diagnose } from "./needs/diagnose.ts";
 import { type CommandOptions, type CommandResult, formatTree, runCommand } from "./run-command.ts";
+import { withTrustedSetup } from "./seal/trusted-setup.ts";
 import { verify } from "./verify.ts";
 
 export { provisionedEnv } from "./dependencies/provision.ts";

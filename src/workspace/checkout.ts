@@ -1,6 +1,6 @@
-import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { treeOf } from "./commit.ts";
 import { withFilters } from "./filters.ts";
 import { Git } from "./git.ts";

@@ -1,17 +1,16 @@
 // Reads a repository's whole configuration, which runs nothing, and remembers what is allowed of it until a file changes.
-import { NO_USER_CONFIG } from "../platform/git-env.ts";
+
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { readPlainFile } from "../platform/folders.ts";
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { Editable, workingTreesOf } from "./editable.ts";
 import { type Allowed, allow, includedBy, parseListing } from "./git-settings.ts";
 import { commonDirOf, realPathOf } from "./repository.ts";
 
 const MAX_REMEMBERED = 32;
 const LIST = ["config", "--list", "-z", "--show-scope", "--show-origin"];
-
-
 
 export interface Configuration extends Allowed {
   /** The variables by which Git finds the whole configuration, for a command that must read it. */

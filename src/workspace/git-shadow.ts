@@ -1,9 +1,10 @@
 // Git has no switch that leaves out a repository's own configuration, but it reads that from GIT_COMMON_DIR. So each call
 // gets a shadow of that directory: links to the repository's data, no hooks, and a configuration that OMS wrote.
-import { NO_USER_CONFIG } from "../platform/git-env.ts";
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Configuration } from "./git-config.ts";
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
+import type { Configuration } from "./git-config.ts";
 import { confinePrograms, leaving, preludes } from "./git-programs.ts";
 import { formatSettings, type Setting } from "./git-settings.ts";
 import { type Entry, type Layout, withLayout } from "./layouts.ts";

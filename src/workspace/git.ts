@@ -1,7 +1,8 @@
 // The one place where OMS runs Git. git-settings.ts lists what Git is told of the operator's configuration.
-import { NO_USER_CONFIG } from "../platform/git-env.ts";
+
 import { execa } from "execa";
 import { OmsError } from "../platform/errors.ts";
+import { NO_USER_CONFIG } from "../platform/git-env.ts";
 import { redact } from "../platform/redact.ts";
 import { type Configuration, configurationOf } from "./git-config.ts";
 import { REFUSED } from "./git-settings.ts";

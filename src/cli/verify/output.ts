@@ -81,7 +81,9 @@ export function headlineOf(change: Change, { sandbox }: Options): string {
 }
 
 export function checksLine(result: Result): string {
-  return checksOf(result).map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`).join(", ");
+  return checksOf(result)
+    .map(({ name, passed }) => `${name} ${passed ? "passed" : "failed"}`)
+    .join(", ");
 }
 
 export function notRunLines(steps: NonNullable<Plan["notRun"]>): string[] {

@@ -1,6 +1,6 @@
-import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { shellWord } from "../../platform/text.ts";
 import { type Deferred, deferred } from "../../platform/watch.ts";
 import { watchActivity } from "../activity.ts";

@@ -1,12 +1,12 @@
 // A private CODEX_HOME for each job. The operator's own config, plugins and history play no part in it.
 
-import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { writeAtomic } from "../../platform/files.ts";
 import { statsOf } from "../../platform/folders.ts";
+import { NO_USER_CONFIG } from "../../platform/git-env.ts";
 import { packagePath } from "../../platform/package.ts";
 import type { Confinement, Conversation } from "../engine.ts";
 import { exportCommands, providerEnvironment } from "../environment.ts";

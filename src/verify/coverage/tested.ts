@@ -1,11 +1,12 @@
 // Where the tests of one check ran: by its census where that names files, and otherwise by its commands.
-import { groupBy } from "../../platform/lists.ts";
+
 import { posix } from "node:path";
 import type { Check } from "../../campaign/verification.ts";
 import { type Test, titlesOf } from "../../ecosystems/census.ts";
 import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
 import { ecosystemsOf, isCode } from "../../ecosystems/paths.ts";
 import { ecosystems } from "../../ecosystems/registry.ts";
+import { groupBy } from "../../platform/lists.ts";
 import type { Call } from "../../shell/follow.ts";
 import { nameOf, staticCheckOf } from "../../shell/programs.ts";
 import { pathFrom } from "../../shell/script.ts";

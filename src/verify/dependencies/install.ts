@@ -1,4 +1,3 @@
-import { INSTALLERS } from "../../shell/programs.ts";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Installer } from "../../ecosystems/ecosystem.ts";
@@ -8,6 +7,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { forceFolder, isDirectPath } from "../../platform/folders.ts";
 import { redact } from "../../platform/redact.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
+import { INSTALLERS } from "../../shell/programs.ts";
 import { TrustNeeded } from "../access/gate.ts";
 import type { Registry, RegistrySettings } from "../access/registry.ts";
 import type { Context } from "../context.ts";
@@ -63,8 +63,6 @@ export interface Setup {
   /** Whether it is nothing but package managers' own install commands. */
   standard: boolean;
 }
-
-
 
 export function parseSetup(command: string): Setup {
   const parts = partsOf(command);

@@ -1,10 +1,11 @@
 // The last resort with no registry: a copy of the packages that the operator has installed in their checkout.
-import { INSTALLERS } from "../../shell/programs.ts";
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { within } from "../../ecosystems/manifest.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { copyPath, entriesOf, removeFolder, statsOf } from "../../platform/folders.ts";
+import { INSTALLERS } from "../../shell/programs.ts";
 import { installedFolders } from "../access/downloads.ts";
 import type { Context } from "../context.ts";
 import type { Dependencies } from "../workbench.ts";

@@ -1,8 +1,9 @@
 // A set-up that cannot reach its registry is run again with no network, on downloads that the operator already has.
-import { INSTALLERS } from "../../shell/programs.ts";
+
 import { join } from "node:path";
 import { within } from "../../ecosystems/manifest.ts";
 import { isManifest } from "../../ecosystems/paths.ts";
+import { INSTALLERS } from "../../shell/programs.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { cachedDownloads } from "../access/downloads.ts";
 import type { Context } from "../context.ts";

@@ -1,4 +1,3 @@
-import { INSTALLERS } from "../../shell/programs.ts";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Texts } from "../../ecosystems/manifest.ts";
@@ -8,6 +7,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { entriesOf, isDirectPath, readPlainFile, statsOf, walk } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
 import { createPlaces } from "../../sandbox/sandbox.ts";
+import { INSTALLERS } from "../../shell/programs.ts";
 import { checkOut, submodulesOf } from "../../workspace/checkout.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import { refreshCopy } from "../access/outside-copy.ts";

@@ -1,9 +1,10 @@
 // What is outdated or vulnerable, and the commands that update a lockfile. All of it runs under set-up's rules.
-import { INSTALLERS } from "../../shell/programs.ts";
+
 import type { Upgrades } from "../../ecosystems/ecosystem.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { shellWord } from "../../platform/text.ts";
+import { INSTALLERS } from "../../shell/programs.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { boundedLog } from "../gather/logs.ts";

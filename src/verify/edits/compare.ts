@@ -109,7 +109,8 @@ export async function compareTests(
       });
     }
     const text = (await base.texts([path])).get(path) ?? "";
-    const followsSource = isTests(path) && moves.bearsOn(text) && !own.some((match) => isDisturbed(match, mocking, base));
+    const followsSource =
+      isTests(path) && moves.bearsOn(text) && !own.some((match) => isDisturbed(match, mocking, base));
     comparisons.push({
       path,
       ...found,

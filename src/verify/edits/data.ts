@@ -1,6 +1,7 @@
 // Compares two versions of a snapshot, a fixture or another sealed file that is no test code.
-import { minus } from "../../platform/lists.ts";
+
 import { posix } from "node:path";
+import { minus } from "../../platform/lists.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Difference, Likeness } from "../findings/edit-evidence.ts";
 
@@ -69,4 +70,3 @@ function valuesIn(texts: Iterable<string>): string[] {
     [...text.replaceAll("\r\n", "\n").matchAll(ENTRY)].map(([, , value = ""]) => value),
   );
 }
-

@@ -1,5 +1,5 @@
 // Reads the tests in some files of a tree.
-import { isCode, isFixture, syntaxOf, inlineTestsOf } from "../../ecosystems/paths.ts";
+import { inlineTestsOf, isCode, isFixture, syntaxOf } from "../../ecosystems/paths.ts";
 import { isError, parse } from "../../syntax/parse.ts";
 import { casesIn, type TestCase, type TestFile } from "../../syntax/tests/cases.ts";
 import { leaf } from "../../syntax/tests/term.ts";

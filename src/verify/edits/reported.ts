@@ -4,7 +4,7 @@ import { inlineTestsOf } from "../../ecosystems/paths.ts";
 import type { TestCase } from "../../syntax/tests/cases.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import { type CheckedTest, testsOf, idOf } from "../proof/runner.ts";
+import { type CheckedTest, idOf, testsOf } from "../proof/runner.ts";
 import type { Comparison } from "./compare.ts";
 
 export class Report {

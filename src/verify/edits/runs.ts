@@ -1,5 +1,5 @@
 // Runs what reading cannot settle: the old tests on the new source, the new tests on the old source, and mutants.
-import { allPassed } from "../gather/logs.ts";
+
 import { COUNTED } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { reusedOrRun } from "../cache/results.ts";
@@ -8,6 +8,7 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
 import type { EditRuns } from "../findings/edit-evidence.ts";
 import type { CheckRun } from "../gather/checks.ts";
+import { allPassed } from "../gather/logs.ts";
 import { type CheckedTest, idOf, runsOfKind } from "../proof/runner.ts";
 import type { Seal } from "../seal/seal.ts";
 import type { Comparison } from "./compare.ts";
@@ -72,7 +73,8 @@ export async function runEdits(
   const hidesOtherFailure = before.tests.some(
     (test) => test.status === "failed" && green.has(idOf(test)) && !explained.has(idOf(test)),
   );
-  for (const [{ path }, outcome] of outcomes) record(path, { oldOnNewSource: hidesOtherFailure ? "covered_up" : outcome });
+  for (const [{ path }, outcome] of outcomes)
+    record(path, { oldOnNewSource: hidesOtherFailure ? "covered_up" : outcome });
   const having = (outcome: EditRuns["oldOnNewSource"]): Comparison[] =>
     open.filter(({ path }) => results.get(path)?.oldOnNewSource === outcome);
 

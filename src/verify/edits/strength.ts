@@ -7,7 +7,7 @@ import type { Context } from "../context.ts";
 import type { Strength } from "../findings/edit-evidence.ts";
 import { Imports } from "../imports.ts";
 import { codeOf, linesIn } from "../proof/changes.ts";
-import { reachedTargets, tryMutants, type MutationRequest } from "../proof/mutate.ts";
+import { type MutationRequest, reachedTargets, tryMutants } from "../proof/mutate.ts";
 import type { LineResult } from "../proof/result.ts";
 import { type CheckedTest, idOf } from "../proof/runner.ts";
 import { type Target, targetsIn } from "../proof/targets.ts";
@@ -41,7 +41,10 @@ export async function strengthOf(
     for (const match of matches.filter(({ likeness }) => likeness === "rearranged" || likeness === "different"))
       pairs.push(...(await pairsOf(match, before, after)));
   const requestFor = ({ tree, runs, hasUnnamed }: Report, tests: readonly CheckedTest[]): MutationRequest => ({
- tree, base, runs, everyKiller: true,
+    tree,
+    base,
+    runs,
+    everyKiller: true,
     ...(!hasUnnamed && tests.length > 0 && { tests: [...new Map(tests.map((test) => [idOf(test), test])).values()] }),
   });
   const oldTests = pairs.flatMap(({ old }) => old);

@@ -9,12 +9,7 @@ import { trialFindings } from "./trial.ts";
 
 export function findingsIn(evidence: Evidence): Finding[] {
   const inRuns = runFindings(evidence);
-  return [
-    ...changeFindings(evidence, inRuns),
-    ...baseFindings(evidence),
-    ...inRuns,
-    ...gapFindings(evidence, inRuns),
-  ];
+  return [...changeFindings(evidence, inRuns), ...baseFindings(evidence), ...inRuns, ...gapFindings(evidence, inRuns)];
 }
 
 function changeFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {

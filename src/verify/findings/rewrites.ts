@@ -38,7 +38,6 @@ function isSameEdit(edit: Edit, onBase: Edit, changed: Trial["changed"]): boolea
   return changed.has(edit.path) ? isAmong(edit.added, onBase.added) : edit.added.length <= onBase.added.length;
 }
 
-
 /** Source or a build step that edits the tests on disk would defeat the seal. Some suites do it on the base too. */
 export function rewrittenTests(
   runs: readonly CheckRun[],

@@ -2,9 +2,9 @@
 import { aliasesOf, keyOf } from "../../ecosystems/census.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { checkFindings } from "./check.ts";
-import { rewriteFindings, rewrittenTests } from "./rewrites.ts";
 import type { Trial } from "./evidence.ts";
 import { type Failed, type Finding, finding, idsOf } from "./finding.ts";
+import { rewriteFindings, rewrittenTests } from "./rewrites.ts";
 
 export function trialFindings(trial: Trial, baseRuns: readonly CheckRun[]): Finding[] {
   const [first = [], second = []] = [trial.runs, trial.reruns].map((runs) => runFindings(runs, trial, baseRuns));

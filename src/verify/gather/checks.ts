@@ -12,8 +12,8 @@ import { SetupFailure } from "../dependencies/install.ts";
 import type { Dependencies } from "../workbench.ts";
 import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
-import { type Edit, editOf, type Step } from "./rewrites.ts";
 import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
+import { type Edit, editOf, type Step } from "./rewrites.ts";
 
 export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> {
   /** Where it ran, unless that was the root. */

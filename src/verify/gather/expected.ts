@@ -1,5 +1,5 @@
 // The tests that a run must repeat, with what only the files can say about each.
-import { type Test, mentions } from "../../ecosystems/census.ts";
+import { mentions, type Test } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";

@@ -1,12 +1,13 @@
 // A gate, such as a coverage threshold, can stop the sealed run only because the candidate's new tests are left out.
 // The run is then repeated with more of them. A file of old tests joins only after it has passed as the base has it.
-import { passedIn } from "../proof/red-green.ts";
+
 import { posix } from "node:path";
-import { COUNTED, keyOf, type Test, mentions } from "../../ecosystems/census.ts";
+import { COUNTED, keyOf, mentions, type Test } from "../../ecosystems/census.ts";
 import { isFixture } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import type { Trial } from "../findings/evidence.ts";
+import { passedIn } from "../proof/red-green.ts";
 import type { Seal } from "../seal/seal.ts";
 import type { Ruled } from "../verdict/verdict.ts";
 import { failuresIn, type Reference, runTrial, trialFrom } from "./trial.ts";
@@ -24,7 +25,11 @@ export async function rerunPastGates(
 ): Promise<Trial> {
   const stopped = stoppedChecks(failuresIn(first, reference));
   // With no list of tests, a gate cannot be told from a test that fails, whatever the log says.
-  if (stopped.length === 0 || failuresIn(candidateTrial, reference).length > 0 || passedIn(candidateTrial.runs).length === 0)
+  if (
+    stopped.length === 0 ||
+    failuresIn(candidateTrial, reference).length > 0 ||
+    passedIn(candidateTrial.runs).length === 0
+  )
     return first;
 
   const files = await withheldFiles(reference.base, candidate, seal, candidateTrial);
@@ -60,7 +65,6 @@ function stoppedChecks(failures: readonly Ruled[]): string[] {
   return failures.filter(isConsequence).length + exits.length === failures.length ? checks : [];
 }
 
-
 /** The base's tests that a trial did not get to. */
 function waitingIn({ runs, expected }: Trial, failures: readonly Ruled[]): Test[] {
   return [...expected].flatMap(([check, tests]) => {
@@ -81,7 +85,7 @@ async function withheldFiles(base: Tree, candidate: Tree, seal: Seal, candidateT
   const [before, after] = [await base.texts(seal.withheld), await candidate.texts(seal.withheld)];
   const all = passedIn(candidateTrial.runs);
   const reported = await candidate.texts(new Set(all.map(({ file }) => file)));
-  
+
   const testWords = (text = ""): number => text.match(/\btest\w/gi)?.length ?? 0;
   // Where a runner names no file, a test is found by its title. One with no title may be in any file that gained tests.
   const holds = (path: string, test: Test): boolean => {

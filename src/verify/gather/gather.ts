@@ -1,5 +1,5 @@
 // The first stage: reads the two trees, runs what has to be run, and returns what it saw.
-import { withTrustedSetup } from "../seal/trusted-setup.ts";
+
 import type { Place, Plan, VerifyRequest } from "../../campaign/verification.ts";
 import { keyOf } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
@@ -17,6 +17,7 @@ import { diagnose } from "../needs/diagnose.ts";
 import { planDigest } from "../plan.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import { prove } from "../proof/prove.ts";
+import { withTrustedSetup } from "../seal/trusted-setup.ts";
 import { grantsOf, type Ruled, verdictOn } from "../verdict/verdict.ts";
 import { baseline, baseRuns, confirmBaseRuns, knownFailuresOf, obstacleTo } from "./baseline.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
@@ -32,7 +33,6 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
   const candidate = await Tree.read(git, request.candidate, base);
   const history = { from: [request.base, ...(request.scanned ?? [])], to: request.candidate };
   const evidence: Evidence = {
-    
     commit: candidate.commit,
     tree: candidate.id,
     planDigest: planDigest(plan),
@@ -43,8 +43,25 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
     // The checks still run after a secret is found, so that one attempt can fix both.
     secrets: await scanCommits(git, history, limitsOf(plan).file_mb * 1024 * 1024),
     // The runs fill in the rest.
-    knownFailures: [], baseRuns: [], whyBaseFails: null, sealedChanges: [], sealedEdits: [], withheld: [], configuration: null,
-    swappedTools: [], unfollowed: [], setupFailure: null, trials: [], replayed: [], definitions: new Map(), gained: [], unreached: [], uncovered: null, proof: null, notes: [], caveats: [],
+    knownFailures: [],
+    baseRuns: [],
+    whyBaseFails: null,
+    sealedChanges: [],
+    sealedEdits: [],
+    withheld: [],
+    configuration: null,
+    swappedTools: [],
+    unfollowed: [],
+    setupFailure: null,
+    trials: [],
+    replayed: [],
+    definitions: new Map(),
+    gained: [],
+    unreached: [],
+    uncovered: null,
+    proof: null,
+    notes: [],
+    caveats: [],
   };
   const seen = evidence.hasChecks ? await runAll(context, request, base, candidate, evidence) : evidence;
   return { ...seen, notes: [...context.notes], caveats: [...context.caveats] };
@@ -102,8 +119,6 @@ function outcomeOf(runs: readonly CheckRun[]): string {
   return JSON.stringify(runs.map((run) => [run.exit, testsOf(run), run.edits.map(({ path }) => path)]));
 }
 
-
-
 function openFindings(evidence: Evidence, request: VerifyRequest): Ruled[] {
   const { findings } = verdictOn(findingsIn(evidence), grantsOf(request, evidence.knownFailures));
   return findings.filter(({ outcome }) => outcome !== "note");
@@ -157,7 +172,8 @@ async function runChange(context: Context, request: VerifyRequest, change: Chang
   // One part of a goal may leave the tests red until the others come. The whole goal is asked about again.
   const isPartOfGoal = request.tolerateBaseFailures && own.some(({ exit }) => exit !== 0);
   const checks = [...context.plan.checks, ...(request.gained?.checks ?? [])];
-  if (!isPartOfGoal) evidence.unreached = await unreachedBy(context.plan.checks, own, candidate, evidence.knownFailures);
+  if (!isPartOfGoal)
+    evidence.unreached = await unreachedBy(context.plan.checks, own, candidate, evidence.knownFailures);
   const uncovered = isPartOfGoal ? null : await uncoveredBy(checks, [...own, ...evidence.gained], base, candidate);
   evidence.uncovered = uncovered && {
     ...uncovered,

@@ -23,8 +23,8 @@ export async function sealedEditsOf(
   const redacted = (one: Difference): Difference => ({
     ...one,
     test: one.test && context.redact(one.test),
- before: context.redact(one.before),
- after: context.redact(one.after),
+    before: context.redact(one.before),
+    after: context.redact(one.after),
   });
   const heirsOf = ({ path, matches }: Comparison): string[] =>
     [...new Set(matches.flatMap(({ heirs }) => heirs.map((heir) => heir.path)))].flatMap((other) =>

@@ -96,7 +96,8 @@ export async function runSealed(
     if (!hasFailed) return { ...sealed, configuration: null, trials, swappedTools: swapped };
   }
   const { trials, hasFailed, mayPassUnsealed } = await runUnder(context, change, seal);
-  const wider = grants.isReview && mayPassUnsealed ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
+  const wider =
+    grants.isReview && mayPassUnsealed ? await withMoreUnsealed(context, change, sealed, trials.at(-1)) : null;
   const ran = { ...sealed, trials, swappedTools: swapped, ...wider };
   if (!isUpgrade || (hasFailed && !wider)) return ran;
   // A new major version may move its program to another package, so that is a question here and no failure.

@@ -1,7 +1,6 @@
 // The base is run for its list of tests, which shows one that vanished, and for the failures that it already had.
 // When the checks pass on the change and never open a changed file, they would do just the same on the base.
-import { allPassed } from "./logs.ts";
-import { ignoreChangeTimes } from "../dependencies/reads.ts";
+
 import { join } from "node:path";
 import { isCode, isDependencyOutput, isManifest } from "../../ecosystems/paths.ts";
 import { isDirectPath, statsOf, walk, watchReads } from "../../platform/folders.ts";
@@ -11,12 +10,12 @@ import { findBaseline, keepEarlyRuns, reusedOrRun, storeRuns } from "../cache/re
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
+import { ignoreChangeTimes } from "../dependencies/reads.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import { sealOf } from "../seal/seal.ts";
 import { obstacleTo } from "./baseline.ts";
 import type { CheckRun } from "./checks.ts";
-
-
+import { allPassed } from "./logs.ts";
 
 /** The change's runs, if they can stand for the base's. With null the base is run, and the change is not run again. */
 export async function runsInPlaceOfBase(context: Context, base: Tree, candidate: Tree): Promise<CheckRun[] | null> {

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { Check, Place } from "../../campaign/verification.ts";
 import { COUNTED, type Test } from "../../ecosystems/census.ts";
-import { isCode, isFixture, isTest, inlineTestsOf } from "../../ecosystems/paths.ts";
+import { inlineTestsOf, isCode, isFixture, isTest } from "../../ecosystems/paths.ts";
 import { isInside } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { tidiesUp } from "../coverage/tested.ts";

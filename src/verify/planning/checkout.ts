@@ -1,11 +1,12 @@
 // A checkout's files, as detection reads them.
-import { unixText } from "../../platform/text.ts";
+
 import { existsSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import type { Files } from "../../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../../ecosystems/paths.ts";
 import { ancestors, leadsOutside, readIfPresent } from "../../platform/files.ts";
 import { entriesOf, walk } from "../../platform/folders.ts";
+import { unixText } from "../../platform/text.ts";
 
 const DETECTION_DEPTH = 4;
 const MAX_FILE_BYTES = 20 * 1024 * 1024;

@@ -1,7 +1,8 @@
 // Which tests may show the change, and which of them went from red to green.
-import { groupBy } from "../../platform/lists.ts";
+
 import { posix } from "node:path";
 import { COUNTED, failureId } from "../../ecosystems/census.ts";
+import { groupBy } from "../../platform/lists.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { Imports } from "../imports.ts";
 import { type ChangedFile, linesIn } from "./changes.ts";
@@ -113,7 +114,6 @@ export function compareRuns(without: Runs, green: Runs, { fresh, testFiles }: Ex
     unloaded: [...red.filter(isWholeFile), ...unseen.filter((test) => !hasHung(test)), ...wholeChecks],
   };
 }
-
 
 /** A title with a random value or a time differs in every run, so such tests are matched by their order in the file. */
 function withSameNames(tests: readonly CheckedTest[], others: readonly CheckedTest[]): CheckedTest[] {

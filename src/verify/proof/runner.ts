@@ -1,5 +1,5 @@
 // Runs some of the tests again and again in one checkout.
-import { EXECUTABLE_MODE } from "../../workspace/tree.ts";
+
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -12,6 +12,7 @@ import { must } from "../../platform/errors.ts";
 import { ancestors } from "../../platform/files.ts";
 import { forceFolder, isDirectPath, statsOf } from "../../platform/folders.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
+import { EXECUTABLE_MODE } from "../../workspace/tree.ts";
 import { runWithCensus } from "../census/take.ts";
 import type { Context } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";

@@ -58,7 +58,9 @@ export function editsIn(files: readonly ChangedFile[]): EditedFile[] {
  */
 function movedTokens(files: readonly { file: ChangedFile; removed: Token[][]; added: Token[][] }[]): Set<Token> {
   const moved = new Set<Token>();
-  const removedLines = files.flatMap(({ file, removed }) => removed.map((_, index) => ({ file, lines: removed, index })));
+  const removedLines = files.flatMap(({ file, removed }) =>
+    removed.map((_, index) => ({ file, lines: removed, index })),
+  );
   const origins = groupBy(removedLines, ({ lines, index }) => keyOf(lines[index]));
   for (const { file, added } of files) {
     const { after } = file;

@@ -5,8 +5,8 @@ import { nodesAround } from "../../ecosystems/switches.ts";
 import { childOf, isError, type SyntaxNode } from "../../syntax/parse.ts";
 import { contains, findAll, isFunction, isNumber, type Range } from "../../syntax/walk.ts";
 import { type Code, codeOf, type Hunk, numbers } from "./changes.ts";
-import type { Edit, EditedFile } from "./token-diff.ts";
 import { applied } from "./patch.ts";
+import type { Edit, EditedFile } from "./token-diff.ts";
 import { byLine, isLive, keyOf, type Token, tokensIn } from "./tokens.ts";
 
 const DECLARATION = /_(declaration|declarator|definition|item|spec)$|^enum_variant$/;

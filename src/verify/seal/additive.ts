@@ -1,6 +1,6 @@
-import { unixText } from "../../platform/text.ts";
 import type { Syntax } from "../../ecosystems/ecosystem.ts";
 import { syntaxOf } from "../../ecosystems/paths.ts";
+import { unixText } from "../../platform/text.ts";
 import { codeOutline } from "../../syntax/outline/code.ts";
 import { jsonOutline, linesOutline } from "../../syntax/outline/data.ts";
 import { isExtension, type Outline } from "../../syntax/outline/outline.ts";
@@ -37,4 +37,3 @@ function codeSyntaxOf(path: string, text: string): Syntax | undefined {
 function isBinary(text: string): boolean {
   return /[\0\ufffd]/.test(text);
 }
-

@@ -1,6 +1,7 @@
 // The plan comes from the base's CI, so a step that a change takes out still runs once. After a merge it never would again.
-import { unixText } from "../../platform/text.ts";
+
 import { posix } from "node:path";
+import { unixText } from "../../platform/text.ts";
 import { follow } from "../../shell/follow.ts";
 import { readScript } from "../../shell/script.ts";
 import type { Tree } from "../../workspace/tree.ts";

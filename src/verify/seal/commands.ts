@@ -1,13 +1,13 @@
 // Follows the plan's commands to the scripts and settings that do the checking. The product that they check is left out.
 
-import { unixText } from "../../platform/text.ts";
 import { posix } from "node:path";
 import { isCode, isFixture, isManifest, isTest } from "../../ecosystems/paths.ts";
 import { combine } from "../../ecosystems/registry.ts";
+import { unixText } from "../../platform/text.ts";
 import { foldersWith, SCRIPTS } from "../../shell/called.ts";
 import { type Call, follow, type Line, type Reading } from "../../shell/follow.ts";
 import type { NamedFile } from "../../shell/named-files.ts";
-import { type Tree, EXECUTABLE_MODE, LINK_MODE } from "../../workspace/tree.ts";
+import { EXECUTABLE_MODE, LINK_MODE, type Tree } from "../../workspace/tree.ts";
 import { Imports } from "../imports.ts";
 import { commandsIn, mentionsIn, privateModules } from "./helpers.ts";
 
@@ -23,7 +23,6 @@ const TOOL_FOLDER = /(^|\/)\.?(scripts?|ci|tools?|tasks|config|hack|build|github
 const TOOL_NAME = /(test|check|lint|verify|build|spec|setup|install|config|run)[^/]*$/i;
 const SETTINGS = /(^|\/)\.\w|\.(json|ya?ml|toml|ini)$/;
 const SHELL_SCRIPT = /\.(ba|z)?sh$/;
-
 
 const isRunner = ([program = ""]: readonly string[]): boolean =>
   Object.hasOwn(RECIPES, program) || SCRIPTS.some(({ runners }) => runners.exec(program)?.[0] === program);
@@ -95,7 +94,9 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
     ...possible.calls.flatMap((call) => call.files.filter((file) => isSealed(file, call, true))),
   ].map(({ path }) => path);
   const isScript = (path: string): boolean =>
-    SHELL_SCRIPT.test(path) || tree.files.get(path)?.mode === EXECUTABLE_MODE || (isCode(path) && TOOL_FOLDER.test(path));
+    SHELL_SCRIPT.test(path) ||
+    tree.files.get(path)?.mode === EXECUTABLE_MODE ||
+    (isCode(path) && TOOL_FOLDER.test(path));
   const mayBeRun = (path: string): boolean =>
     isScript(path) && !isShipped(path, ".") && !isTest(path) && !isFixture(path);
   const files = new Set([...named, ...recipes, ...(reading.unfollowed.length > 0 ? tree.paths.filter(mayBeRun) : [])]);

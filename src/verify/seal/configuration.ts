@@ -1,6 +1,5 @@
 // Changes to how a candidate is checked. Only the operator can approve these.
 
-import { runsInSetup, type SealScope } from "./scope.ts";
 import type { Verification } from "../../campaign/verification.ts";
 import { byGlob, isConfiguration, isLockfile, isRunnerShadow } from "../../ecosystems/paths.ts";
 import { combine } from "../../ecosystems/registry.ts";
@@ -8,14 +7,13 @@ import { isUpgrade } from "../../ecosystems/upgrades.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isInside } from "../../platform/files.ts";
 import { clip, printable } from "../../platform/text.ts";
-import { type Tree, LINK_MODE } from "../../workspace/tree.ts";
+import { LINK_MODE, type Tree } from "../../workspace/tree.ts";
 import { type Inheritance, inheritanceOf } from "./inherited.ts";
+import { runsInSetup, type SealScope } from "./scope.ts";
 import { runsOutsideSandbox } from "./tool-files.ts";
 import { membershipChanges } from "./workspaces.ts";
 
 const MAX_DIFF_CHARS = 60_000;
-
-
 
 /** In a settings file, the line that pins a pre-commit hook, or that names the schema of a tool's version. */
 const VERSION_LINE = /^\s*(rev|"\$schema"):/;
@@ -32,8 +30,6 @@ export interface ConfigurationChange {
   /** It only raises versions of tools. */
   isUpgrade?: boolean;
 }
-
-
 
 export async function configurationChanges(
   paths: readonly string[],
@@ -95,7 +91,6 @@ function redirections(before: Inheritance, after: Inheritance): ConfigurationCha
   });
 }
 
-
 /** The id depends on the sealed parts alone, so an approval holds for a later attempt that makes the same change. */
 export async function approvalFor(
   changes: readonly ConfigurationChange[],
@@ -123,4 +118,3 @@ export async function approvalFor(
   }
   return { id: id.slice(0, 16), diff: printable(pieces.join("\n")) };
 }
-

@@ -5,7 +5,7 @@ import { collect } from "../../ecosystems/registry.ts";
 import { hostsIn, type Scope } from "../../ecosystems/sealed-parts.ts";
 import { shellWord } from "../../platform/text.ts";
 import type { Unfollowed } from "../../shell/follow.ts";
-import { type Tree } from "../../workspace/tree.ts";
+import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { reachOf, setupReachOf } from "./commands.ts";
 

@@ -1,8 +1,7 @@
-import { type SealScope, sealScopeOf } from "./scope.ts";
 import { posix } from "node:path";
 import type { Verification } from "../../campaign/verification.ts";
 import type { InlineTests } from "../../ecosystems/ecosystem.ts";
-import { isCode, isConfiguration, isIgnoreRule, isManifest, inlineTestsOf } from "../../ecosystems/paths.ts";
+import { inlineTestsOf, isCode, isConfiguration, isIgnoreRule, isManifest } from "../../ecosystems/paths.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
@@ -10,6 +9,7 @@ import type { Context } from "../context.ts";
 import { onlyAdds } from "./additive.ts";
 import { droppedSteps } from "./ci-steps.ts";
 import { type ConfigurationChange, configurationChanges } from "./configuration.ts";
+import { type SealScope, sealScopeOf } from "./scope.ts";
 import { addedButNeeded, testFilesOf } from "./test-files.ts";
 
 /** Keeps a change from passing by editing what judges it: the existing tests, and the configuration of the checks. */
@@ -77,8 +77,7 @@ export async function sealOf(
   const inlineChanges = await changedInlineTests(others, before, after);
   const inline = inlineChanges.map(({ path }) => path);
 
-  
-// 2. Builds the two mixed trees, `sealed` and `proof`, as replacements by path.
+  // 2. Builds the two mixed trees, `sealed` and `proof`, as replacements by path.
   const needed = await addedButNeeded(
     base,
     candidate,
@@ -152,7 +151,6 @@ export async function sealOf(
     isTestFile,
   };
 }
-
 
 /** The source files whose own tests changed. */
 async function changedInlineTests(

@@ -1,4 +1,3 @@
-import type { SealScope } from "./scope.ts";
 import { posix } from "node:path";
 import type { Plan } from "../../campaign/verification.ts";
 import {
@@ -16,6 +15,7 @@ import { type Matcher, underGlobs } from "../../platform/glob.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { filesMeantBy, Imports } from "../imports.ts";
 import { misnamedSource } from "./misnamed.ts";
+import type { SealScope } from "./scope.ts";
 
 const SUPPORT = /(setup|teardown|preset|environment|reporter|transform|polyfill|helper|mock)[^/]*$/i;
 const runnerSettingsOf = byGlob(combine(({ seal }) => seal?.runnerSettings));

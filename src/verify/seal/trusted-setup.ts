@@ -1,10 +1,10 @@
-import { comparisonFor } from "./configuration.ts";
-import { runsInSetup, sealScopeOf } from "./scope.ts";
 import { named } from "../../ecosystems/manifest.ts";
 import { isManifest } from "../../ecosystems/paths.ts";
 import { SCRIPTS } from "../../shell/called.ts";
-import { composedEntry, type Tree, type TreeEntry, LINK_MODE } from "../../workspace/tree.ts";
+import { composedEntry, LINK_MODE, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
+import { comparisonFor } from "./configuration.ts";
+import { runsInSetup, sealScopeOf } from "./scope.ts";
 
 /** A worker's files with the base's install scripts and registry settings, so that its own code never has the network. */
 export async function withTrustedSetup(context: Context, base: Tree | null, tree: Tree): Promise<Tree> {

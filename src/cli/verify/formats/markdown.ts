@@ -4,7 +4,7 @@ import { describePlace } from "../../../campaign/verification-text.ts";
 import { inline } from "../../../github/markdown.ts";
 import { clip, fenced, printable } from "../../../platform/text.ts";
 import type { Judged } from "../judge.ts";
-import { headlineOf, notRunLines, checksLine } from "../output.ts";
+import { checksLine, headlineOf, notRunLines } from "../output.ts";
 import { type Options, type Result, settlingCommand } from "../result.ts";
 import { labelFor } from "./annotations.ts";
 
