@@ -47,7 +47,7 @@ export function evolve(state: State, stored: Dated<CampaignEvent>): State {
   });
 }
 
-export const campaignReducer = { name: "campaign-17", initial: initialState, evolve };
+export const campaignReducer = { name: "campaign-18", initial: initialState, evolve };
 
 function handle(state: State, event: Dated<CampaignEvent>): void {
   const { campaign } = state;

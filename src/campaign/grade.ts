@@ -12,7 +12,10 @@ const core = z.object({
   summary: z.string().min(1).max(20_000),
   findings: z.array(sentence).max(MAX_ITEMS),
 });
-const onCriterion = z.object({ ruling: z.enum(["met", "not_met", "unclear"]), evidence: sentence });
+/** `overruled`: a note in the operator's review contradicts the criterion, so it no longer applies. */
+const criterionRuling = z.enum(["met", "not_met", "unclear", "overruled"]);
+export type CriterionRuling = z.infer<typeof criterionRuling>;
+const onCriterion = z.object({ ruling: criterionRuling, evidence: sentence });
 const onMark = z.object({ ruling: z.enum(["harmless", "doubtful", "defect"]), reason: sentence });
 const tried = z.array(z.object({ input: sentence, result: sentence })).max(MAX_ITEMS);
 const caveats = z.array(sentence).max(MAX_ITEMS);
@@ -51,7 +54,7 @@ const answerSchema = z.object({
 type Answer = z.infer<typeof answerSchema>;
 
 /** Takes only an answer that rules once on everything in `agenda`, and whose verdict follows its rulings. */
-export function gradeAnswerSchema(agenda: Agenda): z.ZodType<Answer> {
+export function gradeAnswerSchema(agenda: Agenda, { isRevision = false } = {}): z.ZodType<Answer> {
   return answerSchema.superRefine(({ verdict, criteria, marks }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
@@ -63,6 +66,8 @@ export function gradeAnswerSchema(agenda: Agenda): z.ZodType<Answer> {
       const wanted = count === 0 ? "Leave this empty." : `Rule once on each number from 1 to ${count}.`;
       refuse(field, `${wanted} You ruled on: ${given.join(", ") || "none"}.`);
     }
+    if (!isRevision && criteria.some(({ ruling }) => ruling === "overruled"))
+      refuse("criteria", "Only the operator's review notes can overrule a criterion, and this assignment has none.");
     if (verdict === "pass" && [...criteria, ...marks].some(({ ruling }) => ruling === "not_met" || ruling === "defect"))
       refuse("verdict", "A pass cannot have a criterion that is not met, or a mark that is a defect.");
   });

@@ -5,10 +5,10 @@ import { describePlace } from "./verification-text.ts";
 const MAX_LISTED_LINES = 8;
 
 /** `look` holds what a human should look at, most urgent first, each as "place: sentence". Paths are not escaped. */
-export function describeProof(proof: Proof): { headline: string; look: string[] } {
+export function describeProof(proof: Proof, isExempt = false): { headline: string; look: string[] } {
   const { flags, unnoticed, untried } = proof;
   return {
-    headline: headlineOf(proof),
+    headline: headlineOf(proof, isExempt),
     look: [
       ...flags.map((flag) => `${describePlace(flag)}: ${flag.text}`),
       ...unnoticed.map((line) => `${describePlace(line)}: ${line.tried}`),
@@ -34,7 +34,7 @@ export function proofJson(proof: Proof) {
   };
 }
 
-function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof): string {
+function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof, isExempt: boolean): string {
   if (level === "not_needed") return "No proof needed: no source changed in a way that a test could notice.";
   const tests = `${redGreen.length === 0 ? "no test" : counted(redGreen.length, "test")} went from red to green`;
   if (level === "proven") {
@@ -51,7 +51,8 @@ function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, tri
   ].filter(Boolean);
   const rest = [gaps.slice(0, -1).join(", "), gaps.at(-1)].filter(Boolean).join(" and ");
   if (level === "partial") return `Partly proven: ${tests}, but ${rest}.`;
-  return `Unproven: ${tests}${rest && `; ${rest}`}.${undecided ? ` ${undecided}` : ""}`;
+  const label = isExempt ? "Unproven (no proof was asked for)" : "Unproven";
+  return `${label}: ${tests}${rest && `; ${rest}`}.${undecided ? ` ${undecided}` : ""}`;
 }
 
 function counted(count: number, noun: string): string {

@@ -13,6 +13,7 @@ import { keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
 import { holds } from "./base.ts";
 import { attachmentsFrom, inheritanceFrom, recall } from "./inherit.ts";
+import { listNoticed } from "./noticed.ts";
 import { termsToResume } from "./resume.ts";
 
 const LISTED_RESULTS = 10;
@@ -35,7 +36,8 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   const ticket = must(goalTicket(last), "ticket of a result");
   // A conversation that has seen an attachment would send it again.
   const worker = removed.length === 0 && canGoOn(services, last) ? last.worker : null;
-  const revision = { notes, noticed: last.noticed, worker, followed: followedBy(services, last) };
+  const noticedIds = listNoticed(last).map(({ id }) => id);
+  const revision = { notes, noticed: last.noticed, noticedIds, worker, followed: followedBy(services, last) };
   if (ticket.pull)
     return { ...(await termsToResume(services, ticket.pull.number, request)), revision: { ...revision, result: null } };
   if (last.end?.ending !== "completed" && !last.revision)

@@ -89,7 +89,8 @@ export const rule: Runner = async (context) => {
 
 export const grade: Runner = async (context) => {
   const agenda = agendaOf(context.ticket);
-  const answer = await consult(context, "grader", gradeAnswerSchema(agenda));
+  const isRevision = context.campaign.revision !== undefined;
+  const answer = await consult(context, "grader", gradeAnswerSchema(agenda, { isRevision }));
   context.notice(answer.noticed);
   return { type: "grade.given", grade: gradeFrom(answer, agenda) };
 };

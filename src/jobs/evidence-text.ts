@@ -64,7 +64,7 @@ export function describeGrade({ verdict, summary, findings, criteria = [], marks
   const points = [
     ...findings,
     ...criteria.flatMap(({ criterion, ruling, evidence }) =>
-      ruling === "met" ? [] : [`${ruling}: ${criterion} ${evidence}`],
+      ruling === "met" || ruling === "overruled" ? [] : [`${ruling}: ${criterion} ${evidence}`],
     ),
     ...marks.flatMap(({ mark, ruling, reason }) => (ruling === "defect" ? [`${mark} ${reason}`] : [])),
     ...tried.map(({ input, result }) => `The grader's own test, which may be wrong: ${input}: ${result}`),

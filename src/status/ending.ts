@@ -22,7 +22,7 @@ export function changeOf(campaign: Campaign, ticket: Ticket) {
   const results = resultsOf(ticket);
   const [first, last] = [results[0], results.at(-1)];
   if (!first || !last) return null;
-  const { subject, body } = wholeMessage(campaign, ticket, first);
+  const { subject, body } = wholeMessage(campaign, ticket, first, results.slice(1));
   // A released grade has no ruling on each criterion.
   const unruled = ticket.brief?.criteria.map((criterion) => ({ criterion, ruling: null, evidence: null })) ?? [];
   return {
@@ -34,16 +34,22 @@ export function changeOf(campaign: Campaign, ticket: Ticket) {
   };
 }
 
-/** The words for all of the ticket's change, which may be several commits. */
-function wholeMessage(campaign: Campaign, ticket: Ticket, result: Attempt): CommitMessage {
+/** The words for all of the ticket's change. It may be several commits, and the newest comes first, since it can undo the others. */
+function wholeMessage(campaign: Campaign, ticket: Ticket, first: Attempt, followUps: Attempt[]): CommitMessage {
   if (isSplit(campaign, ticket)) return messageOfParts(campaign, ticket);
+  const prepend = (label: string, whole: CommitMessage, attempt: Attempt): CommitMessage => {
+    const { subject, body } = messageFor(ticket, attempt);
+    const latest = `${label}: ${subject}\n${body}`.trim();
+    return { subject: whole.subject, body: whole.body ? `${latest}\n\nBefore that:\n${whole.body}` : latest };
+  };
   const earlier = campaign.revision?.result;
-  if (!earlier) return messageFor(ticket, result);
-  const added = result.commit === earlier.head ? "" : `After review: ${messageFor(ticket, result).subject}`;
-  return { subject: earlier.title, body: `${earlier.description}\n${added}`.trim() };
+  if (!earlier)
+    return followUps.reduce((whole, attempt) => prepend("Follow-up", whole, attempt), messageFor(ticket, first));
+  const revised = { subject: earlier.title, body: earlier.description };
+  return first.commit === earlier.head ? revised : prepend("After review", revised, first);
 }
 
-function messageOfParts(campaign: Campaign, goal: Ticket): { subject: string; body: string } {
+function messageOfParts(campaign: Campaign, goal: Ticket): CommitMessage {
   const parts = partsOf(campaign).filter(({ phase }) => phase.name === "done");
   const messages = [...parts, goal].flatMap((ticket) =>
     resultsOf(ticket).flatMap((attempt) => (attempt.engine ? [messageFor(ticket, attempt)] : [])),

@@ -68,13 +68,14 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
       Object.entries(tokens).map(([role, { input, output }]) => `${role}: ${input} in, ${output} out`),
     ),
   ];
-  const attempts = await Promise.all(ticket.attempts.map((attempt) => attemptChapter(attempt, sources)));
+  const isExempt = brief?.proof?.required === false;
+  const attempts = await Promise.all(ticket.attempts.map((attempt) => attemptChapter(attempt, isExempt, sources)));
   return [{ title: `${ticket.key}: ${ticket.title}`, outcome: null, startedAt: null, sections }, ...attempts];
 }
 
-async function attemptChapter(attempt: Attempt, { git, evidence }: Sources): Promise<Chapter> {
+async function attemptChapter(attempt: Attempt, isExempt: boolean, { git, evidence }: Sources): Promise<Chapter> {
   const { number, engine, followUp, startPoint, commit, verification, grade, forfeit } = attempt;
-  const proof = describeAttempt(attempt);
+  const proof = describeAttempt(attempt, isExempt);
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",

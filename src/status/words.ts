@@ -1,4 +1,5 @@
 // Small pieces of wording that the status, the board and the report share.
+import type { CriterionRuling } from "../campaign/grade.ts";
 import type { JobKind } from "../campaign/job/events.ts";
 import type { Diffstat } from "../campaign/ticket/events.ts";
 import { oneLine, plural } from "../platform/text.ts";
@@ -61,8 +62,10 @@ export function diffstatLines(diffstat: Diffstat): string[] {
   ];
 }
 
-export function ruled(ruling: "met" | "not_met" | "unclear" | null, criterion: string): string {
-  return ruling ? `${{ met: "Met", not_met: "Not met", unclear: "Unclear" }[ruling]}: ${criterion}` : criterion;
+const RULINGS = { met: "Met", not_met: "Not met", unclear: "Unclear", overruled: "Overruled by a review note" };
+
+export function ruled(ruling: CriterionRuling | null, criterion: string): string {
+  return ruling ? `${RULINGS[ruling]}: ${criterion}` : criterion;
 }
 
 export function criteriaLines({ criteria }: TicketView): string[] {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { briefing, newsLine, ticketBriefing } from "../../src/conductor/briefing.ts";
 import { reportOn } from "../../src/jobs/github.ts";
 import { RealWorld } from "../../src/runtime/real-world.ts";
+import { changeOf } from "../../src/status/ending.ts";
 import { reportHtml } from "../../src/status/report.ts";
 import { statusText } from "../../src/status/text.ts";
 import { viewCampaign, viewTicket } from "../../src/status/view.ts";
@@ -151,16 +152,40 @@ test("every ending leads with the level, the places to look, the exemption and t
 
 test("a follow-up on a pull request stands beside the proof of the whole change, and not in its place", async () => {
   const scenario = await Scenario.advised([brief("main")], { push: "allowed" });
-  const commit = await finishAttempt(scenario, "proven");
+  const commit = await finishAttempt(scenario, "proven", {}, undefined, { subject: "Add sum", body: "It is sum()." });
   await scenario.from("deliver", { type: "candidate.delivered", commit, pull: { number: 1, url: "pull/1" } });
   await scenario.fact({ type: "pull.feedback", ticket: "main", kind: "review", text: "d".repeat(64) });
   const ground = { base: commit, parents: [commit], start: commit };
   await scenario.from("refresh", { type: "follow_up.prepared", ground, feedback: "Rename it.", covers: [] });
-  await finishAttempt(scenario, "unproven");
+  await finishAttempt(scenario, "unproven", {}, undefined, { subject: "Rename it", body: "It is total()." });
+  expect(changeOf(scenario.campaign, scenario.campaign.tickets[0])).toMatchObject({
+    title: "Add sum",
+    description: "Follow-up: Rename it\nIt is total().\n\nBefore that:\nIt is sum().",
+  });
   expect(viewOf(scenario).proof).toMatchObject({
     headline: expect.stringMatching(/^Proven/),
     look: [expect.stringMatching(/^The follow-up in attempt 2, taken alone. Unproven/)],
   });
+});
+
+test("a revision's description starts with what it changed", async () => {
+  const scenario = await Scenario.advised([brief("main")]);
+  await finishAttempt(scenario, "proven", {}, undefined, { subject: "Rename it", body: "It is total()." });
+  const result = { head: BASE, title: "Add sum", description: "It is sum()." };
+  expect(changeOf({ ...scenario.campaign, revision: { result } }, scenario.campaign.tickets[0])).toMatchObject({
+    title: "Add sum",
+    description: "After review: Rename it\nIt is total().\n\nBefore that:\nIt is sum().",
+  });
+});
+
+test.each([
+  [false, /^Unproven \(no proof was asked for\): no test went/],
+  [true, /^Unproven: no test went/],
+])("an unproven result says whether a proof was asked for: %s", async (required, headline) => {
+  const tickets = [{ ...brief("main"), proof: { required, reason: "So." } }];
+  const scenario = await Scenario.advised(tickets, { proof: "report" });
+  await finishAttempt(scenario, "unproven");
+  expect(viewOf(scenario).proof.headline).toMatch(headline);
 });
 
 test("a split goal ends with the proof of the whole, and keeps what the graders of its parts said", async () => {

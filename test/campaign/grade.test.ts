@@ -3,6 +3,7 @@ import { z } from "zod";
 import { advisorReplySchema } from "../../src/campaign/answers.ts";
 import { gradeAnswerSchema, gradeFrom, gradeSchema } from "../../src/campaign/grade.ts";
 import { agendaOf, describeGrade, describeVerification } from "../../src/jobs/evidence-text.ts";
+import { ruled } from "../../src/status/words.ts";
 import { proved } from "../tools/simulator/jobs.ts";
 import { COMMIT } from "./scenario.ts";
 
@@ -59,4 +60,16 @@ test.each([
       required: Object.keys(properties),
       additionalProperties: false,
     });
+});
+
+test("only a revision's grader can say that a criterion was overruled, and it is then not shown as met", () => {
+  const criteria = [met(1), met(2, "overruled")];
+  expect(complaintAbout({ criteria })).toContain("Only the operator's review notes");
+  const answer = gradeAnswerSchema(agenda, { isRevision: true }).parse({ ...ANSWER, criteria });
+  const grade = gradeSchema.parse(gradeFrom(answer, agenda));
+  expect(grade.criteria.map(({ ruling, criterion }) => ruled(ruling, criterion))).toEqual([
+    "Met: It adds.",
+    "Overruled by a review note: It rounds.",
+  ]);
+  expect(describeGrade(grade)).not.toContain("It rounds.");
 });

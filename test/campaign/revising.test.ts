@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { advisorReplySchema } from "../../src/campaign/answers.ts";
 import { caveatsOf } from "../../src/campaign/ticket/review.ts";
 import { chooseStart } from "../../src/conductor/base.ts";
-import { goalForNoticed } from "../../src/conductor/noticed.ts";
+import { goalForNoticed, listNoticed } from "../../src/conductor/noticed.ts";
 import { resultToRevise, termsToRevise } from "../../src/conductor/revision.ts";
 import { controlFolder } from "../../src/runtime/paths.ts";
 import { openJournal } from "../../src/runtime/services.ts";
@@ -82,6 +82,15 @@ test("a revision takes over the result, the worker while its folder lasts, and t
   expect(() => goalForNoticed(services, "c-2")).toThrow("Nothing was noticed");
   git(repo, "branch", "-D", "oms/c");
   await expect(revise()).rejects.toThrow("no longer exists");
+});
+
+test("a noticed fault keeps its id through a revision", async () => {
+  const { services } = await completed();
+  const { revision } = await termsToRevise(services, { id: "r", revises: { branch: "oms/c", notes: [] } });
+  expect(listNoticed({ id: "r", revision, noticed: [...revision.noticed, "c.js hangs."] })).toEqual([
+    { id: "c-1", text: "b.js leaks." },
+    { id: "r-2", text: "c.js hangs." },
+  ]);
 });
 
 test("marked notes outlast the view and a refusal, a paste is never a command, and a stray note is shown", async () => {

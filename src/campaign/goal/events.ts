@@ -31,6 +31,8 @@ export type Worker = z.infer<typeof workerSchema>;
 const revisionSchema = z.object({
   notes: z.array(note),
   noticed: z.array(z.string()),
+  /** The id that each of `noticed` already has. Older journals lack this. */
+  noticedIds: z.array(z.string()).optional(),
   worker: workerSchema.nullable(),
   /** The goal that the revised one followed up. Without it, a goal such as "Then fix it" would mean nothing. */
   followed: z.object({ goal: z.string(), answer: z.string().nullable() }).optional(),

@@ -23,10 +23,11 @@ export function leadOf(campaign: Campaign, ticket: Ticket): Lead | null {
   const [result, ...later] = resultsOf(ticket);
   if (!result) return null;
   if (campaign.plan.proof === "off") return { headline: PROOF_OFF, look: [], exempt: [] };
-  const first = describeAttempt(result);
+  const first = describeAttempt(result, changesNoBehaviour(campaign, ticket));
   if (!first) return null;
+  // A follow-up on a pull request is never asked for a proof.
   const followUps = later.flatMap((attempt) => {
-    const words = describeAttempt(attempt);
+    const words = describeAttempt(attempt, true);
     return words ? [`The follow-up in attempt ${attempt.number}, taken alone. ${words.headline}`, ...words.look] : [];
   });
   const exempt = [ticket, ...doneParts(campaign, ticket)].flatMap(({ key, brief }) =>
@@ -46,9 +47,14 @@ export function firstOf(lines: string[], most: number): string[] {
   return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more, in the report`] : lines;
 }
 
-export function describeAttempt({ verification, grade }: Attempt): Omit<Lead, "exempt"> | null {
+function changesNoBehaviour(campaign: Campaign, ticket: Ticket): boolean {
+  const tickets = isSplit(campaign, ticket) ? doneParts(campaign, ticket) : [ticket];
+  return tickets.every(({ brief }) => brief?.proof?.required === false);
+}
+
+export function describeAttempt({ verification, grade }: Attempt, isExempt = false): Omit<Lead, "exempt"> | null {
   if (!verification?.proof) return null;
-  const { headline, look } = describeProof(verification.proof);
+  const { headline, look } = describeProof(verification.proof, isExempt);
   const rulings = new Map(grade?.marks?.map(({ mark, ruling, reason }) => [mark, ` Graded ${ruling}: ${reason}`]));
   return { headline, look: look.map((line) => line + (rulings.get(line) ?? "")) };
 }
