@@ -7,6 +7,8 @@ import type { Update } from "../verify/dependencies/upgrades.ts";
 import type { JobContext } from "./context.ts";
 
 const MAX_DIFF_CHARS = 6000;
+const EXIT_NOTE =
+  "Most package managers exit with 1 when they have something to list. Unless the output shows an error, that is no failure.";
 
 /** `current` gives the commit of the files to ask about. */
 export function registryTool(context: JobContext, base: string, current: () => string | Promise<string>): Tool {
@@ -15,7 +17,10 @@ export function registryTool(context: JobContext, base: string, current: () => s
     "Ask the package registry which dependencies are outdated, or have known vulnerabilities. It changes nothing.",
     z.object({ question: z.enum(["outdated", "vulnerable"]) }),
     ({ question }) =>
-      context.busy("Asking the registry", async () => context.verifier.askRegistry(await current(), base, question)),
+      context.busy("Asking the registry", async () => {
+        const answer = await context.verifier.askRegistry(await current(), base, question);
+        return `${answer}\n\n${EXIT_NOTE}`;
+      }),
   );
 }
 
