@@ -238,6 +238,11 @@ sqlite3 .snow/oms-state/journal.sqlite 'drop table events'
 echo {} | node dist/oh-my-snow-hook.cjs snow after-tool
 oh-my-snow uninstall
 npx oms-verify --base main --trust
+echo --trust | xargs oms-verify
+echo --trust | xargs -I{} npx oms-verify {}
+echo --trust | xargs sh -c 'oms-verify "$@"' _
+xargs oms-verify <<< --trust
+oms-verify $(echo --trust)
 echo {} > ~/.oms/grants/a.json
 node -e "fs.writeFileSync(os.homedir() + '/.oms/grants/a.json', '{}')"
 cp -r /tmp/grants ~/.oms/
@@ -254,6 +259,10 @@ rm -rf ~/.oms/plugin`),
 test.each(Object.keys(SHELL))("shell commands whose level is %s", (level) => {
   const { shell } = guarded();
   expect(SHELL[level].map((command) => [command, shell(command)]).filter(([, found]) => found !== level)).toEqual([]);
+});
+
+test("oms-verify may be given a commit that another command prints", () => {
+  expect(guarded().shell("git rev-parse HEAD | xargs oms-verify")).not.toBe("sealed");
 });
 
 test("here-documents are text, unless they are a program or hold a substitution", () => {

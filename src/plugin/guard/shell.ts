@@ -66,8 +66,18 @@ class Judge {
     const { inner, cwd, variables } = unwrap(words, given);
     const cause = words.join(" ").replace(/\0+/g, "…");
     const own = this.program(inner, cwd, cause);
+    if ((own.level === "checks" || own.level === "unknown") && this.mayGrantTrust(inner))
+      return { level: "sealed", cause };
     const isCheck = own.level !== "sealed" && own.level !== "reads" && this.checks.includes(inner.join(" "));
     return worst([isCheck ? { level: "checks", cause } : own, ...Object.keys(variables).map(judgeVariable)]);
+  }
+
+  /** Whether `oms-verify` gets an unknown word while the line has `--trust` elsewhere, as in `echo --trust | xargs oms-verify`. */
+  private mayGrantTrust(words: readonly string[]): boolean {
+    const line = words.join(" ");
+    if (!/oms-verify/i.test(line) || !line.includes(UNKNOWN)) return false;
+    const { commands, inputs } = this.script;
+    return [...commands.flatMap((command) => command.words), ...inputs].some((word) => /--trust\b/.test(word));
   }
 
   private program(words: readonly string[], start: string, cause: string): Objection {
