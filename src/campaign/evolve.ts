@@ -3,14 +3,14 @@
 import { produce } from "immer";
 import type { AttachmentEvent } from "./attachment/events.ts";
 import { evolveAttachments, isAboutAttachments } from "./attachment/rules.ts";
-import { attach } from "./attachments.ts";
+import { attach } from "./attachment/state.ts";
 import { checkHandlers } from "./checks/rules.ts";
 import type { CampaignEvent, Dated } from "./events.ts";
 import { answerHandlers } from "./goal/answer.ts";
 import { noticedHandlers } from "./goal/noticed.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { evolveWaiting, isAboutWaiting, type WaitingEvent } from "./goal/waiting.ts";
-import { hearFrom, isStale, jobHandlers } from "./job/rules.ts";
+import { onJobFact, isStale, jobHandlers } from "./job/rules.ts";
 import { migrate } from "./migrations.ts";
 import { questionHandlers } from "./question/rules.ts";
 import { archiveHandlers } from "./queue/archive.ts";
@@ -57,7 +57,7 @@ function handle(state: State, event: Dated<CampaignEvent>): void {
   const key = "ticket" in event ? event.ticket : job?.ticket;
   const ticket = key === undefined ? undefined : findTicket(campaign, key);
   if (!ticket && ("ticket" in event || "job" in event)) return;
-  if (job && "nonce" in event) hearFrom(campaign, job, event.type);
+  if (job && "nonce" in event) onJobFact(campaign, job, event.type);
   if ("attachments" in event) {
     const asked = "id" in event ? campaign.questions.find(({ id }) => id === event.id)?.ticket : null;
     attach(ticket ?? findTicket(campaign, asked ?? null) ?? campaign, event.attachments ?? []);

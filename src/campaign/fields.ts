@@ -9,7 +9,7 @@ export const digest = z.string().regex(/^[0-9a-f]{64}$/);
 export const ticket = z.string();
 /** A fact about a job counts only with the nonce of the pane that the job is bound to now. */
 export const binding = { job: z.string(), nonce: z.string() };
-/** What the operator typed, verbatim. Every order has it, and no other event does. */
+/** What the operator typed, verbatim. Every order has it and no other event does, so `evolve` tells orders by it. */
 export const words = z.string();
 
 export const attachment = z.union([

@@ -1,6 +1,6 @@
 // A grade as the journal holds it, and the answer that a grader must give to make one.
 import { z } from "zod";
-import { lessonsSchema, noticedSchema } from "./answers.ts";
+import { lessonsSchema, noticedSchema } from "./replies.ts";
 
 const sentence = z.string().min(1).max(4000);
 const MAX_ITEMS = 50;

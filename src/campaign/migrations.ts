@@ -3,7 +3,7 @@ import type { CampaignEvent, Dated } from "./events.ts";
 import type { State } from "./state.ts";
 import type { Plan } from "./verification.ts";
 
-/** Before there was a gate, a missing red-to-green test failed nothing. Today's word for that is `proof: "report"`. */
+/** Before there was a gate, a missing red-to-green test failed nothing. That is now `proof: "report"`. */
 function withoutGate(plan: Plan): Plan {
   return plan.proof === "off" ? plan : { ...plan, proof: "report" };
 }

@@ -1,4 +1,5 @@
 // A proof in words, the same wherever it is shown.
+import { plural } from "../platform/text.ts";
 import type { Proof } from "./verification.ts";
 import { describePlace } from "./verification-text.ts";
 
@@ -36,7 +37,7 @@ export function proofJson(proof: Proof) {
 
 function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof, isExempt: boolean): string {
   if (level === "not_needed") return "No proof needed: no source changed in a way that a test could notice.";
-  const tests = `${redGreen.length === 0 ? "no test" : counted(redGreen.length, "test")} went from red to green`;
+  const tests = `${redGreen.length === 0 ? "no test" : plural(redGreen.length, "test")} went from red to green`;
   if (level === "proven") {
     if (triedLines === 0) return `Proven: ${tests}, and no changed line is of a kind that can be tried.`;
     const lines = triedLines === 1 ? "the changed line" : `all ${triedLines} changed lines`;
@@ -45,18 +46,14 @@ function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, tri
   const missed = new Set(unnoticed.flatMap(({ path, line, lines = [line] }) => lines.map((each) => `${each} ${path}`)))
     .size;
   const gaps = [
-    unnoticed.length > 0 && `the tests miss ${missed} of ${counted(triedLines, "changed line")}`,
-    untried.length > 0 && `code in ${counted(new Set(untried.map(({ path }) => path)).size, "file")} was not tried`,
-    flags.length > 0 && `${counted(flags.length, "line")} ${flags.length === 1 ? "is" : "are"} flagged`,
+    unnoticed.length > 0 && `the tests miss ${missed} of ${plural(triedLines, "changed line")}`,
+    untried.length > 0 && `code in ${plural(new Set(untried.map(({ path }) => path)).size, "file")} was not tried`,
+    flags.length > 0 && `${plural(flags.length, "line")} ${flags.length === 1 ? "is" : "are"} flagged`,
   ].filter(Boolean);
   const rest = [gaps.slice(0, -1).join(", "), gaps.at(-1)].filter(Boolean).join(" and ");
   if (level === "partial") return `Partly proven: ${tests}, but ${rest}.`;
   const label = isExempt ? "Unproven (no proof was asked for)" : "Unproven";
   return `${label}: ${tests}${rest && `; ${rest}`}.${undecided ? ` ${undecided}` : ""}`;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function listed(lines: readonly number[]): string {

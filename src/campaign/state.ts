@@ -1,4 +1,4 @@
-// What the journal adds up to, and the readings of it that both the rules and the views need.
+// The state that replaying the journal gives, and the queries on it that the rules and the views share.
 
 import { must } from "../platform/errors.ts";
 import type { Corrections } from "./checks/state.ts";
@@ -169,6 +169,16 @@ export function isSplit(campaign: Campaign, ticket: Ticket): boolean {
   return ticket.kind === "goal" && campaign.tickets.some(({ kind }) => kind === "part");
 }
 
+/** The ticket, and its parts if it is a split goal. */
+export function withParts(campaign: Campaign, ticket: Ticket): Ticket[] {
+  return isSplit(campaign, ticket) ? [ticket, ...partsOf(campaign)] : [ticket];
+}
+
+/** The commit that the work began from, which holds no commit of this campaign's. */
+export function originalBase(campaign: Campaign, ticket: Ticket): string {
+  return (ticket.kind === "issue" && ticket.base) || campaign.base;
+}
+
 /** The commit on which the next part of a split goal starts or lands. */
 export function integrationHead(campaign: Campaign): string {
   return goalTicket(campaign)?.head ?? campaign.base;
@@ -214,7 +224,7 @@ export function closeQuestions(campaign: Campaign, chosen: (question: Question) 
   campaign.questions = campaign.questions.filter((question) => !chosen(question));
 }
 
-/** The name under which it claims issues. A copy has its own, and so is the original's rival. */
+/** The name under which the campaign claims issues. A copied repository gets another, so the two never share a claim. */
 export function claimantOf({ id, copiedTo }: Campaign): string {
   return copiedTo ? `${id}-${copiedTo}` : id;
 }

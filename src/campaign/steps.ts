@@ -39,6 +39,7 @@ export interface Moment {
   now: number;
 }
 
+/** Requests a job, unless the ticket already has one of this kind. */
 export function run(
   { state, campaign }: Moment,
   ticket: Ticket,

@@ -26,6 +26,6 @@ export function describeSealedChange({
 }: Verification["sealedChanges"][number]): string {
   if (change === "added") return `Adds ${path}, which is part of the checks.`;
   if (onlyAdds) return `Adds to the tests in ${path}, and keeps those that were there.`;
-  const leave = unsealed ? "as the advisor allowed" : "which is part of the checks";
-  return `${change === "deleted" ? "Deletes" : "Changes"} ${path}, ${leave}.`;
+  const remark = unsealed ? "as the advisor allowed" : "which is part of the checks";
+  return `${change === "deleted" ? "Deletes" : "Changes"} ${path}, ${remark}.`;
 }

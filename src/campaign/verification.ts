@@ -109,7 +109,7 @@ export const baselineSchema = z.object({
   cannotStart: z.string().nullable(),
   /** Toolchains whose version is not the one that the repository pins. They are looked for only after a failure. */
   otherVersions: z.array(z.string()).optional(),
-  /** What the failures may be for want of. The operator is asked before any worker starts. */
+  /** What is missing in the sandbox and may cause the failures. The operator is asked before any worker starts. */
   needs: z.array(needSchema).optional(),
   /** A `.oms.json` that meets those needs. The path is from the checkout's root. */
   settingsFile: z.string().optional(),
@@ -160,7 +160,7 @@ const proofSchema = z.object({
 });
 export type Proof = z.infer<typeof proofSchema>;
 
-/** A finding as every view shows it. `grant` is the kind of leave that would settle it. */
+/** A finding as every view shows it. `grant` is the kind of permission that would settle it. */
 const findingSchema = z.object({
   id: z.string(),
   kind: z.string(),
@@ -191,7 +191,8 @@ const currentSchema = z.object({
     z.object({
       path: z.string(),
       change: z.enum(["added", "modified", "deleted"]),
-      unsealed: z.boolean() /** An existing test file that keeps all that it had. */,
+      unsealed: z.boolean(),
+      /** An existing test file that keeps all that it had. */
       onlyAdds: z.boolean().optional(),
     }),
   ),

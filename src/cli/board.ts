@@ -7,6 +7,6 @@ import type { Tmux } from "../tmux/tmux.ts";
 export function runBoard(reader: StatusReader, tmux?: Tmux): Promise<never> {
   // The board mostly reads, so what it takes to write to the journal is loaded only when it is needed.
   const send: SendNotes = async (branch, notes) =>
-    (await import("./notes.ts")).queueNotes(reader.repository, branch, notes);
+    (await import("./goal.ts")).queueNotes(reader.repository, branch, notes);
   return watchBoard(reader, send, tmux);
 }

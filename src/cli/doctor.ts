@@ -20,8 +20,8 @@ import { ignoredIn } from "../workspace/included.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
 import { signsCommits } from "../workspace/signing.ts";
-import { verifyJournal } from "./mend.ts";
-import { enginesInUse, examinePrograms, finding, requireLinux, requirePrograms } from "./readiness.ts";
+import { verifyJournal } from "./repair.ts";
+import { enginesInUse, examinePrograms, healthCheck, requireLinux, requirePrograms } from "./readiness.ts";
 
 export interface DoctorOptions {
   json?: boolean;
@@ -49,11 +49,11 @@ export async function doctor({ json, deep = false }: DoctorOptions): Promise<voi
 }
 
 async function examine(plan: HealthCheck[], deep: boolean): Promise<HealthCheck[]> {
-  const platform = await finding("platform", requireLinux);
+  const platform = await healthCheck("platform", requireLinux);
   const plugin = pluginChecks(process.cwd());
   if (platform.status === "fail") return [platform, ...(await plugin)];
   let config: Config | undefined;
-  const settings = await finding("config", () => {
+  const settings = await healthCheck("config", () => {
     config = loadConfig();
     return existsSync(configPath()) ? configPath() : "the defaults; `oms` will write them";
   });
@@ -62,10 +62,10 @@ async function examine(plan: HealthCheck[], deep: boolean): Promise<HealthCheck[
   );
   const used = enginesInUse(config?.claude_only ?? false);
   const rest = await Promise.all([
-    finding("programs", () => requirePrograms(used)),
+    healthCheck("programs", () => requirePrograms(used)),
     examinePrograms(config ?? defaultConfig(), { thorough: true }),
-    findProgram("tmux") ? finding("attendance", probeAttendance) : [],
-    finding("secret scan", probeScanner),
+    findProgram("tmux") ? healthCheck("attendance", probeAttendance) : [],
+    healthCheck("secret scan", probeScanner),
     examineRepository(deep),
     plan,
     plugin,
@@ -82,28 +82,28 @@ async function probeScanner(): Promise<string> {
 
 async function examineRepository(deep: boolean): Promise<HealthCheck[]> {
   let repository: Repository | undefined;
-  const found = await finding("repository", async () => {
+  const found = await healthCheck("repository", async () => {
     repository = findRepository(process.cwd());
     return `${repository.root} at ${(await headCommit(repository)).slice(0, 12)}`;
   });
   if (!repository) return [found];
   const where = repository;
-  const signing = await finding("signing", async () =>
+  const signing = await healthCheck("signing", async () =>
     (await signsCommits(new Git(where.gitDir))) ? "commits are signed, and the key is there" : "commits are not signed",
   );
-  return [found, signing, ...(await examineGitHub(where)), await finding("journal", () => examineJournal(where, deep))];
+  return [found, signing, ...(await examineGitHub(where)), await healthCheck("journal", () => examineJournal(where, deep))];
 }
 
 /** Outside a repository there is no plan. One whose settings cannot be read is empty. */
 async function examinePlan(): Promise<{ steps: Steps | null; found: HealthCheck[] }> {
   let root = "";
-  await finding("repository", () => {
+  await healthCheck("repository", () => {
     root = findRepository(process.cwd()).root;
     return root;
   });
   if (!root) return { steps: null, found: [] };
   let steps: Steps = { setup: [], checks: [], leftOut: [] };
-  const found = await finding("checks", async () => {
+  const found = await healthCheck("checks", async () => {
     const explained = explainPlan(root, await ignoredIn(root));
     steps = explained.steps;
     return [...describePlan(explained.plan), ...describeSources(steps)].join("\n");
@@ -116,7 +116,7 @@ async function examinePlan(): Promise<{ steps: Steps | null; found: HealthCheck[
 async function examineGitHub({ commonDir }: Repository): Promise<HealthCheck[]> {
   const remote = await findRemote(new Git(commonDir)).catch(() => null);
   if (!remote) return [];
-  const token = await finding("github", () =>
+  const token = await healthCheck("github", () =>
     findToken(remote.host).then(() => `${remote.url}, and there is a token for it`),
   );
   return [token.status === "ok" ? token : { ...token, status: "warn" }];

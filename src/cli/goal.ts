@@ -1,8 +1,11 @@
-// `oms --goal`: the goal goes into the journal's queue, and the session starts it, so no model has to pass it on.
+// Goals that reach the queue without passing through a model: `oms --goal`, and review notes marked in the diff.
 import { statSync } from "node:fs";
-import { isGiven } from "../campaign/goal/waiting.ts";
+import { isRunningOrQueued } from "../campaign/goal/waiting.ts";
 import { MAX_GOAL_CHARS } from "../campaign/limits.ts";
-import { goalRequest } from "../conductor/accept.ts";
+import type { GoalRequest } from "../campaign/goal/events.ts";
+import type { Note } from "../campaign/ticket/notes.ts";
+import type { CampaignJournal } from "../runtime/facts.ts";
+import { goalRequest, revisionRequest } from "../conductor/accept.ts";
 import { readAttachments } from "../conductor/attachments.ts";
 import { messageOf, OmsError } from "../platform/errors.ts";
 import { readUnicode } from "../platform/files.ts";
@@ -35,18 +38,32 @@ function readGoalFile(path: string): string {
   }
 }
 
-export async function queueGoal(repository: Repository, goal: string, followUp = false): Promise<void> {
-  const journal = openJournal(repository);
-  try {
-    // The same command, run again after a detach, only resumes.
-    if (isGiven(journal.state(), goal)) return;
+export function queueGoal(repository: Repository, goal: string, followUp = false): Promise<void> {
+  return queueOnce(repository, goal, async (journal) => {
     const services = openServices(repository, "oms", journal);
-    const request = goalRequest({
+    return goalRequest({
       ...{ goal, words: goal, label: null, pullRequest: false, approvePlan: false },
       startFrom: followUp ? "last_result" : "head",
       attachments: await readAttachments(services, { words: goal, typed: goal, images: [] }, process.cwd()),
     });
-    const refused = giveOrder(journal, { type: "goal.queued", ...request });
+  });
+}
+
+export async function queueNotes(repository: Repository, branch: string, notes: Note[]): Promise<void> {
+  const request = revisionRequest(branch, notes, { words: notes.map(({ text }) => text).join("\n") });
+  await queueOnce(repository, request.goal, async () => request);
+}
+
+/** The same goal comes twice when a command is run again after a detach, or when notes are sent again after a kill. */
+async function queueOnce(
+  repository: Repository,
+  goal: string,
+  makeRequest: (journal: CampaignJournal) => Promise<GoalRequest>,
+): Promise<void> {
+  const journal = openJournal(repository);
+  try {
+    if (isRunningOrQueued(journal.state(), goal)) return;
+    const refused = giveOrder(journal, { type: "goal.queued", ...(await makeRequest(journal)) });
     if (refused) throw new OmsError(refused, "`oms status` lists the goals.");
   } finally {
     journal.close();

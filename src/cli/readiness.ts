@@ -22,7 +22,7 @@ const OLDEST = [
 ];
 
 /** Runs `examine`, whose text is the detail of a pass and whose error is a failure. */
-export async function finding(name: string, examine: () => string | Promise<string>): Promise<HealthCheck> {
+export async function healthCheck(name: string, examine: () => string | Promise<string>): Promise<HealthCheck> {
   try {
     return passedCheck(name, await examine());
   } catch (error) {
@@ -70,7 +70,7 @@ export function requirePrograms(used: readonly EngineName[]): string {
 export async function examinePrograms(config: Config, { thorough = false } = {}): Promise<HealthCheck[]> {
   const scratch = mkdtempSync(join(privateTempFolder(), "probe-"));
   const versions = OLDEST.filter(({ name }) => findProgram(name)).map(({ name, flag, version }) =>
-    finding(name, async () => {
+    healthCheck(name, async () => {
       const { stdout } = await execa(findProgram(name) ?? name, [flag]);
       if (/\d\.\d/.test(stdout) && compareVersion(stdout, version) < 0) {
         throw new OmsError(`${stdout} is too old.`, `Install ${name} ${version} or newer.`);
@@ -79,7 +79,7 @@ export async function examinePrograms(config: Config, { thorough = false } = {})
     }),
   );
   const sandbox = findProgram("bwrap")
-    ? [finding("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
+    ? [healthCheck("sandbox", () => probeSandbox().then(() => "bubblewrap starts"))]
     : [];
   const loopback: HealthCheck = findSlirp()
     ? passedCheck("set-up's network", "slirp4netns keeps it from this machine's loopback")

@@ -25,7 +25,7 @@ import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 import { type GoalOptions, queueGoal, readGoal } from "./goal.ts";
-import { endSession, mendJournal } from "./mend.ts";
+import { endSession, repairIfDamaged } from "./repair.ts";
 import { codexAbsence, enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
 
 export async function start(given?: GoalOptions): Promise<void> {
@@ -64,7 +64,7 @@ export async function start(given?: GoalOptions): Promise<void> {
   const repository = adopt(found);
   writeConfigIfMissing();
   refreshSkills();
-  await mendJournal(repository);
+  await repairIfDamaged(repository);
   if (goal) await queueGoal(repository, goal, given.followUp);
   const startedAt = Date.now();
   do await awaitOperator();
@@ -133,7 +133,7 @@ async function attach(repository: Repository): Promise<"left" | "unwatched"> {
   return "left";
 }
 
-/** tmux takes its screen with it, so each goal that ended in it is told again, and then the one that is in hand. */
+/** tmux takes its screen with it, so this prints each goal that ended during the session, and then the current one. */
 function printEndings(repository: Repository, since: number): void {
   const reader = new StatusReader(repository);
   const state = reader.state();
@@ -147,7 +147,7 @@ function printEndings(repository: Repository, since: number): void {
   console.log(texts.join(`\n\n${"─".repeat(Math.min(columns, 80))}\n`));
 }
 
-/** The watchdog went with the session, maybe in the middle of this. What cannot go now waits for the next one. */
+/** The watchdog ended with the session, maybe during its housekeeping. What cannot be removed now waits for the next session. */
 async function tidyUp(repository: Repository): Promise<void> {
   const journal = openJournal(repository);
   await keepHouse({ repository, facts: openFacts(repository, journal) }).catch(() => {});

@@ -6,7 +6,7 @@ import type { CampaignJournal } from "../runtime/facts.ts";
 import { openFacts, openJournal, openServices } from "../runtime/services.ts";
 import { keepHouse } from "../watchdog/housekeeping.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
-import { endSession, mendJournal } from "./mend.ts";
+import { endSession, repairIfDamaged } from "./repair.ts";
 
 const NOTHING = "No campaign is running, so there is nothing to stop.";
 
@@ -18,7 +18,7 @@ export async function stop(): Promise<void> {
   const inside = process.env.OMS_ROOT === `${repository.root}/`;
   // The work stops even when the journal cannot take another event.
   if (!inside) await endSession(repository);
-  await mendJournal(repository);
+  await repairIfDamaged(repository);
   const journal = openJournal(repository);
   const facts = openFacts(repository, journal);
   facts.drain();

@@ -1,7 +1,7 @@
 // Reads what a campaign is sealed with: its base, its checks and the operator's settings.
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
-import { allAttachments, newest } from "../campaign/attachments.ts";
+import { allAttachments, newest } from "../campaign/attachment/state.ts";
 import type { Order } from "../campaign/events.ts";
 import { resultOf } from "../campaign/goal/answer.ts";
 import type { Accepted, GoalRequest } from "../campaign/goal/events.ts";
@@ -20,7 +20,7 @@ import { readPlan } from "../verify/plan.ts";
 import { branchName, keepCommit, uncommittedFiles, upstreamBranch } from "../workspace/operator.ts";
 import { signsCommits } from "../workspace/signing.ts";
 import { MAX_ATTACHMENTS } from "./attachments.ts";
-import { chooseStart, holds } from "./base.ts";
+import { chooseStart, descendsFrom } from "./base.ts";
 import { termsToResume } from "./resume.ts";
 import { termsToRevise } from "./revision.ts";
 
@@ -36,10 +36,10 @@ export function goalRequest(given: Omit<GoalRequest, "id">): GoalRequest {
   return { ...given, id: randomBytes(4).toString("hex") };
 }
 
-/** Refuses now, before any quota is spent, what could not be delivered later. */
+/** Builds the event that starts a goal's campaign. A goal that could not be delivered is refused here, before it costs quota. */
 export async function acceptance(services: Services, request: GoalRequest): Promise<Accepted> {
   const { resumesPull, revises, attachments = [] } = request;
-  if (resumesPull === undefined && !revises) return deliverable(services, await newTerms(services, request));
+  if (resumesPull === undefined && !revises) return withPushRules(services, await newTerms(services, request));
   const inherited: Partial<Accepted> =
     resumesPull === undefined
       ? await termsToRevise(services, request)
@@ -51,7 +51,7 @@ export async function acceptance(services: Services, request: GoalRequest): Prom
     startFrom: "head",
     question: undefined,
   } as const;
-  return deliverable(services, {
+  return withPushRules(services, {
     ...(await newTerms(services, { ...request, ...plain })),
     ...inherited,
     attachments: newest([...(inherited.attachments ?? []).slice(-MAX_ATTACHMENTS), ...attachments]),
@@ -80,7 +80,7 @@ export function revisionRequest(
   });
 }
 
-async function deliverable({ git }: Services, terms: Accepted): Promise<Accepted> {
+async function withPushRules({ git }: Services, terms: Accepted): Promise<Accepted> {
   const { remote, branch, base, resumes, rules } = terms;
   if (!remote) return terms;
   const delivery = { branch, commit: resumes?.head ?? base, signs: rules.signs, exists: resumes !== undefined };
@@ -113,7 +113,7 @@ async function newTerms(services: Services, request: GoalRequest): Promise<Accep
     ...{ id, goal, words, branch, plan, label, remote, approvePlan },
     ...start,
     followsUp,
-    hasLastResult: result !== null && (await holds(git, base, result)),
+    hasLastResult: result !== null && (await descendsFrom(git, base, result)),
     attachments: newest([...inherited.slice(-MAX_ATTACHMENTS), ...(request.attachments ?? [])]),
     target: remote && label === null ? await upstreamBranch(repository, remote.name) : null,
     leftOut: { files: uncommitted.slice(0, LISTED_FILES), count: uncommitted.length },

@@ -1,6 +1,6 @@
 // What the conductor is told. It is short, and never holds an issue's or a review's own text.
 
-import { describeAttachment } from "../campaign/attachments.ts";
+import { describeAttachment } from "../campaign/attachment/state.ts";
 import type { Order } from "../campaign/events.ts";
 import { supportLines } from "../campaign/goal/answer.ts";
 import { nextGoal } from "../campaign/goal/waiting.ts";
@@ -8,13 +8,13 @@ import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { endingId, startId } from "../campaign/session/notices.ts";
 import { type Campaign, findTicket, type State } from "../campaign/state.ts";
 import { describeAnswer } from "../campaign/ticket/notes.ts";
-import { firstOf, leadLines } from "../campaign/ticket/review.ts";
+import { firstOf, proofLines } from "../campaign/ticket/proof-summary.ts";
 import { isOpen, outcomeOf } from "../campaign/ticket/state.ts";
 import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewPulls, viewTicket, viewWaiting } from "../status/view.ts";
 import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
-import { ticketEvidence, toldChange, toldSetback } from "./evidence.ts";
+import { ticketEvidence, briefChange, briefSetback } from "./evidence.ts";
 import { listNoticed } from "./noticed.ts";
 
 const LISTED_ENDED = 10;
@@ -105,7 +105,7 @@ export function briefing(state: State, now: number): object {
         attempt: last?.number,
         checks: last?.verification,
         grade: last?.grade?.verdict,
-        quoted_proof: campaign.end && !view.proof && leadLines(proof, 2),
+        quoted_proof: campaign.end && !view.proof && proofLines(proof, 2),
         resumes_at,
         pull_request,
         quoted_ci: ci,
@@ -123,11 +123,11 @@ export function briefing(state: State, now: number): object {
     quoted_answer: view.answer,
     quoted_support: campaign.answer && firstOf(supportLines(campaign.answer), LISTED_PLACES),
     quoted_noticed: campaign.end && listNoticed(campaign).slice(0, LISTED_CAVEATS),
-    quoted_proof: campaign.end && leadLines(view.proof, LISTED_PLACES),
+    quoted_proof: campaign.end && proofLines(view.proof, LISTED_PLACES),
     quoted_caveats: campaign.end && firstOf(caveats, LISTED_CAVEATS).map((caveat) => clip(caveat, 500)),
     quoted_review: campaign.end && firstOf(view.review_notes.map(describeAnswer), LISTED_CAVEATS),
-    quoted_change: view.change && toldChange(view.change, LISTED_IN_ENDING),
-    quoted_setbacks: campaign.end && view.setbacks.slice(-2).map(toldSetback),
+    quoted_change: view.change && briefChange(view.change, LISTED_IN_ENDING),
+    quoted_setbacks: campaign.end && view.setbacks.slice(-2).map(briefSetback),
     remedies: campaign.end && view.remedies,
     goal: clip(campaign.goal, 200),
     reason: campaign.end?.reason,
@@ -154,7 +154,7 @@ function compact(account: object): object {
 }
 
 /** The briefing with what surrounds it. A queued goal starts at once, so the ending before it may be among `untold`. */
-export function account(state: State, now: number, untold: readonly string[]): object {
+export function fullBriefing(state: State, now: number, untold: readonly string[]): object {
   const { campaign, previous } = state;
   const queued = viewWaiting(state).map(({ id, goal, held }) => ({ id, goal: oneLine(goal, 100), held }));
   return {
@@ -173,7 +173,7 @@ export function account(state: State, now: number, untold: readonly string[]): o
 export function newsLine(state: State, now: number, untold: readonly string[] = []): string {
   // Claude Code puts a wake between tags, which quoted text must not be able to close.
   const isAboutPulls = untold.length > 0 && untold.every((id) => id.startsWith("pull:"));
-  const news = isAboutPulls ? { quoted_pull_requests: pullNews(state) } : account(state, now, untold);
+  const news = isAboutPulls ? { quoted_pull_requests: pullNews(state) } : fullBriefing(state, now, untold);
   const json = JSON.stringify(news).replaceAll("<", "\\u003c");
   return `news ${json.length > MAX_NEWS_CHARS ? "that is too long for a wake: call read_status" : json}`;
 }
@@ -208,7 +208,7 @@ export function ticketBriefing(state: State, key: string): object {
   return compact({
     ...{ key, stage, quoted_reason: reason, unsealed: unsealed.map(({ path }) => path) },
     quoted_gate: gate,
-    quoted_proof: leadLines(proof, LISTED_PLACES),
+    quoted_proof: proofLines(proof, LISTED_PLACES),
     ...ticketEvidence(state.campaign, ticket),
     whole_story: `oms status --ticket ${key}`,
   });

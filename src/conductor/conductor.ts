@@ -18,7 +18,7 @@ import type { Services } from "../runtime/services.ts";
 import { ensureWatchdog, joinSession, onEachPaneGone, survive } from "../runtime/session.ts";
 import { acceptance } from "./accept.ts";
 import { Announcer } from "./announcer.ts";
-import { account, greeting, newsLine, updateLines } from "./briefing.ts";
+import { fullBriefing, greeting, newsLine, updateLines } from "./briefing.ts";
 import { conductorProfile, leaveUpdate, readPrompt, warnWhileParked } from "./hooks.ts";
 import { OperatorVoice } from "./operator-voice.ts";
 import { onRoutineWake, wakeConductor } from "./pipes.ts";
@@ -57,7 +57,7 @@ export async function runConductor(services: Services, journal: CampaignJournal)
     const untold = announcer.untold(latest);
     announcer.onBriefed(latest);
     leaveUpdate(controlFolder, null);
-    return account(latest, Date.now(), untold);
+    return fullBriefing(latest, Date.now(), untold);
   };
   const consumeWake = async (): Promise<void> => {
     await router.advance();

@@ -1,7 +1,7 @@
 // The prompt that OMS itself draws for whatever weakens a check, pushes or sends a file. No model can read it or type in it.
 import { createInterface } from "node:readline/promises";
 import { isDeepStrictEqual } from "node:util";
-import { OFFER_PROMPT, openOffers } from "../campaign/attachments.ts";
+import { OFFER_PROMPT, openOffers } from "../campaign/attachment/state.ts";
 import { needId } from "../campaign/checks/needs.ts";
 import type { Question } from "../campaign/question/events.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";

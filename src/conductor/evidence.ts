@@ -2,7 +2,7 @@
 // It gets what the journal holds, and no file or diff. Whatever a model or a test wrote is in a `quoted_` field.
 import { type Campaign, ownerOf } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
-import { firstOf } from "../campaign/ticket/review.ts";
+import { firstOf } from "../campaign/ticket/proof-summary.ts";
 import { type Attempt, failureOf, hasFailed, type Ticket } from "../campaign/ticket/state.ts";
 import { describeSealedChange } from "../campaign/verification-text.ts";
 import { clip, oneLine } from "../platform/text.ts";
@@ -16,7 +16,7 @@ const few = (lines: readonly string[] | undefined, most: number, maxChars: numbe
   firstOf(lines?.map((line) => oneLine(line, maxChars)) ?? [], most);
 
 /** With `most` of each list. An ending has few, since it must fit in a wake. */
-export function toldChange({ title, description, diffstat, criteria }: Change, most: number): object {
+export function briefChange({ title, description, diffstat, criteria }: Change, most: number): object {
   const rulings = criteria.map(
     ({ criterion, ruling, evidence }) => `${ruled(ruling, oneLine(criterion, 200))} ${evidence ?? ""}`,
   );
@@ -30,7 +30,7 @@ export function toldChange({ title, description, diffstat, criteria }: Change, m
   };
 }
 
-export function toldSetback({ key, tried, diagnosis }: Setback): object {
+export function briefSetback({ key, tried, diagnosis }: Setback): object {
   const attempts = tried.map(({ number, did, failure }) => `${number}: ${oneLine(did ?? "", 150)} Failed: ${failure}`);
   return {
     key,
@@ -43,7 +43,7 @@ export function ticketEvidence(campaign: Campaign, ticket: Ticket): object {
   const change = changeOf(campaign, ticket);
   const { baseline } = ownerOf(campaign, ticket);
   return {
-    quoted_change: change && toldChange(change, 3 * LISTED),
+    quoted_change: change && briefChange(change, 3 * LISTED),
     quoted_criteria: !change && few(ticket.brief?.criteria, 3 * LISTED, 300),
     quoted_failing_on_base: few(baseline?.cannotStart ? [baseline.cannotStart] : baseline?.failures, LISTED, 500),
     attempts: ticket.attempts.map((attempt, index, { length }) => ({

@@ -1,8 +1,8 @@
 // What a campaign takes over from the earlier one whose branch it goes on with.
-import { attachmentsFor } from "../campaign/attachments.ts";
+import { attachmentsFor } from "../campaign/attachment/state.ts";
 import type { Attachment } from "../campaign/fields.ts";
 import type { Inheritance } from "../campaign/pull/fields.ts";
-import { type Campaign, isSplit, partsOf } from "../campaign/state.ts";
+import { type Campaign, withParts } from "../campaign/state.ts";
 import { titleOf } from "../campaign/ticket/message.ts";
 import { describeNote } from "../campaign/ticket/notes.ts";
 import type { Ticket } from "../campaign/ticket/state.ts";
@@ -11,7 +11,7 @@ import type { Services } from "../runtime/services.ts";
 import { StatusReader } from "../status/read.ts";
 
 /** The campaign as it ended, and the names of the attachments that the operator has taken back since. */
-export function recall({ repository }: Services, id: string): { last: Campaign; removed: string[] } {
+export function replayCampaign({ repository }: Services, id: string): { last: Campaign; removed: string[] } {
   const reader = new StatusReader(repository);
   const then = reader.stateOf(id);
   return { last: must(reader.wholeState(then).campaign, "campaign"), removed: reader.removedAttachments(then.seq) };
@@ -22,18 +22,17 @@ export function attachmentsFrom(last: Campaign, ticket: Ticket, removed: readonl
 }
 
 export function inheritanceFrom(last: Campaign, ticket: Ticket, head: string): Inheritance {
-  const owners = [ticket, ...(isSplit(last, ticket) ? partsOf(last) : [])];
   // A review that was dealt with still binds the next worker and grader. One that was given up does not.
   const reviewed = last.end?.ending === "completed" ? (last.revision?.notes ?? []) : [];
-  const isGoalJoined = !last.revision && !last.resumes && !last.queue && last.words !== last.goal;
+  const isGoalReworded = !last.revision && !last.resumes && !last.queue && last.words !== last.goal;
   return {
     head,
     title: titleOf(ticket),
     brief: ticket.brief ?? { lane: "short", approach: ticket.title, criteria: [ticket.title] },
-    unsealed: owners.flatMap(({ unsealed }) => unsealed),
+    unsealed: withParts(last, ticket).flatMap(({ unsealed }) => unsealed),
     unrelated: ticket.unrelated ?? [],
     notes: [
-      ...(isGoalJoined ? [last.words] : []),
+      ...(isGoalReworded ? [last.words] : []),
       ...ticket.notes,
       ...reviewed.map((note) => `In an earlier review: ${describeNote(note)}`),
     ],

@@ -1,6 +1,6 @@
 // OMS's offer to attach what the operator's words only mentioned.
 import { realpathSync } from "node:fs";
-import type { Offer } from "../campaign/attachments.ts";
+import type { Offer } from "../campaign/attachment/state.ts";
 import type { Attachment } from "../campaign/fields.ts";
 import { attempt } from "../platform/errors.ts";
 import { oneLine } from "../platform/text.ts";

@@ -6,7 +6,7 @@ import { asPullRequest, pullSchema } from "../github/drafts.ts";
 import { must, OmsError } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { keepCommit } from "../workspace/operator.ts";
-import { attachmentsFrom, inheritanceFrom, recall } from "./inherit.ts";
+import { attachmentsFrom, inheritanceFrom, replayCampaign } from "./inherit.ts";
 
 type Terms = Pick<Accepted, "goal" | "base" | "branch" | "remote" | "attachments" | "resumes">;
 
@@ -29,7 +29,7 @@ export async function termsToResume(
   const head = state === "open" ? await fetchBranch(git, github, branch) : null;
   if (!head) throw new OmsError(`Pull request #${number} is no longer open.`, "Give a new goal instead.");
 
-  const { last, removed } = recall(services, pull.campaign);
+  const { last, removed } = replayCampaign(services, pull.campaign);
   // A ticket that is being planned again has no brief, so the criteria are those of the last ticket that has one.
   const tickets = last.tickets.filter((one) => one.pull?.url === url);
   const ticket = must(tickets.findLast(({ brief }) => brief) ?? tickets.at(-1), "ticket of a pull request");

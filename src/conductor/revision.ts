@@ -11,8 +11,8 @@ import type { Services } from "../runtime/services.ts";
 import { changeOf } from "../status/ending.ts";
 import { keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
-import { holds } from "./base.ts";
-import { attachmentsFrom, inheritanceFrom, recall } from "./inherit.ts";
+import { descendsFrom } from "./base.ts";
+import { attachmentsFrom, inheritanceFrom, replayCampaign } from "./inherit.ts";
 import { listNoticed } from "./noticed.ts";
 import { termsToResume } from "./resume.ts";
 
@@ -32,12 +32,12 @@ export function resultToRevise(state: State, branch: string | undefined): { id: 
 
 export async function termsToRevise(services: Services, request: GoalRequest): Promise<Partial<Accepted>> {
   const { branch, notes } = must(request.revises, "notes");
-  const { last, removed } = recall(services, resultToRevise(services.facts.state(), branch).id);
+  const { last, removed } = replayCampaign(services, resultToRevise(services.facts.state(), branch).id);
   const ticket = must(goalTicket(last), "ticket of a result");
   // A conversation that has seen an attachment would send it again.
-  const worker = removed.length === 0 && canGoOn(services, last) ? last.worker : null;
+  const worker = removed.length === 0 && canResumeWorker(services, last) ? last.worker : null;
   const noticedIds = listNoticed(last).map(({ id }) => id);
-  const revision = { notes, noticed: last.noticed, noticedIds, worker, followed: followedBy(services, last) };
+  const revision = { notes, noticed: last.noticed, noticedIds, worker, followed: precedingGoal(services, last) };
   if (ticket.pull)
     return { ...(await termsToResume(services, ticket.pull.number, request)), revision: { ...revision, result: null } };
   if (last.end?.ending !== "completed" && !last.revision)
@@ -49,7 +49,7 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   const head = await services.git.optional(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`]);
   if (!head) throw new OmsError(`The branch ${branch} no longer exists.`, "Give the notes as a new goal instead.");
   await keepCommit(services.git, `${request.id}/revised`, head);
-  const start = (await holds(services.git, head, last.base)) ? last : { base: head, unmergedFrom: undefined };
+  const start = (await descendsFrom(services.git, head, last.base)) ? last : { base: head, unmergedFrom: undefined };
   return {
     ...{ goal: last.goal, branch, base: start.base, unmergedFrom: start.unmergedFrom, plan: last.plan },
     attachments: attachmentsFrom(last, ticket, removed),
@@ -57,11 +57,11 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   };
 }
 
-function followedBy(services: Services, last: Campaign): Revision["followed"] {
+function precedingGoal(services: Services, last: Campaign): Revision["followed"] {
   const all = everyCampaign(services.facts.state());
   const before = all[all.findIndex(({ id }) => id === last.id) - 1];
   if (!last.followsUp || !before) return last.revision?.followed;
-  const { goal, answer } = recall(services, before.id).last;
+  const { goal, answer } = replayCampaign(services, before.id).last;
   return { goal, answer: answer?.text ?? null };
 }
 
@@ -84,7 +84,7 @@ function resultOn(last: Campaign, ticket: Goal, head: string): Revision["result"
 }
 
 /** The conversation must be about the work that the branch holds. It needs its control folder, and its worktree's path. */
-function canGoOn({ repository }: Services, { worker, end }: Campaign): boolean {
+function canResumeWorker({ repository }: Services, { worker, end }: Campaign): boolean {
   if (!worker || end?.ending !== "completed" || !existsSync(controlFolder(repository, worker.folder))) return false;
   return !existsSync(new Worktree(repository, worker.worktree).path);
 }

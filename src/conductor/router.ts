@@ -4,7 +4,7 @@ import type { Boundary } from "../campaign/steps.ts";
 import { OmsError } from "../platform/errors.ts";
 import type { CampaignLoop } from "../runtime/campaign-loop.ts";
 
-/** The conductor's one capability. The model's tools and the session's routine wakes both go through it, in turn. */
+/** Runs the campaign loop for one caller at a time. Both the model's tools and routine wakes call it. */
 export class Router {
   private turn: Promise<unknown> = Promise.resolve();
   private waiting = 0;

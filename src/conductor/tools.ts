@@ -1,6 +1,6 @@
 // The conductor's four tools: all that it can do.
 import { z } from "zod";
-import { newest } from "../campaign/attachments.ts";
+import { newest } from "../campaign/attachment/state.ts";
 import type { Order } from "../campaign/events.ts";
 import { type Tool, tool } from "../engines/tools.ts";
 import type { Services } from "../runtime/services.ts";

@@ -19,7 +19,7 @@ export function conductorCanWork(state: State, now: number): boolean {
 
 /**
  * Wakes the conductor whenever the campaign has a step to take. It goes by the state and not by what has just
- * arrived, so a lost wake, a timer and a restart all need the same nothing.
+ * arrived, so a lost wake, a timer and a restart need no code of their own.
  */
 export class Waker {
   private delivered = { wake: 0, failures: 0, repeats: 0, nextAt: 0 };

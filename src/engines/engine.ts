@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Report } from "../campaign/answers.ts";
+import type { Report } from "../campaign/replies.ts";
 import type { Cause, Tokens } from "../campaign/job/events.ts";
 import type { Model } from "../config/config.ts";
 import type { HealthCheck } from "../platform/health-check.ts";
@@ -45,12 +45,12 @@ export interface Conversation extends Listener {
   /** The operator's checkout, which the model must not see. */
   checkout: string;
   confinement: Confinement;
-  /** Throws what a worker must mend before its report of done is taken. */
+  /** Throws what a worker must fix before its report of done is taken. */
   vetReport?(report: Report): Promise<void>;
   /** False once the temp folder has been removed, even if it was made again. */
   hasScratch(): boolean;
   pane: Terminal;
-  /** How long an idle CLI is borne, and how often a wait on a command is reported. */
+  /** How long a CLI may be idle, and how often a wait on a command is reported. */
   patience: { idleMs: number; progressMs: number };
 }
 

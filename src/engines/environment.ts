@@ -32,7 +32,7 @@ export function exportCommands(env: Record<string, string>): string {
 export function judgeSandbox(name: string, { failed, stderr, shortMessage }: Trial): HealthCheck {
   if (!failed) return passedCheck(name, "a worker's command runs");
   const words = oneLine(stderr.slice(-500) || (shortMessage ?? ""), 500);
-  const fix = isNamespaceFault(words) ? namespaceFix() : "Put right what it reports, then try again.";
+  const fix = isNamespaceFault(words) ? namespaceFix() : "Fix what it reports, then try again.";
   return { name, status: "fail", detail: `A worker's command cannot run in the ${name}: ${words}`, fix };
 }
 

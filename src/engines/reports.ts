@@ -1,4 +1,4 @@
-import { type Report, reportSchema } from "../campaign/answers.ts";
+import { type Report, reportSchema } from "../campaign/replies.ts";
 import { deferred } from "../platform/watch.ts";
 import { settle, type Tool, tool } from "./tools.ts";
 

@@ -156,7 +156,7 @@ function failure(github: GitHub, { url }: Holder, stderr: string): GitHubError {
   const { host } = github.remote;
   const said = oneLine(github.redact(stderr), 2000);
   if (/repository.* not found|returned error: 40[34]|denied to |archived/i.test(said)) {
-    const fix = "Put right what GitHub reports. The account and its token must be allowed to push oms/* branches.";
+    const fix = "Fix what GitHub reports. The account and its token must be allowed to push oms/* branches.";
     return new GitHubError("refused", `${url} refused Git: ${said}`, fix);
   }
   if (/Permission denied \(|Host key verification failed/.test(said)) {

@@ -73,7 +73,7 @@ export function classify(error: unknown, host: string, token: string): GitHubErr
 }
 
 function fixFor(status: number, headers: Record<string, string>): string {
-  if (status === 422) return "Put right what GitHub reports.";
+  if (status === 422) return "Fix what GitHub reports.";
   const needed = status === 403 && headers["x-accepted-github-permissions"];
   if (needed) return `Give the token the permission ${oneLine(needed, 200)} for this repository.`;
   return "Check that the repository exists, and that the token can write to its contents, issues and pull requests.";

@@ -1,5 +1,5 @@
 // An answer to a goal, with what OMS itself saw of the places and commands that support it.
-import type { DraftAnswer } from "../campaign/answers.ts";
+import type { DraftAnswer } from "../campaign/replies.ts";
 import type { Answer } from "../campaign/goal/events.ts";
 import { OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
@@ -19,7 +19,7 @@ export interface Subject {
   ran: Map<string, CommandResult>;
 }
 
-export async function supported(context: JobContext, subject: Subject, draft: DraftAnswer): Promise<Answer> {
+export async function confirmAnswer(context: JobContext, subject: Subject, draft: DraftAnswer): Promise<Answer> {
   const { services, campaign, job } = context;
   const worktree = jobWorktree(services.repository, campaign, job);
   const named = draft.places.map((place) => ({ ...place, path: worktree.nameOf(place.path) }));

@@ -1,9 +1,9 @@
-// What a model is told about its ticket. Every role reads the same account, so none is told a different story.
+// What a model is told about its ticket. Every role's assignment comes from one template, skills/campaign/assignment.md.
 
 import { join } from "node:path";
-import type { CommitMessage, Latitude } from "../campaign/answers.ts";
+import type { CommitMessage, AdvisorOptions } from "../campaign/replies.ts";
 import { mayAnswer } from "../campaign/goal/answer.ts";
-import { type Campaign, isSplit, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
+import { type Campaign, isSplit, originalBase, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
 import { needsProof } from "../campaign/ticket/gate.ts";
 import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
 import { maySplit } from "../campaign/ticket/replanning.ts";
@@ -36,7 +36,7 @@ export async function assignmentFor(context: JobContext): Promise<string> {
   return renderSkill("assignment", {
     key: ticket.key,
     attempt: current?.number ?? ticket.attempts.length + 1,
-    ...(job.kind === "advice" && latitudeOf(context)),
+    ...(job.kind === "advice" && advisorOptions(context)),
     goal: quoted(issue ? `${issue.title}\n\n${services.evidence.read(issue.body) ?? ""}` : campaign.goal),
     branch: await describeBranch(context),
     noticed: listed(campaign.noticed),
@@ -74,10 +74,10 @@ export async function assignmentFor(context: JobContext): Promise<string> {
       answer: judging && quoted(current?.answers?.[index]?.answer),
     })),
     // The files are the last attempt's, so the logs of those before it are about code that is gone.
-    earlier: earlier.map((attempt) => account(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
+    earlier: earlier.map((attempt) => attemptView(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
     candidate: judging &&
       current && {
-        ...account(current),
+        ...attemptView(current),
         message: quotedMessage(current.message),
         screenshot: quoted(current.preview?.screenshot),
         diff: await diffOf(context, current.startPoint.base, current.commit),
@@ -93,9 +93,8 @@ function isSaidElsewhere({ words, goal, revision }: Campaign): boolean {
   return words === goal || words === revision?.notes.map(({ text }) => text).join("\n");
 }
 
-/** Read where the work began, so that OMS's own commits do not count. */
 export function conventionOf({ services, campaign, ticket }: JobContext): Promise<Convention> {
-  return readConvention(services.git, (ticket.kind === "issue" && ticket.base) || campaign.base);
+  return readConvention(services.git, originalBase(campaign, ticket));
 }
 
 async function commitsOf(context: JobContext, current: Attempt | undefined): Promise<object> {
@@ -113,7 +112,7 @@ function quotedMessage(message: CommitMessage | null | undefined): string | null
   return quoted(message && `${message.subject}\n\n${message.body}`);
 }
 
-export function latitudeOf({ campaign, ticket }: JobContext): Latitude {
+export function advisorOptions({ campaign, ticket }: JobContext): AdvisorOptions {
   const mayAsk = maySplit(campaign, ticket) && !campaign.advisorHasAsked;
   return { maySplit: maySplit(campaign, ticket), mayAsk, mayAnswer: mayAnswer(campaign, ticket) };
 }
@@ -149,7 +148,7 @@ function withoutLogs(attempt: Attempt): Attempt {
   return { ...attempt, verification: attempt.verification && { ...attempt.verification, excerpt: "" } };
 }
 
-function account({ number, summary, forfeit, verification, grade, reflection, superseded }: Attempt): object {
+function attemptView({ number, summary, forfeit, verification, grade, reflection, superseded }: Attempt): object {
   return {
     number,
     superseded,

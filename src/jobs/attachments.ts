@@ -1,6 +1,6 @@
 // What the operator attached, as every role gets it: text in the assignment, and images from a tool.
 import { z } from "zod";
-import { attachmentsFor, describeAttachment, isImage } from "../campaign/attachments.ts";
+import { attachmentsFor, describeAttachment, isImage } from "../campaign/attachment/state.ts";
 import { type Tool, tool } from "../engines/tools.ts";
 import { fenced } from "../platform/text.ts";
 import type { JobContext } from "./context.ts";

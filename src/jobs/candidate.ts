@@ -1,7 +1,7 @@
 // Making candidates, and judging them by everything but a model.
 
-import type { CommitMessage } from "../campaign/answers.ts";
-import { isSplit, partsOf, waivedFor } from "../campaign/state.ts";
+import type { CommitMessage } from "../campaign/replies.ts";
+import { waivedFor, withParts } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import type { Verification } from "../campaign/verification.ts";
@@ -30,20 +30,19 @@ export function commitFor(
   });
 }
 
-export async function keep({ services, campaign, ticket }: JobContext, name: string, commit: string): Promise<string> {
+export async function keepAttemptCommit({ services, campaign, ticket }: JobContext, name: string, commit: string): Promise<string> {
   await keepCommit(services.git, `${campaign.id}/tickets/${ticket.key}/${lastAttempt(ticket).number}-${name}`, commit);
   return commit;
 }
 
 /** The sealed checks and the secret scan, under every ruling that the operator and the advisor have made. */
-export function check(context: JobContext, base: string, candidate: string): Promise<Verification> {
+export function verifyCandidate(context: JobContext, base: string, candidate: string): Promise<Verification> {
   const { state, campaign, ticket } = context;
-  const owners = isSplit(campaign, ticket) ? [ticket, ...partsOf(campaign)] : [ticket];
   return context.verifier.verify({
     base,
     candidate,
     scanned: lastAttempt(ticket).startPoint.parents.filter((parent) => parent !== candidate),
-    unsealed: owners.flatMap(({ unsealed }) => unsealed.map(({ path }) => path)),
+    unsealed: withParts(campaign, ticket).flatMap(({ unsealed }) => unsealed.map(({ path }) => path)),
     waived: waivedFor(state, ticket),
     knownFlakes: state.knownFlakes,
     approved: campaign.approved,

@@ -1,7 +1,7 @@
 // The jobs that run the repository's checks on a candidate.
 
 import { integrationHead } from "../campaign/state.ts";
-import { isWhole } from "../campaign/ticket/review.ts";
+import { coversWholeChange } from "../campaign/ticket/results.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { must } from "../platform/errors.ts";
@@ -9,7 +9,7 @@ import { jobWorktree } from "../runtime/paths.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
-import { check, commitFor, keep } from "./candidate.ts";
+import { verifyCandidate, commitFor, keepAttemptCommit } from "./candidate.ts";
 import type { Runner } from "./context.ts";
 import { takeScreenshots } from "./screenshots.ts";
 
@@ -23,13 +23,13 @@ export const verify: Runner = async (context) => {
     if (isEmpty && !context.campaign.revision?.result)
       return { type: followUp && context.ticket.pull ? "follow_up.answered" : "candidate.empty" };
     // Notes may need only answers. The branch is then judged as it stands, so that the grader rules on those answers.
-    commit = await keep(context, "candidate", isEmpty ? parent : await commitFor(context, tree, startPoint.parents));
+    commit = await keepAttemptCommit(context, "candidate", isEmpty ? parent : await commitFor(context, tree, startPoint.parents));
     context.post({ type: "candidate.committed", commit });
   }
   const { ticket } = context;
-  const first = ticket.attempts.findLast((attempt) => isWhole(ticket, attempt))?.startPoint ?? startPoint;
+  const first = ticket.attempts.findLast((attempt) => coversWholeChange(ticket, attempt))?.startPoint ?? startPoint;
   const [verification, size] = await Promise.all([
-    check(context, startPoint.base, commit),
+    verifyCandidate(context, startPoint.base, commit),
     diffstat(context.services.git, first.base, commit),
   ]);
   const screenshots =
@@ -46,8 +46,8 @@ export const integrate: Runner = async (context) => {
   const head = integrationHead(campaign);
   context.progress("Merging with the tickets that have landed");
   const merge = await mergeCommits(jobWorktree(services.repository, campaign, job), head, must(candidate, "candidate"));
-  const commit = await keep(context, "merged", await commitFor(context, merge.tree, [head]));
-  const verification = merge.conflicts.length > 0 ? null : await check(context, head, commit);
+  const commit = await keepAttemptCommit(context, "merged", await commitFor(context, merge.tree, [head]));
+  const verification = merge.conflicts.length > 0 ? null : await verifyCandidate(context, head, commit);
   if (verification?.verdict === "pass") return { type: "candidate.integrated", commit };
   // Any verdict but a failure is for the operator to settle, and spends no follow-up.
   if (verification && verification.verdict !== "fail") return { type: "candidate.verified", verification };

@@ -7,13 +7,13 @@ import {
   reflectionSchema,
   rulingSchema,
   type Unseal,
-} from "../campaign/answers.ts";
+} from "../campaign/replies.ts";
 import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
 import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
-import { type Subject, supported } from "./answer.ts";
-import { assignmentFor, latitudeOf } from "./assignment.ts";
+import { type Subject, confirmAnswer } from "./answer.ts";
+import { assignmentFor, advisorOptions } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";
@@ -59,18 +59,18 @@ async function consult<Answer>(
   return answer;
 }
 
-function named({ services, campaign, job }: JobContext, unseal: readonly Unseal[]): Unseal[] {
+function withRepositoryPaths({ services, campaign, job }: JobContext, unseal: readonly Unseal[]): Unseal[] {
   const worktree = jobWorktree(services.repository, campaign, job);
   return unseal.map(({ path, reason }) => ({ path: worktree.nameOf(path), reason }));
 }
 
 export const advise: Runner = async (context) => {
   const subject = subjectOf(context);
-  const schema = advisorReplySchema(latitudeOf(context));
+  const schema = advisorReplySchema(advisorOptions(context));
   const { answer, noticed, ...advice } = await consult(context, "advisor", schema, subject);
   context.notice(noticed);
-  if (answer) return { type: "answer.given", answer: await supported(context, subject, answer) };
-  const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: named(context, brief.unseal) }));
+  if (answer) return { type: "answer.given", answer: await confirmAnswer(context, subject, answer) };
+  const tickets = advice.tickets.map((brief) => ({ ...brief, unseal: withRepositoryPaths(context, brief.unseal) }));
   return { type: "advice.given", advice: { ...advice, tickets } };
 };
 
@@ -79,12 +79,12 @@ export const answerQuestion: Runner = async (context) => {
   const schema = z.object({ answer: draftAnswerSchema, noticed: noticedSchema.default([]) });
   const { answer, noticed } = await consult(context, "answerer", schema, subject);
   context.notice(noticed);
-  return { type: "answer.given", answer: await supported(context, subject, answer) };
+  return { type: "answer.given", answer: await confirmAnswer(context, subject, answer) };
 };
 
 export const rule: Runner = async (context) => {
   const { unseal, explanation } = await consult(context, "ruling", rulingSchema);
-  return { type: "unseal.ruled", ruling: { unseal: named(context, unseal), explanation } };
+  return { type: "unseal.ruled", ruling: { unseal: withRepositoryPaths(context, unseal), explanation } };
 };
 
 export const grade: Runner = async (context) => {

@@ -47,7 +47,7 @@ export class JobContext {
     if (noticed.length > 0) this.post({ type: "job.noticed", noticed: noticed.map((one) => clip(redact(one), 1000)) });
   }
 
-  /** Progress is only a courtesy, so a disk that cannot take it does not end the job. */
+  /** Progress is optional, so a failure to post it does not end the job. */
   progress(action: string, tokens: Tokens | null = null): void {
     // A model's CLI has the screen to itself.
     if (!this.job.engine) console.log(printable(action));
@@ -63,7 +63,7 @@ export class JobContext {
     return (this.services.config.stall_minutes * 60_000) / 3;
   }
 
-  /** Work of OMS's own has limits of its own, so while it runs the job is not stalled. */
+  /** Posts progress while `work` runs, so that the watchdog sees no stall. `work` must have its own time limit. */
   async busy<T>(action: string, work: () => Promise<T>): Promise<T> {
     const timer = setInterval(() => this.progress(action), this.progressMs);
     try {

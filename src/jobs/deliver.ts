@@ -15,11 +15,11 @@ export const deliver: Runner = async (context) => {
   const candidate = must(lastAttempt(ticket).commit, "candidate");
   const name = `${campaign.id}/signed/${candidate}`;
   if (campaign.push !== "allowed") {
-    const commit = campaign.rules.signs ? await remade(context, candidate, name, true) : candidate;
+    const commit = campaign.rules.signs ? await recommit(context, candidate, name, true) : candidate;
     return { type: "candidate.delivered", commit, pull: null };
   }
   // After a refused push the operator may turn signing on, or change their key or address, so Git is asked afresh.
-  const commit = await remade(context, candidate, name, await signsCommits(services.git));
+  const commit = await recommit(context, candidate, name, await signsCommits(services.git));
   const forget = (): Promise<string> => services.git.text(["update-ref", "-d", `refs/oms/${name}`]);
   return (await import("./github.ts")).publish(context, commit, forget);
 };
@@ -28,7 +28,7 @@ export const deliver: Runner = async (context) => {
  * Makes each commit that OMS has not pushed again, as Git is set up now. Unsigned and under the same identity, it is the
  * same commit. A signature differs every time, so the first result is kept under `name`.
  */
-async function remade(context: JobContext, candidate: string, name: string, sign: boolean): Promise<string> {
+async function recommit(context: JobContext, candidate: string, name: string, sign: boolean): Promise<string> {
   const { services, campaign, ticket } = context;
   const { git } = services;
   const before = await git.optional(["rev-parse", "--verify", "--quiet", `refs/oms/${name}`]);

@@ -1,11 +1,7 @@
 // The jobs that talk to GitHub. Each looks before it writes, so any of them can be killed and run again.
 import { setTimeout as sleep } from "node:timers/promises";
-import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
-import { branchOf, type Campaign, claimantOf, isSplit, partsOf } from "../campaign/state.ts";
-import { messageFor } from "../campaign/ticket/message.ts";
-import { caveatsOf, leadLines, leadOf } from "../campaign/ticket/review.ts";
-import { failureOf, lastAttempt, passed, type Ticket } from "../campaign/ticket/state.ts";
-import { describeSealedChange } from "../campaign/verification-text.ts";
+import { branchOf, claimantOf } from "../campaign/state.ts";
+import { lastAttempt } from "../campaign/ticket/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { Interruption } from "../engines/engine.ts";
 import { defaultBranch, fetchBranch, push, remoteTip } from "../github/branches.ts";
@@ -13,14 +9,14 @@ import { claimIssue } from "../github/claims.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { baseOfPull, openDraft } from "../github/drafts.ts";
 import { GitHubError } from "../github/errors.ts";
-import type { PullReport } from "../github/pull-text.ts";
 import { isWorkersToFix } from "../github/rejection.ts";
 import { must } from "../platform/errors.ts";
 import { fenced } from "../platform/text.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { describeFindings } from "../secrets/scan.ts";
 import { mergeCommits } from "../workspace/merge.ts";
-import { commitFor, keep } from "./candidate.ts";
+import { reportOn } from "./pull-report.ts";
+import { commitFor, keepAttemptCommit } from "./candidate.ts";
 import type { JobContext, JobResult, Runner } from "./context.ts";
 
 /** A rate limit says when it ends, so it is waited out here and is no failure. The campaign's deadline bounds that. */
@@ -91,7 +87,7 @@ async function afterRejection({ services, ticket }: JobContext, refused: string,
   const parents = ticket.pull ? startPoint.parents : [startPoint.base];
   if (!(await isWorkersToFix(services.git, said, refused, parents))) {
     const fix =
-      "Put right what GitHub reports. OMS then makes the commit again from the verified files, with the signing key and the identity that Git has by then.";
+      "Fix what GitHub reports. OMS then makes the commit again from the verified files, with the signing key and the identity that Git has by then.";
     throw new Interruption("refused", `GitHub refused the push:\n${said}\n${fix}`);
   }
   const ground = { base: startPoint.base, parents, start: must(commit, "candidate") };
@@ -117,10 +113,10 @@ async function merged(
     ours,
     theirs,
   );
-  return { start: await keep(context, "merged", await commitFor(context, tree, [ours])), conflicts };
+  return { start: await keepAttemptCommit(context, "merged", await commitFor(context, tree, [ours])), conflicts };
 }
 
-/** Grounds a follow-up on the branch as GitHub has it now, merged with the base if the two conflict. */
+/** Starts a follow-up from the branch as GitHub has it now, merged with the base if the two conflict. */
 export const refresh: Runner = (context) =>
   onGitHub(context, async (github) => {
     const { services, campaign, ticket } = context;
@@ -142,33 +138,3 @@ export const refresh: Runner = (context) =>
     };
   });
 
-export function reportOn(campaign: Campaign, ticket: Ticket): PullReport {
-  const last = lastAttempt(ticket);
-  const { checks, notes, sealedChanges } = must(last.verification, "verification");
-  const { engine, verdict, summary, criteria = [] } = must(last.grade, "grade");
-  const caveats = caveatsOf(campaign, ticket);
-  const tickets = isSplit(campaign, ticket) ? [...partsOf(campaign), ticket] : [ticket];
-  const attempts = tickets.flatMap((one) => one.attempts);
-  return {
-    title: isSplit(campaign, ticket) ? ticket.title : messageFor(ticket, last).subject,
-    issue: ticket.issue?.number ?? null,
-    proof: leadLines(leadOf(campaign, ticket), Number.POSITIVE_INFINITY),
-    caveats,
-    summary: tickets
-      .flatMap((one) => one.attempts.slice(-1).map((at) => messageFor(one, at).body))
-      .filter(Boolean)
-      .join("\n\n"),
-    checks: checks.map(({ name, run, ok, counts }) => ({ name: `${name} (${run})`, ok, counts })),
-    grade: { engine, verdict, reason: summary },
-    criteria: criteria.map(({ criterion, ruling, evidence }) => `${criterion} (${ruling}: ${evidence})`),
-    attempts: attempts.flatMap((one) =>
-      one.engine ? [{ engine: one.engine, outcome: passed(one) ? "passed" : failureOf(one) }] : [],
-    ),
-    unsealed: tickets.flatMap(({ unsealed }) => unsealed.map(({ path, reason }) => `${path}: ${reason}`)),
-    notes: [
-      ...notes.filter((note) => !caveats.includes(note)),
-      ...sealedChanges.map(describeSealedChange),
-      ...(campaign.rules.claudeOnly ? [SAME_ENGINE_NOTE] : []),
-    ],
-  };
-}

@@ -1,4 +1,5 @@
 // The repository's instructions, as every role is given them.
+import { originalBase } from "../campaign/state.ts";
 import { renderSkill } from "../config/skills.ts";
 import { engines } from "../engines/engines.ts";
 import { readIfPresent } from "../platform/files.ts";
@@ -10,11 +11,10 @@ const MAX_FILE_CHARS = 100_000;
 const MAX_TOTAL_CHARS = 200_000;
 
 export async function houseRules({ services, campaign, ticket, job }: JobContext): Promise<string> {
-  const commit = (ticket.kind === "issue" && ticket.base) || campaign.base;
   const personal = services.config.personal_instructions && job.kind === "work" ? Object.values(engines) : [];
   const texts = new Set(personal.flatMap((engine) => readIfPresent(engine.personalInstructions()) || []));
   const own = [...texts].map((text) => ({ path: "The operator's own instructions", folder: ".", text }));
-  const found = await readInstructions(services.repository, commit);
+  const found = await readInstructions(services.repository, originalBase(campaign, ticket));
   const atRoot = found.filter(({ folder }) => folder === ".");
   return renderHouseRules([...atRoot, ...own, ...found.slice(atRoot.length)]);
 }

@@ -78,7 +78,7 @@ function assignmentOf({ campaign, ticket, job }: JobContext): string {
     attempt: ticket.attempts.length + 1,
     tries: MAX_TRIES,
     goal: !queue && fenced(goal),
-    wish: corrections.wish && fenced(corrections.wish),
+    dispute: corrections.dispute && fenced(corrections.dispute),
     plan: fenced(describePlan(plan).join("\n")),
     outcome: baseline && fenced(describeTrial({ plan, baseline, fault: baseline.cannotStart })),
     rejected: job.interruption?.cause === "silent" && fenced(job.interruption.message),

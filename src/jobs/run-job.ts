@@ -47,7 +47,7 @@ export async function runJob(services: Services, id: string, nonce: string): Pro
     killPaneProcesses(nonce);
     process.exit(0);
   }, BINDING_POLL_MS);
-  const result = await attempt(context);
+  const result = await runToResult(context);
   services.log.info({ job: id, kind: context.job.kind, result: result.type }, "job ended");
   for (;;) {
     try {
@@ -69,12 +69,12 @@ function isBound({ facts }: Services, nonce: string): boolean {
   try {
     return facts.state().campaign?.jobs.some((job) => job.nonce === nonce) ?? false;
   } catch {
-    // A journal that cannot be read just now has unbound nothing.
+    // The journal cannot be read just now, so assume that the job is still bound.
     return true;
   }
 }
 
-async function attempt(context: JobContext): Promise<JobResult> {
+async function runToResult(context: JobContext): Promise<JobResult> {
   const { job, services } = context;
   try {
     const run = await runners[job.kind]();

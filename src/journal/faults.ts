@@ -1,6 +1,6 @@
 import { codeOf, messageOf, OmsError } from "../platform/errors.ts";
 
-/** The file is unreadable or its chain is broken. `repairJournal` mends both. */
+/** The file is unreadable or its chain is broken. `repairJournal` fixes both. */
 export class DamagedJournalError extends OmsError {
   constructor(path: string, detail: string) {
     super(

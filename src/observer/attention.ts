@@ -1,6 +1,6 @@
 // Gets the operator's attention: a pane for each question that needs their consent, a bell, and their own command.
 import { execa } from "execa";
-import { OFFER_PROMPT, openOffers } from "../campaign/attachments.ts";
+import { OFFER_PROMPT, openOffers } from "../campaign/attachment/state.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import { type Notice, notices, oldNotices } from "../campaign/session/notices.ts";
 import { oneLine } from "../platform/text.ts";

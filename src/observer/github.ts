@@ -1,4 +1,4 @@
-// The observer's eye on GitHub: the queue, our pull requests, claims and the comment on a blocked issue.
+// Polls GitHub for the queue, our pull requests, claims and the comment on a blocked issue.
 import type { Fact } from "../campaign/events.ts";
 import { admittedIssues } from "../campaign/queue/archive.ts";
 import type { Poll } from "../campaign/queue/events.ts";
@@ -16,13 +16,13 @@ import { messageOf } from "../platform/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { Claims } from "./claims.ts";
 import { cursorFile, withCursor } from "./cursor.ts";
-import { LeftPulls } from "./left-pulls.ts";
+import { UnownedPulls } from "./unowned-pulls.ts";
 
 const MAX_NOTES = 50;
 
 export class GitHubObserver {
   private readonly claims: Claims;
-  readonly left: LeftPulls;
+  readonly unowned: UnownedPulls;
   private github: GitHub | undefined;
   private polling = false;
   private last = { occasion: "", at: 0 };
@@ -30,7 +30,7 @@ export class GitHubObserver {
 
   constructor(private readonly services: Services) {
     this.claims = new Claims(services);
-    this.left = new LeftPulls(services);
+    this.unowned = new UnownedPulls(services);
   }
 
   /** On the timer, and at once when a campaign begins or ends, or a ticket makes room for the next issue. */

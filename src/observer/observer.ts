@@ -1,4 +1,4 @@
-// Inbox to journal to wake. It records what happened and says so; it starts no work.
+// Moves facts from the inbox to the journal, and wakes the conductor when there is a step to take. It starts no work.
 import { statSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { liveCampaign } from "../campaign/state.ts";
@@ -47,7 +47,7 @@ export async function runObserver(services: Services): Promise<void> {
     if (!campaign?.remote && !pulls.some(({ sight }) => sight.state === "open")) return;
     github ??= import("./github.ts").then(({ GitHubObserver }) => new GitHubObserver(services));
     void survive(services, async () => (await github)?.pollIfDue());
-    void survive(services, async () => (await github)?.left.pollIfDue());
+    void survive(services, async () => (await github)?.unowned.pollIfDue());
   };
   const round = (): void => void survive(services, observe);
   watchFolder(inboxFolder(repository), round);

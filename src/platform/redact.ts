@@ -17,7 +17,7 @@ const LABELLED: readonly RegExp[] = [
   /((?:secret|password|passwd)=["']?)[^\s"'\\[]+/gi,
 ];
 
-/** An unquoted value that only source code has. A bare word is not among them, since a password can be one. */
+/** An unquoted value that only source code has. Any other bare word may be a password. */
 const CODE: readonly RegExp[] = [
   // A type or an empty value: `string;`
   /^&?(?:str|[sS]tring|number|bool|boolean|bytes|unknown|undefined|null|None)(?:\[\])?[?,;:)}>]*$/,

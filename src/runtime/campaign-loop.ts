@@ -29,7 +29,7 @@ export interface World {
   tidy(campaign: Campaign, ticket: Ticket): Promise<void>;
 }
 
-/** The only router. It runs `decide`, and carries out what that says. Its callers take turns. */
+/** Calls `decide` and carries out each step. Nothing else starts work, and only one caller may be in it at a time. */
 export class CampaignLoop {
   /** The journal's length when the panes last matched it. */
   private reconciledAt = -1;
@@ -76,7 +76,7 @@ export class CampaignLoop {
     });
   }
 
-  /** The order was the operator's when the goal was queued. One that cannot start waits for them. */
+  /** Starts a queued goal. One that cannot start is held, with the reason, for the operator. */
   private async start(request: GoalRequest): Promise<void> {
     const outcome = await this.world
       .accept(request)
@@ -121,7 +121,7 @@ export class CampaignLoop {
     }
   }
 
-  /** A pane that the journal does not bind has no business running, whatever took its job away. */
+  /** Closes every job's pane that the journal no longer binds to a job. */
   private async reconcile(): Promise<void> {
     const { seq, campaign } = this.journal.state();
     if (seq === this.reconciledAt) return;

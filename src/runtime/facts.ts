@@ -6,7 +6,7 @@ import type { Inbox } from "./inbox.ts";
 
 export type CampaignJournal = Pick<Journal<State, CampaignEvent>, "state" | "transact">;
 
-/** All that jobs and companions get of the journal: they can read it and add facts, so they cannot route. */
+/** The journal as jobs, the observer and the watchdog get it. They can read it and add facts, but cannot start work. */
 export class Facts {
   readonly #journal: CampaignJournal;
 

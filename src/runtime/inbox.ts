@@ -1,4 +1,4 @@
-// Facts wait here, on disk, until they are in the journal. Whoever holds an inbox can report, and cannot route.
+// Facts wait here, on disk, until they are in the journal. Only facts fit in it, so a job cannot start work through it.
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";

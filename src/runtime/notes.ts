@@ -25,7 +25,7 @@ function load(scope: Scope): string | null {
   return readUnicode(notesFile(scope));
 }
 
-/** Notes are a courtesy, so trouble with them holds up no campaign. */
+/** Notes are optional, so an error with them is only logged. */
 function orNothing<Result>({ log }: Scope, work: () => Result): Result | null {
   try {
     return work();

@@ -10,7 +10,8 @@ import type { Services } from "./services.ts";
 /** A companion that cannot start is tried again at this pace, not in a spin. */
 const RESTART_PAUSE_MS = 300;
 
-export type Companion = "conductor" | "observer" | "watchdog";
+/** The long-lived processes of a session. */
+type Companion = "conductor" | "observer" | "watchdog";
 
 /** Resolves false when an older pane has the same role, in which case this one must leave. */
 export async function joinSession({ repository, facts, tmux, config }: Services, role: Companion): Promise<boolean> {
@@ -19,7 +20,7 @@ export async function joinSession({ repository, facts, tmux, config }: Services,
   const oldest = (await tmux.panes()).find((pane) => pane.role === role);
   if (oldest?.nonce !== process.env.OMS_PANE) return false;
   killLeftovers(repository, owner);
-  // What the last session's jobs posted is theirs to keep, so it goes in before their panes are written off.
+  // Record what the last session's jobs posted first, because `session.started` makes their facts stale.
   facts.drain();
   const routineWakes = config.conductor_turns === "when_needed";
   const settings = { routineWakes, claudeOnly: config.claude_only };

@@ -1,7 +1,7 @@
 // The live board: beside the conductor, and as `oms status --watch`.
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { leadLines } from "../campaign/ticket/review.ts";
+import { proofLines } from "../campaign/ticket/proof-summary.ts";
 import { oneLine, printable } from "../platform/text.ts";
 import type { Status } from "./read.ts";
 import type { CampaignView, TicketView } from "./view.ts";
@@ -103,7 +103,7 @@ function campaignLines(
     ...wrapped(oneLine(change?.title ?? campaign.goal, 400), "plain", 2),
     ...(campaign.answer ? wrapped(`Answer: ${campaign.answer}`, "bold", 8) : []),
     ...(change?.diffstat ? wrapped(diffstatTotal(change.diffstat), "plain", 1) : []),
-    ...leadLines(campaign.proof, 2).flatMap((line, index) => wrapped(line, index === 0 ? "bold" : "plain", 3)),
+    ...proofLines(campaign.proof, 2).flatMap((line, index) => wrapped(line, index === 0 ? "bold" : "plain", 3)),
     ...(isOver && reason ? wrapped(reason, "bad", 4) : []),
     ...(isOver ? campaign.remedies.slice(0, 1).flatMap((remedy) => wrapped(remedy, "urgent", 3)) : []),
     ...(commands ? wrapped(`${campaign.partial_branch ? "So far" : "Review"}: ${commands.review}`, "good", 3) : []),

@@ -1,8 +1,8 @@
 // What a campaign came to: the change that it made, or what was tried and what would help. Every ending tells this.
-import type { CommitMessage } from "../campaign/answers.ts";
+import type { CommitMessage } from "../campaign/replies.ts";
 import { type Campaign, isSplit, partsOf } from "../campaign/state.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
-import { resultsOf } from "../campaign/ticket/review.ts";
+import { resultsOf } from "../campaign/ticket/results.ts";
 import {
   type Attempt,
   failureOf,

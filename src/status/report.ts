@@ -2,7 +2,8 @@
 import { supportLines } from "../campaign/goal/answer.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { type Campaign, goalTicket } from "../campaign/state.ts";
-import { leadLines, leadOf, resultsOf } from "../campaign/ticket/review.ts";
+import { proofLines, proofSummaryOf } from "../campaign/ticket/proof-summary.ts";
+import { resultsOf } from "../campaign/ticket/results.ts";
 import { failureOf, outcomeOf } from "../campaign/ticket/state.ts";
 import { oneLine } from "../platform/text.ts";
 import { renderPage, sectionView } from "./page.ts";
@@ -89,9 +90,9 @@ async function changeView(
 function leadsOf(campaign: Campaign, { proof }: CampaignView): object[] {
   const leads = proof
     ? [{ key: null, proof }]
-    : campaign.tickets.map((one) => ({ key: one.key, proof: leadOf(campaign, one) }));
+    : campaign.tickets.map((one) => ({ key: one.key, proof: proofSummaryOf(campaign, one) }));
   return leads.flatMap(({ key, proof: lead }) => {
-    const [level, ...places] = leadLines(lead, Number.POSITIVE_INFINITY);
+    const [level, ...places] = proofLines(lead, Number.POSITIVE_INFINITY);
     return level ? [{ key, level, places }] : [];
   });
 }

@@ -1,7 +1,7 @@
 // One ticket's whole story, as sections that the terminal and the HTML report both show.
 
 import type { Grade } from "../campaign/grade.ts";
-import { describeAttempt } from "../campaign/ticket/review.ts";
+import { describeAttemptProof } from "../campaign/ticket/proof-summary.ts";
 import { type Attempt, hasFailed, outcomeOf, passed, type Ticket } from "../campaign/ticket/state.ts";
 import type { CheckResult, Proof, Verification } from "../campaign/verification.ts";
 import { describePlace, describeSealedChange } from "../campaign/verification-text.ts";
@@ -75,7 +75,7 @@ export async function storyOf(ticket: Ticket, sources: Sources): Promise<Chapter
 
 async function attemptChapter(attempt: Attempt, isExempt: boolean, { git, evidence }: Sources): Promise<Chapter> {
   const { number, engine, followUp, startPoint, commit, verification, grade, forfeit } = attempt;
-  const proof = describeAttempt(attempt, isExempt);
+  const proof = describeAttemptProof(attempt, isExempt);
   const sameEngine = grade?.engine === engine ? ", the same engine" : "";
   return {
     title: engine ? `Attempt ${number}, by ${engine}${followUp ? " (follow-up)" : ""}` : "The parts together",

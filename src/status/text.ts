@@ -1,10 +1,10 @@
 // `oms status`, for a person. What to do next comes last, where a terminal leaves it in sight.
 
-import { describeAttachment } from "../campaign/attachments.ts";
+import { describeAttachment } from "../campaign/attachment/state.ts";
 import { commandLines, placeLines } from "../campaign/goal/answer.ts";
 import { SAME_ENGINE_NOTE } from "../campaign/job/roster.ts";
 import { describeAnswer } from "../campaign/ticket/notes.ts";
-import { firstOf, leadLines } from "../campaign/ticket/review.ts";
+import { firstOf, proofLines } from "../campaign/ticket/proof-summary.ts";
 import { describeSealedChange } from "../campaign/verification-text.ts";
 import { clip, oneLine, printable } from "../platform/text.ts";
 import type { Change, Setback } from "./ending.ts";
@@ -99,7 +99,7 @@ function headLines({ session }: Status, campaign: CampaignView, now: number): st
     ...row("Paused", !ended_at && !session.live && "Nobody is attached. Run `oms` to go on."),
     ...row("Reason", questions.length === 0 && campaign.reason),
     ...questions.flatMap(({ text }) => row("Needs you", clip(text, 4000))),
-    ...row("Proof", leadLines(campaign.proof, LISTED_PLACES).join("\n")),
+    ...row("Proof", proofLines(campaign.proof, LISTED_PLACES).join("\n")),
     ...firstOf(campaign.caveats, LISTED_CAVEATS).flatMap((caveat) => row("Caveat", caveat)),
     ...campaign.parked.flatMap(({ engine, until }) =>
       row("Quota", `${engine} resets at ${localTime(until)}, in ${duration(Date.parse(until) - now)}`),
@@ -154,7 +154,7 @@ function ticketLines(ticket: TicketView, campaign: CampaignView): string[] {
   const leads = campaign.proof === null;
   const isSetback = campaign.setbacks.slice(-LISTED_SETBACKS).some((setback) => setback.key === key);
   const details = [
-    ...(leads ? leadLines(ticket.proof && { ...ticket.proof, exempt: [] }, LISTED_PLACES) : []),
+    ...(leads ? proofLines(ticket.proof && { ...ticket.proof, exempt: [] }, LISTED_PLACES) : []),
     ...(ticket.ended_at ? [] : firstOf(criteriaLines(ticket), LISTED_CRITERIA)),
     leads && !campaign.ended_at && ticket.gate && oneLine(ticket.gate, 300),
     ...(isSetback ? [] : attempts).map(({ number, engine, failure, ...rest }) => {

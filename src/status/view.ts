@@ -1,12 +1,12 @@
 // The campaign as `oms status --json` gives it. The text, the board and the conductor's briefing all start from this.
-import { allAttachments } from "../campaign/attachments.ts";
+import { allAttachments } from "../campaign/attachment/state.ts";
 import { keepCommand } from "../campaign/checks/state.ts";
 import { whyHeld } from "../campaign/goal/waiting.ts";
 import type { Tokens } from "../campaign/job/events.ts";
 import { conductorNeedsHuman, retryAt, routingParkedUntil } from "../campaign/job/retries.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
 import { proofJson } from "../campaign/proof.ts";
-import { describePull, leftPulls } from "../campaign/pull/watched.ts";
+import { describePull, unownedPulls } from "../campaign/pull/watched.ts";
 import { QUESTIONS } from "../campaign/question/kinds.ts";
 import {
   branchOf,
@@ -18,8 +18,9 @@ import {
   type State,
   totalTokens,
 } from "../campaign/state.ts";
-import { describeNeed } from "../campaign/ticket/gate.ts";
-import { caveatsOf, leadOf, openNotes } from "../campaign/ticket/review.ts";
+import { describeProofRule } from "../campaign/ticket/gate.ts";
+import { caveatsOf, openNotes } from "../campaign/ticket/caveats.ts";
+import { proofSummaryOf } from "../campaign/ticket/proof-summary.ts";
 import { type Attempt, failureOf, hasFailed, isOpen, outcomeOf, type Ticket } from "../campaign/ticket/state.ts";
 import { commandLine } from "../campaign/verification-text.ts";
 import { changeOf, commandsFor, remediesOf, setbacksOf } from "./ending.ts";
@@ -57,7 +58,7 @@ export function viewCampaign({ state, now }: Now, campaign: Campaign) {
     partial_branch: !isDone && goalOf?.branchAt ? campaign.branch : null,
     pull_request: goalOf?.pull?.url ?? null,
     /** For a single goal, once it has passed. In a queue each ticket has its own. */
-    proof: goalOf ? leadOf(campaign, goalOf) : null,
+    proof: goalOf ? proofSummaryOf(campaign, goalOf) : null,
     caveats: [...new Set((isDone && goalOf ? [goalOf] : campaign.tickets).flatMap((one) => caveatsOf(campaign, one)))],
     /** What a single goal changed, once it is done. */
     change: isDone && goalOf ? changeOf(campaign, goalOf) : null,
@@ -103,7 +104,7 @@ export function viewWaiting(state: State) {
 
 /** The pull requests that no running campaign looks after: those with news first, and then the newest. */
 export function viewPulls(state: State) {
-  const pulls = leftPulls(state).map(({ number, url, branch, sight }) => ({
+  const pulls = unownedPulls(state).map(({ number, url, branch, sight }) => ({
     ...{ number, url, branch, state: sight.state, ci: sight.ci, approved_by: sight.approvers },
     waiting: sight.waiting.map(({ title }) => title),
     is_news: sight.state !== "open" || sight.waiting.length > 0 || sight.trouble !== null,
@@ -148,8 +149,8 @@ export function viewTicket(moment: Now, campaign: Campaign, ticket: Ticket) {
     branch: ticket.branchAt ? branchOf(campaign, ticket) : null,
     pull_request: pull?.url ?? null,
     ci: pull?.ci?.summary ?? null,
-    gate: describeNeed(campaign, ticket),
-    proof: leadOf(campaign, ticket),
+    gate: describeProofRule(campaign, ticket),
+    proof: proofSummaryOf(campaign, ticket),
     caveats: caveatsOf(campaign, ticket),
     tokens: ticket.tokens as Record<string, Tokens>,
   };

@@ -1,4 +1,4 @@
-// Removes what jobs that are over have left. A worker's files are never touched here.
+// Removes the folders that ended jobs have left. A worker's files are never touched here.
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
@@ -14,7 +14,7 @@ const MEASURE_EVERY_MS = 30_000;
 let measuredAt = Number.NEGATIVE_INFINITY;
 
 /** The names in the parent of `prefix` that start with its last part, less that part. */
-function named(prefix: string): string[] {
+function namesAfter(prefix: string): string[] {
   const [folder, start] = prefix.endsWith("/") ? [prefix, ""] : [dirname(prefix), basename(prefix)];
   const names = existsSync(folder) ? readdirSync(folder) : [];
   return names.filter((name) => name.startsWith(start)).map((name) => name.slice(start.length));
@@ -27,9 +27,9 @@ export async function keepHouse({ repository, facts }: Pick<Services, "repositor
     `${gitViewFolder(repository, "")}/`,
     scratchFolder(repository, ""),
   ];
-  // Folders are listed before the state is read, so that a job which has just been made is never taken for over.
-  const folders = prefixes.flatMap((prefix) => named(prefix).map((job) => ({ job, path: prefix + job })));
-  const worktrees = named(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
+  // Folders are listed before the state is read, so that a job which has just been made is never mistaken for an ended one.
+  const folders = prefixes.flatMap((prefix) => namesAfter(prefix).map((job) => ({ job, path: prefix + job })));
+  const worktrees = namesAfter(join(home, "worktrees", `oms-${THROWAWAY_PREFIX}`));
   const state = facts.state();
   const jobs = state.campaign?.jobs ?? [];
   const open = new Set(jobs.map(({ id }) => id));
@@ -37,13 +37,13 @@ export async function keepHouse({ repository, facts }: Pick<Services, "repositor
   const kept = new Set(conversations.map((name) => controlFolder(repository, name)));
   for (const job of worktrees) if (!open.has(job)) new Worktree(repository, THROWAWAY_PREFIX + job).remove();
   const over = folders.filter(({ job, path }) => !open.has(job) && !kept.has(path));
-  handBack(repository, new Set(over.map(({ job }) => job)));
+  restoreGitPointers(repository, new Set(over.map(({ job }) => job)));
   const runs = join(verifierFolder(repository), "runs");
   const doomed = [
     ...over.map(({ path }) => path),
-    ...named(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
+    ...namesAfter(`${trashFolder(repository)}/`).map((name) => join(trashFolder(repository), name)),
     // Checks that were cut short leave their copies of the repository.
-    ...named(`${runs}/`).flatMap((name) => (isLeftOver(name) ? [join(runs, name)] : [])),
+    ...namesAfter(`${runs}/`).flatMap((name) => (isLeftOver(name) ? [join(runs, name)] : [])),
   ];
   if (doomed.length > 0) await removeAll(doomed);
 
@@ -54,10 +54,10 @@ export async function keepHouse({ repository, facts }: Pick<Services, "repositor
   if (kilobytes >= 0) writeAtomic(diskUseFile(repository), String(kilobytes * 1024));
 }
 
-/** A worktree that outlasts its job is the repository's own again. */
-function handBack(repository: Repository, jobs: ReadonlySet<string>): void {
+/** A worktree that outlasts its job must point at the repository again, since the job's Git directory is removed. */
+function restoreGitPointers(repository: Repository, jobs: ReadonlySet<string>): void {
   const pointers = new Set([...jobs].map((job) => `gitdir: ${gitViewFolder(repository, job)}\n`));
-  for (const name of jobs.size > 0 ? named(join(repository.home, "worktrees", "oms-")) : []) {
+  for (const name of jobs.size > 0 ? namesAfter(join(repository.home, "worktrees", "oms-")) : []) {
     const worktree = new Worktree(repository, name);
     const pointer = join(worktree.path, ".git");
     if (lstatSync(pointer, { throwIfNoEntry: false })?.isFile() && pointers.has(readIfPresent(pointer) ?? ""))

@@ -1,4 +1,4 @@
-// What the watchdog may do about the campaign. It holds `Facts` alone, so it can say what broke and never what comes next.
+// Finds dead panes, stalled jobs and lost wakes. It only records them as facts, and the rules decide what follows.
 import type { Cause } from "../campaign/job/events.ts";
 import { isLive, type Job } from "../campaign/job/state.ts";
 import { liveCampaign } from "../campaign/state.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { briefing, newsLine, ticketBriefing } from "../../src/conductor/briefing.ts";
-import { reportOn } from "../../src/jobs/github.ts";
+import { reportOn } from "../../src/jobs/pull-report.ts";
 import { RealWorld } from "../../src/runtime/real-world.ts";
 import { changeOf } from "../../src/status/ending.ts";
 import { reportHtml } from "../../src/status/report.ts";

@@ -3,9 +3,9 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { previewSchema } from "../../src/campaign/answers.ts";
+import { previewSchema } from "../../src/campaign/replies.ts";
 import { launchIn } from "../../src/cli/run-result.ts";
-import { requireAnswers } from "../../src/jobs/work.ts";
+import { requireAnswers } from "../../src/jobs/worker-report.ts";
 import { tempFolder, writeFiles } from "../support/repo.ts";
 
 test("work that ends without an answer to each note counts as not reported", () => {

@@ -1,8 +1,8 @@
 // What a review of a branch, a follow-up and a revision start from, and how notes are marked, on real Git and a real journal.
 import { mkdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { advisorReplySchema } from "../../src/campaign/answers.ts";
-import { caveatsOf } from "../../src/campaign/ticket/review.ts";
+import { advisorReplySchema } from "../../src/campaign/replies.ts";
+import { caveatsOf } from "../../src/campaign/ticket/caveats.ts";
 import { chooseStart } from "../../src/conductor/base.ts";
 import { goalForNoticed, listNoticed } from "../../src/conductor/noticed.ts";
 import { resultToRevise, termsToRevise } from "../../src/conductor/revision.ts";

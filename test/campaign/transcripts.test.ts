@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { mayAnswer } from "../../src/campaign/goal/answer.ts";
 import { QUESTIONS } from "../../src/campaign/question/kinds.ts";
 import { freshKey } from "../../src/campaign/state.ts";
-import { caveatsOf } from "../../src/campaign/ticket/review.ts";
+import { caveatsOf } from "../../src/campaign/ticket/caveats.ts";
 import { viewPulls } from "../../src/status/view.ts";
 import { answered, need, proposal, proved, verification, wish } from "../tools/simulator/jobs.ts";
 import { revisionOrder } from "../tools/simulator/revisions.ts";

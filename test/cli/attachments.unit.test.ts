@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { allAttachments, describeAttachment, isOffer, openOffers } from "../../src/campaign/attachments.ts";
+import { allAttachments, describeAttachment, isOffer, openOffers } from "../../src/campaign/attachment/state.ts";
 import { readAttachments } from "../../src/conductor/attachments.ts";
 import { readPrompt } from "../../src/conductor/hooks.ts";
 import { handedOverIn, mentionsIn } from "../../src/conductor/mentions.ts";

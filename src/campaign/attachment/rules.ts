@@ -1,5 +1,5 @@
 // The operator attaches something that was only mentioned, or takes an attachment back.
-import { attachmentsFor, type Holder, isOffer } from "../attachments.ts";
+import { attachmentsFor, type Holder, isOffer } from "./state.ts";
 import type { CampaignEvent } from "../events.ts";
 import { release } from "../job/rules.ts";
 import { isLive, type Job } from "../job/state.ts";

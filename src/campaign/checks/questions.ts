@@ -9,7 +9,7 @@ import { describeNeed, needId } from "./needs.ts";
 import { keepCommand } from "./state.ts";
 import { describeWishes, type Wish } from "./wishes.ts";
 
-const MEND_CHECKS = "Type the command that runs the tests, or write .oms.json and type: retry";
+const HOW_TO_FIX = "Type the command that runs the tests, or write .oms.json and type: retry";
 
 const toKeep = (file: string): string =>
   `To keep this for later campaigns, run at the root of your checkout: ${keepCommand(file)}`;
@@ -32,10 +32,10 @@ export const CHECK_QUESTIONS = {
     yesOrNo: false,
     word: (trouble: { cannotStart: string } | { unchanged: string } | null) => ({
       text: !trouble
-        ? `OMS found no check to run in this repository, and never passes work without one.\n${MEND_CHECKS}`
+        ? `OMS found no check to run in this repository, and never passes work without one.\n${HOW_TO_FIX}`
         : "cannotStart" in trouble
-          ? `The checks cannot start.\n${trouble.cannotStart}\n${MEND_CHECKS}`
-          : `The advisor proposes no other checks. It says: ${oneLine(trouble.unchanged, 1000)}\n${MEND_CHECKS}\n` +
+          ? `The checks cannot start.\n${trouble.cannotStart}\n${HOW_TO_FIX}`
+          : `The advisor proposes no other checks. It says: ${oneLine(trouble.unchanged, 1000)}\n${HOW_TO_FIX}\n` +
             "If you change nothing, retry goes on with the present checks.",
     }),
   },

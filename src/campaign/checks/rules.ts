@@ -1,4 +1,4 @@
-// No worker spends quota until the checks are known to run on the base. This is how they are put right until they do.
+// No worker spends quota until the checks are known to run on the base. These rules correct them until they do.
 import type { JobKind } from "../job/events.ts";
 import { advisorEngine } from "../job/roster.ts";
 import { decideJob } from "../job/rules.ts";
@@ -37,7 +37,7 @@ export const checkHandlers = {
   "checks.disputed"({ campaign }, { words }) {
     const { corrections } = campaign;
     interrupt(campaign);
-    corrections.wish = corrections.wish === null ? words : `${corrections.wish}\n\n${words}`;
+    corrections.dispute = corrections.dispute === null ? words : `${corrections.dispute}\n\n${words}`;
     corrections.advice = null;
   },
   "job.wished"({ campaign }, { wishes }) {
@@ -52,7 +52,7 @@ export const checkHandlers = {
 /** `command` is the test command that the operator typed, if they did. */
 export function settleChecks(campaign: Campaign, command: string | null): void {
   campaign.replan = true;
-  campaign.corrections.wish = null;
+  campaign.corrections.dispute = null;
   if (command === null) return;
   campaign.testCommand = command;
   // The typed command replaces whatever checks were approved or offered before.
@@ -87,7 +87,7 @@ export function settleProposal(campaign: Campaign, agreed: boolean): void {
   const { corrections } = campaign;
   if (!corrections.advice?.proposal) return;
   const { setup, checks, unrelated, settingsFile } = corrections.advice.proposal;
-  corrections.advice.proposal = corrections.wish = null;
+  corrections.advice.proposal = corrections.dispute = null;
   if (!agreed) return;
   Object.assign(corrections, { unrelated, settingsFile });
   changePlan(campaign, { ...campaign.plan, setup, checks });
@@ -108,13 +108,13 @@ export function awaitsChecks(moment: Moment, ticket: Ticket): boolean {
   const owner = ownerOf(campaign, ticket);
   if (campaign.corrections.ungranted.length > 0) return true;
   if (ticket.phase.name === "answering") return false;
-  if (campaign.corrections.wish !== null || !owner.baseline || owner.baseline.cannotStart) return true;
+  if (campaign.corrections.dispute !== null || !owner.baseline || owner.baseline.cannotStart) return true;
   return openNeeds(campaign, owner).length + unruledFailures(moment, owner).length > 0;
 }
 
 export function decideChecks(moment: Moment, ticket: Ticket): Step {
   const { campaign } = moment;
-  const { wish, advice, ungranted } = campaign.corrections;
+  const { dispute, advice, ungranted } = campaign.corrections;
   if (ungranted.length > 0) return ask(moment, "trust", ungranted);
   if (ticket.kind === "part") return null;
   /** The advisor goes first, and `otherwise` is for when it has no plan that the operator takes. */
@@ -122,11 +122,11 @@ export function decideChecks(moment: Moment, ticket: Ticket): Step {
     if (advice?.proposal) return ask(moment, "proposal", campaign.plan, advice.proposal, advice.explanation);
     if (advice || campaign.questions.some(({ kind }) => kind === "checks")) return otherwise();
     const isTaken = campaign.jobs.some((job) => job.kind === "propose" && job.ticket !== ticket.key);
-    return isTaken ? null : carryOut(moment, ticket, "propose");
+    return isTaken ? null : runOrContinue(moment, ticket, "propose");
   };
-  if (wish !== null) return advised(() => ask(moment, "checks", { unchanged: advice?.explanation ?? "" }));
+  if (dispute !== null) return advised(() => ask(moment, "checks", { unchanged: advice?.explanation ?? "" }));
   if (campaign.plan.checks.length === 0) return advised(() => ask(moment, "checks", null));
-  if (!ticket.baseline) return carryOut(moment, ticket, "baseline");
+  if (!ticket.baseline) return runOrContinue(moment, ticket, "baseline");
   const { cannotStart } = ticket.baseline;
   if (cannotStart) return advised(() => ask(moment, "checks", { cannotStart }));
   const needs = openNeeds(campaign, ticket);
@@ -134,11 +134,11 @@ export function decideChecks(moment: Moment, ticket: Ticket): Step {
   // One answer may settle every ticket, so they ask one at a time.
   const askNeeds = (): Step =>
     campaign.questions.some(({ kind }) => kind === "needs") ? null : ask(moment, "needs", ticket, needs);
-  // A download or a build is mended by another command, which takes reading the repository.
+  // A missing download or build needs another command, and only the advisor can read the repository to find it.
   return needs.some(({ kind }) => kind === "network" || kind === "output") ? advised(askNeeds) : askNeeds();
 }
 
-function carryOut(moment: Moment, ticket: Ticket, kind: JobKind): Step {
+function runOrContinue(moment: Moment, ticket: Ticket, kind: JobKind): Step {
   const job = jobsOf(moment.campaign, ticket).find((one) => one.kind === kind);
   return job
     ? decideJob(moment, job)

@@ -2,7 +2,7 @@ import type { Need, Plan } from "../verification.ts";
 import type { Proposal } from "./events.ts";
 import type { Wish } from "./wishes.ts";
 
-/** How the campaign's checks have been put right so far, and what is under way. */
+/** How the campaign's checks have been corrected so far, and what is under way. */
 export interface Corrections {
   /** The set-up and checks as they were last read from the checkout. */
   read: Pick<Plan, "setup" | "checks">;
@@ -11,9 +11,9 @@ export interface Corrections {
   declined: string[];
   /** What the repository asks for. No ticket moves until the operator has answered. */
   ungranted: Wish[];
-  /** What the operator wants changed. No ticket moves until that is settled. */
-  wish: string | null;
-  /** The advisor's last answer. It is consulted once about checks that cannot run, and once for each wish. */
+  /** What the operator wants changed about the checks. No ticket moves until that is settled. */
+  dispute: string | null;
+  /** The advisor's last answer. It is consulted once about checks that cannot run, and once for each dispute. */
   advice: { proposal: Proposal | null; explanation: string } | null;
   /** From the approved proposal. */
   unrelated: string[];
@@ -27,7 +27,7 @@ export function noCorrections({ setup, checks }: Plan): Corrections {
     supplied: [],
     declined: [],
     ungranted: [],
-    wish: null,
+    dispute: null,
     advice: null,
     unrelated: [],
     settingsFile: null,

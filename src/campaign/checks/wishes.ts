@@ -9,7 +9,7 @@ export interface Wish {
   givenTo: string;
 }
 
-export const WISHES_HEADING = "This repository's files ask for access that you have not granted in this clone:";
+const WISHES_HEADING = "This repository's files ask for access that you have not granted in this clone:";
 
 /** One line, which is never shortened, since the operator must see all that a yes covers. */
 export function describeWish({ what, givenTo }: Wish): string {

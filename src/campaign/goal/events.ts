@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { noticedSchema } from "../answers.ts";
+import { noticedSchema } from "../replies.ts";
 import { attachments, binding, commit, event, note, words } from "../fields.ts";
 import { engine, tokens } from "../job/events.ts";
 import { inheritance, resumedPull } from "../pull/fields.ts";

@@ -1,5 +1,5 @@
 // A goal that its advisor split. Its parts start in order, land one at a time, and are then judged together.
-import type { Brief } from "../answers.ts";
+import type { Brief } from "../replies.ts";
 import { hasRoom } from "../job/rules.ts";
 import { WHOLE_KEY } from "../limits.ts";
 import { type Campaign, freshKey, goalTicket, integrationHead, isKeyTaken, partsOf, ticketOf } from "../state.ts";

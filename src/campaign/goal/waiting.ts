@@ -1,5 +1,5 @@
 // Goals that wait their turn. The next starts when a campaign completes. After any other ending the operator must say so,
-// since starting it ends the chance to revive that campaign.
+// since the last campaign cannot be revived once another has started.
 import { oneLine } from "../../platform/text.ts";
 import type { CampaignEvent, Dated, Order } from "../events.ts";
 import { MAX_WAITING_GOALS } from "../limits.ts";
@@ -57,7 +57,7 @@ export function whyHeld(state: State, goal: WaitingGoal): string | null {
   return goal.held?.reason ?? (ending === "completed" || nextGoal(state) ? null : `The last campaign is ${ending}.`);
 }
 
-export function isGiven(state: State, text: string): boolean {
+export function isRunningOrQueued(state: State, text: string): boolean {
   const live = liveCampaign(state);
   const running = live?.revision ? revisionTitle(live.branch, live.revision.notes) : live?.goal;
   return running === text || state.waiting.some(({ request }) => request.goal === text);
@@ -76,7 +76,7 @@ export function waitingRefusal(state: State, order: Order & WaitingEvent): strin
       ? null
       : `No such goal is queued. There are: ${known}.`;
   }
-  if (isGiven(state, order.goal)) return "That goal is already running or queued.";
+  if (isRunningOrQueued(state, order.goal)) return "That goal is already running or queued.";
   if (order.startFrom === "last_result" && !campaign && waiting.length === 0)
     return "There is no last goal to build on.";
   return waiting.length < MAX_WAITING_GOALS ? null : `At most ${MAX_WAITING_GOALS} goals can wait. Cancel one first.`;

@@ -2,7 +2,7 @@
 import { type Campaign, closeQuestions } from "../state.ts";
 import { lastAttempt } from "../ticket/state.ts";
 import { lacksCodex } from "./retries.ts";
-import { release, restart } from "./rules.ts";
+import { release, restart, restartAndCloseQuestion } from "./rules.ts";
 import { NO_TOKENS } from "./state.ts";
 
 /** Claude takes over each of Codex's jobs in a new conversation. A worker's files stay, and so does its attempt. */
@@ -13,10 +13,7 @@ export function goOnAlone(campaign: Campaign): void {
     Object.assign(job, { engine: "claude", session: null, tokens: NO_TOKENS, reminders: 0 });
     // What a blocked worker has asked still needs its answer.
     if (job.status === "waiting" && job.interruption?.cause === "blocked") release(campaign, job);
-    else {
-      closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
-      restart(campaign, job);
-    }
+    else restartAndCloseQuestion(campaign, job);
   }
   for (const ticket of campaign.tickets) {
     const phase = ticket.phase.name === "ruling" ? ticket.phase.resume : ticket.phase;

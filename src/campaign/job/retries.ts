@@ -1,4 +1,4 @@
-// How long trouble is borne before a person is asked. The same holds for a job and for the conductor.
+// When a job or the conductor is retried, and when the operator is asked instead.
 import type { Rules } from "../goal/events.ts";
 import { nextGoal } from "../goal/waiting.ts";
 import { liveCampaign, parkedUntil, type State } from "../state.ts";

@@ -1,5 +1,5 @@
 // Which engine takes which job.
-import type { Lane } from "../answers.ts";
+import type { Lane } from "../replies.ts";
 import { type Campaign, partsOf } from "../state.ts";
 import type { Attempt } from "../ticket/state.ts";
 import type { EngineName } from "./events.ts";

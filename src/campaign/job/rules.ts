@@ -91,8 +91,8 @@ export function isStale(state: State, event: CampaignEvent): boolean {
   return !state.campaign?.jobs.some((job) => job.id === event.job && job.nonce === event.nonce && isLive(job));
 }
 
-/** Any word from a job shows that no dialog holds it, and its result ends it. */
-export function hearFrom(campaign: Campaign, job: Job, type: CampaignEvent["type"]): void {
+/** Any fact from a job shows that no dialog is blocking it. A fact that is its result also ends the job. */
+export function onJobFact(campaign: Campaign, job: Job, type: CampaignEvent["type"]): void {
   clearDialog(campaign, job);
   if (!type.startsWith("job.") && !INTERIM.includes(type)) remove(campaign, job);
 }
@@ -101,7 +101,7 @@ function remove(campaign: Campaign, job: Job): void {
   campaign.jobs = campaign.jobs.filter(({ id }) => id !== job.id);
 }
 
-/** Takes a job from its pane. It keeps its conversation, and starts again in a new one. */
+/** Takes a job from its pane. It starts again in a new pane, with the same conversation. */
 export function release(campaign: Campaign, job: Job): void {
   Object.assign(job, { status: "waiting", pane: null, nonce: null });
   clearDialog(campaign, job);
@@ -113,6 +113,11 @@ export function restart(campaign: Campaign, job: Job): void {
   Object.assign(job, { interruption: null, failures: 0 });
 }
 
+export function restartAndCloseQuestion(campaign: Campaign, job: Job): void {
+  closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
+  restart(campaign, job);
+}
+
 /** An answer that names one of the offered models replaces the refused one, for every job that has met it too. */
 export function replaceModel(campaign: Campaign, { configured, offered }: ModelChoice, words: string): void {
   const named = words.toLowerCase().match(/\w(?:[\w.:/[\]-]*[\w\]])?/g);
@@ -121,10 +126,8 @@ export function replaceModel(campaign: Campaign, { configured, offered }: ModelC
   campaign.replacedModels = [{ configured, by }, ...(campaign.replacedModels ?? [])];
   for (const job of campaign.jobs.filter(
     (one) => !isLive(one) && one.interruption?.models?.configured === configured,
-  )) {
-    closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
-    restart(campaign, job);
-  }
+  ))
+    restartAndCloseQuestion(campaign, job);
 }
 
 function clearDialog(campaign: Campaign, job: Job): void {

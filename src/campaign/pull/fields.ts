@@ -1,6 +1,6 @@
 // What events and the state say about a pull request that has outlived its campaign.
 import { z } from "zod";
-import { storedBriefSchema, unsealSchema } from "../answers.ts";
+import { storedBriefSchema, unsealSchema } from "../replies.ts";
 import { commit, digest } from "../fields.ts";
 import type { Remote } from "../remote.ts";
 

@@ -29,19 +29,19 @@ export function forgetPull(state: State, url: string): void {
   state.pulls = state.pulls.filter((pull) => pull.url !== url);
 }
 
-export function settle(state: State, url: string, subjects: readonly string[]): void {
+export function markSettled(state: State, url: string, subjects: readonly string[]): void {
   const pull = findPull(state, url);
   if (pull) pull.settled = [...pull.settled, ...subjects].slice(-MAX_SETTLED);
 }
 
 /** Those that no running campaign looks after. One that has been merged or closed stays until the next campaign. */
-export function leftPulls(state: State): WatchedPull[] {
+export function unownedPulls(state: State): WatchedPull[] {
   const owned = new Set(liveCampaign(state)?.tickets.map(({ pull }) => pull?.url));
   return state.pulls.filter(({ url }) => !owned.has(url));
 }
 
 export function seePull(state: State, { url, sight, seq }: Dated<Extract<SessionEvent, { type: "pull.seen" }>>): void {
-  const pull = leftPulls(state).find((one) => one.url === url);
+  const pull = unownedPulls(state).find((one) => one.url === url);
   if (!pull) return;
   const known = new Set(pull.sight.waiting.map(({ subject }) => subject));
   if (sight.waiting.some(({ subject }) => !known.has(subject))) pull.newsSeq = seq;

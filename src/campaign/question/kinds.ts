@@ -2,7 +2,7 @@
 
 import { must } from "../../platform/errors.ts";
 import { clip, plural } from "../../platform/text.ts";
-import type { AdvisorQuestions } from "../answers.ts";
+import type { AdvisorQuestions } from "../replies.ts";
 import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
 import type { Cause, ModelChoice } from "../job/events.ts";
@@ -10,7 +10,7 @@ import type { CodexObstacle } from "../job/retries.ts";
 import type { Interrupted, Job } from "../job/state.ts";
 import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
 import type { Moment } from "../steps.ts";
-import { describeNeed } from "../ticket/gate.ts";
+import { describeProofRule } from "../ticket/gate.ts";
 import type { Doubt, Ticket } from "../ticket/state.ts";
 import type { Verification } from "../verification.ts";
 import type { Question } from "./events.ts";
@@ -125,8 +125,8 @@ export const QUESTIONS = {
       const lines = (isSplit(campaign, goal) ? partsOf(campaign) : [goal]).map((ticket) => {
         const { key, title, after, brief } = ticket;
         const order = after?.length ? `, after ${after.join(" and ")}` : "";
-        const need = describeNeed(campaign, ticket);
-        return `${key} (${brief?.lane} lane${order}): ${title}\n${list(brief?.criteria ?? [])}${need ? `\n${list([need])}` : ""}`;
+        const rule = describeProofRule(campaign, ticket);
+        return `${key} (${brief?.lane} lane${order}): ${title}\n${list(brief?.criteria ?? [])}${rule ? `\n${list([rule])}` : ""}`;
       });
       return { text: `The plan:\n${lines.join("\n")}\nStart on it? If not, say what should change.` };
     },

@@ -1,5 +1,5 @@
 import { conductorNeedsHuman } from "../job/retries.ts";
-import { describePull, leftPulls } from "../pull/watched.ts";
+import { describePull, unownedPulls } from "../pull/watched.ts";
 import type { Campaign, State } from "../state.ts";
 
 export interface Notice {
@@ -24,7 +24,7 @@ export function notices(state: State): Map<string, Notice> {
   }
   for (const { held } of state.waiting)
     if (held) found.set(`held:${held.seq}`, { event: "needs_human", message: `A queued goal waits. ${held.reason}` });
-  for (const pull of leftPulls(state))
+  for (const pull of unownedPulls(state))
     if (pull.newsSeq !== null)
       found.set(`pull:${pull.newsSeq}`, { event: "needs_human", message: `Pull request ${describePull(pull)}` });
   return found;

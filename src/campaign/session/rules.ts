@@ -2,13 +2,13 @@
 import type { Dated } from "../events.ts";
 import { goOnAlone, tryCodexAgain } from "../job/claude-alone.ts";
 import { retryAt } from "../job/retries.ts";
-import { addGrowth, restart } from "../job/rules.ts";
+import { addGrowth, restart, restartAndCloseQuestion } from "../job/rules.ts";
 import { isLive, NO_TOKENS } from "../job/state.ts";
 import { seePull } from "../pull/watched.ts";
 import { type Campaign, closeQuestions, liveCampaign, type State } from "../state.ts";
 import type { SessionEvent } from "./events.ts";
 
-function wake(campaign: Campaign, at: number): void {
+function noteAwake(campaign: Campaign, at: number): void {
   campaign.deadlineMissed ||= at >= campaign.deadlineAt;
   if (campaign.tickets.some(({ pull }) => pull)) campaign.awakeAt = at;
 }
@@ -21,15 +21,15 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       state.routineWakes = event.routineWakes ?? false;
       if (event.checkout) enterCheckout(state, event.checkout);
       if (!campaign) return;
-      wake(campaign, event.at);
-      // A new session has no panes. That is nobody's failure, so what failed as the old one died is tried again unasked.
+      noteAwake(campaign, event.at);
+      // A new session has no panes. Whatever failed while the old session was dying is retried without asking.
       closeQuestions(campaign, ({ kind }) => kind === "fault");
       for (const job of campaign.jobs.filter(isLive)) restart(campaign, job);
       if (event.claudeOnly) goOnAlone(campaign);
       else tryCodexAgain(campaign);
       return;
     case "session.resumed":
-      if (campaign) wake(campaign, event.at);
+      if (campaign) noteAwake(campaign, event.at);
       return;
     case "wake.sent":
       state.wakes.sent = Math.max(state.wakes.sent, event.wake);
@@ -49,13 +49,12 @@ export function evolveSession(state: State, event: Dated<SessionEvent>): void {
       return;
     case "engines.unparked":
       state.parked = {};
-      if (campaign) tryCodexAgain(campaign);
-      // Whatever waits out an outage is tried at once too.
-      for (const job of campaign?.jobs ?? []) {
-        if (job.status !== "waiting" || !campaign || !retryAt(campaign.rules, job.interruption, job.failures)) continue;
-        closeQuestions(campaign, ({ kind, subjects }) => kind === "job" && subjects[0] === job.id);
-        restart(campaign, job);
-      }
+      if (!campaign) return;
+      tryCodexAgain(campaign);
+      // Jobs that are waiting out an outage are retried at once too.
+      for (const job of campaign.jobs)
+        if (job.status === "waiting" && retryAt(campaign.rules, job.interruption, job.failures))
+          restartAndCloseQuestion(campaign, job);
       return;
     case "conductor.interrupted": {
       const { cause, message, at } = event;

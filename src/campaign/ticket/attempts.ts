@@ -1,7 +1,7 @@
 // One attempt, from its worker to its reflection, and how many a ticket may have.
 import { must } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
-import type { Brief, Unseal } from "../answers.ts";
+import type { Brief, Unseal } from "../replies.ts";
 import type { Worker } from "../goal/events.ts";
 import { workerEngine } from "../job/roster.ts";
 import type { Job } from "../job/state.ts";

@@ -1,7 +1,7 @@
 // A candidate that has passed: its branch, its pull request, and what GitHub sends back.
 import { landPart } from "../goal/parts.ts";
 import { CATCH_UP_MS } from "../limits.ts";
-import { findPull, forgetPull, settle, watchPull } from "../pull/watched.ts";
+import { findPull, forgetPull, markSettled, watchPull } from "../pull/watched.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, ownerOf, type State } from "../state.ts";
 import { type Handlers, type Moment, run, type Step } from "../steps.ts";
@@ -72,7 +72,7 @@ function settleGiven(state: State, ticket: Ticket, chosen: (feedback: PullFeedba
   const { pull } = ticket;
   if (!pull) return;
   const subjects = pull.given?.filter(chosen).flatMap(({ subject }) => subject ?? []) ?? [];
-  settle(state, pull.url, subjects);
+  markSettled(state, pull.url, subjects);
   pull.feedback = pull.feedback.filter(({ subject }) => !subject || !subjects.includes(subject));
   pull.given = [];
   ticket.reviewNotes = [];

@@ -6,13 +6,13 @@ import {
   previewSchema,
   rulingSchema,
   unsealRequestSchema,
-} from "../answers.ts";
+} from "../replies.ts";
 import { attachments, binding, commit, digest, event, limits, note, ticket, words } from "../fields.ts";
 import { gradeSchema } from "../grade.ts";
 import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
 
-/** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. */
+/** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. Events store this as `ground`. */
 const startPoint = z.object({ base: commit, parents: z.array(commit).min(1), start: commit });
 export type StartPoint = z.infer<typeof startPoint>;
 

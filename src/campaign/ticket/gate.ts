@@ -1,5 +1,5 @@
 // The gate: a ticket that changes behaviour needs a test that went from red to green.
-// A miss fails the attempt when a worker could mend it. When perhaps no worker could, the operator is asked.
+// Without one the attempt fails. If a worker may be unable to write such a test, the operator is asked instead.
 import { type Campaign, isSplit, partsOf } from "../state.ts";
 import type { Proof, Verification } from "../verification.ts";
 import { type Doubt, lastAttempt, passed, type Ticket } from "./state.ts";
@@ -15,7 +15,7 @@ export function hasGate({ plan }: Campaign): boolean {
 }
 
 /** The advisor's ruling, for the operator. Null where no gate acts on it. */
-export function describeNeed(campaign: Campaign, { brief }: Ticket): string | null {
+export function describeProofRule(campaign: Campaign, { brief }: Ticket): string | null {
   if (!brief?.proof || !hasGate(campaign)) return null;
   return `${brief.proof.required ? "Needs" : "Exempt from"} a test that goes from red to green: ${brief.proof.reason}`;
 }
@@ -33,7 +33,7 @@ export function applyGate(
   // A pass names uncovered code only once the operator has accepted it untested.
   if (uncovered || [ticketId(ticket), ...doubts.map(({ id }) => id)].some((id) => campaign.approved.includes(id)))
     return { verification: { ...verification, caveats: [...caveats, EXCUSED] } };
-  // A no stands, unless the proof could not decide: the worker may then have added just the test that was asked for.
+  // Do not ask again after a no, unless the proof was inconclusive: the worker may have added the test since.
   const doubt = doubts.find(({ id }) => id === UNDECIDED || !campaign.notWaived.includes(id));
   return doubt ? { verification, doubt } : { verification: failed(verification) };
 }
@@ -64,11 +64,11 @@ function isRework(campaign: Campaign, ticket: Ticket): boolean {
 const UNDECIDED = "proof:undecided";
 const ticketId = ({ key }: Ticket): string => `proof:ticket:${key}`;
 
-/** The reasons to think that no worker could do better. One that lies in the repository is asked once for all tickets. */
+/** The reasons to think that no worker could do better. A reason that is about the repository is asked about once, for all tickets. */
 function doubtsAbout(campaign: Campaign, ticket: Ticket, { checks }: Verification, proof: Proof): Doubt[] {
   const forAll = (id: string, why: string): Doubt => ({ id, why, isForAll: true });
   const forOne = (why: string): Doubt => ({ id: ticketId(ticket), why, isForAll: false });
-  // A new version of a dependency may mend a test, or be all that the ticket needs.
+  // A new version of a dependency may fix a test, or be all that the ticket needs.
   const mayNeedNoSource =
     ticket.attempts.at(-2)?.verification?.proof?.level === "not_needed" ||
     ticket.baseline?.failures.some((id) => !ticket.unrelated?.includes(id));

@@ -1,5 +1,5 @@
 // The words of a ticket's commit. A candidate holds the work of every attempt so far, and its message covers all of it.
-import type { CommitMessage } from "../answers.ts";
+import type { CommitMessage } from "../replies.ts";
 import { type Attempt, passed, type Ticket } from "./state.ts";
 
 /** An issue's own title is a stranger's, and names a problem. The advisor's names the change. */

@@ -1,6 +1,6 @@
 // From the first advice to the first attempt.
 import { must } from "../../platform/errors.ts";
-import type { Change } from "../answers.ts";
+import type { Change } from "../replies.ts";
 import { checkWhole, gatherCriteria, isUntouched, split, startPart } from "../goal/parts.ts";
 import { ask } from "../question/kinds.ts";
 import { type Campaign, isSplit, ownerOf } from "../state.ts";
@@ -23,7 +23,7 @@ export const planningHandlers = {
     ticket.phase = next && !splits ? { name: "ready", next } : { name: "queued" };
     if (phase.name === "advising") return takeBrief(ticket, first);
 
-    if (advice.change) name(campaign, ticket, advice.change);
+    if (advice.change) takeTitleAndBranch(campaign, ticket, advice.change);
     const unrelated = new Set(advice.unrelated_failures);
     if (ticket.kind !== "part") ticket.unrelated = ticket.baseline?.failures.filter((id) => unrelated.has(id)) ?? [];
     if (ticket.kind === "goal" && splits) return split(campaign, ticket, advice.tickets);
@@ -39,7 +39,7 @@ export const planningHandlers = {
 } satisfies Handlers;
 
 /** A branch that exists keeps its name. */
-function name(campaign: Campaign, ticket: Ticket, { title, branch: words }: Change): void {
+function takeTitleAndBranch(campaign: Campaign, ticket: Ticket, { title, branch: words }: Change): void {
   if (ticket.kind === "goal") ticket.title = title;
   if (ticket.kind === "part" || ticket.branchAt || ticket.pull) return;
   const branch = `${campaign.branch.slice(0, "oms/".length)}${words.replace(/-+$/, "")}-${campaign.id}`;

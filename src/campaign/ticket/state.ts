@@ -1,5 +1,5 @@
 import { must } from "../../platform/errors.ts";
-import type { AdvisorQuestions, Brief, CommitMessage, Preview, Unseal, UnsealRequest } from "../answers.ts";
+import type { AdvisorQuestions, Brief, CommitMessage, Preview, Unseal, UnsealRequest } from "../replies.ts";
 import type { Attachment } from "../fields.ts";
 import type { Worker } from "../goal/events.ts";
 import type { Grade } from "../grade.ts";

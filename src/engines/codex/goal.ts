@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Report } from "../../campaign/answers.ts";
+import type { Report } from "../../campaign/replies.ts";
 import { isShippedModel } from "../../config/config.ts";
 import { renderSkill } from "../../config/skills.ts";
 import { watchFolder } from "../../platform/watch.ts";

@@ -89,7 +89,7 @@ function guardAfterStop(host: Host, stopped: State["stopped"]): GuardView | null
   return { stage: "planning", checks: [], updatedAt: stopped.at, way: guidance(host, "stopped-unapproved") };
 }
 
-/** Writes only what differs, so that it can run after every call and mend what a crash left behind. */
+/** Writes only what differs, so that it can run after every call and repair what a crash left behind. */
 export function writeViews(root: string, host: Host, { session, handoff, store, stopped }: State): void {
   const stored = existsSync(statePath(root, "store")) ? readdirSync(statePath(root, "store")) : [];
   const views: Record<string, string | null> = {

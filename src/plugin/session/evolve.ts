@@ -190,7 +190,7 @@ function grant(session: Session, { supplied = [], waived = [], ...lists }: Conse
   else if (session.baseline && waived.length > 0) session.baseline.question = null;
 }
 
-/** The user may have put right what kept the checks from running. */
+/** The user may have fixed what kept the checks from running. */
 export function forgetObstacles(session: Session): void {
   if (session.checkRun?.blocked) session.checkRun = null;
   if (session.baseline?.cannotStart) session.baseline = null;

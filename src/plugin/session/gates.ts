@@ -35,7 +35,7 @@ export function flawIn(scorecard: Scorecard): string | null {
   return scorecard.testExitCode ? `The scorecard says that the tests exited with ${scorecard.testExitCode}.` : null;
 }
 
-export function openWork({ tasks, prd }: Session): string[] {
+function openWork({ tasks, prd }: Session): string[] {
   return [...tasks.filter((task) => !task.completed), ...(prd?.stories.filter((story) => !story.passes) ?? [])].map(
     ({ id }) => id,
   );

@@ -1,8 +1,8 @@
 // Pull requests after their campaigns: what a poll sees of them, and the operator's wish to go on with one.
-import { leftPulls } from "../../../src/campaign/pull/watched.ts";
+import { unownedPulls } from "../../../src/campaign/pull/watched.ts";
 
 export function seeLeftPull(sim) {
-  const pull = sim.random.pick(leftPulls(sim.journal.state()).filter(({ sight }) => sight.state === "open"));
+  const pull = sim.random.pick(unownedPulls(sim.journal.state()).filter(({ sight }) => sight.state === "open"));
   if (!pull || !sim.faulty(0.5)) return;
   const waiting = sim.random.chance(0.5) ? [{ subject: `s${sim.random.below(4)}`, title: "A review" }] : [];
   const state = sim.faulty(0.1) ? sim.random.pick(["merged", "closed"]) : "open";
@@ -12,7 +12,7 @@ export function seeLeftPull(sim) {
 
 export function takeUpOffer(sim) {
   const state = sim.journal.state();
-  const pull = leftPulls(state).find(({ newsSeq }) => newsSeq !== null);
+  const pull = unownedPulls(state).find(({ newsSeq }) => newsSeq !== null);
   if (!pull || !sim.faulty(0.5)) return;
   const options = { label: null, pullRequest: false, approvePlan: false, startFrom: "head" };
   const goal = `Go on with ${pull.number}.`;

@@ -1,6 +1,6 @@
 // One campaign on the real reducer, loop, waker and recovery, in a world where everything else is dice.
 
-import { openOffers } from "../../../src/campaign/attachments.ts";
+import { openOffers } from "../../../src/campaign/attachment/state.ts";
 import { nextGoal } from "../../../src/campaign/goal/waiting.ts";
 import { conductorNeedsHuman } from "../../../src/campaign/job/retries.ts";
 import { QUESTIONS } from "../../../src/campaign/question/kinds.ts";

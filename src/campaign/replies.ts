@@ -1,4 +1,4 @@
-// What models may answer. Codex's strict output needs every property required, so none of theirs is optional.
+// The structured replies that each role may give. Codex's strict output needs every property required, so none of theirs is optional.
 import { z } from "zod";
 import { oneLine } from "../platform/text.ts";
 import { MAX_ADVISOR_QUESTIONS, MAX_PARTS, WHOLE_KEY } from "./limits.ts";
@@ -69,14 +69,14 @@ export const adviceSchema = adviceOf(MAX_PARTS)
 export type Advice = z.infer<typeof adviceSchema>;
 
 /** What an advisor may give besides one ticket: several, questions for the operator, or an answer that ends the goal. */
-export interface Latitude {
+export interface AdvisorOptions {
   maySplit: boolean;
   mayAsk: boolean;
   mayAnswer: boolean;
 }
 export type AdvisorReply = Advice & { answer?: DraftAnswer | null; noticed: string[] };
 
-export function advisorReplySchema({ maySplit, mayAsk, mayAnswer }: Latitude): z.ZodType<AdvisorReply> {
+export function advisorReplySchema({ maySplit, mayAsk, mayAnswer }: AdvisorOptions): z.ZodType<AdvisorReply> {
   const maxTickets = maySplit ? MAX_PARTS : 1;
   const schema = adviceOf(maxTickets).extend({
     ...((mayAsk || mayAnswer) && { tickets: z.array(briefSchema).max(maxTickets) }),

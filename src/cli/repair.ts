@@ -1,3 +1,4 @@
+// Checks the journal, and rebuilds a damaged one. The session must be ended first, since its panes have the file open.
 import { repairJournal, verifyFiles } from "../journal/copies.ts";
 import { DamagedJournalError } from "../journal/faults.ts";
 import { plural } from "../platform/text.ts";
@@ -15,7 +16,7 @@ export async function endSession(repository: Repository): Promise<void> {
 }
 
 /** Returns with a journal that is whole and writable, or throws why it cannot be. */
-export async function mendJournal(repository: Repository): Promise<void> {
+export async function repairIfDamaged(repository: Repository): Promise<void> {
   const { path, copyPath } = journalPaths(repository);
   const damage = findDamage(repository);
   if (!damage) return;

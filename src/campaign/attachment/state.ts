@@ -1,8 +1,8 @@
 // What the operator has handed over. A goal's attachments are the campaign's, and those of a later order its ticket's.
-import { oneLine } from "../platform/text.ts";
-import type { Attachment } from "./fields.ts";
-import { type Campaign, isSplit, liveCampaign, ownerOf, partsOf, type State } from "./state.ts";
-import type { Ticket } from "./ticket/state.ts";
+import { oneLine } from "../../platform/text.ts";
+import type { Attachment } from "../fields.ts";
+import { type Campaign, isSplit, liveCampaign, ownerOf, partsOf, type State } from "../state.ts";
+import type { Ticket } from "../ticket/state.ts";
 
 export interface Holder {
   attachments?: Attachment[] | undefined;
@@ -10,7 +10,7 @@ export interface Holder {
 
 export type Offer = Attachment & { offered: string };
 
-/** Stands in place of a question's id for the prompt that makes the offer. */
+/** The prompt that makes the offer uses this in place of a question's id. */
 export const OFFER_PROMPT = "attachments";
 
 export const isOffer = (one: Attachment): one is Offer => "offered" in one && one.offered !== undefined;
@@ -34,7 +34,7 @@ export function attachmentsFor(campaign: Campaign, ticket: Ticket): Attachment[]
 
 export const allAttachments = (campaign: Campaign): Attachment[] => heldBy([campaign, ...campaign.tickets]);
 
-/** What waits for the operator's yes. It holds up no work, and lapses with the campaign. */
+/** The mentioned files that wait for the operator's yes. They block no work, and are dropped when the campaign ends. */
 export function openOffers(state: State): Offer[] {
   const campaign = liveCampaign(state);
   return campaign ? allAttachments(campaign).filter(isOffer) : [];

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { PullSight, WatchedPull } from "../campaign/pull/fields.ts";
-import { leftPulls } from "../campaign/pull/watched.ts";
+import { unownedPulls } from "../campaign/pull/watched.ts";
 import type { Remote } from "../campaign/remote.ts";
 import { connect, type GitHub } from "../github/client.ts";
 import { GitHubError } from "../github/errors.ts";
@@ -17,7 +17,7 @@ import { cursorFile, withCursor } from "./cursor.ts";
 const MAX_PULLS_A_POLL = 20;
 const MAX_WAITING = 100;
 
-export class LeftPulls {
+export class UnownedPulls {
   private readonly clients = new Map<string, GitHub>();
   private readonly lookedAt = new Map<string, number>();
   private polling = false;
@@ -32,7 +32,7 @@ export class LeftPulls {
     let waitMs = this.services.config.poll_seconds * 1000;
     try {
       // Those that have waited longest go first, and the newest among those that have not been looked at.
-      const pulls = leftPulls(this.services.facts.state())
+      const pulls = unownedPulls(this.services.facts.state())
         .filter(({ remote, sight }) => remote && sight.state === "open")
         .reverse()
         .sort((a, b) => (this.lookedAt.get(a.url) ?? 0) - (this.lookedAt.get(b.url) ?? 0));
@@ -59,7 +59,7 @@ export class LeftPulls {
     });
     const state = facts.state();
     // A campaign may have taken it up, or pushed to it, while it was being read.
-    const latest = leftPulls(state).find((one) => one.url === url && one.campaign === pull.campaign);
+    const latest = unownedPulls(state).find((one) => one.url === url && one.campaign === pull.campaign);
     if (latest && !isDeepStrictEqual(sight, latest.sight))
       facts.record(`github:pull:${state.seq}`, { type: "pull.seen", url, sight });
   }
