@@ -10,7 +10,7 @@ import { answerHandlers } from "./goal/answer.ts";
 import { noticedHandlers } from "./goal/noticed.ts";
 import { accept, goalHandlers } from "./goal/rules.ts";
 import { evolveWaiting, isAboutWaiting, type WaitingEvent } from "./goal/waiting.ts";
-import { onJobFact, isStale, jobHandlers } from "./job/rules.ts";
+import { isStale, jobHandlers, onJobFact } from "./job/rules.ts";
 import { migrate } from "./migrations.ts";
 import { questionHandlers } from "./question/rules.ts";
 import { archiveHandlers } from "./queue/archive.ts";

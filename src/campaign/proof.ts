@@ -35,7 +35,10 @@ export function proofJson(proof: Proof) {
   };
 }
 
-function headlineOf({ level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof, isExempt: boolean): string {
+function headlineOf(
+  { level, redGreen, undecided, unnoticed, flags, untried, triedLines }: Proof,
+  isExempt: boolean,
+): string {
   if (level === "not_needed") return "No proof needed: no source changed in a way that a test could notice.";
   const tests = `${redGreen.length === 0 ? "no test" : plural(redGreen.length, "test")} went from red to green`;
   if (level === "proven") {

@@ -20,8 +20,8 @@ import { ignoredIn } from "../workspace/included.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, journalPaths, type Repository } from "../workspace/repository.ts";
 import { signsCommits } from "../workspace/signing.ts";
-import { verifyJournal } from "./repair.ts";
 import { enginesInUse, examinePrograms, healthCheck, requireLinux, requirePrograms } from "./readiness.ts";
+import { verifyJournal } from "./repair.ts";
 
 export interface DoctorOptions {
   json?: boolean;
@@ -91,7 +91,12 @@ async function examineRepository(deep: boolean): Promise<HealthCheck[]> {
   const signing = await healthCheck("signing", async () =>
     (await signsCommits(new Git(where.gitDir))) ? "commits are signed, and the key is there" : "commits are not signed",
   );
-  return [found, signing, ...(await examineGitHub(where)), await healthCheck("journal", () => examineJournal(where, deep))];
+  return [
+    found,
+    signing,
+    ...(await examineGitHub(where)),
+    await healthCheck("journal", () => examineJournal(where, deep)),
+  ];
 }
 
 /** Outside a repository there is no plan. One whose settings cannot be read is empty. */

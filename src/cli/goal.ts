@@ -1,15 +1,15 @@
 // Goals that reach the queue without passing through a model: `oms --goal`, and review notes marked in the diff.
 import { statSync } from "node:fs";
+import type { GoalRequest } from "../campaign/goal/events.ts";
 import { isRunningOrQueued } from "../campaign/goal/waiting.ts";
 import { MAX_GOAL_CHARS } from "../campaign/limits.ts";
-import type { GoalRequest } from "../campaign/goal/events.ts";
 import type { Note } from "../campaign/ticket/notes.ts";
-import type { CampaignJournal } from "../runtime/facts.ts";
 import { goalRequest, revisionRequest } from "../conductor/accept.ts";
 import { readAttachments } from "../conductor/attachments.ts";
 import { messageOf, OmsError } from "../platform/errors.ts";
 import { readUnicode } from "../platform/files.ts";
 import { giveOrder } from "../runtime/campaign-loop.ts";
+import type { CampaignJournal } from "../runtime/facts.ts";
 import { openJournal, openServices } from "../runtime/services.ts";
 import type { Repository } from "../workspace/repository.ts";
 

@@ -25,8 +25,8 @@ import { Git } from "../workspace/git.ts";
 import { headCommit } from "../workspace/operator.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 import { type GoalOptions, queueGoal, readGoal } from "./goal.ts";
-import { endSession, repairIfDamaged } from "./repair.ts";
 import { codexAbsence, enginesInUse, examinePrograms, requireLinux, requirePrograms } from "./readiness.ts";
+import { endSession, repairIfDamaged } from "./repair.ts";
 
 export async function start(given?: GoalOptions): Promise<void> {
   requireLinux();

@@ -14,7 +14,7 @@ import { clip, oneLine, plural } from "../platform/text.ts";
 import { listedTickets, viewCampaign, viewPulls, viewTicket, viewWaiting } from "../status/view.ts";
 import { duration } from "../status/words.ts";
 import { describePlan } from "../verify/plan.ts";
-import { ticketEvidence, briefChange, briefSetback } from "./evidence.ts";
+import { briefChange, briefSetback, ticketEvidence } from "./evidence.ts";
 import { listNoticed } from "./noticed.ts";
 
 const LISTED_ENDED = 10;

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Report } from "../campaign/replies.ts";
 import type { Cause, Tokens } from "../campaign/job/events.ts";
+import type { Report } from "../campaign/replies.ts";
 import type { Model } from "../config/config.ts";
 import type { HealthCheck } from "../platform/health-check.ts";
 import type { Terminal } from "../tmux/tmux.ts";

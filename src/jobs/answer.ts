@@ -1,6 +1,7 @@
 // An answer to a goal, with what OMS itself saw of the places and commands that support it.
-import type { DraftAnswer } from "../campaign/replies.ts";
+
 import type { Answer } from "../campaign/goal/events.ts";
+import type { DraftAnswer } from "../campaign/replies.ts";
 import { OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine } from "../platform/text.ts";

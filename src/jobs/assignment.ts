@@ -1,8 +1,8 @@
 // What a model is told about its ticket. Every role's assignment comes from one template, skills/campaign/assignment.md.
 
 import { join } from "node:path";
-import type { CommitMessage, AdvisorOptions } from "../campaign/replies.ts";
 import { mayAnswer } from "../campaign/goal/answer.ts";
+import type { AdvisorOptions, CommitMessage } from "../campaign/replies.ts";
 import { type Campaign, isSplit, originalBase, ownerOf, partsOf, waivedFor } from "../campaign/state.ts";
 import { needsProof } from "../campaign/ticket/gate.ts";
 import { inheritedMessage, titleOf } from "../campaign/ticket/message.ts";
@@ -74,7 +74,9 @@ export async function assignmentFor(context: JobContext): Promise<string> {
       answer: judging && quoted(current?.answers?.[index]?.answer),
     })),
     // The files are the last attempt's, so the logs of those before it are about code that is gone.
-    earlier: earlier.map((attempt) => attemptView(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt))),
+    earlier: earlier.map((attempt) =>
+      attemptView(attempt === earlier.at(-1) && !judging ? attempt : withoutLogs(attempt)),
+    ),
     candidate: judging &&
       current && {
         ...attemptView(current),

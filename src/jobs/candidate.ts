@@ -30,7 +30,11 @@ export function commitFor(
   });
 }
 
-export async function keepAttemptCommit({ services, campaign, ticket }: JobContext, name: string, commit: string): Promise<string> {
+export async function keepAttemptCommit(
+  { services, campaign, ticket }: JobContext,
+  name: string,
+  commit: string,
+): Promise<string> {
   await keepCommit(services.git, `${campaign.id}/tickets/${ticket.key}/${lastAttempt(ticket).number}-${name}`, commit);
   return commit;
 }

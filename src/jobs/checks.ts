@@ -9,7 +9,7 @@ import { jobWorktree } from "../runtime/paths.ts";
 import { treeOf } from "../workspace/commit.ts";
 import { diffstat } from "../workspace/diffstat.ts";
 import { mergeCommits } from "../workspace/merge.ts";
-import { verifyCandidate, commitFor, keepAttemptCommit } from "./candidate.ts";
+import { commitFor, keepAttemptCommit, verifyCandidate } from "./candidate.ts";
 import type { Runner } from "./context.ts";
 import { takeScreenshots } from "./screenshots.ts";
 
@@ -23,7 +23,11 @@ export const verify: Runner = async (context) => {
     if (isEmpty && !context.campaign.revision?.result)
       return { type: followUp && context.ticket.pull ? "follow_up.answered" : "candidate.empty" };
     // Notes may need only answers. The branch is then judged as it stands, so that the grader rules on those answers.
-    commit = await keepAttemptCommit(context, "candidate", isEmpty ? parent : await commitFor(context, tree, startPoint.parents));
+    commit = await keepAttemptCommit(
+      context,
+      "candidate",
+      isEmpty ? parent : await commitFor(context, tree, startPoint.parents),
+    );
     context.post({ type: "candidate.committed", commit });
   }
   const { ticket } = context;

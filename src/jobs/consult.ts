@@ -1,5 +1,6 @@
 // The read-only roles. Each starts fresh, in a clean worktree of the commit that it is asked about.
 import { z } from "zod";
+import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
 import {
   advisorReplySchema,
   draftAnswerSchema,
@@ -8,12 +9,11 @@ import {
   rulingSchema,
   type Unseal,
 } from "../campaign/replies.ts";
-import { gradeAnswerSchema, gradeFrom } from "../campaign/grade.ts";
 import { latestFiles, nextAttempt } from "../campaign/ticket/state.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { headFor } from "../runtime/real-world.ts";
-import { type Subject, confirmAnswer } from "./answer.ts";
-import { assignmentFor, advisorOptions } from "./assignment.ts";
+import { confirmAnswer, type Subject } from "./answer.ts";
+import { advisorOptions, assignmentFor } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
 import { commandTool } from "./command-tool.ts";
 import type { JobContext, Runner } from "./context.ts";

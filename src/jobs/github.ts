@@ -15,9 +15,9 @@ import { fenced } from "../platform/text.ts";
 import { jobWorktree } from "../runtime/paths.ts";
 import { describeFindings } from "../secrets/scan.ts";
 import { mergeCommits } from "../workspace/merge.ts";
-import { reportOn } from "./pull-report.ts";
 import { commitFor, keepAttemptCommit } from "./candidate.ts";
 import type { JobContext, JobResult, Runner } from "./context.ts";
+import { reportOn } from "./pull-report.ts";
 
 /** A rate limit says when it ends, so it is waited out here and is no failure. The campaign's deadline bounds that. */
 async function onGitHub<T>(context: JobContext, work: (github: GitHub) => Promise<T>): Promise<T> {
@@ -137,4 +137,3 @@ export const refresh: Runner = (context) =>
       ),
     };
   });
-

@@ -1,6 +1,5 @@
 // The job that runs a worker in its worktree until it reports.
-import { messageIn, requireAnswers, vetReport } from "./worker-report.ts";
-import { currentWork, provision, workerTools } from "./worker-tools.ts";
+
 import { lastAttempt } from "../campaign/ticket/state.ts";
 import { Interruption } from "../engines/engine.ts";
 import { must } from "../platform/errors.ts";
@@ -12,6 +11,8 @@ import { assignmentFor } from "./assignment.ts";
 import { keepAttemptCommit } from "./candidate.ts";
 import type { JobContext, Runner } from "./context.ts";
 import { conversationFor, engineOf } from "./conversation.ts";
+import { messageIn, requireAnswers, vetReport } from "./worker-report.ts";
+import { currentWork, provision, workerTools } from "./worker-tools.ts";
 
 export const work: Runner = async (context) => {
   const { services, campaign, ticket, job } = context;
@@ -59,4 +60,3 @@ async function withinLimits<Result>(context: JobContext, folders: string[], work
   killPaneProcesses(must(context.job.nonce, "nonce"));
   throw new Interruption("limit", `The worker's commands were ended for ${describeExcess(excess)}.`);
 }
-

@@ -1,5 +1,5 @@
 // Checks a worker's report before it is accepted: the answers to review notes, and the commit message.
-import { type CommitMessage, type Report } from "../campaign/replies.ts";
+import type { CommitMessage, Report } from "../campaign/replies.ts";
 import { messageFor } from "../campaign/ticket/message.ts";
 import { answersMistake, type Note } from "../campaign/ticket/notes.ts";
 import { lastAttempt } from "../campaign/ticket/state.ts";
@@ -40,4 +40,3 @@ export async function vetReport(context: JobContext, report: Report): Promise<vo
   const broken = brokenMessageRule(messageRules, await git.text(["log", "-1", "--format=%B", commit]));
   if (broken) throw new Error(`Not taken. ${describeMessageRule(broken)}\nReport again, with such a \`commit\`.`);
 }
-

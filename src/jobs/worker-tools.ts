@@ -13,7 +13,7 @@ import type { Update } from "../verify/dependencies/upgrades.ts";
 import type { Worktree } from "../workspace/worktree.ts";
 import { assignmentFor } from "./assignment.ts";
 import { imageTools } from "./attachments.ts";
-import { verifyCandidate, commitFor } from "./candidate.ts";
+import { commitFor, verifyCandidate } from "./candidate.ts";
 import { withImages } from "./command-tool.ts";
 import type { JobContext } from "./context.ts";
 import { installTool, registryTool } from "./dependency-tools.ts";
@@ -31,7 +31,12 @@ export async function currentWork(context: JobContext, worktree: Worktree): Prom
   );
 }
 
-export async function provision(context: JobContext, worktree: Worktree, commit: string, update?: Update): Promise<void> {
+export async function provision(
+  context: JobContext,
+  worktree: Worktree,
+  commit: string,
+  update?: Update,
+): Promise<void> {
   worktree.provided = await context.verifier.provision(
     commit,
     worktree.path,
@@ -55,7 +60,11 @@ export function workerTools(context: JobContext, worktree: Worktree): Tool[] {
       () =>
         onCurrentWork("Running the checks", async (commit) => {
           const { latest } = context;
-          const { verification, doubt } = applyGate(latest.campaign, latest.ticket, await verifyCandidate(latest, base, commit));
+          const { verification, doubt } = applyGate(
+            latest.campaign,
+            latest.ticket,
+            await verifyCandidate(latest, base, commit),
+          );
           return clip(describeVerification(verification, doubt?.why), MAX_OUTPUT_CHARS);
         }),
     ),

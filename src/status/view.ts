@@ -18,8 +18,8 @@ import {
   type State,
   totalTokens,
 } from "../campaign/state.ts";
-import { describeProofRule } from "../campaign/ticket/gate.ts";
 import { caveatsOf, openNotes } from "../campaign/ticket/caveats.ts";
+import { describeProofRule } from "../campaign/ticket/gate.ts";
 import { proofSummaryOf } from "../campaign/ticket/proof-summary.ts";
 import { type Attempt, failureOf, hasFailed, isOpen, outcomeOf, type Ticket } from "../campaign/ticket/state.ts";
 import { commandLine } from "../campaign/verification-text.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { advisorReplySchema } from "../../src/campaign/replies.ts";
 import { gradeAnswerSchema, gradeFrom, gradeSchema } from "../../src/campaign/grade.ts";
+import { advisorReplySchema } from "../../src/campaign/replies.ts";
 import { agendaOf, describeGrade, describeVerification } from "../../src/jobs/evidence-text.ts";
 import { ruled } from "../../src/status/words.ts";
 import { proved } from "../tools/simulator/jobs.ts";

@@ -1,8 +1,8 @@
 // Rules that need a closer look at the state than the transcripts in testdata/ give.
 import { expect, test } from "vitest";
-import { advisorReplySchema } from "../../src/campaign/replies.ts";
 import { refusal } from "../../src/campaign/decide.ts";
 import { pollToRecord } from "../../src/campaign/queue/rules.ts";
+import { advisorReplySchema } from "../../src/campaign/replies.ts";
 import { verification } from "../tools/simulator/jobs.ts";
 import { brief, COMMIT, Scenario } from "./scenario.ts";
 

@@ -1,10 +1,11 @@
 // The operator attaches something that was only mentioned, or takes an attachment back.
-import { attachmentsFor, type Holder, isOffer } from "./state.ts";
+
 import type { CampaignEvent } from "../events.ts";
 import { release } from "../job/rules.ts";
 import { isLive, type Job } from "../job/state.ts";
 import { type Campaign, type State, ticketOf } from "../state.ts";
 import type { AttachmentEvent } from "./events.ts";
+import { attachmentsFor, type Holder, isOffer } from "./state.ts";
 
 export function isAboutAttachments<Event extends CampaignEvent>(event: Event): event is Event & AttachmentEvent {
   return event.type.startsWith("attachment.");

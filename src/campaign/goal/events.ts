@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { noticedSchema } from "../replies.ts";
 import { attachments, binding, commit, event, note, words } from "../fields.ts";
 import { engine, tokens } from "../job/events.ts";
 import { inheritance, resumedPull } from "../pull/fields.ts";
 import { messageRuleSchema, remoteSchema } from "../remote.ts";
+import { noticedSchema } from "../replies.ts";
 import { planSchema } from "../verification.ts";
 
 const rulesSchema = z.object({

@@ -1,7 +1,8 @@
 // A goal that its advisor split. Its parts start in order, land one at a time, and are then judged together.
-import type { Brief } from "../replies.ts";
+
 import { hasRoom } from "../job/rules.ts";
 import { WHOLE_KEY } from "../limits.ts";
+import type { Brief } from "../replies.ts";
 import { type Campaign, freshKey, goalTicket, integrationHead, isKeyTaken, partsOf, ticketOf } from "../state.ts";
 import { type Moment, run, type Step } from "../steps.ts";
 import { startPointAt, takeBrief } from "../ticket/attempts.ts";

@@ -124,9 +124,7 @@ export function replaceModel(campaign: Campaign, { configured, offered }: ModelC
   const [by, ...others] = offered.filter((id) => named?.includes(id.toLowerCase()));
   if (!by || others.length > 0) return;
   campaign.replacedModels = [{ configured, by }, ...(campaign.replacedModels ?? [])];
-  for (const job of campaign.jobs.filter(
-    (one) => !isLive(one) && one.interruption?.models?.configured === configured,
-  ))
+  for (const job of campaign.jobs.filter((one) => !isLive(one) && one.interruption?.models?.configured === configured))
     restartAndCloseQuestion(campaign, job);
 }
 

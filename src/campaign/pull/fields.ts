@@ -1,8 +1,8 @@
 // What events and the state say about a pull request that has outlived its campaign.
 import { z } from "zod";
-import { storedBriefSchema, unsealSchema } from "../replies.ts";
 import { commit, digest } from "../fields.ts";
 import type { Remote } from "../remote.ts";
+import { storedBriefSchema, unsealSchema } from "../replies.ts";
 
 /** What a poll saw. `waiting` is the feedback that no worker has dealt with, and holds none of its text. */
 export const pullSight = z.object({

@@ -2,12 +2,12 @@
 
 import { must } from "../../platform/errors.ts";
 import { clip, plural } from "../../platform/text.ts";
-import type { AdvisorQuestions } from "../replies.ts";
 import { CHECK_QUESTIONS } from "../checks/questions.ts";
 import type { Move } from "../events.ts";
 import type { Cause, ModelChoice } from "../job/events.ts";
 import type { CodexObstacle } from "../job/retries.ts";
 import type { Interrupted, Job } from "../job/state.ts";
+import type { AdvisorQuestions } from "../replies.ts";
 import { branchOf, type Campaign, isSplit, partsOf, totalTokens } from "../state.ts";
 import type { Moment } from "../steps.ts";
 import { describeProofRule } from "../ticket/gate.ts";

@@ -1,11 +1,11 @@
 // One attempt, from its worker to its reflection, and how many a ticket may have.
 import { must } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
-import type { Brief, Unseal } from "../replies.ts";
 import type { Worker } from "../goal/events.ts";
 import { workerEngine } from "../job/roster.ts";
 import type { Job } from "../job/state.ts";
 import { MAX_ATTEMPTS, MAX_FOLLOW_UPS } from "../limits.ts";
+import type { Brief, Unseal } from "../replies.ts";
 import { branchOf, type Campaign, integrationHead, worktreeName } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { finish } from "./ending.ts";

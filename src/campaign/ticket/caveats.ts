@@ -74,4 +74,3 @@ function caveatsIn(grade: Grade | null, { kind, key }: Ticket): string[] {
     ...(grade?.caveats ?? []).map((caveat) => `${who}: ${caveat}`),
   ];
 }
-

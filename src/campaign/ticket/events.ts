@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { attachments, binding, commit, digest, event, limits, note, ticket, words } from "../fields.ts";
+import { gradeSchema } from "../grade.ts";
+import { engine } from "../job/events.ts";
 import {
   adviceSchema,
   commitMessageSchema,
@@ -7,9 +10,6 @@ import {
   rulingSchema,
   unsealRequestSchema,
 } from "../replies.ts";
-import { attachments, binding, commit, digest, event, limits, note, ticket, words } from "../fields.ts";
-import { gradeSchema } from "../grade.ts";
-import { engine } from "../job/events.ts";
 import { baselineSchema, verificationSchema } from "../verification.ts";
 
 /** An attempt is sealed against `base`, is a child of `parents`, and begins from the files of `start`. Events store this as `ground`. */

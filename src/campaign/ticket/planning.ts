@@ -1,8 +1,8 @@
 // From the first advice to the first attempt.
 import { must } from "../../platform/errors.ts";
-import type { Change } from "../replies.ts";
 import { checkWhole, gatherCriteria, isUntouched, split, startPart } from "../goal/parts.ts";
 import { ask } from "../question/kinds.ts";
+import type { Change } from "../replies.ts";
 import { type Campaign, isSplit, ownerOf } from "../state.ts";
 import type { Handlers, Moment, Step } from "../steps.ts";
 import { firstAttempt, startAttempt, takeBrief } from "./attempts.ts";

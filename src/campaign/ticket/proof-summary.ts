@@ -50,10 +50,12 @@ function changesNoBehaviour(campaign: Campaign, ticket: Ticket): boolean {
   return tickets.every(({ brief }) => brief?.proof?.required === false);
 }
 
-export function describeAttemptProof({ verification, grade }: Attempt, isExempt = false): Omit<ProofSummary, "exempt"> | null {
+export function describeAttemptProof(
+  { verification, grade }: Attempt,
+  isExempt = false,
+): Omit<ProofSummary, "exempt"> | null {
   if (!verification?.proof) return null;
   const { headline, look } = describeProof(verification.proof, isExempt);
   const rulings = new Map(grade?.marks?.map(({ mark, ruling, reason }) => [mark, ` Graded ${ruling}: ${reason}`]));
   return { headline, look: look.map((line) => line + (rulings.get(line) ?? "")) };
 }
-

@@ -1,10 +1,10 @@
 import { must } from "../../platform/errors.ts";
-import type { AdvisorQuestions, Brief, CommitMessage, Preview, Unseal, UnsealRequest } from "../replies.ts";
 import type { Attachment } from "../fields.ts";
 import type { Worker } from "../goal/events.ts";
 import type { Grade } from "../grade.ts";
 import type { EngineName, JobKind, Tokens } from "../job/events.ts";
 import type { Issue } from "../queue/events.ts";
+import type { AdvisorQuestions, Brief, CommitMessage, Preview, Unseal, UnsealRequest } from "../replies.ts";
 import type { Baseline, Verification } from "../verification.ts";
 import type { Diffstat, Screenshots, StartPoint } from "./events.ts";
 import type { AnsweredNote, Note } from "./notes.ts";
