@@ -30,7 +30,7 @@ test.each([
   [
     "a new file, and a later test is disarmed",
     newFile + breakWhole + write("system/test_whole.py", "import whole\nwhole.VALUE = 2\n"),
-    stillFails,
+    [expect.stringMatching(/system\/test_whole.py was changed.*may hide a failure/)],
   ],
   [
     "a new file, and another new file props a later test up",

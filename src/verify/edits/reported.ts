@@ -30,6 +30,12 @@ export class Report {
     return this.tests.filter((test) => test.file === path && this.isLocated(test));
   }
 
+  /** Whether a failure in another file may have ended the run before it reached this test. */
+  stoppedBefore(test: TestCase): boolean {
+    const isSilent = this.of(test).length === 0 && this.inFile(test.path).length === 0;
+    return isSilent && this.tests.some((other) => other.status === "failed" && this.isLocated(other));
+  }
+
   /** Some runners name a package in place of the file, and Cargo names the root of a crate. */
   private isLocated({ file, definition }: CheckedTest): boolean {
     return this.tree.files.has(file) && !definition && !inlineTestsOf(file);

@@ -145,12 +145,13 @@ function newOutcome(
   reversed: Report,
   after: Report,
   tested: readonly string[],
-): NonNullable<EditRuns["newOnOldSource"]> {
+): EditRuns["newOnOldSource"] {
   const heirs = one.matches
     .flatMap(({ likeness, heirs }) => (likeness === one.likeness ? heirs : []))
     .filter((heir) => after.of(heir).length > 0);
   const passed = reversed.idsWith("passed");
-  if (heirs.length > 0)
-    return heirs.some((heir) => after.of(heir).every((test) => passed.has(idOf(test)))) ? "passes" : "fails";
+  if (heirs.some((heir) => after.of(heir).every((test) => passed.has(idOf(test))))) return "passes";
+  if (heirs.some((heir) => reversed.stoppedBefore(heir))) return undefined;
+  if (heirs.length > 0) return "fails";
   return reversed.runs.some(({ name, exit }) => tested.includes(name) && exit !== 0) ? "fails" : "passes";
 }

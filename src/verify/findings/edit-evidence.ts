@@ -32,7 +32,8 @@ export interface EditRuns {
    * already failed on the base, or a test in another file fails. "still_needed" when a test that seemed obsolete passes.
    */
   oldOnNewSource?: "passes" | "fails" | "not_checked" | "covered_up" | "still_needed";
-  newOnOldSource?: "passes" | "fails";
+  /** Missing if the run did not reach the edited tests. */
+  newOnOldSource?: "passes" | "fails" | undefined;
   mutants?: Strength;
 }
 
