@@ -100,7 +100,8 @@ function placesOf(byTarget: ReadonlyMap<Target, LineResult>): Proof["unnoticed"]
   const isOnePlace = (node: SyntaxNode): boolean =>
     !reached.has(node) || (!checked.has(node) && (linesWithin.get(node)?.size ?? 0) >= MIN_FOLDED_LINES);
 
-  // Each miss joins the largest piece of its function of which the tests notice nothing, or else the others on its line.
+  // Each miss joins the largest piece of its function of which the tests notice nothing, or else the others on its line,
+  // or else a miss that spans it: a handler that can be removed whole is not listed again line by line.
   const groups = new Map<unknown, Miss[]>();
   const onLine = new Map<string, Miss[]>();
   for (const miss of misses.sort(
@@ -108,7 +109,10 @@ function placesOf(byTarget: ReadonlyMap<Target, LineResult>): Proof["unnoticed"]
   )) {
     const piece = miss.nodes.slice(Math.max(1, miss.nodes.findIndex(isFunction))).find(isOnePlace) ?? miss;
     const line = `${miss.lines[0]} ${miss.code.path}`;
-    const group = groups.get(piece) ?? onLine.get(line) ?? [];
+    const around = [...onLine.values()].find(
+      ([first]) => first?.code === miss.code && contains(first.mutant, miss.mutant),
+    );
+    const group = groups.get(piece) ?? onLine.get(line) ?? around ?? [];
     group.push(miss);
     groups.set(piece, group);
     onLine.set(line, group);

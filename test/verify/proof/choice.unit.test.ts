@@ -147,6 +147,14 @@ test("a function that never runs is one place, conditions come before markup, an
   expect(unnoticed[2].patch.match(/^@@/gm)).toHaveLength(2);
 });
 
+test("a handler that can be left out whole is one place with its lines", async () => {
+  const { targets } = await change({}, { "a.js": fn("seen(a);", 'a.on("close", () => {', "  stop(a);", "});") });
+  const resultOf = ({ mutants: [mutant] }) =>
+    mutant.how.startsWith("`seen") ? { kind: "noticed", by: [] } : { kind: "unnoticed", mutant };
+  const { unnoticed } = linesOf(new Map(targets.map((target) => [target, resultOf(target)])));
+  expect(unnoticed).toMatchObject([{ line: 3, lines: [3, 4] }]);
+});
+
 test("a crash is not a check: a needed value is passed over, and a line that only OMS crashed is untried", async () => {
   const { targets } = await change(
     {},
