@@ -85,6 +85,12 @@ describe("JavaScript", () => {
     ["a bound that becomes a value", "extended", both, large("assert.ok(tip(200) > 0);")],
     ["a test removed with its function", "obsolete", { "src/tip.js": source.replace(/.*\n/, ""), [PATH]: null }],
     [
+      "a variable that is used again for a new case",
+      "rearranged",
+      one("let a = tip(1); assert.equal(a, 5); a = tip(200); assert.equal(a, 20); assert.equal(tip(2), 5);"),
+      one("const a = tip(1); assert.equal(a, 5); assert.equal(tip(2), 5);"),
+    ],
+    [
       "set-up moved into a hook",
       "rearranged",
       `let cart; beforeEach(() => { cart = tip.cart(2); }); ${one("assert.equal(cart.total(), 5);")}`,
@@ -145,6 +151,17 @@ describe("JavaScript", () => {
       one("let a = tip(1); a = Math.round(a); assert.equal(a, 5);"),
       one("const a = tip(1); assert.equal(a, 5);"),
     ],
+    ...[
+      "let a = tip(1); a = 5; assert.equal(a, 5);",
+      "let a = tip(1); if (a !== 5) a = 5; assert.equal(a, 5);",
+      "let a = 0; a = tip(1); { a = 5; } assert.equal(a, 5);",
+      "let a = tip(1); const read = () => a; a = 5; assert.equal(read(), 5);",
+    ].map((body) => [
+      `a replaced subject in ${body}`,
+      "different",
+      one(body),
+      one("const a = tip(1); assert.equal(a, 5);"),
+    ]),
     ["a lost row", "different", rows("[[20, 5]]")],
     ["a row that is popped", "different", rows(ROWS, "rows.pop();")],
     ["a loop that ends early", "different", one(`for (const [p, w] of ${ROWS}) { assert.equal(tip(p), w); break; }`)],

@@ -184,6 +184,9 @@ export class Evaluator implements Evaluation {
 
   private assign(term: Term, place: Place): Value {
     const written = term.parts.find(({ type }) => type !== "token") ?? NOTHING;
+    const { assigned, rebindings } = usageIn(place.block);
+    if (rebindings.has(term) && !assigned.has(written.value))
+      return this.declare({ ...term, parts: [written, term.parts.at(-1) ?? NOTHING] }, place);
     const value = this.other(term, place);
     let root = written;
     while (root.parts[0] && /^(member|subscript)/.test(root.type)) root = root.parts[0];

@@ -39,6 +39,8 @@ export const ASSIGNMENT = /assignment|^update_expression$|^(inc|dec|delete)_stat
 interface Usage {
   /** Variables that get another value somewhere inside, so that no one value stands for them. */
   assigned: Set<string>;
+  /** Assignments that are as good as a new declaration, because the variable's value is known at every statement. */
+  rebindings: Set<Term>;
   mentions: Map<string, number>;
 }
 const usages = new WeakMap<Term, Usage>();
@@ -46,7 +48,7 @@ const usages = new WeakMap<Term, Usage>();
 export function usageIn(block: Term): Usage {
   const known = usages.get(block);
   if (known) return known;
-  const usage: Usage = { assigned: new Set(), mentions: new Map() };
+  const usage: Usage = { assigned: new Set(), rebindings: rebindingsIn(block), mentions: new Map() };
   const direct = new Set(block.parts);
   for (const term of termsIn([block])) {
     if (term.type === "variable") usage.mentions.set(term.value, (usage.mentions.get(term.value) ?? 0) + 1);
@@ -54,11 +56,23 @@ export function usageIn(block: Term): Usage {
     const mayAssign = term.type === "declare" && !direct.has(term) && isUnscoped(term);
     const target = (ASSIGNMENT.test(term.type) || mayAssign) && term.parts.find(({ type }) => type !== "token");
     const isPlace = target && /^(member|subscript|index_)/.test(target.type);
-    for (const { type, value } of target && !isPlace ? termsIn([target]) : [])
+    for (const { type, value } of target && !isPlace && !usage.rebindings.has(term) ? termsIn([target]) : [])
       if (type === "variable") usage.assigned.add(value);
   }
   usages.set(block, usage);
   return usage;
+}
+
+/** The block's own statements of the form `a = b`, where the block declares `a` and no function inside it can read `a` later. */
+function rebindingsIn({ parts }: Term): Set<Term> {
+  const declared = new Set(parts.flatMap(({ type, parts: [pattern] }) => (type === "declare" ? pattern?.key : [])));
+  const plain = parts.filter(
+    ({ type, parts: [target] }) => type === "assignment_expression" && declared.has(target?.key),
+  );
+  if (plain.length === 0) return new Set();
+  const functions = [...termsIn(parts)].filter(({ type }) => type === "function");
+  const captured = new Set([...termsIn(functions)].map(({ key }) => key));
+  return new Set(plain.filter(({ parts: [target] }) => target?.type === "variable" && !captured.has(target.key)));
 }
 
 /** Whether a declaration outlives its block. */
