@@ -1,6 +1,7 @@
 // How a process that trial-process.cjs has started gets its trials and answers them. Every read and write blocks, so that
 // nothing of ours keeps the process alive, and no timer that a test has left can fire between two trials.
 const { readSync, writeFileSync } = require("node:fs");
+const { watchForDeadlock } = require("./deadlock.cjs");
 const mutants = require("./switch.cjs");
 
 const CHANNEL = 3;
@@ -52,6 +53,11 @@ exports.firstTrial = function firstTrial(more = () => ({})) {
     answer(false);
     reallyExit.call(process, code);
   };
+  // The run for coverage has no hit limit. A control run has one, so a test that always waits like this kills nothing.
+  watchForDeadlock(
+    () => trial?.hitLimit > 0,
+    () => exit(1),
+  );
   return receive();
 };
 
