@@ -432,3 +432,16 @@ describe("Rust", () => {
     ["a looser assertion", "different", both.replace("assert_eq!(tip(200), 20)", "assert!(tip(200) > 0)")],
   ]);
 });
+
+test("of a long expected value, the items that changed are shown", async () => {
+  const fields = Array.from({ length: 40 }, (_, index) => `field${index}: ${index}`).join(", ");
+  const treeWith = (last) =>
+    treeOf({
+      "a.test.js": `import { f } from "./a.js";\ntest("f", () => expect(f()).toEqual({ ${fields}, ${last} }));\n`,
+    });
+  const seal = { changes: [{ path: "a.test.js" }], isTestFile: isTest, isUnsealed: () => false, configuration: [] };
+  const [{ differences }] = await compareTests(treeWith("size: 1"), treeWith("size: 2, tag: null"), seal, [
+    "a.test.js",
+  ]);
+  expect(differences).toMatchObject([{ kind: "value", before: "…, size: 1", after: "…, size: 2, tag: null" }]);
+});

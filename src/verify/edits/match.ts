@@ -24,6 +24,8 @@ export interface Match {
   differences: Difference[];
 }
 
+const MAX_SHOWN_ITEMS = 4;
+
 const hasSameKey = (one: { key: string }, other: { key: string }): boolean => one.key === other.key;
 
 export function matchCases(old: readonly TestCase[], current: readonly TestCase[], moves: Moves): Match[] {
@@ -139,7 +141,7 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
       const where = home && instead ? { path: home.path, line: instead.line } : place;
       return { kind: "assertion", test, place: where, before: one.text, after: instead?.text ?? "" };
     }
-    const [before = "", after = ""] = [0, 1].map((side) => values.map((pair) => pair[side]?.text).join(", "));
+    const [before = "", after = ""] = [0, 1].map((side) => values.map((pair) => textsOf(...pair)[side]).join(", "));
     // A looser bound beside another change would fail on the old source too, and so pass for a new value.
     const isValue = isEquality(one) || (unmatched.length === 1 && !moves.hasRenames);
     return { kind: isValue ? "value" : "assertion", test, place: { path: heir.path, line: now.line }, before, after };
@@ -173,6 +175,15 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
   const correction = overwrite?.term ?? correctionIn(old, [...heirs], kept);
   if (correction) differences.push(lost("overwrite", correction.text));
   return { old, heirs: [...heirs], likeness: differences.length > 0 ? "different" : "rearranged", differences };
+}
+
+/** Of two long lists or objects, only the items that differ are shown. */
+function textsOf(old: Term, now: Term): string[] {
+  const onlyIn = ({ parts }: Term, other: Term): Term[] =>
+    parts.filter((part) => !other.parts.some((one) => hasSameKey(part, one)));
+  const sides = [onlyIn(old, now), onlyIn(now, old)];
+  const isLong = old.type === now.type && old.parts.length > MAX_SHOWN_ITEMS && sides.flat().length > 0;
+  return isLong ? sides.map((parts) => ["…", ...parts.map(({ text }) => text)].join(", ")) : [old.text, now.text];
 }
 
 const overwritesIn = (cases: readonly TestCase[]): Step[] =>
