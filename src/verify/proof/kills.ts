@@ -12,8 +12,9 @@ const HANG_MARGIN_MS = 20_000;
 /** Stands for a crash or an endless loop, in which no single test fails. */
 const NO_TEST = { file: "", name: "" };
 
-/** More mutants than this are worth sharing among the lanes. */
+/** More mutants than this, or more time, are worth sharing among the lanes. */
 const MAX_EARLY_MUTANTS = 100;
+const MAX_EARLY_MS = 5000;
 /** Tests are slow if a mutant costs more than this share of loading and running their file. */
 const SLOW_SHARE = 0.25;
 /** After this many doubtful results, a group gets a new process wherever it would have had its modules reloaded. */
@@ -58,7 +59,8 @@ export class Judge {
     const { group, early } = this;
     let spentMs = 0;
     for (const id of pending) {
-      if (early.size >= MAX_EARLY_MUTANTS || spentMs > group.durationMs * (1 + early.size * SLOW_SHARE)) return;
+      const limitMs = Math.min(MAX_EARLY_MS, group.durationMs * (1 + early.size * SLOW_SHARE));
+      if (early.size >= MAX_EARLY_MUTANTS || spentMs > limitMs) return;
       if (!group.reaches(id) || group.outside.has(id)) continue;
       const started = performance.now();
       const verdict = await this.quickly(session, id);

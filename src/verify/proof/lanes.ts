@@ -1,5 +1,6 @@
-// One checkout for each core, so that tests which write files or open ports do not meet.
+// One checkout for each test run that goes on at the same time, so that tests which write files or open ports do not meet.
 import { availableParallelism, totalmem } from "node:os";
+import { onIdleCore } from "../../platform/cores.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { isSelfContained } from "../cache/machine.ts";
 import type { Context } from "../context.ts";
@@ -8,6 +9,7 @@ import { type Dependencies, Workbench } from "../workbench.ts";
 import { Runner } from "./runner.ts";
 
 const MAX_LANES = 16;
+const MAX_LANES_PER_CORE = 4;
 const BYTES_PER_LANE = 1.5 * 2 ** 30;
 
 export class Lanes {
@@ -17,6 +19,8 @@ export class Lanes {
   private readonly kept = new Set<string>();
   /** Tests that share something outside the sandbox, such as a database, cannot run side by side. */
   readonly most: number;
+  /** The limit while tests spend their time waiting. */
+  private readonly mostWhenIdle: number;
 
   private constructor(
     private readonly context: Context,
@@ -24,8 +28,9 @@ export class Lanes {
     private readonly dependencies: Dependencies,
     private readonly runs: readonly CheckRun[],
   ) {
-    const possible = Math.min(MAX_LANES, availableParallelism(), Math.floor(totalmem() / BYTES_PER_LANE));
-    this.most = isSelfContained(context) ? Math.max(1, possible) : 1;
+    const possible = isSelfContained(context) ? Math.min(MAX_LANES, Math.floor(totalmem() / BYTES_PER_LANE)) : 1;
+    this.most = Math.max(1, Math.min(possible, availableParallelism()));
+    this.mostWhenIdle = Math.min(possible, this.most * MAX_LANES_PER_CORE);
   }
 
   /** `runs` are the tree's own runs of all checks. */
@@ -57,11 +62,25 @@ export class Lanes {
     return this.runners[index];
   }
 
-  /** Runs `work` in as many lanes as are open already, or in `wanted` if that is more. */
-  async each(wanted: number, work: (runner: Runner) => Promise<void>): Promise<void> {
+  /**
+   * Runs `work` in as many lanes as are open already, or in `wanted` if that is more. The tests of an application often
+   * wait for timers, so while `needsHelp` says so, another lane joins whenever a core has been idle.
+   */
+  async each(wanted: number, work: (runner: Runner) => Promise<void>, needsHelp = (): boolean => false): Promise<void> {
     const length = Math.min(this.most, Math.max(1, this.runners.length, Math.ceil(wanted)));
-    const results = await Promise.allSettled(Array.from({ length }, async (_, index) => work(await this.at(index))));
-    for (const result of results) if (result.status === "rejected") throw result.reason;
+    const errors: unknown[] = [];
+    const start = (index: number): Promise<unknown> =>
+      this.at(index)
+        .then(work)
+        .catch((error) => errors.push(error));
+    const working = Array.from({ length }, (_, index) => start(index));
+    const stopWatching = onIdleCore(() => {
+      if (working.length < this.mostWhenIdle && errors.length === 0 && needsHelp()) working.push(start(working.length));
+    });
+    // The list grows while it is read.
+    for (const lane of working) await lane;
+    stopWatching();
+    if (errors.length > 0) throw errors[0];
   }
 
   /** Gives each item to the first lane that is free. A further lane is opened for every `perLane` items. */

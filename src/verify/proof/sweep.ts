@@ -3,8 +3,12 @@
 import type { Judge, Verdict } from "./kills.ts";
 import type { Session } from "./session.ts";
 
-/** A second lane joins a group only when this many mutants wait for it. */
+/** A second lane joins a group only when this many mutants wait for it, or when they may take this long. */
 const WORTH_JOINING = 12;
+const WORTH_JOINING_MS = 20_000;
+
+const isWorthJoining = ({ group }: Judge, waiting: number): boolean =>
+  waiting >= WORTH_JOINING || waiting * group.durationMs >= WORTH_JOINING_MS;
 
 interface Step {
   judge: Judge;
@@ -57,6 +61,11 @@ export class Sweep {
     return [...this.queues.values()].reduce((sum, { length }) => sum + length, 0);
   }
 
+  /** Whether one more lane would find enough to do. */
+  get needsHelp(): boolean {
+    return [...this.queues].some(([judge, { length }]) => isWorthJoining(judge, length));
+  }
+
   /** One lane's share. It ends when no trial is left in any lane. */
   async work(session: Session, onSettled: () => void): Promise<void> {
     let last: Judge | undefined;
@@ -75,7 +84,9 @@ export class Sweep {
   /** Quick trials move through the groups in order and thorough ones come back, so a group is seldom visited a third time. */
   private choose(): Judge | undefined {
     const taken = new Set(this.busy.values());
-    const open = [...this.queues].filter(([judge, { length }]) => length >= (taken.has(judge) ? WORTH_JOINING : 1));
+    const open = [...this.queues].filter(([judge, { length }]) =>
+      taken.has(judge) ? isWorthJoining(judge, length) : length > 0,
+    );
     const free = open.filter(([judge]) => !taken.has(judge));
     const choices = free.length > 0 ? free : open;
     return (choices.find(([, routes]) => routes.some(({ steps }) => steps[0]?.isQuick)) ?? choices.at(-1))?.[0];

@@ -155,10 +155,11 @@ export class WarmPath {
     const sweep = new Sweep(judges, ids, { everyKiller, isThorough });
     await progress.mutants(ids.length, "in a warm runner", (count) => {
       for (let settled = sweep.waiting; settled < ids.length; settled++) count();
-      return lanes.each(sweep.waiting / MUTANTS_PER_LANE, async (runner) => {
+      const work = async (runner: Runner): Promise<void> => {
         const session = this.sessionOf(runner);
         if (sweep.waiting > 0 && (await session.show(survey.copy)) === null) await sweep.work(session, count);
-      });
+      };
+      return lanes.each(sweep.waiting / MUTANTS_PER_LANE, work, () => sweep.needsHelp);
     });
     if (sweep.waiting > 0) survey.doubt("all");
     return sweep.outcomes;
