@@ -38,11 +38,14 @@ export class Session {
   private used: Ready | null = null;
   /** What the next trial must reset, because the last one loaded code with a mutant on. */
   private stale: Reset = "nothing";
-  private mustRestart = false;
   /** Removing leftovers costs a restart, so it begins only once a test has failed with no mutant. */
   private mindsLeftovers = false;
 
-  constructor(private readonly runner: Runner) {}
+  /** `leaky` are the checks whose runner's own reset has once fallen short, in any checkout. They get a real restart. */
+  constructor(
+    private readonly runner: Runner,
+    private readonly leaky: Set<string>,
+  ) {}
 
   /** Puts the copy in the checkout. Gives the output of a build that failed. */
   async show(copy: Copy): Promise<string | null> {
@@ -79,7 +82,7 @@ export class Session {
     const { leftovers } = this.runner;
     if (this.mindsLeftovers && trial.reset !== "nothing" && leftovers.list().length > 0) await this.stop();
     let ready = await this.open(check, file, trial);
-    const isSpoiled = this.mustRestart && trial.reset === "process";
+    const isSpoiled = this.leaky.has(check) && trial.reset === "process";
     if ("resets" in ready && ready === this.used && (isSpoiled || !isAtLeast(ready.resets, trial.reset))) {
       await this.stop();
       ready = await this.open(check, file, trial);
@@ -91,10 +94,10 @@ export class Session {
     this.mindsLeftovers ||= trial.mutant === 0 && (result?.tests.some(({ status }) => status === "failed") ?? true);
     const inChildren = this.takeHits();
     if (!result) this.present = null;
-    this.mustRestart = result?.mustRestart ?? false;
+    if (result?.mustRestart) this.leaky.add(check);
     this.stale = result?.reachedOutside.includes(trial.mutant) ? "modules" : "nothing";
     // The runner's own set-up has run with this mutant on.
-    if (this.mustRestart && inChildren.includes(trial.mutant)) this.stale = "process";
+    if (result?.mustRestart && inChildren.includes(trial.mutant)) this.stale = "process";
     return (
       result && {
         ...result,

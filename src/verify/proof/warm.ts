@@ -17,6 +17,7 @@ export class WarmPath {
   private switched = new Set<number>();
   private readonly refused = new Set<number>();
   private readonly sessions = new Map<Runner, Session>();
+  private readonly leaky = new Set<string>();
 
   constructor(private readonly given: Experiment) {}
 
@@ -119,7 +120,7 @@ export class WarmPath {
   }
 
   private sessionOf(runner: Runner): Session {
-    const session = this.sessions.get(runner) ?? new Session(runner);
+    const session = this.sessions.get(runner) ?? new Session(runner, this.leaky);
     this.sessions.set(runner, session);
     return session;
   }
