@@ -20,7 +20,7 @@ import { readPlan } from "../verify/plan.ts";
 import { branchName, keepCommit, uncommittedFiles, upstreamBranch } from "../workspace/operator.ts";
 import { signsCommits } from "../workspace/signing.ts";
 import { MAX_ATTACHMENTS } from "./attachments.ts";
-import { chooseStart, descendsFrom } from "./base.ts";
+import { chooseStart } from "./base.ts";
 import { termsToResume } from "./resume.ts";
 import { termsToRevise } from "./revision.ts";
 
@@ -113,7 +113,7 @@ async function newTerms(services: Services, request: GoalRequest): Promise<Accep
     ...{ id, goal, words, branch, plan, label, remote, approvePlan },
     ...start,
     followsUp,
-    hasLastResult: result !== null && (await descendsFrom(git, base, result)),
+    hasLastResult: result !== null && (await git.isAncestor(result, base)),
     attachments: newest([...inherited.slice(-MAX_ATTACHMENTS), ...(request.attachments ?? [])]),
     target: remote && label === null ? await upstreamBranch(repository, remote.name) : null,
     leftOut: { files: uncommitted.slice(0, LISTED_FILES), count: uncommitted.length },

@@ -50,11 +50,7 @@ async function chooseBase(
   if (!last || !result)
     throw new OmsError("The last campaign left no result to build on.", "Start this goal from the checkout instead.");
   // Once the operator has merged it, their checkout is the newer of the two.
-  if (await descendsFrom(git, head, result)) return { base: head };
+  if (await git.isAncestor(result, head)) return { base: head };
   const unmergedFrom = last.unmergedFrom ?? last.base;
   return { base: result, ...(unmergedFrom !== result && { unmergedFrom }) };
-}
-
-export async function descendsFrom(git: Git, commit: string, ancestor: string): Promise<boolean> {
-  return (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).ok;
 }

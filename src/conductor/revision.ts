@@ -11,7 +11,6 @@ import type { Services } from "../runtime/services.ts";
 import { changeOf } from "../status/ending.ts";
 import { keepCommit } from "../workspace/operator.ts";
 import { Worktree } from "../workspace/worktree.ts";
-import { descendsFrom } from "./base.ts";
 import { attachmentsFrom, inheritanceFrom, replayCampaign } from "./inherit.ts";
 import { listNoticed } from "./noticed.ts";
 import { termsToResume } from "./resume.ts";
@@ -49,7 +48,7 @@ export async function termsToRevise(services: Services, request: GoalRequest): P
   const head = await services.git.optional(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`]);
   if (!head) throw new OmsError(`The branch ${branch} no longer exists.`, "Give the notes as a new goal instead.");
   await keepCommit(services.git, `${request.id}/revised`, head);
-  const start = (await descendsFrom(services.git, head, last.base)) ? last : { base: head, unmergedFrom: undefined };
+  const start = (await services.git.isAncestor(last.base, head)) ? last : { base: head, unmergedFrom: undefined };
   return {
     ...{ goal: last.goal, branch, base: start.base, unmergedFrom: start.unmergedFrom, plan: last.plan },
     attachments: attachmentsFrom(last, ticket, removed),

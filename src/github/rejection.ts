@@ -21,7 +21,7 @@ export async function isWorkersToFix(
   // Git adds a line of its own, which names the pushed commit whatever was wrong.
   const named = [...new Set(said.replace(/^.*\[remote rejected\].*$/m, "").match(/\b[0-9a-f]{40,64}\b/g))];
   for (const id of named) {
-    if (!ours.includes(id) && (await git.attempt(["merge-base", "--is-ancestor", id, commit])).ok) return false;
+    if (!ours.includes(id) && (await git.isAncestor(id, commit))) return false;
   }
   if (named.some((id) => ours.includes(id))) return true;
   // A rule on files names the file and no commit.

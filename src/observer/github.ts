@@ -167,7 +167,7 @@ export class GitHubObserver {
   /** GitHub can go on showing an earlier head, with its finished checks, for minutes after a push. */
   private async isBehindPush(ticket: Ticket | undefined, head: string): Promise<boolean> {
     if (!ticket?.head || !ticket.pull || !isOpen(ticket) || head === ticket.pull.pushed) return false;
-    return (await this.services.git.attempt(["merge-base", "--is-ancestor", head, ticket.pull.pushed])).ok;
+    return this.services.git.isAncestor(head, ticket.pull.pushed);
   }
 
   /** For a while after anyone's push, GitHub shows no checks, or only those that are quick to start. */

@@ -42,7 +42,7 @@ export async function findLeftovers(repository: Repository, state: State): Promi
   };
   const isTaken = async (id: string, commit: string): Promise<boolean> => {
     const result = results.get(id);
-    const isInResult = result && (await git.attempt(["merge-base", "--is-ancestor", commit, result])).ok;
+    const isInResult = result && (await git.isAncestor(commit, result));
     return (isInResult && (await isMerged(git, result))) || isMerged(git, commit);
   };
 

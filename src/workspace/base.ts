@@ -46,7 +46,7 @@ export async function findBase(git: Git, tip: string, isWorkingTree: boolean, gi
   // Copies of the default branch lag behind one another, and the latest fork leaves out most of what others wrote.
   let latest: Base | undefined;
   for (const fork of forks.filter(({ commit }) => isWorkingTree || commit !== tip))
-    if (!latest || (await git.attempt(["merge-base", "--is-ancestor", latest.commit, fork.commit])).ok) latest = fork;
+    if (!latest || (await git.isAncestor(latest.commit, fork.commit))) latest = fork;
   const isPublished = !isWorkingTree && first.commit === tip;
   return latest && !isPublished ? latest : { commit: await forkOfMerged(git, tip, first.head), from: first.from };
 }

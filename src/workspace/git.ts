@@ -81,6 +81,11 @@ export class Git {
     );
   }
 
+  /** A commit counts as its own ancestor. One that is missing is no commit's. */
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (await this.attempt(["merge-base", "--is-ancestor", older, newer])).ok;
+  }
+
   /** Untracked folders that are repositories of their own, which no tree can hold. Each ends in a slash. */
   async nestedRepositories(workTree: string): Promise<string[]> {
     const untracked = await this.list(["ls-files", "-z", "--others", "--exclude-standard"], { workTree });

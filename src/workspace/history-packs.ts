@@ -60,12 +60,11 @@ async function nearestAncestor(git: Git, shelf: string, prefix: string, commit: 
   // An ancestor's packs may lack a file that a partial clone has fetched since.
   if (isPartialClone(git)) return null;
   let nearest: string | null = null;
-  const reaches = async (from: string, to: string): Promise<boolean> =>
-    (await git.attempt(["merge-base", "--is-ancestor", to, from])).ok;
   for (const entry of newestFirst(shelf)) {
     const other = basename(entry).slice(prefix.length);
     if (!basename(entry).startsWith(prefix) || entriesOf(join(entry, "pack")).length > MAX_FILES) continue;
-    if ((await reaches(commit, other)) && (nearest === null || (await reaches(other, nearest)))) nearest = other;
+    if ((await git.isAncestor(other, commit)) && (nearest === null || (await git.isAncestor(nearest, other))))
+      nearest = other;
   }
   return nearest;
 }

@@ -97,7 +97,7 @@ export async function moveBranch(
   const ref = `refs/heads/${branch}`;
   const current = await git.optional(["rev-parse", "--verify", "--quiet", ref]);
   if (current === to) return;
-  if (current !== null && current !== from && !(await git.attempt(["merge-base", "--is-ancestor", current, to])).ok) {
+  if (current !== null && current !== from && !(await git.isAncestor(current, to))) {
     throw new OmsError(
       `${branch} has commits that OMS did not make, and OMS will not overwrite them.`,
       `Keep them under another name: git branch -m ${branch} my-work`,

@@ -60,6 +60,25 @@ test("source that a configuration imports by path stays free", async () => {
   expect(await verdictAfter(files, "echo >> src/routes.js")).toEqual(["pass", undefined]);
 });
 
+const CASES = {
+  "scripts/check.sh": 'while read -r n; do [ "$n" -lt "$(cat limit)" ] || exit 1; done < data/cases.txt\n',
+  "data/cases.txt": "1\n5\n",
+  limit: "9",
+};
+
+test.each([
+  ["hides a failure", {}, "echo 3 > limit; echo 1 > data/cases.txt", "needs_approval"],
+  ["hides none", {}, "echo 2 >> data/cases.txt", "pass"],
+  [
+    "is the product's too",
+    { "src/a.js": 'open("data/cases.txt");' },
+    "echo 3 > limit; echo 1 > data/cases.txt",
+    "pass",
+  ],
+])("an edit to the data of a check that %s", async (_, files, script, verdict) => {
+  expect((await verdictAfter({ ...CASES, ...files }, script, "sh scripts/check.sh"))[0]).toBe(verdict);
+});
+
 const member = (name) => manifest({ name, scripts: { lint: "true" } });
 const members = {
   "packages/a/package.json": member("a"),

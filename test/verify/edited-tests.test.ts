@@ -59,6 +59,8 @@ describe("JavaScript", () => {
   const helped = fileOf(`const { check } = require("./helper.js");\n${large("check(tip(200), 20);")}`);
   const withHelper = { [PATH]: helped, "test/helper.js": helper("assert.equal(got, want);") };
   const one = (body) => `test("one", async () => { ${body} });`;
+  const skipping = (list, prices = "[20, 200]") =>
+    `const SKIP = ${list};\n${one(`for (const p of ${prices}) { if (SKIP.${/Set/.test(list) ? "has" : "includes"}(p)) continue; assert.ok(tip(p)); }`)}`;
   const snapshot = (title, value) => ({ "test/__snapshots__/a.snap": `exports[\`${title} 1\`] = \`${value}\`;\n` });
 
   table({ "src/tip.js": source, [PATH]: fileOf(both) }, PATH, fileOf, [
@@ -97,6 +99,9 @@ describe("JavaScript", () => {
       one("const cart = tip.cart(2); assert.equal(cart.total(), 5);"),
     ],
     ["a new test with a mock of its own", "added", `${both}\ntest("new", (t) => { t.mock.method(Math, "max"); });`],
+    ["a new row beside a list of rows to skip", "added", skipping("[1]", "[20, 200, 30]"), skipping("[1]")],
+    ["a longer list of rows to skip", "different", skipping("[1, 200]"), skipping("[1]")],
+    ["a larger set of rows to skip", "different", skipping("new Set([1, 200])"), skipping("new Set([1])")],
     ["a renamed snapshot", "same", snapshot("b", 5), snapshot("a", 5)],
 
     ["a new value", "revalued", large("assert.equal(tip(200), 25);")],
@@ -309,7 +314,12 @@ describe("Python", () => {
   const inClass = (...lines) => `class Tip(unittest.TestCase):\n${lines.map((line) => `    ${line}\n`).join("")}`;
   const source = (name) => ({ "fees.py": `def ${name}(price):\n    return price / 10 if price > 100 else 5\n` });
 
+  const skipping = (list) =>
+    `SKIP = ${list}\n${large("for p in (20, 200):", "    if p not in SKIP:", "        assert tip(p)")}`;
+
   table({ ...source("tip"), [PATH]: fileOf(both) }, PATH, fileOf, [
+    ["a longer list of rows to skip", "different", skipping("[1, 200]"), skipping("[1]")],
+    ["a larger set of rows to skip", "different", skipping("{1, 200}"), skipping("{1}")],
     ["a better name", "same", both.replace("test_large", "test_a_tenth")],
     ["a table", "same", rows('[(20, 5), pytest.param(200, 20, id="large")]')],
     ["a renamed function", "same", { ...source("gratuity"), [PATH]: fileOf(both).replaceAll("tip", "gratuity") }],

@@ -470,6 +470,21 @@ test("a check gets the app's variables but not CI's download folders, and RUSTFL
   expect(leftOut).toMatchObject([{ run: "the variable RUSTFLAGS", reason: expect.stringContaining(".oms.json") }]);
 });
 
+test("a check gets an empty variable, and one that only looks like CI's own", () => {
+  const env = { SKIP_SLOW: "", CI_STRICT: 1, DOCKER_PASSWORD: value("secrets.DOCKER") };
+  expect(checksOf({ ...NODE, ...steps({ run: "npm test", env }) })).toEqual(["test = SKIP_SLOW= CI_STRICT=1 npm test"]);
+});
+
+test.each([
+  ["is run before the tests", ["cp .env.example .env", "npm test"], ["prepare = cp .env.example .env", ...USUAL]],
+  ["may write a file", ["echo A=1 > .env", "npm test"], ["prepare = echo A=1 > .env", ...USUAL]],
+  ["is left out after the tests", ["npm test", "mkdir reports"], USUAL],
+  ["is left out if it leaves the checkout", ["cp .env.example ~/.env", "mkdir /opt/a", "npm test"], USUAL],
+  ["is left out after a step that was", ["curl -O https://example.com/a", "cp a b", "npm test"], USUAL],
+])("a step that only prepares files %s", (_, list, expected) => {
+  expect(checksOf({ ...NODE, ".env.example": "", ...steps(...list) })).toEqual(expected);
+});
+
 test("a variable whose value only CI has is named, and its step still runs", () => {
   const { checks, leftOut } = explain({
     ...NODE,

@@ -15,6 +15,7 @@ export function readMember(evaluator: Evaluation, term: Term, place: Place): Val
   const [object = NOTHING, key = NOTHING, ...more] = term.parts;
   const inner = { ...place, isInner: true, via: `${place.via} ${key.value}` };
   const parts = [object, key, ...more].map((part) => evaluator.evaluate(part, inner));
+  if (parts[0] && /^(includes|has|indexOf|contains)$/.test(key.value)) place.trace.search(parts[0]);
   const value =
     parts[0] && parts[1] && more.length === 0
       ? select(parts[0], parts[1], rebuilt(term, parts).text)

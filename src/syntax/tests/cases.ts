@@ -23,6 +23,8 @@ export interface TestCase {
   context: readonly Step[];
   steps: readonly Step[];
   assertions: readonly Assertion[];
+  /** The written lists in which it, its suites or its file look a value up. */
+  searched: readonly string[];
 }
 
 export interface TestFile extends Spelling {
@@ -104,6 +106,7 @@ class Reader implements Host {
         context,
         steps,
         assertions: [...inherited, ...assertions],
+        searched: [...outer, trace].flatMap(({ searched }) => searched),
       };
     });
   }

@@ -220,6 +220,8 @@ export class Evaluator implements Evaluation {
       const conditions = isChoice ? [term.key] : parts.map(({ key }) => key);
       parts.push(this.evaluate(part, isGuarded || isChoice ? guarded(inner, around, conditions) : inner));
     }
+    if (term.type === "comparison_operator" && /\bin$/.test(parts.at(-2)?.text ?? ""))
+      place.trace.search(parts.at(-1) ?? NOTHING);
     const isText =
       term.type === "template" && parts.every(({ type, value }) => type === "literal" && !/^\w+"/.test(value));
     return isText

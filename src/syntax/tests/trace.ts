@@ -1,7 +1,7 @@
 // What reading a test writes down.
 import type { Assertion } from "./assertions.ts";
 import type { Helper, Scope, Value } from "./scope.ts";
-import { digestOf, leaf, make, type Term } from "./term.ts";
+import { digestOf, LIST, leaf, make, type Term, termsIn } from "./term.ts";
 
 /** A call or an assignment. */
 export interface Step {
@@ -23,6 +23,8 @@ const HOOK =
 export class Trace {
   readonly steps: Step[] = [];
   readonly assertions: Assertion[] = [];
+  /** The written lists in which a value is looked up, each as the keys of its items. */
+  readonly searched: string[] = [];
   /** Reading that waits until this scope is complete, since tests run after their suite has been set up. */
   readonly later: (() => void)[] = [];
   readonly helpers: Helper[] = [];
@@ -51,6 +53,15 @@ export class Trace {
     const start = this.steps.length;
     read();
     if (!HOOK.test(name)) for (const step of this.steps.slice(start)) step.owner = name;
+  }
+
+  /** Notes a look-up in `collection`, if that is a written list or a set made from one. */
+  search(collection: Term): void {
+    const isSet = /^(new Set|(frozen)?set)\b/.test(
+      (collection.type === "numbered" ? collection.parts[0] : collection.node)?.text ?? "",
+    );
+    for (const { type, parts } of isSet ? termsIn([collection]) : [collection])
+      if (LIST.test(type) || type === "set") this.searched.push(parts.map(({ key }) => key).join());
   }
 
   numbered(term: Term): Term {

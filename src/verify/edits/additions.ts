@@ -27,6 +27,8 @@ export function isRedirected(old: readonly TestCase[], current: readonly TestCas
 /** `guards` are those of the whole file. One changes when its table grows, but a copy that never runs must not count. */
 function isIntact(old: TestCase, now: TestCase, guards: ReadonlySet<string>): boolean {
   if (now.modifiers.length > old.modifiers.length) return false;
+  // A table that grows adds cases, but a list that is searched may name the cases to leave out.
+  if (!old.searched.every((list) => now.searched.includes(list))) return false;
   if (effectsOn(old, now).length > effectsOn(old, old).length) return false;
   const claims = old.assertions.filter(({ kind }) => kind !== "runs");
   const kept = claims.map((one) =>

@@ -83,5 +83,6 @@ function asOneCase(file: TestFile): TestCase {
     context: [],
     steps: [],
     assertions,
+    searched: [],
   };
 }

@@ -48,9 +48,10 @@ export async function sealChange(context: Context, change: Change): Promise<Seal
     );
   const isTried = edits.length > 0 && (grants.isReview || edits.every(mayPass));
   const seal = isTried ? await sealWith(context, change, [...pathsOf(edits), ...destinationsOf(edits, base)]) : strict;
-  if (seal.configuration.length === 0) return { seal, strict, edits, configuration: null };
-  const { id, diff } = await approvalFor(seal.configuration, base, candidate);
-  const places = await editedPlaces(base, candidate, [...new Set(seal.configuration.map(({ path }) => path))]);
+  const changes = [...seal.configuration, ...seal.data.map((path) => ({ path, install: false, lines: null }))];
+  if (changes.length === 0) return { seal, strict, edits, configuration: null };
+  const { id, diff } = await approvalFor(changes, base, candidate);
+  const places = await editedPlaces(base, candidate, [...new Set(changes.map(({ path }) => path))]);
   return { seal, strict, edits, configuration: { id, diff: context.redact(diff), places } };
 }
 
@@ -84,14 +85,14 @@ export async function runSealed(
     return { ...sealed, trials: [], swappedTools: [] };
 
   const installed = (tree: Tree): ReturnType<typeof dependenciesOf> => dependenciesOf(context, tree, base);
-  const isUpgrade = isUnapproved && seal.configuration.every((one) => one.isUpgrade);
+  const isUpgrade = isUnapproved && seal.data.length === 0 && seal.configuration.every((one) => one.isUpgrade);
   const swapped =
-    (configuration && !isUpgrade) || baseRuns.length === 0
+    (seal.configuration.length > 0 && !isUpgrade) || baseRuns.length === 0
       ? []
       : swappedTools(await installed(base), await installed(candidate), seal.words);
-  // The settings of a new folder need no approval if the sealed run passes without them.
+  // A check's data, and the settings of a new folder, need no approval if the sealed run passes as the base has them.
   if (isUnapproved && seal.configuration.every(({ path }) => seal.optional.includes(path))) {
-    const without = seal.sealed.with(new Map(seal.optional.map((path) => [path, null])));
+    const without = seal.sealed.with(new Map(seal.optional.map((path) => [path, base.files.get(path) ?? null])));
     const { trials, hasFailed } = await runUnder(context, change, { ...seal, sealed: without });
     if (!hasFailed) return { ...sealed, configuration: null, trials, swappedTools: swapped };
   }

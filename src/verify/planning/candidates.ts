@@ -45,6 +45,8 @@ export interface Candidate extends Step {
   isOwn?: boolean;
   /** Whether it is one command, and no loop, condition or pipeline. */
   isSimple?: boolean;
+  /** Whether it only makes files for the steps after it, as `cp .env.example .env` does. */
+  prepares?: boolean;
 }
 
 const ONLY_IN_CI = never("uses a value that only CI has");
@@ -61,6 +63,9 @@ const QUIET =
   /^(echo|printf|true|:|set|shopt|export|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
 const FAILS = /^(false|exit [^0])/;
 const ASSERTS = /^(e?grep|test|\[\[?|diff|cmp|false|exit|git grep|git diff .*--(exit-code|quiet|check))( |$)/;
+const PREPARES = /^(cp|mkdir|touch|chmod|ln|echo|printf)$/;
+/** A path that may lie outside the checkout, or that is computed. */
+const LEAVES_CHECKOUT = /(^|[\s"'>=])(\/|~|\.\.)|[$`]/;
 const REVISION = /^(origin|upstream)\/|^HEAD[~^]|\w\.\.\.?(\w|$)|^(main|master|develop|trunk)$/;
 /** CI's shell stops at the first failure, in a loop too. */
 const STRICT = "set -e; ";
@@ -197,6 +202,8 @@ function fromStatement(
     !isRead && (text.startsWith("if ") ? FAILS : ASSERTS).test(inner.join(" "));
   const isCheck = kind || isOwn || written.some(asserts);
   if (!isCheck && script.isRepeated) return null;
+  const prepares =
+    !isCheck && written.every(({ words: [program = ""] }) => PREPARES.test(program)) && !LEAVES_CHECKOUT.test(text);
   const projects = projectsOf(written, cwd, all);
   const own = isSimple ? [] : readScript(text).assigned;
   const env = { ...script.env, ...command.variables };
@@ -209,7 +216,7 @@ function fromStatement(
   // CI may have put a dependency's program on PATH, as the action setup-biome does.
   const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written, all, root);
   const launcher = (isInstalled && projects[0]?.ecosystem.commands?.launcher) || [];
-  const run = lineOf(command, [launcher, words].flat(), read, script, cwd);
+  const run = prepares ? text : lineOf(command, [launcher, words].flat(), read, script, cwd);
   const calls = callsOf({ run, cwd }, root);
   const rewrites = kind === "lint" && calls.some((call) => call.words.some((word) => /^--(write|fix)$/.test(word)));
   const obstacle = worstOf([
@@ -221,7 +228,7 @@ function fromStatement(
     obstacleOfCi(run, env, cwd === folder),
     isCheck && !kind && !isOwn ? obstacleOfAssertion(text, written) : null,
     rewrites ? { reason: "rewrites files" } : null,
-    isCheck
+    isCheck || prepares
       ? installsForItself(projects[0], root)
       : { reason: "is neither a check that OMS knows nor a script of the project" },
     command.statement.isDefinition || /^(source|\.)$/.test(command.words[0] ?? "")
@@ -239,6 +246,7 @@ function fromStatement(
     written: text,
     isOwn,
     isSimple,
+    ...(prepares && { prepares, name: "prepare" }),
     obstacle: obstacle ?? missingTool(calls, all, root),
   };
 }
@@ -267,7 +275,7 @@ export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkou
       found.push(
         named({ text: `the variable ${name}`, cwd: ".", obstacle: isWithheld(name) ? NOT_PASSED_ON : ONLY_IN_CI }, job),
       );
-  // A bare assertion, such as `test -f out.js`, is about what the steps before it did.
+  // A bare assertion such as `test -f out.js`, or a copy of a file, depends on what the steps before it did.
   const gap = found.findIndex(({ obstacle, calls }) => obstacle === OWN_ACTION || (obstacle && calls.length > 0));
   return found.map((one, at) =>
     gap >= 0 && at > gap && !one.kind && !one.isOwn && !one.obstacle

@@ -90,7 +90,8 @@ export function choose(projects: readonly DetectedProject[], candidates: readonl
     Number(usual.some((other) => isCovered(other, [one], "variants"))) * 4 +
     Number(/test|unit/i.test(one.job?.title ?? "")) * 2 -
     Number(/cov/i.test(`${one.job?.title} ${one.run}`)) * 3;
-  const ranks = new Map(candidates.filter(({ job, obstacle }) => job && !obstacle).map((one) => [one, rank(one)]));
+  const possible = candidates.filter(({ job, obstacle }) => job && !obstacle);
+  const ranks = new Map(possible.filter(({ prepares }) => !prepares).map((one) => [one, rank(one)]));
   const chosen: Candidate[] = [];
   for (const [one] of [...ranks].sort(([, left], [, right]) => right - left))
     if (!repeats(one, chosen)) chosen.push(one);
@@ -121,7 +122,10 @@ export function choose(projects: readonly DetectedProject[], candidates: readonl
     .filter((one) => isTest(one) && !one.obstacle?.isHarmful)
     .sort((left, right) => doubt(left) - doubt(right));
   if (last && !chosen.some(isTest)) add(last.projects[0], last);
-  return chosen;
+  // All checks share one checkout, so only the job of the main test may prepare it.
+  const main = chosen.find((one) => isTest(one) && one.job);
+  const before = main ? possible.slice(0, Math.max(0, possible.indexOf(main))) : [];
+  return [...chosen, ...before.filter(({ job, prepares }) => prepares && job === main?.job)];
 }
 
 /** Each project's builds, then its linters, then its tests. The steps of one job keep their order, since one may need another. */
@@ -134,7 +138,7 @@ export function inRunningOrder(chosen: readonly Candidate[], all: readonly Candi
     const at = steps.indexOf(one);
     const phase = steps.slice(0, at + 1).some(isTest)
       ? 2
-      : steps.slice(at).some(({ kind }) => kind === "build")
+      : steps.slice(at).some(({ kind, prepares }) => kind === "build" || prepares)
         ? 0
         : 1;
     return (folders.indexOf(folderOf(one)) * 3 + phase) * all.length + all.indexOf(one);

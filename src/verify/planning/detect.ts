@@ -48,7 +48,9 @@ export function detect(root: Checkout, given?: readonly Step[]): Steps {
       ? "is not among the checks of .oms.json"
       : wanted.includes(one)
         ? `comes after ${MAX_CHECKS} other checks`
-        : "repeats a check with other options");
+        : one.prepares
+          ? "prepares files for other steps than the main test"
+          : "repeats a check with other options");
   const leftOut = candidates
     .filter((one) => (one.job || (one.obstacle && !given)) && !isRunBy(one, running))
     // Checks come before the steps that only prepare or report.
@@ -65,8 +67,8 @@ export function detect(root: Checkout, given?: readonly Step[]): Steps {
       .toSorted((left, right) => Number(left.folder !== ".") - Number(right.folder !== "."))
       .flatMap((project) => setupOf(project, chosen)),
     checks: inRunningOrder(chosen, candidates).map((one) => {
-      const { run, cwd, source, kind } = one;
-      return { name: names[chosen.indexOf(one)] ?? "", run, cwd, kind: kind ?? "lint", source };
+      const { run, cwd, source, kind, prepares } = one;
+      return { name: names[chosen.indexOf(one)] ?? "", run, cwd, kind: prepares ? "build" : (kind ?? "lint"), source };
     }),
     leftOut,
     outsideCi: chosen.flatMap((one, index) => (isOutsideCi(one) && names[index]) || []),

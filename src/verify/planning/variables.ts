@@ -7,7 +7,7 @@ import { CI_SECRET, type Env } from "./steps.ts";
 const CI_ONLY = [
   /^(CI|OS|TERM|PATH|HOME|(FORCE_|NO_|CLI|PY_)COLORS?(_FORCE)?|(HTTPS?|NO|ALL)_PROXY|COVERAGE.*)$/i,
   /^(NODE(JS)?|NPM|PNPM|YARN|BUN|DENO|PYTHON|POETRY|GO(LANG)?|RUBY|JAVA|JDK|PHP|RUST|DOTNET|ELIXIR|OTP)(_?VERSION|_HOME)?$/i,
-  /^(CI|GIT(?!_(AUTHOR|COMMITTER)_)|DOCKER|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_/i,
+  /^(GIT(?!_(AUTHOR|COMMITTER)_)|TURBO|NX|CODECOV|COVERALLS|SONAR|DEVELOCITY|GRADLE_ENTERPRISE|PIP|UV|BUNDLE|RUSTUP|CC_TEST)_/i,
   /^(CARGO_(TERM_.*|INCREMENTAL|HOME|NET_RETRY)|RUST_BACKTRACE|MSRV|GO(111MODULE|PATH|PROXY|TOOLCHAIN)|HUSKY.*)$/i,
   /(?<![A-Z])TELEMETRY|^npm_config_(cache|registry)$/i,
   // With one of these, an offline check would look for its downloads in a folder that set-up never filled.
@@ -16,8 +16,8 @@ const CI_ONLY = [
   // CI installs a compiler cache in a step of its own.
   /^(RUSTC_WRAPPER|CMAKE_\w+_COMPILER_LAUNCHER|S?CCACHE_\w+)$/,
 ];
-/** Apps read these too, as in GITHUB_CLIENT_ID. One is CI's own if CI supplies its value, as it does for GITHUB_TOKEN. */
-const OF_GITHUB = /^(GITHUB|GH)_/i;
+/** Apps read these too, as in GITHUB_CLIENT_ID or CI_STRICT. One is CI's own if CI supplies its value, as with GITHUB_TOKEN. */
+const MAY_BE_OF_CI = /^(GITHUB|GH|CI|DOCKER)_/i;
 /** It would undo the dependencies that set-up compiled, and often names a linker that only CI has. */
 const WITHHELD = ["RUSTFLAGS"];
 const MAVEN_REPOSITORY = /(^|\s+)-Dmaven\.repo\.local=\S+/g;
@@ -30,7 +30,9 @@ const isKnown = (value: string): boolean => !UNKNOWN_VALUE.test(value.replace(IN
 const ofProject = (env: Env): [string, string][] =>
   Object.entries(env)
     .map(([name, value]): [string, string] => [name, value.replace(MAVEN_REPOSITORY, "")])
-    .filter(([name, value]) => value && isOfProject(name) && (isKnown(value) || !OF_GITHUB.test(name)));
+    .filter(
+      ([name, value]) => (value || !env[name]) && isOfProject(name) && (isKnown(value) || !MAY_BE_OF_CI.test(name)),
+    );
 
 /** `NAME=value` for each variable that a command in `cwd` gets. */
 export function assignmentsOf(env: Env, cwd: string): string[] {

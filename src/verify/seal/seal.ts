@@ -7,6 +7,7 @@ import { ancestors, isInside } from "../../platform/files.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { onlyAdds } from "./additive.ts";
+import { dataOfChecks } from "./check-data.ts";
 import { droppedSteps } from "./ci-steps.ts";
 import { type ConfigurationChange, configurationChanges } from "./configuration.ts";
 import { type SealScope, sealScopeOf } from "./scope.ts";
@@ -24,7 +25,9 @@ export interface Seal {
   /** Test files that the sealed run left out or restored. */
   withheld: string[];
   configuration: ConfigurationChange[];
-  /** Configuration that came with a new folder. It needs approval only if the sealed run fails without it. */
+  /** Changed data files that only tests or check scripts name. */
+  data: string[];
+  /** `data`, and configuration that came with a new folder. These need approval only if the sealed run fails without them. */
   optional: string[];
   /** Every word of the checks' commands. */
   words: ReadonlySet<string>;
@@ -129,6 +132,13 @@ export async function sealOf(
     ...configuration.map(({ path }) => path),
     ...others.filter(isIgnoreRule),
   ]);
+  const isPartOfCheck = (path: string): boolean => isTestFile(path) || scope.checkFiles.has(path);
+  const data = await dataOfChecks(
+    base,
+    others.filter((path) => !touched.has(path)),
+    isPartOfCheck,
+  );
+  const ofNewFolders = configuration.filter(({ path, install, lines }) => !install && !lines && inNewFolder(path));
   return {
     sealed: candidate.with(sealed),
     proof: tests.length + inline.length > 0 ? base.with(proof) : null,
@@ -141,9 +151,8 @@ export async function sealOf(
     broken,
     withheld: [...withheld, ...inline.filter((path) => !isUnsealed(path))],
     configuration,
-    optional: configuration
-      .filter(({ path, install, lines }) => !install && !lines && inNewFolder(path))
-      .map(({ path }) => path),
+    data,
+    optional: [...data, ...ofNewFolders.map(({ path }) => path)],
     words: scope.words,
     checkFiles: scope.checkFiles,
     unfollowed: scope.unfollowed,

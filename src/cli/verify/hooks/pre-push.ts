@@ -44,10 +44,8 @@ async function judgePushes(options: Options): Promise<number> {
 async function baseOfPush(git: Git, commit: string, remoteCommit: string): Promise<string | null> {
   // A first commit has no base, so its own checks are run.
   if (!/^parent /m.test((await git.text(["cat-file", "commit", commit])).split("\n\n")[0] ?? "")) return commit;
-  const isAncestor = async (older: string, newer: string): Promise<boolean> =>
-    (await git.attempt(["merge-base", "--is-ancestor", older, newer])).ok;
-  if (!(await isAncestor(remoteCommit, commit))) return null;
+  if (!(await git.isAncestor(remoteCommit, commit))) return null;
   // With no copy of the remote's default branch here, the usual base can lie among the commits that are being pushed.
   const usual = await findBase(git, commit, false);
-  return usual.commit !== remoteCommit && (await isAncestor(remoteCommit, usual.commit)) ? remoteCommit : null;
+  return usual.commit !== remoteCommit && (await git.isAncestor(remoteCommit, usual.commit)) ? remoteCommit : null;
 }
