@@ -3,7 +3,6 @@ const { readFileSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 
 const folder = process.env.OMS_REPORTS;
-const id = `${folder}/${process.pid}-${process.hrtime.bigint()}`;
 
 function resultOf(passed, { file = "", name, nesting, skip, todo, details }, names) {
   // The subtest is reported on its own.
@@ -18,17 +17,37 @@ function resultOf(passed, { file = "", name, nesting, skip, todo, details }, nam
   return [{ file, name: [...names.slice(0, nesting), name].join(" > "), status }];
 }
 
-module.exports = async function* report(events) {
+/** Starts a report, and returns the function that takes each event of the run. The event "end" comes last. */
+function startReport() {
+  const id = `${folder}/${process.pid}-${process.hrtime.bigint()}`;
   const tests = [];
   const names = [];
-  const write = () => folder && writeFileSync(`${id}.json`, JSON.stringify({ tests }));
   if (folder) writeFileSync(`${id}.started`, "node:test");
-  for await (const { type, data } of events) {
+  return (type, data) => {
     if (type === "test:start") names[data.nesting] = data.name;
     if (type === "test:pass" || type === "test:fail") tests.push(...resultOf(type === "test:pass", data, names));
-    // This is the whole run's count. Under --test-force-exit, the process may end before the events do.
-    if (type === "test:plan" && data.nesting === 0 && !data.file) write();
-  }
-  write();
+    // This plan is the whole run's count. Under --test-force-exit, the process may end before the events do.
+    const isWhole = type === "end" || (type === "test:plan" && data.nesting === 0 && !data.file);
+    if (isWhole && folder) writeFileSync(`${id}.json`, JSON.stringify({ tests }));
+  };
+}
+
+module.exports = async function* report(events) {
+  const record = startReport();
+  for await (const { type, data } of events) record(type, data);
+  record("end");
   yield "";
+};
+
+/** A program that starts the tests with `run()`, as borp does, ignores the reporters in NODE_OPTIONS. */
+module.exports.watchRun = () => {
+  const nodeTest = require("node:test");
+  const { run } = nodeTest;
+  nodeTest.run = function (...args) {
+    const events = run.apply(this, args);
+    const record = startReport();
+    for (const type of ["test:start", "test:pass", "test:fail", "test:plan", "end"])
+      events.on(type, (data) => record(type, data));
+    return events;
+  };
 };

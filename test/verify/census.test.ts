@@ -242,3 +242,16 @@ test("TAP that stops short of its plan is cut short, and other output is no TAP"
   });
   expect(parseTap(["ok then"])).toBeNull();
 });
+
+test("counts the tests that a program starts with node:test's run()", async () => {
+  const files = {
+    "start.mjs":
+      'import { run } from "node:test"; run({ files: ["a.test.js"] }).on("test:fail", () => { process.exitCode = 1; }).resume();',
+    "calc.js": "exports.isOn = true;",
+    "a.test.js":
+      'const test = require("node:test"); test("one", () => {}); if (require("./calc.js").isOn) test("two", () => {});',
+  };
+  const subject = await openCheck("node start.mjs", { files });
+  await subject.sh("echo 'exports.isOn = false;' > calc.js");
+  expect(await subject.verify()).toMatchObject({ verdict: "fail", problems: [expect.stringContaining("two")] });
+});
