@@ -280,8 +280,8 @@ export interface CheckPlace {
 export interface CensusSource {
   /** Variables that ask for a report in `reports`. `append` adds words to a variable's present value. */
   env?(given: CensusRequest): Env;
-  /** Matches the output of a runner that refused those variables. The check runs again with `isRetry`. */
-  retryOn?: RegExp;
+  /** These match the output of a runner that refused those variables. The check runs again with `refusal`. */
+  retryOn?: readonly RegExp[];
   /** What each runner prints when it has run tests. It shows that tests ran which the census may have missed. */
   summaries?: Record<string, RegExp>;
   /** Its reports say which of those runners wrote them, so one that is missed shows even beside one that is counted. */
@@ -304,7 +304,8 @@ export interface CensusRequest {
   work: string;
   reports: string;
   append(name: string, ...words: string[]): string;
-  isRetry: boolean;
+  /** What a runner said when it refused the variables. Empty on the first run. */
+  refusal: string;
 }
 
 export interface SealRules {

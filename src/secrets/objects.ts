@@ -1,10 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
+import { isTest } from "../ecosystems/paths.ts";
 import { must, OmsError } from "../platform/errors.ts";
 import type { Git } from "../workspace/git.ts";
 import { lfsObjects } from "../workspace/lfs.ts";
 import { SUBMODULE_MODE } from "../workspace/tree.ts";
+import type { Document } from "./scanner.ts";
 
 const ABSENT = /^0+$/;
+const MAX_TEST_BYTES = 256 * 1024;
 
 export interface ChangedFile {
   path: string;
@@ -95,4 +98,19 @@ function asText(bytes: Buffer): string {
 
 function missing(id: string): OmsError {
   return new OmsError(`Git object ${id} is missing, so it cannot be scanned.`, "Run git fsck, and fetch again.");
+}
+
+/** The test files of the commit's first parent, but for large ones. */
+export async function testsBefore(git: Git, commit: string): Promise<Document[]> {
+  const listing = (await git.optional(["ls-tree", "-r", "-z", "-l", `${commit}^`])) ?? "";
+  const files = listing.split("\0").flatMap((entry) => {
+    const [, id = "", size, name = ""] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
+    return id && isTest(name) && Number(size) <= MAX_TEST_BYTES ? { id, name } : [];
+  });
+  const texts = await readObjects(
+    git,
+    files.map(({ id }) => id),
+    new Map(),
+  );
+  return files.map(({ id, name }) => ({ name, text: must(texts.get(id), "object") }));
 }

@@ -1,10 +1,11 @@
+import { isTest } from "../ecosystems/paths.ts";
 import { must, OmsError } from "../platform/errors.ts";
 import { redact } from "../platform/redact.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Git } from "../workspace/git.ts";
 import { MAX_PUSHED_BYTES, sizeBehind } from "../workspace/oversized.ts";
 import { findGitleaks } from "./gitleaks.ts";
-import { changedFiles, objectSizes, readObjects, storedFiles } from "./objects.ts";
+import { changedFiles, objectSizes, readObjects, storedFiles, testsBefore } from "./objects.ts";
 import type { Document, Hit, Scanner } from "./scanner.ts";
 import { secretlint } from "./secretlint.ts";
 
@@ -25,6 +26,7 @@ interface Subject {
   name: string;
   id: string;
   earlier: string[];
+  commit: string;
 }
 
 /**
@@ -40,9 +42,9 @@ export async function scanCommits(
   const subjects: Subject[] = [];
   const paths: string[] = [];
   for (const commit of await commitsIn(git, range.from, range.to)) {
-    subjects.push({ name: `the message of commit ${commit.slice(0, 7)}`, id: commit, earlier: [] });
+    subjects.push({ name: `the message of commit ${commit.slice(0, 7)}`, id: commit, earlier: [], commit });
     for (const { path, blob, earlier, isNewPath } of await changedFiles(git, commit)) {
-      if (blob) subjects.push({ name: path, id: blob, earlier });
+      if (blob) subjects.push({ name: path, id: blob, earlier, commit });
       if (isNewPath) paths.push(path);
     }
   }
@@ -67,7 +69,7 @@ export async function scanCommits(
       const size = sizeBehind(texts.get(id) ?? "");
       if (size !== null) findings.push(tooLarge(name, size, maxBytes));
     }
-    findings.push(...(await scanBatch(texts, scanners, batch, names)));
+    findings.push(...(await scanBatch(git, texts, scanners, batch, names)));
     names = [];
   }
   return findings.slice(0, MAX_FINDINGS);
@@ -121,16 +123,29 @@ function* inBatches(subjects: readonly Subject[], sizes: ReadonlyMap<string, num
 }
 
 async function scanBatch(
+  git: Git,
   texts: ReadonlyMap<string, string>,
   scanners: Scanner[],
   batch: Subject[],
   extra: Document[],
 ): Promise<SecretFinding[]> {
   const read = (name: string, id: string): Document => ({ name, text: must(texts.get(id), "object") });
-  const history = new Map(batch.map(({ name, id, earlier }) => [read(name, id), earlier.map((e) => read(name, e))]));
+  const subjects = new Map(batch.map((one) => [read(one.name, one.id), one]));
+  const earlierTests = new Map<string, Document[]>();
+  const history = new Map<Document, Document[]>();
+  const readHistory = async (document: Document): Promise<void> => {
+    const subject = subjects.get(document);
+    if (!subject || history.has(document)) return;
+    const { name, earlier, commit } = subject;
+    // A new test often copies the dummy credential of an old one.
+    if (isTest(name) && !earlierTests.has(commit)) earlierTests.set(commit, await testsBefore(git, commit));
+    const tests = isTest(name) ? (earlierTests.get(commit) ?? []) : [];
+    history.set(document, [...earlier.map((id) => read(name, id)), ...tests]);
+  };
   const findings: SecretFinding[] = [];
   for (const scanner of scanners) {
-    const hits = await scanner.scan([...history.keys(), ...extra]);
+    const hits = await scanner.scan([...subjects.keys(), ...extra]);
+    for (const { document } of hits) await readHistory(document);
     const before = [...new Set(hits.flatMap((hit) => history.get(hit.document) ?? []))];
     const inherited = new Map(before.map((document) => [document, new Set<string>()]));
     for (const old of before.length > 0 ? await scanner.scan(before) : []) inherited.get(old.document)?.add(old.secret);

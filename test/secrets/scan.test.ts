@@ -56,6 +56,12 @@ test("a secret that the file had on the base is not a finding, even after a move
   expect(await scan()).toEqual(["a.txt:1", "copy.txt:1"]);
 });
 
+test("a test may copy the dummy credential of another test, but no other file's, and source may not", async () => {
+  const { commit, scan } = start({ "test/a.test.js": TOKEN, "deploy.env": dummyToken("real") });
+  commit({ "test/b.test.js": TOKEN, "test/c.test.js": dummyToken("real"), "src/a.js": TOKEN });
+  expect(await scan()).toEqual(["src/a.js:1", "test/c.test.js:1"]);
+});
+
 test("a merge answers for what it adds, not for what the other side had", async () => {
   const { repo, base, commit, scan } = start();
   const theirs = commit({ "theirs.txt": dummyToken("theirs") });

@@ -255,3 +255,11 @@ test("counts the tests that a program starts with node:test's run()", async () =
   await subject.sh("echo 'exports.isOn = false;' > calc.js");
   expect(await subject.verify()).toMatchObject({ verdict: "fail", problems: [expect.stringContaining("two")] });
 });
+
+test("a check passes under a Node that is too old for test reporters", async () => {
+  const refuses = "echo 'node: --test-reporter= is not allowed in NODE_OPTIONS' >&2; exit 9";
+  const subject = await openCheck(`case "$NODE_OPTIONS" in *--test-reporter*) ${refuses};; esac`);
+  await subject.sh("echo a > notes.txt");
+  // The check passes, and the only question is that it ran no test.
+  expect((await subject.verify()).verdict).toBe("uncovered");
+});

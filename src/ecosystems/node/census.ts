@@ -34,16 +34,21 @@ function readJestReport(text: string): Test[] | null {
   );
 }
 
+/** What Node says before version 18.15. */
+const NO_REPORTERS = /--test-reporter= is not allowed in NODE_OPTIONS/;
+/** Node lets a lone reporter omit its destination, but not once ours is beside it. It says so before any test runs. */
+const LONE_REPORTER = /must match the number of specified '--test-reporter-destination'/;
+
 const tool = (name: string): string => JSON.stringify(packagePath("config/verify", name));
 
 export const census: CensusSource = {
-  env({ work, append, isRetry }) {
-    const ours = [
-      `--require ${tool("census.cjs")}`,
+  env({ work, append, refusal }) {
+    const reporters = [
       `--test-reporter=${tool("node-reporter.cjs")} --test-reporter-destination=stderr`,
-      ...(isRetry ? [] : ["--test-reporter=spec"]),
+      ...(refusal ? [] : ["--test-reporter=spec"]),
       "--test-reporter-destination=stdout",
-    ].join(" ");
+    ];
+    const ours = [`--require ${tool("census.cjs")}`, ...(NO_REPORTERS.test(refusal) ? [] : reporters)].join(" ");
     return {
       // Task runners must pass these variables on, and run the tests in place of replaying their output.
       TURBO_ENV_MODE: "loose",
@@ -63,8 +68,7 @@ export const census: CensusSource = {
     Mocha: /^ {2}[1-9]\d* passing \(\d+m?s?\)$/m,
     "node:test": /^ℹ tests [1-9]/m,
   },
-  // Node lets a lone reporter omit its destination, but not once ours is beside it. It says so before any test runs.
-  retryOn: /must match the number of specified '--test-reporter-destination'/,
+  retryOn: [NO_REPORTERS, LONE_REPORTER],
   replayed:
     /cache hit, (replaying|suppressing) logs|existing outputs match the cache|\[(local|remote) cache\]|Ran \d+ scripts? and skipped [1-9]/,
   readReport: readJestReport,

@@ -23,19 +23,19 @@ export async function runWithCensus(
   variables: Record<string, string> = {},
   options: Pick<SandboxRequest, "readPaths" | "signal"> = {},
 ): Promise<Outcome & { census: Census | null; uncounted: string[] }> {
-  const run = async (isRetry: boolean): Promise<Outcome> => {
+  const run = async (refusal: string): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
     return bench.run(commandLine({ ...check, run: `. "$OMS_ATTACH/attach.sh"; ${check.run}` }), {
-      env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, isRetry) },
+      env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, refusal) },
       timeoutSeconds: check.timeoutSeconds,
       cwd: check.cwd,
       ...options,
     });
   };
   const before = junitFiles(bench);
-  let outcome = await run(false);
-  if (outcome.exit !== 0 && collect(({ census }) => census?.retryOn).some((refusal) => refusal.test(outcome.output)))
-    outcome = await run(true);
+  let outcome = await run("");
+  const [refusal] = collect(({ census }) => census?.retryOn).flatMap((sign) => sign.exec(outcome.output)?.[0] ?? []);
+  if (outcome.exit !== 0 && refusal) outcome = await run(refusal);
 
   const lines = stripVTControlCharacters(outcome.output).split(/\r?\n/);
   const known = merge([readReports(bench.places.reports), ...collect(({ census }) => census?.readOutput?.(lines))]);
@@ -83,7 +83,7 @@ function reportersIn(folder: string): string[] {
   );
 }
 
-function reportingEnv(env: Record<string, string>, { inside }: Workbench, isRetry: boolean): Record<string, string> {
+function reportingEnv(env: Record<string, string>, { inside }: Workbench, refusal: string): Record<string, string> {
   const append = (name: string, ...words: string[]): string => [env[name] ?? "", ...words].join(" ").trim();
   return {
     OMS_REPORTS: inside.reports,
@@ -91,7 +91,7 @@ function reportingEnv(env: Record<string, string>, { inside }: Workbench, isRetr
     OMS_BIN: join(inside.reports, "bin"),
     // A runner's children lose the first variable, and its workers still need this one.
     OMS_CANARY: inside.reports,
-    ...combine(({ census }) => census?.env?.({ ...inside, append, isRetry })),
+    ...combine(({ census }) => census?.env?.({ ...inside, append, refusal })),
   };
 }
 

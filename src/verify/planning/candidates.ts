@@ -56,7 +56,7 @@ const VARIABLE = /\$\{(\w+)\}|\$(\w+)/g;
 const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)/g;
 /** The census adds to these, so a check must not replace them. */
 const SHARED = Object.keys(
-  combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", isRetry: false })),
+  combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", refusal: "" })),
 );
 /** These only print, or set up the shell. */
 const QUIET =

@@ -5,6 +5,7 @@ import { OmsError } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
 import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
+import type { CheckRun } from "../gather/checks.ts";
 import { planDigest } from "../plan.ts";
 import { changedFiles } from "./changes.ts";
 import { flagsOf } from "./flags/flags.ts";
@@ -52,6 +53,8 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
   let results = NOTHING;
   if (sources.length > 0 && usual.length === 0)
     results = withoutRuns(targets, "The plan has no test check.", "Not tried, because the plan has no test check.");
+  else if (sources.length > 0 && usual.every(passesNothing))
+    results = withoutRuns(targets, "No test passes.", "Not tried, because no test passes.");
   else if (sources.length > 0) {
     // The verdict is already made, and no fault here may undo it.
     results = await runTrials(context, subject, expected, targets).catch((error) => {
@@ -88,6 +91,9 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
   };
   return { proof, hadObstacle: Boolean(results.obstacle) };
 }
+
+const passesNothing = ({ exit, census }: Pick<CheckRun, "exit" | "census">): boolean =>
+  exit !== 0 && !census?.tests.some(({ status }) => status === "passed");
 
 function redTests(
   { failed, unloaded, byTarget }: Results,

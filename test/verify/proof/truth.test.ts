@@ -17,6 +17,14 @@ async function proofOf(files, edits) {
 }
 const OLD = { "old.test.js": `${header}test("old", () => assert.ok(fs));\n` };
 
+test("says so when no test passes, and blames nothing else", async () => {
+  const plan = { setup: null, proof: "report" };
+  const subject = await openCheck("false", { files: OLD, folder: machine.folder, plan });
+  writeFiles(subject.repo, { "a.js": "exports.tip = (price) => price / 10;\n" });
+  const { proof } = await subject.verify({ isReview: true });
+  expect(proof.untried).toEqual([{ path: "a.js", lines: [1], reason: "Not tried, because no test passes." }]);
+});
+
 test("mutants that cancel out are each noticed, and a flaky failure is no kill", async () => {
   // The second test fails on every third run in a checkout, but not on the first.
   const proof = await proofOf(OLD, {
