@@ -45,7 +45,10 @@ test("the Action's label accepts the questions of one change, and a later push d
   expect(await actionStep(repo, { LABELS })).toMatchObject({ exitCode: 0, outputs: "verdict=pass\n" });
   writeFiles(repo, { "notes.md": "More\n" });
   commitAll(repo);
-  expect((await actionStep(repo, { LABELS })).exitCode).toBe(3);
+  const outdated = await actionStep(repo, { LABELS });
+  expect(outdated.exitCode).toBe(3);
+  expect(outdated.page).toContain("No accepted id fits these questions.");
+  expect(asked.page).not.toContain("No accepted id");
 });
 
 test("an install serves the next job, on a new machine of the same image", async () => {

@@ -7,6 +7,7 @@ import { type Options, type Result, resultOf } from "./result.ts";
 import { unsealedBy } from "./unseal.ts";
 
 const WAIVE = 'list it under "known_failures" in .oms.json on the base';
+const UNUSED_IDS = "No accepted id fits these questions. An edit gives a question a new id.";
 
 /** For the kinds of question that neither `--unseal` nor `--approve` settles. */
 const ADVICE: Record<string, string> = {
@@ -71,6 +72,7 @@ async function verifyOnce(verifier: Verifier, change: Change, options: Options, 
   const settledBy = (kind: ReportedFinding["grant"]): ReportedFinding[] =>
     questions.filter(({ grant }) => grant === kind);
   const approve = settledBy("approve").length > 0;
+  const hasOnlyUnusedIds = options.accept.length > 0 && !findings.some(({ id }) => options.accept.includes(id));
   return resultOf(verdict, {
     verification,
     findings,
@@ -87,6 +89,7 @@ async function verifyOnce(verifier: Verifier, change: Change, options: Options, 
     caveats: [
       ...change.caveats,
       ...named.flatMap(({ glob, paths }) => (paths.length === 0 ? `--unseal ${glob} matches no changed file.` : [])),
+      ...(verdict === "ask" && hasOnlyUnusedIds ? [UNUSED_IDS] : []),
       ...(verification.caveats ?? []),
     ],
   });
