@@ -103,4 +103,9 @@ test("as Git's pre-push hook, it judges the commits that are pushed and not the 
   expect(await push("main")).toMatchObject({ exitCode: 1, all: expect.stringMatching(/rate is wrong.*FAIL/s) });
   expect(git(remote, "rev-parse", "main")).toBe(pushed);
   expect((await push(":refs/tags/v1")).exitCode).toBe(0);
+  writeFiles(repo, { ".oms.json": settings("true") });
+  commitAll(repo);
+  const { all } = await push("main");
+  expect(all).toContain(`ASK  ${git(repo, "rev-parse", "--short=7", "main")} against`);
+  expect(all).toContain('No answer is stored, so if the change is what you meant, run "git push --no-verify".');
 });

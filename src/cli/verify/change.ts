@@ -68,7 +68,8 @@ export async function findChange(repository: Repository, options: Options, store
     caveats.push(
       `Nothing differs from the base, so only its checks were run.${ref ? "" : ' To judge the last commit, run "oms-verify HEAD".'}`,
     );
-  const subject = ref ? `${ref} (${tip.slice(0, 7)})` : "the working tree";
+  const short = tip.slice(0, 7);
+  const subject = !ref ? "the working tree" : ref === tip ? short : `${ref} (${short})`;
   const title = `${subject} against ${base.commit.slice(0, 7)} of ${found.from}`;
   return { base, candidate, commit, isSnapshot: commit !== tip, title, plan, caveats };
 }

@@ -18,7 +18,8 @@ export async function answerPrePush(options: Options): Promise<number> {
     console.error(errorLine(error));
     return EXIT_CODES.error;
   });
-  if (code !== 0) console.error('\nNothing was pushed. To push anyway, run "git push --no-verify".');
+  const when = code === EXIT_CODES.ask ? "No answer is stored, so if the change is what you meant" : "To push anyway";
+  if (code !== 0) console.error(`\nNothing was pushed. ${when}, run "git push --no-verify".`);
   return code;
 }
 
