@@ -1,7 +1,8 @@
 // Makes assertions that must fail once the tests have run, and lists in a `.canary` file those that did not.
 // Jest loads this as a setup file. It requires none of its neighbours, which Jest would count in the coverage.
-const assert = require("node:assert");
-const { appendFileSync } = require("node:fs");
+// biome-ignore-all lint/style/useNodejsImportProtocol: Jest before version 27 does not know the prefix.
+const assert = require("assert");
+const { appendFileSync } = require("fs");
 
 const folder = process.env.OMS_CANARY;
 const nothing = () => {};

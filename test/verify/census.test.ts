@@ -4,7 +4,7 @@ import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { readGoOutput } from "../../src/ecosystems/go/index.ts";
 import { uncountedIn } from "../../src/verify/census/take.ts";
 import { parseTap } from "../../src/verify/census/tap.ts";
-import { makeRepo } from "../support/repo.ts";
+import { makeRepo, writeFiles } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
 
 const suite = (imports) => `${imports}
@@ -262,4 +262,18 @@ test("a check passes under a Node that is too old for test reporters", async () 
   await subject.sh("echo a > notes.txt");
   // The check passes, and the only question is that it ran no test.
   expect((await subject.verify()).verdict).toBe("uncovered");
+});
+
+test("Jest 26 passes its tests and is kept warm, from the public registry", async () => {
+  const manifest = { scripts: { test: "jest --env=node" }, devDependencies: { jest: "26.6.3" } };
+  const repo = makeRepo({ "package.json": JSON.stringify(manifest), "old.test.js": 'it("is old", () => {});' });
+  const subject = await open(repo, { plan: { proof: "report" } });
+  writeFiles(repo, {
+    "a.js": "exports.tip = (price) => price / 10;\nexports.tax = (price) => price / 5;\n",
+    "a.test.js": 'const a = require("./a.js");\nit("tips", () => { a.tax(5); expect(a.tip(20)).toBe(2); });',
+  });
+  const { verdict, excerpt, proof } = await subject.verify();
+  expect(verdict, excerpt).toBe("pass");
+  expect(proof).toMatchObject({ level: "partial", unnoticed: [{ path: "a.js", line: 2 }], untried: [] });
+  expect(subject.progress.join("\n")).toMatch(/mutants in a warm runner/);
 });

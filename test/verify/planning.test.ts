@@ -256,6 +256,7 @@ test.each([
 test("every step of CI that is no check is carried with the plan, with its reason", () => {
   const main = job([
     { uses: "actions/checkout@v4" },
+    { uses: "someone/oms/.github/actions/verify@v1" },
     { uses: "someone/spelling@v1" },
     { run: "print(1)", shell: "python" },
     { run: "npm run other", if: "runner.os == 'Windows'" },

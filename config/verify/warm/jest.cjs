@@ -52,15 +52,31 @@ function follow(environment, { bail, files: [{ file, names }] }) {
   };
 }
 
+const hasEvents = ({ testRunner }) => /\/jest-circus\//.test(testRunner);
+
+/** jest-jasmine2 tells of its tests only when the file has ended, so all that they reach belongs to the file. */
+function recordAfterwards(file, testResults) {
+  for (const { ancestorTitles, title, status } of testResults) {
+    mutants.enter();
+    const name = [...ancestorTitles, title].filter(Boolean).join(" > ");
+    mutants.leave(file, name, status === "passed" || status === "failed" ? status : "skipped");
+  }
+}
+
+/** Where the module at `path` keeps its class. Before version 27, the class is all that it exports. */
+function exportOf(path) {
+  return require(path).default ? [require(path), "default"] : [require.cache[require.resolve(path)], "exports"];
+}
+
 /** `path` is that of the package jest-runner. */
 function takeOver(path) {
-  const Runner = require(path).default;
+  const Runner = require(path).default ?? require(path);
   const { runTests } = Runner.prototype;
   let current;
 
   // A runtime is made for each run of a file, and is handed the environment before any set-up file loads.
-  const runtime = createRequire(path)("jest-runtime");
-  runtime.default = new Proxy(runtime.default, {
+  const [holder, key] = exportOf(createRequire(path).resolve("jest-runtime"));
+  holder[key] = new Proxy(holder[key], {
     construct(Runtime, args, target) {
       mutants.install(args[1].global);
       follow(args[1], current);
@@ -77,7 +93,8 @@ function takeOver(path) {
       const runner = new Runner(this._globalConfig, this._context);
       const fail = () => mutants.hasFailed() || mutants.fail(file);
       runner.on("test-file-failure", fail);
-      runner.on("test-file-success", ([, { numFailingTests, testExecError, testResults }]) => {
+      runner.on("test-file-success", ([{ context }, { numFailingTests, testExecError, testResults }]) => {
+        if (!hasEvents(context.config)) recordAfterwards(file, testResults);
         if (numFailingTests > 0 || testExecError || testResults.length === 0) fail();
       });
       // Several projects may each run the same file.
@@ -96,7 +113,7 @@ function takeOver(path) {
   };
 }
 
-exports.attach = function attach() {
+exports.attach = function attach(program) {
   const isOn = globalThis.__oms;
   globalThis.__oms = (id) => {
     mustRestart = true;
@@ -106,10 +123,12 @@ exports.attach = function attach() {
     () => OPTIONS,
     (read) => {
       leaveChildrenAlone();
-      const isServed = (config) => isUsualJest(config) && /\/jest-circus\//.test(config.testRunner);
+      const isServed = (config) => isUsualJest(config) && /\/jest-(circus|jasmine2)\//.test(config.testRunner);
       // With another runner or framework in any project, the tests take the plain path.
       if (!read.configs.every(isServed)) process.exit(1);
-      for (const path of new Set(read.configs.map(({ runner }) => runner))) takeOver(path);
+      // Before version 27, the runner is given by its name and not by its path.
+      for (const runner of new Set(read.configs.map(({ runner }) => runner)))
+        takeOver(createRequire(program).resolve(runner));
       return read;
     },
   );

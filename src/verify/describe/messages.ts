@@ -61,7 +61,7 @@ function openMessage(one: Ruled): string {
     case "sealed_file_added":
       return `The existing tests pass only with the new file ${one.path}, which counts as a test file and so is left out of the sealed run.`;
     case "checks_changed":
-      return `The candidate changes how it is checked or installed, which only the operator can approve: ${listOf(one.paths)}.${one.aboutUpgrade ? ` It only raises versions, but ${one.aboutUpgrade}.` : ""}`;
+      return `The candidate changes how it is checked or installed, which a person must approve: ${listOf(one.paths)}.${one.aboutUpgrade ? ` It only raises versions, but ${one.aboutUpgrade}.` : ""}`;
     case "tools_upgraded":
       return `Tools have new versions in ${listOf(one.paths)}. The same tests ran, and each check that caught a planted fault on the base still does.`;
     case "tool_replaced":
@@ -138,7 +138,7 @@ function settledMessage(one: Ruled): string {
     return one.ending.ended
       ? `The check ${one.check} ${endingOf(one.ending)} and is waived, so it showed nothing.`
       : `The check ${one.check} fails and is waived. Its errors were compared with the base's as text, so a new error is missed if it reads like an old one or an earlier error hides it.`;
-  return `${openMessage(one)} ${isWaiver(one) ? "That is waived." : "The operator accepted that."}`;
+  return `${openMessage(one)} ${isWaiver(one) ? "That is waived." : "That was accepted."}`;
 }
 
 const isWaiver = ({ grant }: Finding): boolean => grant === null || grant.kind === "waive";

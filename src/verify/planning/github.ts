@@ -23,9 +23,9 @@ import {
 const WORKFLOWS = ".github/workflows";
 const MAX_NESTING = 3;
 const WORKSPACE = "$GITHUB_WORKSPACE";
-/** Actions that check out, install a toolchain or keep files, which OMS does in its own way. */
+/** Actions that check out, install a toolchain or keep files, which OMS does in its own way, and OMS's own. */
 const PLUMBING =
-  /^actions\/(checkout|cache|(up|down)load-artifact)\b|\/(setup-[\w-]+|action-setup|rust-(toolchain|cache))@/;
+  /^actions\/(checkout|cache|(up|down)load-artifact)\b|\/(setup-[\w-]+|action-setup|rust-(toolchain|cache)|\.github\/actions\/verify)@/;
 const CONDITION = never("has a condition that a change does not meet on Linux");
 const ELSEWHERE = never("is defined in another repository");
 const TOO_DEEP = never("is nested too deeply to read");
