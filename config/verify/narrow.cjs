@@ -39,6 +39,8 @@ exports.narrow = function narrow(program) {
   // Jest writes no report when it stops early. It reads a file's name as a pattern.
   if (runner === "jest")
     return ["--coverage=false", "--passWithNoTests=true", ...wanted.map((file) => file.replace(/[^\w/-]/g, "."))];
+  // Vitest refuses an option that it does not know, and before version 1 it knows none of the others.
+  if (require(resolve(program, "../package.json")).version.startsWith("0.")) return [...wanted, "--passWithNoTests"];
   const stop = bail && !process.argv.some((word) => word.startsWith("--bail")) ? ["--bail=1"] : [];
   return [...wanted, "--coverage.enabled=false", "--typecheck.enabled=false", "--passWithNoTests", ...stop];
 };

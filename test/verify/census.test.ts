@@ -264,9 +264,14 @@ test("a check passes under a Node that is too old for test reporters", async () 
   expect((await subject.verify()).verdict).toBe("uncovered");
 });
 
-test("Jest 26 passes its tests and is kept warm, from the public registry", async () => {
-  const manifest = { scripts: { test: "jest --env=node" }, devDependencies: { jest: "26.6.3" } };
-  const repo = makeRepo({ "package.json": JSON.stringify(manifest), "old.test.js": 'it("is old", () => {});' });
+test.each([
+  ["jest", "26.6.3", "--env=node", "in a warm runner"],
+  ["vitest", "0.18.0", "run --globals", "by the plain command"],
+])("the proof works under %s %s, from the public registry", async (runner, version, options, path) => {
+  const repo = makeRepo({
+    "package.json": manifest({ scripts: { test: `${runner} ${options}` }, devDependencies: { [runner]: version } }),
+    "old.test.js": 'it("is old", () => {});',
+  });
   const subject = await open(repo, { plan: { proof: "report" } });
   writeFiles(repo, {
     "a.js": "exports.tip = (price) => price / 10;\nexports.tax = (price) => price / 5;\n",
@@ -275,5 +280,5 @@ test("Jest 26 passes its tests and is kept warm, from the public registry", asyn
   const { verdict, excerpt, proof } = await subject.verify();
   expect(verdict, excerpt).toBe("pass");
   expect(proof).toMatchObject({ level: "partial", unnoticed: [{ path: "a.js", line: 2 }], untried: [] });
-  expect(subject.progress.join("\n")).toMatch(/mutants in a warm runner/);
+  expect(subject.progress.join("\n")).toContain(`mutants ${path}`);
 });

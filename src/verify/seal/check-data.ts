@@ -4,8 +4,6 @@ import { isCode, isManifest } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 
 const DATA = /\.(json[cl5]?|ya?ml|toml|xml|[ct]sv|txt)$/i;
-/** More changed data files than this are the product's own, such as its translations. */
-const MAX_FILES = 200;
 
 /** Those of `changed` that are data on the base, and that a test or a check's script names while no other code does. */
 export async function dataOfChecks(
@@ -14,9 +12,9 @@ export async function dataOfChecks(
   isPartOfCheck: (path: string) => boolean,
 ): Promise<string[]> {
   const data = changed.filter((path) => DATA.test(path) && base.files.has(path) && !isManifest(path));
-  if (data.length === 0 || data.length > MAX_FILES) return [];
-  const stems = data.flatMap((path) => ["-e", posix.parse(path).name]);
-  const hits = await base.git.optional(["grep", "-lzIF", ...stems, base.commit]);
+  if (data.length === 0) return [];
+  const input = [...new Set(data.map((path) => posix.parse(path).name))].join("\n");
+  const hits = await base.git.optional(["grep", "-lzIF", "-f", "-", base.commit], { input });
   const paths = hits?.split("\0").map((hit) => hit.slice(base.commit.length + 1)) ?? [];
   const texts = [...(await base.texts(paths.filter((path) => isCode(path) || isPartOfCheck(path))))];
   return data.filter((path) => {
