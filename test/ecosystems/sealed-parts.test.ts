@@ -126,3 +126,16 @@ test("the sealed run's CMake lists keep new sources and name no new test", () =>
   const after = before.replace("a a.c", "a a.c b.c").replace("tests/a.c", "tests/a.c tests/c.c") + added;
   expect(withoutNewTests("CMakeLists.txt", before, after).trim()).toBe(before.replace("a a.c", "a a.c b.c").trim());
 });
+
+test.each([
+  [{ overrides: { undici: "6.27.0" } }, "free"],
+  [{ resolutions: { "**/undici": "^6" } }, "free"],
+  [{ pnpm: { overrides: { "got@<12>undici": "^6" } } }, "free"],
+  [{ overrides: { deno: { undici: "6.27.0" } } }, "check"],
+  [{ resolutions: { "**/deno": "1.0.0" } }, "check"],
+  [{ overrides: { got: { undici: "npm:other@1" } } }, "set-up"],
+  [{ pnpm: { overrides: { undici: "-" } } }, "set-up"],
+  [{ pnpm: { patchedDependencies: { undici: "a.patch" } } }, "set-up"],
+])("the override %j is sealed as: %s", (fields, expected) => {
+  expect(sealedAs("package.json", JSON.stringify({ ...JSON.parse(FILES["package.json"]), ...fields }))).toBe(expected);
+});

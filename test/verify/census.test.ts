@@ -106,7 +106,7 @@ test("path", () => assert.doesNotMatch(process.env.PATH, /reports/));`,
 });
 
 test.each([
-  ["Jest", "Tests:       1 failed, 2 passed, 3 total"],
+  ["Jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total"],
   ["Vitest", " Test Files  1 failed | 2 passed (3)"],
   ["Mocha", "  2 passing (5ms)"],
   ["node:test", "ℹ tests 2"],
@@ -122,7 +122,11 @@ test.each([
 });
 
 test("one runner's report does not count for another, and a run of no tests misses none", () => {
-  expect(uncountedIn(["Tests: 1 passed, 1 total", "  2 passing (5ms)"], ["Jest"])).toEqual(["Mocha"]);
+  expect(
+    uncountedIn(["Test Suites: 1 passed, 1 total", "Tests: 1 passed, 1 total", "  2 passing (5ms)"], ["Jest"]),
+  ).toEqual(["Mocha"]);
+  // TSTyche prints one line of Jest's summary too.
+  expect(uncountedIn(["Test files: 1 passed, 1 total", "Tests: 1 passed, 1 total"], null)).toEqual([]);
   expect(uncountedIn(["  0 passing (1ms)", "ok  \tm\t0.001s [no tests to run]"], null)).toEqual([]);
 });
 

@@ -40,6 +40,11 @@ test("tests cover their own project, what it imports at any depth, and programs 
   expect(await problems(monorepo, [...changed, "packages/admin/README.md"], "npm test", appTests)).toEqual([]);
 });
 
+test("a folder whose package.json only gives the module type is no project", async () => {
+  const files = { ...monorepo, "packages/app/dist/package.json": '{\n  "type": "module"\n}\n' };
+  expect(await problems(files, ["packages/app/dist/index.js"], "npm test", appTests)).toEqual([]);
+});
+
 test("a project and a language that no test reaches are named with their files", async () => {
   const changed = ["packages/admin/index.js", "packages/admin/page.html", "packages/app/tax.rb"];
   expect(await problems(monorepo, changed, "npm test", appTests)).toEqual([

@@ -63,7 +63,7 @@ export const census: CensusSource = {
   },
   namesReporters: true,
   summaries: {
-    Jest: /\bTests: +(\d+ \w+, )+[1-9]\d* total$/m,
+    Jest: /\bTest Suites: .*\n.*\bTests: +(\d+ \w+, )+[1-9]\d* total$/m,
     Vitest: /\bTest Files +\d+ \w+.* \(\d+\)$/m,
     Mocha: /^ {2}[1-9]\d* passing \(\d+m?s?\)$/m,
     "node:test": /^ℹ tests [1-9]/m,

@@ -21,9 +21,9 @@ const CHECK_KEYS =
   "jest mocha ava tap vitest c8 nyc babel eslintConfig eslintIgnore prettier xo standard stylelint tsd wireit config".split(
     " ",
   );
-const INSTALL_KEYS = ["overrides", "resolutions", "pnpm", "packageManager", "allowScripts"];
+const INSTALL_KEYS = ["packageManager", "allowScripts"];
 /** The labels of the sealed parts that hold versions of packages. */
-export const VERSIONED = /^(dependency \S+|packageManager|overrides|resolutions): /;
+export const VERSIONED = /^(dependency \S+|packageManager): /;
 const FOREIGN_SPEC = /^(?!workspace:|catalog:|jsr:)(.*[:/]|\.|.*\.t(ar\.)?gz$)/;
 
 /** Packages whose program has another name. */
@@ -82,6 +82,15 @@ function dependenciesOf(json: Table): [string, unknown][] {
   return DEPENDENCY_TABLES.flatMap((name) => Object.entries(table(json[name])));
 }
 
+/** Each override with the path to its package, such as `jest>chalk`. npm nests the steps of a path, and the others join them. */
+function overridesIn(overrides: unknown, path = "override"): [string, unknown][] {
+  return Object.entries(table(overrides)).flatMap(([key, spec]): [string, unknown][] =>
+    typeof spec === "string" ? [[`${path}>${key.replace(/\s/g, "")}`, spec]] : overridesIn(spec, `${path}>${key}`),
+  );
+}
+
+const packagesIn = (path: string): string[] => path.match(/(?<![\w.-])@[\w.-]+\/[\w.-]+|[\w.-]+/g) ?? [];
+
 /** A workspace's package with such a name would be installed in place of the registry's. */
 function isFromRegistry(name: string, { manifests }: Scope): boolean {
   const packages = named(manifests, "package.json").map(([, text]) => jsonTable(text));
@@ -92,9 +101,12 @@ function isFromRegistry(name: string, { manifests }: Scope): boolean {
 
 export const sealedParts: Parts = (text, scope) => {
   const json = jsonTable(text);
+  const { overrides: pnpmOverrides, ...pnpm } = table(json.pnpm);
+  // An override chooses a version as a dependency does, so it is sealed where a dependency would be.
+  const overrides = [json.overrides, json.resolutions, pnpmOverrides].flatMap((one) => overridesIn(one));
   const specs = (wanted: (name: string, spec: string) => boolean): Values =>
     Object.fromEntries(
-      dependenciesOf(json)
+      [...dependenciesOf(json), ...overrides]
         .filter(([name, spec]) => wanted(name, String(spec)))
         .map(([name, spec]) => [`dependency ${name}`, spec]),
     );
@@ -106,12 +118,14 @@ export const sealedParts: Parts = (text, scope) => {
     check: {
       ...pick(json, CHECK_KEYS),
       ...scriptsNamed([...scope.scripts].filter((script) => !scope.installScripts.has(script))),
-      ...specs((dependency) => isTool(dependency, scope)),
+      ...specs((path) => packagesIn(path).some((dependency) => isTool(dependency, scope))),
     },
     install: {
       ...pick(json, INSTALL_KEYS),
+      ...(Object.keys(pnpm).length > 0 && { pnpm }),
       ...scriptsNamed([...scope.installScripts]),
-      ...specs((_, spec) => FOREIGN_SPEC.test(spec)),
+      // With "-", pnpm leaves a package out.
+      ...specs((_, spec) => FOREIGN_SPEC.test(spec) || spec === "-"),
       ...Object.fromEntries(
         programs
           .filter((program) => scope.words.has(program))

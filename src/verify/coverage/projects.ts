@@ -8,6 +8,8 @@ import { ancestors } from "../../platform/files.ts";
 import type { Tree } from "../../workspace/tree.ts";
 
 export const ROOT = ".";
+/** A bundler writes such a package.json into its output, only to tell Node how to load the files. */
+const MODULE_TYPE_ONLY = /^\s*\{\s*"type":\s*"\w+"\s*\}\s*$/;
 
 export class Projects {
   private readonly folders: Set<string>;
@@ -18,7 +20,9 @@ export class Projects {
     private readonly manifests: Texts,
   ) {
     // A manifest among the tests only lists what the tests need.
-    const own = [...manifests].filter(([path]) => isProjectManifest(path) && !isTest(path));
+    const own = [...manifests].filter(
+      ([path, text]) => isProjectManifest(path) && !isTest(path) && !MODULE_TYPE_ONLY.test(text),
+    );
     this.folders = new Set(own.map(([path]) => posix.dirname(path)));
     this.names = own.flatMap(([path, text]) =>
       collect(({ commands }) => commands?.projectName?.(text)).map((name) => ({ name, folder: posix.dirname(path) })),
