@@ -5,6 +5,8 @@ import { findAll, isString, partsOf } from "../syntax/walk.ts";
 const LOGGER = /^[_#$]*(console|\w*logger|logging|[sk]?log|logrus|zap|tracing|winston)$/i;
 const LEVEL =
   /^(log|trace|debug|verbose|info|notice|warn(ing)?|error|exception|critical|print|table|dir|group\w*|time\w*|with\w*)(f|ln|w|s|context)?$/i;
+/** The log of a GitHub Action. Its warnings and errors are results, which tests do pin. */
+const ACTION_LOG = /^core\.(info|debug|(start|end)Group)$/;
 const WORDING =
   /(^|[_.-])(message|msg|description|help(_?text)?|hint|label|title|subtitle|placeholder|summary|tooltip|caption|verbose_name(_plural)?|alt|detail|usage|example)$/;
 const TRANSLATION = /^([\w$.]+\.)?(\$?t|_|n?gettext(_lazy)?|formatMessage|translate)$/;
@@ -19,7 +21,9 @@ export function isLogging(callee: string): boolean {
       .slice(0, 200)
       .match(/^[\w$#.?!\s]*(\(\)[\w$#.?!\s]*)*/)?.[0]
       .match(/[\w$#]+/g) ?? [];
-  return names.some((name, index) => LOGGER.test(name) && LEVEL.test(names[index + 1] ?? ""));
+  return (
+    ACTION_LOG.test(callee) || names.some((name, index) => LOGGER.test(name) && LEVEL.test(names[index + 1] ?? ""))
+  );
 }
 
 /** Text with nothing computed in it but what is put into its gaps. */

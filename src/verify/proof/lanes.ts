@@ -66,7 +66,7 @@ export class Lanes {
    * Runs `work` in as many lanes as are open already, or in `wanted` if that is more. The tests of an application often
    * wait for timers, so while `needsHelp` says so, another lane joins whenever a core has been idle.
    */
-  async each(wanted: number, work: (runner: Runner) => Promise<void>, needsHelp = (): boolean => false): Promise<void> {
+  async each(wanted: number, work: (runner: Runner) => Promise<void>, needsHelp?: () => boolean): Promise<void> {
     const length = Math.min(this.most, Math.max(1, this.runners.length, Math.ceil(wanted)));
     const errors: unknown[] = [];
     const start = (index: number): Promise<unknown> =>
@@ -74,12 +74,15 @@ export class Lanes {
         .then(work)
         .catch((error) => errors.push(error));
     const working = Array.from({ length }, (_, index) => start(index));
-    const stopWatching = onIdleCore(() => {
-      if (working.length < this.mostWhenIdle && errors.length === 0 && needsHelp()) working.push(start(working.length));
-    });
+    const stopWatching =
+      needsHelp &&
+      onIdleCore(() => {
+        if (working.length < this.mostWhenIdle && errors.length === 0 && needsHelp())
+          working.push(start(working.length));
+      });
     // The list grows while it is read.
     for (const lane of working) await lane;
-    stopWatching();
+    stopWatching?.();
     if (errors.length > 0) throw errors[0];
   }
 

@@ -67,6 +67,7 @@ const CASES = {
     fn('if (!store(a)) console.log("failed");', 'if (a.includes(b)) console.log("found");'),
     ["2: `!store(a)` is always true"],
   ],
+  "action.js": [fn(), fn("core.info(a);", "core.setFailed(b);"), ["3: `core.setFailed(b);` is left out"]],
   "step.js": [fn("return a.trim();"), fn("return a;"), ["2: the deleted `.trim()` is put back"]],
   "local.js": [
     fn("const c = a.id;", "save(a);", "check(c);", "save(b);"),
