@@ -286,3 +286,21 @@ test.each([
   expect(proof).toMatchObject({ level: "partial", unnoticed: [{ path: "a.js", line: 2 }], untried: [] });
   expect(subject.progress.join("\n")).toContain(`mutants ${path}`);
 });
+
+test("an edit that drops an untitled TAP assertion is a question, and source that drops one fails", async () => {
+  const suite = (...checks) =>
+    `const { ok, end } = require("../tap.js"), n = require("../n.js");\n${checks.join("\n")}\nend();\n`;
+  const checks = ["ok(n.one === 1);", "if (n.two) ok(n.two === 2);"];
+  const files = {
+    "tap.js":
+      'let count = 0; console.log("TAP version 13"); exports.ok = (is) => console.log((is ? "ok " : "not ok ") + ++count + " - should be true"); exports.end = () => console.log("1.." + count);',
+    "n.js": "exports.one = 1; exports.two = 2;",
+    "test/a.js": suite(...checks),
+  };
+  const subject = await openCheck("node test/a.js", { files });
+  writeFiles(subject.repo, { "test/a.js": suite(checks[0]) });
+  expect((await subject.review()).verdict).toBe("ask");
+  expect((await subject.review({ unsealed: ["test/a.js"] })).verdict).toBe("pass");
+  writeFiles(subject.repo, { "test/a.js": suite(...checks), "n.js": "exports.one = 1;" });
+  expect((await subject.review()).verdict).toBe("fail");
+});

@@ -1,5 +1,6 @@
 // The tests that a run must repeat, with what only the files can say about each.
-import { mentions, type Test } from "../../ecosystems/census.ts";
+import { COUNTED, mentions, type Test } from "../../ecosystems/census.ts";
+import { isCode } from "../../ecosystems/paths.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Trial } from "../findings/evidence.ts";
 import type { Seal } from "../seal/seal.ts";
@@ -15,6 +16,11 @@ export async function expectedTests(
     ([path, text]) => `${path}\n${text}`,
   );
   const texts = await base.texts(reportedFiles(reference));
+  // TAP names no file, and gives an assertion without a title a stock name such as "should be equal".
+  const hasStockNames = seal.mayLoseTests && reportedFiles(reference).includes("");
+  const written = hasStockNames
+    ? [...(await base.texts(base.paths.filter(isCode).filter(seal.isTestFile))).values()]
+    : [];
   const isComputed = ({ file, name, definition }: Test): boolean => {
     if (definition) return false;
     const text = texts.get(file);
@@ -23,6 +29,8 @@ export async function expectedTests(
   };
   const isUnsealed = (test: Test): boolean => {
     if (seal.isUnsealed(test.file) && !test.definition) return true;
+    if (hasStockNames && test.file === "" && test.name !== COUNTED && !written.some((text) => mentions(text, test)))
+      return true;
     // A report may name no file, or not the one that defines the test. Then the test is looked for by its name.
     const isLocated = texts.has(test.file) && !test.definition && !isComputed(test);
     return !isLocated && unsealed.some((text) => mentions(text, test));

@@ -47,7 +47,10 @@ export async function sealChange(context: Context, change: Change): Promise<Seal
       (kind) => kind === "test_edited" || (kind === "expectation_changed" && likeness === "revalued"),
     );
   const isTried = edits.length > 0 && (grants.isReview || edits.every(mayPass));
-  const seal = isTried ? await sealWith(context, change, [...pathsOf(edits), ...destinationsOf(edits, base)]) : strict;
+  const mayLoseTests = strict.mayLoseTests || edits.some(({ likeness }) => !mayBeHarmless(likeness));
+  const seal = isTried
+    ? { ...(await sealWith(context, change, [...pathsOf(edits), ...destinationsOf(edits, base)])), mayLoseTests }
+    : strict;
   const changes = [...seal.configuration, ...seal.data.map((path) => ({ path, install: false, lines: null }))];
   if (changes.length === 0) return { seal, strict, edits, configuration: null };
   const { id, diff } = await approvalFor(changes, base, candidate);
@@ -112,13 +115,16 @@ export async function runSealed(
 async function withMoreUnsealed(
   context: Context,
   change: Change,
-  { seal: { withheld }, strict, edits }: Sealed,
+  { seal: { withheld, mayLoseTests }, strict, edits }: Sealed,
   own?: Trial,
 ): Promise<(Pick<Sealed, "seal" | "edits"> & { trials: Trial[] }) | null> {
   const old = withheld.filter((path) => change.base.files.has(path));
   for (const more of old.length > 0 && old.length < withheld.length ? [old, withheld] : [withheld]) {
     const edited = [...pathsOf(edits), ...more];
-    const seal = await sealWith(context, change, [...edited, ...destinationsOf(edits, change.base)]);
+    const seal = {
+      ...(await sealWith(context, change, [...edited, ...destinationsOf(edits, change.base)])),
+      mayLoseTests,
+    };
     const { trials, hasFailed } = await runUnder(context, change, seal, own);
     if (!hasFailed) return { seal, edits: await compareTests(change.base, change.candidate, strict, edited), trials };
   }

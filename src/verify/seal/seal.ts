@@ -35,6 +35,8 @@ export interface Seal {
   checkFiles: ReadonlySet<string>;
   /** Commands that could not be followed, and for which every script is sealed. */
   unfollowed: SealScope["unfollowed"];
+  /** Whether a person has allowed, or will be asked about, an edit that may remove tests. */
+  mayLoseTests: boolean;
   isUnsealed(path: string): boolean;
   isTestFile(path: string): boolean;
 }
@@ -156,6 +158,7 @@ export async function sealOf(
     words: scope.words,
     checkFiles: scope.checkFiles,
     unfollowed: scope.unfollowed,
+    mayLoseTests: [...tests, ...inline].some((path) => base.files.has(path) && isUnsealed(path)),
     isUnsealed,
     isTestFile,
   };
