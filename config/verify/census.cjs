@@ -149,9 +149,9 @@ function attach(program) {
   if (process.env.OMS_NARROW) insertArguments(require("./narrow.cjs").narrow(program));
   if (process.env.OMS_WARM && require("./warm/attach.cjs").attach(program)) return;
   const mocha = program.match(MOCHA_PROGRAM)?.[1];
-  // Before version 20, loading node:test prints a warning or fails.
+  // Before version 20, loading node:test prints a warning. It also throws if the reporters in NODE_OPTIONS are incomplete.
   if (!process.env.NODE_TEST_CONTEXT && Number.parseInt(process.versions.node, 10) >= 20)
-    require("./node-reporter.cjs").watchRun();
+    attempt(require("./node-reporter.cjs").watchRun);
   if (process.env.NODE_TEST_CONTEXT) {
     watchExit();
     watchProcess();

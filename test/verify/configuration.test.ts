@@ -68,7 +68,8 @@ const CASES = {
 
 test.each([
   ["hides a failure", {}, "echo 3 > limit; echo 1 > data/cases.txt", "needs_approval"],
-  ["hides none", {}, "echo 2 >> data/cases.txt", "pass"],
+  ["hides none", {}, "echo 1 > data/cases.txt", "pass"],
+  ["corrects a value", {}, "echo 3 > limit; sed -i s/5/2/ data/cases.txt", "pass"],
   [
     "is the product's too",
     { "src/a.js": 'open("data/cases.txt");' },

@@ -14,6 +14,7 @@ const MIN_FOLDED_LINES = 3;
 const MAX_PATCH_CHARS = 50_000;
 const ONLY_CRASHES =
   "Not tried, because the only mutant that compiles is a crash, which would only show that the line runs.";
+const TABLE = /^(object|dictionary|array|list|tuple|set|literal_value|array_expression)$/;
 const ERROR_PATH = /^(catch|except)_clause$/;
 
 interface Miss {
@@ -97,8 +98,11 @@ function placesOf(byTarget: ReadonlyMap<Target, LineResult>): Proof["unnoticed"]
   for (const { nodes, lines } of misses)
     for (const node of nodes)
       for (const line of lines) linesWithin.set(node, (linesWithin.get(node) ?? new Set<number>()).add(line));
-  const isOnePlace = (node: SyntaxNode): boolean =>
-    !reached.has(node) || (!checked.has(node) && (linesWithin.get(node)?.size ?? 0) >= MIN_FOLDED_LINES);
+  const hasManyMisses = (node: SyntaxNode): boolean => (linesWithin.get(node)?.size ?? 0) >= MIN_FOLDED_LINES;
+  const isOnePlace = (node: SyntaxNode): boolean => !reached.has(node) || (!checked.has(node) && hasManyMisses(node));
+  // Tests usually sample a constant table, so the rows that they leave out are one place.
+  const tableOf = ({ nodes }: Miss): SyntaxNode | undefined =>
+    nodes.some(isFunction) ? undefined : nodes.find((node) => TABLE.test(node.type) && hasManyMisses(node));
 
   // Each miss joins the largest piece of its function of which the tests notice nothing, or else the others on its line,
   // or else a miss that spans it: a handler that can be removed whole is not listed again line by line.
@@ -107,7 +111,8 @@ function placesOf(byTarget: ReadonlyMap<Target, LineResult>): Proof["unnoticed"]
   for (const miss of misses.sort(
     (one, other) => (one.lines[0] ?? 0) - (other.lines[0] ?? 0) || rankOf(one) - rankOf(other),
   )) {
-    const piece = miss.nodes.slice(Math.max(1, miss.nodes.findIndex(isFunction))).find(isOnePlace) ?? miss;
+    const piece =
+      tableOf(miss) ?? miss.nodes.slice(Math.max(1, miss.nodes.findIndex(isFunction))).find(isOnePlace) ?? miss;
     const line = `${miss.lines[0]} ${miss.code.path}`;
     const around = [...onLine.values()].find(
       ([first]) => first?.code === miss.code && contains(first.mutant, miss.mutant),

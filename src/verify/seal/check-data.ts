@@ -1,17 +1,29 @@
 // A data file outside the test folders may still hold a check's cases or its expected results.
 import { posix } from "node:path";
 import { isCode, isManifest } from "../../ecosystems/paths.ts";
+import { minus } from "../../platform/lists.ts";
 import type { Tree } from "../../workspace/tree.ts";
 
 const DATA = /\.(json[cl5]?|ya?ml|toml|xml|[ct]sv|txt)$/i;
 
-/** Those of `changed` that are data on the base, and that a test or a check's script names while no other code does. */
+const wordsOf = (text = ""): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/**
+ * The data files among `changed` that only lose content, and that a test or a check's script names while no other code does.
+ * Any other edit is passed over, because the file may be the very thing that the check examines.
+ */
 export async function dataOfChecks(
   base: Tree,
+  candidate: Tree,
   changed: readonly string[],
   isPartOfCheck: (path: string) => boolean,
 ): Promise<string[]> {
-  const data = changed.filter((path) => DATA.test(path) && base.files.has(path) && !isManifest(path));
+  const edited = changed.filter((path) => DATA.test(path) && base.files.has(path) && !isManifest(path));
+  const [before, after] = [await base.texts(edited), await candidate.texts(edited)];
+  const data = edited.filter((path) => {
+    const [old, current] = [wordsOf(before.get(path)), wordsOf(after.get(path))];
+    return current.length < old.length && minus(current, old).length === 0;
+  });
   if (data.length === 0) return [];
   const input = [...new Set(data.map((path) => posix.parse(path).name))].join("\n");
   const hits = await base.git.optional(["grep", "-lzIF", "-f", "-", base.commit], { input });

@@ -25,7 +25,7 @@ export interface Seal {
   /** Test files that the sealed run left out or restored. */
   withheld: string[];
   configuration: ConfigurationChange[];
-  /** Changed data files that only tests or check scripts name. */
+  /** Data files that lose content, and that only tests or check scripts name. */
   data: string[];
   /** `data`, and configuration that came with a new folder. These need approval only if the sealed run fails without them. */
   optional: string[];
@@ -137,6 +137,7 @@ export async function sealOf(
   const isPartOfCheck = (path: string): boolean => isTestFile(path) || scope.checkFiles.has(path);
   const data = await dataOfChecks(
     base,
+    candidate,
     others.filter((path) => !touched.has(path)),
     isPartOfCheck,
   );

@@ -156,6 +156,15 @@ test("a handler that can be left out whole is one place with its lines", async (
   expect(unnoticed).toMatchObject([{ line: 3, lines: [3, 4] }]);
 });
 
+test("the rows of a constant table that no test samples are one place", async () => {
+  const rows = ["py", "seen", "js", "rb"].map((name) => `    "${name}": "${name}",\n`).join("");
+  const { targets } = await change({}, { "a.py": `LANGUAGES = {\n${rows}}\n` });
+  const resultOf = ({ lines, mutants: [mutant] }) =>
+    lines.includes(3) ? { kind: "noticed", by: [] } : { kind: "unnoticed", mutant };
+  const { unnoticed } = linesOf(new Map(targets.map((target) => [target, resultOf(target)])));
+  expect(unnoticed).toMatchObject([{ line: 2, lines: [2, 4, 5] }]);
+});
+
 test("a crash is not a check: a needed value is passed over, and a line that only OMS crashed is untried", async () => {
   const { targets } = await change(
     {},
