@@ -27,19 +27,20 @@ export function watchSurroundings(services: Services, recovery: Recovery): void 
   };
   setInterval(() => void survive(services, look), LOOK_EVERY_MS);
 
-  const watchSettings = (file: string, findMistake: () => string | null): void => {
-    let reported: string | null = null;
-    const read = async (): Promise<void> => {
-      const mistake = findMistake();
-      if (mistake === reported) return;
-      reported = mistake;
-      const news = mistake ? `The last good settings go on. ${oneLine(mistake, 600)}` : "The settings are good again.";
-      recovery.note(news);
-      await tmux.announce(news);
-    };
-    watchFile(file, { interval: LOOK_EVERY_MS }, () => void survive(services, read));
-    void survive(services, read);
+  // Both files share one report, so that fixing one does not announce that all is well while the other is wrong.
+  let reported = "";
+  const readSettings = async (): Promise<void> => {
+    const mistakes = [sessionConfig(repository.home).mistake, mistakeInSettings(repository.root)]
+      .flatMap((mistake) => (mistake ? [oneLine(mistake, 600)] : []))
+      .join(" ");
+    if (mistakes === reported) return;
+    reported = mistakes;
+    const news = mistakes ? `The last good settings go on. ${mistakes}` : "The settings are good again.";
+    recovery.note(news);
+    await tmux.announce(news);
   };
-  watchSettings(configPath(), () => sessionConfig(repository.home).mistake);
-  watchSettings(join(repository.root, SETTINGS_FILE), () => mistakeInSettings(repository.root));
+  for (const file of [configPath(), join(repository.root, SETTINGS_FILE)]) {
+    watchFile(file, { interval: LOOK_EVERY_MS }, () => void survive(services, readSettings));
+  }
+  void survive(services, readSettings);
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -181,7 +182,8 @@ test("the journal survives git clean and corruption, and a deadline that passed 
   const runtime = join(rehearsal.repo, ".oms/runtime-v2");
   await rehearsal.begin();
   await rehearsal.until("the worker", () => held.reached);
-  git(rehearsal.repo, "clean", "-fdxq");
+  // Git gives up on a folder in which the running session writes a new file at that moment.
+  await rehearsal.until("git clean", () => spawnSync("git", ["clean", "-fdxq"], { cwd: rehearsal.repo }).status === 0);
   expect((await rehearsal.status()).campaign.state).toBe("running");
   await rehearsal.detach();
 
