@@ -12,7 +12,9 @@ const WORDING =
 const TRANSLATION = /^([\w$.]+\.)?(\$?t|_|n?gettext(_lazy)?|formatMessage|translate)$/;
 /** Calls whose text is read by a person: errors, warnings and notices. */
 const TELLS =
-  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context)$/i;
+  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context|\.(description|describe|summary|usage|addHelpText))$/i;
+/** Calls that define a part of a command line, with its help as their second argument. */
+const DEFINES_OPTION = /\.(option|requiredOption|argument|command)$/;
 
 /** Whether `callee` is like `this.logger.info` or `log.Info().Msg`. `Math.log` and `log.push` are not. */
 export function isLogging(callee: string): boolean {
@@ -62,11 +64,13 @@ function wordsOf(name: string): string {
     .toLowerCase();
 }
 
-/** The text that is given to an error or a notice. */
+/** The text that is given to an error, a notice or a command's help. */
 export function isMessage(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
   if (!/^argument(s|_list)$/.test(ancestors.at(-1)?.type ?? "")) return false;
   const call = ancestors.at(-2);
   const callee = childOf(call, "function") ?? childOf(call, "constructor");
   const isRaised = /^(throw|raise)_statement$/.test(ancestors.at(-3)?.type ?? "");
-  return (isRaised || TELLS.test(callee?.text.slice(-40) ?? "")) && isProse(node);
+  const name = callee?.text.slice(-40) ?? "";
+  const isHelp = DEFINES_OPTION.test(name) && /^\W+[-<[]|<\w/.test(partsOf(ancestors.at(-1))[0]?.text ?? "");
+  return (isRaised || TELLS.test(name) || (isHelp && partsOf(ancestors.at(-1))[1] === node)) && isProse(node);
 }

@@ -28,7 +28,7 @@ function judge(base, now, { again, trial, evidence, ...request } = {}) {
   };
   const seen = {
     ...{ commit: "c", tree: "t", planDigest: "p", hasChecks: true, testChecks: ["test"], knownFailures: [], paths: [] },
-    ...{ secrets: [], baseRuns: [base], whyBaseFails: null, sealedChanges: [], sealedEdits: [], withheld: [] },
+    ...{ secrets: [], baseRuns: [base], whyChecksFail: null, sealedChanges: [], sealedEdits: [], withheld: [] },
     ...{ configuration: null, swappedTools: [], unfollowed: [], setupFailure: null, trials: [sealed] },
     ...{ definitions: new Map(), gained: [], unreached: [], uncovered: null, proof: null, isProofRequired: false },
     ...{ replayed: [], notes: [], caveats: [], ...evidence },

@@ -34,8 +34,9 @@ export async function runWithCensus(
   };
   const before = junitFiles(bench);
   let outcome = await run("");
-  const [refusal] = collect(({ census }) => census?.retryOn).flatMap((sign) => sign.exec(outcome.output)?.[0] ?? []);
-  if (outcome.exit !== 0 && refusal) outcome = await run(refusal);
+  const signs = outcome.exit === 0 ? [] : collect(({ census }) => census?.retryOn);
+  const [refusal] = signs.flatMap((sign) => sign.exec(outcome.output)?.[0] ?? []);
+  if (refusal) outcome = await run(refusal);
 
   const lines = stripVTControlCharacters(outcome.output).split(/\r?\n/);
   const known = merge([readReports(bench.places.reports), ...collect(({ census }) => census?.readOutput?.(lines))]);

@@ -33,7 +33,14 @@ export function messageOf(one: Ruled): string {
 /** Whether a note limits a pass so much that every ending shows it. */
 export function isCaveat(one: Ruled): boolean {
   if (!one.isSettled)
-    return ["no_test_list", "replayed", "waived_failures", "stale_output", "command_not_followed"].includes(one.kind);
+    return [
+      "no_test_list",
+      "replayed",
+      "waived_failures",
+      "stale_output",
+      "file_formatted",
+      "command_not_followed",
+    ].includes(one.kind);
   return (
     "ending" in one ||
     ["expectation_changed", "flaky", "file_rewritten", "uncovered", "uncounted_tests", "stopped_early"].includes(
@@ -48,6 +55,8 @@ function openMessage(one: Ruled): string {
   switch (one.kind) {
     case "secret":
       return `The candidate holds what looks like a secret:\n${describeFindings(one.secrets)}`;
+    case "test_key":
+      return `The candidate's tests hold a private key, which is safe only if it protects nothing real:\n${describeFindings(one.secrets)}`;
     case "file_too_large":
       return `${one.path} is ${one.rule}. Delete it, or keep it in Git LFS. The limit is "file_mb" under "limits" in .oms.json.`;
     case "no_checks":
@@ -98,6 +107,8 @@ function openMessage(one: Ruled): string {
       return `${inRun} the check ${one.check} wrote to the sealed file ${one.path}.`;
     case "file_rewritten":
       return `${inRun} ${one.step.title} changed ${one.path}, so what was checked is not what would be delivered. Run \`${clip(one.step.command, 200)}\` and keep its changes.`;
+    case "file_formatted":
+      return `${inRun} ${one.step.title} changed the layout of ${one.path}. Run \`${clip(one.step.command, 200)}\` and keep its changes.`;
     case "uncovered":
       return one.problem;
     case "uncounted_tests":
@@ -133,7 +144,7 @@ function openMessage(one: Ruled): string {
 function settledMessage(one: Ruled): string {
   if (one.kind === "flaky") return `The known flake "${failureIdOf(one)}" failed once and passed once.`;
   if (one.kind === "checks_changed") return `The operator approved changes to ${listOf(one.paths)}.`;
-  if (one.kind === "file_rewritten") return `The checks changed a file, which is waived: ${one.path}`;
+  if ("patch" in one) return `The checks changed a file, which is waived: ${one.path}`;
   if ("ending" in one)
     return one.ending.ended
       ? `The check ${one.check} ${endingOf(one.ending)} and is waived, so it showed nothing.`

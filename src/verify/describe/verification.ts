@@ -119,9 +119,7 @@ function runsOf({ trials, gained }: Evidence, open: readonly Ruled[]): ShownRun[
 }
 
 function excerptOf({ setupFailure }: Evidence, open: readonly Ruled[], runs: readonly ShownRun[]): string {
-  const diffs = open.flatMap((one) =>
-    one.kind === "file_rewritten" ? `--- what ${one.step.title} changed\n${one.patch}` : [],
-  );
+  const diffs = open.flatMap((one) => ("patch" in one ? `--- what ${one.step.title} changed\n${one.patch}` : []));
   const logs = excerptsOf(runs.filter(({ isQuoted }) => isQuoted).map(({ label, run }) => [label, run]));
   return [setupFailure, clip(printable(diffs.join("\n")), MAX_DIFF_CHARS), logs].filter(Boolean).join("\n");
 }

@@ -52,8 +52,8 @@ export interface Evidence {
   paths: readonly string[];
   secrets: readonly SecretFinding[];
   baseRuns: readonly CheckRun[];
-  /** What the sandbox keeps from the base, and toolchains that are not the pinned ones. Sought only if it still fails. */
-  whyBaseFails: { needs: readonly Need[]; otherVersions: readonly string[] } | null;
+  /** What the sandbox keeps from the checks, and toolchains that are not the pinned ones. Sought only if a check fails. */
+  whyChecksFail: { needs: readonly Need[]; otherVersions: readonly string[] } | null;
 
   sealedChanges: Verification["sealedChanges"];
   sealedEdits: readonly SealedEdit[];

@@ -16,6 +16,7 @@ export type Failed = { check: string; test: TestName } | { check: string; ending
 export type Fact =
   // In the change itself
   | { kind: "secret"; secrets: readonly SecretFinding[] }
+  | { kind: "test_key"; secrets: readonly SecretFinding[]; tree: string }
   | { kind: "file_too_large"; path: string; rule: string }
   | { kind: "no_checks" }
   | { kind: "sealed_file_added"; path: string; before: string | null; after: string | null }
@@ -35,7 +36,7 @@ export type Fact =
   | { kind: "cut_short" | "nothing_passed" | "new_check_failed"; check: string }
   | { kind: "assertions_off"; check: string; assertions: readonly string[] }
   | { kind: "test_rewritten"; check: string; path: string }
-  | { kind: "file_rewritten"; check: string; path: string; step: Step; patch: string }
+  | { kind: "file_rewritten" | "file_formatted"; check: string; path: string; step: Step; patch: string }
   // In what the runs did not show
   | { kind: "uncovered"; problem: string; approval: string }
   | { kind: "uncounted_tests"; check: string; runners: readonly string[] }

@@ -4,6 +4,7 @@ import { keyOf } from "../../ecosystems/census.ts";
 import type { Evidence } from "./evidence.ts";
 import { approval, type Finding, finding, idsOf } from "./finding.ts";
 import { logPlaces } from "./places.ts";
+import { scanFindings } from "./scan.ts";
 import { testEditFindings } from "./test-edits.ts";
 import { trialFindings } from "./trial.ts";
 
@@ -14,16 +15,7 @@ export function findingsIn(evidence: Evidence): Finding[] {
 
 function changeFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding[] {
   const { sealedEdits, configuration, swappedTools } = evidence;
-  const found: Finding[] = [];
-  // The scan lists a file that is too large to scan among the secrets, under the scanner "oms".
-  const secrets = evidence.secrets.filter(({ scanner }) => scanner !== "oms");
-  if (secrets.length > 0)
-    found.push(
-      finding({ kind: "secret", secrets }, { places: secrets.map(({ where, line }) => ({ path: where, line })) }),
-    );
-  for (const { scanner, rule, where: path } of evidence.secrets)
-    if (scanner === "oms")
-      found.push(finding({ kind: "file_too_large", path, rule }, { places: [{ path, line: null }] }));
+  const found = scanFindings(evidence);
   if (!evidence.hasChecks) found.push(finding({ kind: "no_checks" }));
   const failures = idsOf(inRuns.filter(({ kind }) => kind === "failed"));
   found.push(...testEditFindings(sealedEdits, failures));
@@ -33,10 +25,10 @@ function changeFindings(evidence: Evidence, inRuns: readonly Finding[]): Finding
   return found;
 }
 
-function baseFindings({ whyBaseFails }: Evidence): Finding[] {
+function baseFindings({ whyChecksFail }: Evidence): Finding[] {
   return [
-    ...(whyBaseFails?.needs.map((need) => finding({ kind: "base_lacks", need })) ?? []),
-    ...(whyBaseFails?.otherVersions.map((difference) => finding({ kind: "other_version", difference })) ?? []),
+    ...(whyChecksFail?.needs.map((need) => finding({ kind: "base_lacks", need })) ?? []),
+    ...(whyChecksFail?.otherVersions.map((difference) => finding({ kind: "other_version", difference })) ?? []),
   ];
 }
 

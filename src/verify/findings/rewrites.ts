@@ -19,7 +19,7 @@ export function rewriteFindings(runs: readonly CheckRun[], trial: Trial, baseRun
     else
       found.push(
         finding(
-          { kind: "file_rewritten", check: step.check, path, step, patch },
+          { kind: edit.isLayout ? "file_formatted" : "file_rewritten", check: step.check, path, step, patch },
           { places: [{ path, line: null }], grant: waiver(`${step.check}: ${path}`) },
         ),
       );

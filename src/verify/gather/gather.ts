@@ -13,7 +13,7 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
 import type { Evidence } from "../findings/evidence.ts";
 import { findingsIn } from "../findings/findings.ts";
-import { diagnose } from "../needs/diagnose.ts";
+import { diagnose, unreachableFrom } from "../needs/diagnose.ts";
 import { planDigest } from "../plan.ts";
 import { kindOf } from "../planning/check-kind.ts";
 import { prove } from "../proof/prove.ts";
@@ -45,7 +45,7 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
     // The runs fill in the rest.
     knownFailures: [],
     baseRuns: [],
-    whyBaseFails: null,
+    whyChecksFail: null,
     sealedChanges: [],
     sealedEdits: [],
     withheld: [],
@@ -96,9 +96,14 @@ async function runAll(
   }
   const open = openFindings(evidence, request);
   if (request.isReview && open.some(({ kind }) => kind === "still_failing"))
-    evidence.whyBaseFails = {
+    evidence.whyChecksFail = {
       needs: await diagnose({ ...context, notes: new Set(), caveat() {} }, base),
       otherVersions,
+    };
+  else if (request.isReview && open.some(({ kind }) => kind === "failed"))
+    evidence.whyChecksFail = {
+      needs: await unreachableFrom(context, candidate, evidence.trials.at(-1)?.runs ?? []),
+      otherVersions: [],
     };
   evidence.definitions = await definitionsOf(candidate, open);
   noteReuse(context, evidence);

@@ -7,6 +7,7 @@ import { ancestors } from "../../platform/files.ts";
 import { clip } from "../../platform/text.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
+import { onlyAdds } from "../seal/additive.ts";
 
 const MAX_PATCH_CHARS = 4000;
 const NUMBER_OR_DATE =
@@ -30,6 +31,8 @@ export interface Edit {
   /** Digests of the lines, since a baseline is stored and a line may be long or secret. */
   removed: string[];
   added: string[];
+  /** Set when the last check only laid the file out anew, so that no other check saw the result. */
+  isLayout?: boolean;
 }
 
 export function editOf(path: string, step: Step, patch: string, redact: (text: string) => string): Edit {
@@ -50,6 +53,13 @@ export function editOf(path: string, step: Step, patch: string, redact: (text: s
     removed: digests(removed, added),
     added: digests(added, removed),
   };
+}
+
+/** Whether the two texts hold the same statements, as they do before and after a formatter. */
+export async function differsInLayout(path: string, before: string, after: string): Promise<boolean> {
+  // A rebuilt bundle takes seconds to parse, so the letters and digits are compared first.
+  if (before.replace(/\W/g, "") !== after.replace(/\W/g, "")) return false;
+  return (await onlyAdds(path, before, after)) && onlyAdds(path, after, before);
 }
 
 function shapeOf(line: string): string {

@@ -50,6 +50,12 @@ export async function diagnose(context: Context, tree: Tree): Promise<Need[]> {
   ].slice(0, MAX_NEEDS);
 }
 
+/** The hosts and services that failing runs could not reach. This needs no further run. */
+export async function unreachableFrom(context: Context, tree: Tree, runs: readonly CheckRun[]): Promise<Need[]> {
+  const cutOff = runs.filter(({ exit, failedConnections: seen }) => exit !== 0 && (seen?.refused || seen?.unroutable));
+  return cutOff.length > 0 ? failedConnections(context.plan, cutOff, await cluesOf(context, tree, cutOff)) : [];
+}
+
 /** Tries all the dummies at once, since most red tests lack nothing. If that helps, each is taken away in turn. */
 async function confirm(context: Context, tree: Tree, before: Outcome, suspects: Suspect[]): Promise<Suspect[]> {
   if (suspects.length === 0) return [];

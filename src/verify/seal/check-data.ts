@@ -26,8 +26,13 @@ export async function dataOfChecks(
   });
   if (data.length === 0) return [];
   const input = [...new Set(data.map((path) => posix.parse(path).name))].join("\n");
-  const hits = await base.git.optional(["grep", "-lzIF", "-f", "-", base.commit], { input });
-  const paths = hits?.split("\0").map((hit) => hit.slice(base.commit.length + 1)) ?? [];
+  const search = await base.git.attempt(["grep", "-lzIF", "-f", "-", base.commit], { input });
+  // Git fails in silence when nothing matches. If the search itself failed, any of the files may be a check's.
+  if (!search.ok && search.stderr) return data;
+  const paths = search.stdout
+    .toString()
+    .split("\0")
+    .map((hit) => hit.slice(base.commit.length + 1));
   const texts = [...(await base.texts(paths.filter((path) => isCode(path) || isPartOfCheck(path))))];
   return data.filter((path) => {
     // An import may leave the ending out.

@@ -13,9 +13,10 @@ export interface Verdict {
   findings: Ruled[];
 }
 
-/** "ask or fail" is a question for a person who is reviewing the change, and a failure for a worker, who can fix it. */
-const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail"> = {
+/** Of two outcomes, the first is for a person who is reviewing the change, and the second for a worker, who can fix it. */
+const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail" | "note or fail"> = {
   secret: "fail",
+  test_key: "ask or fail",
   file_too_large: "fail",
   no_checks: "ask or fail",
   test_edited: "ask or fail",
@@ -38,6 +39,7 @@ const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail"> = {
   assertions_off: "fail",
   test_rewritten: "fail",
   file_rewritten: "fail",
+  file_formatted: "note or fail",
   uncovered: "ask",
   uncounted_tests: "ask",
   stopped_early: "ask",
@@ -64,7 +66,8 @@ export function verdictOn(findings: readonly Finding[], grants: Grants): Verdict
   };
   const ruled = findings.map((one): Ruled => {
     const listed = OUTCOMES[one.kind];
-    const outcome = listed === "ask or fail" ? (grants.isReview ? "ask" : "fail") : listed;
+    const [forReviewer, forWorker = forReviewer] = listed.split(" or ") as [Outcome, Outcome?];
+    const outcome = grants.isReview ? forReviewer : forWorker;
     const { id, grant } = one;
     const isSettled = Boolean(
       (one.isInherited && grants.tolerateBaseFailures) ||

@@ -68,6 +68,11 @@ const CASES = {
     ["2: `!store(a)` is always true"],
   ],
   "action.js": [fn(), fn("core.info(a);", "core.setFailed(b);"), ["3: `core.setFailed(b);` is left out"]],
+  "help.js": [
+    fn('cli.option("-f, --fix", "fix issues");', 'cli.option("-a, --all", "every file");'),
+    fn('cli.option("-f, --fix", "fix basic issues");', 'cli.option("-e, --all", "every file");'),
+    ['3: `"-e, --all"` becomes `"~-e, --all"`'],
+  ],
   "step.js": [fn("return a.trim();"), fn("return a;"), ["2: the deleted `.trim()` is put back"]],
   "local.js": [
     fn("const c = a.id;", "save(a);", "check(c);", "save(b);"),

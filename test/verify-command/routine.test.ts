@@ -1,0 +1,42 @@
+// Ordinary changes that a worker would be sent back to fix, and that must not fail a maintainer's check.
+import { generateKeyPairSync } from "node:crypto";
+import { expect, test } from "vitest";
+import { writeFiles } from "../support/repo.ts";
+import { changed, PROJECT, settings, verify } from "./support.ts";
+
+const outcomes = ({ findings }) => findings.map(({ kind, outcome }) => `${kind} ${outcome}`);
+
+test("a formatter in the last check is a caveat, unless it changes code or a later check sees its result", async () => {
+  const judge = async (replacement, more = []) => {
+    const checks = [{ name: "test", run: `sed -i '${replacement}' tip.js && node --test` }, ...more];
+    const base = { ...PROJECT, ".oms.json": settings("", { checks, proof: "off" }) };
+    return verify(changed(base, { "tip.js": "module.exports = (bill) =>    bill / 10 + 0;\n" }));
+  };
+  const formatted = await judge("s/    / /");
+  expect(formatted).toMatchObject({ code: 0, caveats: [expect.stringContaining("changed the layout of tip.js")] });
+  expect(outcomes(await judge("s/+ 0/- 0/"))).toEqual(["file_rewritten fail"]);
+  const linted = await judge("s/    / /", [{ name: "lint", run: "! grep -q '    ' tip.js" }]);
+  expect(outcomes(linted)).toEqual(["file_rewritten fail"]);
+});
+
+test("a test's private key is a question whose answer covers no other key, and a key in the source fails", async () => {
+  const key = () =>
+    generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  const repo = changed(PROJECT, { "test/fixtures/tls.key": key() });
+  const asked = await verify(repo);
+  expect(outcomes(asked)).toEqual(["test_key ask"]);
+  const accepted = () => verify(repo, "--accept", asked.findings[0].id);
+  expect((await accepted()).verdict).toBe("pass");
+  writeFiles(repo, { "test/fixtures/tls.key": key() });
+  expect((await accepted()).verdict).toBe("ask");
+  writeFiles(repo, { "config/tls.key": key() });
+  expect(outcomes(await verify(repo, "--approve"))).toContain("secret fail");
+});
+
+test("a new test that needs the network fails, and the cause is named", async () => {
+  const looksUp =
+    'require("node:test")("rates", () => require("node:dns/promises").lookup("rates.example.invalid"));\n';
+  const result = await verify(changed(PROJECT, { "test/rates.test.js": looksUp }));
+  expect(outcomes(result)).toEqual(["failed fail", "base_lacks ask"]);
+  expect(result.problems[1]).toContain("seem to lack the network, to reach rates.example.invalid");
+});
