@@ -4,15 +4,15 @@ import { findAll, isString, partsOf } from "../syntax/walk.ts";
 
 const LOGGER = /^[_#$]*(console|\w*logger|logging|[sk]?log|logrus|zap|tracing|winston)$/i;
 const LEVEL =
-  /^(log|trace|debug|verbose|info|notice|warn(ing)?|error|exception|critical|print|table|dir|group\w*|time\w*|with\w*)(f|ln|w|s|context)?$/i;
+  /^(log|trace|debug|verbose|info|notice|warn(ing)?|error|exception|critical|print|basicConfig|table|dir|group\w*|time\w*|with\w*)(f|ln|w|s|context)?$/i;
 /** The log of a GitHub Action. Its warnings and errors are results, which tests do pin. */
 const ACTION_LOG = /^core\.(info|debug|(start|end)Group)$/;
 const WORDING =
-  /(^|[_.-])(message|msg|description|help(_?text)?|hint|label|title|subtitle|placeholder|summary|tooltip|caption|verbose_name(_plural)?|alt|detail|usage|example)$/;
+  /(^|[_.-])(message|msg|description|help(_?text)?|hint|label|title|subtitle|placeholder|summary|tooltip|caption|verbose_name(_plural)?|alt|detail|usage|example|error|epilog)$/;
 const TRANSLATION = /^([\w$.]+\.)?(\$?t|_|n?gettext(_lazy)?|formatMessage|translate)$/;
 /** Calls whose text is read by a person: errors, warnings and notices. */
 const TELLS =
-  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context|\.(description|describe|summary|usage|addHelpText))$/i;
+  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context|\.(description|describe|summary|usage|addHelpText)|^super(\(\)\.__init__)?|stderr\.write)$/i;
 /** Calls that define a part of a command line, with its help as their second argument. */
 const DEFINES_OPTION = /\.(option|requiredOption|argument|command)$/;
 
@@ -28,6 +28,9 @@ export function isLogging(callee: string): boolean {
   );
 }
 
+/** A log line that awaits something does work of its own. */
+export const awaits = (node: SyntaxNode): boolean => findAll(node, ({ type }) => type === "await").length > 0;
+
 /** Text with nothing computed in it but what is put into its gaps. */
 function isText(node: SyntaxNode): boolean {
   if (isString(node) || node.type === "concatenated_string") return true;
@@ -40,11 +43,14 @@ function isText(node: SyntaxNode): boolean {
 export function isTranslation(node: SyntaxNode): boolean {
   if (node.type === "jsx_expression") return partsOf(node).some(isTranslation);
   const [key] = partsOf(childOf(node, "arguments"));
-  return !!key && TRANSLATION.test(childOf(node, "function")?.text ?? "") && (isString(key) || /\.\w+$/.test(key.text));
+  const callee = childOf(node, "function")?.text ?? "";
+  // Shapes and strings have a method `translate` too, whose argument is no fixed text.
+  const isKey = !!key && (isString(key) || (/\.\w+$/.test(key.text) && !callee.endsWith(".translate")));
+  return isKey && TRANSLATION.test(callee);
 }
 
 /** A code such as "not_found" is no wording, since programs compare it. */
-function isProse(node: SyntaxNode): boolean {
+export function isProse(node: SyntaxNode): boolean {
   const hasWords = ({ text }: SyntaxNode): boolean => /\S\s+\S|^\W+\p{Lu}\p{Ll}+\W+$/u.test(text);
   return isText(node) && (isTranslation(node) || findAll(node, (each) => isString(each) && hasWords(each)).length > 0);
 }

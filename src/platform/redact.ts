@@ -43,6 +43,8 @@ function maskLabelled(text: string, pattern: RegExp): string {
 const asWord = (text: string): RegExp =>
   new RegExp(`(?<![\\p{L}\\d])${text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(?![\\p{L}\\d])`, "gu");
 
+export const holdsToken = (text: string): boolean => TOKENS.some((pattern) => text.search(pattern) >= 0);
+
 /** Masks well-known credential shapes, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {
   let result = text;

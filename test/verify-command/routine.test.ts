@@ -1,5 +1,6 @@
-// Ordinary changes that a worker would be sent back to fix, and that must not fail a maintainer's check.
+// Ordinary changes that resemble a fault or a leak.
 import { generateKeyPairSync } from "node:crypto";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/repo.ts";
 import { changed, PROJECT, settings, verify } from "./support.ts";
@@ -39,4 +40,11 @@ test("a new test that needs the network fails, and the cause is named", async ()
   const result = await verify(changed(PROJECT, { "test/rates.test.js": looksUp }));
   expect(outcomes(result)).toEqual(["failed fail", "base_lacks ask"]);
   expect(result.problems[1]).toContain("seem to lack the network, to reach rates.example.invalid");
+});
+
+test("the patch of a line that only looks like a secret applies", async () => {
+  const login = "exports.login = (request) => {\n  const token = request.headers.authorization;\n  return token;\n};\n";
+  const repo = changed(PROJECT, { "login.js": login });
+  const [{ patch }] = (await verify(repo)).proof.unnoticed;
+  expect((await execa("git", ["apply", "--check"], { cwd: repo, input: patch, reject: false })).exitCode).toBe(0);
 });

@@ -1,7 +1,7 @@
 // The JavaScript, TypeScript and markup that gets no mutant.
 import { childOf, type SyntaxNode } from "../../syntax/parse.ts";
 import { isFunction, partsOf } from "../../syntax/walk.ts";
-import { isLogging, isMessage, isNamedWording, isTranslation } from "../noise.ts";
+import { awaits, isLogging, isMessage, isNamedWording, isTranslation } from "../noise.ts";
 
 const TYPES =
   /^(ambient_declaration|(interface|type_alias)_declaration|implements_clause|type_(identifier|arguments|parameters)|\w+_(signature|type|annotation|modifier))$/;
@@ -19,6 +19,8 @@ const EXPORT = /^(module\.)?exports\b/;
 const STYLE_CALL =
   /^(cn|cx|cva|clsx|classNames|twMerge|css|keyframes|styled\b.*|StyleSheet\.create|makeStyles|createStyles)$/s;
 const STYLE_KEY = /^(class(Name)?s?|[\w-]+(C|-c)lass(Name)?s?|styles?|\w+Styles?|sx|css)$/;
+/** An object, a reference to styles, or a text with a hyphen, a colon or a space in it. */
+const LOOKS_STYLED = /^[{[]|\b(styles?|classes)\b|["'`]\w+[-: ]+\w/;
 /** Attributes that set how an element looks, or that only help a tool to find it. */
 const STYLE_ATTRIBUTE =
   /^(key|data-(test|cy)\S*|test-?id|(\w*(size|variant|color|width|height|margin|padding|gap|radius|border|background|shadow|align|justify|icon|font|overflow|position)\w*)|[mp][trblxy]?|[whc]|m[ai][wh]|f[wzs]|bg|ta|lh|flex|grow|shrink|wrap|direction|display|spacing|columns|rows|weight|opacity|stroke\S*|fill|truncate|lineClamp|(class|style|transition|in|out|animate):.*)$/i;
@@ -42,13 +44,13 @@ export function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boo
     case "expression_statement":
       return first !== undefined && isInertStatement(first, ancestors);
     case "call_expression":
-      return isLogging(calleeOf(node)) || STYLE_CALL.test(calleeOf(node)) || IMPORT.test(text);
+      return (isLogging(calleeOf(node)) && !awaits(node)) || STYLE_CALL.test(calleeOf(node)) || IMPORT.test(text);
     case "variable_declarator":
     case "public_field_definition":
     case "field_definition":
       return !childOf(node, "decorator") && isInertBinding(childOf(node, "name") ?? first, childOf(node, "value"));
     case "pair":
-      return STYLE_KEY.test(first?.text ?? "") || first?.text === "icon" || isNamedWording(first, second);
+      return isStyling(first, second) || first?.text === "icon" || isNamedWording(first, second);
     case "array":
       return parent?.type === "arguments" && /\buse(\w*Effect|Memo|Callback)$/.test(calleeOf(ancestors.at(-2)));
     case "decorator":
@@ -68,6 +70,12 @@ export function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boo
   }
 }
 
+/** `style: "currency"` and `travelClass: seat` are named like styling, so the value has to look like it too. */
+function isStyling(name: SyntaxNode | undefined, value: SyntaxNode | undefined): boolean {
+  if (!name || !STYLE_KEY.test(name.text)) return false;
+  return /classNames?$|^(sx|css)$/i.test(name.text) || LOOKS_STYLED.test(value?.text ?? "");
+}
+
 /** A test that only finds a name defined has noticed nothing, so exporting names is not mutated. */
 function isOnlyNames(value: SyntaxNode | undefined): boolean {
   if (value?.type === "object") return partsOf(value).every(({ type }) => type === "shorthand_property_identifier");
@@ -79,7 +87,7 @@ function isInertStatement(expression: SyntaxNode, ancestors: readonly SyntaxNode
   if (/^(await|unary)_expression$/.test(expression.type)) return isLogging(calleeOf(partsOf(expression)[0]));
   if (expression.type === "assignment_expression") {
     const [left, right] = partsOf(expression);
-    const isStyle = /\.(style\.\w+|className|displayName)$/.test(left?.text ?? "");
+    const isStyle = /\.(style\.\w+|className)$|^[A-Z]\w*\.displayName$/.test(left?.text ?? "");
     return isStyle || (EXPORT.test(expression.text) && isOnlyNames(right));
   }
   const callee = calleeOf(expression);

@@ -21,7 +21,7 @@ import {
   stepSites,
   unwrapSites,
 } from "../mutants.ts";
-import { isLogging, isMessage, isNamedWording } from "../noise.ts";
+import { awaits, isLogging, isMessage, isNamedWording, isProse } from "../noise.ts";
 import type { Mutant, MutationRules, Site } from "../proof.ts";
 
 const INERT =
@@ -47,27 +47,33 @@ function isInert(node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
     case "if_statement":
       return /^if (\w+\.)?TYPE_CHECKING:/.test(text);
     case "raise_statement":
-      return /^raise NotImplementedError\b/.test(text);
+      return /^raise NotImplementedError\b/.test(text) && ancestors.at(-2)?.type === "function_definition";
     case "decorator":
       return SILENT_DECORATOR.test(text);
     case "pair":
     case "keyword_argument":
-      return isNamedWording(first, second) || /^encoding *=/.test(text);
+      return isNamedWording(first, second) || /^encoding *= *.utf-?8.$/i.test(text);
     case "expression_statement": {
       if (/^(string|ellipsis)$/.test(first?.type ?? "") || DECLARATION.test(text)) return true;
-      if (first?.type === "call") return isLogging(text) || /^(print|warnings\.warn)\(/.test(text);
+      if (first?.type === "call") return (isLogging(text) || /^(print|warnings\.warn)\(/.test(text)) && !awaits(node);
       if (first?.type !== "assignment") return false;
       const [name, value] = [childOf(first, "left"), childOf(first, "right")];
+      if (!name || !value || isNamedWording(name, value)) return true;
+      if (name.type !== "identifier") return false;
       // A local that starts empty is filled by later lines, which have mutants.
-      return (
-        !value ||
-        (/^(None|\{\}|(set|dict)\(\))$/.test(value.text) && name?.type === "identifier") ||
-        isNamedWording(name, value)
-      );
+      if (/^(None|\{\}|(set|dict)\(\))$/.test(value.text)) return isFirstMention(name, ancestors);
+      const next = partsOf(ancestors.at(-1)).find(({ start }) => start > node.start);
+      return next?.type === "raise_statement" && next.text.includes(`(${name.text})`) && isProse(value);
     }
     default:
       return false;
   }
+}
+
+function isFirstMention(name: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
+  const scope = ancestors.findLast(({ type }) => /^(function|class)_definition$|^module$/.test(type));
+  const earlier = scope?.text.slice(0, name.start - scope.start).replace(/"""[\s\S]*?"""|#.*/g, "") ?? "";
+  return !earlier.split(/[^\w.]+/).includes(name.text);
 }
 
 function valueSites(holder: Range, value: SyntaxNode | undefined, isNeeded = false): Site[] {

@@ -2,6 +2,7 @@
 import type { Proof } from "../../campaign/verification.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
 import { OmsError } from "../../platform/errors.ts";
+import { holdsToken } from "../../platform/redact.ts";
 import { oneLine } from "../../platform/text.ts";
 import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
@@ -78,10 +79,11 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
     redGreen: [...new Set(red.map((test) => (test.name || test.file ? failureIdOf(test) : test.check)))],
     alreadyGreen: results.obstacle ? [] : alreadyGreen(subject, fresh, results).slice(0, MAX_LISTED),
     ...(undecided && { undecided }),
-    unnoticed: unnoticed.map((line) => ({
+    unnoticed: unnoticed.map(({ patch, ...line }) => ({
       ...line,
       tried: context.redact(line.tried),
-      patch: line.patch && context.redact(line.patch),
+      // A masked patch would not apply. It holds only committed code, and is left out if that has a credential.
+      ...(patch && !holdsToken(patch) && { patch }),
     })),
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
     untried: untried.slice(0, MAX_LISTED),

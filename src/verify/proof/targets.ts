@@ -7,7 +7,7 @@ import { contains, findAll, visit } from "../../syntax/walk.ts";
 import { type ChangedFile, type Code, isTestCode, linesIn, MAX_FILES } from "./changes.ts";
 import { type EditedFile, editsIn } from "./token-diff.ts";
 import { byLine, isInertIn, isLive, type Token, tokensIn, tokensOf } from "./tokens.ts";
-import { type Deletion, deletionsIn, swapSites } from "./undo.ts";
+import { type Deletion, deletionsIn, reversalsIn, swapSites } from "./undo.ts";
 
 const MAX_TARGETS_PER_LINE = 4;
 const NO_MUTANT = "Not tried, because OMS has no mutant for this code.";
@@ -46,7 +46,8 @@ export async function choose(sources: readonly ChangedFile[]): Promise<Choice> {
     const deletions = await deletionsIn(edited);
     const changed = changedTokens(edited, deletions).filter(({ line }) => !broken.has(line));
     const { targets, missed } = targetsFor(code, edited.tokens, changed, edited.edits.flatMap(swapSites));
-    for (const { line, mutant } of deletions) if (mutant) targets.push({ code, lines: [line], mutants: [mutant] });
+    for (const { line, mutant } of [...deletions, ...(await reversalsIn(edited))])
+      if (mutant) targets.push({ code, lines: [line], mutants: [mutant] });
     choice.targets.push(...targets);
     report(
       [...added].filter((line) => broken.has(line)),

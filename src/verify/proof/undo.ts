@@ -12,6 +12,12 @@ import { byLine, isLive, keyOf, type Token, tokensIn } from "./tokens.ts";
 const DECLARATION = /_(declaration|declarator|definition|item|spec)$|^enum_variant$/;
 const PREFIX = /^(await|!|not|-)$/;
 const NAME = /^identifier$|^shorthand/;
+const TEXT = /^(string_(fragment|content)|\w+_string_literal_content|regex_pattern)$/;
+const MEMBER = /^(property|attribute|field)$/;
+const DECLARED = /^(name|parameter|pattern|left)$/;
+const CLASS = /^((abstract_)?class(_declaration|_definition)?|impl_item)$/;
+/** Methods that the language calls by itself. */
+const PROTOCOL = /^(toJSON|toString|valueOf|__\w+__)$/;
 
 /** Where the change swaps one operator or number for another, or adds a `!` or an `await`, the old one is the best mutant. */
 export function swapSites({ swaps }: Edit): Site[] {
@@ -23,6 +29,31 @@ export function swapSites({ swaps }: Edit): Site[] {
     const how = old ? `${quoted(token.key)} is ${quoted(old.key)} again` : `the new ${quoted(token.key)} is left out`;
     return [site(token, { start: token.start, end: token.end, text: old?.key ?? "", how, kind: "condition" })];
   });
+}
+
+/**
+ * Where the change swaps a name, a text or a pattern, old tests catch any coarse mutant of the line. Only the old
+ * token, put back, shows whether a test notices the edit itself.
+ */
+export async function reversalsIn({ file, edits, tokens }: EditedFile): Promise<Deletion[]> {
+  const { after } = file;
+  const names = new Set(tokens.map(({ key }) => key));
+  const isReversible = ({ node }: Token, old: Token): boolean => {
+    if (node.type !== old.node.type || node.text.includes("\n") || old.node.text.includes("\n")) return false;
+    if (TEXT.test(node.type) || MEMBER.test(node.field ?? "")) return true;
+    // A variable that was renamed has no old self to go back to.
+    return node.type === "identifier" && names.has(old.key) && !DECLARED.test(node.field ?? "");
+  };
+  const reversals: Deletion[] = [];
+  for (const { token, old } of edits.flatMap(({ swaps }) => swaps)) {
+    if (!after || !old || !isLive(token) || !isReversible(token, old)) continue;
+    const { start, end, text } = token.node;
+    const how = `${quoted(text)} is ${quoted(old.node.text)} again`;
+    const mutant: Mutant = { start, end, text: old.node.text, how, kind: "value" };
+    const isParameter = nodesAround(after.root, token).some(({ type }) => type.endsWith("parameters"));
+    if (!isParameter && (await isValid(after, mutant))) reversals.push({ line: token.line, mutant });
+  }
+  return reversals;
 }
 
 export interface Deletion {
@@ -41,6 +72,7 @@ export async function deletionsIn(edited: EditedFile): Promise<Deletion[]> {
     const name = declaredName(node, after);
     return !!name && edited.file.removed.has(before.lineOf(name.start)) && !stayed.has(name.start);
   });
+  const harmless = gone.filter((node) => !mayActUnnamed(node, declaredName(node, after)?.text ?? "", before));
   const remaining = new Set(edited.tokens.map(({ key }) => key));
   const owners = new Map<Hunk, SyntaxNode | undefined>();
   const ownerOf = (hunk: Hunk): SyntaxNode | undefined => {
@@ -77,7 +109,7 @@ export async function deletionsIn(edited: EditedFile): Promise<Deletion[]> {
     const lost = [...byLine(edit.deleted).values()]
       .filter((line) => !reordered.has(keyOf(line)))
       .flat()
-      .filter((token) => isLive(token) && !gone.some((node) => contains(node, token)));
+      .filter((token) => isLive(token) && !harmless.some((node) => contains(node, token)));
     for (const hunk of lost.length > 0 ? deletedParts(edit, lost) : []) {
       let mutant = await putBack(hunk);
       if (!mutant && owner) {
@@ -127,6 +159,23 @@ function declaredName(node: SyntaxNode, after: Code): SyntaxNode | undefined {
     left && /^assignment(_expression)?$/.test(node.type) && /^((module\.)?exports\.)?\w+$/.test(left.text);
   return isDefinition && !after.text.includes(left.text) ? (left.children.at(-1) ?? left) : undefined;
 }
+
+/**
+ * Whether a declaration that its own file never named may still have had an effect: a member that overrides an
+ * inherited one, or a local variable whose value comes from a call.
+ */
+function mayActUnnamed(declaration: SyntaxNode, name: string, { root, text }: Code): boolean {
+  const owner = nodesAround(root, declaration).findLast((node) => isScope(node) && !contains(declaration, node));
+  if (!owner || text.split(/[^\w$]+/).filter((word) => word === name).length > 1) return false;
+  if (isFunction(owner))
+    return findAll(declaration, ({ type }) => /^call(_expression)?$/.test(type), isFunction).length > 0;
+  const inherits = owner.children.some(
+    ({ type, field }) => type === "class_heritage" || /^(superclasses|trait)$/.test(field ?? ""),
+  );
+  return inherits || PROTOCOL.test(name);
+}
+
+const isScope = (node: SyntaxNode): boolean => isFunction(node) || CLASS.test(node.type);
 
 /** The parts of a hunk that lost code and gained none. */
 function deletedParts(edit: Edit, lost: readonly Token[]): Hunk[] {

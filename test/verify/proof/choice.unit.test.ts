@@ -61,7 +61,7 @@ const CASES = {
   "floor.py": ["x = max(a, b)\n", "x = max(a, c)\n", ["1: `max(a, c)` is always `a`"]],
   "floor.go": ["a", "c"]
     .map((name) => `package p\nfunc F(a, b, c int) int {\n\treturn max(b, ${name})\n}\n`)
-    .concat([["3: `max(b, c)` is always `b`"]]),
+    .concat([["3: `max(b, c)` is always `b`", "3: `c` is `a` again"]]),
   "logged.js": [
     fn(),
     fn('if (!store(a)) console.log("failed");', 'if (a.includes(b)) console.log("found");'),
@@ -71,7 +71,47 @@ const CASES = {
   "help.js": [
     fn('cli.option("-f, --fix", "fix issues");', 'cli.option("-a, --all", "every file");'),
     fn('cli.option("-f, --fix", "fix basic issues");', 'cli.option("-e, --all", "every file");'),
-    ['3: `"-e, --all"` becomes `"~-e, --all"`'],
+    ['3: `"-e, --all"` becomes `"~-e, --all"`', "3: `-e, --all` is `-a, --all` again"],
+  ],
+  "method.js": [
+    fn("return a.every(b);"),
+    fn("return a.some(b);"),
+    ["2: `a.some(b)` becomes `undefined`", "2: `some` is `every` again"],
+  ],
+  "pattern.js": [
+    fn("return /^a$/.test(b);"),
+    fn("return /^a/.test(b);"),
+    ["2: `/^a/.test(b)` becomes `undefined`", "2: `^a` is `^a$` again"],
+  ],
+  "override.py": [
+    "class A(B):\n    roles = ['admin']\n    path = 1\n",
+    "class A(B):\n    path = 1\n",
+    ["2: the deleted `roles = ['admin']` is put back"],
+  ],
+  "unused-method.js": ["class A {\n  old() {}\n  run() {}\n}\n", "class A {\n  run() {}\n}\n", []],
+  "effect.js": [
+    fn("save(a);", "const admin = check(a);"),
+    fn("save(a);"),
+    ["3: the deleted `const admin = check(a);` is put back"],
+  ],
+  "reset.py": [
+    "def f(a):\n    return a\n",
+    "def f(a):\n    b = None\n    a = None\n    return a\n",
+    ["3: `None` becomes `1`"],
+  ],
+  "lookalike.js": [
+    null,
+    'const a = {\n  style: "currency",\n  activeClass: "is-on",\n};\nb.displayName = a;\nconsole.log(await a);\n',
+    [
+      '2: `"currency"` becomes `"~currency"`',
+      "5: `b.displayName = a;` is left out",
+      "6: `console.log(await a);` is left out",
+    ],
+  ],
+  "report.js": [
+    fn(),
+    fn("const at = Date.now();", "for (const c of a) console.log(c);", "if (b) log.info(at);", "else log.warn(b);"),
+    [],
   ],
   "step.js": [fn("return a.trim();"), fn("return a;"), ["2: the deleted `.trim()` is put back"]],
   "local.js": [
