@@ -115,6 +115,8 @@ export interface Commands {
 
 /** Commands that a manifest defines by name. */
 export interface Scripts {
+  /** A command that runs `line` as a script would, with the dependencies' programs on its PATH. */
+  asScript?(line: string): string;
   /** The manifest's file name. */
   manifest: string;
   read(manifest: string): Env;

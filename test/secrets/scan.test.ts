@@ -62,6 +62,13 @@ test("a test may copy the dummy credential of another test, but no other file's,
   expect(await scan()).toEqual(["src/a.js:1", "test/c.test.js:1"]);
 });
 
+test("an old address with a password is not new when its quotes change, but another password is", async () => {
+  const address = (password) => ["postgres://app", `${password}@db.internal/app`].join(":");
+  const { commit, scan } = start({ "a.js": `a = '${address("Xk29vLq8Tz")}';\n` });
+  commit({ "a.js": `a = f("${address("Xk29vLq8Tz")}");\nb = '${address("Pm47wRs3Yh")}';\n` });
+  expect(await scan()).toEqual(["a.js:2"]);
+});
+
 test("a merge answers for what it adds, not for what the other side had", async () => {
   const { repo, base, commit, scan } = start();
   const theirs = commit({ "theirs.txt": dummyToken("theirs") });

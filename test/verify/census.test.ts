@@ -303,4 +303,7 @@ test("an edit that drops an untitled TAP assertion is a question, and source tha
   expect((await subject.review({ unsealed: ["test/a.js"] })).verdict).toBe("pass");
   writeFiles(subject.repo, { "test/a.js": suite(...checks), "n.js": "exports.one = 1;" });
   expect((await subject.review()).verdict).toBe("fail");
+  // A new expected value loses no assertion, so it does not excuse one that the source drops.
+  writeFiles(subject.repo, { "test/a.js": suite("ok(n.one === 3);", checks[1]), "n.js": "exports.one = 3;" });
+  expect((await subject.review()).findings.map(({ kind }) => kind)).toContain("test_missing");
 });

@@ -102,6 +102,20 @@ describe("JavaScript", () => {
     ["a new row beside a list of rows to skip", "added", skipping("[1]", "[20, 200, 30]"), skipping("[1]")],
     ["a longer list of rows to skip", "different", skipping("[1, 200]"), skipping("[1]")],
     ["a larger set of rows to skip", "different", skipping("new Set([1, 200])"), skipping("new Set([1])")],
+    [
+      "a larger map of rows to skip",
+      "different",
+      ...["{ 1: 'a', 200: 'b' }", "{ 1: 'a' }"].map((map) => skipping(map).replace(".includes(p)", "[p]")),
+    ],
+    [
+      "a test removed with a helper whose name a result still has",
+      "different",
+      { "src/tip.js": "exports.tip = (price) => ({ tax: price / 50 });\n", [PATH]: null },
+      {
+        "src/tip.js": "const tax = (price) => price / 5;\nexports.tip = (price) => ({ tax: tax(price) });\n",
+        [PATH]: fileOf(one("assert.equal(tip(100).tax, 20);")),
+      },
+    ],
     ["a renamed snapshot", "same", snapshot("b", 5), snapshot("a", 5)],
 
     ["a new value", "revalued", large("assert.equal(tip(200), 25);")],

@@ -13,6 +13,14 @@ test.each([
   ["the tests come from it", "true", testsFrom("README.md"), SHORTER, "fail", true],
   ["a linter copies it for the tests", "cp README.md made.txt", testsFrom("made.txt"), SHORTER, "fail", true],
   ["the tests read it through Git", "true", `git show HEAD:README.md | ${testsFrom("")}`, SHORTER, "fail", true],
+  [
+    "a test skips itself by its size",
+    "true",
+    'echo "ok 1 - a"; echo "ok 2 - b$([ $(stat -c %s README.md) -gt 5 ] || echo " # SKIP")"; echo 1..2',
+    SHORTER,
+    "fail",
+    true,
+  ],
   ["a linter fails on it", "grep -q two README.md", OWN_TESTS, SHORTER, "fail", true],
   [
     "a new file switches a test off",

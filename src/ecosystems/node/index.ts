@@ -7,6 +7,7 @@ import { byForeignSources, byParts } from "../sealed-parts.ts";
 import { census } from "./census.ts";
 import { detectNode } from "./detect.ts";
 import { dialect } from "./dialect.ts";
+import { withDowngrades } from "./downgrades.ts";
 import { imports } from "./imports.ts";
 import { install, pnpmStore } from "./install.ts";
 import { compareNpmLock } from "./lockfile.ts";
@@ -104,8 +105,8 @@ export const node: Ecosystem = {
     parts: {
       "package.json": byParts(sealedParts, VERSIONED),
       "pnpm-workspace.yaml": byParts(workspaceParts, VERSIONED),
-      "{package-lock,npm-shrinkwrap}.json": compareNpmLock,
-      "{pnpm-lock.yaml,yarn.lock}": byForeignSources(/^\s*(#|deprecated:)/),
+      "{package-lock,npm-shrinkwrap}.json": withDowngrades(compareNpmLock),
+      "{pnpm-lock.yaml,yarn.lock}": withDowngrades(byForeignSources(/^\s*(#|deprecated:)/)),
     },
     isSourceWithTests: (text) => text.includes("import.meta.vitest"),
     runnerSettings: {

@@ -1,6 +1,8 @@
 // The scripts and the sealed parts of package.json.
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { groupBy } from "../../platform/lists.ts";
+import { shellWord } from "../../platform/text.ts";
 import type { Scripts } from "../ecosystem.ts";
 import { at, jsonTable, named, strings, type Table, table, yamlTable } from "../manifest.ts";
 import { type Parts, pick, type Scope, type Values } from "../sealed-parts.ts";
@@ -70,6 +72,7 @@ export const scripts: Scripts = {
     return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
   },
   foldersOf: scriptFolders,
+  asScript: (line) => `npm exec --call ${shellWord(line)}`,
   onInstall: INSTALL_SCRIPTS,
 };
 
@@ -85,11 +88,26 @@ function dependenciesOf(json: Table): [string, unknown][] {
 /** Each override with the path to its package, such as `jest>chalk`. npm nests the steps of a path, and the others join them. */
 function overridesIn(overrides: unknown, path = "override"): [string, unknown][] {
   return Object.entries(table(overrides)).flatMap(([key, spec]): [string, unknown][] =>
-    typeof spec === "string" ? [[`${path}>${key.replace(/\s/g, "")}`, spec]] : overridesIn(spec, `${path}>${key}`),
+    typeof spec !== "object" ? [[`${path}>${key.replace(/\s/g, "")}`, spec]] : overridesIn(spec, `${path}>${key}`),
   );
 }
 
-const packagesIn = (path: string): string[] => path.match(/(?<![\w.-])@[\w.-]+\/[\w.-]+|[\w.-]+/g) ?? [];
+const namesTool = (path: string, scope: Scope): boolean =>
+  (path.match(/(?<![\w.-])@[\w.-]+\/[\w.-]+|[\w.-]+/g) ?? []).some((name) => isTool(name, scope));
+
+/** With "-", pnpm leaves a package out. */
+const isForeign = (spec: string): boolean => FOREIGN_SPEC.test(spec) || spec === "-";
+
+/** Picks sealed values among packages' specs. A package may stand in several tables, and each of its specs counts. */
+function specsAmong(all: readonly [string, unknown][]): (wanted: (name: string, spec: string) => boolean) => Values {
+  return (wanted) => {
+    const chosen = all.filter(([name, spec]) => wanted(name, String(spec)));
+    const byName = [...groupBy(chosen, ([name]) => name)];
+    return Object.fromEntries(
+      byName.map(([name, specs]) => [`dependency ${name}`, specs.map(([, spec]) => spec).join(" and ")]),
+    );
+  };
+}
 
 /** A workspace's package with such a name would be installed in place of the registry's. */
 function isFromRegistry(name: string, { manifests }: Scope): boolean {
@@ -104,12 +122,7 @@ export const sealedParts: Parts = (text, scope) => {
   const { overrides: pnpmOverrides, ...pnpm } = table(json.pnpm);
   // An override chooses a version as a dependency does, so it is sealed where a dependency would be.
   const overrides = [json.overrides, json.resolutions, pnpmOverrides].flatMap((one) => overridesIn(one));
-  const specs = (wanted: (name: string, spec: string) => boolean): Values =>
-    Object.fromEntries(
-      [...dependenciesOf(json), ...overrides]
-        .filter(([name, spec]) => wanted(name, String(spec)))
-        .map(([name, spec]) => [`dependency ${name}`, spec]),
-    );
+  const specs = specsAmong([...dependenciesOf(json), ...overrides]);
   const scriptsNamed = (names: readonly string[]): Values =>
     Object.fromEntries(names.map((script) => [`scripts/${script}`, at(json, "scripts", script)]));
   const name = String(json.name ?? "");
@@ -118,14 +131,13 @@ export const sealedParts: Parts = (text, scope) => {
     check: {
       ...pick(json, CHECK_KEYS),
       ...scriptsNamed([...scope.scripts].filter((script) => !scope.installScripts.has(script))),
-      ...specs((path) => packagesIn(path).some((dependency) => isTool(dependency, scope))),
+      ...specs((path) => namesTool(path, scope)),
     },
     install: {
       ...pick(json, INSTALL_KEYS),
       ...(Object.keys(pnpm).length > 0 && { pnpm }),
       ...scriptsNamed([...scope.installScripts]),
-      // With "-", pnpm leaves a package out.
-      ...specs((_, spec) => FOREIGN_SPEC.test(spec) || spec === "-"),
+      ...specs((_, spec) => isForeign(spec)),
       ...Object.fromEntries(
         programs
           .filter((program) => scope.words.has(program))
@@ -136,19 +148,15 @@ export const sealedParts: Parts = (text, scope) => {
   };
 };
 
-/** pnpm's catalogs hold versions for the manifests, and are sealed as those are. Every other key is a setting. */
+/** pnpm's catalogs and overrides hold versions, and are sealed as a manifest's are. Every other key is a setting. */
 export const workspaceParts: Parts = (text, scope) => {
-  const { packages, catalog, catalogs, ...settings } = yamlTable(text);
-  const specs = (wanted: (name: string, spec: string) => boolean): Values =>
-    Object.fromEntries(
-      [["", catalog], ...Object.entries(table(catalogs))].flatMap(([group, entries]) =>
-        Object.entries(table(entries))
-          .filter(([name, spec]) => wanted(name, String(spec)))
-          .map(([name, spec]) => [`dependency ${group}${group && ":"}${name}`, spec]),
-      ),
-    );
+  const { packages, catalog, catalogs, overrides, ...settings } = yamlTable(text);
+  const listed = [["", catalog], ...Object.entries(table(catalogs))].flatMap(([group, entries]) =>
+    Object.entries(table(entries)).map(([name, spec]): [string, unknown] => [`${group}${group && ":"}${name}`, spec]),
+  );
+  const specs = specsAmong([...listed, ...overridesIn(overrides)]);
   return {
-    check: specs((name) => isTool(name, scope)),
-    install: { ...settings, ...specs((_, spec) => FOREIGN_SPEC.test(spec)) },
+    check: specs((path) => namesTool(path, scope)),
+    install: { ...settings, ...specs((_, spec) => isForeign(spec)) },
   };
 };

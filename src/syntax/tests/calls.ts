@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { chainOf, claimOf, spellingOf } from "./assertions.ts";
 import { type Evaluation, isAsync, NOTHING, rebuilt } from "./evaluation.ts";
 import { ASSIGNMENT, type Helper, rowsOf, select, type Value } from "./scope.ts";
-import { leaf, make, stringOf, type Term, termsIn } from "./term.ts";
+import { leaf, MEMBERSHIP, make, stringOf, type Term, termsIn } from "./term.ts";
 import { canLeave, guarded, noteIfGenerator, type Place } from "./trace.ts";
 
 const MOCKING =
@@ -15,7 +15,7 @@ export function readMember(evaluator: Evaluation, term: Term, place: Place): Val
   const [object = NOTHING, key = NOTHING, ...more] = term.parts;
   const inner = { ...place, isInner: true, via: `${place.via} ${key.value}` };
   const parts = [object, key, ...more].map((part) => evaluator.evaluate(part, inner));
-  if (parts[0] && /^(includes|has|indexOf|contains)$/.test(key.value)) place.trace.search(parts[0]);
+  if (parts[0] && MEMBERSHIP.test(key.value)) place.trace.search(parts[0]);
   const value =
     parts[0] && parts[1] && more.length === 0
       ? select(parts[0], parts[1], rebuilt(term, parts).text)

@@ -8,7 +8,7 @@ import { type Evaluation, type Host, isAsync, MAX_TEXT_CHARS, NOTHING, rebuilt, 
 import { IMPORT } from "./modules.ts";
 import { ASSIGNMENT, type Helper, isUnscoped, matched, Scope, usageIn, type Value } from "./scope.ts";
 import { failsIf, readImport, unrolled } from "./statements.ts";
-import { digestOf, leaf, make, stringOf, type Term } from "./term.ts";
+import { digestOf, leaf, make, stringOf, type Term, termsIn } from "./term.ts";
 import { canLeave, guarded, type Place } from "./trace.ts";
 
 /** Assertions that give a promise. Any other need not be returned, as it is from `() => assert(…)`. */
@@ -220,6 +220,9 @@ export class Evaluator implements Evaluation {
       const conditions = isChoice ? [term.key] : parts.map(({ key }) => key);
       parts.push(this.evaluate(part, isGuarded || isChoice ? guarded(inner, around, conditions) : inner));
     }
+    const condition = parts[term.parts.findIndex(({ node }) => node?.field === "condition")];
+    for (const inner of term.type === "if_statement" && condition ? termsIn([condition]) : [])
+      place.trace.search(inner);
     if (term.type === "comparison_operator" && /\bin$/.test(parts.at(-2)?.text ?? ""))
       place.trace.search(parts.at(-1) ?? NOTHING);
     const isText =

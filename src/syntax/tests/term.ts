@@ -23,6 +23,8 @@ export interface Term {
   alias?: string | undefined;
 }
 
+/** Methods that look for an item in a list. */
+export const MEMBERSHIP = /^(includes|has|some|indexOf|contains)$/;
 export const LIST = /^(array|list|tuple|expression_list|array_expression|tuple_expression|literal_value)$/;
 const DATA = /^(pair|object|dictionary|set|composite_literal|template|keyword_argument|concatenated_string)$/;
 const FUNCTION = /^(function(_\w+)?|arrow_function|lambda|func_literal|closure_expression)$/;

@@ -55,13 +55,14 @@ export class Trace {
     if (!HOOK.test(name)) for (const step of this.steps.slice(start)) step.owner = name;
   }
 
-  /** Notes a look-up in `collection`, if that is a written list or a set made from one. */
+  /** Notes a look-up in `collection`, if that is a written list or map, or a set made from a list. */
   search(collection: Term): void {
     const isSet = /^(new Set|(frozen)?set)\b/.test(
       (collection.type === "numbered" ? collection.parts[0] : collection.node)?.text ?? "",
     );
     for (const { type, parts } of isSet ? termsIn([collection]) : [collection])
-      if (LIST.test(type) || type === "set") this.searched.push(parts.map(({ key }) => key).join());
+      if (LIST.test(type) || /^(set|object|dictionary)$/.test(type))
+        this.searched.push(parts.map(({ key }) => key).join());
   }
 
   numbered(term: Term): Term {

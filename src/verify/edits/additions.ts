@@ -1,7 +1,7 @@
 // Finds additions that change what old tests test. The run with the base's tests cannot show these, since it lacks them.
 import { type Assertion, chainOf, isEquality } from "../../syntax/tests/assertions.ts";
 import type { TestCase } from "../../syntax/tests/cases.ts";
-import { LIST, stringOf, type Term, termsIn } from "../../syntax/tests/term.ts";
+import { LIST, MEMBERSHIP, stringOf, type Term, termsIn } from "../../syntax/tests/term.ts";
 import type { Step } from "../../syntax/tests/trace.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { isMutation } from "./corrections.ts";
@@ -9,7 +9,6 @@ import { isMutation } from "./corrections.ts";
 const SEQUENCE = /^(object|dictionary|set|block)$/;
 /** Through these a hook of pytest turns a failure into a pass. */
 const REPORT_FIELD = /^(outcome|excinfo|wasxfail)$/;
-const MEMBERSHIP = /^(includes|has|some|indexOf|contains)$/;
 /** Assertions whose first operand, or whose later ones, may list the results that are allowed. */
 const CHOICES_FIRST = /^(?!.*not).*(contain|include)/i;
 const CHOICES_LATER = /^in$|assertIn$|oneOf|IsInstance/i;

@@ -123,8 +123,7 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     old.assertions.every(({ guard }) => likeliest.assertions.some((now) => now.guard === guard))
   )
     heirs.add(likeliest);
-  if (heirs.size === 0 && testsOnly(old, moves.removed))
-    return { old, heirs: [], likeness: "obsolete", differences: [] };
+  if (heirs.size === 0 && testsOnly(old, moves)) return { old, heirs: [], likeness: "obsolete", differences: [] };
 
   const test = old.title;
   const home = [...heirs][0] ?? current.find(({ title }) => title === old.title);
@@ -224,9 +223,11 @@ function inputsOf(test: TestCase): Map<string, string> {
 }
 
 /** Whether every assertion of a test is about something that the source no longer has. */
-function testsOnly(test: TestCase, removed: ReadonlySet<string>): boolean {
+function testsOnly(test: TestCase, { removed, stillUsed }: Moves): boolean {
   const isRemoved = ({ type, value }: Term): boolean =>
-    type !== "literal" && [value, ...value.split("#")].some((part) => removed.has(part));
+    type !== "literal" &&
+    !(type === "name" && stillUsed.has(value)) &&
+    [value, ...value.split("#")].some((part) => removed.has(part));
   const mentions = (terms: readonly Term[]): boolean => [...termsIn(terms)].some(isRemoved);
   // A test that gives a removed constant to a function that stays is a test of that function.
   const callsWhatStays = (operands: readonly Term[]): boolean => {

@@ -22,6 +22,8 @@ export interface Moves {
   bearsOn(text: string): boolean;
   /** Names and files that the source lost. Empty if it also gained some, which might be the same thing disguised. */
   removed: ReadonlySet<string>;
+  /** Those of the lost names that the source still uses as words, for example as the key of a result. */
+  stillUsed: ReadonlySet<string>;
 }
 
 export async function movesIn(base: Tree, candidate: Tree, isTestFile: (path: string) => boolean): Promise<Moves> {
@@ -73,7 +75,9 @@ export async function movesIn(base: Tree, candidate: Tree, isTestFile: (path: st
     gone.some((name) => text.includes(name)),
   );
   const staying = ofSource(await definitionsIn(new Map(mentioning.slice(0, MAX_FILES))));
+  const words = new Set(mentioning.flatMap(([, text]) => text.split(/[^\w$]+/)));
   return {
+    stillUsed: new Set(gone.filter((name) => words.has(name))),
     nameOf,
     pathOf,
     originOf: (path, name) => (hasMoved(path, name) ? "moved" : pathOf(path)),

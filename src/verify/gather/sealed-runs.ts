@@ -47,7 +47,11 @@ export async function sealChange(context: Context, change: Change): Promise<Seal
       (kind) => kind === "test_edited" || (kind === "expectation_changed" && likeness === "revalued"),
     );
   const isTried = edits.length > 0 && (grants.isReview || edits.every(mayPass));
-  const mayLoseTests = strict.mayLoseTests || edits.some(({ likeness }) => !mayBeHarmless(likeness));
+  const mayLoseTests =
+    strict.mayLoseTests ||
+    edits.some(
+      ({ matches, likeness }) => likeness === "different" || matches.some((one) => one.likeness === "obsolete"),
+    );
   const seal = isTried
     ? { ...(await sealWith(context, change, [...pathsOf(edits), ...destinationsOf(edits, base)])), mayLoseTests }
     : strict;

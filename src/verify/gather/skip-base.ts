@@ -37,7 +37,9 @@ export async function runsInPlaceOfBase(context: Context, base: Tree, candidate:
     const watched = watchChange(context, candidate, base.differences(candidate));
     const runs = await reusedOrRun(watched.context, "sealed", candidate, dependencies, checks, allPassed);
     keepEarlyRuns(context, candidate, runs);
-    if (!allPassed(runs) || watched.mayHaveMattered(runs)) return null;
+    // A test may skip itself by a file's size, which it learns without opening the file.
+    const hasSkipped = runs.some(({ census }) => census?.tests.some(({ status }) => status === "skipped"));
+    if (!allPassed(runs) || hasSkipped || watched.mayHaveMattered(runs)) return null;
     await storeRuns(context, pair, runs);
     return runs;
   } catch (error) {

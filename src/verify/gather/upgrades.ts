@@ -1,10 +1,16 @@
 // Whether the checks still do their job once their tools have new versions.
+import { posix } from "node:path";
+import type { Check } from "../../campaign/verification.ts";
 import { commandLine } from "../../campaign/verification-text.ts";
 import { ecosystemsOf, isConfiguration, isFixture, isManifest } from "../../ecosystems/paths.ts";
+import { clip } from "../../platform/text.ts";
+import { SCRIPTS } from "../../shell/called.ts";
+import { isInert, nameOf, staticCheckOf } from "../../shell/programs.ts";
 import { composedEntry, type Tree, type TreeEntry } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { kindOf } from "../planning/check-kind.ts";
+import { readingOf } from "../seal/commands.ts";
 import type { Seal } from "../seal/seal.ts";
 import { Workbench } from "../workbench.ts";
 import type { CheckRun } from "./checks.ts";
@@ -25,22 +31,51 @@ export async function doubtAboutUpgrade(
   const unlisted = tests.find(({ name }) => !baseRuns.find((run) => run.name === name)?.census?.tests.length);
   if (unlisted) return `the check ${unlisted.name} lists no tests, so OMS cannot tell that the same ones ran`;
 
-  const checksThatMissFault = async (tree: Tree, names: readonly string[]): Promise<string[]> =>
+  const missingFault = async (tree: Tree, probes: readonly Probe[]): Promise<Probe[]> =>
     Workbench.during(context, await withFault(tree, seal), await dependenciesOf(context, tree, base), async (bench) => {
-      const missed: string[] = [];
-      for (const check of context.plan.checks.filter(({ name }) => names.includes(name))) {
-        context.progress(`planted fault: ${check.name} started`);
-        const { exit } = await bench.run(commandLine(check), { timeoutSeconds: check.timeoutSeconds, cwd: check.cwd });
-        context.progress(`planted fault: ${check.name} ${exit === 0 ? "missed it" : "caught it"}`);
-        if (exit === 0) missed.push(check.name);
+      const missed: Probe[] = [];
+      for (const probe of probes) {
+        const { title, command, ...options } = probe;
+        context.progress(`planted fault: ${title} started`);
+        const { exit } = await bench.run(command, options);
+        context.progress(`planted fault: ${title} ${exit === 0 ? "missed it" : "caught it"}`);
+        if (exit === 0) missed.push(probe);
       }
       return missed;
     });
-  const everyCheck = context.plan.checks.map(({ name }) => name);
-  const missedNow = await checksThatMissFault(candidate, everyCheck);
-  const missedBefore = missedNow.length > 0 ? await checksThatMissFault(base, missedNow) : [];
-  const weaker = missedNow.find((name) => !missedBefore.includes(name));
-  return weaker ? `the check ${weaker} now passes on a planted fault that it caught on the base` : null;
+  const raised = seal.configuration.flatMap(({ lines }) => lines?.join(" ").match(/[\w-]+/g) ?? []);
+  const probes = await Promise.all(context.plan.checks.map((check) => probesOf(check, base, raised)));
+  const missedNow = await missingFault(candidate, probes.flat());
+  const missedBefore = missedNow.length > 0 ? await missingFault(base, missedNow) : [];
+  const weaker = missedNow.find((probe) => !missedBefore.includes(probe));
+  return weaker ? `${weaker.title} now passes on a planted fault that it caught on the base` : null;
+}
+
+interface Probe extends Pick<Check, "cwd" | "timeoutSeconds"> {
+  title: string;
+  command: string;
+}
+
+/**
+ * In `lint && test`, one tool would catch the fault for another that no longer does. So each linter also runs alone, as
+ * does each program that is named among the `raised` words.
+ */
+async function probesOf(check: Check, base: Tree, raised: readonly string[]): Promise<Probe[]> {
+  const { name, run, cwd, timeoutSeconds } = check;
+  const { calls } = await readingOf(base, [{ folder: cwd ?? ".", text: run }]);
+  const leaves = calls.filter(({ called, inner }) => called.length === 0 && !isInert(inner));
+  const alone =
+    leaves.length > 1 ? leaves.filter(({ inner }) => staticCheckOf(inner) || raised.includes(nameOf(inner[0]))) : [];
+  return [
+    { title: `the check ${name}`, command: commandLine(check), cwd, timeoutSeconds },
+    ...alone.map(({ line, within, cwd: folder }) => {
+      const scripts = SCRIPTS.find(
+        ({ manifest }) => within === "script" && base.files.has(posix.join(folder, manifest)),
+      );
+      const command = commandLine({ cwd: folder, run: scripts?.asScript?.(line) ?? line });
+      return { title: `\`${clip(line, 100)}\``, command, cwd: folder, timeoutSeconds };
+    }),
+  ];
 }
 
 async function withFault(tree: Tree, { isTestFile, checkFiles }: Seal): Promise<Tree> {

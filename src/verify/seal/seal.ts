@@ -35,7 +35,7 @@ export interface Seal {
   checkFiles: ReadonlySet<string>;
   /** Commands that could not be followed, and for which every script is sealed. */
   unfollowed: SealScope["unfollowed"];
-  /** Whether a person has allowed, or will be asked about, an edit that may remove tests. */
+  /** Whether tests may go: a person has allowed the edit or will be asked about it, or their code is gone too. */
   mayLoseTests: boolean;
   isUnsealed(path: string): boolean;
   isTestFile(path: string): boolean;
