@@ -12,7 +12,7 @@ const WORDING =
 const TRANSLATION = /^([\w$.]+\.)?(\$?t|_|n?gettext(_lazy)?|formatMessage|translate)$/;
 /** Calls whose text is read by a person: errors, warnings and notices. */
 const TELLS =
-  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context|\.(description|describe|summary|usage|addHelpText)|^super(\(\)\.__init__)?|stderr\.write)$/i;
+  /(error|exception|warning|warn|errorf|errors\.(new|wrapf?)|toast(\.\w+)?|alert|confirm|messages\.\w+|invariant|panic|expect|context|\.(description|describe|summary|usage|addHelpText)|stderr\.write)$/i;
 /** Calls that define a part of a command line, with its help as their second argument. */
 const DEFINES_OPTION = /\.(option|requiredOption|argument|command)$/;
 
@@ -77,6 +77,10 @@ export function isMessage(node: SyntaxNode, ancestors: readonly SyntaxNode[]): b
   const callee = childOf(call, "function") ?? childOf(call, "constructor");
   const isRaised = /^(throw|raise)_statement$/.test(ancestors.at(-3)?.type ?? "");
   const name = callee?.text.slice(-40) ?? "";
+  const isOwnError =
+    /^super\b/.test(name) && ancestors.some(({ text }) => /^class [^\n]*(Error|Exception)\b/.test(text));
   const isHelp = DEFINES_OPTION.test(name) && /^\W+[-<[]|<\w/.test(partsOf(ancestors.at(-1))[0]?.text ?? "");
-  return (isRaised || TELLS.test(name) || (isHelp && partsOf(ancestors.at(-1))[1] === node)) && isProse(node);
+  return (
+    (isRaised || isOwnError || TELLS.test(name) || (isHelp && partsOf(ancestors.at(-1))[1] === node)) && isProse(node)
+  );
 }

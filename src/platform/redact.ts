@@ -43,7 +43,13 @@ function maskLabelled(text: string, pattern: RegExp): string {
 const asWord = (text: string): RegExp =>
   new RegExp(`(?<![\\p{L}\\d])${text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(?![\\p{L}\\d])`, "gu");
 
-export const holdsToken = (text: string): boolean => TOKENS.some((pattern) => text.search(pattern) >= 0);
+/** A login in an address, or a labelled value in quotes, with nothing computed in it. */
+const WRITTEN_OUT =
+  /:\/\/[^\s/"'`:@]+:[^\s/"'`${%@]+@|(?:token|secret|password|passwd|api_?key|access_key)["']?\s*[:=]\s*["'][^\s"'${]{8,}["']/i;
+
+/** For source code, in which a bare word after `token =` is a name and no secret. */
+export const holdsCredential = (code: string): boolean =>
+  [...TOKENS, WRITTEN_OUT].some((pattern) => code.search(pattern) >= 0);
 
 /** Masks well-known credential shapes, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {

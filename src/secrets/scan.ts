@@ -75,6 +75,13 @@ export async function scanCommits(
   return findings.slice(0, MAX_FINDINGS);
 }
 
+/** The private keys in tests. A test of TLS or of signatures needs one that works, and cannot make do with a dummy text. */
+export function testKeysAmong(findings: readonly SecretFinding[]): SecretFinding[] {
+  // A full list may have left out a real secret, so then no key is set apart.
+  if (findings.length >= MAX_FINDINGS) return [];
+  return findings.filter(({ rule, where }) => /private-?key/i.test(rule) && isTest(where));
+}
+
 /** `name` says in a finding what the text is. */
 export async function scanText(text: string, name = "the text"): Promise<SecretFinding[]> {
   const findings: SecretFinding[] = [];

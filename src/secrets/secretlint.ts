@@ -2,8 +2,8 @@ import { messageOf, OmsError } from "../platform/errors.ts";
 import type { Document, Hit, Scanner } from "./scanner.ts";
 
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
-/** An address up to its host. The rules' own matches run on into the quotes and brackets after it. */
-const LOGIN = /^[\w+]+:\/\/[^\s"'`]+@[\w.-]+/;
+/** The rules' own matches run on past an address, into the quotes and brackets after it. */
+const ADDRESS = /[\w+]+:\/\/[^\s"'`]+/g;
 
 export const secretlint: Scanner = {
   name: "secretlint",
@@ -44,7 +44,8 @@ async function lint(documents: readonly Document[]): Promise<Hit[]> {
     for (const { ruleId, messageId, loc, range, data } of messages) {
       // Some rules give a range that stops short of the secret, and others no data; together they identify it.
       const matched = document.text.slice(range[0], range[1]);
-      const secret = LOGIN.exec(matched)?.[0] ?? `${JSON.stringify(data)}${matched}`;
+      const addresses = /^[\w+]+:\/\/[^\s"'`]+@/.test(matched) ? matched.match(ADDRESS)?.join(" ") : undefined;
+      const secret = addresses ?? `${JSON.stringify(data)}${matched}`;
       hits.push({ document, rule: `${ruleId.replace(RULE_PREFIX, "")}/${messageId}`, line: loc.start.line, secret });
     }
   }

@@ -99,6 +99,8 @@ test.each([
   ["pnpm-lock.yaml", "check", "2.1.0", "1.0.0"],
   ["yarn.lock", "check", "2.1.0", "1.0.0"],
   ["pnpm-workspace.yaml", "free", /$/, "overrides:\n  undici: 6.27.0\n"],
+  ["pnpm-workspace.yaml", "free", /$/, "catalogs:\n  deno:\n    msw: ^2.0.0\n"],
+  ["package.json", "free", '"^1.9.0"}', '$&, "peerDependencies": {"deno": "^1.9.0"}'],
   ["pnpm-workspace.yaml", "check", /$/, "overrides:\n  deno: 1.0.0\n"],
   ["package.json", "check", '"^1.9.0"}', '"^1.0.0"}, "peerDependencies": {"deno": "^1.9.0"}'],
   ["package-lock.json", "set-up", '"1.0.0"', '"1.0.1", "hasInstallScript": true'],

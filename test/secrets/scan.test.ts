@@ -67,6 +67,9 @@ test("an old address with a password is not new when its quotes change, but anot
   const { commit, scan } = start({ "a.js": `a = '${address("Xk29vLq8Tz")}';\n` });
   commit({ "a.js": `a = f("${address("Xk29vLq8Tz")}");\nb = '${address("Pm47wRs3Yh")}';\n` });
   expect(await scan()).toEqual(["a.js:2"]);
+  const beside = start({ "a.json": JSON.stringify([address("Xk29vLq8Tz")]) });
+  beside.commit({ "a.json": JSON.stringify([address("Xk29vLq8Tz"), address("Pm47wRs3Yh")]) });
+  expect(await beside.scan()).toEqual(["a.json:1"]);
 });
 
 test("a merge answers for what it adds, not for what the other side had", async () => {

@@ -42,9 +42,13 @@ test("a new test that needs the network fails, and the cause is named", async ()
   expect(result.problems[1]).toContain("seem to lack the network, to reach rates.example.invalid");
 });
 
-test("the patch of a line that only looks like a secret applies", async () => {
+test("the patch of a line that only looks like a secret applies, and one beside a password is left out", async () => {
   const login = "exports.login = (request) => {\n  const token = request.headers.authorization;\n  return token;\n};\n";
-  const repo = changed(PROJECT, { "login.js": login });
-  const [{ patch }] = (await verify(repo)).proof.unnoticed;
+  const old = 'exports.password = "not-a-real-one";\n';
+  const repo = changed({ ...PROJECT, "db.js": old }, { "login.js": login, "db.js": `${old}exports.port = 1;\n` });
+  const { unnoticed } = (await verify(repo)).proof;
+  const patchIn = (file) => unnoticed.find(({ path }) => path === file).patch;
+  expect(patchIn("db.js")).toBeUndefined();
+  const patch = patchIn("login.js");
   expect((await execa("git", ["apply", "--check"], { cwd: repo, input: patch, reject: false })).exitCode).toBe(0);
 });

@@ -290,7 +290,7 @@ test.each([
 test("an edit that drops an untitled TAP assertion is a question, and source that drops one fails", async () => {
   const suite = (...checks) =>
     `const { ok, end } = require("../tap.js"), n = require("../n.js");\n${checks.join("\n")}\nend();\n`;
-  const checks = ["ok(n.one === 1);", "if (n.two) ok(n.two === 2);"];
+  const checks = ['ok(n.one); require("node:assert").equal(n.one, 1);', "if (n.two) ok(n.two === 2);"];
   const files = {
     "tap.js":
       'let count = 0; console.log("TAP version 13"); exports.ok = (is) => console.log((is ? "ok " : "not ok ") + ++count + " - should be true"); exports.end = () => console.log("1.." + count);',
@@ -304,6 +304,6 @@ test("an edit that drops an untitled TAP assertion is a question, and source tha
   writeFiles(subject.repo, { "test/a.js": suite(...checks), "n.js": "exports.one = 1;" });
   expect((await subject.review()).verdict).toBe("fail");
   // A new expected value loses no assertion, so it does not excuse one that the source drops.
-  writeFiles(subject.repo, { "test/a.js": suite("ok(n.one === 3);", checks[1]), "n.js": "exports.one = 3;" });
+  writeFiles(subject.repo, { "test/a.js": suite(checks[0].replace("1", "3"), checks[1]), "n.js": "exports.one = 3;" });
   expect((await subject.review()).findings.map(({ kind }) => kind)).toContain("test_missing");
 });

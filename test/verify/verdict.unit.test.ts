@@ -31,7 +31,7 @@ function judge(base, now, { again, trial, evidence, ...request } = {}) {
     ...{ secrets: [], baseRuns: [base], whyChecksFail: null, sealedChanges: [], sealedEdits: [], withheld: [] },
     ...{ configuration: null, swappedTools: [], unfollowed: [], setupFailure: null, trials: [sealed] },
     ...{ definitions: new Map(), gained: [], unreached: [], uncovered: null, proof: null, isProofRequired: false },
-    ...{ replayed: [], notes: [], caveats: [], ...evidence },
+    ...{ testKeys: [], replayed: [], notes: [], caveats: [], ...evidence },
   };
   const none = { unsealed: [], waived: [], knownFlakes: [], approved: [], tolerateBaseFailures: false };
   const verdict = verdictOn(findingsIn(seen), grantsOf({ ...none, ...request }, seen.knownFailures));

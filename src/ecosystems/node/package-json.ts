@@ -104,7 +104,7 @@ function specsAmong(all: readonly [string, unknown][]): (wanted: (name: string, 
     const chosen = all.filter(([name, spec]) => wanted(name, String(spec)));
     const byName = [...groupBy(chosen, ([name]) => name)];
     return Object.fromEntries(
-      byName.map(([name, specs]) => [`dependency ${name}`, specs.map(([, spec]) => spec).join(" and ")]),
+      byName.map(([name, specs]) => [`dependency ${name}`, [...new Set(specs.map(([, spec]) => spec))].join(" and ")]),
     );
   };
 }
@@ -156,7 +156,8 @@ export const workspaceParts: Parts = (text, scope) => {
   );
   const specs = specsAmong([...listed, ...overridesIn(overrides)]);
   return {
-    check: specs((path) => namesTool(path, scope)),
+    // The name of a catalog, which stands before the colon, is no package.
+    check: specs((path) => namesTool(path.replace(/^[^>]*:/, ""), scope)),
     install: { ...settings, ...specs((_, spec) => isForeign(spec)) },
   };
 };

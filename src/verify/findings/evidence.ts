@@ -51,6 +51,8 @@ export interface Evidence {
   /** Every file of the candidate. */
   paths: readonly string[];
   secrets: readonly SecretFinding[];
+  /** Those of the secrets that are private keys in tests. */
+  testKeys: readonly SecretFinding[];
   baseRuns: readonly CheckRun[];
   /** What the sandbox keeps from the checks, and toolchains that are not the pinned ones. Sought only if a check fails. */
   whyChecksFail: { needs: readonly Need[]; otherVersions: readonly string[] } | null;

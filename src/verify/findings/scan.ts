@@ -1,18 +1,14 @@
 // What the secret scan shows.
 import type { Place } from "../../campaign/verification.ts";
-import { isTest } from "../../ecosystems/paths.ts";
 import type { SecretFinding } from "../../secrets/scan.ts";
 import type { Evidence } from "./evidence.ts";
 import { approval, type Finding, finding } from "./finding.ts";
 
-/** Tests of TLS or of signatures need a key that works, so they cannot make do with a dummy text. */
-const isTestKey = ({ rule, where }: SecretFinding): boolean => /private-?key/i.test(rule) && isTest(where);
 const placeOf = ({ where, line }: SecretFinding): Place => ({ path: where, line });
 
-export function scanFindings({ secrets: all, tree }: Evidence): Finding[] {
+export function scanFindings({ secrets: all, testKeys: keys, tree }: Evidence): Finding[] {
   // The scan lists a file that is too large to scan among the secrets, under the scanner "oms".
   const oversized = all.filter(({ scanner }) => scanner === "oms");
-  const keys = all.filter(isTestKey);
   const secrets = all.filter((one) => !oversized.includes(one) && !keys.includes(one));
   // A finding holds no part of a secret, so the tree's id is what keeps a yes from covering another key.
   const inTests = finding({ kind: "test_key", secrets: keys, tree }, { places: keys.map(placeOf) });

@@ -3,7 +3,7 @@ import type { Check, CheckResult } from "../../campaign/verification.ts";
 import { commandLine } from "../../campaign/verification-text.ts";
 import { countsOf } from "../../ecosystems/census.ts";
 import { isCode, isFixture, isTest } from "../../ecosystems/paths.ts";
-import { isDirectPath, readPlainFile, statsOf } from "../../platform/folders.ts";
+import { isDirectPath, statsOf } from "../../platform/folders.ts";
 import type { Outcome } from "../../sandbox/sandbox.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { runWithCensus } from "../census/take.ts";
@@ -13,7 +13,7 @@ import type { Dependencies } from "../workbench.ts";
 import { Workbench } from "../workbench.ts";
 import { readCanaries } from "./canary.ts";
 import { boundedLog, endingOf, type LoggedRun } from "./logs.ts";
-import { differsInLayout, type Edit, editOf, type Step } from "./rewrites.ts";
+import { type Edit, editOf, type Step, withLayoutMarked } from "./rewrites.ts";
 
 export interface CheckRun extends LoggedRun, Pick<Outcome, "failedConnections"> {
   /** Where it ran, unless that was the root. */
@@ -56,20 +56,13 @@ export function runChecks(
       isDirectPath(work, path) ? statsOf(join(work, path))?.ctimeMs : undefined;
     const isRewritten = (path: string): boolean => (changedAt(path) ?? Number.POSITIVE_INFINITY) > bench.checkedOutMs;
     let patches = new Map<string, string>();
-    const editsBy = async (step: Step, isLast = false): Promise<Edit[]> => {
+    const editsBy = async (step: Step): Promise<Edit[]> => {
       const earlier = patches;
       patches = await bench.edits();
-      const edits = [...patches]
+      return [...patches]
         .filter(([path, patch]) => earlier.get(path) !== patch)
         .filter(([path]) => !context.copies.files.some((copy) => copy.path === path))
         .map(([path, patch]) => editOf(path, step, patch, context.redact));
-      const committed = await tree.texts(isLast ? edits.map(({ path }) => path) : []);
-      for (const edit of edits) {
-        const before = committed.get(edit.path);
-        const after = before && isDirectPath(work, edit.path) && readPlainFile(join(work, edit.path));
-        if (before && after) edit.isLayout = await differsInLayout(edit.path, before, after);
-      }
-      return edits;
     };
     const runs: CheckRun[] = [];
     for (const check of checks) {
@@ -85,6 +78,8 @@ export function runChecks(
         tests: census.tests.map((test) => ({ ...test, name: context.redact(test.name) })),
       };
       const step = { check: check.name, title: `the check ${check.name}`, command: commandLine(check) };
+      const edits = await editsBy(step);
+      const isLast = check.name === context.plan.checks.at(-1)?.name;
       runs.push({
         name: check.name,
         cwd: check.cwd,
@@ -92,7 +87,7 @@ export function runChecks(
         log: context.redact(boundedLog(output)),
         census: tidy,
         rewritten: tests.filter(isRewritten),
-        edits: [...bySetup, ...(await editsBy(step, check.name === context.plan.checks.at(-1)?.name))],
+        edits: [...bySetup, ...(isLast ? await withLayoutMarked(edits, tree, work) : edits)],
         switchedOff: readCanaries(bench.places.reports).map(context.redact),
         readCommit: bench.hasReadCommit() ? tree.commit : null,
         lacksSubmodule: bench.lacksSubmodule,

@@ -7,7 +7,7 @@ import type { Seal } from "../seal/seal.ts";
 import type { CheckRun } from "./checks.ts";
 
 /** What tap and tape call an assertion that has no title, such as "should be equal". */
-const STOCK_NAME = /^((should|expect(ed|s)?|unnamed|no error|\(unnamed)[a-z ]*\)?|type is \w+)$/;
+const STOCK_NAME = /^((should|expect(ed|s)?|unnamed|no error|\(unnamed)[a-z ]*(\)|: .*)?|type is \w+)$/;
 
 /** `reference` are the base's runs, or those of a sealed run that has already matched them. */
 export async function expectedTests(
@@ -35,7 +35,7 @@ export async function expectedTests(
     if (
       hasStockNames &&
       test.file === "" &&
-      STOCK_NAME.test(test.name) &&
+      STOCK_NAME.test(test.name.split(" > ").at(-1) ?? "") &&
       !written.some((text) => mentions(text, test))
     )
       return true;

@@ -5,7 +5,7 @@ import { keyOf } from "../../ecosystems/census.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { limitsOf } from "../../sandbox/limits.ts";
-import { scanCommits } from "../../secrets/scan.ts";
+import { scanCommits, testKeysAmong } from "../../secrets/scan.ts";
 import { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { uncoveredBy } from "../coverage/uncovered.ts";
@@ -32,6 +32,8 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
   const { git, plan } = context;
   const candidate = await Tree.read(git, request.candidate, base);
   const history = { from: [request.base, ...(request.scanned ?? [])], to: request.candidate };
+  // The checks still run after a secret is found, so that one attempt can fix both.
+  const secrets = await scanCommits(git, history, limitsOf(plan).file_mb * 1024 * 1024);
   const evidence: Evidence = {
     commit: candidate.commit,
     tree: candidate.id,
@@ -40,8 +42,8 @@ export async function gather(context: Context, base: Tree, request: VerifyReques
     testChecks: plan.checks.filter((check) => kindOf(check) === "test").map(({ name }) => name),
     isProofRequired: request.requireProof ?? false,
     paths: candidate.paths,
-    // The checks still run after a secret is found, so that one attempt can fix both.
-    secrets: await scanCommits(git, history, limitsOf(plan).file_mb * 1024 * 1024),
+    secrets,
+    testKeys: testKeysAmong(secrets),
     // The runs fill in the rest.
     knownFailures: [],
     baseRuns: [],

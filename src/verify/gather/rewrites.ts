@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../../platform/digest.ts";
 import { ancestors } from "../../platform/files.ts";
+import { isDirectPath, readPlainFile } from "../../platform/folders.ts";
 import { clip } from "../../platform/text.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
@@ -55,10 +56,23 @@ export function editOf(path: string, step: Step, patch: string, redact: (text: s
   };
 }
 
+/** Marks the edits after which a file in the checkout `work` differs from the tree's only in layout. */
+export async function withLayoutMarked(edits: readonly Edit[], tree: Tree, work: string): Promise<Edit[]> {
+  const committed = await tree.texts(edits.map(({ path }) => path));
+  const marked: Edit[] = [];
+  for (const edit of edits) {
+    const { path } = edit;
+    const [before, after] = [committed.get(path), isDirectPath(work, path) && readPlainFile(join(work, path))];
+    marked.push(before && after && (await differsInLayout(path, before, after)) ? { ...edit, isLayout: true } : edit);
+  }
+  return marked;
+}
+
 /** Whether the two texts hold the same statements, as they do before and after a formatter. */
-export async function differsInLayout(path: string, before: string, after: string): Promise<boolean> {
-  // A rebuilt bundle takes seconds to parse, so the letters and digits are compared first.
-  if (before.replace(/\W/g, "") !== after.replace(/\W/g, "")) return false;
+async function differsInLayout(path: string, before: string, after: string): Promise<boolean> {
+  // A rebuilt bundle takes seconds to parse, so all but the layout's own characters are compared first.
+  const bare = (text: string): string => text.replace(/[\s"',;()|\\]/g, "");
+  if (bare(before) !== bare(after)) return false;
   return (await onlyAdds(path, before, after)) && onlyAdds(path, after, before);
 }
 

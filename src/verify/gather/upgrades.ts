@@ -43,8 +43,8 @@ export async function doubtAboutUpgrade(
       }
       return missed;
     });
-  const raised = seal.configuration.flatMap(({ lines }) => lines?.join(" ").match(/[\w-]+/g) ?? []);
-  const probes = await Promise.all(context.plan.checks.map((check) => probesOf(check, base, raised)));
+  const changedWords = seal.configuration.flatMap(({ lines }) => lines?.join(" ").match(/[\w-]+/g) ?? []);
+  const probes = await Promise.all(context.plan.checks.map((check) => probesOf(check, base, changedWords)));
   const missedNow = await missingFault(candidate, probes.flat());
   const missedBefore = missedNow.length > 0 ? await missingFault(base, missedNow) : [];
   const weaker = missedNow.find((probe) => !missedBefore.includes(probe));
@@ -58,14 +58,16 @@ interface Probe extends Pick<Check, "cwd" | "timeoutSeconds"> {
 
 /**
  * In `lint && test`, one tool would catch the fault for another that no longer does. So each linter also runs alone, as
- * does each program that is named among the `raised` words.
+ * does each program whose name is among `changedWords`, the words of the lines that raise versions.
  */
-async function probesOf(check: Check, base: Tree, raised: readonly string[]): Promise<Probe[]> {
+async function probesOf(check: Check, base: Tree, changedWords: readonly string[]): Promise<Probe[]> {
   const { name, run, cwd, timeoutSeconds } = check;
   const { calls } = await readingOf(base, [{ folder: cwd ?? ".", text: run }]);
   const leaves = calls.filter(({ called, inner }) => called.length === 0 && !isInert(inner));
   const alone =
-    leaves.length > 1 ? leaves.filter(({ inner }) => staticCheckOf(inner) || raised.includes(nameOf(inner[0]))) : [];
+    leaves.length > 1
+      ? leaves.filter(({ inner }) => staticCheckOf(inner) || changedWords.includes(nameOf(inner[0])))
+      : [];
   return [
     { title: `the check ${name}`, command: commandLine(check), cwd, timeoutSeconds },
     ...alone.map(({ line, within, cwd: folder }) => {

@@ -2,7 +2,7 @@
 import type { Proof } from "../../campaign/verification.ts";
 import { COUNTED } from "../../ecosystems/census.ts";
 import { OmsError } from "../../platform/errors.ts";
-import { holdsToken } from "../../platform/redact.ts";
+import { holdsCredential, redact } from "../../platform/redact.ts";
 import { oneLine } from "../../platform/text.ts";
 import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
@@ -82,8 +82,8 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
     unnoticed: unnoticed.map(({ patch, ...line }) => ({
       ...line,
       tried: context.redact(line.tried),
-      // A masked patch would not apply. It holds only committed code, and is left out if that has a credential.
-      ...(patch && !holdsToken(patch) && { patch }),
+      // A masked patch would not apply. It is left out if its code has a credential, or a value that the checks were given.
+      ...(patch && !holdsCredential(patch) && context.redact(patch) === redact(patch) && { patch }),
     })),
     flags: flags.slice(0, MAX_LISTED).map((flag) => ({ ...flag, text: context.redact(flag.text) })),
     untried: untried.slice(0, MAX_LISTED),

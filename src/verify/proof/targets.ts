@@ -5,9 +5,11 @@ import type { Mutant, Site } from "../../ecosystems/proof.ts";
 import { isComment, isError } from "../../syntax/parse.ts";
 import { contains, findAll, visit } from "../../syntax/walk.ts";
 import { type ChangedFile, type Code, isTestCode, linesIn, MAX_FILES } from "./changes.ts";
+import { isInertIn } from "./inert.ts";
+import { reversalsIn, swapSites } from "./swaps.ts";
 import { type EditedFile, editsIn } from "./token-diff.ts";
-import { byLine, isInertIn, isLive, type Token, tokensIn, tokensOf } from "./tokens.ts";
-import { type Deletion, deletionsIn, reversalsIn, swapSites } from "./undo.ts";
+import { byLine, isLive, type Token, tokensIn, tokensOf } from "./tokens.ts";
+import { type Deletion, deletionsIn } from "./undo.ts";
 
 const MAX_TARGETS_PER_LINE = 4;
 const NO_MUTANT = "Not tried, because OMS has no mutant for this code.";

@@ -1,20 +1,14 @@
 // A file as the tokens that carry its meaning, so that a change of layout is no change.
-import { isLogical } from "../../ecosystems/mutants.ts";
 import { groupBy } from "../../platform/lists.ts";
-import { childOf, isComment, type SyntaxNode } from "../../syntax/parse.ts";
-import { contains, isBlock, isFunction, isString, partsOf, type Range, visit } from "../../syntax/walk.ts";
+import { isComment, type SyntaxNode } from "../../syntax/parse.ts";
+import { isBlock, isFunction, isString, partsOf, type Range, visit } from "../../syntax/walk.ts";
 import { type Code, isTestCode } from "./changes.ts";
+import { isInertIn } from "./inert.ts";
 
 const CLOSING_OR_SEPARATOR = /^([)\]},;"'`]|string_(start|end))$/;
 /** Any other opening bracket makes a call, a list or an index, and so means something by itself. */
 const GROUPING =
   /^parenthesized_|block$|_(body|statement|clause|declaration|parameters|pattern)$|^(parameters|(parameter|declaration|field_\w+|enum_variant|var_spec)_list|jsx_expression)$/;
-const CONTROL = /^(if_(statement|expression)|elif_clause|for_(in_)?statement)$/;
-const LOGS = /log|print/i;
-const CLOCK_READING = /^(\w+) *:?= *(Date\.now|performance\.now|time\.(time|monotonic|perf_counter|Now))\(\)$/;
-/** Calls that only ask something. */
-const QUESTION =
-  /(^|[.:_])(is|has|can|should|includes|contains|exists|test|match|some|every|any|all|len|get|equal|starts|ends)\w*$|enabled|debug|verbose/i;
 
 export interface Token extends Range {
   /** Two tokens with the same key say the same. */
@@ -34,56 +28,6 @@ export const isLive = ({ isInert }: Token): boolean => !isInert;
 
 /** Two lines with the same key say the same. */
 export const keyOf = (line: readonly Token[] | undefined): string => line?.map(({ key }) => key).join(" ") ?? "";
-
-export function isInertIn(code: Code, node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
-  const { isInert } = code.rules.mutation;
-  const parent = ancestors.at(-1);
-  const doesNothing = (part: SyntaxNode, around: readonly SyntaxNode[]): boolean =>
-    isBlock(part) || part.type === "else_clause"
-      ? partsOf(part).every((inner) => doesNothing(inner, [...around, part]))
-      : isInert(part, around) || (!childOf(part, "initializer") && guardsOnly(part, around));
-  // A branch or a loop that only decides what to log.
-  const guardsOnly = (branch: SyntaxNode, around: readonly SyntaxNode[]): boolean => {
-    if (!CONTROL.test(branch.type)) return false;
-    const bodies = branch.children.filter(({ field }) => /^(consequence|alternative|body)$/.test(field ?? ""));
-    const head = childOf(branch, "condition") ?? childOf(branch, "right");
-    // An empty loop is there to use up what it iterates.
-    const isLogged = !!head && (/^(el)?if_/.test(branch.type) || LOGS.test(bodies[0]?.text ?? ""));
-    return isLogged && !doesWork(head) && bodies.every((body) => doesNothing(body, [...around, branch]));
-  };
-  if (isInert(node, ancestors) || timesForLog(code, node, ancestors)) return true;
-  if (parent && childOf(parent, "initializer"))
-    return node.field !== "initializer" && /^if_/.test(parent.type) && guardsOnly(parent, ancestors.slice(0, -1));
-  return !childOf(node, "initializer") && guardsOnly(node, ancestors);
-}
-
-/** A reading of the clock that only log lines use. */
-function timesForLog(code: Code, node: SyntaxNode, ancestors: readonly SyntaxNode[]): boolean {
-  const [, name] = (node.end - node.start < 100 && CLOCK_READING.exec(node.text)) || [];
-  const scope = name && ancestors.findLast(isFunction);
-  if (!scope) return false;
-  let isUsed = false;
-  visit(
-    scope,
-    (inner, around) => {
-      if (contains(node, inner) || code.rules.mutation.isInert(inner, around)) return false;
-      isUsed ||= inner.text === name;
-      return true;
-    },
-    ancestors.slice(0, ancestors.indexOf(scope)),
-  );
-  return !isUsed;
-}
-
-/** Whether a condition binds a name or is there for its effect, as in `if (!save(row)) log("failed")`. */
-function doesWork(condition: SyntaxNode | undefined): boolean {
-  if (!condition) return false;
-  if (isLogical(condition)) return partsOf(condition).some(doesWork);
-  if (/^(parenthesized_expression|unary_expression|not_operator|await(_expression)?)$/.test(condition.type))
-    return doesWork(partsOf(condition)[0]);
-  const callee = childOf(condition, "function");
-  return callee ? !QUESTION.test(callee.text) : /^let_|assignment|^(update|named)_expression$/.test(condition.type);
-}
 
 /** Without comments, tests and the punctuation that only ends or groups something. */
 export function tokensOf(code: Code): Token[] {

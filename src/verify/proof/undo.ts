@@ -1,60 +1,19 @@
-// Mutants that put back what a change deleted or swapped. A deletion leaves no new code to mutate.
-import { quoted, site } from "../../ecosystems/mutants.ts";
-import type { Mutant, Site } from "../../ecosystems/proof.ts";
+// Mutants that put back what a change deleted. A deletion leaves no new code to mutate.
+import { quoted } from "../../ecosystems/mutants.ts";
+import type { Mutant } from "../../ecosystems/proof.ts";
 import { nodesAround } from "../../ecosystems/switches.ts";
 import { childOf, isError, type SyntaxNode } from "../../syntax/parse.ts";
-import { contains, findAll, isFunction, isNumber, type Range } from "../../syntax/walk.ts";
+import { contains, findAll, isFunction, type Range } from "../../syntax/walk.ts";
 import { type Code, codeOf, type Hunk, numbers } from "./changes.ts";
 import { applied } from "./patch.ts";
 import type { Edit, EditedFile } from "./token-diff.ts";
 import { byLine, isLive, keyOf, type Token, tokensIn } from "./tokens.ts";
 
 const DECLARATION = /_(declaration|declarator|definition|item|spec)$|^enum_variant$/;
-const PREFIX = /^(await|!|not|-)$/;
 const NAME = /^identifier$|^shorthand/;
-const TEXT = /^(string_(fragment|content)|\w+_string_literal_content|regex_pattern)$/;
-const MEMBER = /^(property|attribute|field)$/;
-const DECLARED = /^(name|parameter|pattern|left)$/;
 const CLASS = /^((abstract_)?class(_declaration|_definition)?|impl_item)$/;
 /** Methods that the language calls by itself. */
 const PROTOCOL = /^(toJSON|toString|valueOf|__\w+__)$/;
-
-/** Where the change swaps one operator or number for another, or adds a `!` or an `await`, the old one is the best mutant. */
-export function swapSites({ swaps }: Edit): Site[] {
-  const isOperator = ({ node }: Token): boolean => /^operators?$/.test(node.field ?? "") || /^\??\.$/.test(node.text);
-  return swaps.flatMap(({ token, old }) => {
-    const isLike = old && ((isOperator(token) && isOperator(old)) || (isNumber(token.node) && isNumber(old.node)));
-    const isPrefix = !old && PREFIX.test(token.key);
-    if (!isLike && !isPrefix) return [];
-    const how = old ? `${quoted(token.key)} is ${quoted(old.key)} again` : `the new ${quoted(token.key)} is left out`;
-    return [site(token, { start: token.start, end: token.end, text: old?.key ?? "", how, kind: "condition" })];
-  });
-}
-
-/**
- * Where the change swaps a name, a text or a pattern, old tests catch any coarse mutant of the line. Only the old
- * token, put back, shows whether a test notices the edit itself.
- */
-export async function reversalsIn({ file, edits, tokens }: EditedFile): Promise<Deletion[]> {
-  const { after } = file;
-  const names = new Set(tokens.map(({ key }) => key));
-  const isReversible = ({ node }: Token, old: Token): boolean => {
-    if (node.type !== old.node.type || node.text.includes("\n") || old.node.text.includes("\n")) return false;
-    if (TEXT.test(node.type) || MEMBER.test(node.field ?? "")) return true;
-    // A variable that was renamed has no old self to go back to.
-    return node.type === "identifier" && names.has(old.key) && !DECLARED.test(node.field ?? "");
-  };
-  const reversals: Deletion[] = [];
-  for (const { token, old } of edits.flatMap(({ swaps }) => swaps)) {
-    if (!after || !old || !isLive(token) || !isReversible(token, old)) continue;
-    const { start, end, text } = token.node;
-    const how = `${quoted(text)} is ${quoted(old.node.text)} again`;
-    const mutant: Mutant = { start, end, text: old.node.text, how, kind: "value" };
-    const isParameter = nodesAround(after.root, token).some(({ type }) => type.endsWith("parameters"));
-    if (!isParameter && (await isValid(after, mutant))) reversals.push({ line: token.line, mutant });
-  }
-  return reversals;
-}
 
 export interface Deletion {
   /** In the new version: the line that lost something, or the one after the lines that are gone. */
@@ -170,9 +129,13 @@ function mayActUnnamed(declaration: SyntaxNode, name: string, { root, text }: Co
   if (isFunction(owner))
     return findAll(declaration, ({ type }) => /^call(_expression)?$/.test(type), isFunction).length > 0;
   const inherits = owner.children.some(
-    ({ type, field }) => type === "class_heritage" || /^(superclasses|trait)$/.test(field ?? ""),
+    ({ type, field, text }) =>
+      (type === "class_heritage" && text.startsWith("extends")) ||
+      field === "trait" ||
+      (field === "superclasses" && text !== "(object)"),
   );
-  return inherits || PROTOCOL.test(name);
+  const isPrivate = /^(private\b|#)/.test(declaration.text);
+  return (inherits && !isPrivate) || PROTOCOL.test(name);
 }
 
 const isScope = (node: SyntaxNode): boolean => isFunction(node) || CLASS.test(node.type);
@@ -233,7 +196,7 @@ function rangeOf({ text }: Code, lines: readonly number[], at: number): Range {
   return { start: startOf(first), end: startOf(first + lines.length) };
 }
 
-async function isValid(code: Code, mutant: Mutant): Promise<boolean> {
+export async function isValid(code: Code, mutant: Mutant): Promise<boolean> {
   const mutated = await codeOf(code.path, applied(code.text, [mutant]), false);
   return !!mutated && findAll(mutated.root, isError).length <= findAll(code.root, isError).length;
 }

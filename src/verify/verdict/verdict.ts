@@ -14,7 +14,9 @@ export interface Verdict {
 }
 
 /** Of two outcomes, the first is for a person who is reviewing the change, and the second for a worker, who can fix it. */
-const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail" | "note or fail"> = {
+type Listed = Outcome | "ask or fail" | "note or fail";
+
+const OUTCOMES: Record<Fact["kind"], Listed> = {
   secret: "fail",
   test_key: "ask or fail",
   file_too_large: "fail",
@@ -57,6 +59,12 @@ const OUTCOMES: Record<Fact["kind"], Outcome | "ask or fail" | "note or fail"> =
 };
 const WEIGHT: Record<Outcome, number> = { note: 0, ask: 1, fail: 2 };
 
+function outcomeFor(listed: Listed, isReview = false): Outcome {
+  if (listed === "ask or fail") return isReview ? "ask" : "fail";
+  if (listed === "note or fail") return isReview ? "note" : "fail";
+  return listed;
+}
+
 export function verdictOn(findings: readonly Finding[], grants: Grants): Verdict {
   const granted: Record<Grant["kind"], ReadonlySet<string>> = {
     unseal: new Set(grants.unsealed),
@@ -66,8 +74,7 @@ export function verdictOn(findings: readonly Finding[], grants: Grants): Verdict
   };
   const ruled = findings.map((one): Ruled => {
     const listed = OUTCOMES[one.kind];
-    const [forReviewer, forWorker = forReviewer] = listed.split(" or ") as [Outcome, Outcome?];
-    const outcome = grants.isReview ? forReviewer : forWorker;
+    const outcome = outcomeFor(listed, grants.isReview);
     const { id, grant } = one;
     const isSettled = Boolean(
       (one.isInherited && grants.tolerateBaseFailures) ||

@@ -113,6 +113,16 @@ const CASES = {
     fn("const at = Date.now();", "for (const c of a) console.log(c);", "if (b) log.info(at);", "else log.warn(b);"),
     [],
   ],
+  "clock.js": [fn(), fn("last = Date.now();"), ["2: `last = Date.now();` is left out"]],
+  "choice.py": [
+    ...[18, 21].map((age) => `def f(a):\n    if a < ${age}:\n        error = "Too young."\n    return error\n`),
+    ["2: `21` is `18` again"],
+  ],
+  "private.ts": [
+    "class A extends B {\n  private old() {}\n  run() {}\n}\n",
+    "class A extends B {\n  run() {}\n}\n",
+    [],
+  ],
   "step.js": [fn("return a.trim();"), fn("return a;"), ["2: the deleted `.trim()` is put back"]],
   "local.js": [
     fn("const c = a.id;", "save(a);", "check(c);", "save(b);"),
