@@ -20,6 +20,16 @@ test("a formatter in the last check is a caveat, unless it changes code or a lat
   expect(outcomes(linted)).toEqual(["file_rewritten fail"]);
 });
 
+test("a formatter may also lay out Markdown anew, but not reword it", async () => {
+  const judge = async (replacement) => {
+    const checks = [{ name: "test", run: `node --test && sed -i '${replacement}' README.md` }];
+    const base = { ...PROJECT, "README.md": "Tips\n", ".oms.json": settings("", { checks, proof: "off" }) };
+    return outcomes(await verify(changed(base, { "README.md": "Tips\n\n* a tenth\n" })));
+  };
+  expect(await judge("s/^[*]/-/")).toEqual(["file_formatted note"]);
+  expect(await judge("s/tenth/fifth/")).toEqual(["file_rewritten fail"]);
+});
+
 test("a test's private key is a question whose answer covers no other key, and a key in the source fails", async () => {
   const key = () =>
     generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs1", format: "pem" });

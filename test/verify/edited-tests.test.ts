@@ -469,3 +469,20 @@ test("of a long expected value, the items that changed are shown", async () => {
   ]);
   expect(differences).toMatchObject([{ kind: "value", before: "…, size: 1", after: "…, size: 2, tag: null" }]);
 });
+
+test("a changed variable is shown by its value, and a shared test body is not blamed on one test", async () => {
+  const treeWith = (line) =>
+    treeOf({
+      "a.test.js": `import { f } from "./a.js";
+        const prints = (name) => () => { const expected = ["${line}"].join("\\n"); expect(f(name)).toBe(expected); };
+        test("version", () => expect(f("-v")).toBe("1.0"));
+        test("json", prints("a.json"));`,
+    });
+  const seal = { changes: [{ path: "a.test.js" }], isTestFile: isTest, isUnsealed: () => false, configuration: [] };
+  const [{ differences }] = await compareTests(treeWith("MD026"), treeWith("error MD026"), seal, ["a.test.js"]);
+  expect(differences[0]).toMatchObject({
+    before: expect.stringContaining('"MD026"'),
+    after: expect.stringContaining('"error MD026"'),
+  });
+  expect(differences.map((one) => one.test)).not.toContain("version");
+});

@@ -125,12 +125,13 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     heirs.add(likeliest);
   if (heirs.size === 0 && testsOnly(old, moves)) return { old, heirs: [], likeness: "obsolete", differences: [] };
 
-  const test = old.title;
   const home = [...heirs][0] ?? current.find(({ title }) => title === old.title);
   const place = home ? { path: home.path, line: home.line } : null;
   const oldValues: Term[] = [];
   const newValues: Term[] = [];
   const differences = changes.map(({ one, now }): Difference => {
+    // An assertion outside every test is inherited by all of them, so none is named for it.
+    const test = one.position < 0 ? null : old.title;
     const values = now ? (changedValues(now, one) ?? []) : [];
     oldValues.push(...values.map(([value]) => value));
     newValues.push(...values.map(([, value]) => value));
@@ -145,6 +146,7 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     const isValue = isEquality(one) || (unmatched.length === 1 && !moves.hasRenames);
     return { kind: isValue ? "value" : "assertion", test, place: { path: heir.path, line: now.line }, before, after };
   });
+  const test = old.title;
   const lost = (kind: Difference["kind"], before: string): Difference => ({ kind, test, place, before, after: "" });
   if (heirs.size === 0)
     return {
@@ -164,7 +166,8 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     };
   const inputs = new Set([...heirs].flatMap((heir) => [...inputsOf(heir).keys()]));
   const input = [...inputsOf(without(old, oldValues))].find(([key]) => !inputs.has(key));
-  if (input) differences.push(lost("input", input[1]));
+  const isOwn = input && inputsOf({ ...old, context: [] }).has(input[0]);
+  if (input) differences.push({ ...lost("input", input[1]), test: isOwn ? test : null });
   const targetOf = ({ term }: Step): string | undefined => term.parts[0]?.key;
   const allowed = overwritesIn([old]).map(targetOf);
   const overwrite = overwritesIn([...heirs]).find((step) => {
@@ -176,13 +179,17 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
   return { old, heirs: [...heirs], likeness: differences.length > 0 ? "different" : "rearranged", differences };
 }
 
-/** Of two long lists or objects, only the items that differ are shown. */
+/** Of two long lists or objects, or two values of the same variable, only the parts that differ are shown. */
 function textsOf(old: Term, now: Term): string[] {
-  const onlyIn = ({ parts }: Term, other: Term): Term[] =>
-    parts.filter((part) => !other.parts.some((one) => hasSameKey(part, one)));
+  const onlyIn = ({ parts }: Term, other: Term): Term[] => {
+    const keys = new Set(other.parts.map(({ key }) => key));
+    return parts.filter(({ key }) => !keys.has(key));
+  };
   const sides = [onlyIn(old, now), onlyIn(now, old)];
   const isLong = old.type === now.type && old.parts.length > MAX_SHOWN_ITEMS && sides.flat().length > 0;
-  return isLong ? sides.map((parts) => ["…", ...parts.map(({ text }) => text)].join(", ")) : [old.text, now.text];
+  if (isLong) return sides.map((parts) => ["…", ...parts.map(({ text }) => text)].join(", "));
+  const [before, after] = sides.map(([first]) => first);
+  return old.text === now.text && before && after ? textsOf(before, after) : [old.text, now.text];
 }
 
 const overwritesIn = (cases: readonly TestCase[]): Step[] =>

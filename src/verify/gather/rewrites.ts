@@ -11,6 +11,7 @@ import type { Context } from "../context.ts";
 import { onlyAdds } from "../seal/additive.ts";
 
 const MAX_PATCH_CHARS = 4000;
+const MARKUP = /\.(md|ya?ml|s?css|less)$/i;
 const NUMBER_OR_DATE =
   /\b(\w*\d\w*|(Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*)\b/g;
 
@@ -70,6 +71,9 @@ export async function withLayoutMarked(edits: readonly Edit[], tree: Tree, work:
 
 /** Whether the two texts hold the same statements, as they do before and after a formatter. */
 async function differsInLayout(path: string, before: string, after: string): Promise<boolean> {
+  // A formatter also changes the markers of lists, the rules of tables and the case of colours.
+  const letters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  if (MARKUP.test(path)) return letters(before) === letters(after);
   // A rebuilt bundle takes seconds to parse, so all but the layout's own characters are compared first.
   const bare = (text: string): string => text.replace(/[\s"',;()|\\]/g, "");
   if (bare(before) !== bare(after)) return false;
