@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
+import { onlyPipes } from "./descriptors.ts";
 import { LimitWatch } from "./limits.ts";
 import type { Outcome, SandboxRequest } from "./sandbox.ts";
 
@@ -30,7 +31,7 @@ export async function runBounded(
 ): Promise<Bounded> {
   const started = performance.now();
   // Not execa: it reads until every holder of the pipes has gone, and a daemon holds them.
-  const stdio = Array<"pipe">(3 + pipes).fill("pipe");
+  const stdio = onlyPipes(3 + pipes);
   const child = spawn(file, args, { cwd: request.places.work, env, detached: true, stdio });
   // A launcher that fails before it has read a pipe says why on standard error.
   for (const pipe of child.stdio) pipe?.on("error", () => {});
@@ -62,13 +63,13 @@ export async function runBounded(
   ];
   const watch = limits && child.pid ? new LimitWatch(child.pid, writable, limits) : null;
   void watch?.exceeded().then((excess) => excess && end(excess));
-  child.stdout.on("data", (chunk: Buffer) => {
+  child.stdout?.on("data", (chunk: Buffer) => {
     bytes += chunk.length;
     request.onOutput?.(decoder.write(chunk));
     if (bytes <= MAX_OUTPUT_MIB * 1024 * 1024) chunks.push(chunk);
     else end("flood");
   });
-  child.stderr.on("data", (chunk: Buffer) => {
+  child.stderr?.on("data", (chunk: Buffer) => {
     launcher = (launcher + chunk).slice(0, 10_000);
   });
   child.on("error", (error) => {
