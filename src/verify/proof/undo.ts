@@ -108,6 +108,7 @@ function narrowed(text: string, range: Range, old: string): Mutant {
 
 /** The name that `node` declares. A declaration that nothing uses any more makes no difference when it is put back. */
 function declaredName(node: SyntaxNode, after: Code): SyntaxNode | undefined {
+  if (node.field === "parameter" && node.type === "identifier") return node;
   const left = childOf(node, "left") ?? childOf(node, "pattern");
   if (DECLARATION.test(node.type) || node.type.endsWith("_parameter")) {
     let name = childOf(node, "name") ?? left ?? childOf(node, "property") ?? childOf(node, "type");

@@ -34,6 +34,11 @@ const CASES = {
   "signature.js": [fn("return a;"), fn("return a;").replace("a, b", "b, a"), ["1: `{ return a; }` is left out"]],
   "order.js": [fn("check(a);", "save(a);"), fn("save(a);", "check(a);"), ["3: `check(a);` is left out"]],
   "guard.js": [fn("check(a);", "save(a);"), fn("save(a);"), ["2: the deleted `check(a);` is put back"]],
+  "caught.ts": [
+    fn("try { a(); }", "catch (error: any) {", "  b();", "}"),
+    fn("try { a(); }", "catch {", "  b();", "}"),
+    [],
+  ],
   "beside.js": [
     fn("check(a);", "save(a);"),
     fn("save(a, b);"),
