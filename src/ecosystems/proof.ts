@@ -26,6 +26,8 @@ export interface MutationRules {
   parseMixed?(path: string, text: string): Promise<SyntaxNode | null>;
   /** Matches the output of a run in which the compiler refused the code. */
   rejected?: RegExp;
+  /** Whether one mutant can hide another's type error, as a branch that is always taken hides a missing `return`. */
+  masksErrors?(path: string): boolean;
 }
 
 /** One thing that the tests can be asked about. */

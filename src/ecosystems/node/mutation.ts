@@ -294,4 +294,5 @@ export const mutation: MutationRules = {
   sitesOf,
   parseMixed: parseComponent,
   rejected: /\berror TS\d+|\bTSError\b|Transform failed/,
+  masksErrors: (path) => /\.[cm]?tsx?$/.test(path),
 };

@@ -1,6 +1,8 @@
 // Holds what the warm path calls unnoticed to the plain test command. Each of these mutants has already survived by itself.
 // Applying them together finds what a warm runner cannot see: a build that refuses one, a copy of the source, a process
 // that the switch does not reach, or a test that reads the source as text.
+import { nodesAround } from "../../ecosystems/switches.ts";
+import { isFunction } from "../../syntax/walk.ts";
 import type { Candidate, Experiment, MutantResult } from "./experiment.ts";
 import { reactionOf } from "./outcome.ts";
 import { applied } from "./patch.ts";
@@ -57,10 +59,11 @@ export async function replay(
 
   // Mutants that overlap cannot be applied together. Once all tests have agreed with the coverage, it chooses the tests.
   let isCoverageRight = false;
-  for (const batch of apart([...reported, ...survivors.filter((one) => !reported.has(one))])) {
+  for (const batch of apart(survivors, reported)) {
     if (isCoverageRight && results.size === 0 && !batch.some((one) => reported.has(one))) break;
     const tests: CheckedTest[] = isCoverageRight ? warm.testsOf(batch) : [];
-    if (isCoverageRight && tests.length === 0 && !runner.hasBuild) continue;
+    // A runner such as ts-jest compiles code that no test reaches.
+    if (isCoverageRight && tests.length === 0 && !runner.hasBuild && !batch.some(masksErrors)) continue;
     const selection = tests.length > 0 ? { tests, build: true } : await warm.mightNotice(survivors);
     const isGreen: boolean = await progress.step("a replay of what went unnoticed", () =>
       check(batch, selection, true),
@@ -77,13 +80,23 @@ function textsWith(batch: readonly Candidate[]): Map<string, string> {
   return new Map([...codes].map(([path, { text }]) => [path, applied(text, mutantsOf(path))]));
 }
 
-/** Groups in which no two mutants overlap or touch. */
-function apart(candidates: readonly Candidate[]): Candidate[][] {
+const masksErrors = ({ code }: Candidate): boolean => code.rules.mutation.masksErrors?.(code.path) ?? false;
+
+/**
+ * Groups in which no two mutants overlap or touch, with the reported ones first. Where one mutant can hide another's
+ * type error, a reported one also has its function to itself.
+ */
+function apart(survivors: readonly Candidate[], reported: ReadonlySet<Candidate>): Candidate[][] {
+  const owners = new Map(
+    survivors.filter(masksErrors).map((one) => [one, nodesAround(one.code.root, one.mutant).findLast(isFunction)]),
+  );
   const groups: Candidate[][] = [];
-  for (const candidate of candidates) {
+  for (const candidate of [...reported, ...survivors.filter((one) => !reported.has(one))]) {
     const { code, mutant } = candidate;
+    const owner = owners.get(candidate);
     const clashes = (other: Candidate): boolean =>
-      other.code.path === code.path && other.mutant.start <= mutant.end && mutant.start <= other.mutant.end;
+      (other.code.path === code.path && other.mutant.start <= mutant.end && mutant.start <= other.mutant.end) ||
+      (owner !== undefined && reported.has(other) && owners.get(other) === owner);
     const group = groups.find((members) => !members.some(clashes));
     if (group) group.push(candidate);
     else groups.push([candidate]);

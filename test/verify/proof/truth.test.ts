@@ -1,7 +1,8 @@
 // What the proof says of a line must hold under the plain test command.
 import { execFileSync } from "node:child_process";
-import { expect, test } from "vitest";
-import { writeFiles } from "../../support/repo.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { packagePath } from "../../../src/platform/package.ts";
+import { git, writeFiles } from "../../support/repo.ts";
 import { openCheck, useMachine } from "../support.ts";
 
 const machine = useMachine();
@@ -58,4 +59,34 @@ test("text", () => assert.match(fs.readFileSync("tip.js", "utf8"), /\\(price\\) 
   expect(proof.untried).toEqual([{ path: "tip.js", lines: [1], reason: expect.stringContaining("as text") }]);
   execFileSync("git", ["apply"], { cwd: proof.repo, input: proof.unnoticed[0].patch });
   execFileSync("node", ["--test"], { cwd: proof.repo });
+});
+
+test("a patch compiles by itself, though another mutant of its function would hide its type error", async () => {
+  const compiler = packagePath(`node_modules/@typescript/typescript-linux-${process.arch}/lib`);
+  vi.stubEnv("PATH", `${compiler}:${process.env.PATH}`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const run = "tsc --strict --module commonjs --outDir out a.ts && node --test";
+  const files = { ...OLD, ".gitignore": "out\n", "a.ts": "export {};\n" };
+  const subject = await openCheck(run, { files, folder: machine.folder, plan: { setup: null, proof: "report" } });
+  writeFiles(subject.repo, {
+    "a.ts": `export function count(value: unknown): number {
+  if (typeof value === "number") return value;
+  if (Array.isArray(value)) throw new Error("A list is no count.");
+  throw new Error("It is no count.");
+}
+`,
+    "a.test.js": `${header}const { count } = require("./out/a.js");
+test("count", () => {
+  assert.equal(count(2), 2);
+  assert.throws(() => count([]), /list/);
+});
+`,
+  });
+  const { proof } = await subject.verify();
+  expect(proof.unnoticed.length).toBeGreaterThan(0);
+  for (const { patch } of proof.unnoticed) {
+    execFileSync("git", ["apply"], { cwd: subject.repo, input: patch });
+    execFileSync("sh", ["-c", run], { cwd: subject.repo });
+    git(subject.repo, "checkout", ".");
+  }
 });
