@@ -3,7 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/repo.ts";
-import { changed, PROJECT, settings, verify } from "./support.ts";
+import { changed, PROJECT, settings, testFile, verify } from "./support.ts";
 
 const outcomes = ({ findings }) => findings.map(({ kind, outcome }) => `${kind} ${outcome}`);
 
@@ -28,6 +28,16 @@ test("a formatter may also lay out Markdown anew, but not reword it", async () =
   };
   expect(await judge("s/^[*]/-/")).toEqual(["file_formatted note"]);
   expect(await judge("s/tenth/fifth/")).toEqual(["file_rewritten fail"]);
+});
+
+test("an unnoticed line says so when a waived test could not speak for it", async () => {
+  const base = {
+    ...PROJECT,
+    ".oms.json": settings("node --test", { known_failures: ["test: offline"] }),
+    "test/tip.test.js": testFile(["a tenth", 10, 1], ["offline", 1000, 0]),
+  };
+  const { proof } = await verify(changed(base, { "tip.js": "module.exports = (bill) => Math.min(bill / 10, 50);\n" }));
+  expect(proof.unnoticed).toMatchObject([{ tried: expect.stringMatching(/Tests that fail anyway were not counted/) }]);
 });
 
 test("a test's private key is a question whose answer covers no other key, and a key in the source fails", async () => {

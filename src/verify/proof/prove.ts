@@ -17,6 +17,8 @@ import { choose } from "./targets.ts";
 import { type Results, runTrials, type Subject, withoutRuns } from "./trials.ts";
 
 const MAX_LISTED = 200;
+/** A waived test may fail only in the sandbox, and catch the mutant everywhere else. */
+const RED_TESTS = " Tests that fail anyway were not counted.";
 const NOTHING: Results = { failed: [], unloaded: [], byTarget: new Map() };
 
 /** Null when the plan turns the proof off. */
@@ -73,6 +75,7 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
   const red = redTests(results, expected, onlyAdds && untried.length === 0);
   const undecided = red.length === 0 && (results.obstacle ?? doubtOf(results, untried.length > 0 || triedLines === 0));
   const isWhole = flags.length + unnoticed.length + untried.length === 0;
+  const hasRedTest = testsOf(usual).some(({ status }) => status === "failed");
   const isNeeded = sources.length + flags.length > 0;
   const proof: Proof = {
     level: !isNeeded ? "not_needed" : red.length === 0 ? "unproven" : isWhole ? "proven" : "partial",
@@ -81,7 +84,7 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
     ...(undecided && { undecided }),
     unnoticed: unnoticed.map(({ patch, ...line }) => ({
       ...line,
-      tried: context.redact(line.tried),
+      tried: context.redact(line.tried) + (hasRedTest ? RED_TESTS : ""),
       // A masked patch would not apply. It is left out if its code has a credential, or a value that the checks were given.
       ...(patch && !holdsCredential(patch) && context.redact(patch) === redact(patch) && { patch }),
     })),
