@@ -26,7 +26,7 @@ class LongestFirst extends BaseSequencer {
 }
 
 const shared = {
-  setupFiles: ["test/support/bare-environment.ts"],
+  setupFiles: ["test/support/reset-mocks.ts", "test/support/bare-environment.ts"],
   // End-to-end tests run whole campaigns. The limit only ends a hang; no test asserts on speed.
   testTimeout: 400_000,
   hookTimeout: 400_000,
