@@ -21,7 +21,10 @@ test("the advisor's plan and a missing secret each take one yes, which the condu
   await rehearsal.finish();
   const [question] = rehearsal.state().campaign.questions;
   await rehearsal.say("true", "advance_campaign", { order: { kind: "answer", question: question.id, agreed: true } });
-  await rehearsal.until("the refusal", async () => (await rehearsal.screen()).includes("Refused"));
+  // A wake may arrive in the same turn, and the conductor then answers that and never prints the refusal.
+  const isRefusal = ({ role, text }) => role === "tool" && text.includes("Refused: only the operator");
+  const wasRefused = ({ messages }) => messages.some(isRefusal);
+  await rehearsal.until("the refusal", () => rehearsal.turns("conductor").some(wasRefused));
   expect(rehearsal.events("job.requested").map(({ kind }) => kind)).toEqual(["propose"]);
   await rehearsal.kill();
   await rehearsal.attach({ awaitGreeting: false });
