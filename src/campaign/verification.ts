@@ -74,7 +74,7 @@ const checkResultSchema = z.object({
   counts: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).nullable(),
   /** Evidence digest of the redacted log. */
   log: z.string(),
-  /** Set when the result is that of an earlier run on the same files. */
+  /** Set when the result is that of an earlier run on the same files. Only a baseline is reused. */
   reused: z.boolean().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;

@@ -28,6 +28,8 @@ export interface VerifierOptions extends Pick<AccessRequest, "trust" | "isSetupO
   outputFile?: string;
   /** Reads no cache and takes no shortcut. Every other run must reach the verdict that this one does. */
   fresh?: boolean;
+  /** Makes several calls count as one, so that a change is run once and judged under several grants. */
+  store?: Store;
   /** Bubblewrap by default. */
   sandbox?: Sandbox;
 }

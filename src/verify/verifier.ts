@@ -39,11 +39,13 @@ export interface Verifier {
 
 export function createVerifier(options: VerifierOptions): Verifier {
   const git = new Git(options.gitDir, options.objects);
-  const call = <Result>(base: string, work: (context: Context, base: Tree) => Promise<Result>): Promise<Result> =>
-    Store.during(options.folder, async (store) => {
+  const call = <Result>(base: string, work: (context: Context, base: Tree) => Promise<Result>): Promise<Result> => {
+    const inStore = async (store: Store): Promise<Result> => {
       const tree = await Tree.read(git, base);
       return work(await createContext(options, options.fresh ? store.temporary : store, tree), tree);
-    });
+    };
+    return options.store ? inStore(options.store) : Store.during(options.folder, inStore);
+  };
   const onTrees = <Result>(
     commit: string,
     base: string | undefined,

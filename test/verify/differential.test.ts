@@ -37,7 +37,7 @@ const CHANGES = {
   // The sandbox's clock cannot be set, so the check reads the time from a file that is in no key.
   clock({ clock }, state, step) {
     writeFiles(clock, { ".now": state });
-    vi.setSystemTime(Date.now() + (step % 2 ? 1 : 25) * HOUR_MS);
+    if (state === "good" && step % 2) vi.setSystemTime(Date.now() + 25 * HOUR_MS);
   },
 };
 

@@ -1,8 +1,8 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
-import { unconfined } from "../../src/sandbox/unconfined.ts";
+import { Store } from "../../src/verify/cache/store.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { open, openCheck, useMachine } from "./support.ts";
 
@@ -21,11 +21,12 @@ const openWith = (commands, files = {}, plan = {}) =>
 /** What has been started since the last call. */
 const started = ({ progress }) => progress.splice(0).flatMap((line) => line.match(/^(.*) started$/)?.[1] ?? []);
 
-test("the same files are checked and proved once, and then serve as a baseline", async () => {
+test("a change is checked and proved each time, and its run then serves as a baseline", async () => {
   const subject = await openWith({ lint: "node --check add.js", test: "node --test" }, {}, { proof: "report" });
   writeFiles(subject.repo, CHANGE);
-  const first = await subject.verify();
-  expect(started(subject).filter((step) => !step.startsWith("proof"))).toEqual([
+  const { commit } = await subject.verify();
+  const steps = started(subject);
+  expect(steps.filter((step) => !step.startsWith("proof"))).toEqual([
     "base: lint",
     "base: test",
     "sealed: lint",
@@ -33,73 +34,70 @@ test("the same files are checked and proved once, and then serve as a baseline",
     "candidate: lint",
     "candidate: test",
   ]);
-  expect(first.checks.some(({ reused }) => reused)).toBe(false);
 
-  const second = await subject.verify();
-  expect(second.commit).not.toBe(first.commit);
-  expect(second).toMatchObject({
-    verdict: "pass",
-    proof: first.proof,
-    checks: first.checks.map((check) => ({ ...check, reused: true })),
-  });
-  expect(second.notes.filter((note) => note.includes("was reused"))).toHaveLength(3);
-  expect((await subject.verifier.baseline(second.commit)).checks).toMatchObject([{ reused: true }, { reused: true }]);
+  const second = await subject.verify({ candidate: commit });
+  expect(started(subject)).toEqual(steps.slice(2));
+  expect(second).toMatchObject({ verdict: "pass", proof: { level: "proven" } });
+  expect(second.checks.some(({ reused }) => reused)).toBe(false);
+  expect((await subject.verifier.baseline(commit)).checks).toMatchObject([{ reused: true }, { reused: true }]);
   expect(started(subject)).toEqual([]);
-
-  const results = join(subject.folder, "results");
-  const anHourAgo = new Date(Date.now() - 3600_000);
-  for (const entry of readdirSync(results)) utimesSync(join(results, entry, "result.json"), anHourAgo, anHourAgo);
-  await subject.verify({ skipProof: true });
-  expect(started(subject)).toEqual(["sealed: lint", "sealed: test", "candidate: lint", "candidate: test"]);
 });
 
-test("another mode, variable, program or copied file is another run, and a failure is never reused", async () => {
+test("calls that share a store run and prove a change once", async () => {
+  await Store.during(tempFolder(), async (store) => {
+    const plan = { checks: checksOf({ test: "node --test" }), proof: "report" };
+    const subject = await open(makeRepo(FILES), { plan, store });
+    writeFiles(subject.repo, CHANGE);
+    const first = await subject.review();
+    subject.progress.length = 0;
+    expect(await subject.review({ candidate: first.commit })).toEqual(first);
+    expect(subject.progress).toEqual([]);
+  });
+});
+
+test("another mode, variable, program or copied file is another baseline", async () => {
   const run = 'test ! -x a.txt && test "$MODE$LEVEL" != bad && ! grep -q bad .env';
   const plan = { copy: [".env"], passEnv: ["LEVEL"] };
   const programs = tempFolder();
   vi.stubEnv("PATH", `${programs}:${process.env.PATH}`);
   vi.stubEnv("LEVEL", "");
-  const subject = await openCheck(run, { files: { ".gitignore": ".env\n" }, plan });
-  writeFiles(subject.repo, { ".env": "good", "a.txt": "" });
-  const verdictWith = async (env) => {
+  const subject = await openCheck(run, { files: { ".gitignore": ".env\n", "a.txt": "" }, plan });
+  writeFiles(subject.repo, { ".env": "good" });
+  const isGreenWith = async (env) => {
     const other = await open(subject.repo, { folder: subject.folder, plan: { ...subject.plan, env } });
-    return (await other.verify({ base: subject.base })).verdict;
+    return (await other.verifier.baseline(other.base)).failures.length === 0;
   };
-  expect([await verdictWith({}), await verdictWith({ MODE: "bad" })]).toEqual(["pass", "fail"]);
+  expect([await isGreenWith({}), await isGreenWith({ MODE: "bad" })]).toEqual([true, false]);
   vi.stubEnv("LEVEL", "bad");
-  expect(await verdictWith({})).toBe("fail");
+  expect(await isGreenWith({})).toBe(false);
   vi.stubEnv("LEVEL", "");
   writeFiles(programs, { grep: "#!/bin/sh\n" });
   chmodSync(join(programs, "grep"), 0o755);
-  expect(await verdictWith({})).toBe("fail");
+  expect(await isGreenWith({})).toBe(false);
   rmSync(join(programs, "grep"));
   writeFiles(subject.repo, { ".env": "bad" });
-  expect(await verdictWith({})).toBe("fail");
+  expect(await isGreenWith({})).toBe(false);
 
-  await subject.sh("printf good > .env; chmod +x a.txt");
+  await subject.sh("printf good > .env");
+  expect(await isGreenWith({})).toBe(true);
+  await subject.sh("chmod +x a.txt");
+  expect(await isGreenWith({})).toBe(false);
+});
+
+test("a stored baseline is run again before it counts against a change", async () => {
+  const subject = await openCheck("test ! -e a.txt");
   await subject.verifier.baseline(subject.base);
   started(subject);
-  for (const _ of [1, 2]) {
-    expect((await subject.verify()).verdict).toBe("fail");
-    expect(started(subject)).toEqual(["sealed: test", "sealed, again: test", "base: test"]);
-  }
+  writeFiles(subject.repo, { "a.txt": "" });
+  expect((await subject.verify()).verdict).toBe("fail");
+  expect(started(subject)).toEqual(["sealed: test", "sealed, again: test", "base: test"]);
 });
 
 test("a check that reads the commit is run again for another commit of the same files", async () => {
   const subject = await openCheck("! git log -1 --format=%s | grep WIP && touch -a -d @0 .git/refs/heads/oms/check");
-  writeFiles(subject.repo, { "a.txt": "" });
-  const candidate = commitAll(subject.repo, "Add a file");
-  expect((await subject.verify({ candidate })).verdict).toBe("pass");
-  expect((await subject.verify({ candidate })).checks).toMatchObject([{ reused: true }]);
-  expect((await subject.verify({ candidate: commitAll(subject.repo, "WIP") })).verdict).toBe("fail");
-});
-
-test("what ran without the sandbox is not reused", async () => {
-  const subject = await openCheck("true", { sandbox: unconfined });
-  writeFiles(subject.repo, { "a.txt": "" });
-  await subject.verify();
-  await subject.verify();
-  expect(started(subject)).toEqual(["base: test", "sealed: test", "sealed: test"]);
+  expect((await subject.verifier.baseline(subject.base)).failures).toEqual([]);
+  expect((await subject.verifier.baseline(subject.base)).checks).toMatchObject([{ reused: true }]);
+  expect((await subject.verifier.baseline(commitAll(subject.repo, "WIP"))).failures).toEqual(["test"]);
 });
 
 test("a failure of the base is never stored", async () => {

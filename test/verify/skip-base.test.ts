@@ -21,6 +21,7 @@ test.each([
     "fail",
     true,
   ],
+  ["a test runs unless it is empty", "true", `[ ! -s README.md ] || ${OWN_TESTS}`, { "README.md": "" }, "fail", true],
   ["a linter fails on it", "grep -q two README.md", OWN_TESTS, SHORTER, "fail", true],
   [
     "a new file switches a test off",

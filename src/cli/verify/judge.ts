@@ -51,6 +51,7 @@ export async function judge(options: Options, cwd: string): Promise<Judged> {
         objects: change.base.git.objectFolder,
         checkout: repository.root,
         folder,
+        store,
         plan: change.plan,
         trust: { grants, ownFiles: options.ref ? "untracked" : "ignored" },
         fresh: options.fresh ?? false,

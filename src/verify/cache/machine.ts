@@ -6,12 +6,10 @@ import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { toolchainDigest } from "./toolchain.ts";
 
-const toolchainDigests = new WeakMap<Context["tools"], string>();
-
 /** All that set-up gets. The toolchains are looked at once in each call of the verifier. */
-export function setupSurroundings({ plan, sandbox, tools, grantsDigest }: Context): string {
-  const toolchains = toolchainDigests.get(tools) ?? toolchainDigest(tools.env.PATH ?? "", tools.readPaths);
-  toolchainDigests.set(tools, toolchains);
+export function setupSurroundings({ plan, sandbox, store, tools, grantsDigest }: Context): string {
+  const { PATH = "" } = tools.env;
+  const toolchains = store.once(["toolchains", PATH, tools.readPaths], () => toolchainDigest(PATH, tools.readPaths));
   return sha256(
     JSON.stringify([packageVersion(), sandbox.note, plan.env, tools.env, tools.homeFiles, toolchains, grantsDigest]),
   );
@@ -27,9 +25,4 @@ export function checkSurroundings(context: Context): string {
   // These decide how a run is judged, and not how it goes.
   const { checks, knownFailures, maxParallel, proof, format, protected: sealed, ...settings } = context.plan;
   return sha256(JSON.stringify([setupSurroundings(context), settings, context.copies.digest, context.supplies]));
-}
-
-/** Whether all that a check can see is in those digests. A service or a folder of the operator's may change at any time. */
-export function isSelfContained({ sandbox, supplies }: Context): boolean {
-  return sandbox.note === null && supplies.ports.length === 0 && supplies.home.length === 0;
 }

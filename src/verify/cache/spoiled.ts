@@ -10,8 +10,8 @@ const SHORTAGE =
 const NETWORK_FAULT = /\b(EAI_AGAIN|ENOTFOUND|ECONN(RESET|REFUSED)|ETIMEDOUT)\b|name resolution|Could not resolve host/;
 
 /**
- * Watches all the commands of a step that may go on after a failure, as an install and a proof do. If one of them may
- * have lacked disk, memory, time or the network, the step's result says something about the machine and must not be stored.
+ * Watches all the commands of an install, which may go on after a failure. If one of them may have lacked disk, memory,
+ * time or the network, the install says something about the machine and must not be stored.
  */
 export function watchMachine(context: Context): { context: Context; wasSpoiled(): boolean } {
   let isSpoiled = false;

@@ -29,6 +29,7 @@ export class Store {
   /** The local and the UTC date when the call began. Keys hold it, since a test or a registry may change with it. */
   readonly date = `${new Date().toDateString()} ${new Date().getUTCDate()}`;
   private own: Store | undefined;
+  private readonly made = new Map<string, unknown>();
 
   private constructor(
     private readonly root: string,
@@ -51,6 +52,13 @@ export class Store {
   get temporary(): Store {
     this.own ??= new Store(this.newFolder(), this.scratch);
     return this.own;
+  }
+
+  /** What `make` gave when this call first asked for `key`. Nothing of it outlives the call. */
+  once<Value>(key: readonly unknown[], make: () => Value): Value {
+    const text = JSON.stringify(key);
+    if (!this.made.has(text)) this.made.set(text, make());
+    return this.made.get(text) as Value;
   }
 
   get spares(): Spares {

@@ -2,13 +2,12 @@
 
 import { COUNTED } from "../../ecosystems/census.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { reusedOrRun } from "../cache/results.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
 import type { EditRuns } from "../findings/edit-evidence.ts";
 import type { CheckRun } from "../gather/checks.ts";
-import { allPassed } from "../gather/logs.ts";
+import { firstRun } from "../gather/first-run.ts";
 import { type CheckedTest, idOf, runsOfKind } from "../proof/runner.ts";
 import type { Seal } from "../seal/seal.ts";
 import type { Comparison } from "./compare.ts";
@@ -39,7 +38,7 @@ export async function runEdits(
   const run = async (label: string, tree: Tree): Promise<Report> => {
     try {
       const dependencies = await dependenciesOf(context, tree, base);
-      return new Report(tree, await reusedOrRun(context, label, tree, dependencies, checks, allPassed));
+      return new Report(tree, await firstRun(context, label, tree, dependencies, checks));
     } catch (error) {
       if (error instanceof SetupFailure && !error.isOutage) return new Report(tree, []);
       throw error;

@@ -5,19 +5,17 @@ import { isListening } from "../../sandbox/forward.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { refusedIn } from "../access/outside.ts";
 import { brokenToolchain, missingVersion, otherVersions } from "../access/toolchain-probe.ts";
-import { findBaseline, keyOf, storeRuns } from "../cache/results.ts";
-import type { Store } from "../cache/store.ts";
+import { findBaseline } from "../cache/baselines.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
-import { type CheckRun, checkResultOf, runChecks } from "./checks.ts";
+import { planDigest } from "../plan.ts";
+import { type CheckRun, checkResultOf } from "./checks.ts";
+import { firstRun } from "./first-run.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 
 /** A missing file of the project's own may be what the goal creates, so a program named by a path is not here. */
 const MISSING_PROGRAM = /(^|: )[\w.+-]+: (command )?not found$|^make.*: [\w.+-]+: No such file or directory$/m;
-
-/** The baselines that each call of the verifier has really run, by key. */
-const runInThisCall = new WeakMap<Store, Map<string, CheckRun[]>>();
 
 export async function baseline(context: Context, tree: Tree): Promise<Baseline> {
   const taken = await takeBaseline(context, tree);
@@ -89,15 +87,12 @@ export function confirmBaseRuns(context: Context, tree: Tree): Promise<CheckRun[
 
 async function runBase(context: Context, tree: Tree, mayReuse: boolean): Promise<CheckRun[] | SetupFailure> {
   try {
-    const job = { tree, dependencies: await dependenciesOf(context, tree, tree), checks: context.plan.checks };
-    const key = await keyOf(context, job);
-    const seen = runInThisCall.get(context.store) ?? new Map<string, CheckRun[]>();
-    const known = seen.get(key) ?? (mayReuse ? await findBaseline(context, job) : null);
-    if (known) return known;
-    const runs = await runChecks(context, "base", tree, job.dependencies);
-    runInThisCall.set(context.store, seen.set(key, runs));
-    await storeRuns(context, job, runs);
-    return runs;
+    const installed = await dependenciesOf(context, tree, tree);
+    const run = (): Promise<CheckRun[]> => firstRun(context, "base", tree, installed);
+    if (!mayReuse) return await run();
+    // The lookup is made once, or a baseline that this call has just run would come back marked as reused.
+    const key = ["baseline", tree.commit, planDigest(context.plan), installed.id];
+    return (await context.store.once(key, () => findBaseline(context, tree, installed))) ?? (await run());
   } catch (error) {
     if (error instanceof SetupFailure) return error;
     throw error;

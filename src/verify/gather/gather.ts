@@ -108,7 +108,6 @@ async function runAll(
       otherVersions: [],
     };
   evidence.definitions = await definitionsOf(candidate, open);
-  noteReuse(context, evidence);
   return evidence;
 }
 
@@ -209,12 +208,4 @@ async function definitionsOf(candidate: Tree, findings: readonly Ruled[]): Promi
     if (place) definitions.set(keyOf(test), place);
   }
   return definitions;
-}
-
-function noteReuse({ notes }: Context, { trials }: Evidence): void {
-  for (const { label, runs } of trials.slice(-2))
-    if (runs.some(({ isReused }) => isReused))
-      notes.add(
-        `The ${label} run was reused: OMS had run the same checks on the same files, with the same tools and settings.`,
-      );
 }

@@ -46,8 +46,6 @@ export interface LoggedRun extends Pick<Outcome, "exit" | "ended" | "durationMs"
   census: Census | null;
 }
 
-export const allPassed = (runs: readonly LoggedRun[]): boolean => runs.every(({ exit }) => exit === 0);
-
 /** The failing part of each run's log, under a heading. */
 export function excerptsOf(runs: readonly (readonly [label: string, run: LoggedRun])[]): string {
   const excerpts = runs.map(([label, run]) => {

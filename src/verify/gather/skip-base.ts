@@ -6,7 +6,7 @@ import { isCode, isDependencyOutput, isManifest } from "../../ecosystems/paths.t
 import { isDirectPath, statsOf, walk, watchReads } from "../../platform/folders.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { LINK_MODE, SUBMODULE_MODE, type Tree } from "../../workspace/tree.ts";
-import { findBaseline, keepEarlyRuns, reusedOrRun, storeRuns } from "../cache/results.ts";
+import { findBaseline } from "../cache/baselines.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
@@ -15,33 +15,20 @@ import { kindOf } from "../planning/check-kind.ts";
 import { sealOf } from "../seal/seal.ts";
 import { obstacleTo } from "./baseline.ts";
 import type { CheckRun } from "./checks.ts";
-import { allPassed } from "./logs.ts";
+import { firstRun } from "./first-run.ts";
 
 /** The change's runs, if they can stand for the base's. With null the base is run, and the change is not run again. */
 export async function runsInPlaceOfBase(context: Context, base: Tree, candidate: Tree): Promise<CheckRun[] | null> {
   if (context.fresh || !(await mayGoUnread(context, base, candidate)) || (await obstacleTo(context))) return null;
   try {
-    const { checks } = context.plan;
-    const dependencies = await dependenciesOf(context, base, base);
-    if (await findBaseline(context, { tree: base, dependencies, checks })) return null;
-    if ((await dependenciesOf(context, candidate, base)).id !== dependencies.id) return null;
-    // It is stored for this pair of trees alone, because a linter may have failed on the base.
-    const pair = {
-      tree: candidate,
-      checks,
-      dependencies: { ...dependencies, id: `${dependencies.id} ${base.digest}` },
-    };
-    const stored = await findBaseline(context, pair);
-    if (stored) return stored;
-
+    const installed = await dependenciesOf(context, base, base);
+    if (await findBaseline(context, base, installed)) return null;
+    if ((await dependenciesOf(context, candidate, base)).id !== installed.id) return null;
     const watched = watchChange(context, candidate, base.differences(candidate));
-    const runs = await reusedOrRun(watched.context, "sealed", candidate, dependencies, checks, allPassed);
-    keepEarlyRuns(context, candidate, runs);
+    const runs = await firstRun(watched.context, "sealed", candidate, installed);
     // A test may skip itself by a file's size, which it learns without opening the file.
     const hasSkipped = runs.some(({ census }) => census?.tests.some(({ status }) => status === "skipped"));
-    if (!allPassed(runs) || hasSkipped || watched.mayHaveMattered(runs)) return null;
-    await storeRuns(context, pair, runs);
-    return runs;
+    return runs.some(({ exit }) => exit !== 0) || hasSkipped || watched.mayHaveMattered(runs) ? null : runs;
   } catch (error) {
     // The base's own run explains a setup that fails.
     if (error instanceof SetupFailure) return null;
@@ -71,11 +58,11 @@ function watchChange(
   const { checks } = context.plan;
   const linters = new Set<string>();
   let wasRead = false;
+  let hasWatched = false;
   const run: Sandbox["run"] = async (request) => {
     const { work } = request.places;
-    // An earlier command may have left anything in the place of these.
-    const files = [".git/config", ...paths];
-    wasRead ||= !files.every((path) => isDirectPath(work, path) && statsOf(join(work, path))?.isFile());
+    hasWatched = true;
+    wasRead ||= ![".git/config", ...paths].every((path) => canWatch(work, path));
     if (wasRead) return context.sandbox.run(request);
     ignoreChangeTimes(work);
     const before = untrackedFiles(work, tree);
@@ -93,11 +80,18 @@ function watchChange(
     context: { ...context, sandbox: { ...context.sandbox, run } },
     mayHaveMattered: (runs) =>
       wasRead ||
+      !hasWatched ||
       runs.some(
-        ({ name, census, edits, readCommit, isReused }) =>
-          isReused || readCommit !== null || (linters.has(name) && (census?.tests.length || edits.length)),
+        ({ name, census, edits, readCommit }) =>
+          readCommit !== null || (linters.has(name) && (census?.tests.length || edits.length)),
       ),
   };
+}
+
+/** An earlier command may have left anything at `path`. That a file is empty shows without its being opened. */
+function canWatch(work: string, path: string): boolean {
+  const stats = isDirectPath(work, path) ? statsOf(join(work, path)) : undefined;
+  return Boolean(stats?.isFile() && stats.size > 0);
 }
 
 /** Changes when a file is written beside the tracked ones. Dependency folders are too large to look through. */

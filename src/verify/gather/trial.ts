@@ -1,13 +1,13 @@
 // Runs the checks on one tree, and again where a second run can tell a flake from a fault.
 import type { Check } from "../../campaign/verification.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import { reusedOrRun } from "../cache/results.ts";
 import type { Context } from "../context.ts";
 import { dependenciesOf } from "../dependencies/cache.ts";
 import type { Trial } from "../findings/evidence.ts";
 import { trialFindings } from "../findings/trial.ts";
 import { type Grants, type Ruled, verdictOn } from "../verdict/verdict.ts";
 import { type CheckRun, runChecks } from "./checks.ts";
+import { firstRun } from "./first-run.ts";
 import { buildOutputsAmong } from "./rewrites.ts";
 
 /** What a trial is held against. Gathering consults the verdict so far only to choose what to run next. */
@@ -19,12 +19,8 @@ export interface Reference {
   grants: Grants;
 }
 
-function rulingsOn(trial: Trial, { runs, grants }: Reference): Ruled[] {
-  return verdictOn(trialFindings(trial, runs), grants).findings;
-}
-
-export function failuresIn(trial: Trial, reference: Reference): Ruled[] {
-  return rulingsOn(trial, reference).filter(({ outcome }) => outcome === "fail");
+export function failuresIn(trial: Trial, { runs, grants }: Reference): Ruled[] {
+  return verdictOn(trialFindings(trial, runs), grants).findings.filter(({ outcome }) => outcome === "fail");
 }
 
 /** `checks` are the plan's, or the first few of them. */
@@ -36,10 +32,7 @@ export async function runTrial(
   checks: readonly Check[] = context.plan.checks,
 ): Promise<Trial> {
   const dependencies = await dependenciesOf(context, tree, reference.base);
-  const empty = await trialFrom(context, reference, label, tree, []);
-  const isClean = (runs: CheckRun[]): boolean =>
-    rulingsOn({ ...empty, runs }, reference).every(({ outcome }) => outcome === "note");
-  const runs = await reusedOrRun(context, label, tree, dependencies, checks, isClean);
+  const runs = await firstRun(context, label, tree, dependencies, checks);
   const first = await trialFrom(context, reference, label, tree, runs);
   const failures = failuresIn(first, reference);
   // Only what passed on the base can be a flake. Any other failure makes the verdict certain.

@@ -4,7 +4,6 @@ import { COUNTED } from "../../ecosystems/census.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { holdsCredential, redact } from "../../platform/redact.ts";
 import { oneLine } from "../../platform/text.ts";
-import { reusedOrProved } from "../cache/results.ts";
 import type { Context } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { planDigest } from "../plan.ts";
@@ -25,14 +24,12 @@ const NOTHING: Results = { failed: [], unloaded: [], byTarget: new Map() };
 export async function prove(context: Context, subject: Subject): Promise<Proof | null> {
   if (context.plan.proof === "off") return null;
   const { base, candidate, seal, runs } = subject;
-  // The key includes the durations of the candidate's runs, so running them again invalidates the stored proof.
-  const times = runs.candidate.map(({ durationMs }) => durationMs);
   const onBase = runs.base.map(({ exit, census }) => [exit, census]);
-  const key = [base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), times, onBase];
-  return (await reusedOrProved(context, key, (watched) => runProof(watched, subject))).proof;
+  const key = ["proof", base.digest, candidate.digest, seal.proof?.digest, planDigest(context.plan), onBase];
+  return context.store.once(key, () => runProof(context, subject));
 }
 
-async function runProof(context: Context, subject: Subject): Promise<{ proof: Proof; hadObstacle: boolean }> {
+async function runProof(context: Context, subject: Subject): Promise<Proof> {
   const started = performance.now();
   const { base, candidate, seal, runs } = subject;
   const files = await changedFiles(
@@ -77,7 +74,7 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
   const isWhole = flags.length + unnoticed.length + untried.length === 0;
   const hasRedTest = testsOf(usual).some(({ status }) => status === "failed");
   const isNeeded = sources.length + flags.length > 0;
-  const proof: Proof = {
+  return {
     level: !isNeeded ? "not_needed" : red.length === 0 ? "unproven" : isWhole ? "proven" : "partial",
     redGreen: [...new Set(red.map((test) => (test.name || test.file ? failureIdOf(test) : test.check)))],
     alreadyGreen: results.obstacle ? [] : alreadyGreen(subject, fresh, results).slice(0, MAX_LISTED),
@@ -94,7 +91,6 @@ async function runProof(context: Context, subject: Subject): Promise<{ proof: Pr
     mutants: [...results.byTarget.values()].filter(({ kind }) => kind !== "untried").length,
     durationMs: Math.round(performance.now() - started),
   };
-  return { proof, hadObstacle: Boolean(results.obstacle) };
 }
 
 const passesNothing = ({ exit, census }: Pick<CheckRun, "exit" | "census">): boolean =>
