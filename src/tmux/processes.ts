@@ -1,6 +1,6 @@
 // A process is provably ours when its environment holds a mark that only our panes are given, or its parent's does.
 import { readdirSync } from "node:fs";
-import { procFile, statFields } from "../platform/proc.ts";
+import { environmentOf, procFile, statFields } from "../platform/proc.ts";
 import type { Repository } from "../workspace/repository.ts";
 
 /** A process can fork while its parent is being killed, so the sweep repeats until it finds nothing. */
@@ -22,9 +22,7 @@ export function markedProcesses(isMark: (variable: string) => boolean): number[]
       const [state, parent, , , , , flags] = statFields(pid);
       return state && state !== "Z" && !(Number(flags) & KERNEL_THREAD) ? [{ pid, parent: Number(parent) }] : [];
     });
-  const ours = new Set(
-    all.filter(({ pid }) => procFile(pid, "environ").split("\0").some(isMark)).map(({ pid }) => pid),
-  );
+  const ours = new Set(all.filter(({ pid }) => environmentOf(pid).some(isMark)).map(({ pid }) => pid));
   // A Set visits what is added while it is walked, which takes this down every generation.
   for (const ancestor of ours) for (const { pid, parent } of all) if (parent === ancestor) ours.add(pid);
   ours.delete(process.pid);
@@ -62,7 +60,7 @@ export function killPaneProcesses(nonce: string): void {
 /** Ends what outlived its pane. Processes are listed before panes, so that a new pane's are never taken for strays. */
 export async function killStrayPanes(livingNonces: () => Promise<string[]>): Promise<void> {
   const ours = markedProcesses((variable) => variable === `OMS_OWNER=${process.env.OMS_OWNER}`);
-  const nonces = new Set(ours.flatMap((pid) => /(?:^|\0)OMS_PANE=(\w+)/.exec(procFile(pid, "environ"))?.[1] ?? []));
+  const nonces = new Set(ours.flatMap(environmentOf).flatMap((entry) => /^OMS_PANE=(\w+)/.exec(entry)?.[1] ?? []));
   for (const nonce of await livingNonces()) nonces.delete(nonce);
   nonces.delete(process.env.OMS_PANE ?? "");
   for (const nonce of nonces) killPaneProcesses(nonce);

@@ -16,3 +16,11 @@ test("a mark at the end of a large environment is found, and a process that has 
   await once(child, "exit");
   expect(procFile(child.pid, "environ")).toBe("");
 });
+
+test("a marked process is found while it is starting another program", () => {
+  const again = 'exec sh -c "$0" "$0"';
+  const child = spawn("sh", ["-c", again, again], { env: { PATH: process.env.PATH, MARK: `${process.pid}` } });
+  onTestFinished(() => void child.kill());
+  for (let scan = 0; scan < 100; scan++)
+    expect(markedProcesses((variable) => variable === `MARK=${process.pid}`)).toEqual([child.pid]);
+});
