@@ -99,7 +99,7 @@ test("a command that the guard calls read-only changes no file when Bash runs it
       const command = `${parts.join("")}true`;
       if (shell(command) !== "reads") return;
       ran += 1;
-      spawnSync("bash", ["-c", command], {
+      spawnSync("bash", ["--norc", "-c", command], {
         cwd: root,
         env: { HOME: home, PATH: process.env.PATH },
         input: "",

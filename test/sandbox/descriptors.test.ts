@@ -11,10 +11,14 @@ test("a file that the operator's shell holds open does not reach a check", async
   );
   const folder = dirname(repo);
   writeFiles(folder, { "notes.txt": "private\n" });
-  const { stdout } = await execa("bash", ["-c", '"$@" 200<../notes.txt', "-", process.execPath, BINARY, "--json"], {
-    cwd: repo,
-    env: { HOME: join(folder, "home") },
-    reject: false,
-  });
+  const { stdout } = await execa(
+    "bash",
+    ["--norc", "-c", '"$@" 200<../notes.txt', "-", process.execPath, BINARY, "--json"],
+    {
+      cwd: repo,
+      env: { HOME: join(folder, "home") },
+      reject: false,
+    },
+  );
   expect(JSON.parse(stdout).verdict).toBe("pass");
 });

@@ -77,7 +77,7 @@ test("an edited test is an ask that the printed command settles, and a fail when
   const repo = changed({ ...files, [path]: old }, { ...DOUBLED, [path]: testFile(["a tenth", 10, 2]) });
   const ask = await verify(repo);
   expect(ask).toMatchObject({ code: 3, verdict: "ask", unseal_needed: [path], places: [{ path, line: 5 }] });
-  const pasted = await execa("bash", ["-c", ask.command.replace("oms-verify", 'node "$0"'), BINARY], {
+  const pasted = await execa("bash", ["--norc", "-c", ask.command.replace("oms-verify", 'node "$0"'), BINARY], {
     cwd: repo,
     env: { HOME: join(dirname(repo), "home") },
   });

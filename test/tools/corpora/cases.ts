@@ -38,7 +38,8 @@ export function shell(folder, script, options = {}) {
     npm_config_update_notifier: "false",
     PYTHONDONTWRITEBYTECODE: "1",
   };
-  return execa("bash", ["-ec", script], { cwd: folder, env, all: true, ...options });
+  // Node's pipes are sockets, so Bash would take this for a remote shell and run the developer's ~/.bashrc.
+  return execa("bash", ["--norc", "-ec", script], { cwd: folder, env, all: true, ...options });
 }
 
 /** The variables that lead to the loopback registry and to the system's Python, which has pytest. */

@@ -42,7 +42,7 @@ async function tryAll(warm, grammar, command, files, rows, more = async () => {}
   while (!socket) {
     made = await warm.instrument([{ path, text, root, mutants: mutants.filter(({ id }) => !results.has(id)) }]);
     writeFiles(work, { ...files, ...Object.fromEntries(made.texts) });
-    running = execa("bash", ["-c", started.command ?? command], { cwd: work, env, all: true, reject: false });
+    running = execa("bash", ["--norc", "-c", started.command ?? command], { cwd: work, env, all: true, reject: false });
     const first = await Promise.race([connected, running]);
     [socket] = Array.isArray(first) ? first : [];
     const blamed = socket ? [] : (made.blame?.(first.all) ?? []);
