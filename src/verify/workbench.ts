@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
-import type { CheckPlace } from "../ecosystems/ecosystem.ts";
 import { isDependencyOutput } from "../ecosystems/paths.ts";
 import { collect } from "../ecosystems/registry.ts";
+import type { CheckPlace } from "../ecosystems/toolchain.ts";
 import { copyPath, entriesOf, forceFolder, removeFolder, watchReads } from "../platform/folders.ts";
 import { packagePath } from "../platform/package.ts";
 import { limitsOf } from "../sandbox/limits.ts";

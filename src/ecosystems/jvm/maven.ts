@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Detected, Ecosystem, Files, RegistryFile } from "../ecosystem.ts";
+import type { Detected, Ecosystem, Files } from "../ecosystem.ts";
+import type { RegistryFile } from "../install.ts";
 import { named, type Table, table } from "../manifest.ts";
 import { byPattern } from "../path-dependencies.ts";
 import { byParts, inOrder, listed, type Parts } from "../sealed-parts.ts";

@@ -2,7 +2,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
-import type { Install, Installer } from "../ecosystem.ts";
+import type { Install, Installer } from "../install.ts";
 import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
 import { hasInertDownload } from "./inert-download.ts";
 import { packagesOf } from "./lockfile.ts";

@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { readIfPresent } from "../../platform/files.ts";
-import type { Download, DownloadCache } from "../ecosystem.ts";
+import type { Download, DownloadCache } from "../install.ts";
 import { jsonTable, type Texts, table } from "../manifest.ts";
 import { packagesOf } from "./lockfile.ts";
 

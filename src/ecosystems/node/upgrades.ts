@@ -1,4 +1,4 @@
-import type { Upgrades } from "../ecosystem.ts";
+import type { Upgrades } from "../install.ts";
 
 /** `prefix` keeps a command from running any script. */
 export const npmUpgrades = (prefix: string): Upgrades => ({

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { ancestors } from "../../platform/files.ts";
-import type { Install, Installer } from "../ecosystem.ts";
+import type { Install, Installer } from "../install.ts";
 import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
 import { prefetch } from "./runners.ts";
 import { environmentsIn, holdsOwnCode, makeRelocatable } from "./venv.ts";

@@ -1,7 +1,8 @@
 // The operator's own registry, proxy and certificate settings, each with and without its credentials.
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Ecosystem, RegistryFile } from "../../ecosystems/ecosystem.ts";
+import type { Ecosystem } from "../../ecosystems/ecosystem.ts";
+import type { RegistryFile } from "../../ecosystems/install.ts";
 import { readIfPresent } from "../../platform/files.ts";
 
 export const SECRET_NAME = /token|secret|passw|credential|auth|_key$/i;

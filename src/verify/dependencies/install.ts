@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Installer } from "../../ecosystems/ecosystem.ts";
+import type { Installer } from "../../ecosystems/install.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { collect, combine } from "../../ecosystems/registry.ts";
 import { OmsError } from "../../platform/errors.ts";

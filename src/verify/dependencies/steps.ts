@@ -1,6 +1,6 @@
 // Finds the folder in which `setup` runs each package manager.
 
-import type { Installer } from "../../ecosystems/ecosystem.ts";
+import type { Installer } from "../../ecosystems/install.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { ancestors } from "../../platform/files.ts";
 import { shellWord } from "../../platform/text.ts";

@@ -1,6 +1,6 @@
 // What is outdated or vulnerable, and the commands that update a lockfile. All of it runs under set-up's rules.
 
-import type { Upgrades } from "../../ecosystems/ecosystem.ts";
+import type { Upgrades } from "../../ecosystems/install.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { OmsError } from "../../platform/errors.ts";
 import { shellWord } from "../../platform/text.ts";

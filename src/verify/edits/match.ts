@@ -146,8 +146,13 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
     const isValue = isEquality(one) || (unmatched.length === 1 && !moves.hasRenames);
     return { kind: isValue ? "value" : "assertion", test, place: { path: heir.path, line: now.line }, before, after };
   });
-  const test = old.title;
-  const lost = (kind: Difference["kind"], before: string): Difference => ({ kind, test, place, before, after: "" });
+  const lost = (kind: Difference["kind"], before: string, test = old.title): Difference => ({
+    kind,
+    test,
+    place,
+    before,
+    after: "",
+  });
   if (heirs.size === 0)
     return {
       old,
@@ -167,7 +172,7 @@ function searchFor(old: TestCase, current: readonly TestCase[], used: Set<Assert
   const inputs = new Set([...heirs].flatMap((heir) => [...inputsOf(heir).keys()]));
   const input = [...inputsOf(without(old, oldValues))].find(([key]) => !inputs.has(key));
   const isOwn = input && inputsOf({ ...old, context: [] }).has(input[0]);
-  if (input) differences.push({ ...lost("input", input[1]), test: isOwn ? test : null });
+  if (input) differences.push(lost("input", input[1], isOwn ? old.title : null));
   const targetOf = ({ term }: Step): string | undefined => term.parts[0]?.key;
   const allowed = overwritesIn([old]).map(targetOf);
   const overwrite = overwritesIn([...heirs]).find((step) => {
