@@ -60,6 +60,10 @@ export interface Context extends Access {
   onOutput: ((text: string) => void) | undefined;
 }
 
+/** Whether the checks see nothing that can change outside the sandbox: no service, and no folder of the operator's. */
+export const isSelfContained = ({ sandbox, supplies }: Context): boolean =>
+  sandbox.note === null && supplies.ports.length === 0 && supplies.home.length === 0;
+
 const hiddenOf = ({ checkout, gitDir, folder }: VerifierOptions): string[] => [checkout, gitDir, folder];
 
 export const accessOf = (options: VerifierOptions, base: Tree): Promise<Access> =>

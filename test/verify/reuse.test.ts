@@ -2,6 +2,7 @@ import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { bubblewrap } from "../../src/sandbox/bubblewrap.ts";
+import { unconfined } from "../../src/sandbox/unconfined.ts";
 import { Store } from "../../src/verify/cache/store.ts";
 import { commitAll, git, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { open, openCheck, useMachine } from "./support.ts";
@@ -100,8 +101,12 @@ test("a check that reads the commit is run again for another commit of the same 
   expect((await subject.verifier.baseline(commitAll(subject.repo, "WIP"))).failures).toEqual(["test"]);
 });
 
-test("a failure of the base is never stored", async () => {
-  const subject = await openCheck("false");
+test.each([
+  ["fails", "false", {}],
+  ["hides a failed test", "printf '1..1\\nnot ok 1 - a\\n'", {}],
+  ["may see what lies outside a sandbox", "true", { sandbox: unconfined }],
+])("a base that %s is never stored", async (_, run, options) => {
+  const subject = await openCheck(run, options);
   await subject.verifier.baseline(subject.base);
   await subject.verifier.baseline(subject.base);
   expect(started(subject)).toEqual(["base: test", "base: test"]);

@@ -7,13 +7,13 @@ import { readIfPresent } from "../../platform/files.ts";
 import { parseJson } from "../../platform/text.ts";
 import { tagsOf } from "../../workspace/history.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { Context } from "../context.ts";
+import { type Context, isSelfContained } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import type { Dependencies } from "../workbench.ts";
 import { checkSurroundings, historyDigest } from "./machine.ts";
 
-/** Raise this when `Entry` gains a field. */
-const FORMAT = 5;
+/** Raise this when `Entry` gains a field, or when fewer runs may be stored. */
+const FORMAT = 6;
 const ENTRY_FILE = "result.json";
 
 interface Entry {
@@ -41,17 +41,22 @@ export async function storeBaseline(
   runs: CheckRun[],
 ): Promise<void> {
   const { store, fresh } = context;
-  if (fresh) return;
+  if (fresh || !isSelfContained(context)) return;
   const key = await keyOf(context, tree, installed);
   const old = store.find("results", key);
   if (old) store.discard(old);
   // The operator may yet initialise an empty submodule.
-  if (runs.some(({ exit, lacksSubmodule }) => exit !== 0 || lacksSubmodule)) return;
+  if (runs.some((run) => hasFailed(run) || run.lacksSubmodule)) return;
   const hasReadHistory = runs.some(({ readCommit }) => readCommit !== null);
   const entry: Entry = { runs, history: hasReadHistory ? await historyDigest(context, tree) : null };
   const draft = store.newFolder();
   writeFileSync(join(draft, ENTRY_FILE), JSON.stringify(entry));
   store.publish("results", key, draft);
+}
+
+/** A script can hide its runner's exit code, as a pipe into `tee` does. */
+function hasFailed({ exit, census }: CheckRun): boolean {
+  return exit !== 0 || Boolean(census?.cutShort || census?.tests.some(({ status }) => status === "failed"));
 }
 
 async function keyOf(context: Context, { git, commit, digest }: Tree, installed: Dependencies): Promise<string> {

@@ -2,7 +2,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { onIdleCore } from "../../platform/cores.ts";
 import type { Tree } from "../../workspace/tree.ts";
-import type { Context } from "../context.ts";
+import { type Context, isSelfContained } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";
 import { type Dependencies, Workbench } from "../workbench.ts";
 import { Runner } from "./runner.ts";
@@ -27,9 +27,7 @@ export class Lanes {
     private readonly dependencies: Dependencies,
     private readonly runs: readonly CheckRun[],
   ) {
-    const { sandbox, supplies } = context;
-    const isSelfContained = sandbox.note === null && supplies.ports.length === 0 && supplies.home.length === 0;
-    const possible = isSelfContained ? Math.min(MAX_LANES, Math.floor(totalmem() / BYTES_PER_LANE)) : 1;
+    const possible = isSelfContained(context) ? Math.min(MAX_LANES, Math.floor(totalmem() / BYTES_PER_LANE)) : 1;
     this.most = Math.max(1, Math.min(possible, availableParallelism()));
     this.mostWhenIdle = Math.min(possible, this.most * MAX_LANES_PER_CORE);
   }
