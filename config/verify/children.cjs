@@ -4,32 +4,54 @@ const childProcess = require("node:child_process");
 const { syncBuiltinESMExports } = require("node:module");
 const { delimiter } = require("node:path");
 
-const { OMS_NODE_OPTIONS: ours = "", OMS_BIN: wrappers } = process.env;
+const { OMS_NODE_OPTIONS: ours = "", OMS_BIN: wrappers, OMS_DEFERRED: deferred = "" } = process.env;
+/** The project gives the variable a default, so only Node itself may see our part. src/verify/census/deferred.ts says why. */
+const isDeferred = deferred.includes("NODE_OPTIONS");
 const withoutWrappers = (path) => path.split(delimiter).filter((folder) => folder !== wrappers);
 
+function addOptions(env) {
+  if (!env.NODE_OPTIONS?.includes(ours)) env.NODE_OPTIONS = `${env.NODE_OPTIONS ?? ""} ${ours}`.trim();
+}
+
+function removeOptions(env) {
+  env.NODE_OPTIONS = (env.NODE_OPTIONS ?? "").replaceAll(ours, "").trim();
+  if (!env.NODE_OPTIONS) delete env.NODE_OPTIONS;
+}
+
 /** Yarn puts its own `node` first on PATH, and a script may start Node by its path with options of its own. */
-function withCensus(env) {
-  const { NODE_OPTIONS = "", PATH = "" } = env;
-  return {
-    ...env,
-    NODE_OPTIONS: NODE_OPTIONS.includes(ours) ? NODE_OPTIONS : `${NODE_OPTIONS} ${ours}`.trim(),
-    ...(PATH.includes(wrappers) && { PATH: [wrappers, ...withoutWrappers(PATH)].join(delimiter) }),
-  };
+function withCensus(given, getsOptions) {
+  const env = { ...given };
+  if (getsOptions) addOptions(env);
+  if (env.PATH?.includes(wrappers)) env.PATH = [wrappers, ...withoutWrappers(env.PATH)].join(delimiter);
+  return env;
+}
+
+function startWithCensus(start, self, args) {
+  const getsOptions = !isDeferred || start.name === "fork" || args[0] === process.execPath;
+  const restore = (argument) =>
+    argument?.env?.OMS_REPORTS ? { ...argument, env: withCensus(argument.env, getsOptions) } : argument;
+  // A child that is given no environment takes this process's.
+  const lends = isDeferred && getsOptions && process.env.OMS_REPORTS && !process.env.NODE_OPTIONS?.includes(ours);
+  if (lends) addOptions(process.env);
+  try {
+    return Reflect.apply(start, self, args.map(restore));
+  } finally {
+    if (lends) removeOptions(process.env);
+  }
 }
 
 exports.passCensusOn = function passCensusOn() {
   if (process.env.PATH) process.env.PATH = [wrappers, ...withoutWrappers(process.env.PATH)].join(delimiter);
-  const restore = (argument) =>
-    argument?.env?.OMS_REPORTS ? { ...argument, env: withCensus(argument.env) } : argument;
-  const apply = (start, self, args) => Reflect.apply(start, self, args.map(restore));
+  // Node's own runner starts its children in a way that cannot be wrapped.
+  if (isDeferred && !process.execArgv.includes("--test")) removeOptions(process.env);
   for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync", "fork"])
-    childProcess[name] = new Proxy(childProcess[name], { apply });
+    childProcess[name] = new Proxy(childProcess[name], { apply: startWithCensus });
   syncBuiltinESMExports();
 };
 
 /** What the tests themselves start is not ours to count. It keeps the options that the project's scripts set. */
 exports.leaveChildrenAlone = function leaveChildrenAlone(env = process.env) {
-  env.NODE_OPTIONS = (env.NODE_OPTIONS ?? "").replaceAll(ours, "").trim();
+  removeOptions(env);
   if (env.PATH) env.PATH = withoutWrappers(env.PATH).join(delimiter);
   delete env.OMS_REPORTS;
 };

@@ -106,6 +106,32 @@ test("path", () => assert.doesNotMatch(process.env.PATH, /reports/));`,
 });
 
 test.each([
+  ["an --env-file", "node --env-file=test.env --test", { "test.env": "NODE_OPTIONS=--no-warnings\n" }],
+  ["the shell", `: \${NODE_OPTIONS:=--no-warnings}; export NODE_OPTIONS; node --test`, {}],
+  [
+    "a launcher",
+    "node start.js",
+    {
+      "start.js": `process.env.NODE_OPTIONS ??= "--no-warnings";
+process.exit(require("child_process").spawnSync(process.execPath, ["--test"]).status);`,
+    },
+  ],
+  ["make", "make test", { Makefile: "export PYTHONPATH ?= lib\ntest:\n\tpython3 -m pytest -q\n" }],
+])("a default that %s gives to a variable of the census holds, and the tests are counted", async (_, script, more) => {
+  const files = {
+    "package.json": manifest({ scripts: { test: script } }),
+    "a.test.js": `require("node:test")("a", () => require("assert").match(process.env.NODE_OPTIONS, /^--no-warnings$/));`,
+    "lib/calc.py": "",
+    "test_a.py": "def test_a():\n    import calc\n",
+    ...more,
+  };
+  const { verifier, base } = await openCheck("npm test", { files, plan: { setup: null } });
+  const baseline = await verifier.baseline(base);
+  expect(baseline.failures, baseline.excerpt).toEqual([]);
+  expect(baseline.checks[0].counts.passed).toBe(1);
+});
+
+test.each([
   ["Jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total"],
   ["Vitest", " Test Files  1 failed | 2 passed (3)"],
   ["Mocha", "  2 passing (5ms)"],

@@ -11,6 +11,7 @@ import { entriesOf, readPlainFile, removeFolder, statsOf, walk } from "../../pla
 import { packagePath } from "../../platform/package.ts";
 import type { Outcome, SandboxRequest } from "../../sandbox/sandbox.ts";
 import type { Workbench } from "../workbench.ts";
+import { withDeferral } from "./deferred.ts";
 import { parseJunit } from "./junit.ts";
 import { parseTap } from "./tap.ts";
 
@@ -25,8 +26,9 @@ export async function runWithCensus(
 ): Promise<Outcome & { census: Census | null; uncounted: string[] }> {
   const run = async (refusal: string): Promise<Outcome> => {
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
+    const own = { ...bench.env, ...variables };
     return bench.run(commandLine({ ...check, run: `. "$OMS_ATTACH/attach.sh"; ${check.run}` }), {
-      env: { ...variables, ...reportingEnv({ ...bench.env, ...variables }, bench, refusal) },
+      env: { ...variables, ...(await withDeferral(reportingEnv(own, bench, refusal), check.run, bench.tree)) },
       timeoutSeconds: check.timeoutSeconds,
       cwd: check.cwd,
       ...options,
