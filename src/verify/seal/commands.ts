@@ -120,10 +120,14 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
       const isHelper = (one: string): boolean =>
         (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
       const imported = await imports.filesOf([[path, text]]);
+      const mentioned = new Set(mentionsIn(text, folder));
+      // A program that names a folder may run every script in it.
+      const isInNamedFolder = (one: string): boolean => one.includes("/") && mentioned.has(posix.dirname(one));
+      const listed = isProgram ? tree.paths.filter(isInNamedFolder) : [];
       const found =
         tree.files.get(path)?.mode === LINK_MODE
           ? [posix.join(folder, text)]
-          : [...mentionsIn(text, folder), ...imported].filter(isHelper);
+          : [...mentioned, ...listed, ...imported].filter(isHelper);
       for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) scripts.add(one);
       doubtful.push(...imported.filter(mayBeHelper).map((module) => ({ module, by: path })));
       for (const words of isProgram ? commandsIn(text).filter(isRunner) : [])

@@ -6,14 +6,23 @@ import type { Tree } from "../../workspace/tree.ts";
 import type { Imports } from "../imports.ts";
 
 const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".py"];
+/** Plain strings that follow each other, as in `join("tools", "a.js")` or `Path("tools") / "a.sh"`. */
+const STRINGS = /(?:["'`](?:[\w./-]+ )*[\w./-]+(?:["'`]|\$?\{)[\s,/+)]*)+/g;
+const MAX_JOINED = 5;
 /** A call such as `execSync("npm run lint")` or `run(["make", "lint"])`, up to the end of its plain words. */
 const STARTS_PROCESS = /(?:(?:exec|spawn|run|system|call)\w*[( ][\s[]*["'`]|\$`)([a-z][\w\s:./,"'`[-]*)/g;
 
-/** The paths that the strings of a program in `folder` may mean, from there or from the root. */
+/** The paths that the strings of a program in `folder` may mean, from there or from the root, alone or joined. */
 export function mentionsIn(text: string, folder: string): string[] {
-  return [...text.matchAll(/["'`]((?:[\w./-]+ )*[\w./-]+)["'`]/g)]
-    .flatMap(([, words = ""]) => words.split(" "))
-    .flatMap((name) => [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending))));
+  const names = [...text.matchAll(STRINGS)].flatMap(([run]) => {
+    const words = run.match(/[\w.-][\w./-]*|\/[\w./-]+/g) ?? [];
+    const joinedFrom = (at: number): string[] =>
+      words.slice(at, at + MAX_JOINED).map((_, more) => words.slice(at, at + more + 1).join("/"));
+    return words.flatMap((_, at) => joinedFrom(at));
+  });
+  return [...new Set(names)].flatMap((name) =>
+    [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending).replace(/\/$/, ""))),
+  );
 }
 
 /** The words of each command that a program seems to start. */
