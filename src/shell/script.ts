@@ -24,6 +24,8 @@ export type Variables = Record<string, string>;
 /** The smallest part of a script that can be run alone and still mean the same: a command, a pipeline, a whole `if`. */
 export interface Statement {
   text: string;
+  /** Its offset in the script. */
+  start: number;
   cwd: string;
   /** Whether it is one command, whose output is at most shown or stored. */
   isSimple: boolean;
@@ -167,12 +169,15 @@ export function readScript(source: string, startIn = ".", environment: Variables
 
   function statementOf(node: SyntaxNode, isInBackground = false): Statement {
     const last = node.type === "AndOr" && node.operators.at(-1) === "||" ? node.commands.at(-1) : undefined;
-    const mayFail = isInBackground || /^(true|:|echo|exit 0)( |$)/.test(last ? source.slice(last.pos, last.end) : "");
+    const text = source.slice(node.pos, node.end);
+    const isExcused = /^(true|:|echo|exit 0)( |$)/.test(last ? source.slice(last.pos, last.end) : "");
+    // In `grep x && exit 1 || true`, the script has ended before it reaches the excuse.
+    const mayFail = isInBackground || (isExcused && !/\bexit [^0]/.test(text));
     const isShown = node.type === "Pipeline" && node.prefixes.every(({ type }) => type === "Time") && isOnlyShown(node);
     const isSimple = (isShown ? node.commands[0] : node)?.type === "Command";
-    const text = source.slice(node.pos, node.end);
     return {
       text,
+      start: node.pos,
       cwd,
       mayFail,
       isDefinition: node.type === "Function",

@@ -253,6 +253,35 @@ test.each([
   expect([plan.checks[0].kind, plan.notRun]).toEqual(["lint", undefined]);
 });
 
+test.each([
+  "status=0\n./rules.sh || status=$?\nexit $status",
+  'for one in *.sh; do sh "$one" || failed=1; done\nif [[ -n $failed ]]; then exit 1; fi',
+  "set +e\n./rules.sh\ncode=$?\necho done\nexit $((code))",
+  "./rules.sh &\nwait",
+  "./rules.sh > out.txt || true\ntest ! -s out.txt",
+  'count=$(grep -r TODO src | wc -l)\n[ "$count" -eq 0 ]',
+  'before=$(cat a)\n./rules.sh\ntest "$before" = "$(cat a)"',
+  "grep -r TODO src && exit 1 || true",
+])("statements that depend on each other are one check: %j", (step) => {
+  const { plan } = explain({ ...NODE, "rules.sh": "true", ...steps(`npm ci\n${step}\nnpm test`) });
+  expect([plan.checks.map(({ run }) => run), plan.notRun]).toEqual([[`set -e; ${step}`, "npm test"], undefined]);
+});
+
+test("when statements that depend on each other cannot run, they are named, and the others among them run", () => {
+  const step = "./rules.sh || failed=1\nnpm run unit\nsudo true\nexit $failed";
+  const { plan } = explain({ ...NODE, "rules.sh": "true", ...steps(step) });
+  expect(plan.checks.map(({ run }) => run)).toEqual(["npm run unit"]);
+  expect(plan.notRun).toContainEqual({ step: expect.stringContaining("./rules.sh"), reason: "uses sudo" });
+});
+
+test.each(['bash "$GITHUB_WORKSPACE/rules.sh"', `${value("github.workspace")}/rules.sh`])(
+  "a script that is named from CI's checkout is a check: %s",
+  (step) => {
+    const { plan } = explain({ ...NODE, "rules.sh": "true", ...steps(step, "npm test") });
+    expect(plan.checks[0].run).toMatch(/^export GITHUB_WORKSPACE="\$PWD"; .*\$GITHUB_WORKSPACE\/rules.sh/);
+  },
+);
+
 test("every step of CI that is no check is carried with the plan, with its reason", () => {
   const main = job([
     { uses: "actions/checkout@v4" },

@@ -1,9 +1,10 @@
 // The set-up and checks that a repository's CI and manifests imply. Nothing of the repository is run.
 import known from "../../../config/verify/commands.json" with { type: "json" };
 import { readScript } from "../../shell/script.ts";
-import { type Candidate, callsOf, fromJob, fromManifests } from "./candidates.ts";
+import { type Candidate, callsOf, fromManifests } from "./candidates.ts";
 import type { Checkout } from "./checkout.ts";
 import { choose, inRunningOrder, isRunBy, isTest } from "./choose.ts";
+import { fromJob } from "./ci-candidates.ts";
 import { githubJobs } from "./github.ts";
 import { gitlabJobs } from "./gitlab.ts";
 import { type DetectedProject, isAside, projectsIn } from "./projects.ts";

@@ -34,6 +34,10 @@ const ofProject = (env: Env): [string, string][] =>
       ([name, value]) => (value || !env[name]) && isOfProject(name) && (isKnown(value) || !MAY_BE_OF_CI.test(name)),
     );
 
+/** The variables by which `text` names CI's checkout. A check gets them like any other that holds a place in it. */
+export const checkoutVariablesIn = (text: string): Env =>
+  Object.fromEntries([...text.matchAll(IN_CHECKOUT)].map(([whole, name]) => [name, whole]));
+
 /** `NAME=value` for each variable that a command in `cwd` gets. */
 export function assignmentsOf(env: Env, cwd: string): string[] {
   const root = ['"$PWD"', posix.relative(`/${cwd}`, "/")].filter(Boolean).join("/");
