@@ -9,7 +9,7 @@ import { type Call, follow, type Line, type Reading } from "../../shell/follow.t
 import type { NamedFile } from "../../shell/named-files.ts";
 import { EXECUTABLE_MODE, LINK_MODE, type Tree } from "../../workspace/tree.ts";
 import { Imports } from "../imports.ts";
-import { commandsIn, mentionsIn, privateModules } from "./helpers.ts";
+import { commandsIn, foldersIn, mentionsIn, privateModules } from "./helpers.ts";
 
 export interface Reach extends Reading {
   /** Scripts and configuration files that the commands execute or load. */
@@ -120,14 +120,12 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
       const isHelper = (one: string): boolean =>
         (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
       const imported = await imports.filesOf([[path, text]]);
-      const mentioned = new Set(mentionsIn(text, folder));
-      // A program that names a folder may run every script in it.
-      const isInNamedFolder = (one: string): boolean => one.includes("/") && mentioned.has(posix.dirname(one));
-      const listed = isProgram ? tree.paths.filter(isInNamedFolder) : [];
+      const folders = new Set(isProgram ? foldersIn(text, folder) : []);
+      const listed = tree.paths.filter((one) => folders.has(posix.dirname(one)));
       const found =
         tree.files.get(path)?.mode === LINK_MODE
           ? [posix.join(folder, text)]
-          : [...mentioned, ...listed, ...imported].filter(isHelper);
+          : [...mentionsIn(text, folder), ...listed, ...imported].filter(isHelper);
       for (const one of found.filter((other) => tree.files.has(other) && !isManifest(other))) scripts.add(one);
       doubtful.push(...imported.filter(mayBeHelper).map((module) => ({ module, by: path })));
       for (const words of isProgram ? commandsIn(text).filter(isRunner) : [])

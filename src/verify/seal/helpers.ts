@@ -12,17 +12,24 @@ const MAX_JOINED = 5;
 /** A call such as `execSync("npm run lint")` or `run(["make", "lint"])`, up to the end of its plain words. */
 const STARTS_PROCESS = /(?:(?:exec|spawn|run|system|call)\w*[( ][\s[]*["'`]|\$`)([a-z][\w\s:./,"'`[-]*)/g;
 
-/** The paths that the strings of a program in `folder` may mean, from there or from the root, alone or joined. */
+/** The words of each run of strings. */
+const runsIn = (text: string): string[][] => [...text.matchAll(STRINGS)].map(([run]) => run.match(/[\w./-]+/g) ?? []);
+const placesOf = (name: string, folder: string): string[] => [folder, "."].map((from) => posix.join(from, name));
+
+/** The files that the strings of a program in `folder` may mean, from there or from the root, alone or joined. */
 export function mentionsIn(text: string, folder: string): string[] {
-  const names = [...text.matchAll(STRINGS)].flatMap(([run]) => {
-    const words = run.match(/[\w.-][\w./-]*|\/[\w./-]+/g) ?? [];
-    const joinedFrom = (at: number): string[] =>
-      words.slice(at, at + MAX_JOINED).map((_, more) => words.slice(at, at + more + 1).join("/"));
-    return words.flatMap((_, at) => joinedFrom(at));
-  });
-  return [...new Set(names)].flatMap((name) =>
-    [folder, "."].flatMap((from) => ENDINGS.map((ending) => posix.join(from, name + ending).replace(/\/$/, ""))),
+  const names = runsIn(text).flatMap((words) =>
+    words.flatMap((_, at) =>
+      words.slice(at, at + MAX_JOINED).map((_, more) => words.slice(at, at + more + 1).join("/")),
+    ),
   );
+  return [...new Set(names)].flatMap((name) => ENDINGS.flatMap((ending) => placesOf(name + ending, folder)));
+}
+
+/** The folders that a program in `folder` names without naming a file in them, and of which it may run every script. */
+export function foldersIn(text: string, folder: string): string[] {
+  const names = runsIn(text).map((words) => words.join("/").replace(/\/+$/, ""));
+  return names.filter((name) => /\w/.test(name)).flatMap((name) => placesOf(name, folder));
 }
 
 /** The words of each command that a program seems to start. */
