@@ -7,7 +7,6 @@ const { dirname, resolve } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 const { attempt, vitestOptions, watchJest, watchProcess } = require("./canary-hooks.cjs");
 const { leaveChildrenAlone, passCensusOn } = require("./children.cjs");
-const { restartWithEnvFile } = require("./env-file.cjs");
 const { MOCHA_PROGRAM, nameOf } = require("./mocha-names.cjs");
 
 const TEST_FILE = /(^|[/._-])(tests?|specs?|check|verify)([/._-]|$)/;
@@ -193,10 +192,7 @@ function attachToMain() {
   attach(realpathSync(first));
 }
 
-if (folder && isMainThread) {
-  restartWithEnvFile();
-  passCensusOn();
-}
+if (folder && isMainThread) passCensusOn();
 const isNodeRunner = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
 if (folder && isMainThread && isNodeRunner && process.env.OMS_NARROW) require("./narrow.cjs").narrowNodeRunner();
 if (folder && isMainThread && isNodeRunner && process.env.OMS_WARM) require("./warm/attach.cjs").attachNodeRunner();

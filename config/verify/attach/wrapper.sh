@@ -1,10 +1,9 @@
 # Stands in front of node, python and pytest. It restores what the census needs, and starts the real program.
-if [ -n "$OMS_REPORTS" ] && [ "${0##*/}" = node ]; then
+if [ -n "$OMS_REPORTS" ]; then
   case $NODE_OPTIONS in
     *"$OMS_NODE_OPTIONS"*) ;;
     *) export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }$OMS_NODE_OPTIONS" ;;
   esac
-elif [ -n "$OMS_REPORTS" ]; then
   case $PYTHONPATH in
     "$OMS_PYTHONPATH"*) ;;
     *) export PYTHONPATH="$OMS_PYTHONPATH${PYTHONPATH:+:$PYTHONPATH}" ;;

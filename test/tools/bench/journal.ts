@@ -25,8 +25,10 @@ export function measureJournal(suffix, { config }) {
     const hub = await startGitHub({ from: rehearsal.repo });
     try {
       await startLongQueue(rehearsal, hub, SIZES[suffix]);
+      // This comes first, because the hooks that are timed next add events of their own.
+      const idle = suffix === "1m" && (await measureIdle(rehearsal));
       const figures = Object.entries(await measure(rehearsal)).map(([key, value]) => [`${key}_${suffix}`, value]);
-      return { ...Object.fromEntries(figures), ...(suffix === "1m" && (await measureIdle(rehearsal))) };
+      return { ...Object.fromEntries(figures), ...idle };
     } finally {
       await hub.stop();
     }
