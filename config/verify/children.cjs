@@ -3,6 +3,7 @@
 const childProcess = require("node:child_process");
 const { syncBuiltinESMExports } = require("node:module");
 const { delimiter } = require("node:path");
+const { optionsInFiles } = require("./env-file.cjs");
 
 const { OMS_NODE_OPTIONS: ours = "", OMS_BIN: wrappers, OMS_DEFERRED: deferred = "" } = process.env;
 /** The project gives the variable a default, so only Node itself may see our part. src/verify/census/deferred.ts says why. */
@@ -19,17 +20,20 @@ function removeOptions(env) {
 }
 
 /** Yarn puts its own `node` first on PATH, and a script may start Node by its path with options of its own. */
-function withCensus(given, getsOptions) {
+function withCensus({ env: given, cwd }, words, getsOptions) {
   const env = { ...given };
+  if (words[0] === process.execPath && [ours, undefined].includes(env.NODE_OPTIONS))
+    env.NODE_OPTIONS = optionsInFiles(words, cwd ?? ".");
   if (getsOptions) addOptions(env);
   if (env.PATH?.includes(wrappers)) env.PATH = [wrappers, ...withoutWrappers(env.PATH)].join(delimiter);
   return env;
 }
 
 function startWithCensus(start, self, args) {
-  const getsOptions = !isDeferred || start.name === "fork" || args[0] === process.execPath;
+  const words = [args[0], ...(Array.isArray(args[1]) ? args[1] : [])].map(String);
+  const getsOptions = !isDeferred || start.name === "fork" || words.some((word) => word.includes(process.execPath));
   const restore = (argument) =>
-    argument?.env?.OMS_REPORTS ? { ...argument, env: withCensus(argument.env, getsOptions) } : argument;
+    argument?.env?.OMS_REPORTS ? { ...argument, env: withCensus(argument, words, getsOptions) } : argument;
   // A child that is given no environment takes this process's.
   const lends = isDeferred && getsOptions && process.env.OMS_REPORTS && !process.env.NODE_OPTIONS?.includes(ours);
   if (lends) addOptions(process.env);

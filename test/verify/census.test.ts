@@ -131,6 +131,12 @@ process.exit(require("child_process").spawnSync(process.execPath, ["--test"]).st
   expect(baseline.checks[0].counts.passed).toBe(1);
 });
 
+test("a default in a file that the check never reads leaves the census's variables in place", async () => {
+  const files = { ".env": "PYTHONPATH=.\n", "docs/Makefile": "NODE_OPTIONS ?= -a\n" };
+  const { verifier, base } = await openCheck('test -n "$PYTHONPATH" && test -n "$NODE_OPTIONS"', { files });
+  expect((await verifier.baseline(base)).failures).toEqual([]);
+});
+
 test.each([
   ["Jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total"],
   ["Vitest", " Test Files  1 failed | 2 passed (3)"],

@@ -28,7 +28,7 @@ export async function runWithCensus(
     for (const { name } of entriesOf(bench.places.reports)) await removeFolder(join(bench.places.reports, name));
     const own = { ...bench.env, ...variables };
     return bench.run(commandLine({ ...check, run: `. "$OMS_ATTACH/attach.sh"; ${check.run}` }), {
-      env: { ...variables, ...(await withDeferral(reportingEnv(own, bench, refusal), check.run, bench.tree)) },
+      env: { ...variables, ...(await withDeferral(reportingEnv(own, bench, refusal), check, bench.tree)) },
       timeoutSeconds: check.timeoutSeconds,
       cwd: check.cwd,
       ...options,
