@@ -21,6 +21,8 @@ export interface Group extends Range {
 interface Part extends Range {
   /** Whether it is a plain command whose assignments can be read from its text. */
   isConstant: boolean;
+  /** The earlier statements on which it depends. */
+  sources: Part[];
 }
 
 /** Inside `(( ))` a variable needs no dollar sign. */
@@ -44,20 +46,23 @@ export function groupsIn(source: string): Group[] {
   let lenient: Part[] = [];
   for (const { pos: start, end, background, command } of parse(source).commands) {
     const text = source.slice(start, end);
-    const part = { start, end, isConstant: command.type === "Command" && !/[$`]|^read /.test(text) };
+    const isConstant = command.type === "Command" && !/[$`]|^read /.test(text);
     const { commands, assigned, outputs } = readScript(text);
     const programs = commands.map(({ words: [program = ""] }) => program);
-    const sources = [
+    const direct = [
       ...namesIn(text)
         .map((name) => (assigned.includes(name) ? [] : (setters.get(name) ?? [])))
         .filter((all) => all.length > 1 || all.some(({ isConstant }) => !isConstant))
         .flat(),
       ...(READS_LAST_STATUS.test(text) ? previous : []),
-      ...(programs.includes("wait") ? inBackground : []),
+      ...(programs.includes("wait") ? inBackground : text.includes("$!") ? inBackground.slice(-1) : []),
       ...reports.filter(({ path }) => commands.some(({ words, stdin }) => words.includes(path) || stdin === path)),
     ];
-    const onlyPrints = programs.length > 0 && assigned.length === 0 && programs.every((one) => ONLY_PRINTS.test(one));
-    if (sources.length > 0 && !onlyPrints) addGroup(groups, [...lenient, ...sources, part]);
+    const sources = [...new Set(direct.flatMap((one) => [...one.sources, one]))];
+    const part: Part = { start, end, isConstant, sources };
+    // One that only assigns or prints decides nothing, so it joins a group only through a later one that uses it.
+    const mayDecide = text.startsWith("((") || programs.some((one) => !ONLY_PRINTS.test(one));
+    if (sources.length > 0 && mayDecide) addGroup(groups, [...lenient, ...sources, part]);
 
     for (const name of new Set(assigned)) setters.set(name, [...(setters.get(name) ?? []), part]);
     if (background) inBackground.push(part);

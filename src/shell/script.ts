@@ -170,7 +170,7 @@ export function readScript(source: string, startIn = ".", environment: Variables
   function statementOf(node: SyntaxNode, isInBackground = false): Statement {
     const last = node.type === "AndOr" && node.operators.at(-1) === "||" ? node.commands.at(-1) : undefined;
     const text = source.slice(node.pos, node.end);
-    const isExcused = /^(true|:|echo|exit 0)( |$)/.test(last ? source.slice(last.pos, last.end) : "");
+    const isExcused = /^(true|:|echo|exit 0|\w+=\S*$)( |$)/.test(last ? source.slice(last.pos, last.end) : "");
     // In `grep x && exit 1 || true`, the script has ended before it reaches the excuse.
     const mayFail = isInBackground || (isExcused && !/\bexit [^0]/.test(text));
     const isShown = node.type === "Pipeline" && node.prefixes.every(({ type }) => type === "Time") && isOnlyShown(node);

@@ -258,6 +258,7 @@ test.each([
   'for one in *.sh; do sh "$one" || failed=1; done\nif [[ -n $failed ]]; then exit 1; fi',
   "set +e\n./rules.sh\ncode=$?\necho done\nexit $((code))",
   "./rules.sh &\nwait",
+  "./rules.sh &\npid=$!\nsleep 1\nkill $pid",
   "./rules.sh > out.txt || true\ntest ! -s out.txt",
   'count=$(grep -r TODO src | wc -l)\n[ "$count" -eq 0 ]',
   'before=$(cat a)\n./rules.sh\ntest "$before" = "$(cat a)"',
@@ -265,6 +266,19 @@ test.each([
 ])("statements that depend on each other are one check: %j", (step) => {
   const { plan } = explain({ ...NODE, "rules.sh": "true", ...steps(`npm ci\n${step}\nnpm test`) });
   expect([plan.checks.map(({ run }) => run), plan.notRun]).toEqual([[`set -e; ${step}`, "npm test"], undefined]);
+});
+
+test.each([
+  ['set +e\n./rules.sh\ncode=$?\necho "code=$code" >> $GITHUB_OUTPUT', ["rules = ./rules.sh", ...USUAL]],
+  ['./rules.sh || failed=1\necho "failed=$failed" >> $GITHUB_OUTPUT', USUAL],
+  ["files=$(git diff --name-only origin/main)\n./rules.sh $files", USUAL],
+  [
+    "npm run style || s=1\nnpm run unit || s=1\nexit $s",
+    ["test = set -e; npm run style || s=1\nnpm run unit || s=1\nexit $s"],
+  ],
+])("the step %j gives no check that cannot fail, cannot pass or runs the tests twice", (step, expected) => {
+  const files = { "package.json": pkg({ test: "jest", unit: "jest unit", style: "eslint ." }), "rules.sh": "true" };
+  expect(checksOf({ ...files, ...steps(step) })).toEqual(expected);
 });
 
 test("when statements that depend on each other cannot run, they are named, and the others among them run", () => {

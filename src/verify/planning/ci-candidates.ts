@@ -100,11 +100,12 @@ function obstacleOfAssertion(text: string, calls: readonly Call[]): Obstacle | n
   const lines = calls.map(({ inner }) => inner.join(" ")).filter((line) => !/^(echo|printf)( |$)/.test(line));
   if (lines.length > 0 && lines.every((line) => FAILS.test(line)) && !/^(if|case) |\|\|/.test(text))
     return never("only fails the job when a CI condition is met");
-  // In a check's checkout every file differs from every earlier commit.
-  const comparesCommits = ({ inner: [program, ...words] }: Call): boolean =>
-    program === "git" && words.some((word) => REVISION.test(word));
-  return calls.some(comparesCommits) ? never("needs the history of a pull request") : null;
+  return null;
 }
+
+/** In a check's checkout every file differs from every earlier commit. */
+const comparesCommits = ({ inner: [program, ...words], within }: Call): boolean =>
+  within === "line" && program === "git" && words.some((word) => REVISION.test(word));
 
 /** Such a tool keeps the project's dependencies to itself, so no other command would find them. */
 function installsForItself(project: DetectedProject | undefined, root: Checkout): Obstacle | null {
@@ -129,7 +130,9 @@ function fromStatement(
     (QUIET.test(words.join(" ")) && !files.some(({ use }) => use === "run")) || isInstall(words);
   const leavesSomething = readScript(text).outputs.length > 0 && !/GITHUB_(OUTPUT|STEP_SUMMARY)|\/dev\//.test(text);
   if (written.every(isIdle) && !leavesSomething) return null;
-  const kind = kindOfCalls(written);
+  // The first of several commands does not speak for the others.
+  const runsTests = !isSimple && written.some((call) => purposeOf(call)?.kind === "test");
+  const kind = runsTests ? "test" : kindOfCalls(written);
   const isOwn = written.some(
     (call) =>
       call.called.some(Boolean) || (call.files.some(({ use }) => use === "run") && purposeOf(call)?.kind !== "build"),
@@ -163,6 +166,7 @@ function fromStatement(
     script.obstacle === NEEDS_SERVICES && kind && kind !== "test" ? null : script.obstacle,
     obstacleOfCi(run, env, cwd === folder),
     isCheck && !kind && !isOwn ? obstacleOfAssertion(text, written) : null,
+    isCheck && written.some(comparesCommits) ? never("needs the history of a pull request") : null,
     rewrites ? { reason: "rewrites files" } : null,
     isCheck || prepares
       ? installsForItself(projects[0], root)

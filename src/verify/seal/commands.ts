@@ -121,7 +121,9 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
         (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
       const imported = await imports.filesOf([[path, text]]);
       const folders = new Set(isProgram ? foldersIn(text, folder) : []);
-      const listed = tree.paths.filter((one) => folders.has(posix.dirname(one)));
+      const listed = tree.paths.filter(
+        (one) => folders.has(posix.dirname(one)) && (TOOL_FOLDER.test(one) || SHELL_SCRIPT.test(one)),
+      );
       const found =
         tree.files.get(path)?.mode === LINK_MODE
           ? [posix.join(folder, text)]
