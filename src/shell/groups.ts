@@ -27,11 +27,7 @@ interface Part extends Range {
 
 /** Inside `(( ))` a variable needs no dollar sign. */
 function namesIn(text: string): string[] {
-  const arithmetic =
-    text
-      .match(/\(\(.*/g)
-      ?.join(" ")
-      .match(/\w+/g) ?? [];
+  const arithmetic = [...text.matchAll(/\(\(.*/g)].flatMap(([line]) => line.match(/\w+/g) ?? []);
   return [...arithmetic, ...[...text.matchAll(/\$\{?[#!]?(\w+)/g)].map(([, name = ""]) => name)];
 }
 
