@@ -116,9 +116,9 @@ test("a test that fails once and passes once is put to the operator", async () =
     base: projects.node.fix + write("test/asks.test.js", flaky),
     plan: { ...direct, forwardPorts: [port] },
   });
-  await subject.verifier.baseline(subject.base);
 
-  answers.push("no");
+  // The base asks first.
+  answers.push("ok", "no");
   expect(await subject.verify()).toMatchObject({
     verdict: "flaky",
     flaky: ["test: asks"],
