@@ -109,6 +109,7 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
   const doubtful: { module: string; by: string | null }[] = reading.calls
     .flatMap((call) => call.files)
     .flatMap(({ path, use }) => (use === "given" && mayBeHelper(path) ? { module: path, by: null } : []));
+  const toolFiles = tree.paths.filter((one) => TOOL_FOLDER.test(one) || SHELL_SCRIPT.test(one));
   const started: Line[] = [];
   const read = new Set<string>();
   do {
@@ -121,9 +122,7 @@ export async function reachOf(tree: Tree, lines: readonly Line[]): Promise<Reach
         (folder !== "." && posix.dirname(one) === folder && !PRODUCT.test(one)) || (isProgram && mayBeRun(one));
       const imported = await imports.filesOf([[path, text]]);
       const folders = new Set(isProgram ? foldersIn(text, folder) : []);
-      const listed = tree.paths.filter(
-        (one) => folders.has(posix.dirname(one)) && (TOOL_FOLDER.test(one) || SHELL_SCRIPT.test(one)),
-      );
+      const listed = toolFiles.filter((one) => folders.has(posix.dirname(one)));
       const found =
         tree.files.get(path)?.mode === LINK_MODE
           ? [posix.join(folder, text)]
