@@ -185,3 +185,10 @@ test("Go compiles the standard library once, and sees a changed header in anothe
   const { output } = await subject.verifier.run(commitAll(subject.repo), "go run -v .", subject.base);
   expect(output).toBe("example.invalid/p\n7\n");
 });
+
+test("a change to the docs alone is compared with the base too, since a test may depend on a file that it never opens", async () => {
+  const run = `echo "ok 1 - a"; if [ $(stat -c %s README.md) -gt 5 ]; then echo "ok 2 - b"; echo 1..2; else echo 1..1; fi`;
+  const subject = await openCheck(run, { files: { "README.md": "one\ntwo\n" } });
+  writeFiles(subject.repo, { "README.md": "one\n" });
+  expect(await subject.review()).toMatchObject({ verdict: "fail", problems: [expect.stringMatching(/\bb\b/)] });
+});

@@ -32,7 +32,8 @@ export class ReadWatcher {
   constructor(private readonly bench: Workbench) {
     const { work } = bench.places;
     this.isBlind = !keepsAccessTimes(dirname(work));
-    ignoreChangeTimes(work);
+    // Watching a file moves its time of change. If Git trusted that time, it would read the file to look for an edit.
+    appendFileSync(join(work, ".git/config"), "[core]\ntrustctime = false\ncheckStat = minimal\n");
     for (const root of [...GIT_DATA, ...submodulesOf(bench.tree)]) {
       const paths = walk(work, () => true, root);
       const folders = paths.flatMap(ancestors).filter((folder) => folder.startsWith(root));
@@ -69,11 +70,6 @@ export class ReadWatcher {
     // A reader can put the access time back, but not without moving the time of change.
     return stats.atimeMs !== 0 || (!stats.isDirectory() && stats.ctimeMs !== this.changedMs.get(path));
   }
-}
-
-/** Watching a file moves its time of change. If Git trusted that time, it would read the file to look for an edit. */
-export function ignoreChangeTimes(work: string): void {
-  appendFileSync(join(work, ".git/config"), "[core]\ntrustctime = false\ncheckStat = minimal\n");
 }
 
 function keepsAccessTimes(parent: string): boolean {

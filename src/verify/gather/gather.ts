@@ -25,7 +25,6 @@ import { tailOf } from "./logs.ts";
 import { editedPlaces, MAX_LOCATED, testPlace } from "./places.ts";
 import { sealedEditsOf } from "./sealed-edits.ts";
 import { type Change, runSealed, sealChange } from "./sealed-runs.ts";
-import { runsInPlaceOfBase } from "./skip-base.ts";
 import { unreachedBy } from "./unreached.ts";
 
 export async function gather(context: Context, base: Tree, request: VerifyRequest): Promise<Evidence> {
@@ -76,9 +75,7 @@ async function runAll(
   candidate: Tree,
   known: Evidence,
 ): Promise<Evidence> {
-  // Only a review can gain by skipping the base, since a campaign has run it before any work began.
-  const inPlaceOfBase = request.isReview ? await runsInPlaceOfBase(context, base, candidate) : null;
-  const otherVersions = inPlaceOfBase ? [] : await checkBase(context, base, request);
+  const otherVersions = await checkBase(context, base, request);
   const runChangeAgainst = async (runs: CheckRun[] | SetupFailure): Promise<Evidence> => {
     if (runs instanceof SetupFailure && runs.isOutage) throw runs;
     // A worker's change may be what repairs a broken setup.
@@ -88,7 +85,7 @@ async function runAll(
     await runChange(context, request, { base, candidate, baseRuns: evidence.baseRuns, grants }, evidence);
     return evidence;
   };
-  let evidence = await runChangeAgainst(inPlaceOfBase ?? (await baseRuns(context, base)));
+  let evidence = await runChangeAgainst(await baseRuns(context, base));
 
   if (dependsOnBaseline(context, request, evidence)) {
     // A stored baseline may be out of date, since the base may have gone red too.
