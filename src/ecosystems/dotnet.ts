@@ -120,6 +120,7 @@ export const dotnet: Ecosystem = {
     installers: [
       {
         command: /\bdotnet restore(?: [^\s&;|()]+)*(?: && dotnet restore(?: [^\s&;|()]+)*)*/,
+        namesExactVersions: true,
         upgrades: () => ({
           lockfiles: ["packages.lock.json"],
           outdated: "dotnet restore >/dev/null && dotnet list package --outdated",

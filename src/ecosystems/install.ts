@@ -52,6 +52,10 @@ export interface Installer {
   /** Brings the lockfile in line with the manifests, and runs no package's code. */
   relock?(manifests: Texts): string | null;
   upgrades?(manifests: Texts): Upgrades;
+  /** Its manifests name one version of each package, so it needs no lockfile to install the same again. */
+  namesExactVersions?: boolean;
+  /** For a package manager that has no lockfile. Null when it cannot tell the versions without running code. */
+  resolution?(manifests: Texts): Resolution | null;
   /** A lockfile that `relock` may create. */
   lockfile?: string;
   /** Runs after the install. It may fail. */
@@ -63,6 +67,12 @@ export interface Installer {
   cache?: DownloadCache;
   /** The name of the folders that it installs into, if they still work when copied to another checkout. */
   portableFolder?: string;
+}
+
+/** A command that runs no package's code, and writes to `file` which versions an install would choose now. */
+export interface Resolution {
+  command: string;
+  file: string;
 }
 
 /** The commands that ask a registry about newer versions. Like `relock`, they have the network and run no package's code. */

@@ -44,6 +44,8 @@ export interface Context extends Access {
   store: Store;
   /** Whether to take no shortcut. The store is then empty at the start, and thrown away at the end. */
   fresh: boolean;
+  /** Set for a command or a worker's install, which may use stored packages that have had a new release since. */
+  givesNoVerdict?: boolean;
   /** What limits the evidence. */
   notes: Set<string>;
   /** The notes that limit a pass so much that every ending shows them. */

@@ -54,6 +54,8 @@ export function createVerifier(options: VerifierOptions): Verifier {
     call(base ?? commit, async (context, trusted) =>
       base ? work({ ...context, base }, await Tree.read(git, commit, trusted), trusted) : work(context, trusted, null),
     );
+  const withoutVerdict: typeof onTrees = (commit, base, work) =>
+    onTrees(commit, base, (context, ...trees) => work({ ...context, givesNoVerdict: true }, ...trees));
   return {
     wishes: async (base) => (await accessOf(options, await Tree.read(git, base))).unanswered,
     baseline: (commit) => onTrees(commit, undefined, baseline),
@@ -61,7 +63,7 @@ export function createVerifier(options: VerifierOptions): Verifier {
     verify: (request) =>
       call(request.base, (context, base) => verify({ ...context, base: request.base }, base, request)),
     provision: (commit, worktree, base, update) =>
-      onTrees(commit, base, async (context, tree, trusted) =>
+      withoutVerdict(commit, base, async (context, tree, trusted) =>
         provision(context, await withTrustedSetup(context, trusted, tree), trusted, worktree, update),
       ),
     askRegistry: (commit, base, question) =>
@@ -69,11 +71,11 @@ export function createVerifier(options: VerifierOptions): Verifier {
         askRegistry(context, await withTrustedSetup(context, trusted, tree), question),
       ),
     run: (commit, command, base, limits) =>
-      onTrees(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
+      withoutVerdict(commit, base, (context, tree, trusted) => runCommand(context, tree, trusted, command, limits)),
     format(commit, base) {
       const { format } = options.plan;
       if (format === null) return treeOf(git, commit);
-      return onTrees(commit, base, (context, tree, trusted) => formatTree(context, tree, trusted, format));
+      return withoutVerdict(commit, base, (context, tree, trusted) => formatTree(context, tree, trusted, format));
     },
   };
 }

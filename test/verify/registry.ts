@@ -55,11 +55,14 @@ function pack(manifest, code) {
 
 /** An npm registry on loopback. With `token`, it serves nobody else. */
 export async function startRegistry(token = null) {
-  const packages = PACKAGES.map(([manifest, code]) => ({
-    manifest,
-    path: `/${manifest.name}/-/${manifest.name}-${manifest.version}.tgz`,
-    tarball: pack(manifest, code),
-  }));
+  const packages = [];
+  const publish = (manifest, code) =>
+    packages.push({
+      manifest,
+      path: `/${manifest.name}/-/${manifest.name}-${manifest.version}.tgz`,
+      tarball: pack(manifest, code),
+    });
+  for (const [manifest, code] of PACKAGES) publish(manifest, code);
   const server = createServer((request, response) => {
     if (token && request.headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end();
     if (request.url.endsWith("/advisories/bulk")) return response.end(JSON.stringify(ADVISORIES));
@@ -76,5 +79,9 @@ export async function startRegistry(token = null) {
     response.end(JSON.stringify({ name, "dist-tags": { latest }, versions: Object.fromEntries(versions) }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}/`, close: () => server.close().closeAllConnections() };
+  return {
+    url: `http://127.0.0.1:${server.address().port}/`,
+    publish,
+    close: () => server.close().closeAllConnections(),
+  };
 }

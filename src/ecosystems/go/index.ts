@@ -92,6 +92,7 @@ export const go: Ecosystem = {
         command: /\bgo mod download\b/,
         download: () => "go mod download",
         hasInertDownload: () => true,
+        namesExactVersions: true,
         relock: () => "go mod download all",
         upgrades: () => ({
           lockfiles: ["go.sum"],

@@ -63,6 +63,7 @@ export const gradle: Ecosystem = {
     installers: [
       {
         command: /(?:\.\/gradlew|\bgradle) --version/,
+        namesExactVersions: true,
         usualCheck: (manifests) => `${programOf((path) => manifests.has(path))} check`,
       },
     ],

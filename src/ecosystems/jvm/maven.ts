@@ -90,6 +90,7 @@ export const maven: Ecosystem = {
     installers: [
       {
         command: /(?:\.\/mvnw|\bmvn)(?: -[\w.=-]+)* (?:validate|dependency:[\w-]+)(?: -[\w.=-]+)*/,
+        namesExactVersions: true,
         usualCheck: (manifests) => `${programOf((path) => manifests.has(path))} -B verify`,
       },
     ],

@@ -9,6 +9,8 @@ import { environmentsIn, holdsOwnCode, makeRelocatable } from "./venv.ts";
 
 export const PIP_SETUP =
   'python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
+/** pip prints no such line when the system's Python has every package. */
+const PIP_DRY_RUN = `${PIP_SETUP} --only-binary :all: --retries 1 --dry-run >.venv/log && sed -n '/^Would install/p' .venv/log >.venv/chosen`;
 const TEST_GROUPS = ["test", "tests", "testing"];
 export const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:dev|tests?|testing|base))?\.txt$/;
 
@@ -50,6 +52,11 @@ const installers: Installer[] = [
     command: /python3 -m venv --system-site-packages \.venv && \S+ -m pip install -r "\$OMS_REQUIREMENTS"/,
     needed: needsVenv,
     download: () => `${PIP_SETUP} --only-binary :all:`,
+    // Only building the project would tell what setuptools adds to the requirements.
+    resolution: (manifests) =>
+      manifests.has("setup.py") || manifests.get("setup.cfg")?.includes("install_requires")
+        ? null
+        : { command: PIP_DRY_RUN, file: ".venv/chosen" },
     // An editable install gives the project its metadata and entry points, and copies none of its code.
     // Where that cannot be built, being importable is enough for most suites.
     finish: `.venv/bin/python -m pip install --retries 0 -e . ||

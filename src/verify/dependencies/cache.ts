@@ -23,18 +23,23 @@ import { INSTALLED_OFFLINE, runSetupOrBorrow } from "./offline.ts";
 import { precompileCommands } from "./precompile.ts";
 import { prefetchCommands } from "./prefetch.ts";
 import type { Installed, Recipe, Usage } from "./run-setup.ts";
+import { versionsOf } from "./versions.ts";
 
 /** Raise this when `Entry` changes. */
-const FORMAT = 5;
+const FORMAT = 6;
 const ENTRY_FILE = "contents.json";
 /** After this many installs on a part of a change, set-up is given all of it. */
 const MAX_PARTIAL_INSTALLS = 3;
 const MAX_NAMED_FILES = 5;
+const NOT_COMPARED =
+  "The registry could not be reached and there is no lockfile, so the checks ran on the versions that were installed earlier today.";
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
 interface Entry extends Installed, Usage {
   /** The fingerprint of the tree that set-up ran on. */
   fingerprint: string;
+  /** The digest of the versions that the registry offered. */
+  versions: string;
 }
 
 interface Request {
@@ -104,24 +109,38 @@ async function find(request: Request): Promise<[string, Entry] | null> {
     for (const folder of store.entries("dependencies", key)) {
       const entry = parseJson(readIfPresent(join(folder, ENTRY_FILE)) ?? "") as Entry | undefined;
       if (!entry) store.discard(folder);
-      else if (entry.fingerprint === (await fingerprintOf(request, tree, entry)))
+      else if (entry.fingerprint === (await fingerprintOf(request, tree, entry)) && (await isCurrent(request, entry)))
         if (store.find("dependencies", basename(folder))) return [folder, entry];
     }
   }
   return null;
 }
 
+async function isCurrent(request: Request, { inputs, versions }: Entry): Promise<boolean> {
+  const { context, tree, recipe } = request;
+  if (context.givesNoVerdict) return true;
+  const start = await withManifests(request);
+  const now = await versionsOf(context, withFilesOf(tree, relevantDifferences(start, tree, inputs), start), recipe);
+  if (now.isUnreachable && now.digest !== versions) context.caveat(NOT_COMPARED);
+  return now.isUnreachable || now.digest === versions;
+}
+
+const withFilesOf = (source: Tree, paths: readonly string[], target: Tree): Tree =>
+  target.with(new Map(paths.map((path) => [path, source.files.get(path) ?? null])));
+
 /** Installs on the trusted files with the tree's manifests, and again with each changed file that set-up asks for. */
 async function install(request: Request, isTrusted: boolean): Promise<[string, Entry]> {
-  const { tree } = request;
+  const { context, tree, recipe } = request;
   const start = await withManifests(request);
   let given = start;
   for (let round = 1; ; round++) {
     // Whatever set-up is given may alter the install in ways that are not seen, so no tree without it may use the result.
     const pinned = isTrusted ? start.differences(given) : tree.paths;
     const stored = round === 1 && given !== tree ? await find({ ...request, tree: given }) : null;
+    // The registry is asked first, so that a release during the install makes it look old and not current.
+    const versions = stored ? "" : (await versionsOf(context, given, recipe)).digest;
     const result = stored ? null : await runSetupOrBorrow(request, given, pinned);
-    const done = result && "draft" in result ? await publish(request, given, result) : stored;
+    const done = result && "draft" in result ? await publish(request, given, { ...result, versions }) : stored;
     const { inputs, git } = done?.[1] ?? (result as Usage);
     const missing = relevantDifferences(given, tree, inputs);
     const isWhole = given.commit === tree.commit && given.digest === tree.digest;
@@ -133,20 +152,20 @@ async function install(request: Request, isTrusted: boolean): Promise<[string, E
     given =
       missing.length === 0 || git === "tree" || round >= MAX_PARTIAL_INSTALLS
         ? tree
-        : given.with(new Map(missing.map((path) => [path, tree.files.get(path) ?? null])));
+        : withFilesOf(tree, missing, given);
   }
 }
 
 async function publish(
   request: Request,
   given: Tree,
-  { draft, isSpoiled, ...made }: Installed & Usage & { draft: string; isSpoiled: boolean },
+  { draft, isSpoiled, ...made }: Omit<Entry, "fingerprint"> & { draft: string; isSpoiled: boolean },
 ): Promise<[string, Entry]> {
   const { context, key } = request;
   const entry: Entry = { ...made, fingerprint: await fingerprintOf(request, given, made) };
   writeFileSync(join(draft, ENTRY_FILE), JSON.stringify(entry));
   const store = isSpoiled ? context.store.temporary : context.store;
-  const folder = store.publish("dependencies", `${key}-${entry.fingerprint}`, draft);
+  const folder = store.publish("dependencies", `${key}-${sha256(entry.fingerprint + entry.versions)}`, draft);
   // Another process may have been first.
   return [folder, parseJson(readIfPresent(join(folder, ENTRY_FILE)) ?? "") as Entry];
 }

@@ -135,6 +135,12 @@ export class Installation {
     this.require(command, await this.run(command, this.settingsFor(mayLogIn)));
   }
 
+  /** A package manager that can download without running code may log in, and has the network where set-up has none. */
+  async resolve(command: string, folder: string, canDownload: boolean): Promise<void> {
+    const outcome = await this.run(command, this.settingsFor(canDownload), folder, canDownload);
+    if (outcome.exit !== 0) throw this.failureOf(command, outcome);
+  }
+
   /** Runs a command for what it prints. An outage is thrown, so that it is not taken for an answer. */
   async ask(command: string, folder: string, mayLogIn: boolean): Promise<Pick<Outcome, "exit" | "output">> {
     const outcome = await this.run(command, this.settingsFor(mayLogIn), folder);
