@@ -8,6 +8,9 @@ const { optionsInFiles } = require("./env-file.cjs");
 const { OMS_NODE_OPTIONS: ours = "", OMS_BIN: wrappers, OMS_DEFERRED: deferred = "" } = process.env;
 /** The project gives the variable a default, so only Node itself may see our part. src/verify/census/deferred.ts says why. */
 const isDeferred = deferred.includes("NODE_OPTIONS");
+const RUNNER = /(^|[\s/])(--test|(jest|vitest|_?mocha)(\.[cm]?js)?)(\s|$)/;
+/** What a runner needs in order to report, as this process got it. */
+const CENSUS = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("OMS_")));
 const withoutWrappers = (path) => path.split(delimiter).filter((folder) => folder !== wrappers);
 
 function addOptions(env) {
@@ -32,8 +35,12 @@ function withCensus({ env: given, cwd }, words, getsOptions) {
 function startWithCensus(start, self, args) {
   const words = [args[0], ...(Array.isArray(args[1]) ? args[1] : [])].map(String);
   const getsOptions = !isDeferred || start.name === "fork" || words.some((word) => word.includes(process.execPath));
-  const restore = (argument) =>
-    argument?.env?.OMS_REPORTS ? { ...argument, env: withCensus(argument, words, getsOptions) } : argument;
+  const restore = (argument) => {
+    // A script may start a runner with a few variables of its own choice, and none of ours.
+    const startsRunner = argument?.env && process.env.OMS_REPORTS && RUNNER.test(words.join(" "));
+    const env = startsRunner ? { ...CENSUS, ...argument.env } : argument?.env;
+    return env?.OMS_REPORTS ? { ...argument, env: withCensus({ ...argument, env }, words, getsOptions) } : argument;
+  };
   // A child that is given no environment takes this process's.
   const lends = isDeferred && getsOptions && process.env.OMS_REPORTS && !process.env.NODE_OPTIONS?.includes(ours);
   if (lends) addOptions(process.env);

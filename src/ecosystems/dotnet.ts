@@ -158,7 +158,7 @@ export const dotnet: Ecosystem = {
     env: ({ reports }) => ({ VSTestLogger: "trx", VSTestResultsDirectory: reports }),
     readReport: readTrx,
     readOutput: readTestingPlatform,
-    summaries: { "dotnet test": /^(Passed|Failed)! +- Failed:/m },
+    runners: { "dotnet test": { summary: /^(Passed|Failed)! +- Failed:/m } },
     countTests: (source) => source.match(/^\s*\[(Fact|Test|TestMethod|InlineData|TestCase|DataRow)\b/gm)?.length ?? 0,
   },
   seal: {

@@ -140,8 +140,11 @@ export interface CensusSource {
   env?(given: CensusRequest): Env;
   /** These match the output of a runner that refused those variables. The check runs again with `refusal`. */
   retryOn?: readonly RegExp[];
-  /** What each runner prints when it has run tests. It shows that tests ran which the census may have missed. */
-  summaries?: Record<string, RegExp>;
+  /**
+   * These show that tests ran which the census may have missed: what each runner prints when it has run some and, for
+   * one that can be told to print nothing, the commands that start it.
+   */
+  runners?: Record<string, { summary: RegExp; commands?: string }>;
   /** Its reports say which of those runners wrote them, so one that is missed shows even beside one that is counted. */
   namesReporters?: boolean;
   /** What a task runner prints when it replays a cached result and runs nothing. */

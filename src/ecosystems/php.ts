@@ -80,7 +80,7 @@ const lockParts: Parts = (text, { hosts }) => {
 };
 
 const census: CensusSource = {
-  summaries: { PHPUnit: /^(OK \([1-9]\d* tests?,|Tests: [1-9]\d*, Assertions:) /m },
+  runners: { PHPUnit: { summary: /^(OK \([1-9]\d* tests?,|Tests: [1-9]\d*, Assertions:) /m } },
   // PHPUnit reads no options from the environment, but PHP does. An empty first entry stands for PHP's own folder.
   env: ({ append }) => ({
     PHP_INI_SCAN_DIR: [append("PHP_INI_SCAN_DIR"), packagePath("config/verify/php")].join(delimiter),

@@ -41,7 +41,10 @@ function detectRuby(files: Files): Detected | null {
 }
 
 const census: CensusSource = {
-  summaries: { RSpec: /^[1-9]\d* examples?, \d+ failures?/m, Minitest: /^[1-9]\d* (runs|tests), \d+ assertions, /m },
+  runners: {
+    RSpec: { summary: /^[1-9]\d* examples?, \d+ failures?/m },
+    Minitest: { summary: /^[1-9]\d* (runs|tests), \d+ assertions, /m },
+  },
   env({ append }): Record<string, string> {
     const folder = packagePath("config/verify/ruby");
     // RUBYOPT has no quoting.

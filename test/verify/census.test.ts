@@ -2,8 +2,8 @@ import "./run-once.ts";
 import { expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { readGoOutput } from "../../src/ecosystems/go/index.ts";
-import { uncountedIn } from "../../src/verify/census/take.ts";
 import { parseTap } from "../../src/verify/census/tap.ts";
+import { uncountedIn } from "../../src/verify/census/uncounted.ts";
 import { makeRepo, writeFiles } from "../support/repo.ts";
 import { open, openCheck } from "./support.ts";
 
@@ -137,6 +137,9 @@ test("a default in a file that the check never reads leaves the census's variabl
   expect((await verifier.baseline(base)).failures).toEqual([]);
 });
 
+const NO_REPORT = { hasTests: false, reporters: [] };
+const reportOf = (runner) => ({ hasTests: true, reporters: [runner] });
+
 test.each([
   ["Jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 2 passed, 3 total"],
   ["Vitest", " Test Files  1 failed | 2 passed (3)"],
@@ -149,17 +152,21 @@ test.each([
   ["RSpec", "2 examples, 0 failures"],
   ["PHPUnit", "OK (2 tests, 2 assertions)"],
 ])("%s is uncounted when it prints %j and reports nothing", (runner, summary) => {
-  expect(uncountedIn([summary], null)).toEqual([runner]);
-  expect(uncountedIn([summary], [runner])).toEqual([]);
+  expect(uncountedIn([summary], [], NO_REPORT)).toEqual([runner]);
+  expect(uncountedIn([summary], [], reportOf(runner))).toEqual([]);
 });
 
 test("one runner's report does not count for another, and a run of no tests misses none", () => {
   expect(
-    uncountedIn(["Test Suites: 1 passed, 1 total", "Tests: 1 passed, 1 total", "  2 passing (5ms)"], ["Jest"]),
+    uncountedIn(
+      ["Test Suites: 1 passed, 1 total", "Tests: 1 passed, 1 total", "  2 passing (5ms)"],
+      [],
+      reportOf("Jest"),
+    ),
   ).toEqual(["Mocha"]);
   // TSTyche prints one line of Jest's summary too.
-  expect(uncountedIn(["Test files: 1 passed, 1 total", "Tests: 1 passed, 1 total"], null)).toEqual([]);
-  expect(uncountedIn(["  0 passing (1ms)", "ok  \tm\t0.001s [no tests to run]"], null)).toEqual([]);
+  expect(uncountedIn(["Test files: 1 passed, 1 total", "Tests: 1 passed, 1 total"], [], NO_REPORT)).toEqual([]);
+  expect(uncountedIn(["  0 passing (1ms)", "ok  \tm\t0.001s [no tests to run]"], [], NO_REPORT)).toEqual([]);
 });
 
 test("reads a JUnit report that is written into the checkout, or into $OMS_REPORTS", async () => {
@@ -177,11 +184,32 @@ test("reads a JUnit report that is written into the checkout, or into $OMS_REPOR
   );
 });
 
-test("a known runner that could not be counted is a question", async () => {
-  const files = { "a.js": "", "a.test.js": 'require("node:test")("loads", () => require("./a.js"));' };
-  const subject = await openCheck('env -i PATH="$PATH" node --test --test-reporter=spec', { files });
+const ONE_OF_EACH = {
+  "a.js": "",
+  "a.test.js": 'require("node:test")("loads", () => require("./a.js"));',
+  "test_a.py": "def test_a(): pass",
+};
+
+test.each([
+  'env -i PATH="$PATH" node --test --test-reporter=spec',
+  'env -i PATH="$PATH" node --test --test-reporter=dot',
+  'node --test && env -i PATH="$PATH" python3 -m pytest >/dev/null',
+])("a known runner that could not be counted is a question: %s", async (run) => {
+  const subject = await openCheck(run, { files: ONE_OF_EACH });
   await subject.sh("echo '1;' > a.js");
   expect(await subject.review()).toMatchObject({ verdict: "ask", findings: [{ kind: "uncounted_tests" }] });
+});
+
+test("a runner that reports no test, or that is only asked for its version, leaves nothing uncounted", async () => {
+  expect(uncountedIn([], ["Jest"], { hasTests: false, reporters: ["Jest"] })).toEqual([]);
+  const subject = await openCheck("python3 -m pytest --version && node --test", { files: ONE_OF_EACH });
+  expect(await subject.review()).toMatchObject({ verdict: "pass", findings: [] });
+});
+
+test("counts the tests of a runner that a script starts with an environment of its own", async () => {
+  const start = `require("child_process").execSync("node --test --test-reporter=dot a.test.js", { env: { PATH: process.env.PATH } });`;
+  const subject = await openCheck("node tools/start.js", { files: { ...ONE_OF_EACH, "tools/start.js": start } });
+  expect((await subject.verifier.baseline(subject.base)).checks).toMatchObject([{ ok: true, counts: { passed: 1 } }]);
 });
 
 test("counts the tests of Python's unittest", async () => {

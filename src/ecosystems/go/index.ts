@@ -134,7 +134,7 @@ export const go: Ecosystem = {
   census: {
     env: ({ append }) => ({ GOFLAGS: append("GOFLAGS", "-v -count=1") }),
     readOutput: readGoOutput,
-    summaries: { "go test": /^ok {2}\t\S+\t(?!.*no tests to run)/m },
+    runners: { "go test": { summary: /^ok {2}\t\S+\t(?!.*no tests to run)/m } },
   },
   seal: {
     parts: {

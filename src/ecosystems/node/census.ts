@@ -62,11 +62,11 @@ export const census: CensusSource = {
     };
   },
   namesReporters: true,
-  summaries: {
-    Jest: /\bTest Suites: .*\n.*\bTests: +(\d+ \w+, )+[1-9]\d* total$/m,
-    Vitest: /\bTest Files +\d+ \w+.* \(\d+\)$/m,
-    Mocha: /^ {2}[1-9]\d* passing \(\d+m?s?\)$/m,
-    "node:test": /^ℹ tests [1-9]/m,
+  runners: {
+    Jest: { summary: /\bTest Suites: .*\n.*\bTests: +(\d+ \w+, )+[1-9]\d* total$/m, commands: "jest" },
+    Vitest: { summary: /\bTest Files +\d+ \w+.* \(\d+\)$/m, commands: "vitest" },
+    Mocha: { summary: /^ {2}[1-9]\d* passing \(\d+m?s?\)$/m, commands: "mocha, _mocha" },
+    "node:test": { summary: /^ℹ tests [1-9]/m, commands: "node --test, tsx --test" },
   },
   retryOn: [NO_REPORTERS, LONE_REPORTER],
   replayed:

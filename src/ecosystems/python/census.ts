@@ -34,7 +34,12 @@ export const census: CensusSource = {
     };
   },
   namesReporters: true,
-  summaries: { pytest: /^(=+ )?(\d+ \w+, )*\d+ (passed|failed)(, \d+ \w+)* in [\d.]+s\b/m },
+  runners: {
+    pytest: {
+      summary: /^(=+ )?(\d+ \w+, )*\d+ (passed|failed)(, \d+ \w+)* in [\d.]+s\b/m,
+      commands: "pytest, py.test",
+    },
+  },
   readOutput(lines) {
     const text = lines.join("\n");
     if (PYTEST_INTERRUPTED.test(text)) return { tests: [], cutShort: true };

@@ -142,7 +142,7 @@ export const rust: Ecosystem = {
   census: {
     readOutput: readCargoOutput,
     namesFilesByProject: true,
-    summaries: { "cargo test": /^test result: \w+\. [1-9]\d* passed/m },
+    runners: { "cargo test": { summary: /^test result: \w+\. [1-9]\d* passed/m } },
   },
   seal: {
     parts: { "Cargo.toml": compareManifest, "Cargo.lock": byForeignSources(/^\s*#|crates\.io-index/) },

@@ -14,6 +14,7 @@ import type { Workbench } from "../workbench.ts";
 import { withDeferral } from "./deferred.ts";
 import { parseJunit } from "./junit.ts";
 import { parseTap } from "./tap.ts";
+import { hasOwnJunit, reportersIn, runnersOf, uncountedIn } from "./uncounted.ts";
 
 const ownReport = z.object({ tests: z.array(testSchema) });
 
@@ -61,29 +62,10 @@ export async function runWithCensus(
     census?.tests.map((test) => ({ ...test, file: fromRoot(test.file), name: stableName(local(test.name)) })) ?? [];
   // TAP and JUnit files from the checkout do not say whose they are, so they stand for any runner.
   const isAnonymous = tests.length > 0 && (!known?.tests.length || hasOwnJunit(bench.places.reports));
-  const uncounted = isAnonymous ? [] : uncountedIn(lines, tests.length > 0 ? reportersIn(bench.places.reports) : null);
+  const reports = { hasTests: tests.length > 0, reporters: reportersIn(bench.places.reports) };
+  const started = outcome.exit === 0 && !isAnonymous ? await runnersOf(check, bench.tree, reports.hasTests) : [];
+  const uncounted = isAnonymous ? [] : uncountedIn(lines, started, reports);
   return { ...outcome, census: census && { ...census, tests }, uncounted };
-}
-
-/** The known runners that printed a summary and gave no report. `reporters` is null when no test was counted at all. */
-export function uncountedIn(lines: readonly string[], reporters: readonly string[] | null): string[] {
-  const text = lines.join("\n");
-  return Object.entries(combine(({ census }) => (!reporters || census?.namesReporters ? census?.summaries : {})))
-    .filter(([runner, summary]) => !reporters?.includes(runner) && summary.test(text))
-    .map(([runner]) => runner);
-}
-
-/** Whether the command itself wrote a JUnit file among the reports, under a name that is no known runner's. */
-function hasOwnJunit(folder: string): boolean {
-  const runners = Object.keys(combine(({ census }) => census?.summaries));
-  return entriesOf(folder).some(({ name }) => name.endsWith(".xml") && !runners.includes(name.replace(/\W.*/, "")));
-}
-
-/** A runner's name is in its `.started` file, or starts the name of its report. */
-function reportersIn(folder: string): string[] {
-  return entriesOf(folder).map(({ name }) =>
-    name.endsWith(".started") ? (readPlainFile(join(folder, name)) ?? "") : name.replace(/\W.*/, ""),
-  );
 }
 
 function reportingEnv(env: Record<string, string>, { inside }: Workbench, refusal: string): Record<string, string> {

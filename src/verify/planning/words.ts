@@ -89,6 +89,11 @@ export function purposeOf({ words, inner, called }: Call): { kind: CheckKind; to
   return kind && !(kind === "test" && isSkipped) ? { kind, tool: program } : null;
 }
 
+/** Whether a call runs tests through one of `commands`, which are phrases with commas between them. */
+export function runsTestsWith(call: Call, commands: string): boolean {
+  return purposeOf(call)?.kind === "test" && findPhrase(namesIn(call.words), phrases(commands)) !== undefined;
+}
+
 /** What the step's own script is called counts first, unless it runs tests under another name. */
 export function kindOfCalls(calls: readonly Call[]): CheckKind | null {
   const own = calls[0]?.called.find((name) => !/^(pre|post)/.test(name) || kindOfName(name));
