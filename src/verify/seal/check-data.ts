@@ -1,6 +1,6 @@
 // A data file outside the test folders may still hold a check's cases or its expected results.
 import { posix } from "node:path";
-import { isCode, isManifest } from "../../ecosystems/paths.ts";
+import { isCode, isDocumentation, isManifest } from "../../ecosystems/paths.ts";
 import { minus } from "../../platform/lists.ts";
 import type { Tree } from "../../workspace/tree.ts";
 
@@ -9,8 +9,8 @@ const DATA = /\.(json[cl5]?|ya?ml|toml|xml|[ct]sv|txt)$/i;
 const wordsOf = (text = ""): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /**
- * The data files among `changed` that only lose content, and that a test or a check's script names while no other code does.
- * Any other edit is passed over, because the file may be the very thing that the check examines.
+ * The data files among `changed` that lose content, and that a test or a check's script names while no other code does.
+ * A change that only corrects values in such files is passed over, because they are then what the check examines.
  */
 export async function dataOfChecks(
   base: Tree,
@@ -20,9 +20,10 @@ export async function dataOfChecks(
 ): Promise<string[]> {
   const edited = changed.filter((path) => DATA.test(path) && base.files.has(path) && !isManifest(path));
   const [before, after] = [await base.texts(edited), await candidate.texts(edited)];
+  const isDataAlone = changed.every((path) => DATA.test(path) || isDocumentation(path));
   const data = edited.filter((path) => {
     const [old, current] = [wordsOf(before.get(path)), wordsOf(after.get(path))];
-    return current.length < old.length && minus(current, old).length === 0;
+    return minus(old, current).length > 0 && !(isDataAlone && minus(current, old).length > 0);
   });
   if (data.length === 0) return [];
   const input = [...new Set(data.map((path) => posix.parse(path).name))].join("\n");
