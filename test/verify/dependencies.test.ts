@@ -234,6 +234,18 @@ test("two calls at once leave one install", async () => {
   expect(readdirSync(join(subject.folder, "dependencies"))).toHaveLength(1);
 });
 
+test("where CI runs a bare pytest, it has the installed packages and cannot import from the root", async () => {
+  const files = {
+    ".github/workflows/ci.yml": "on: push\njobs: { test: { runs-on: ubuntu-latest, steps: [{ run: pytest }] } }\n",
+    "requirements.txt": "--no-index\n",
+    "helper.py": "",
+    "tests/test_one.py": "import sys\ndef test_one(): assert sys.prefix.endswith('.venv')\n",
+  };
+  const subject = await open(makeRepo(files));
+  await subject.sh("printf 'def test_two(): import helper' > tests/test_two.py");
+  expect(await subject.review()).toMatchObject({ verdict: "fail", problems: [expect.stringContaining("test_two")] });
+});
+
 test("a Python environment serves each checkout's own code, in the sandbox and in a worktree", async () => {
   const files = {
     ".gitignore": ".venv\n",

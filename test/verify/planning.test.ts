@@ -399,6 +399,11 @@ test.each([
     ["test = python3 -m pytest tests"],
   ],
   [
+    "pytest, with no more on its import path than CI gives it",
+    { "pyproject.toml": "[project]\nname='a'", "tests/test_a.py": "", ...steps("uv run pytest -q") },
+    ["test = pytest -q"],
+  ],
+  [
     "Cargo, going on after a failure",
     { "Cargo.toml": "", ...steps("cargo build", "cargo test --all-features") },
     ["test = cargo test --no-fail-fast --all-features"],

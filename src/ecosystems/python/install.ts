@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { ancestors } from "../../platform/files.ts";
+import { findProgram } from "../../platform/programs.ts";
 import type { Install, Installer } from "../install.ts";
 import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
 import { prefetch } from "./runners.ts";
@@ -11,6 +12,18 @@ export const PIP_SETUP =
   'python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
 /** pip prints no such line when the system's Python has every package. */
 const PIP_DRY_RUN = `${PIP_SETUP} --only-binary :all: --retries 1 --dry-run >.venv/log && sed -n '/^Would install/p' .venv/log >.venv/chosen`;
+/** pip adds no program for a package that the system's Python has, and the system's own would not see the environment. */
+const ADD_PYTEST = `[ -e .venv/bin/pytest ] || {
+  printf '#!%s\\nimport pytest\\nraise SystemExit(pytest.console_main())\\n' "$PWD/.venv/bin/python" >.venv/bin/pytest
+  chmod +x .venv/bin/pytest
+}`;
+/**
+ * An editable install gives the project its metadata and entry points, and copies none of its code. Where that cannot
+ * be built, being importable is enough for most suites. A folder that is no package stays off the import path.
+ */
+const INSTALL_PROJECT = `.venv/bin/python -m pip install --retries 0 -e . || for site in .venv/lib/*/site-packages; do
+  { echo "$PWD/src"; if [ -e setup.py ] || [ -e pyproject.toml ]; then echo "$PWD"; fi; } >"$site/project.pth"
+done`;
 const TEST_GROUPS = ["test", "tests", "testing"];
 export const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:dev|tests?|testing|base))?\.txt$/;
 
@@ -44,7 +57,7 @@ function needsVenv(manifests: Texts): boolean {
   const { project, "build-system": build } = tomlTable(manifests.get("pyproject.toml"));
   if (project || build || manifests.has("setup.py") || requirementsOf(manifests, "") !== "pytest") return true;
   const probe = "import importlib.util as u, sys; sys.exit(not u.find_spec('pytest'))";
-  return execaSync("python3", ["-c", probe], { cwd: "/", reject: false }).failed;
+  return !findProgram("pytest") || execaSync("python3", ["-c", probe], { cwd: "/", reject: false }).failed;
 }
 
 const installers: Installer[] = [
@@ -57,10 +70,7 @@ const installers: Installer[] = [
       manifests.has("setup.py") || manifests.get("setup.cfg")?.includes("install_requires")
         ? null
         : { command: PIP_DRY_RUN, file: ".venv/chosen" },
-    // An editable install gives the project its metadata and entry points, and copies none of its code.
-    // Where that cannot be built, being importable is enough for most suites.
-    finish: `.venv/bin/python -m pip install --retries 0 -e . ||
-      for site in .venv/lib/*/site-packages; do printf '%s\\n' "$PWD/src" "$PWD" > "$site/project.pth"; done`,
+    finish: `${ADD_PYTEST}\n${INSTALL_PROJECT}`,
   },
   {
     command: /\buv sync(?: --?[\w=-]+)*/,

@@ -52,7 +52,8 @@ const ADAPTERS = collect(({ commands }) => commands?.asCheck);
 
 /** The command with its tool started as the manifests start it, since that is the way which the set-up provides for. */
 function withLauncher(simple: Command, calls: readonly Call[], project: DetectedProject | undefined): string[] {
-  const tool = calls[0] && purposeOf(calls[0])?.tool;
+  const purpose = calls[0] && purposeOf(calls[0]);
+  const tool = purpose?.tool;
   const at = simple.words.findIndex((word) => nameOf(word) === tool);
   const usual = project?.checks
     .map(({ run }) => run.split(" "))
@@ -65,7 +66,11 @@ function withLauncher(simple: Command, calls: readonly Call[], project: Detected
     (at > 0 && project?.setup?.startsWith(`${simple.words[0]} `))
   )
     return simple.written;
-  return [...usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1), ...simple.written.slice(at + 1)];
+  const launcher = usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1);
+  const written = simple.written.slice(at + 1);
+  // An interpreter's -m lets tests import from the current folder, which they cannot do in a CI that does without it.
+  const addsFolder = purpose?.kind === "test" && launcher.includes("-m") && simple.words[at - 1] !== "-m";
+  return [...(addsFolder ? launcher.slice(-1) : launcher), ...written];
 }
 
 function lineOf(command: Command, words: readonly string[], env: Env, script: Script, cwd: string): string {
