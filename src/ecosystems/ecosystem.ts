@@ -1,4 +1,5 @@
 // All that OMS may know about one stack. Only `name` and `sources` are required; the rest adds to what works without it.
+import type { Env } from "../platform/programs.ts";
 import type { Dialect } from "../syntax/outline/code.ts";
 import type { Census, Test } from "./census.ts";
 import type { ImportReader } from "./imports.ts";
@@ -8,8 +9,6 @@ import type { PathReader } from "./path-dependencies.ts";
 import type { ProofRules } from "./proof.ts";
 import type { Compare } from "./sealed-parts.ts";
 import type { Toolchain } from "./toolchain.ts";
-
-type Env = Record<string, string>;
 
 export interface Ecosystem {
   /** Goes before the names of its checks when a repository has several stacks. */

@@ -1,7 +1,6 @@
 // How a stack's dependencies are installed, cached and upgraded.
+import type { Env } from "../platform/programs.ts";
 import type { Texts } from "./manifest.ts";
-
-type Env = Record<string, string>;
 
 export interface Install {
   installers: Installer[];

@@ -1,6 +1,5 @@
 // Where a stack's toolchain is, and the variables that it needs.
-
-type Env = Record<string, string>;
+import type { Env } from "../platform/programs.ts";
 
 export interface Toolchain {
   /** A command that succeeds when the toolchain can start. Its program also keys the caches. */

@@ -1,6 +1,9 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
+/** Environment variables. */
+export type Env = Record<string, string>;
+
 /** Where PATH finds a program. Relative entries are passed over, so that a repository cannot supply one. */
 export function findProgram(name: string, path = process.env.PATH ?? ""): string | null {
   const candidates = path.split(delimiter).filter(isAbsolute);

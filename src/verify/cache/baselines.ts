@@ -9,6 +9,7 @@ import { tagsOf } from "../../workspace/history.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { type Context, isSelfContained } from "../context.ts";
 import type { CheckRun } from "../gather/checks.ts";
+import { failuresOf } from "../gather/failures.ts";
 import type { Dependencies } from "../workbench.ts";
 import { checkSurroundings, historyDigest } from "./machine.ts";
 
@@ -46,17 +47,12 @@ export async function storeBaseline(
   const old = store.find("results", key);
   if (old) store.discard(old);
   // The operator may yet initialise an empty submodule.
-  if (runs.some((run) => hasFailed(run) || run.lacksSubmodule)) return;
+  if (runs.some((run) => failuresOf(run).length > 0 || run.census?.cutShort || run.lacksSubmodule)) return;
   const hasReadHistory = runs.some(({ readCommit }) => readCommit !== null);
   const entry: Entry = { runs, history: hasReadHistory ? await historyDigest(context, tree) : null };
   const draft = store.newFolder();
   writeFileSync(join(draft, ENTRY_FILE), JSON.stringify(entry));
   store.publish("results", key, draft);
-}
-
-/** A script can hide its runner's exit code, as a pipe into `tee` does. */
-function hasFailed({ exit, census }: CheckRun): boolean {
-  return exit !== 0 || Boolean(census?.cutShort || census?.tests.some(({ status }) => status === "failed"));
 }
 
 async function keyOf(context: Context, { git, commit, digest }: Tree, installed: Dependencies): Promise<string> {

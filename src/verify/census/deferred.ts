@@ -1,13 +1,13 @@
 // The census reaches a runner through variables such as PYTHONPATH. A check may set one only where it is unset, as
 // `PYTHONPATH ?= src` and dotenv do, and our value would keep it from doing so. Such a variable is then left out of the
 // check's environment, and the wrappers in config/verify/attach add our part just before the runner starts.
+
 import { posix } from "node:path";
 import type { Check } from "../../campaign/verification.ts";
+import type { Env } from "../../platform/programs.ts";
 import { nameOf } from "../../shell/programs.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { reachOf } from "../seal/commands.ts";
-
-type Env = Record<string, string>;
 
 /** In the shell, make and JavaScript. */
 const defaultOf = (name: string): RegExp =>

@@ -1,8 +1,7 @@
 import { isInside } from "../../platform/files.ts";
+import type { Env } from "../../platform/programs.ts";
 import { withVariables } from "../access/toolchains.ts";
 import { partsOf } from "./steps.ts";
-
-type Env = Record<string, string>;
 
 /**
  * The variables of every project that `setup` installs, for a command in `cwd`. The nearest project above it wins, and

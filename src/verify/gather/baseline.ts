@@ -1,5 +1,4 @@
-import type { Baseline, Plan } from "../../campaign/verification.ts";
-import { aliasesOf, failureId } from "../../ecosystems/census.ts";
+import type { Baseline } from "../../campaign/verification.ts";
 import { collect } from "../../ecosystems/registry.ts";
 import { isListening } from "../../sandbox/forward.ts";
 import type { Tree } from "../../workspace/tree.ts";
@@ -11,6 +10,7 @@ import { dependenciesOf } from "../dependencies/cache.ts";
 import { SetupFailure } from "../dependencies/install.ts";
 import { planDigest } from "../plan.ts";
 import { type CheckRun, checkResultOf } from "./checks.ts";
+import { failuresOf, knownFailuresOf } from "./failures.ts";
 import { firstRun } from "./first-run.ts";
 import { excerptsOf, tailOf } from "./logs.ts";
 
@@ -97,21 +97,6 @@ async function runBase(context: Context, tree: Tree, mayReuse: boolean): Promise
     if (error instanceof SetupFailure) return error;
     throw error;
   }
-}
-
-/** The operator's waivers, and the checks that fail on the base where CI would never have noticed. */
-export function knownFailuresOf({ knownFailures, checks }: Plan, baseRuns: readonly CheckRun[]): string[] {
-  const isRed = (name: string): boolean => baseRuns.some((run) => run.name === name && run.exit !== 0);
-  return [...knownFailures, ...checks.flatMap(({ name, isOutsideCi }) => (isOutsideCi && isRed(name) ? name : []))];
-}
-
-export function failuresOf({ name, exit, census }: CheckRun, known: readonly string[] = []): string[] {
-  if (known.includes(name)) return [];
-  const failed = census?.tests.filter(({ status }) => status === "failed") ?? [];
-  if (failed.length === 0) return exit === 0 ? [] : [name];
-  return failed
-    .filter((test) => !aliasesOf(name, test).some((id) => known.includes(id)))
-    .map((test) => failureId(name, test));
 }
 
 function cannotStart({ exit, census, log }: CheckRun): boolean {

@@ -1,6 +1,7 @@
 // Turns the steps of a CI job into candidates for checks.
 
 import { collect, combine } from "../../ecosystems/registry.ts";
+import type { Env } from "../../platform/programs.ts";
 import { type Call, PROVIDED } from "../../shell/follow.ts";
 import { type Group, groupsIn, type Range } from "../../shell/groups.ts";
 import { fromRoot, ROOT } from "../../shell/named-files.ts";
@@ -13,7 +14,6 @@ import type { DetectedProject } from "./projects.ts";
 import {
   CI_SECRET,
   CI_VALUE,
-  type Env,
   type Job,
   MAY_FAIL,
   NEEDS_SERVICES,

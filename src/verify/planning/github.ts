@@ -1,13 +1,14 @@
 // The jobs that GitHub Actions runs for a push or a pull request.
+
 import { posix } from "node:path";
 import { at, type Table, table, yamlTable } from "../../ecosystems/manifest.ts";
+import type { Env } from "../../platform/programs.ts";
 import type { CiFiles } from "./checkout.ts";
 import { evaluate, fill, fillAll, mayHold } from "./expressions.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
   CI_VALUE,
   constantsIn,
-  type Env,
   type Job,
   MAY_FAIL,
   NEEDS_SERVICES,

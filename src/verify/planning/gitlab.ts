@@ -1,12 +1,13 @@
 // The jobs that GitLab CI runs for a push or a merge request.
+
 import { posix } from "node:path";
 import { parse, type YAMLSeq } from "yaml";
 import { at, strings, type Table, table } from "../../ecosystems/manifest.ts";
+import type { Env } from "../../platform/programs.ts";
 import type { CiFiles } from "./checkout.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
   constantsIn,
-  type Env,
   type Job,
   MAY_FAIL,
   NEEDS_SERVICES,

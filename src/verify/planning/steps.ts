@@ -1,7 +1,7 @@
 // What detection works with, and what it gives.
-import type { CheckKind } from "../../campaign/verification.ts";
 
-export type Env = Record<string, string>;
+import type { CheckKind } from "../../campaign/verification.ts";
+import type { Env } from "../../platform/programs.ts";
 
 export interface Step {
   run: string;

@@ -1,7 +1,9 @@
 // Which of a CI step's variables its check gets. A variable is kept unless it is known to concern only CI's own machine.
+
 import { posix } from "node:path";
+import type { Env } from "../../platform/programs.ts";
 import { shellWord } from "../../platform/text.ts";
-import { CI_SECRET, type Env } from "./steps.ts";
+import { CI_SECRET } from "./steps.ts";
 
 /** These set up CI's output, downloads, toolchains and reports, all of which OMS arranges in its own way. */
 const CI_ONLY = [
