@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 
 /** A plain copy of a tree-sitter node, which needs no freeing. */
@@ -59,6 +60,8 @@ export function isError({ type }: SyntaxNode): boolean {
 }
 
 async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
+  // Optimising a grammar takes longer than parsing the files of a usual change.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const { Language, Parser }: typeof TreeSitter = fromPackages(PACKAGE);
   started ??= Parser.init();
   await started;
