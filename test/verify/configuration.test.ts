@@ -70,8 +70,9 @@ test.each([
   ["hides a failure", {}, "echo 3 > limit; echo 1 > data/cases.txt", "needs_approval"],
   ["hides none", {}, "echo 1 > data/cases.txt", "pass"],
   ["fits a value to the product", {}, "echo 3 > limit; sed -i s/5/2/ data/cases.txt", "needs_approval"],
+  ["changes only a sign", {}, "echo 3 > limit; sed -i s/5/-5/ data/cases.txt", "needs_approval"],
   ["changes a value that the product still meets", {}, "echo 7 > limit; sed -i s/5/2/ data/cases.txt", "pass"],
-  ["corrects a value, and nothing else", { limit: "3" }, "sed -i s/5/2/ data/cases.txt", "pass"],
+  ["corrects a value on which the base fails", { limit: "3" }, "touch other; sed -i s/5/2/ data/cases.txt", "pass"],
   [
     "is the product's too",
     { "src/a.js": 'open("data/cases.txt");' },

@@ -14,6 +14,7 @@ import { type Grants, verdictOn } from "../verdict/verdict.ts";
 import { bothRuns } from "./both-runs.ts";
 import type { CheckRun } from "./checks.ts";
 import { expectedTests, reportedFiles } from "./expected.ts";
+import { failuresOf, knownFailuresOf } from "./failures.ts";
 import { editedPlaces } from "./places.ts";
 import { failuresIn, type Reference } from "./trial.ts";
 import { doubtAboutUpgrade } from "./upgrades.ts";
@@ -75,7 +76,12 @@ function sealWith(
   { base, candidate, baseRuns, grants }: Change,
   more: readonly string[],
 ): Promise<Seal> {
-  return sealOf(context, base, candidate, [...grants.unsealed, ...more], reportedFiles(baseRuns));
+  const known = knownFailuresOf(context.plan, baseRuns);
+  const isGreen = baseRuns.every((run) => failuresOf(run, known).length === 0);
+  return sealOf(context, base, candidate, [...grants.unsealed, ...more], {
+    reported: reportedFiles(baseRuns),
+    isGreen,
+  });
 }
 
 /** Runs the checks under the seal. What they show may widen the seal, or settle a change of configuration. */

@@ -47,7 +47,7 @@ export async function sealOf(
   base: Tree,
   candidate: Tree,
   unsealed: readonly string[],
-  reported: readonly string[],
+  { reported, isGreen }: { reported: readonly string[]; isGreen: boolean },
 ): Promise<Seal> {
   const changed = base.differences(candidate);
   const scope = await sealScopeOf(context, base, candidate);
@@ -140,6 +140,7 @@ export async function sealOf(
     candidate,
     others.filter((path) => !touched.has(path)),
     isPartOfCheck,
+    isGreen,
   );
   const ofNewFolders = configuration.filter(({ path, install, lines }) => !install && !lines && inNewFolder(path));
   return {
