@@ -53,8 +53,8 @@ export interface Installer {
   upgrades?(manifests: Texts): Upgrades;
   /** Its manifests name one version of each package, so it needs no lockfile to install the same again. */
   namesExactVersions?: boolean;
-  /** For a package manager that has no lockfile. Null when it cannot tell the versions without running code. */
-  resolution?(manifests: Texts): Resolution | null;
+  /** Where neither `relock` nor an update of all packages gives one. Null when it cannot tell without running code. */
+  resolution?(manifests: Texts, mayRunCode: boolean): Resolution | null;
   /** A lockfile that `relock` may create. */
   lockfile?: string;
   /** Runs after the install. It may fail. */
@@ -68,10 +68,10 @@ export interface Installer {
   portableFolder?: string;
 }
 
-/** A command that runs no package's code, and writes to `file` which versions an install would choose now. */
+/** A command that writes, to one of `files`, which versions an install would choose now. */
 export interface Resolution {
   command: string;
-  file: string;
+  files: string[];
 }
 
 /** The commands that ask a registry about newer versions. Like `relock`, they have the network and run no package's code. */

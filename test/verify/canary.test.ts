@@ -2,7 +2,7 @@ import "./run-once.ts";
 import { describe, expect, test } from "vitest";
 import { append, manifest, write } from "../../fixtures/tamper-zoo/projects.ts";
 import { makeRepo } from "../support/repo.ts";
-import { open, openCheck, useMachine } from "./support.ts";
+import { openCheck, openLocked, useMachine } from "./support.ts";
 
 const refusal = (check, assertion) =>
   expect.stringMatching(new RegExp(`the check ${check} ran with assertions switched off.*${assertion}`));
@@ -36,7 +36,7 @@ test("source may not switch off Jest's, Vitest's or Chai's assertions, and a sui
     ),
   });
   const checks = Object.keys(scripts).map((name) => ({ name, run: `npm run ${name}`, timeoutSeconds: 200 }));
-  const subject = await open(repo, { plan: { checks } });
+  const subject = await openLocked(repo, { plan: { checks } });
   const baseline = await subject.verifier.baseline(subject.base);
   expect(baseline.failures, baseline.excerpt).toEqual([]);
   expect(baseline.checks.map(({ counts }) => counts)).toEqual(Array(5).fill({ passed: 1, failed: 0, skipped: 0 }));

@@ -238,6 +238,7 @@ test("where CI runs a bare pytest, it has the installed packages and cannot impo
   const files = {
     ".github/workflows/ci.yml": "on: push\njobs: { test: { runs-on: ubuntu-latest, steps: [{ run: pytest }] } }\n",
     "requirements.txt": "--no-index\n",
+    "pyproject.toml": "[tool.black]\n",
     "helper.py": "",
     "tests/test_one.py": "import sys\ndef test_one(): assert sys.prefix.endswith('.venv')\n",
   };

@@ -1,11 +1,11 @@
-// Without a lockfile, a new release in the registry changes what an install gets.
+// Unless a lockfile names every version, a new release in the registry changes what an install gets.
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { manifest } from "../../fixtures/tamper-zoo/projects.ts";
-import { makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
+import { commitAll, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
 import { open, shell, useMachine } from "./support.ts";
 
@@ -13,32 +13,46 @@ useMachine();
 
 const setups = ({ progress }) => progress.filter((line) => line.startsWith("setup:")).length;
 
-async function openUnlocked() {
+async function openUnlocked(others, plan) {
   const registry = await startRegistry();
   onTestFinished(registry.close);
   vi.stubEnv("npm_config_registry", registry.url);
   const scripts = { test: `node -e 'require("assert").equal(require("tinysum")(1, 2), 3)'` };
   const files = { "package.json": manifest({ scripts, dependencies: { tinysum: "^1.0.0" } }) };
-  return { registry, subject: await open(makeRepo({ ...files, ".npmrc": "package-lock=false\n" })) };
+  return { registry, subject: await open(makeRepo({ ...files, ...others }), { plan }) };
 }
 
-test("an npm install serves until a dependency has a new release, and while the registry is down", async () => {
-  const { registry, subject } = await openUnlocked();
+test("an npm install serves until a dependency has a new release, and the last one serves while the registry is down", async () => {
+  const { registry, subject } = await openUnlocked({ ".npmrc": "package-lock=false\n" });
   expect((await subject.review()).verdict).toBe("pass");
   expect((await subject.review()).verdict).toBe("pass");
   expect(setups(subject)).toBe(1);
 
   registry.publish({ name: "tinysum", version: "1.1.0" }, "module.exports = () => 0;");
   expect(await subject.review()).toMatchObject({ verdict: "ask", problems: [expect.stringContaining("still fails")] });
-  registry.publish({ name: "tinysum", version: "1.2.0" }, "module.exports = (a, b) => b + a;");
-  expect((await subject.review()).verdict).toBe("pass");
-  expect(setups(subject)).toBe(3);
+  expect(setups(subject)).toBe(2);
 
   registry.close();
   expect(await subject.review()).toMatchObject({
-    verdict: "pass",
+    verdict: "ask",
     caveats: expect.arrayContaining([expect.stringContaining("installed earlier today")]),
   });
+});
+
+test("a lockfile that lacks a dependency does not hide its new release", async () => {
+  const lock = JSON.stringify({ lockfileVersion: 3, packages: {} });
+  const { registry, subject } = await openUnlocked({ "package-lock.json": lock }, { setup: "npm install" });
+  expect((await subject.review()).verdict).toBe("pass");
+  registry.publish({ name: "tinysum", version: "1.1.0" }, "module.exports = () => 0;");
+  expect((await subject.review()).verdict).toBe("ask");
+});
+
+test("a lockfile that names every version is looked at once", async () => {
+  const { subject } = await openUnlocked({}, { setup: "npm install" });
+  await subject.sh("npm install --package-lock-only");
+  const base = commitAll(subject.repo);
+  for (const _ of [1, 2]) await subject.verifier.baseline(base);
+  expect(subject.progress.filter((line) => line.includes("new releases"))).toHaveLength(1);
 });
 
 test("a pip install serves until a dependency has a new release", async () => {

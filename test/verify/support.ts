@@ -78,6 +78,12 @@ export async function open(repo, options = {}) {
   };
 }
 
+/** Without a lockfile, each call of the verifier would resolve the packages anew. */
+export async function openLocked(repo, options) {
+  await shell(repo, "npm install --package-lock-only");
+  return open(repo, options);
+}
+
 /** One of the zoo's projects, after the script `base`. */
 export async function openProject(name, { base = "", ...options } = {}) {
   const repo = join(tempFolder(), "repo");

@@ -25,6 +25,10 @@ function lockPrefix(manifests: Texts): string {
   return `${NO_SCRIPTS} npm_config_omit_lockfile_registry_resolved=${omits}`;
 }
 
+const NPM_LOCKFILES = ["npm-shrinkwrap.json", "package-lock.json"];
+const npmLock = (manifests: Texts): string =>
+  `${lockPrefix(manifests)} npm install --ignore-scripts --package-lock-only`;
+
 function hasWork(manifests: Texts): boolean {
   const root = jsonTable(manifests.get("package.json"));
   return (
@@ -63,10 +67,8 @@ const installers: Installer[] = [
     cache: npmCache,
     download: () => `${NO_SCRIPTS} npm install --ignore-scripts --no-save`,
     hasInertDownload,
-    relock: (manifests) =>
-      manifests.has("package-lock.json") || manifests.has("npm-shrinkwrap.json")
-        ? `${lockPrefix(manifests)} npm install --ignore-scripts --package-lock-only`
-        : null,
+    relock: (manifests) => (NPM_LOCKFILES.some((name) => manifests.has(name)) ? npmLock(manifests) : null),
+    resolution: (manifests) => ({ command: npmLock(manifests), files: NPM_LOCKFILES }),
     portableFolder: "node_modules",
     upgrades: (manifests) => npmUpgrades(lockPrefix(manifests)),
     rebuild: (manifests) => rebuildWith("npm", manifests),

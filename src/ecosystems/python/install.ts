@@ -3,27 +3,26 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { ancestors } from "../../platform/files.ts";
 import { findProgram } from "../../platform/programs.ts";
-import type { Install, Installer } from "../install.ts";
+import type { Install, Installer, Resolution } from "../install.ts";
 import { at, strings, type Texts, table, tomlTable } from "../manifest.ts";
 import { prefetch } from "./runners.ts";
 import { environmentsIn, holdsOwnCode, makeRelocatable } from "./venv.ts";
 
 export const PIP_SETUP =
   'python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -r "$OMS_REQUIREMENTS"';
-/** pip prints no such line when the system's Python has every package. */
-const PIP_DRY_RUN = `${PIP_SETUP} --only-binary :all: --retries 1 --dry-run >.venv/log && sed -n '/^Would install/p' .venv/log >.venv/chosen`;
 /** pip adds no program for a package that the system's Python has, and the system's own would not see the environment. */
 const ADD_PYTEST = `[ -e .venv/bin/pytest ] || {
   printf '#!%s\\nimport pytest\\nraise SystemExit(pytest.console_main())\\n' "$PWD/.venv/bin/python" >.venv/bin/pytest
   chmod +x .venv/bin/pytest
 }`;
 /**
- * An editable install gives the project its metadata and entry points, and copies none of its code. Where that cannot
- * be built, being importable is enough for most suites. A folder that is no package stays off the import path.
+ * An editable install gives a package its metadata and entry points, and copies none of its code. Where that cannot be
+ * built, being importable is enough for most suites. A project that is no package gets nothing on its import path.
  */
-const INSTALL_PROJECT = `.venv/bin/python -m pip install --retries 0 -e . || for site in .venv/lib/*/site-packages; do
-  { echo "$PWD/src"; if [ -e setup.py ] || [ -e pyproject.toml ]; then echo "$PWD"; fi; } >"$site/project.pth"
-done`;
+const INSTALL_PROJECT = `if [ -e setup.py ] || grep -qsE '^ *\\[(project|build-system|tool\\.poetry)' pyproject.toml; then
+  .venv/bin/python -m pip install --retries 0 -e . ||
+    for site in .venv/lib/*/site-packages; do printf '%s\\n' "$PWD/src" "$PWD" >"$site/project.pth"; done
+fi`;
 const TEST_GROUPS = ["test", "tests", "testing"];
 export const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:dev|tests?|testing|base))?\.txt$/;
 
@@ -60,16 +59,27 @@ function needsVenv(manifests: Texts): boolean {
   return !findProgram("pytest") || execaSync("python3", ["-c", probe], { cwd: "/", reject: false }).failed;
 }
 
+function dryRun(manifests: Texts, mayRunCode: boolean): Resolution | null {
+  // Only building such a project tells what it requires.
+  const isComputed =
+    manifests.has("setup.py") ||
+    manifests.get("setup.cfg")?.includes("install_requires") ||
+    strings(at(tomlTable(manifests.get("pyproject.toml")), "project", "dynamic")).includes("dependencies");
+  if (isComputed && !mayRunCode) return null;
+  const steps = [
+    `${PIP_SETUP} ${mayRunCode ? "" : "--only-binary :all: "}--retries 1 --dry-run >.venv/log`,
+    ...(isComputed ? ["{ .venv/bin/python -m pip install --retries 0 --dry-run -e . >>.venv/log || true; }"] : []),
+    "sed -n '/^Would install/p' .venv/log >.venv/chosen",
+  ];
+  return { command: steps.join(" && "), files: [".venv/chosen"] };
+}
+
 const installers: Installer[] = [
   {
     command: /python3 -m venv --system-site-packages \.venv && \S+ -m pip install -r "\$OMS_REQUIREMENTS"/,
     needed: needsVenv,
     download: () => `${PIP_SETUP} --only-binary :all:`,
-    // Only building the project would tell what setuptools adds to the requirements.
-    resolution: (manifests) =>
-      manifests.has("setup.py") || manifests.get("setup.cfg")?.includes("install_requires")
-        ? null
-        : { command: PIP_DRY_RUN, file: ".venv/chosen" },
+    resolution: dryRun,
     finish: `${ADD_PYTEST}\n${INSTALL_PROJECT}`,
   },
   {

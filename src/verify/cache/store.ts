@@ -82,10 +82,13 @@ export class Store {
     }
   }
 
-  /** The folders of the entries whose keys start with `prefix`. Only `find` keeps one from being evicted. */
+  /** The folders of the entries whose keys start with `prefix`, the last used first. Only `find` keeps one from being evicted. */
   entries(shelf: Shelf, prefix = ""): string[] {
     const folder = join(this.root, shelf);
-    return entriesOf(folder).flatMap(({ name }) => (name.startsWith(prefix) ? join(folder, name) : []));
+    const usedAt = (entry: string): number => statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return entriesOf(folder)
+      .flatMap(({ name }) => (name.startsWith(prefix) ? join(folder, name) : []))
+      .sort((left, right) => usedAt(right) - usedAt(left));
   }
 
   /** Moves `draft` into the cache. When another process was first, its entry stands. */
@@ -114,11 +117,9 @@ export class Store {
   }
 
   private evict(shelf: Shelf): void {
-    const usedAt = (entry: string): number => statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const entries = this.entries(shelf);
     const runs = entriesOf(join(this.root, "runs")).map(({ name }) => join(this.root, "runs", name));
     let kilobytes = 0;
-    for (const [index, entry] of entries.sort((left, right) => usedAt(right) - usedAt(left)).entries()) {
+    for (const [index, entry] of this.entries(shelf).entries()) {
       kilobytes += Number(readIfPresent(join(entry, SIZE_FILE)));
       if (index === 0 || (index < MAX_ENTRIES[shelf] && kilobytes <= MAX_KILOBYTES)) continue;
       if (!runs.some((run) => existsSync(join(run, `uses-${basename(entry)}`)))) this.discard(entry);

@@ -32,7 +32,7 @@ const ENTRY_FILE = "contents.json";
 const MAX_PARTIAL_INSTALLS = 3;
 const MAX_NAMED_FILES = 5;
 const NOT_COMPARED =
-  "The registry could not be reached and there is no lockfile, so the checks ran on the versions that were installed earlier today.";
+  "Setup could not ask its registry for new releases, so the checks ran on the versions that were installed earlier today.";
 const NONE: Dependencies = { folder: null, paths: [], rebuild: "" };
 
 interface Entry extends Installed, Usage {
@@ -118,7 +118,7 @@ async function find(request: Request): Promise<[string, Entry] | null> {
 
 async function isCurrent(request: Request, { inputs, versions }: Entry): Promise<boolean> {
   const { context, tree, recipe } = request;
-  if (context.givesNoVerdict) return true;
+  if (context.givesNoVerdict || versions === "") return true;
   const start = await withManifests(request);
   const now = await versionsOf(context, withFilesOf(tree, relevantDifferences(start, tree, inputs), start), recipe);
   if (now.isUnreachable && now.digest !== versions) context.caveat(NOT_COMPARED);

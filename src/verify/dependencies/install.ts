@@ -98,11 +98,16 @@ export class Installation {
     }
   }
 
+  /** Whether packages are fetched by a command of its own, which runs none of their code. */
+  get downloadsFirst(): boolean {
+    return !this.borrowed && (this.registry.secret !== null || this.context.isSetupOffline);
+  }
+
   /** Credentials serve only to fill the download cache. `setup` itself, and so every install script, has none. */
   async install({ command }: Setup, onStart?: () => void): Promise<void> {
     const steps = stepsOf(command, INSTALLERS, this.manifests);
     const { secret, open } = this.registry;
-    if (!this.borrowed && (secret || this.context.isSetupOffline)) {
+    if (this.downloadsFirst) {
       for (const { installer, folder } of steps)
         if (installer.download)
           await this.run(installer.download(within(this.manifests, folder)), secret ?? open, folder, true);
@@ -135,9 +140,9 @@ export class Installation {
     this.require(command, await this.run(command, this.settingsFor(mayLogIn)));
   }
 
-  /** A package manager that can download without running code may log in, and has the network where set-up has none. */
-  async resolve(command: string, folder: string, canDownload: boolean): Promise<void> {
-    const outcome = await this.run(command, this.settingsFor(canDownload), folder, canDownload);
+  /** With `isDownload` the command runs no package's code, so it may log in, and has the network where set-up has none. */
+  async resolve(command: string, folder: string, isDownload: boolean): Promise<void> {
+    const outcome = await this.run(command, this.settingsFor(isDownload), folder, isDownload);
     if (outcome.exit !== 0) throw this.failureOf(command, outcome);
   }
 

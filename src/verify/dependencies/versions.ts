@@ -1,5 +1,5 @@
-// Without a lockfile, an install also depends on what its registry offers at that moment. The package manager is asked
-// which versions it would choose, and a stored install serves only while that answer stays the same.
+// Unless a lockfile names every version, an install also depends on what its registry offers at that moment. The package
+// manager is asked which versions it would choose, and a stored install serves only while that answer stays the same.
 import { join } from "node:path";
 import type { Installer, Resolution } from "../../ecosystems/install.ts";
 import { type Texts, within } from "../../ecosystems/manifest.ts";
@@ -13,30 +13,42 @@ import { Installation, SetupFailure } from "./install.ts";
 import type { Recipe } from "./run-setup.ts";
 import { placesOf, type Step, stepsOf } from "./steps.ts";
 
+/** With one of these, a package manager refuses to install anything that its lockfile does not name. */
+const FROZEN = / (ci|--(frozen|frozen-lockfile|locked|immutable))( |$)/;
+
 export interface Versions {
-  /** When the package manager gave no answer, this is equal only to itself within one call of the verifier. */
+  /** Empty when the lockfiles name every version. With no answer, it is equal only to itself within one call. */
   digest: string;
   isUnreachable?: boolean;
 }
 
 export async function versionsOf(context: Context, tree: Tree, { setup, manifests }: Recipe): Promise<Versions> {
-  const steps = stepsOf(setup.command, INSTALLERS, manifests).filter((step) => isUnlocked(step, manifests));
+  const steps = stepsOf(setup.command, INSTALLERS, manifests).filter((step) =>
+    mayChoose(step, setup.command, manifests),
+  );
   if (context.fresh || steps.length === 0) return { digest: "" };
   const unknown = { digest: sha256(context.store.scratch) };
   const ask = async (bench: Workbench): Promise<Versions> => {
+    const { work } = bench.places;
     const installation = new Installation(context, bench, manifests);
     const answers: string[] = [];
     for (const { installer, folder } of steps) {
-      const resolution = resolutionOf(installer, within(manifests, folder));
+      const isDownload = installation.downloadsFirst && Boolean(installer.download);
+      const resolution = resolutionOf(installer, within(manifests, folder), !isDownload);
       if (!resolution) return unknown;
-      context.progress("dependencies: no lockfile, so asking the registry for its versions");
-      await installation.resolve(resolution.command, folder, Boolean(installer.download));
-      const path = join(folder, resolution.file);
-      const answer = isDirectPath(bench.places.work, path) ? readPlainFile(join(bench.places.work, path)) : null;
-      if (answer === null) return unknown;
-      answers.push(answer);
+      context.progress("dependencies: looking for new releases");
+      await installation.resolve(resolution.command, folder, isDownload);
+      // A workspace's member has its lockfile in a folder above.
+      const [answer] = placesOf(folder)
+        .flatMap((place) => resolution.files.map((name) => join(place, name)))
+        .flatMap((path) => {
+          const text = isDirectPath(work, path) ? readPlainFile(join(work, path)) : null;
+          return text === null ? [] : { path, text };
+        });
+      if (!answer) return unknown;
+      if (answer.text !== manifests.get(answer.path)) answers.push(answer.text);
     }
-    return { digest: sha256(JSON.stringify(answers)) };
+    return { digest: answers.length > 0 ? sha256(JSON.stringify(answers)) : "" };
   };
   return context.store.once(["versions", tree.digest, setup.command], () =>
     Workbench.during(context, tree, null, ask).catch((error) => {
@@ -46,18 +58,15 @@ export async function versionsOf(context: Context, tree: Tree, { setup, manifest
   );
 }
 
-function isUnlocked({ installer, folder }: Step, manifests: Texts): boolean {
-  const hasLockfile = (files: Texts): boolean =>
-    installer.upgrades?.(files).lockfiles.some((name) => files.has(name)) ?? false;
-  return (
-    !installer.namesExactVersions &&
-    (installer.needed?.(within(manifests, folder)) ?? true) &&
-    !placesOf(folder).some((place) => hasLockfile(within(manifests, place)))
-  );
+function mayChoose({ installer, folder }: Step, setup: string, manifests: Texts): boolean {
+  if (installer.namesExactVersions || installer.needed?.(within(manifests, folder)) === false) return false;
+  const uses = setup.match(new RegExp(installer.command, "g")) ?? [];
+  return uses.length === 0 || uses.some((words) => !FROZEN.test(words));
 }
 
-function resolutionOf({ resolution, relock, upgrades }: Installer, manifests: Texts): Resolution | null {
-  if (resolution) return resolution(manifests);
-  const own = upgrades?.(manifests);
-  return own?.lockfiles[0] ? { command: relock?.(manifests) ?? own.update([]), file: own.lockfiles[0] } : null;
+function resolutionOf(installer: Installer, manifests: Texts, mayRunCode: boolean): Resolution | null {
+  if (installer.resolution) return installer.resolution(manifests, mayRunCode);
+  const upgrades = installer.upgrades?.(manifests);
+  if (!upgrades) return null;
+  return { command: installer.relock?.(manifests) ?? upgrades.update([]), files: upgrades.lockfiles };
 }
