@@ -80,6 +80,11 @@ function freeTurbo() {
 }
 
 function askVitest(modules) {
+  // Benchmarks are no tests, and have reporters of their own.
+  if (process.argv[2] === "bench") {
+    writeFileSync(`${id}.json`, JSON.stringify({ tests: [] }));
+    return askForJson("Vitest");
+  }
   // The value of --changed is optional.
   for (const { index, length, value } of usesOf(/^--changed$/).reverse())
     process.argv.splice(index, value?.startsWith("-") ? 1 : length);

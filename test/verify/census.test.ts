@@ -5,7 +5,7 @@ import { readGoOutput } from "../../src/ecosystems/go/index.ts";
 import { parseTap } from "../../src/verify/census/tap.ts";
 import { uncountedIn } from "../../src/verify/census/uncounted.ts";
 import { makeRepo, writeFiles } from "../support/repo.ts";
-import { open, openCheck } from "./support.ts";
+import { open, openCheck, openLocked } from "./support.ts";
 
 const suite = (imports) => `${imports}
 describe("calc", () => {
@@ -66,7 +66,7 @@ test("counts the tests of Vitest, Jest, Mocha and tape, however a script starts 
     );
   };
   const kept = { name: "kept", run: "ls a.xml.kept b.xml.kept out/c.json.kept d.json.kept", timeoutSeconds: 60 };
-  const variants = await open(repo, { plan: { checks: [...checksOf(onceOnly), kept] } });
+  const variants = await openLocked(repo, { plan: { checks: [...checksOf(onceOnly), kept] } });
   await expectCounted(variants, Object.keys(onceOnly));
   const subject = await open(repo, { folder: variants.folder, plan: { checks: checksOf(scripts) } });
   await expectCounted(subject, Object.keys(scripts));
@@ -116,6 +116,18 @@ test.each([
 process.exit(require("child_process").spawnSync(process.execPath, ["--test"]).status);`,
     },
   ],
+  ["a condition", `[ -n "$NODE_OPTIONS" ] || export NODE_OPTIONS=--no-warnings; node --test`, {}],
+  [
+    "a Python launcher",
+    "python3 start.py",
+    {
+      "start.py": `import os, subprocess
+os.environ.setdefault("PYTHONPATH", "lib")
+os.environ.setdefault("PYTEST_ADDOPTS", "--ignore test_b.py")
+subprocess.check_call(["python3", "-m", "pytest"])`,
+      "test_b.py": "assert False",
+    },
+  ],
   ["make", "make test", { Makefile: "export PYTHONPATH ?= lib\ntest:\n\tpython3 -m pytest -q\n" }],
 ])("a default that %s gives to a variable of the census holds, and the tests are counted", async (_, script, more) => {
   const files = {
@@ -133,7 +145,7 @@ process.exit(require("child_process").spawnSync(process.execPath, ["--test"]).st
 
 test("a default in a file that the check never reads leaves the census's variables in place", async () => {
   const files = { ".env": "PYTHONPATH=.\n", "docs/Makefile": "NODE_OPTIONS ?= -a\n" };
-  const { verifier, base } = await openCheck('test -n "$PYTHONPATH" && test -n "$NODE_OPTIONS"', { files });
+  const { verifier, base } = await openCheck("env | grep ^PYTHONP && env | grep ^NODE_OPT", { files });
   expect((await verifier.baseline(base)).failures).toEqual([]);
 });
 
@@ -200,9 +212,9 @@ test.each([
   expect(await subject.review()).toMatchObject({ verdict: "ask", findings: [{ kind: "uncounted_tests" }] });
 });
 
-test("a runner that reports no test, or that is only asked for its version, leaves nothing uncounted", async () => {
+test("a runner that reports no test, is passed over, or is only asked for its version leaves nothing uncounted", async () => {
   expect(uncountedIn([], ["Jest"], { hasTests: false, reporters: ["Jest"] })).toEqual([]);
-  const subject = await openCheck("python3 -m pytest --version && node --test", { files: ONE_OF_EACH });
+  const subject = await openCheck("python3 -m pytest --version && node --test || mocha", { files: ONE_OF_EACH });
   expect(await subject.review()).toMatchObject({ verdict: "pass", findings: [] });
 });
 
@@ -336,7 +348,7 @@ test.each([
     "package.json": manifest({ scripts: { test: `${runner} ${options}` }, devDependencies: { [runner]: version } }),
     "old.test.js": 'it("is old", () => {});',
   });
-  const subject = await open(repo, { plan: { proof: "report" } });
+  const subject = await openLocked(repo, { plan: { proof: "report" } });
   writeFiles(repo, {
     "a.js": "exports.tip = (price) => price / 10;\nexports.tax = (price) => price / 5;\n",
     "a.test.js": 'const a = require("./a.js");\nit("tips", () => { a.tax(5); expect(a.tip(20)).toBe(2); });',

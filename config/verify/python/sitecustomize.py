@@ -10,6 +10,8 @@ from oms_canary import try_assertions
 HERE = os.path.dirname(os.path.abspath(__file__))
 # These give their commands an environment of their own making.
 TASK_RUNNERS = {"tox", "nox"}
+# The project may give these a default. src/verify/census/deferred.ts says why they are kept from it.
+DEFERRED = {"PYTHONPATH", "PYTEST_ADDOPTS"}.intersection(os.environ.get("OMS_DEFERRED", "").split())
 REPORT_NAME = re.compile(r"/pytest[-\d]*\.xml(?=\S* -o junit_family)")
 
 
@@ -17,6 +19,17 @@ def program_name():
     """The script or module that Python was asked to run."""
     words = sys.orig_argv[1:] if hasattr(sys, "orig_argv") else getattr(sys, "argv", [])
     return next((os.path.basename(word) for word in words if not word.startswith("-")), "")
+
+
+def may_be_pytest():
+    """Before version 3.10, Python does not tell which module it was asked to run."""
+    return any(re.search(r"(^|/)py\.?test(-3)?$", word) for word in getattr(sys, "orig_argv", ["pytest"]))
+
+
+def leave_python_path():
+    rest = [path for path in os.environ.pop("PYTHONPATH", HERE).split(os.pathsep) if os.path.abspath(path) != HERE]
+    if rest:
+        os.environ["PYTHONPATH"] = os.pathsep.join(rest)
 
 
 def name_own_report():
@@ -41,11 +54,11 @@ def pass_environment_on():
     start = subprocess.Popen.__init__
 
     def start_with_ours(self, *args, **options):
-        if options.get("env") is not None:
-            env = options["env"] = dict(options["env"], **ours)
-            for name, (separator, value) in lists.items():
-                if value not in env.get(name, ""):
-                    env[name] = separator.join(filter(None, [env.get(name), value]))
+        given = options.get("env")
+        env = options["env"] = dict(os.environ if given is None else given, **ours)
+        for name, (separator, value) in lists.items():
+            if value not in env.get(name, ""):
+                env[name] = separator.join(filter(None, [env.get(name), value]))
         start(self, *args, **options)
 
     subprocess.Popen.__init__ = start_with_ours
@@ -72,8 +85,12 @@ def step_aside():
 
 if os.environ.get("OMS_CANARY"):
     atexit.register(try_assertions, os.environ["OMS_CANARY"])
-    name_own_report()
-    if program_name() in TASK_RUNNERS:
+    hidden = set() if may_be_pytest() else DEFERRED
+    if "PYTEST_ADDOPTS" not in hidden:
+        name_own_report()
+    if "PYTHONPATH" in hidden:
+        leave_python_path()
+    if hidden or program_name() in TASK_RUNNERS:
         pass_environment_on()
 if os.environ.get("OMS_PYTHON_SWITCH") and sys.version_info >= (3, 8):
     prepare_for_mutants()

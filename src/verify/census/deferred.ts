@@ -9,16 +9,20 @@ import { nameOf } from "../../shell/programs.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { reachOf } from "../seal/commands.ts";
 
-/** In the shell, make and JavaScript. */
-const defaultOf = (name: string): RegExp =>
-  new RegExp(`\\$\\{${name}:?[-=][^}]|${name} *(\\?=|\\?\\?|\\|\\|)|-z "?\\$\\{?${name}`);
+/** A default can be given in any number of ways, so every mention counts but an assignment that holds no condition. */
+function mayGiveDefault(text: string, name: string): boolean {
+  const assignments = new RegExp(`(?<!\\$\\{)\\b${name} *[:+]?=(?!=)("[^"\\n]*"|\\S*)`, "g");
+  const rest = text.replace(assignments, (_, value) => (new RegExp(`\\{${name}:?[-=][^}]`).test(value) ? name : ""));
+  return new RegExp(`\\b${name}\\b`).test(rest);
+}
+
 /** These take the variables that are unset from `.env`, or from a file that they are given. */
 const LOADS_ENV_FILE = /^(dotenvx?|pipenv)$/;
 
 /** The proof runs one check on one tree hundreds of times. */
 const known = new WeakMap<Tree, Map<string, Promise<string>>>();
 
-/** The census's variables, without those to which the check gives a default. */
+/** The census's variables, without those to which the check may give a default. */
 export async function withDeferral(env: Env, { run, cwd = "." }: Check, tree: Tree): Promise<Env> {
   const texts = known.get(tree) ?? new Map<string, Promise<string>>();
   const key = `${cwd}\0${run}`;
@@ -26,7 +30,7 @@ export async function withDeferral(env: Env, { run, cwd = "." }: Check, tree: Tr
   known.set(tree, texts.set(key, reached));
   const text = await reached;
   // A wrapper finds our part of NAME in OMS_NAME.
-  const deferred = Object.keys(env).filter((name) => `OMS_${name}` in env && defaultOf(name).test(text));
+  const deferred = Object.keys(env).filter((name) => `OMS_${name}` in env && mayGiveDefault(text, name));
   const kept = Object.entries(env).filter(([name]) => !deferred.includes(name));
   return { ...Object.fromEntries(kept), OMS_DEFERRED: deferred.join(" ") };
 }

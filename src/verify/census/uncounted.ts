@@ -2,6 +2,9 @@
 import type { Check } from "../../campaign/verification.ts";
 import { combine } from "../../ecosystems/registry.ts";
 import { entriesOf, readPlainFile } from "../../platform/folders.ts";
+import type { Call } from "../../shell/follow.ts";
+import { nameOf } from "../../shell/programs.ts";
+import { unwrap } from "../../shell/wrappers.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { runsTestsWith } from "../planning/words.ts";
 import { readingOf } from "../seal/commands.ts";
@@ -27,13 +30,22 @@ export function uncountedIn(lines: readonly string[], started: readonly string[]
     .map(([runner]) => runner);
 }
 
-/** The runners that a check must have started if it passed. A shell script may well pass over one of its own. */
+/**
+ * The runners that a check which passed may have started unseen. If other tests were counted, a runner that is silent
+ * was passed over by a condition, unless it was started without the variables of the census.
+ */
 export async function runnersOf({ run, cwd = "." }: Check, tree: Tree, hasTests: boolean): Promise<string[]> {
   const { calls } = await readingOf(tree, [{ folder: cwd, text: run }]);
-  const certain = calls.filter(({ within }) => !hasTests || within === "line" || within === "script");
+  const suspects = calls.filter((call) => !hasTests || losesVariables(call));
   return Object.entries(RUNNERS)
-    .filter(([, { commands }]) => commands && certain.some((call) => runsTestsWith(call, commands)))
+    .filter(([, { commands }]) => commands && suspects.some((call) => runsTestsWith(call, commands)))
     .map(([runner]) => runner);
+}
+
+function losesVariables({ words, caller }: Call): boolean {
+  const removes = ([program, ...rest]: readonly string[]): boolean =>
+    nameOf(program) === "env" && /^-([iu]|$|-ignore-env|-unset)/.test(rest[0] ?? "");
+  return unwrap(words).layers.some(removes) || (caller !== null && losesVariables(caller));
 }
 
 /** Whether the command itself wrote a JUnit file among the reports, under a name that is no known runner's. */

@@ -91,7 +91,11 @@ export function purposeOf({ words, inner, called }: Call): { kind: CheckKind; to
 
 /** Whether a call runs tests through one of `commands`, which are phrases with commas between them. */
 export function runsTestsWith(call: Call, commands: string): boolean {
-  return purposeOf(call)?.kind === "test" && findPhrase(namesIn(call.words), phrases(commands)) !== undefined;
+  const names = namesIn(call.inner);
+  // A package manager also starts a dependency's program, as in `yarn jest`.
+  const programs = names.slice(0, PROGRAMS.includes(names[0] ?? "") ? 2 : 1);
+  const own = phrases(commands).filter(([program = ""]) => programs.includes(program));
+  return purposeOf(call)?.kind === "test" && findPhrase(names, own) !== undefined;
 }
 
 /** What the step's own script is called counts first, unless it runs tests under another name. */
