@@ -53,6 +53,8 @@ export interface Call {
   files: NamedFile[];
   /** Whether something examines its output. */
   isRead: boolean;
+  /** Whether its program is a function that its script defines. */
+  isFunction?: boolean;
 }
 
 export interface Unfollowed {
@@ -74,6 +76,7 @@ interface Scope extends Pick<Call, "within" | "caller"> {
   depth: number;
   /** The here-documents of the script. */
   inputs?: readonly string[];
+  functions?: readonly string[];
 }
 
 /** The folder in which a command works, once its own option has moved it. */
@@ -101,9 +104,10 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     const by = scope.caller?.words ?? [text];
     if (text.length > MAX_SCRIPT_CHARS) giveUp(by, "its script is too long to read");
     const known = { ...PROVIDED, ...scope.variables };
-    const { commands, inputs, isWhole } = readScript(text.slice(0, MAX_SCRIPT_CHARS), cwd, known);
+    const { commands, inputs, functions, isWhole } = readScript(text.slice(0, MAX_SCRIPT_CHARS), cwd, known);
     if (!isWhole && scope.within !== "arguments") giveUp(by, "its script does not parse");
-    for (const one of commands) command(one, { ...scope, inputs, variables: { ...scope.variables, ...one.variables } });
+    for (const one of commands)
+      command(one, { ...scope, inputs, functions, variables: { ...scope.variables, ...one.variables } });
   }
 
   function command(one: Partial<Command> & Pick<Command, "words" | "cwd">, scope: Scope): void {
@@ -124,6 +128,7 @@ export function follow(lines: readonly Line[], files: Files, isWide = false): Re
     const line = [...assignments, ...written].join(" ");
     const call: Call = { words, line, variables, inner, cwd, within, caller, called: [], files: [], isRead };
     call.isRead ||= Boolean(caller?.isRead && (within === "arguments" || caller.called.includes("")));
+    if (scope.functions?.includes(words[0] ?? "")) call.isFunction = true;
     reading.calls.push(call);
     const inside = (holder: Call["within"], more: Variables = {}): Scope => ({
       within: holder,

@@ -61,6 +61,8 @@ export interface Script {
   inputs: string[];
   /** The variables that it sets. */
   assigned: string[];
+  /** The functions that it defines. */
+  functions: string[];
   /** The variables that it reads without having set them. */
   inherited: string[];
   /** False when a part did not parse, so that the rest may mislead. */
@@ -82,6 +84,7 @@ export function readScript(source: string, startIn = ".", environment: Variables
     outputs: [],
     inputs: [],
     assigned: [],
+    functions: [],
     inherited: [],
     isWhole: true,
     isGuessed: false,
@@ -222,6 +225,7 @@ export function readScript(source: string, startIn = ".", environment: Variables
       printed.set(node, pathPrinted(script.commands.slice(count).at(-1), environment));
     if (node.type === "Assignment")
       assign(node.name, node.value.type === "Word" && !node.append ? wordValue(node.value) : UNKNOWN);
+    if (node.type === "Function") script.functions.push(node.name.value);
     if (node.type === "HereDoc") script.inputs.push(node.body.text);
     if (node.type === "HereString" && node.target) script.inputs.push(wordValue(node.target));
     if (node.type === "Redirect" && node.operator.includes(">")) {

@@ -534,6 +534,27 @@ test.each([
   expect(checksOf({ ...NODE, ".env.example": "", ...steps(...list) })).toEqual(expected);
 });
 
+test.each([
+  ["export ROOT=$(pwd)/lib\nnpm test", 'ROOT="$PWD"/lib npm test'],
+  ["export PYTHONPATH=$PYTHONPATH:$(pwd)\nnpm test", 'PYTHONPATH="$PYTHONPATH:":"$PWD" npm test'],
+  [['echo "ROOT=$PWD" >> "$GITHUB_ENV"', "npm test"], 'ROOT="$PWD" npm test'],
+  ["export STRICT=1 && echo $STRICT\nkept=1\nnpm test", "STRICT=1 npm test"],
+  ["shopt -s globstar\nnpm test -- test/**/*.js", "shopt -s globstar\nnpm test -- test/**/*.js"],
+])("a check gets what an earlier command of CI has set: %j", (given, run) => {
+  const { checks, leftOut } = explain({ ...NODE, ...steps(...[given].flat()) }).steps;
+  expect([checks.map((check) => check.run), leftOut]).toEqual([[run], []]);
+});
+
+test("a step that calls a function of its own is one check", () => {
+  const step = 'rc=0\ncheck() { "$@" || rc=1; }\ncheck npm run unit\nexit $rc';
+  expect(checksOf({ ...NODE, ...steps(step) })).toEqual([`test = set -e; ${step}`]);
+});
+
+test("a variable that a step exports from a command is named", () => {
+  const { leftOut } = explain({ ...NODE, ...steps("export DAY=$(date +%d)\nnpm test") }).steps;
+  expect(leftOut).toContainEqual(expect.objectContaining({ run: "the variable DAY" }));
+});
+
 test("a variable whose value only CI has is named, and its step still runs", () => {
   const { checks, leftOut } = explain({
     ...NODE,

@@ -25,7 +25,17 @@ import {
   unreadStep,
 } from "./steps.ts";
 import { isDependencyProgram, missingTool } from "./tools.ts";
-import { assignmentsOf, checkoutVariablesIn, isWithheld, lackingIn, needsSecret } from "./variables.ts";
+import {
+  assignmentsOf,
+  checkoutVariablesIn,
+  exportedBy,
+  fromScript,
+  GITHUB_ENV,
+  isWithheld,
+  lackingIn,
+  needsSecret,
+  passedOnBy,
+} from "./variables.ts";
 import { kindOfCalls, obstacleIn, purposeOf, worstOf } from "./words.ts";
 
 const ONLY_IN_CI = never("uses a value that only CI has");
@@ -37,9 +47,12 @@ const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+|
 const SHARED = Object.keys(
   combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", refusal: "" })),
 );
+/** In CI they start empty, so a step that adds to one gives it a value that is known. */
+const UNSET = Object.fromEntries(SHARED.map((name) => [name, ""]));
 /** These only print, or set up the shell. */
 const QUIET =
   /^(echo|printf|true|:|set|shopt|export|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
+const EXPORTS_ALL = /\bset -(\w*a|o allexport)/;
 const FAILS = /^(false|exit [^0])/;
 const ASSERTS = /^(e?grep|test|\[\[?|diff|cmp|false|exit|git grep|git diff .*--(exit-code|quiet|check))( |$)/;
 const PREPARES = /^(cp|mkdir|touch|chmod|ln|echo|printf)$/;
@@ -82,10 +95,20 @@ function lineOf(command: Command, words: readonly string[], env: Env, script: Sc
   );
   const exported = assignments.length > 0 ? `export ${assignments.join(" ")}; ` : "";
   const pipefail = text.includes("|") && /\bset -.*pipefail/.test(script.text) ? PIPEFAIL : "";
-  if (!isSimple) return `${STRICT}${pipefail}${exported}${text}`;
+  const options = /[*?[(]/.test(text) ? shellOptionsBefore(command, script) : "";
+  if (!isSimple) return `${options}${STRICT}${pipefail}${exported}${text}`;
   const line = ADAPTERS.reduce((last, adapt) => adapt(last), words.join(" ").replace(REPORT_OPTION, ""));
   // An assignment before a command does not reach the command's own words.
-  return readScript(line).inherited.some((name) => name in env) ? exported + line : [...assignments, line].join(" ");
+  const usesVariables = readScript(line).inherited.some((name) => name in env);
+  return options + (usesVariables ? exported + line : [...assignments, line].join(" "));
+}
+
+/** They decide what a pattern matches. Each has a line of its own, since some change how Bash reads the next. */
+function shellOptionsBefore({ statement: { start } }: Command, script: Script): string {
+  return readScript(script.text)
+    .commands.filter(({ words, statement }) => words[0] === "shopt" && statement.isSimple && statement.start < start)
+    .map(({ statement }) => `${statement.text}\n`)
+    .join("");
 }
 
 function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle | null {
@@ -149,13 +172,11 @@ function fromStatement(
   const prepares =
     !isCheck && written.every(({ words: [program = ""] }) => PREPARES.test(program)) && !LEAVES_CHECKOUT.test(text);
   const projects = projectsOf(written, cwd, all);
-  const own = isSimple ? [] : readScript(text).assigned;
-  const env = { ...checkoutVariablesIn(text), ...script.env, ...command.variables };
-  const read = Object.fromEntries(
-    Object.entries(env).filter(
-      ([name]) => !own.includes(name) && (!job.constants.includes(name) || text.includes(name)),
-    ),
-  );
+  const own = readScript(text).assigned;
+  const env = { ...checkoutVariablesIn(text), ...script.env, ...fromScript(command.variables) };
+  const exported = Object.assign({}, script.env, ...readScript(script.text).commands.map(exportedBy));
+  const isSeen = (name: string): boolean => name in exported || text.includes(name) || EXPORTS_ALL.test(script.text);
+  const read = Object.fromEntries(Object.entries(env).filter(([name]) => !own.includes(name) && isSeen(name)));
   const words = withLauncher(command, written, projects[0]);
   // CI may have put a dependency's program on PATH, as the action setup-biome does.
   const isInstalled = isDependencyProgram(words[0] ?? "") && !missingTool(written, all, root);
@@ -234,20 +255,33 @@ function fromStep(text: string, firsts: readonly Command[], read: (first: Comman
 }
 
 export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkout): Candidate[] {
-  const found = job.scripts.flatMap((script): Candidate[] => {
-    const { cwd, env } = script;
+  const passedOn: Env = {};
+  const lacking: string[] = [];
+  const found = job.scripts.flatMap((given): Candidate[] => {
+    const script = { ...given, env: { ...given.env, ...passedOn } };
+    const { cwd, env, obstacle } = script;
     if (script.isName) return [named(script, job)];
     const text = script.text.replace(VARIABLE, (whole, braced, bare) =>
       Object.hasOwn(env, braced ?? bare) ? String(env[braced ?? bare]) : whole,
     );
-    const { commands, isWhole } = readScript(text, pathFrom(ROOT, cwd), { ...PROVIDED, CI_SECRET });
+    const { commands, isWhole } = readScript(text, pathFrom(ROOT, cwd), {
+      ...UNSET,
+      ...PROVIDED,
+      CI_SECRET,
+      GITHUB_ENV,
+    });
     if (!isWhole) return fromJob({ ...job, scripts: [unreadStep(text, never("does not parse"))] }, all, root);
     const firsts = commands.filter(({ statement }, at) => statement !== commands[at - 1]?.statement);
-    return fromStep(text, firsts, (command) => [fromStatement(command, script, job, all, root) ?? []].flat());
+    if (!obstacle) lacking.push(...lackingIn(Object.assign({}, env, ...commands.map(exportedBy))));
+    const passing = obstacle ? [] : firsts.filter((one) => one.statement.isSimple && Object.keys(passedOnBy(one))[0]);
+    Object.assign(passedOn, ...passing.map(passedOnBy));
+    const others = firsts.filter((one) => !passing.includes(one));
+    return fromStep(text, others, (command) =>
+      [fromStatement(command, { ...script, text }, job, all, root) ?? []].flat(),
+    );
   });
-  const lacking = job.scripts.flatMap(({ env, obstacle }) => (obstacle ? [] : lackingIn(env)));
   if (found.some(({ obstacle }) => !obstacle))
-    for (const name of new Set(lacking.filter((one) => !job.constants.includes(one))))
+    for (const name of new Set(lacking))
       found.push(
         named({ text: `the variable ${name}`, cwd: ".", obstacle: isWithheld(name) ? NOT_PASSED_ON : ONLY_IN_CI }, job),
       );

@@ -8,7 +8,6 @@ import { evaluate, fill, fillAll, mayHold } from "./expressions.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
   CI_VALUE,
-  constantsIn,
   type Job,
   MAY_FAIL,
   NEEDS_SERVICES,
@@ -120,7 +119,7 @@ function jobsOf(files: CiFiles, path: string, workflow: Table, events: Table[], 
     // Rows of a matrix mostly repeat the first, but one may have steps or variables of its own.
     const keys = scripts.map(({ text, cwd, env, obstacle }) => JSON.stringify([text, cwd, env, obstacle]));
     const distinct = scripts.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
-    return [{ source, title, constants: constantsIn(JSON.stringify(workflow.jobs)), scripts: distinct }];
+    return [{ source, title, scripts: distinct }];
   });
 }
 

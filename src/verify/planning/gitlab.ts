@@ -7,7 +7,6 @@ import type { Env } from "../../platform/programs.ts";
 import type { CiFiles } from "./checkout.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
-  constantsIn,
   type Job,
   MAY_FAIL,
   NEEDS_SERVICES,
@@ -127,7 +126,7 @@ export function gitlabJobs(files: CiFiles): Job[] {
         env: variablesOf({ ...table(job.variables), ...row }),
         obstacle,
       }));
-      return [{ source, title: name, constants: constantsIn(text), scripts }];
+      return [{ source, title: name, scripts }];
     })
     .concat(unread);
 }

@@ -32,8 +32,6 @@ export interface Job {
   source: string;
   /** Its names, which say whether it is the ordinary test run. */
   title: string;
-  /** Variables that the CI's own files read, and that the project therefore does not. */
-  constants: string[];
   scripts: Script[];
 }
 
@@ -72,9 +70,5 @@ export const unreadStep = (text: string, obstacle: Obstacle): Script => ({
 
 /** A job or a file that is left out whole. */
 export function unreadJob(source: string, name: string, obstacle: Obstacle): Job {
-  return { source, title: name, constants: [], scripts: [unreadStep(name, obstacle)] };
-}
-
-export function constantsIn(text: string): string[] {
-  return [...text.matchAll(/(?:\benv\.|\$\{?)(\w+)/g)].map(([, name = ""]) => name);
+  return { source, title: name, scripts: [unreadStep(name, obstacle)] };
 }

@@ -41,9 +41,9 @@ export function missingTool(
     );
     return !declarations.some((path) => word.test(root.read(path)));
   };
-  for (const { words, cwd, within, called, files } of calls) {
+  for (const { words, cwd, within, called, files, isFunction } of calls) {
     // A shell script may define its own functions, and test for a program before it runs it.
-    if (within === "file" || within === "arguments") continue;
+    if (isFunction || within === "file" || within === "arguments") continue;
     const layers = called.length + files.length > 0 ? [words] : unwrap(words).layers;
     const programs = layers.flatMap((layer) => [
       layer[0] ?? "",

@@ -3,6 +3,8 @@
 import { posix } from "node:path";
 import type { Env } from "../../platform/programs.ts";
 import { shellWord } from "../../platform/text.ts";
+import { ROOT } from "../../shell/named-files.ts";
+import type { Command } from "../../shell/script.ts";
 import { CI_SECRET } from "./steps.ts";
 
 /** These set up CI's output, downloads, toolchains and reports, all of which OMS arranges in its own way. */
@@ -23,6 +25,8 @@ const MAY_BE_OF_CI = /^(GITHUB|GH|CI|DOCKER)_/i;
 /** It would undo the dependencies that set-up compiled, and often names a linker that only CI has. */
 const WITHHELD = ["RUSTFLAGS"];
 const MAVEN_REPOSITORY = /(^|\s+)-Dmaven\.repo\.local=\S+/g;
+export const GITHUB_ENV = "/<ci>/env";
+const CHECKOUT = `\${GITHUB_WORKSPACE}`;
 const IN_CHECKOUT = /\$\{?(GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/g;
 /** A value that CI computes, or a folder of its machine. */
 const UNKNOWN_VALUE = /[$`\n\0]|\/</;
@@ -39,6 +43,21 @@ const ofProject = (env: Env): [string, string][] =>
 /** The variables by which `text` names CI's checkout. A check gets them like any other that holds a place in it. */
 export const checkoutVariablesIn = (text: string): Env =>
   Object.fromEntries([...text.matchAll(IN_CHECKOUT)].map(([whole, name]) => [name, whole]));
+
+/** Variables as a script has set them, with each place in the checkout written as CI writes it. */
+export const fromScript = (variables: Env): Env =>
+  Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, value.replaceAll(ROOT, CHECKOUT)]));
+
+export function exportedBy({ words: [program, ...assignments], variables }: Command): Env {
+  const names = program === "export" ? assignments.map((one) => one.replace(/=.*/s, "")) : [];
+  return fromScript(Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name))));
+}
+
+/** What a command adds to GitHub's file of variables for the later steps, as `echo A=1 >> $GITHUB_ENV` does. */
+export function passedOnBy({ words: [program, line = "", more], stdout }: Command): Env {
+  const [, name, value = ""] = /^(\w+)=(.*)$/.exec(line) ?? [];
+  return program === "echo" && stdout === GITHUB_ENV && name && more === undefined ? fromScript({ [name]: value }) : {};
+}
 
 /** `NAME=value` for each variable that a command in `cwd` gets. */
 export function assignmentsOf(env: Env, cwd: string): string[] {
