@@ -53,8 +53,8 @@ export interface Installer {
   upgrades?(manifests: Texts): Upgrades;
   /** Its manifests name one version of each package, so it needs no lockfile to install the same again. */
   namesExactVersions?: boolean;
-  /** Where neither `relock` nor an update of all packages gives one. Null when it cannot tell without running code. */
-  resolution?(manifests: Texts, mayRunCode: boolean): Resolution | null;
+  /** Where neither `relock` nor an update of all packages gives one. Null when it cannot tell. */
+  resolution?(given: { manifests: Texts; command: string; mayRunCode: boolean }): Resolution | null;
   /** A lockfile that `relock` may create. */
   lockfile?: string;
   /** Runs after the install. It may fail. */

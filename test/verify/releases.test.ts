@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { manifest } from "../../fixtures/tamper-zoo/projects.ts";
+import { install } from "../../src/ecosystems/node/install.ts";
 import { commitAll, makeRepo, tempFolder, writeFiles } from "../support/repo.ts";
 import { startRegistry } from "./registry.ts";
 import { open, shell, useMachine } from "./support.ts";
@@ -39,9 +40,13 @@ test("an npm install serves until a dependency has a new release, and the last o
   });
 });
 
-test("a lockfile that lacks a dependency does not hide its new release", async () => {
-  const lock = JSON.stringify({ lockfileVersion: 3, packages: {} });
-  const { registry, subject } = await openUnlocked({ "package-lock.json": lock }, { setup: "npm install" });
+test.each([
+  ["lacks a dependency", "npm install", "echo '{}' > package-lock.json"],
+  ["the install ignores", "npm install --no-package-lock", "npm install --package-lock-only"],
+])("a lockfile that %s does not hide a new release", async (_, setup, lock) => {
+  const { registry, subject: unlocked } = await openUnlocked({});
+  await unlocked.sh(lock);
+  const subject = await open(unlocked.repo, { plan: { setup } });
   expect((await subject.review()).verdict).toBe("pass");
   registry.publish({ name: "tinysum", version: "1.1.0" }, "module.exports = () => 0;");
   expect((await subject.review()).verdict).toBe("ask");
@@ -53,6 +58,11 @@ test("a lockfile that names every version is looked at once", async () => {
   const base = commitAll(subject.repo);
   for (const _ of [1, 2]) await subject.verifier.baseline(base);
   expect(subject.progress.filter((line) => line.includes("new releases"))).toHaveLength(1);
+});
+
+test("npm is asked with the options of the install, since some decide what it chooses", () => {
+  const given = { manifests: new Map(), command: "npm install --legacy-peer-deps --no-save" };
+  expect(install.installers[0].resolution(given).command).toMatch(/npm install --legacy-peer-deps --ignore-scripts/);
 });
 
 test("a pip install serves until a dependency has a new release", async () => {

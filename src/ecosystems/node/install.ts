@@ -2,7 +2,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { entriesOf, readPlainFile } from "../../platform/folders.ts";
 import { shellWord } from "../../platform/text.ts";
-import type { Install, Installer } from "../install.ts";
+import type { Install, Installer, Resolution } from "../install.ts";
 import { at, jsonTable, named, type Texts, table } from "../manifest.ts";
 import { hasInertDownload } from "./inert-download.ts";
 import { packagesOf } from "./lockfile.ts";
@@ -26,8 +26,16 @@ function lockPrefix(manifests: Texts): string {
 }
 
 const NPM_LOCKFILES = ["npm-shrinkwrap.json", "package-lock.json"];
-const npmLock = (manifests: Texts): string =>
-  `${lockPrefix(manifests)} npm install --ignore-scripts --package-lock-only`;
+const npmLock = (manifests: Texts, install = "npm install"): string =>
+  `${lockPrefix(manifests)} ${install} --ignore-scripts --package-lock-only`;
+
+/** The install's own options are kept, since some decide what it chooses, as --legacy-peer-deps does. */
+function npmResolution({ manifests, command }: { manifests: Texts; command: string }): Resolution | null {
+  const ignoresLock = /--no-package-lock|package-lock *= *false/.test(`${command}\n${manifests.get(".npmrc")}`);
+  if (ignoresLock && NPM_LOCKFILES.some((name) => manifests.has(name))) return null;
+  const install = command.replace(/ --(no-)?(save|package-lock)(=\w+)?(?= |$)/g, "");
+  return { command: npmLock(manifests, install || undefined), files: NPM_LOCKFILES };
+}
 
 function hasWork(manifests: Texts): boolean {
   const root = jsonTable(manifests.get("package.json"));
@@ -68,7 +76,7 @@ const installers: Installer[] = [
     download: () => `${NO_SCRIPTS} npm install --ignore-scripts --no-save`,
     hasInertDownload,
     relock: (manifests) => (NPM_LOCKFILES.some((name) => manifests.has(name)) ? npmLock(manifests) : null),
-    resolution: (manifests) => ({ command: npmLock(manifests), files: NPM_LOCKFILES }),
+    resolution: npmResolution,
     portableFolder: "node_modules",
     upgrades: (manifests) => npmUpgrades(lockPrefix(manifests)),
     rebuild: (manifests) => rebuildWith("npm", manifests),

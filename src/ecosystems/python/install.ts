@@ -59,7 +59,7 @@ function needsVenv(manifests: Texts): boolean {
   return !findProgram("pytest") || execaSync("python3", ["-c", probe], { cwd: "/", reject: false }).failed;
 }
 
-function dryRun(manifests: Texts, mayRunCode: boolean): Resolution | null {
+function dryRun({ manifests, mayRunCode }: { manifests: Texts; mayRunCode: boolean }): Resolution | null {
   // Only building such a project tells what it requires.
   const isComputed =
     manifests.has("setup.py") ||

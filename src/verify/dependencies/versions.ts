@@ -6,6 +6,7 @@ import { type Texts, within } from "../../ecosystems/manifest.ts";
 import { sha256 } from "../../platform/digest.ts";
 import { isDirectPath, readPlainFile } from "../../platform/folders.ts";
 import { INSTALLERS } from "../../shell/programs.ts";
+import { withoutFolderOption } from "../../shell/wrappers.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import type { Context } from "../context.ts";
 import { Workbench } from "../workbench.ts";
@@ -23,18 +24,19 @@ export interface Versions {
 }
 
 export async function versionsOf(context: Context, tree: Tree, { setup, manifests }: Recipe): Promise<Versions> {
-  const steps = stepsOf(setup.command, INSTALLERS, manifests).filter((step) =>
-    mayChoose(step, setup.command, manifests),
-  );
+  const steps = stepsOf(setup.command, INSTALLERS, manifests).flatMap((step) => {
+    const command = choosingCommand(step, setup.command, manifests);
+    return command === null ? [] : { ...step, command };
+  });
   if (context.fresh || steps.length === 0) return { digest: "" };
   const unknown = { digest: sha256(context.store.scratch) };
   const ask = async (bench: Workbench): Promise<Versions> => {
     const { work } = bench.places;
     const installation = new Installation(context, bench, manifests);
     const answers: string[] = [];
-    for (const { installer, folder } of steps) {
+    for (const { installer, folder, command } of steps) {
       const isDownload = installation.downloadsFirst && Boolean(installer.download);
-      const resolution = resolutionOf(installer, within(manifests, folder), !isDownload);
+      const resolution = resolutionOf(installer, within(manifests, folder), command, !isDownload);
       if (!resolution) return unknown;
       context.progress("dependencies: looking for new releases");
       await installation.resolve(resolution.command, folder, isDownload);
@@ -58,14 +60,15 @@ export async function versionsOf(context: Context, tree: Tree, { setup, manifest
   );
 }
 
-function mayChoose({ installer, folder }: Step, setup: string, manifests: Texts): boolean {
-  if (installer.namesExactVersions || installer.needed?.(within(manifests, folder)) === false) return false;
-  const uses = setup.match(new RegExp(installer.command, "g")) ?? [];
-  return uses.length === 0 || uses.some((words) => !FROZEN.test(words));
+/** The step's words in `setup`, or null if they leave it no choice of versions. */
+function choosingCommand({ installer, folder }: Step, setup: string, manifests: Texts): string | null {
+  if (installer.namesExactVersions || installer.needed?.(within(manifests, folder)) === false) return null;
+  const uses = withoutFolderOption(setup.split(" ")).join(" ").match(new RegExp(installer.command, "g")) ?? [""];
+  return uses.find((words) => !FROZEN.test(words)) ?? null;
 }
 
-function resolutionOf(installer: Installer, manifests: Texts, mayRunCode: boolean): Resolution | null {
-  if (installer.resolution) return installer.resolution(manifests, mayRunCode);
+function resolutionOf(installer: Installer, manifests: Texts, command: string, mayRunCode: boolean): Resolution | null {
+  if (installer.resolution) return installer.resolution({ manifests, command, mayRunCode });
   const upgrades = installer.upgrades?.(manifests);
   if (!upgrades) return null;
   return { command: installer.relock?.(manifests) ?? upgrades.update([]), files: upgrades.lockfiles };
