@@ -143,6 +143,16 @@ subprocess.check_call(["python3", "-m", "pytest"])`,
   expect(baseline.checks[0].counts.passed).toBe(1);
 });
 
+test("where a variable of the census is only mentioned, a test's child still gets just the variables that it is given", async () => {
+  const tests = `import subprocess, unittest
+class T(unittest.TestCase):
+  def test_a(self): self.assertEqual(subprocess.check_output(["/usr/bin/env"], env={"A": "1"}), b"A=1\\n")`;
+  const { verifier, base } = await openCheck("echo $PYTHONPATH; python3 -m unittest", {
+    files: { "test_a.py": tests },
+  });
+  expect((await verifier.baseline(base)).checks).toMatchObject([{ ok: true, counts: { passed: 1 } }]);
+});
+
 test("a default in a file that the check never reads leaves the census's variables in place", async () => {
   const files = { ".env": "PYTHONPATH=.\n", "docs/Makefile": "NODE_OPTIONS ?= -a\n" };
   const { verifier, base } = await openCheck("env | grep ^PYTHONP && env | grep ^NODE_OPT", { files });

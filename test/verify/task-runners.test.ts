@@ -6,7 +6,7 @@ useMachine();
 
 test("the census reaches through tox, and counts each of its commands", async () => {
   const files = {
-    "tox.ini": `[tox]\nskipsdist = true\n[testenv]\nsitepackages = true\nsetenv = PYTHONPATH = lib
+    "tox.ini": `[tox]\nskipsdist = true\n[testenv]\nsitepackages = true\npassenv = PYTHONPATH\nsetenv = PYTHONPATH = lib
 commands =\n  python -m pytest test_a.py\n  python -m pytest test_b.py\n`,
     "lib/calc.py": "ONE = 1\n",
     "test_a.py": "def test_a():\n    import calc\n    assert calc.ONE == 1\n",

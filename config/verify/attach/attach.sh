@@ -3,7 +3,7 @@
 
 # A program that is found through PATH starts behind a wrapper. One that is not installed must stay missing.
 mkdir "$OMS_BIN"
-for oms_name in node python python3 pytest; do
+for oms_name in node python python3 pytest coverage tox nox; do
   if command -v "$oms_name" >/dev/null; then
     printf '#!%s\n. "%s/wrapper.sh"\n' "${BASH:-/bin/sh}" "$OMS_ATTACH" >"$OMS_BIN/$oms_name"
   fi

@@ -1,4 +1,4 @@
-# Stands in front of node, python and pytest. It restores what the census needs, and starts the real program.
+# Stands in front of node, python and the programs that start Python's tests. It restores what the census needs, and starts the real program.
 oms_program=${0##*/}
 
 # The wrappers leave PATH, because a version manager's shim may search it too, and would come back here forever.

@@ -44,8 +44,11 @@ def name_own_report():
         os.environ["PYTEST_ADDOPTS"] = REPORT_NAME.sub("/pytest-%d-%d.xml" % (os.getpid(), time.time() * 1000), options)
 
 
-def pass_environment_on():
-    """Adds our variables to every command that this process starts, whatever it lets through itself."""
+def pass_environment_on(is_task_runner):
+    """Adds our variables to the commands that this process starts.
+
+    A task runner lets only some variables through. Any other program that does so may be a test of its child's.
+    """
     import subprocess
 
     ours = {name: value for name, value in os.environ.items() if name.startswith("OMS_")}
@@ -55,6 +58,8 @@ def pass_environment_on():
 
     def start_with_ours(self, *args, **options):
         given = options.get("env")
+        if given is not None and "OMS_CANARY" not in given and not is_task_runner:
+            return start(self, *args, **options)
         env = options["env"] = dict(os.environ if given is None else given, **ours)
         for name, (separator, value) in lists.items():
             if value not in env.get(name, ""):
@@ -91,7 +96,7 @@ if os.environ.get("OMS_CANARY"):
     if "PYTHONPATH" in hidden:
         leave_python_path()
     if hidden or program_name() in TASK_RUNNERS:
-        pass_environment_on()
+        pass_environment_on(program_name() in TASK_RUNNERS)
 if os.environ.get("OMS_PYTHON_SWITCH") and sys.version_info >= (3, 8):
     prepare_for_mutants()
 step_aside()

@@ -9,10 +9,14 @@ import { nameOf } from "../../shell/programs.ts";
 import type { Tree } from "../../workspace/tree.ts";
 import { reachOf } from "../seal/commands.ts";
 
+const COMMENT = /^\s*(#|\/\/).*/gm;
+
 /** A default can be given in any number of ways, so every mention counts but an assignment that holds no condition. */
 function mayGiveDefault(text: string, name: string): boolean {
   const assignments = new RegExp(`(?<!\\$\\{)\\b${name} *[:+]?=(?!=)("[^"\\n]*"|\\S*)`, "g");
-  const rest = text.replace(assignments, (_, value) => (new RegExp(`\\{${name}:?[-=][^}]`).test(value) ? name : ""));
+  const rest = text
+    .replace(COMMENT, "")
+    .replace(assignments, (_, value) => (new RegExp(`\\{${name}:?[-=][^}]`).test(value) ? name : ""));
   return new RegExp(`\\b${name}\\b`).test(rest);
 }
 
