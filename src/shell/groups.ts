@@ -35,7 +35,6 @@ function namesIn(text: string): string[] {
 export function groupsIn(source: string): Group[] {
   const groups: Group[] = [];
   const setters = new Map<string, Part[]>();
-  const definitions = new Map<string, Part>();
   const inBackground: Part[] = [];
   /** The files written by statements that may fail. A later statement that reads one decides in their place. */
   const reports: (Part & { path: string })[] = [];
@@ -44,14 +43,13 @@ export function groupsIn(source: string): Group[] {
   for (const { pos: start, end, background, command } of parse(source).commands) {
     const text = source.slice(start, end);
     const isConstant = command.type === "Command" && !/[$`]|^read /.test(text);
-    const { commands, assigned, functions, outputs } = readScript(text);
+    const { commands, assigned, outputs } = readScript(text);
     const programs = commands.map(({ words: [program = ""] }) => program);
     const direct = [
       ...namesIn(text)
         .map((name) => (assigned.includes(name) ? [] : (setters.get(name) ?? [])))
         .filter((all) => all.length > 1 || all.some(({ isConstant }) => !isConstant))
         .flat(),
-      ...programs.flatMap((program) => definitions.get(program) ?? []),
       ...(READS_LAST_STATUS.test(text) ? previous : []),
       ...(programs.includes("wait") ? inBackground : text.includes("$!") ? inBackground.slice(-1) : []),
       ...reports.filter(({ path }) => commands.some(({ words, stdin }) => words.includes(path) || stdin === path)),
@@ -63,7 +61,6 @@ export function groupsIn(source: string): Group[] {
     if (sources.length > 0 && mayDecide) addGroup(groups, [...lenient, ...sources, part]);
 
     for (const name of new Set(assigned)) setters.set(name, [...(setters.get(name) ?? []), part]);
-    for (const name of functions) definitions.set(name, part);
     if (background) inBackground.push(part);
     if (commands[0]?.statement.mayFail)
       reports.push(

@@ -539,15 +539,40 @@ test.each([
   ["export PYTHONPATH=$PYTHONPATH:$(pwd)\nnpm test", 'PYTHONPATH="$PYTHONPATH:":"$PWD" npm test'],
   [['echo "ROOT=$PWD" >> "$GITHUB_ENV"', "npm test"], 'ROOT="$PWD" npm test'],
   ["export STRICT=1 && echo $STRICT\nkept=1\nnpm test", "STRICT=1 npm test"],
+  [["echo STRICT=1 | tee -a $GITHUB_ENV", "npm test"], "STRICT=1 npm test"],
+  [['{\n  echo A=1\n  echo "B=$(pwd)"\n} >> "$GITHUB_ENV"', "npm test"], 'A=1 B="$PWD" npm test'],
+  ["declare -x STRICT=1\nnpm test", "STRICT=1 npm test"],
+  [["echo MODE=loose >> $GITHUB_ENV", { run: "npm test", env: { MODE: "strict" } }], "MODE=strict npm test"],
   ["shopt -s globstar\nnpm test -- test/**/*.js", "shopt -s globstar\nnpm test -- test/**/*.js"],
 ])("a check gets what an earlier command of CI has set: %j", (given, run) => {
   const { checks, leftOut } = explain({ ...NODE, ...steps(...[given].flat()) }).steps;
   expect([checks.map((check) => check.run), leftOut]).toEqual([[run], []]);
 });
 
+test.each([
+  { run: "echo MODE=loose >> $GITHUB_ENV", if: "contains(github.event.pull_request.labels.*.name, 'quick')" },
+  { run: `echo TOKEN=${value("secrets.TOKEN")} >> $GITHUB_ENV` },
+  { run: "test -e quick && echo MODE=loose | tee -a $GITHUB_ENV" },
+])("a variable that may not be passed on, or not plainly, is named and changes no check: $run", (step) => {
+  const { checks, leftOut } = explain({ ...NODE, ...steps(step, "npm run unit") }).steps;
+  expect([checks.map(({ run }) => run), leftOut.length]).toEqual([["npm run unit"], 1]);
+});
+
+test("each row of a matrix has the variables that its own steps passed on", () => {
+  const list = [`echo MODE=${value("matrix.mode")} >> $GITHUB_ENV`, "npm test"];
+  const files = { ...NODE, [CI]: workflow({ a: job(list, { strategy: { matrix: { mode: ["a", "b"] } } }) }) };
+  expect(explain(files).steps.checks.map(({ run }) => run)).toEqual(["MODE=a npm test", "MODE=b npm test"]);
+});
+
 test("a step that calls a function of its own is one check", () => {
   const step = 'rc=0\ncheck() { "$@" || rc=1; }\ncheck npm run unit\nexit $rc';
   expect(checksOf({ ...NODE, ...steps(step) })).toEqual([`test = set -e; ${step}`]);
+});
+
+test("a script that a step runs through a function of its own is a check", () => {
+  const definition = 'run() { echo "::group::$*"; "$@"; }';
+  const files = { ...NODE, "rules.sh": "true", ...steps("npm test", `${definition}\nrun ./rules.sh`) };
+  expect(explain(files).steps.checks.map(({ run }) => run)).toContain(`${definition}\nrun ./rules.sh`);
 });
 
 test("a variable that a step exports from a command is named", () => {

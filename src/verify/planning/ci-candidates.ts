@@ -1,15 +1,15 @@
 // Turns the steps of a CI job into candidates for checks.
 
-import { collect, combine } from "../../ecosystems/registry.ts";
 import type { Env } from "../../platform/programs.ts";
 import { type Call, PROVIDED } from "../../shell/follow.ts";
 import { type Group, groupsIn, type Range } from "../../shell/groups.ts";
 import { fromRoot, ROOT } from "../../shell/named-files.ts";
-import { isInstall, nameOf } from "../../shell/programs.ts";
+import { isInstall } from "../../shell/programs.ts";
 import { type Command, pathFrom, readScript } from "../../shell/script.ts";
 import { type Candidate, callsOf, projectsOf } from "./candidates.ts";
 import { kindOf } from "./check-kind.ts";
 import type { Checkout } from "./checkout.ts";
+import { lineOf, withLauncher } from "./ci-line.ts";
 import type { DetectedProject } from "./projects.ts";
 import {
   CI_SECRET,
@@ -20,38 +20,28 @@ import {
   never,
   type Obstacle,
   OWN_ACTION,
-  PIPEFAIL,
   type Script,
   unreadStep,
 } from "./steps.ts";
 import { isDependencyProgram, missingTool } from "./tools.ts";
 import {
-  assignmentsOf,
   checkoutVariablesIn,
   exportedBy,
   fromScript,
-  GITHUB_ENV,
   isWithheld,
   lackingIn,
   needsSecret,
-  passedOnBy,
+  SHARED,
+  UNSET,
 } from "./variables.ts";
 import { kindOfCalls, obstacleIn, purposeOf, worstOf } from "./words.ts";
 
 const ONLY_IN_CI = never("uses a value that only CI has");
 const NOT_PASSED_ON = never("counts only if it is under `env` in .oms.json");
 const VARIABLE = /\$\{(\w+)\}|\$(\w+)/g;
-/** OMS asks for its own reports, and the plug-ins that write these are often installed by CI alone. */
-const REPORT_OPTION = / --(cov-(branch|append)|(cov(-[a-z-]+)?|junit-?xml)(=\S+| (?!-)\S+)?)(?= |$)/g;
-/** The census adds to these, so a check must not replace them. */
-const SHARED = Object.keys(
-  combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", refusal: "" })),
-);
-/** In CI they start empty, so a step that adds to one gives it a value that is known. */
-const UNSET = Object.fromEntries(SHARED.map((name) => [name, ""]));
 /** These only print, or set up the shell. */
 const QUIET =
-  /^(echo|printf|true|:|set|shopt|export|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
+  /^(echo|printf|true|:|set|shopt|export|declare -x|unset|cd|pushd|popd|pwd|ls|cat|which|env|printenv|sleep)( |$)|^\S+ (--)?version$|^exit 0$/;
 const EXPORTS_ALL = /\bset -(\w*a|o allexport)/;
 const FAILS = /^(false|exit [^0])/;
 const ASSERTS = /^(e?grep|test|\[\[?|diff|cmp|false|exit|git grep|git diff .*--(exit-code|quiet|check))( |$)/;
@@ -59,57 +49,6 @@ const PREPARES = /^(cp|mkdir|touch|chmod|ln|echo|printf)$/;
 /** A path that may lie outside the checkout, or that is computed. */
 const LEAVES_CHECKOUT = /(^|[\s"'>=])(\/|~|\.\.)|[$`]/;
 const REVISION = /^(origin|upstream)\/|^HEAD[~^]|\w\.\.\.?(\w|$)|^(main|master|develop|trunk)$/;
-/** CI's shell stops at the first failure, in a loop too. */
-const STRICT = "set -e; ";
-const ADAPTERS = collect(({ commands }) => commands?.asCheck);
-
-/** The command with its tool started as the manifests start it, since that is the way which the set-up provides for. */
-function withLauncher(simple: Command, calls: readonly Call[], project: DetectedProject | undefined): string[] {
-  const purpose = calls[0] && purposeOf(calls[0]);
-  const tool = purpose?.tool;
-  const at = simple.words.findIndex((word) => nameOf(word) === tool);
-  const usual = project?.checks
-    .map(({ run }) => run.split(" "))
-    .find((words) => words.some((word) => nameOf(word) === tool));
-  if (
-    !usual ||
-    at < 0 ||
-    simple.words.length !== simple.written.length ||
-    usual.includes("&&") ||
-    (at > 0 && project?.setup?.startsWith(`${simple.words[0]} `))
-  )
-    return simple.written;
-  const launcher = usual.slice(0, usual.findIndex((word) => nameOf(word) === tool) + 1);
-  const written = simple.written.slice(at + 1);
-  // An interpreter's -m lets tests import from the current folder, which they cannot do in a CI that does without it.
-  const addsFolder = purpose?.kind === "test" && launcher.includes("-m") && simple.words[at - 1] !== "-m";
-  return [...(addsFolder ? launcher.slice(-1) : launcher), ...written];
-}
-
-function lineOf(command: Command, words: readonly string[], env: Env, script: Script, cwd: string): string {
-  const { text, isSimple } = command.statement;
-  const assignments = [...assignmentsOf(env, cwd), ...(isSimple ? command.assignments : [])].map((one) =>
-    one.replace(/^(\w+)=(?!"?\$)/, (whole, name) =>
-      SHARED.includes(name) ? `${name}="$${name}${name.endsWith("PATH") ? ":" : " "}"` : whole,
-    ),
-  );
-  const exported = assignments.length > 0 ? `export ${assignments.join(" ")}; ` : "";
-  const pipefail = text.includes("|") && /\bset -.*pipefail/.test(script.text) ? PIPEFAIL : "";
-  const options = /[*?[(]/.test(text) ? shellOptionsBefore(command, script) : "";
-  if (!isSimple) return `${options}${STRICT}${pipefail}${exported}${text}`;
-  const line = ADAPTERS.reduce((last, adapt) => adapt(last), words.join(" ").replace(REPORT_OPTION, ""));
-  // An assignment before a command does not reach the command's own words.
-  const usesVariables = readScript(line).inherited.some((name) => name in env);
-  return options + (usesVariables ? exported + line : [...assignments, line].join(" "));
-}
-
-/** They decide what a pattern matches. Each has a line of its own, since some change how Bash reads the next. */
-function shellOptionsBefore({ statement: { start } }: Command, script: Script): string {
-  return readScript(script.text)
-    .commands.filter(({ words, statement }) => words[0] === "shopt" && statement.isSimple && statement.start < start)
-    .map(({ statement }) => `${statement.text}\n`)
-    .join("");
-}
 
 function obstacleOfCi(run: string, env: Env, isInRepository: boolean): Obstacle | null {
   if (needsSecret(env) || run.includes(CI_SECRET)) return never("needs a secret");
@@ -156,7 +95,8 @@ function fromStatement(
   const written = callsOf({ run: isSimple ? command.written.join(" ") : text, cwd }, root);
   const isIdle = ({ words, files }: Call): boolean =>
     (QUIET.test(words.join(" ")) && !files.some(({ use }) => use === "run")) || isInstall(words);
-  const leavesSomething = readScript(text).outputs.length > 0 && !/GITHUB_(OUTPUT|STEP_SUMMARY)|\/dev\//.test(text);
+  const writesFile = readScript(text).outputs.length > 0 && !/GITHUB_(OUTPUT|STEP_SUMMARY)|\/dev\//.test(text);
+  const leavesSomething = writesFile || text.includes("GITHUB_ENV");
   if (written.every(isIdle) && !leavesSomething) return null;
   // The first of several commands does not speak for the others.
   const runsTests = !isSimple && written.some((call) => purposeOf(call)?.kind === "test");
@@ -255,10 +195,8 @@ function fromStep(text: string, firsts: readonly Command[], read: (first: Comman
 }
 
 export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkout): Candidate[] {
-  const passedOn: Env = {};
   const lacking: string[] = [];
-  const found = job.scripts.flatMap((given): Candidate[] => {
-    const script = { ...given, env: { ...given.env, ...passedOn } };
+  const found = job.scripts.flatMap((script): Candidate[] => {
     const { cwd, env, obstacle } = script;
     if (script.isName) return [named(script, job)];
     const text = script.text.replace(VARIABLE, (whole, braced, bare) =>
@@ -268,15 +206,11 @@ export function fromJob(job: Job, all: readonly DetectedProject[], root: Checkou
       ...UNSET,
       ...PROVIDED,
       CI_SECRET,
-      GITHUB_ENV,
     });
     if (!isWhole) return fromJob({ ...job, scripts: [unreadStep(text, never("does not parse"))] }, all, root);
     const firsts = commands.filter(({ statement }, at) => statement !== commands[at - 1]?.statement);
     if (!obstacle) lacking.push(...lackingIn(Object.assign({}, env, ...commands.map(exportedBy))));
-    const passing = obstacle ? [] : firsts.filter((one) => one.statement.isSimple && Object.keys(passedOnBy(one))[0]);
-    Object.assign(passedOn, ...passing.map(passedOnBy));
-    const others = firsts.filter((one) => !passing.includes(one));
-    return fromStep(text, others, (command) =>
+    return fromStep(text, firsts, (command) =>
       [fromStatement(command, { ...script, text }, job, all, root) ?? []].flat(),
     );
   });

@@ -79,9 +79,15 @@ export function evaluate(expression: string, contexts: Table): unknown {
 
 /** Whether an `if` may hold. */
 export function mayHold(condition: unknown, contexts: Table): boolean {
-  const value = evaluate(String(condition ?? true).replace(/\$\{\{|\}\}/g, ""), contexts);
+  const value = valueOfCondition(condition, contexts);
   return value === undefined || Boolean(value);
 }
+
+export const mustHold = (condition: unknown, contexts: Table): boolean =>
+  Boolean(valueOfCondition(condition, contexts));
+
+const valueOfCondition = (condition: unknown, contexts: Table): unknown =>
+  evaluate(String(condition ?? true).replace(/\$\{\{|\}\}/g, ""), contexts);
 
 export function fill(text: unknown, contexts: Table): string {
   return String(text ?? "").replace(/\$\{\{(.{0,2000}?)\}\}/gs, (_, expression: string) => {

@@ -4,7 +4,8 @@ import { posix } from "node:path";
 import { at, type Table, table, yamlTable } from "../../ecosystems/manifest.ts";
 import type { Env } from "../../platform/programs.ts";
 import type { CiFiles } from "./checkout.ts";
-import { evaluate, fill, fillAll, mayHold } from "./expressions.ts";
+import { evaluate, fill, fillAll, mayHold, mustHold } from "./expressions.ts";
+import { takePassedOn } from "./github-env.ts";
 import { rowsOf, tables } from "./matrix.ts";
 import {
   CI_VALUE,
@@ -104,7 +105,7 @@ function jobsOf(files: CiFiles, path: string, workflow: Table, events: Table[], 
       const toolchains = steps.map((step) =>
         fill(at(step, "with", "toolchain") ?? String(step.uses).split("@")[1], row),
       );
-      const own = scriptsOf(files, job.steps, row, defaults, 0);
+      const own = scriptsOf(files, job.steps, row, defaults, { depth: 0, passedOn: {}, isCertain: true });
       const isNightly =
         toolchains.some((name) => /^(nightly|beta)/.test(name)) ||
         own.some(({ text }) => /\brustup (default|override)\b.*nightly/.test(text));
@@ -143,9 +144,20 @@ function withEnv(scope: Scope, env: unknown): Scope {
   return { ...scope, env: { ...scope.env, ...fillAll(env, scope) } };
 }
 
-function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table, depth: number): Script[] {
+interface Progress {
+  /** How many of the repository's own actions these steps are inside. */
+  depth: number;
+  /** The variables that the job's earlier steps have given to the later ones. Each step adds to it. */
+  passedOn: Env;
+  /** False inside an action that may not run. */
+  isCertain: boolean;
+}
+
+function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table, progress: Progress): Script[] {
+  const { depth, passedOn } = progress;
   return tables(steps).flatMap((step): Script[] => {
-    const scope = withEnv(outer, step.env);
+    const scope = withEnv({ ...outer, env: { ...outer.env, ...passedOn } }, step.env);
+    const isCertain = progress.isCertain && mustHold(step.if, scope);
     const mayFail = evaluate(fill(step["continue-on-error"], scope), {}) === true;
     const obstacle = !mayHold(step.if, scope) ? CONDITION : mayFail ? MAY_FAIL : null;
     const held = (scripts: Script[]): Script[] =>
@@ -155,7 +167,8 @@ function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table
       const action = yamlTable(files.read(`.${place}/action.yml`) || files.read(`.${place}/action.yaml`));
       const inner = { ...scope, inputs: inputsOf(action.inputs, step.with, scope) };
       const own = at(action, "runs", "steps");
-      if (own && depth < MAX_NESTING) return held(scriptsOf(files, own, inner, {}, depth + 1));
+      if (own && depth < MAX_NESTING)
+        return held(scriptsOf(files, own, inner, {}, { depth: depth + 1, passedOn, isCertain }));
       return [unreadStep(String(step.uses), own ? TOO_DEEP : OWN_ACTION)];
     }
     // Actions that retry a command, or give it a display, take it as an input.
@@ -171,8 +184,14 @@ function scriptsOf(files: CiFiles, steps: unknown, outer: Scope, defaults: Table
     if (shell && !/^(\S*\/)?(ba|z)?sh\b/.test(shell))
       return [unreadStep(String(step.name ?? written), never(`is written for ${shell}`))];
     const cwd = posix.join(fill(folder, scope).replace(WORKSPACE, "."), ".");
-    return held([
-      { text: (/^bash$|pipefail/.test(shell) ? PIPEFAIL : "") + fill(written, scope), cwd, env: scope.env },
-    ]);
+    const script = {
+      text: (/^bash$|pipefail/.test(shell) ? PIPEFAIL : "") + fill(written, scope),
+      cwd,
+      env: scope.env,
+    };
+    if (!isCertain) return held([script]);
+    const { variables, rest } = takePassedOn(script);
+    Object.assign(passedOn, variables);
+    return held([{ ...script, text: rest }]);
   });
 }

@@ -1,6 +1,7 @@
 // Which of a CI step's variables its check gets. A variable is kept unless it is known to concern only CI's own machine.
 
 import { posix } from "node:path";
+import { combine } from "../../ecosystems/registry.ts";
 import type { Env } from "../../platform/programs.ts";
 import { shellWord } from "../../platform/text.ts";
 import { ROOT } from "../../shell/named-files.ts";
@@ -25,7 +26,12 @@ const MAY_BE_OF_CI = /^(GITHUB|GH|CI|DOCKER)_/i;
 /** It would undo the dependencies that set-up compiled, and often names a linker that only CI has. */
 const WITHHELD = ["RUSTFLAGS"];
 const MAVEN_REPOSITORY = /(^|\s+)-Dmaven\.repo\.local=\S+/g;
-export const GITHUB_ENV = "/<ci>/env";
+/** The census adds to these, so a check must not replace them. */
+export const SHARED = Object.keys(
+  combine(({ census }) => census?.env?.({ work: "", reports: "", append: () => "", refusal: "" })),
+);
+/** In CI they start empty, so a step that adds to one gives it a value that is known. */
+export const UNSET = Object.fromEntries(SHARED.map((name) => [name, ""]));
 const CHECKOUT = `\${GITHUB_WORKSPACE}`;
 const IN_CHECKOUT = /\$\{?(GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/g;
 /** A value that CI computes, or a folder of its machine. */
@@ -49,14 +55,9 @@ export const fromScript = (variables: Env): Env =>
   Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, value.replaceAll(ROOT, CHECKOUT)]));
 
 export function exportedBy({ words: [program, ...assignments], variables }: Command): Env {
-  const names = program === "export" ? assignments.map((one) => one.replace(/=.*/s, "")) : [];
+  const exports = program === "export" || (program === "declare" && /^-\w*x/.test(assignments[0] ?? ""));
+  const names = exports ? assignments.map((one) => one.replace(/=.*/s, "")) : [];
   return fromScript(Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name))));
-}
-
-/** What a command adds to GitHub's file of variables for the later steps, as `echo A=1 >> $GITHUB_ENV` does. */
-export function passedOnBy({ words: [program, line = "", more], stdout }: Command): Env {
-  const [, name, value = ""] = /^(\w+)=(.*)$/.exec(line) ?? [];
-  return program === "echo" && stdout === GITHUB_ENV && name && more === undefined ? fromScript({ [name]: value }) : {};
 }
 
 /** `NAME=value` for each variable that a command in `cwd` gets. */
