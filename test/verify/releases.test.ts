@@ -60,9 +60,11 @@ test("a lockfile that names every version is looked at once", async () => {
   expect(subject.progress.filter((line) => line.includes("new releases"))).toHaveLength(1);
 });
 
-test("npm is asked with the options of the install, since some decide what it chooses", () => {
-  const given = { manifests: new Map(), command: "npm install --legacy-peer-deps --no-save" };
-  expect(install.installers[0].resolution(given).command).toMatch(/npm install --legacy-peer-deps --ignore-scripts/);
+test("npm is asked with those options of the install that decide what it chooses", () => {
+  const given = { manifests: new Map(), command: "npm install --git=sh --legacy-peer-deps --no-save" };
+  expect(install.installers[0].resolution(given).command).toMatch(
+    /npm install --ignore-scripts --package-lock-only --legacy-peer-deps$/,
+  );
 });
 
 test("a pip install serves until a dependency has a new release", async () => {

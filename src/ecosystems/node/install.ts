@@ -26,15 +26,15 @@ function lockPrefix(manifests: Texts): string {
 }
 
 const NPM_LOCKFILES = ["npm-shrinkwrap.json", "package-lock.json"];
-const npmLock = (manifests: Texts, install = "npm install"): string =>
-  `${lockPrefix(manifests)} ${install} --ignore-scripts --package-lock-only`;
+/** These decide what an install chooses. Others are left out, since some can make npm run code. */
+const CHOOSING_OPTIONS = / --(legacy-peer-deps|force|(before|tag)=\S+)(?= |$)/g;
+const npmLock = (manifests: Texts): string =>
+  `${lockPrefix(manifests)} npm install --ignore-scripts --package-lock-only`;
 
-/** The install's own options are kept, since some decide what it chooses, as --legacy-peer-deps does. */
 function npmResolution({ manifests, command }: { manifests: Texts; command: string }): Resolution | null {
   const ignoresLock = /--no-package-lock|package-lock *= *false/.test(`${command}\n${manifests.get(".npmrc")}`);
   if (ignoresLock && NPM_LOCKFILES.some((name) => manifests.has(name))) return null;
-  const install = command.replace(/ --(no-)?(save|package-lock)(=\w+)?(?= |$)/g, "");
-  return { command: npmLock(manifests, install || undefined), files: NPM_LOCKFILES };
+  return { command: [npmLock(manifests), ...(command.match(CHOOSING_OPTIONS) ?? [])].join(""), files: NPM_LOCKFILES };
 }
 
 function hasWork(manifests: Texts): boolean {

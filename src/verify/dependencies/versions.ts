@@ -71,5 +71,7 @@ function resolutionOf(installer: Installer, manifests: Texts, command: string, m
   if (installer.resolution) return installer.resolution({ manifests, command, mayRunCode });
   const upgrades = installer.upgrades?.(manifests);
   if (!upgrades) return null;
-  return { command: installer.relock?.(manifests) ?? upgrades.update([]), files: upgrades.lockfiles };
+  // A download writes the lockfile too, and is the one command that is known to be safe with a login.
+  const writesLockfile = mayRunCode ? installer.relock : installer.download;
+  return { command: writesLockfile?.(manifests) ?? upgrades.update([]), files: upgrades.lockfiles };
 }
