@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import picomatch from "picomatch";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
@@ -19,8 +18,8 @@ const LONG = /\/test\/e2e\/|\/(tamper-zoo|honest-changes)\./;
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    // A process is only used again for a file of the same project, so the files of each stay together.
-    const rank = ({ moduleId, project }) => (LONG.test(moduleId) ? 3 : ({ quick: 0, system: 1 }[project.name] ?? 2));
+    // A process is only used again for a file of the same project, so the quick files stay together.
+    const rank = ({ moduleId, project }) => (LONG.test(moduleId) ? 2 : Number(project.name !== "quick"));
     const size = ({ moduleId }) => statSync(moduleId).size;
     return files.toSorted((one, other) => rank(other) - rank(one) || size(other) - size(one));
   }
@@ -36,7 +35,7 @@ const shared = {
 export default defineConfig({
   test: {
     projects: [
-      // Importing the source takes seconds, so the files that mock nothing share their processes.
+      // Most of these take less time to run than to import, so they share their processes.
       {
         test: {
           ...shared,
@@ -47,10 +46,7 @@ export default defineConfig({
         },
       },
       { test: { ...shared, name: "quick-mocked", include: MOCKING, exclude: [SYSTEM] } },
-      { test: { ...shared, name: "system", include: [SYSTEM], exclude: MOCKING, isolate: false } },
-      {
-        test: { ...shared, name: "system-mocked", include: MOCKING.filter((path) => picomatch.isMatch(path, SYSTEM)) },
-      },
+      { test: { ...shared, name: "system", include: [SYSTEM] } },
     ],
     // A campaign spends part of its time waiting for a timer or the disk, so it takes more workers than cores to keep those busy.
     maxWorkers: availableParallelism() + 2,
